@@ -1,0 +1,5 @@
+"""`python -m ravenry` is the `ravenry` command."""
+
+from ravenry.cli import main
+
+main()

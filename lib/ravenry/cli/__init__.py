@@ -1,0 +1,72 @@
+"""The `ravenry` command: flags become a typed config, which goes to a job."""
+
+import logging
+import sys
+import traceback
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+import ravenry
+from ravenry.cli import novelty
+from ravenry.cli.terminal import WarningPrinter, errors, print_error
+from ravenry.runtime import local_spark, progress
+from ravenry.runtime.errors import RavenryError
+
+app = typer.Typer(
+    name="ravenry",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for module in (novelty,):
+    module.register(app)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"ravenry {ravenry.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    """Audit a language model against its training data."""
+
+
+def main(argv: Sequence[str] | None = None) -> None:
+    """Run a command. Returns on success and raises `SystemExit` on failure, as a scheduler's entry point must."""
+    if status := run(argv):
+        raise SystemExit(status)
+
+
+def run(argv: Sequence[str] | None = None) -> int:
+    """Run a command and return its exit status: 0 success, 2 the user's input or settings, 1 anything else."""
+    log, printer = logging.getLogger("ravenry"), WarningPrinter()
+    log.addHandler(printer)
+    try:
+        with progress.shown_on(errors):
+            app(args=list(sys.argv[1:] if argv is None else argv), prog_name="ravenry")
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except RavenryError as error:
+        print_error(str(error))
+        return error.exit_status
+    except OSError as error:
+        print_error(str(error))
+        return 1
+    except Exception:
+        traceback.print_exc()
+        if tail := local_spark.log_tail():
+            print(f"\nThe end of Spark's log:\n{tail}", file=sys.stderr)
+        return 1
+    finally:
+        log.removeHandler(printer)
+    return 0

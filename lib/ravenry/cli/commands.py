@@ -1,0 +1,69 @@
+"""Turning a settings class into a command, so that each flag is declared once."""
+
+import inspect
+import types
+from collections.abc import Callable
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+
+import typer
+from pydantic import BaseModel
+
+from ravenry.runtime.config import SessionSettings, load_settings, spellings
+
+S = TypeVar("S", bound=BaseModel)
+_METAVARS = {int: "N", float: "X"}
+
+
+def add_command(
+    app: typer.Typer, name: str, model: type[S], action: Callable[[S], None], *, positional: str | None = None
+) -> None:
+    """Add a command with a flag per field of `model`, and `--config`. Its help is `action`'s docstring.
+
+    Values reach the model as text, so flags and YAML are checked by the same rules. `positional` names a list
+    field that takes the command's arguments.
+    """
+
+    def command(config: str | None, **flags: Any) -> None:
+        given = {key: value for key, value in flags.items() if value is not None and value != []}
+        action(load_settings(model, given, config))
+
+    own = list(vars(model).get("__annotations__", ()))
+    order = sorted(model.model_fields, key=lambda f: (f in SessionSettings.model_fields, f not in (*own, "out")))
+    parameters = [_parameter(model, field, field == positional) for field in order]
+    config = typer.Option("--config", metavar="FILE", help="A YAML file of settings, named like the flags. Flags win.")
+    parameters.append(_keyword("config", str, config))
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app.command(name, help=action.__doc__)(command)
+
+
+def _parameter(model: type[BaseModel], name: str, positional: bool) -> inspect.Parameter:
+    field, flags = model.model_fields[name], spellings(model, name)
+    kind, help = _bare(field.annotation), field.description or ""
+    extra: Any = field.json_schema_extra or {}
+    choices = "|".join(map(str, get_args(kind))) if get_origin(kind) is Literal else None
+    metavar = extra.get("metavar") or choices or _METAVARS.get(kind, "TEXT")
+    if positional:
+        return _keyword(name, list[str], typer.Argument(metavar=f"{metavar}...", help=help, show_default=False))
+    if kind is bool:
+        switch = f"{flags[0]}/--no-{flags[0][2:]}"
+        return _keyword(name, bool, typer.Option(switch, *flags[1:], help=help, show_default=False))
+    if field.is_required():
+        help += "  [required]"
+    elif field.default not in (None, []):
+        help += f"  [default: {field.default}]"
+    flag = typer.Option(*flags, metavar=metavar, help=help, show_default=False)
+    return _keyword(name, list[str] if get_origin(kind) is list else str, flag)
+
+
+def _keyword(name: str, kind: Any, flag: Any) -> inspect.Parameter:
+    return inspect.Parameter(
+        name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, flag]
+    )
+
+
+def _bare(kind: Any) -> Any:
+    """The type without `Annotated` and `| None`."""
+    while get_origin(kind) in (Annotated, Union, types.UnionType):
+        kind = next(arg for arg in get_args(kind) if arg is not type(None))
+    return kind

@@ -1,0 +1,43 @@
+"""What commands print: results on standard output, everything else on standard error."""
+
+import logging
+import re
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+output = Console(highlight=False, markup=False, emoji=False)
+errors = Console(stderr=True, highlight=False, markup=False, emoji=False)
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def plain(text: str) -> Text:
+    """Text from a user's file, with nothing in it that a terminal would obey."""
+    return Text(_CONTROL.sub(lambda found: ascii(found[0])[1:-1], text))
+
+
+def print_line(text: str) -> None:
+    output.print(plain(text), soft_wrap=True)
+
+
+def print_error(message: str) -> None:
+    errors.print(Text("Error: ", style="bold red") + plain(message), soft_wrap=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    """A table whose first column names the rows, and whose other columns hold figures."""
+    from rich import box
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    for number, title in enumerate(header):
+        table.add_column(plain(title), justify="right" if number else "left", overflow="fold")
+    for row in rows:
+        table.add_row(*map(plain, row))
+    output.print(table)
+
+
+class WarningPrinter(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        errors.print(Text("Warning: ", style="bold yellow") + plain(record.getMessage()), soft_wrap=True)

@@ -1,0 +1,47 @@
+"""Settings that say how text is read and tokenized."""
+
+from typing import Literal
+
+from pydantic import field_validator
+
+from ravenry.runtime.config import Settings, option
+
+FileFormat = Literal["text", "jsonl", "csv", "tsv", "parquet"]
+
+
+class TokenizerSettings(Settings):
+    """How text becomes tokens. The corpus and the text compared with it always get the same treatment."""
+
+    tokenizer: str = option(
+        "whitespace", "whitespace, word, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER.", metavar="NAME"
+    )
+    casefold: bool = option(False, "Ignore letter case.")
+    eos: str | None = option(
+        None, "A token to append to every training line.", also=("eos_token", "eos-token"), metavar="TOKEN"
+    )
+
+    @field_validator("eos")
+    @classmethod
+    def _one_token(cls, eos: str | None) -> str | None:
+        if eos is not None and eos.split() != [eos]:
+            raise ValueError("must be one token, with no spaces")
+        return eos
+
+    @field_validator("tokenizer")
+    @classmethod
+    def _known_tokenizer(cls, name: str) -> str:
+        kind, _, argument = name.partition(":")
+        if name not in ("whitespace", "word", "moses") and not (kind in ("moses", "hf") and argument):
+            raise ValueError("must be whitespace, word, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER")
+        return "moses" if name == "moses:en" else name
+
+
+class ReadSettings(Settings):
+    """How a corpus's files become documents."""
+
+    corpus_format: FileFormat | None = option(None, "The format of the corpus's files, if their names do not say.")
+    text_column: str | None = option(None, "The corpus's text column. Default: detected.", metavar="NAME")
+    id_column: str | None = option(None, "The corpus's document id column. Default: detected.", metavar="NAME")
+    line_documents: bool = option(False, "Treat each line of a text file as a document, instead of the whole file.")
+    skip_bad_records: bool = option(False, "Skip and count damaged corpus records instead of stopping.")
+    split_bytes: int | None = option(None, "Bytes per split of a large file. It changes no result.", ge=1)

@@ -1,0 +1,188 @@
+"""Counting known phrases in a corpus: occurrences, documents and first places, for any number of them in one pass."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ravenry.corpus import automaton as automata
+from ravenry.corpus.automaton import Automaton, Ints
+from ravenry.corpus.places import Locator, PlaceKeeper, Places, Source
+from ravenry.corpus.scan import Matches, Scanned, scan
+from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.suffix_tree import SuffixTree
+from ravenry.corpus.tokens import Corpus, Longs, Part, TokenBlock
+from ravenry.corpus.vocabulary import Vocabulary
+from ravenry.runtime.jit import kernel
+from ravenry.runtime.session import Session
+
+BATCH_TOKENS = 8_000_000
+_COUNT, _DOCUMENTS, _LAST_DOCUMENT, _KEPT = range(4)
+
+
+class PhraseCount(NamedTuple):
+    count: int  # type: ignore[assignment]
+    documents: int
+    sources: list[Source]
+
+
+class _Found(NamedTuple):
+    counts: Longs
+    documents: Longs
+    in_split_files: dict[str, Longs]
+    """The phrases seen in each file that is one document but was read in several parts."""
+    places: Places
+
+
+@dataclass
+class _PhraseSearch:
+    """A phrase is the longest n-gram of its state. Distinct phrases are numbered; -1 is none."""
+
+    vocabulary: Vocabulary
+    automaton: Automaton
+    nearest: Ints
+    """For each state, the longest phrase that its longest n-gram ends with."""
+    shorter: Ints
+    """For each phrase, the longest other phrase that it ends with."""
+    sizes: Ints
+    sources: int
+
+    def recorder(self) -> _Recorder:
+        return _Recorder(self)
+
+    def merge(self, results: list[_Found]) -> _Found:
+        seen = defaultdict(list)
+        for result in results:
+            for file, phrases in result.in_split_files.items():
+                seen[file].append(phrases)
+        return _Found(
+            np.sum([result.counts for result in results], axis=0),
+            np.sum([result.documents for result in results], axis=0),
+            {file: np.unique(np.concatenate(phrases)) for file, phrases in seen.items()},
+            Places.merged([result.places for result in results], self.sources),
+        )
+
+
+class _Recorder:
+    def __init__(self, search: _PhraseSearch) -> None:
+        self._search = search
+        self._tally = np.zeros((len(search.sizes), 4), np.int64)
+        self._places = PlaceKeeper(search.sources)
+        self._in_split_files: dict[str, Longs] = {}
+        self._part: Part | None = None
+        self._open_file: str | None = None
+        self._document = self._row = 0
+
+    def record(self, matches: Matches) -> None:
+        block, search = matches.block, self._search
+        if block.part != self._part or block.rows is not None:
+            # Places already kept come first only if this block follows theirs in the corpus.
+            if (
+                block.part.is_table
+                or self._part is None
+                or (block.part, _first_row(block, 0)) < (self._part, self._row)
+            ):
+                self._tally[:, _KEPT] = 0
+            if not (block.rows is None and block.part.file == self._open_file):
+                self._close_file()
+                self._document += 1
+            self._part, self._row = block.part, _first_row(block, self._row if block.part == self._part else 0)
+            self._open_file = block.part.file if block.part.split and block.rows is None else None
+        arrays = search.nearest, search.shorter, search.sizes, matches.states, matches.lengths, block.stops
+        phrases, positions = _tally(self._tally, *arrays, matches.first, self._document, search.sources)
+        self._document += len(block.stops)
+        if len(phrases):
+            self._places.add(
+                Places.of(block, matches.marks, phrases, positions, search.sizes[phrases].astype(np.int64))
+            )
+
+    def result(self) -> _Found:
+        self._close_file()
+        counts, documents = self._tally[:, _COUNT].copy(), self._tally[:, _DOCUMENTS].copy()
+        return _Found(counts, documents, self._in_split_files, self._places.result())
+
+    def _close_file(self) -> None:
+        """Other tasks may see the same document, so it is counted only after merging."""
+        if self._open_file is not None:
+            phrases = np.flatnonzero(self._tally[:, _LAST_DOCUMENT] == self._document)
+            self._tally[phrases, _DOCUMENTS] -= 1
+            self._in_split_files[self._open_file] = np.union1d(
+                self._in_split_files.get(self._open_file, phrases), phrases
+            )
+            self._open_file = None
+
+
+def _first_row(block: TokenBlock, default: int) -> int:
+    return int(block.rows[0]) if block.rows is not None and len(block.rows) else default
+
+
+def count_phrases(
+    session: Session, corpus: Corpus, phrases: Sequences, sources: int = 0, batch_tokens: int = BATCH_TOKENS
+) -> tuple[list[PhraseCount], Scanned]:
+    """Each phrase's occurrences, overlapping ones included. There must be a phrase, and none may be empty."""
+    results = []
+    for _, batch in phrases.batches(batch_tokens):
+        automaton, reached = automata.build(batch.ids, batch.stops, len(batch.words))
+        states, numbers = np.unique(reached[batch.stops - 1], return_inverse=True)
+        nearest = _nearest(automaton.links, SuffixTree(automaton).order, states)
+        vocabulary = Vocabulary.of(batch.words, corpus.tokenizer.eos)
+        sizes = automaton.lengths[states]
+        search = _PhraseSearch(vocabulary, automaton, nearest, nearest[automaton.links[states]], sizes, sources)
+        found, scanned = scan(session.get(), corpus, search)
+        for seen in found.in_split_files.values():
+            found.documents[seen] += 1
+        locator, placed = Locator(found.places, scanned.extents, scanned.seam_marks), defaultdict(list)
+        for place, phrase in enumerate(found.places.keys.tolist()):
+            placed[phrase].append(locator.source(place, int(sizes[phrase])))
+        results += [PhraseCount(int(found.counts[n]), int(found.documents[n]), placed[n]) for n in numbers.tolist()]
+    return results, scanned
+
+
+@kernel
+def _nearest(links: Ints, order: Ints, phrase_states: Ints) -> Ints:
+    nearest = np.full(len(links), -1, np.int32)
+    for phrase in range(len(phrase_states)):
+        nearest[phrase_states[phrase]] = phrase
+    for state in order[1:]:
+        if nearest[state] < 0:
+            nearest[state] = nearest[links[state]]
+    return nearest
+
+
+@kernel
+def _tally(
+    tally: Longs,
+    nearest: Ints,
+    shorter: Ints,
+    sizes: Ints,
+    states: Ints,
+    lengths: Ints,
+    stops: Longs,
+    first: int,
+    first_document: int,
+    limit: int,
+) -> tuple[Longs, Longs]:
+    """Count a block's phrases. Returns the phrase and position of each occurrence that is among its first few."""
+    room = min(len(tally) * limit, 1 << 10)
+    kept, count = np.empty((2, room), np.int64), 0
+    document = 0
+    for position in range(first, len(states)):
+        phrase = nearest[states[position]]
+        while phrase >= 0:
+            if sizes[phrase] <= lengths[position]:
+                while document < len(stops) and stops[document] <= position:
+                    document += 1
+                tally[phrase, _COUNT] += 1
+                tally[phrase, _DOCUMENTS] += tally[phrase, _LAST_DOCUMENT] != first_document + document
+                tally[phrase, _LAST_DOCUMENT] = first_document + document
+                if tally[phrase, _KEPT] < limit:
+                    tally[phrase, _KEPT] += 1
+                    if count == kept.shape[1]:
+                        kept = np.concatenate((kept, kept), axis=1)
+                    kept[0, count], kept[1, count] = phrase, position
+                    count += 1
+            phrase = shorter[phrase]
+    return kept[0, :count].copy(), kept[1, :count].copy()

@@ -1,0 +1,120 @@
+"""What the reader yields: blocks of documents, and how it reports what it cannot read."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ravenry.runtime.errors import InputError
+
+BLOCK_BYTES = 1 << 21
+MAX_RECORD_BYTES = 256 << 20
+TOO_LARGE = f"a record is larger than the limit of {MAX_RECORD_BYTES >> 20} MiB"
+
+
+@dataclass
+class Records:
+    """Whole documents from one file or table, in order."""
+
+    texts: pa.Array
+    rows: NDArray[np.int64]
+    """Record numbers from the start of the split."""
+    ids: pa.Array | None = None
+    lines: NDArray[np.int64] | None = None
+    """Zero-based lines of the file, from the start of the split."""
+    extras: dict[str, list[str | None]] = field(default_factory=dict)
+    row_count: int = 0
+    line_count: int = 0
+    """Records and lines from the start of the split to the end of this block, skipped ones included."""
+
+
+class Record(NamedTuple):
+    text: str
+    id: str | None
+    row: int
+    line: int
+    extras: tuple[str | None, ...] = ()
+
+
+def gathered(records: Iterable[Record], extras: tuple[str, ...] = ()) -> Iterator[Records]:
+    """Group records into blocks."""
+    pending: list[Record] = []
+    size = 0
+    for record in records:
+        pending.append(record)
+        size += len(record.text) + 64
+        if size >= BLOCK_BYTES:
+            yield block_of(pending, extras)
+            pending, size = [], 0
+    if pending:
+        yield block_of(pending, extras)
+
+
+def block_of(records: list[Record], extras: tuple[str, ...] = ()) -> Records:
+    texts, ids, rows, lines, more = zip(*records, strict=True) if records else ((),) * 5
+    return Records(
+        pa.array(texts, pa.string()),
+        np.array(rows, np.int64),
+        pa.array(ids, pa.string()),
+        np.array(lines, np.int64),
+        {name: [values[column] for values in more] for column, name in enumerate(extras)},
+    )
+
+
+class BadInput(Exception):
+    """A fault that the reader can place: at a zero-based line of the split, or in a named record."""
+
+    def __init__(
+        self, cause: str, where: int | str | None = None, remedy: str = "", *, skippable: bool = False
+    ) -> None:
+        self.cause, self.where, self.remedy, self.skippable = cause, where, remedy, skippable
+
+    def explained(self, file: str, first_line: int = 1, *, offer_skip: bool = True) -> InputError:
+        where = f"line {first_line + self.where}" if isinstance(self.where, int) else self.where
+        skip = "--skip-bad-records skips and counts what is damaged." if self.skippable and offer_skip else ""
+        return InputError(
+            " ".join(filter(None, (f"{file}{f', {where}' if where else ''}: {self.cause}.", self.remedy, skip)))
+        )
+
+
+@dataclass
+class Faults:
+    """Raises each fault in a record, or counts it when the user asked to skip them."""
+
+    skip: bool = False
+    counts: Counter[str] = field(default_factory=Counter)
+
+    def report(self, kind: str, cause: str, where: int | str | None, remedy: str = "") -> None:
+        if not self.skip:
+            raise BadInput(cause, where, remedy, skippable=True)
+        self.counts[kind] += 1
+
+
+def invalid_utf8(data: bytes) -> UnicodeDecodeError | None:
+    """The first fault in the bytes, if any."""
+    if data.isascii():
+        return None
+    offsets = pa.py_buffer(np.array([0, len(data)], np.int64))
+    try:
+        pa.Array.from_buffers(pa.large_string(), 1, [None, offsets, pa.py_buffer(data)]).validate(full=True)
+    except pa.ArrowInvalid:
+        try:
+            data.decode()
+        except UnicodeDecodeError as error:
+            return error
+    return None
+
+
+def report_utf8(
+    faults: Faults, error: UnicodeDecodeError, where: int | str, kind: str = "records_with_invalid_utf8"
+) -> None:
+    byte = f"0x{error.object[error.start]:02X}"
+    faults.report(
+        kind, f"invalid UTF-8 at the byte {byte}", where, "Save the file as UTF-8, or restore it if it was cut short."
+    )

@@ -1,0 +1,135 @@
+"""CSV and TSV as programs and spreadsheets save them."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from ravenry.corpus.reading.blocks import (
+    MAX_RECORD_BYTES,
+    TOO_LARGE,
+    BadInput,
+    Faults,
+    Record,
+    Records,
+    gathered,
+    invalid_utf8,
+    report_utf8,
+)
+from ravenry.corpus.reading.columns import Wanted, plain
+from ravenry.corpus.reading.plain_text import Numbered
+
+_HEADER_WITHIN_LINES = 30
+_SAMPLE_LINES = 2000
+_INVALID = re.compile("[\udc80-\udcff]")
+_QUOTED = re.compile(r'(?:"[^"]*")+')
+_MEND = "Put quotes around a field that holds the separator, a quote or a line break, and double its own quotes."
+
+
+class _Header(NamedTuple):
+    line: int
+    separator: str
+    names: list[str]
+
+
+def delimited_records(
+    pieces: Numbered, tabs: bool, wanted: Wanted, faults: Faults, blank_rows: bool
+) -> Iterator[Records]:
+    """The rows under the header. With `blank_rows`, a blank line of a one-column file is an empty text."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+    lines = (
+        line.decode(errors="surrogateescape") for piece, _, _ in pieces for line in piece.splitlines(keepends=True)
+    )
+    sample = list(islice(lines, _SAMPLE_LINES))
+    if not any(line.strip() for line in sample):
+        return
+    header = _find_header(sample, "\t,;|" if tabs else ",;\t|", wanted)
+    body = sample[header.line + 1 :]
+    literal = header.separator == "\t" and not _quotes_fields(body, len(sample) < _SAMPLE_LINES)
+    yield from gathered(_records(chain(body, lines), header, literal, wanted, faults, blank_rows), wanted.extras)
+
+
+def _cells(line: str, separator: str) -> list[str]:
+    return [
+        cell.strip() for cell in next(csv.reader([line.rstrip("\r\n")], delimiter=separator, skipinitialspace=True), [])
+    ]
+
+
+def _find_header(sample: list[str], separators: str, wanted: Wanted) -> _Header:
+    """The first line that names the text column. Lines above it are a title."""
+    headers = []
+    for number, line in enumerate(sample[:_HEADER_WITHIN_LINES]):
+        if declared := re.fullmatch(r'"?sep=(.)"?[\r\n]*', line):
+            separators = declared[1]
+        elif line.strip(separators + " \r\n"):
+            splits = sorted(
+                (_Header(number, mark, _cells(line, mark)) for mark in separators), key=lambda h: -len(h.names)
+            )
+            headers.append(next((split for split in splits if wanted.names & set(map(plain, split.names))), splits[0]))
+    named = [header for header in headers if wanted.names & set(map(plain, header.names))]
+    if not headers:
+        raise BadInput("there is no header row")
+    if not named:
+        return headers[0]
+    first = named[0]
+    # A row as wide as this one above it is the real header, and this one is data that happens to say "text".
+    above = [header for header in headers if header.line < first.line]
+    if len(first.names) > 1 and sum(len(_filled(header)) >= len(_filled(first)) for header in above) > 1:
+        return headers[0]
+    return first
+
+
+def _filled(header: _Header) -> list[str]:
+    return [name for name in header.names if name]
+
+
+def _quotes_fields(lines: list[str], complete: bool) -> bool:
+    """Whether tab-separated lines quote fields as CSV does. Many do not, and then a quote is just a character."""
+    text = "".join(lines)
+    at = text.find('"')
+    while at >= 0:
+        if at and text[at - 1] not in "\t\r\n":
+            return False
+        quoted = _QUOTED.match(text, at)
+        if quoted is None:
+            return not complete
+        if text[quoted.end() : quoted.end() + 1] not in "\t\r\n":
+            return False
+        at = text.find('"', quoted.end())
+    return True
+
+
+def _records(
+    lines: Iterator[str], header: _Header, literal: bool, wanted: Wanted, faults: Faults, blank_rows: bool
+) -> Iterator[Record]:
+    columns = wanted.choose(_filled(header))
+    text, id, *extras = (name and header.names.index(name) for name in (columns.text, columns.id, *columns.extras))
+    width, single = max(index for index, name in enumerate(header.names) if name) + 1, len(_filled(header)) == 1
+    quoting = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
+    reader = csv.reader(lines, delimiter=header.separator, quoting=quoting, strict=True)  # type: ignore[arg-type]
+    row = -1
+    while True:
+        line = header.line + 1 + reader.line_num
+        try:
+            cells = next(reader)
+        except StopIteration:
+            return
+        except csv.Error as error:
+            # Not skippable: after a stray quote there is no telling where the next record starts.
+            cause = TOO_LARGE if "limit" in str(error) else f"the quotes of this row do not pair up ({error})"
+            raise BadInput(cause, line, _MEND) from None
+        if not any(cell and not cell.isspace() for cell in cells):
+            if not (single and (blank_rows or cells == [""])):
+                continue
+            cells = [""] * width
+        row += 1
+        if len(cells) < width or any(cell.strip() for cell in cells[width:]):
+            faults.report("ragged_rows", f"the row has {len(cells)} fields and the header has {width}", line, _MEND)
+            continue
+        values = [cells[index] if isinstance(index, int) else None for index in (text, id, *extras)]
+        broken = next((value for value in values if value and not value.isascii() and _INVALID.search(value)), None)
+        if broken and (fault := invalid_utf8(broken.encode(errors="surrogateescape"))):
+            report_utf8(faults, fault, line)
+            continue
+        yield Record(values[0] or "", (values[1] or "").strip() or None, row, line, tuple(values[2:]))

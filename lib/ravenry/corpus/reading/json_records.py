@@ -1,0 +1,193 @@
+"""JSON Lines, and JSON files that hold an array or a run of indented objects."""
+
+import codecs
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import orjson
+
+from ravenry.corpus.reading.blocks import (
+    MAX_RECORD_BYTES,
+    BadInput,
+    Faults,
+    Record,
+    Records,
+    block_of,
+    gathered,
+    invalid_utf8,
+    report_utf8,
+)
+from ravenry.corpus.reading.columns import Columns, Wanted, plain
+from ravenry.corpus.reading.plain_text import Numbered
+
+MAX_DEPTH = 1024
+_TOO_DEEP = f"JSON nested deeper than the limit of {MAX_DEPTH} levels"
+_KINDS = {
+    type(None): "null",
+    bool: "true or false",
+    int: "a number",
+    float: "a number",
+    list: "a list",
+    dict: "an object",
+}
+_SPREAD = re.compile(rb"\s*(\[|\{\s*[\r\n])")
+_GAP = re.compile(r"[ \t\r\n]*")
+_BROKEN = object()
+_ABSENT = object()
+
+
+def spans_lines(head: bytes) -> bool:
+    """Whether a file that starts like this is one JSON text rather than a record per line."""
+    return bool(_SPREAD.match(head))
+
+
+def first_columns(head: bytes, wanted: Wanted) -> Columns | None:
+    """The columns of the first object among these lines."""
+    for line in head.splitlines():
+        record = _parsed(line, 0, Faults(skip=True))
+        if isinstance(record, dict):
+            return _columns(record, wanted)
+    return None
+
+
+def json_lines(pieces: Numbered, wanted: Wanted, columns: Columns | None, faults: Faults) -> Iterator[Records]:
+    fields = _Fields(wanted, columns, faults)
+    for piece, first, stop in pieces:
+        records = []
+        for line, data in enumerate(piece.splitlines(), first):
+            if data and not data.isspace():
+                value = _parsed(data, line, faults)
+                if isinstance(value, dict) and fields.has_float_id(value):
+                    value = json.loads(data)  # orjson rounds integers beyond 64 bits
+                if record := fields.record(value, line):
+                    records.append(record)
+        block = block_of(records, wanted.extras)
+        block.row_count, block.line_count = fields.rows, stop
+        yield block
+
+
+def json_text(pieces: Numbered, wanted: Wanted, faults: Faults) -> Iterator[Records]:
+    data = bytearray()
+    for piece, _, _ in pieces:
+        data += piece
+        if len(data) > MAX_RECORD_BYTES:
+            limit = f"{MAX_RECORD_BYTES >> 20} MiB"
+            raise BadInput(f"a JSON array is larger than the limit of {limit}", remedy="Write one record per line.")
+    if error := invalid_utf8(bytes(data)):
+        raise BadInput("invalid UTF-8", data.count(b"\n", 0, error.start), "Save the file as UTF-8.")
+    fields = _Fields(wanted, None, faults)
+    records = (fields.record(value, line) for value, line in _values(data.decode()))
+    yield from gathered(filter(None, records), wanted.extras)
+
+
+def _values(text: str) -> Iterator[tuple[Any, int]]:
+    """The items of a top-level array, or the top-level values, each with its line."""
+    decoder, line, counted = json.JSONDecoder(), 0, 0
+
+    def skip(position: int) -> int:
+        gap = _GAP.match(text, position)
+        return gap.end() if gap else position
+
+    at = skip(0)
+    in_array = text.startswith("[", at)
+    at = skip(at + in_array)
+    try:
+        while not (text.startswith("]", at) if in_array else at == len(text)):
+            line, counted = line + text.count("\n", counted, at), at
+            value, at = decoder.raw_decode(text, at)
+            yield value, line
+            at = skip(at)
+            if in_array and not text.startswith((",", "]"), at):
+                raise json.JSONDecodeError("Expecting ',' or ']'", text, at)
+            at = skip(at + (in_array and text[at] == ","))
+        if in_array and skip(at + 1) < len(text):
+            raise json.JSONDecodeError(
+                "More follows the array; a record must be an object or a string", text, skip(at + 1)
+            )
+    except json.JSONDecodeError as error:
+        raise BadInput(f"broken JSON ({error.msg})", error.lineno - 1) from None
+    except RecursionError:
+        raise BadInput(_TOO_DEEP, line) from None
+
+
+def _parsed(data: bytes, line: int, faults: Faults) -> Any:
+    try:
+        return orjson.loads(data)
+    except orjson.JSONDecodeError as error:
+        cause = _TOO_DEEP if "depth" in error.msg or "recursion" in error.msg else f"broken JSON ({error.msg})"
+    if fault := invalid_utf8(data):
+        report_utf8(faults, fault, line)
+        return _BROKEN
+    try:  # Python writes NaN, and joined files keep their byte-order marks
+        if cause != _TOO_DEEP:
+            return json.loads(data.removeprefix(codecs.BOM_UTF8).decode())
+    except (ValueError, RecursionError):
+        pass
+    faults.report("broken_json_lines", cause, line)
+    return _BROKEN
+
+
+def _columns(record: dict[str, Any], wanted: Wanted) -> Columns:
+    flat = dict(record)
+    for name in (wanted.text, wanted.id):
+        if name and (value := _field(record, name)) is not _ABSENT and "." in name:
+            flat[name] = value
+    return wanted.choose(list(flat), [name for name, value in flat.items() if isinstance(value, str)])
+
+
+def _field(record: dict[str, Any], name: str) -> Any:
+    """A field by its name in any letter case, or by a dotted path."""
+    if name in record:
+        return record[name]
+    for key, value in record.items():
+        if plain(key) == plain(name):
+            return value
+    outer, dot, inner = name.partition(".")
+    return _field(record[outer], inner) if dot and isinstance(record.get(outer), dict) else _ABSENT
+
+
+class _Fields:
+    """Takes the wanted fields from parsed records, and numbers the records."""
+
+    def __init__(self, wanted: Wanted, columns: Columns | None, faults: Faults) -> None:
+        self._wanted, self._columns, self._faults = wanted, columns, faults
+        self.rows = 0
+
+    def has_float_id(self, value: dict[str, Any]) -> bool:
+        self._columns = self._columns or _columns(value, self._wanted)
+        return isinstance(value.get(self._columns.id or ""), float)
+
+    def record(self, value: Any, line: int) -> Record | None:
+        self.rows += 1
+        if value is _BROKEN:
+            return None
+        text, id, extras = value, None, (None,) * len(self._wanted.extras)
+        if isinstance(value, dict):
+            columns = self._columns = self._columns or _columns(value, self._wanted)
+            text, id = _field(value, columns.text), _label(value, columns.id)
+            if extras:
+                extras = tuple(_label(value, name) for name in self._wanted.extras)  # type: ignore[misc]
+            if text is _ABSENT:
+                remedy = f"Its fields are: {', '.join(list(value)[:40]) or 'none'}."
+                self._faults.report("records_without_text", f"the record has no field {columns.text!r}", line, remedy)
+                return None
+        if not isinstance(text, str):
+            self._faults.report("records_without_text", f"the text is {_KINDS[type(text)]}, not a string", line)
+            return None
+        try:
+            for string in (text, id, *extras):
+                if string and not string.isascii():
+                    string.encode()
+        except UnicodeEncodeError:
+            self._faults.report("records_with_invalid_utf8", "the text holds half of a surrogate pair", line)
+            return None
+        return Record(text, id, self.rows - 1, line, extras)
+
+
+def _label(record: dict[str, Any], name: str | None) -> str | None:
+    value = _ABSENT if name is None else _field(record, name)
+    if value is None or value is _ABSENT:
+        return None
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)

@@ -1,0 +1,177 @@
+"""From a file's bytes to pieces of UTF-8 that end at line ends: decompressing, decoding and splitting."""
+
+from __future__ import annotations
+
+import bz2
+import codecs
+import gzip
+import lzma
+import re
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
+from typing import IO, Any
+
+import numpy as np
+
+from ravenry.corpus.reading.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, TOO_LARGE, BadInput
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_MAGIC = {
+    "gzip": re.compile(rb"\x1f\x8b"),
+    "zstd": re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),
+    "bzip2": re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)"),
+    "xz": re.compile(rb"\xfd7zXZ\x00"),
+}
+_DECOMPRESSORS: dict[str, Callable[[], Any]] = {
+    "zstd": lambda: zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31}),
+    "bzip2": bz2.BZ2Decompressor,
+    "xz": lzma.LZMADecompressor,
+}
+_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+_LINE_CUT, _SPACE_CUT = re.compile(rb"\n|\r(?=[^\n])"), re.compile(rb"[\n \t]|\r(?=[^\n])")
+_SEARCH_BYTES = 1 << 14
+
+
+class Damaged(Exception):
+    """The rest of the file cannot be read."""
+
+
+def compression_of(head: bytes) -> str | None:
+    """The compression that a file's first bytes show."""
+    return next((name for name, magic in _MAGIC.items() if magic.match(head)), None)
+
+
+def encoding_of(head: bytes) -> str:
+    """UTF-16 or UTF-32 by its byte-order mark, UTF-16 by its alternating zero bytes, and otherwise UTF-8."""
+    for mark, encoding in _MARKS:
+        if head.startswith(mark):
+            return encoding
+    even, odd = head[0:4096:2], head[1:4096:2]
+    for zeros, others, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
+        if zeros.count(0) * 8 > len(zeros) and others.count(0) * 16 < zeros.count(0):
+            return encoding
+    return "utf-8"
+
+
+def raw_chunks(file: IO[bytes], start: int = 0, stop: int | None = None, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    file.seek(start)
+    while (stop is None or start < stop) and (chunk := file.read(size if stop is None else min(size, stop - start))):
+        start += len(chunk)
+        yield chunk
+
+
+def decompressed(file: IO[bytes], compression: str | None, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    """The file's content. Every stream of a concatenated file is read, and must be whole."""
+    if compression is None:
+        yield from raw_chunks(file, size=size)
+        return
+    try:
+        if compression == "gzip":
+            file.seek(0)
+            with gzip.GzipFile(fileobj=file, mode="rb") as stream:
+                yield from iter(lambda: stream.read1(size), b"")
+        else:
+            yield from _streams(raw_chunks(file, size=size), _DECOMPRESSORS[compression], size)
+    except EOFError:
+        raise Damaged(f"the {compression} data is cut short") from None
+    except (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+        raise Damaged(f"the {compression} data is damaged ({error})") from None
+
+
+def _streams(chunks: Iterable[bytes], new: Callable[[], Any], size: int) -> Iterator[bytes]:
+    # The standard library's file objects drop a later stream silently if its start is damaged.
+    decompressor = None
+    for chunk in chunks:
+        while chunk or (decompressor is not None and not decompressor.needs_input):
+            if decompressor is None:
+                if not (chunk := chunk.lstrip(b"\0")):
+                    break
+                decompressor = new()
+            yield decompressor.decompress(chunk, size)
+            chunk = b""
+            if decompressor.eof:
+                chunk, decompressor = decompressor.unused_data, None
+    if decompressor is not None:
+        raise EOFError
+
+
+def as_utf8(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
+    if encoding == "utf-8":
+        yield from chunks
+        return
+    try:
+        yield from (text.encode() for text in codecs.iterdecode(chunks, encoding))
+    except UnicodeError as error:
+        raise Damaged(f"invalid {encoding.upper()} ({getattr(error, 'reason', error)})") from None
+
+
+def without_mark(pieces: Iterator[bytes]) -> Iterator[bytes]:
+    """Drop the byte-order mark from the start of a file."""
+    return filter(None, chain([next(pieces, b"").removeprefix(codecs.BOM_UTF8)], pieces))
+
+
+def cut(chunks: Iterable[bytes], at_spaces: bool, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+    """Regroup the bytes into pieces that end at a line end or, with `at_spaces`, failing that at a space or tab."""
+    pending: list[bytes] = []
+    held = unbroken = 0
+    try:
+        for chunk in chunks:
+            stop = _last_cut(chunk, at_spaces)
+            if unbroken + (0 if stop else len(chunk)) > MAX_RECORD_BYTES:
+                raise BadInput(TOO_LARGE, 0, "Break it into lines.")
+            unbroken = len(chunk) - stop if stop else unbroken + len(chunk)
+            held += len(chunk)
+            if stop and held >= size:
+                yield b"".join([*pending, memoryview(chunk)[:stop]])
+                pending, held = [chunk[stop:]], len(chunk) - stop
+            else:
+                pending.append(chunk)
+    except Damaged:
+        rest = b"".join(pending)
+        if whole := rest[: _last_cut(rest, False)]:
+            yield whole
+        raise
+    if rest := b"".join(pending):
+        yield rest
+
+
+def _last_cut(chunk: bytes, at_spaces: bool) -> int:
+    stop = chunk.rfind(b"\n") + 1 or chunk.rfind(b"\r", 0, len(chunk) - 1) + 1
+    return stop or (max(chunk.rfind(b" "), chunk.rfind(b"\t")) + 1 if at_spaces else 0)
+
+
+def split_range(file: IO[bytes], start: int, stop: int, size: int, at_spaces: bool) -> tuple[int, int]:
+    """The bytes that a split owns: from the first cut at or after `start` to the first one at or after `stop`."""
+    pattern = _SPACE_CUT if at_spaces else _LINE_CUT
+    first = _next_cut(file, start, stop, pattern) if start else 0
+    if first >= stop:
+        return first, first
+    return first, size if stop >= size else min(size, _next_cut(file, stop, stop + 2 * MAX_RECORD_BYTES, pattern))
+
+
+def _next_cut(file: IO[bytes], position: int, limit: int, pattern: re.Pattern[bytes]) -> int:
+    for start in range(position - 1, limit, _SEARCH_BYTES):
+        file.seek(start)
+        window = file.read(_SEARCH_BYTES + 1)  # one byte more, to see what follows a carriage return
+        if found := pattern.search(window):
+            return start + found.end()
+        if len(window) <= _SEARCH_BYTES:
+            break
+    return limit
+
+
+def count_lines(data: bytes) -> int:
+    """How many line ends (LF, CRLF or CR) the bytes hold."""
+    feeds = int(np.count_nonzero(np.frombuffer(data, np.uint8) == 10))
+    return feeds + (data.count(b"\r") - data.count(b"\r\n") if b"\r" in data else 0)

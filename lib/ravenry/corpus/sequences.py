@@ -1,0 +1,89 @@
+"""The small side as token ids: passages or phrases, held on the driver."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ravenry.corpus.census import Census
+from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.tokens import Longs, no_longs
+from ravenry.corpus.vocabulary import encode, spans_of
+
+_CHUNK_CHARACTERS = 1 << 24
+_RETURN = re.compile(r"\r\n?")
+
+
+@dataclass
+class Sequences:
+    """Token sequences laid end to end."""
+
+    ids: NDArray[np.int32]
+    stops: Longs
+    words: pa.Array
+
+    @classmethod
+    def of_texts(cls, texts: Sequence[str], tokenizer: Tokenizer) -> Sequences:
+        """Tokenize as the corpus is. A line break inside a text is the end-of-line token, if there is one."""
+        chunks, sizes = [pa.array([], pa.string()).dictionary_encode()], [no_longs()]
+        for run in _runs(np.cumsum([len(text) + 1 for text in texts], dtype=np.int64), _CHUNK_CHARACTERS):
+            lines = [(_RETURN.sub("\n", text) if "\r" in text else text).encode() + b"\n" for text in texts[run]]
+            spans, _, stops = tokenizer.tokenize(b"".join(lines), np.cumsum([len(line) for line in lines]))
+            ids, words = encode(spans, tokenizer.eos)
+            sizes.append(np.diff(stops, prepend=0) - (tokenizer.eos is not None))
+            chunks.append(pa.DictionaryArray.from_arrays(np.delete(ids, stops - 1) if tokenizer.eos else ids, words))
+        return cls._of(pa.chunked_array(chunks).unify_dictionaries().combine_chunks(), np.concatenate(sizes))
+
+    @classmethod
+    def of_tokens(cls, sequences: Sequence[Sequence[str]]) -> Sequences:
+        tokens = pa.array([token for sequence in sequences for token in sequence], pa.string())
+        return cls._of(tokens.dictionary_encode(), np.array([len(sequence) for sequence in sequences], np.int64))
+
+    @classmethod
+    def _of(cls, tokens: pa.DictionaryArray, sizes: Longs) -> Sequences:
+        return cls(tokens.indices.to_numpy().astype(np.int32), np.cumsum(sizes), tokens.dictionary)
+
+    def __len__(self) -> int:
+        return len(self.stops)
+
+    @cached_property
+    def starts(self) -> Longs:
+        return self.stops - self.sizes
+
+    @cached_property
+    def sizes(self) -> Longs:
+        return np.diff(self.stops, prepend=0)
+
+    @cached_property
+    def _spellings(self) -> NDArray[np.object_]:
+        return np.array(self.words.to_pylist(), dtype=object)
+
+    def tokens(self, start: int, stop: int) -> list[str]:
+        """The tokens between two positions."""
+        return self._spellings[self.ids[start:stop]].tolist()
+
+    def text(self, start: int, stop: int) -> str:
+        return " ".join(self.tokens(start, stop))
+
+    def census(self, start: int, stop: int) -> Census:
+        return Census.of(spans_of(self.words), self.ids[start:stop], 0)
+
+    def batches(self, tokens: int) -> Iterator[tuple[int, Sequences]]:
+        """Runs of whole sequences with at most `tokens` in each, unless one is longer, and where each run starts."""
+        for run in _runs(self.stops, tokens):
+            start = int(self.starts[run.start])
+            yield start, Sequences(self.ids[start : self.stops[run.stop - 1]], self.stops[run] - start, self.words)
+
+
+def _runs(stops: Longs, limit: int) -> Iterator[slice]:
+    first = 0
+    while first < len(stops):
+        stop = max(first + 1, int(np.searchsorted(stops, (stops[first - 1] if first else 0) + limit, side="right")))
+        yield slice(first, stop)
+        first = stop

@@ -1,0 +1,128 @@
+"""Running a function over a corpus in Spark tasks, and merging what the tasks return."""
+
+from __future__ import annotations
+
+import pickle
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial, reduce
+from itertools import islice
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from ravenry.corpus.tokens import Corpus, Feed, Origin, TokenBlock
+from ravenry.runtime.errors import from_executors, on_executor
+from ravenry.runtime.session import local_cores
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+T = TypeVar("T")
+U = TypeVar("U")
+_SCHEMA = "payload binary"
+_COLLECTED_TASKS = 32
+"""The most task results that go straight to the driver. More are first merged on executors."""
+_MERGED_AT_ONCE = 8
+_TASK_BYTES = 192 << 20
+_LEAST_TASK_BYTES = 1 << 20
+_CLUSTER_TASKS = (64, 50_000)
+
+
+def over_corpus(
+    spark: SparkSession,
+    corpus: Corpus,
+    work: Callable[[Iterator[TokenBlock]], T],
+    merge: Callable[[list[T]], T],
+    only: Collection[Origin] | None = None,
+) -> tuple[T, Counter[str]]:
+    """Run `work` on each task's blocks, in one Spark job. Returns the merged result and the counts of skipped input.
+
+    `merge` must not depend on the order or the grouping of its inputs.
+    """
+    feeds, cores = corpus.feeds(spark, only), local_cores(spark)
+    frames, tasks = [], 0
+    for feed in feeds:
+        frame, count = feed.frame, feed.tasks
+        if count is None and cores:
+            frame, count = frame.coalesce(4 * cores), 4 * cores
+        frames.append(frame.mapInArrow(partial(_task, feed.blocks, work), _SCHEMA))
+        tasks += _COLLECTED_TASKS + 1 if count is None else count
+    payloads: list[bytes] = []
+    if frames:
+        results = reduce(lambda left, right: left.unionAll(right), frames)
+        if tasks > _COLLECTED_TASKS:
+            results = results.repartition(_MERGED_AT_ONCE).mapInArrow(partial(_merging_task, merge), _SCHEMA)
+        with from_executors():
+            payloads = [row[0] for row in results.collect()]
+    return _merged(merge, payloads) or (work(iter(())), Counter())
+
+
+def unit_feed(
+    spark: SparkSession,
+    units: Sequence[U],
+    weights: Sequence[int],
+    read: Callable[[U, Counter[str]], Iterator[TokenBlock]],
+    *,
+    least_task_bytes: int = _LEAST_TASK_BYTES,
+) -> Feed:
+    """A feed whose tasks each `read` a run of units themselves. `weights` are their sizes as plain text."""
+    total, cores = sum(weights), local_cores(spark)
+    wanted = -(-total // _TASK_BYTES)
+    if cores:
+        wanted = cores * max(1, min(-(-wanted // cores), _COLLECTED_TASKS // cores))
+    else:
+        wanted = min(max(wanted, _CLUSTER_TASKS[0]), _CLUSTER_TASKS[1])
+    wanted = max(1, min(wanted, total // least_task_bytes))
+    middles = np.cumsum(weights) - np.asarray(weights) / 2
+    firsts = np.unique((middles * wanted // (total + 1)).astype(np.int64), return_index=True)[1].tolist()
+    runs = [units[first:stop] for first, stop in zip(firsts, [*firsts[1:], len(units)], strict=True)]
+    return Feed(spark.range(len(runs), numPartitions=len(runs)), partial(_read_runs, runs, read), len(runs))
+
+
+def _read_runs(
+    runs: list[Sequence[U]],
+    read: Callable[[U, Counter[str]], Iterator[TokenBlock]],
+    batches: Iterator[pa.RecordBatch],
+    skipped: Counter[str],
+) -> Iterator[TokenBlock]:
+    for batch in batches:
+        for run in batch[0].to_pylist():
+            for unit in runs[run]:
+                yield from read(unit, skipped)
+
+
+def _task(blocks: Any, work: Any, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    skipped: Counter[str] = Counter()
+    with on_executor():
+        result = work(blocks(iter(batches), skipped))
+    yield _packed((result, skipped))
+
+
+def _merging_task(merge: Any, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    if merged := _merged(merge, (payload.as_py() for batch in batches for payload in batch[0])):
+        yield _packed(merged)
+
+
+def _merged(merge: Callable[[list[T]], T], payloads: Iterable[bytes]) -> tuple[T, Counter[str]] | None:
+    results: list[T] = []
+    skipped: Counter[str] = Counter()
+    remaining = iter(payloads)
+    while group := [_unpacked(payload) for payload in islice(remaining, _MERGED_AT_ONCE)]:
+        results = [merge([*results, *(result for result, _ in group)])]
+        skipped = sum((counts for _, counts in group), skipped)
+    return (results[0], skipped) if results else None
+
+
+def _packed(value: object) -> pa.RecordBatch:
+    data = pickle.dumps(value, protocol=5)
+    payload = len(data).to_bytes(8, "little") + pa.compress(data, "zstd", asbytes=True)
+    # Built from buffers, because `pa.array` would import pandas into every worker.
+    offsets = pa.py_buffer(np.array([0, len(payload)], np.int32))
+    return pa.record_batch([pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(payload)])], ["payload"])
+
+
+def _unpacked(payload: bytes) -> Any:
+    size = int.from_bytes(payload[:8], "little")
+    return pickle.loads(pa.decompress(memoryview(payload)[8:], size, "zstd", asbytes=True))

@@ -1,0 +1,158 @@
+"""Tokenizers. Each works line by line, so that no result depends on where a file is split."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib.metadata
+import os
+import re
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ravenry.corpus.config import TokenizerSettings
+from ravenry.corpus.splitting import Spans, split
+from ravenry.corpus.vocabulary import EOS_SPELLINGS
+from ravenry.runtime.errors import InputError, first_line, require
+
+_EOS_MARK = EOS_SPELLINGS[1].decode(errors="surrogateescape")
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_SPACE = re.compile(r"\s")
+
+
+@dataclass(frozen=True)
+class Tokenizer:
+    name: str = "whitespace"
+    casefold: bool = False
+    eos: str | None = None
+    definition: str = field(default="", repr=False)
+    """A Hugging Face tokenizer as JSON. It travels with the job, so executors download nothing."""
+
+    @classmethod
+    def load(cls, settings: TokenizerSettings) -> Tokenizer:
+        """Check that the tokenizer can run, and fetch it if it is a Hugging Face one."""
+        kind, _, argument = settings.tokenizer.partition(":")
+        if kind == "moses":
+            require("sacremoses", "tokenizers", "The Moses tokenizer")
+            _moses(argument or "en")
+        return cls(settings.tokenizer, settings.casefold, settings.eos, _definition(argument) if kind == "hf" else "")
+
+    @property
+    def cuts_at_spaces(self) -> bool:
+        """Whether a line may be tokenized in pieces that end at spaces."""
+        return self.name in ("whitespace", "word")
+
+    def describe(self) -> dict[str, Any]:
+        """What to record with a result."""
+        record: dict[str, Any] = {"tokenizer": self.name, "casefold": self.casefold, "eos": self.eos}
+        if self.definition:
+            record["sha256"] = hashlib.sha256(self.definition.encode()).hexdigest()
+        elif self.name.startswith("moses"):
+            record["sacremoses"] = importlib.metadata.version("sacremoses")
+        elif self.name == "word":
+            record["unicode"] = unicodedata.unidata_version
+        return record
+
+    def tokenize(self, data: bytes, document_ends: NDArray) -> tuple[Spans, NDArray[np.int64], NDArray[np.int64]]:
+        """The tokens of valid UTF-8, and how many there are up to each line end and up to each document end.
+
+        `document_ends` are byte offsets, each just after a line end.
+        """
+        options = {"words": self.name == "word", "line_tokens": self.eos is not None}
+        rewritten = self._rewritten(data)
+        spans, line_stops, line_ends = split(rewritten, **options)
+        if rewritten is not data and len(document_ends):
+            line_ends = split(data)[2]
+        return spans, line_stops, line_stops[np.searchsorted(line_ends, document_ends)]
+
+    def _rewritten(self, data: bytes) -> bytes:
+        """Text with the same lines, whose tokens `split` can find. The end-of-line token is kept whole."""
+        if self.name == "whitespace" and not self.casefold:
+            return data
+        has_eos = self.eos is not None and self.eos.encode() in data
+        if self.cuts_at_spaces and not self.casefold and not has_eos:
+            return data
+        text = data.decode()
+        if has_eos:
+            text = re.sub(rf"(?<!\S){re.escape(self.eos or '')}(?!\S)", _EOS_MARK, text)
+        if self.casefold:
+            text = text.casefold()
+        if not self.cuts_at_spaces:
+            text = "\n".join(self._spaced(_LINE_END.split(text)))
+        return text.encode(errors="surrogateescape")
+
+    def _spaced(self, lines: list[str]) -> list[str]:
+        """Each line with spaces between its tokens. An end-of-line token and one space on each side is a line break."""
+        segments = [re.split(f" ?{_EOS_MARK} ?", line) if _EOS_MARK in line else [line] for line in lines]
+        tokenize = _hugging_face(self.definition) if self.definition else _moses(self.name.partition(":")[2] or "en")
+        spaced = iter(tokenize([segment for line in segments for segment in line]))
+        return [f" {_EOS_MARK} ".join(next(spaced) for _ in line) for line in segments]
+
+
+@cache
+def _moses(language: str) -> Callable[[list[str]], list[str]]:
+    from sacremoses import MosesTokenizer
+    from sacremoses.corpus import NonbreakingPrefixes
+
+    known = {*NonbreakingPrefixes().available_langs.values(), "ja", "ko"}
+    if language not in known:
+        raise InputError(f"Moses has no rules for the language {language!r}. It has: {', '.join(sorted(known))}.")
+    moses = MosesTokenizer(lang=language)
+    return lambda lines: [moses.tokenize(line, escape=False, return_str=True) if line else "" for line in lines]
+
+
+@cache
+def _hugging_face(definition: str) -> Callable[[list[str]], list[str]]:
+    import tokenizers
+
+    tokenizer = tokenizers.Tokenizer.from_str(definition)
+
+    @cache
+    def spelling(token: int) -> str:  # a space inside a token is shown as a visible escape, which keeps it one token
+        return _SPACE.sub(lambda space: f"<U+{ord(space[0]):04X}>", tokenizer.id_to_token(token))
+
+    def tokenize(lines: list[str]) -> list[str]:
+        return [
+            " ".join(map(spelling, line.ids)) for line in tokenizer.encode_batch_fast(lines, add_special_tokens=False)
+        ]
+
+    return tokenize
+
+
+def _definition(name: str) -> str:
+    require("tokenizers", "tokenizers", "A Hugging Face tokenizer")
+    import tokenizers
+
+    path = os.path.expanduser(name)
+    file = os.path.join(path, "tokenizer.json") if os.path.isdir(path) else path
+    try:
+        if os.path.exists(path):
+            tokenizer = tokenizers.Tokenizer.from_file(file)
+        else:
+            tokenizer = tokenizers.Tokenizer.from_pretrained(name)
+    except Exception as error:  # the library raises plain exceptions
+        tokenizer = _converted(path, error)
+    tokenizer.no_truncation()
+    tokenizer.no_padding()
+    return tokenizer.to_str()
+
+
+def _converted(name: str, cause: Exception) -> Any:
+    """A tokenizer that has no tokenizer.json, built by transformers from its older files."""
+    try:
+        from transformers import AutoTokenizer
+
+        tokenizer = AutoTokenizer.from_pretrained(name).backend_tokenizer
+        if tokenizer.get_vocab_size(with_added_tokens=False) <= len(tokenizer.get_added_tokens_decoder()):
+            raise ValueError("a model's folder with no vocabulary")
+    except Exception:
+        raise InputError(
+            f"Cannot load the tokenizer hf:{name}: {first_line(cause)}. Give a model's name on the Hugging Face hub, "
+            "its folder, or a tokenizer.json file. One that has no tokenizer.json also needs transformers installed."
+        ) from None
+    return tokenizer

@@ -1,0 +1,162 @@
+"""Tokenized blocks of a corpus, and the corpus as jobs see it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from ravenry.corpus.reading.blocks import Records
+from ravenry.corpus.splitting import Spans
+from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.vocabulary import Vocabulary, encode, strings_of
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+Longs = NDArray[np.int64]
+
+
+def no_longs() -> Longs:
+    return np.zeros(0, np.int64)
+
+
+class Part(NamedTuple):
+    """What one task reads without a break: a file, a split of a large file, or rows of a table."""
+
+    file: str
+    start: int = 0
+    """Orders the splits of a file. The first is 0."""
+    split: bool = False
+    """Whether the file may have other parts. Rows, lines and tokens are then counted from the part's start."""
+    unit: int = -1
+    """Tells the corpus where to read the part again."""
+    is_table: bool = False
+    """A table's rows have no order. They are sorted by id, and their `row` is a hash that tells equal ids apart."""
+
+
+class Origin(NamedTuple):
+    """A document, or the stretch of a long one that lies in a part. `row` is None for a file that is one document."""
+
+    part: Part
+    row: int | None = None
+    id: str | None = None
+    line: int | None = None
+
+    @property
+    def order(self) -> tuple[str, int, str, int]:
+        """Sorts documents the same way however the corpus was split."""
+        return self.part.file, self.part.start, (self.id or "") if self.part.is_table else "", self.row or 0
+
+
+@dataclass
+class TokenBlock:
+    """Whole documents, or (when `rows` is None) the next stretch of a file that is one document."""
+
+    part: Part
+    spans: Spans
+    indices: NDArray[np.int32] | None = None
+    """If present, `spans` is a dictionary, and these pick each token from it."""
+    stops: Longs = field(default_factory=no_longs)
+    """The number of tokens up to the end of each whole document."""
+    rows: Longs | None = None
+    ids: pa.Array | None = None
+    lines: Longs | None = None
+    line_stops: Longs = field(default_factory=no_longs)
+    """For a stretch: the number of its tokens up to each of its line ends."""
+    offset: int = 0
+    """For a stretch: the part's tokens before it."""
+    row_count: int = 0
+    line_count: int = 0
+    """Records and line ends from the start of the part to the end of this block."""
+
+    def __len__(self) -> int:
+        return len(self.spans.starts if self.indices is None else self.indices)
+
+    def lookup(self, vocabulary: Vocabulary) -> NDArray[np.int32]:
+        ids = vocabulary.lookup(self.spans)
+        return ids if self.indices is None else ids.take(self.indices)
+
+    def encoded(self, eos: str | None) -> tuple[NDArray[np.int32], pa.Array]:
+        """The block's own ids, and the distinct words that they stand for."""
+        ids, words = encode(self.spans, eos)
+        return ids if self.indices is None else ids.take(self.indices), words
+
+    def strings(self, start: int, stop: int, eos: str | None) -> list[str]:
+        chosen = slice(start, stop) if self.indices is None else self.indices[start:stop]
+        return strings_of(Spans(self.spans.data, self.spans.starts[chosen], self.spans.ends[chosen]), eos).to_pylist()
+
+    def origins(self, documents: Longs) -> list[Origin]:
+        """The origin of each of the block's documents with these numbers."""
+        if self.rows is None:
+            return [Origin(self.part)] * len(documents)
+        nothing = [None] * len(documents)
+        ids = nothing if self.ids is None else self.ids.take(documents).to_pylist()
+        lines = (
+            nothing if self.lines is None else [line if line >= 0 else None for line in self.lines[documents].tolist()]
+        )
+        return [Origin(self.part, *fields) for fields in zip(self.rows[documents].tolist(), ids, lines, strict=True)]
+
+    def locate(self, positions: Longs) -> tuple[Longs, Longs]:
+        """The number of the document that holds each position, and the token's offset in its origin."""
+        if self.rows is None:
+            return np.zeros(len(positions), np.int64), positions + self.offset
+        documents = np.searchsorted(self.stops, positions, side="right")
+        return documents, positions - np.concatenate([[0], self.stops])[documents]
+
+
+def tokenized(part: Part, blocks: Iterable[bytes | Records], tokenizer: Tokenizer) -> Iterator[TokenBlock]:
+    """Tokenize what the reader yields for one part."""
+    offset = lines = 0
+    for block in blocks:
+        if isinstance(block, Records):
+            spans, _, stops = tokenizer.tokenize(*_joined(block.texts))
+            counts = {"row_count": block.row_count, "line_count": block.line_count}
+            yield TokenBlock(part, spans, None, stops, block.rows, block.ids, block.lines, **counts)  # type: ignore[arg-type]
+        else:
+            spans, line_stops, _ = tokenizer.tokenize(block, no_longs())
+            lines += len(line_stops)
+            yield TokenBlock(part, spans, line_stops=line_stops, offset=offset, line_count=lines)
+            offset += len(spans.starts)
+
+
+def _joined(texts: pa.Array) -> tuple[bytes, NDArray[np.int32]]:
+    """The texts one after another, each ending in a line feed, and where each ends."""
+    if len(texts) == 0:
+        return b"", np.zeros(0, np.int32)
+    ended = pc.binary_join_element_wise(texts, pc.if_else(pc.ends_with(texts, "\n"), "", "\n"), "")
+    _, offsets, data = ended.buffers()
+    ends = np.frombuffer(offsets, np.int32, len(ended) + 1)[1:]
+    return data.slice(0, int(ends[-1])).to_pybytes(), ends
+
+
+class Feed(NamedTuple):
+    """A DataFrame, and how a task turns its rows into blocks while counting what it skips."""
+
+    frame: DataFrame
+    blocks: Callable[[Iterator[pa.RecordBatch], Counter[str]], Iterator[TokenBlock]]
+    tasks: int | None = None
+    """The number of partitions, if it is known."""
+
+
+class Corpus(Protocol):
+    """Text files, tables or an index."""
+
+    @property
+    def tokenizer(self) -> Tokenizer: ...
+
+    @property
+    def name(self) -> str:
+        """What to call the corpus in a message."""
+
+    def fingerprint(self) -> dict[str, Any]:
+        """What to record about the corpus in `run.json`."""
+
+    def feeds(self, spark: SparkSession, only: Collection[Origin] | None = None) -> list[Feed]:
+        """The whole corpus, or enough of it to hold the origins in `only`."""

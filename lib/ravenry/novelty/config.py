@@ -1,0 +1,82 @@
+"""Settings of the novelty audit."""
+
+from typing import Literal
+
+from pydantic import model_validator
+
+from ravenry.corpus.config import FileFormat, ReadSettings, TokenizerSettings
+from ravenry.runtime.config import JobConfig, Repeated, option
+
+Context = Literal["context", "prompt", "previous_generation"]
+
+
+class NoveltyOptions(ReadSettings, TokenizerSettings):
+    """How to score. `audit_novelty` takes these as keyword arguments."""
+
+    max_n: int | None = option(None, "Cap scores at N + 1. Default: no cap.", also=("max_ngram",), ge=1)
+    context: Context = option(
+        "context", "What a passage may repeat: all its earlier text, or one part of it.", also=("to_score",)
+    )
+    min_span: int = option(8, "List copied spans of at least this many tokens.", ge=1, le=1 << 30)
+    max_sources: int = option(5, "How many places in the corpus to list per span.", ge=1, le=100_000)
+    random_counts: bool = option(
+        False, "Also count 1,000 random 100-grams of the corpus, which reads it again.", also=("random_counts",)
+    )
+    seed: int = option(0, "Seeds the intervals and every sample.")
+    resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
+    batch_tokens: int = option(
+        8_000_000, "Passage tokens per pass over the corpus. Each takes about 100 bytes.", ge=1, le=400_000_000
+    )
+    generation_column: str | None = option(None, "The generations' text column. Default: detected.", metavar="NAME")
+    prompt_column: str | None = option(None, "The prompts' text column. Default: detected.", metavar="NAME")
+    passage_format: FileFormat | None = option(
+        None, "The format of prompts and generations, if their names do not say."
+    )
+
+
+class NoveltyConfig(NoveltyOptions, JobConfig):
+    """The whole `ravenry novelty` job."""
+
+    corpus: Repeated = option(
+        [], "The training text: a file, folder, glob or table. May repeat.", also=("training_file",), metavar="PATH"
+    )
+    generations: Repeated = option(
+        [], "Generated text, a passage per row. May repeat.", also=("generation_file",), metavar="[NAME=]FILE"
+    )
+    prompts: Repeated = option(
+        [], "The prompt of each row, for all models or for one.", also=("prompt_file",), metavar="[NAME=]FILE"
+    )
+    pointwise: Repeated = option(
+        [],
+        "Report on scores in RAVEN's pointwise files instead of computing them. May repeat.",
+        also=("pointwise_file", "training_pointwise", "context_pointwise"),
+        metavar="[NAME=]FILE",
+    )
+    raven_files: bool = option(False, "Also write RAVEN's pointwise and report files.")
+    first_pass_only: bool = option(
+        False, "RAVEN's way to set --max-n, to the next flag's value.", also=("first_pass_only",)
+    )
+    max_ngram_first_pass: int = option(
+        10, "Has no effect without --first-pass-only.", also=("max_ngram_first_pass",), ge=1
+    )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> "NoveltyConfig":
+        if self.pointwise and self.prompts:
+            raise ValueError("Pointwise files hold their own prompts. Leave out --prompts.")
+        if self.pointwise and self.generations:
+            raise ValueError("Pointwise files hold their own generations. Leave out --generations.")
+        problems = []
+        if not self.pointwise and not self.generations:
+            problems.append("--generations is required.")
+        if not self.corpus and (self.random_counts or not self.pointwise):
+            problems.append("--corpus is required.")
+        if problems:
+            raise ValueError("\n".join(problems))
+        return self
+
+    def options(self) -> NoveltyOptions:
+        values = self.model_dump(include=set(NoveltyOptions.model_fields))
+        if self.first_pass_only and self.max_n is None:
+            values["max_n"] = self.max_ngram_first_pass
+        return NoveltyOptions(**values)

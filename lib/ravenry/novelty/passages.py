@@ -1,0 +1,98 @@
+"""The passages under audit: each is a prompt followed by its generation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ravenry.corpus.automaton import Ints
+from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.tokens import Longs
+
+SOURCES = ("training", "context", "both")
+
+
+class Texts(NamedTuple):
+    """One model's rows, as they were read."""
+
+    name: str
+    file_name: str
+    prompts: list[str]
+    generations: list[str]
+
+
+class Model(NamedTuple):
+    name: str
+    file_name: str
+    rows: slice
+    """Its passages among those of all models."""
+
+
+@dataclass
+class Passages:
+    """All models' passages laid end to end. Score arrays have one entry per token of `sequences`."""
+
+    sequences: Sequences
+    prompt_lengths: Longs
+    models: list[Model]
+
+    @classmethod
+    def tokenized(cls, inputs: Sequence[Texts], tokenizer: Tokenizer) -> Passages:
+        texts = [
+            text for model in inputs for pair in zip(model.prompts, model.generations, strict=True) for text in pair
+        ]
+        return cls.paired(Sequences.of_texts(texts, tokenizer), [(m.name, m.file_name, len(m.prompts)) for m in inputs])
+
+    @classmethod
+    def paired(cls, halves: Sequences, models: Sequence[tuple[str, str, int]]) -> Passages:
+        """From alternating prompts and generations, and each model's name, file name and number of passages."""
+        stops = np.cumsum([count for _, _, count in models]).tolist()
+        listed = [
+            Model(name, file, slice(stop - count, stop))
+            for (name, file, count), stop in zip(models, stops, strict=True)
+        ]
+        return cls(Sequences(halves.ids, halves.stops[1::2].copy(), halves.words), halves.sizes[::2].copy(), listed)
+
+    @cached_property
+    def generation_starts(self) -> Longs:
+        return self.sequences.starts + self.prompt_lengths
+
+    def token_range(self, model: Model) -> slice:
+        return slice(int(self.sequences.starts[model.rows.start]), int(self.sequences.stops[model.rows.stop - 1]))
+
+    def generated(self, model: Model) -> Generated:
+        starts = self.generation_starts[model.rows]
+        sizes = self.sequences.stops[model.rows] - starts
+        passages = np.repeat(np.arange(len(sizes)), sizes)
+        bounds = np.concatenate([[0], np.cumsum(sizes)])
+        offsets = np.arange(len(passages)) - bounds[passages]
+        return Generated(self.sequences, starts[passages] + offsets, passages, offsets, sizes, bounds)
+
+
+class Generated(NamedTuple):
+    """One model's generated tokens. Statistics index these, and never see the prompts."""
+
+    sequences: Sequences
+    positions: Longs
+    """Where each token is in `sequences`."""
+    passages: Longs
+    offsets: Longs
+    """Each token's position in its generation."""
+    sizes: Longs
+    bounds: Longs
+    """Where each generation starts, and the last one stops."""
+
+    def copied_lengths(self, scores: Ints) -> Longs:
+        """Each token's score minus 1, cut so that no n-gram reaches into the prompt."""
+        return np.minimum(scores[self.positions] - 1, self.offsets + 1)
+
+    def text(self, token: int, start: int, stop: int) -> str:
+        """The text from `start` to `stop` tokens after `token`, as far as its generation goes."""
+        offset, position = int(self.offsets[token]), int(self.positions[token])
+        size = int(self.sizes[self.passages[token]])
+        return self.sequences.text(position + max(start, -offset), position + min(stop, size - offset))

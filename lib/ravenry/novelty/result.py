@@ -1,0 +1,105 @@
+"""The result of a novelty audit."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ravenry.corpus.automaton import Ints
+from ravenry.corpus.excerpts import Excerpt
+from ravenry.novelty import raven_files as raven
+from ravenry.novelty.config import NoveltyOptions
+from ravenry.novelty.evidence import Span
+from ravenry.novelty.passages import Passages
+from ravenry.novelty.report import figures, render
+from ravenry.novelty.tables import passages_table, spans_table
+from ravenry.report.page import framed
+from ravenry.runtime.config import JobConfig, TableFormat, load_settings
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import Draft, ResultFolder
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+
+@dataclass(repr=False, eq=False)
+class NoveltyResult:
+    """Use `summary`, `corpus`, `warnings`, `passages`, `spans`, `to_arrow`, `html` and `write`. The rest may change."""
+
+    session: Session
+    run: Run
+    options: NoveltyOptions
+    scored: Passages
+    scores: dict[str, Ints]
+    copies: list[Span]
+    longest: dict[str, list[Span]]
+    excerpts: dict[int, Excerpt] = field(default_factory=dict)
+    summary: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """Each model's figures, as under `results` in `summary.json`."""
+    corpus: dict[str, Any] = field(default_factory=dict)
+    """The corpus's size, and its random counts if they were asked for."""
+
+    @property
+    def warnings(self) -> list[str]:
+        return self.run.warnings
+
+    @cached_property
+    def passages(self) -> DataFrame:
+        """A row per passage, with its tokens and their scores."""
+        return self.session.get().createDataFrame(self.to_arrow()["passages"])
+
+    @cached_property
+    def spans(self) -> DataFrame:
+        """A row per copied span, with its count and sources."""
+        return self.session.get().createDataFrame(self.to_arrow()["spans"])
+
+    def to_arrow(self) -> dict[str, pa.Table]:
+        """Both tables by name, without a Spark job."""
+        return {"passages": passages_table(self.scored, self.scores), "spans": spans_table(self.scored, self.copies)}
+
+    def html(self) -> str:
+        """The report, as one self-contained page."""
+        return render(self, self._figures)
+
+    def write(self, out: str | os.PathLike[str], *, format: TableFormat = "parquet", raven_files: bool = False) -> None:
+        """Write the result folder, as the command does."""
+        config = load_settings(JobConfig, {"out": out, "format": format})
+        self.write_to(ResultFolder(self.session, config.out, self.run.job, config.format), raven_files)
+
+    def write_to(self, folder: ResultFolder, raven_files: bool) -> None:
+        with folder.writing(self.run) as draft, self.run.step("Writing the result"):
+            for name, table in self.to_arrow().items():
+                draft.write_table(name, table)
+            draft.write_summary(self.summary, corpus=self.corpus or None)
+            for name, svg in self._figures.items():
+                draft.write_text(f"figures/{name}.svg", svg)
+            draft.write_text("report.html", self.html())
+            if raven_files:
+                self._write_raven_files(draft)
+
+    @cached_property
+    def _figures(self) -> dict[str, str]:
+        return figures(self.summary)
+
+    def _write_raven_files(self, draft: Draft) -> None:
+        for model in self.scored.models:
+            summary = self.summary[model.name]
+            perplexity = (summary.get("perplexity") or {}).get("value")
+            for source, scores in self.scores.items():
+                name = raven.pointwise_name(self.scored, model, source, self.options.context)
+                draft.write_text(name, raven.pointwise_lines(self.scored, model, source, scores))
+                draft.write_text(
+                    f"{name}.ngram_report",
+                    raven.ngram_report(model.file_name, summary[source], self.corpus, perplexity),
+                )
+
+    def __repr__(self) -> str:
+        return f"<NoveltyResult of {', '.join(self.summary)}>"
+
+    def _repr_html_(self) -> str:
+        return framed(self.html())

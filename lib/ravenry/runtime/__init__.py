@@ -1,0 +1,1 @@
+"""What every job needs: a Spark session, settings, errors, table I/O and result folders."""

@@ -1,0 +1,115 @@
+"""Typed settings, and reading them from YAML and flags."""
+
+import difflib
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+
+from ravenry.runtime.errors import InputError
+
+
+def _path_as_text(value: Any) -> Any:
+    return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _as_list(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return [f"{name}={_path_as_text(item)}" for name, item in value.items()]
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+Location = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1)]
+"""A path, URI or table name."""
+
+Repeated = Annotated[list[Location], BeforeValidator(_as_list)]
+"""A flag that may repeat. In YAML it is one value, a list, or a mapping that stands for `NAME=VALUE` items."""
+
+TableFormat = Literal["parquet", "delta"]
+
+
+def option(default: Any, help: str, *, also: tuple[str, ...] = (), metavar: str | None = None, **limits: Any) -> Any:
+    """Declare a setting. `also` lists other spellings, such as an original tool's. A default of `...` means required."""
+    return Field(default, description=help, json_schema_extra={"also": list(also), "metavar": metavar}, **limits)
+
+
+def spellings(model: type[BaseModel], name: str) -> list[str]:
+    """Every flag that sets the field `name`, the main one first."""
+    extra: Any = model.model_fields[name].json_schema_extra or {}
+    return [f"--{spelling}" for spelling in (name.replace("_", "-"), *extra.get("also", ()))]
+
+
+class Settings(BaseModel):
+    """Immutable settings that refuse unknown names."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
+
+
+class SessionSettings(Settings):
+    """What shapes the Spark session."""
+
+    spark_conf: Repeated = option(
+        [], "A setting for the local Spark session, such as spark.driver.memory=8g. May repeat.", metavar="KEY=VALUE"
+    )
+
+    @field_validator("spark_conf")
+    @classmethod
+    def _pairs(cls, items: list[str]) -> list[str]:
+        if any("=" not in item for item in items):
+            raise ValueError("each item must be KEY=VALUE")
+        return items
+
+
+class JobConfig(SessionSettings):
+    """What every job that writes a folder takes."""
+
+    out: Location = option(..., "The folder to write. An earlier result in it is replaced.", metavar="DIR")
+    format: TableFormat = option("parquet", "How tables are stored.")
+
+
+S = TypeVar("S", bound=BaseModel)
+
+
+def load_settings(model: type[S], values: Mapping[str, Any], file: str | None = None) -> S:
+    """Settings from a YAML `file` and from `values`, which win. All mistakes are reported together."""
+    merged = {**_by_field(model, _read_yaml(file) if file else {}), **_by_field(model, values)}
+    try:
+        return model.model_validate(merged)
+    except ValidationError as error:
+        problems = dict.fromkeys(_describe(model, problem) for problem in error.errors())
+        raise InputError("\n".join(problems)) from None
+
+
+def _by_field(model: type[BaseModel], values: Mapping[str, Any]) -> dict[str, Any]:
+    fields = {flag[2:].replace("-", "_"): name for name in model.model_fields for flag in spellings(model, name)}
+    return {fields.get(str(key).replace("-", "_"), str(key)): value for key, value in values.items()}
+
+
+def _read_yaml(file: str) -> Mapping[str, Any]:
+    import yaml
+
+    try:
+        values = yaml.safe_load(Path(file).expanduser().read_bytes())
+    except OSError as error:
+        raise InputError(f"Cannot read the config file {file}: {error.strerror}.") from None
+    except (yaml.YAMLError, RecursionError) as error:
+        raise InputError(f"The config file {file} is not valid YAML: {' '.join(str(error).split())}") from None
+    if not isinstance(values or {}, dict):
+        raise InputError(f"The config file {file} must hold `name: value` lines, named like the flags.")
+    return {key: value for key, value in (values or {}).items() if value is not None}
+
+
+def _describe(model: type[BaseModel], problem: Any) -> str:
+    message = problem["msg"].removeprefix("Value error, ")
+    if not problem["loc"]:
+        return message
+    name = str(problem["loc"][0])
+    flag = "--" + name.replace("_", "-")
+    if problem["type"] == "missing":
+        return f"{flag} is required."
+    if problem["type"] == "extra_forbidden":
+        near = difflib.get_close_matches(name, model.model_fields, n=1)
+        return f"Unknown setting {name!r}." + (f" Did you mean {near[0]!r}?" if near else "")
+    return f"{flag}: {message[0].lower()}{message[1:]} (got {problem['input']!r})."

@@ -1,0 +1,66 @@
+"""Errors that users see, and their way back from an executor."""
+
+import importlib.util
+import json
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class RavenryError(Exception):
+    """A failure whose message says all there is to say: no traceback is shown."""
+
+    exit_status = 1
+
+
+class InputError(RavenryError, ValueError):
+    """The user's files or settings are at fault. The message gives the cause and the remedy."""
+
+    exit_status = 2
+
+
+_MARK = "ravenry-input-error:"
+_MARKED = re.compile(re.escape(_MARK) + r"([0-9a-f]+);")
+_UNREADABLE = re.compile(r"\[FAILED_READ_FILE[.\w]*\] Encountered error while reading file (\S+?)\.? ")
+_CAUSE = re.compile(r"^Caused by: (.+)$", re.MULTILINE)
+
+
+@contextmanager
+def on_executor() -> Iterator[None]:
+    """Wrap a task's body, so that its `InputError` survives being turned into a JVM trace."""
+    try:
+        yield
+    except InputError as error:
+        raise RuntimeError(f"{error} [{_MARK}{json.dumps(str(error)).encode().hex()};]") from None
+
+
+@contextmanager
+def from_executors() -> Iterator[None]:
+    """Wrap a Spark action, so that what a task found wrong with the input is raised as an `InputError`."""
+    try:
+        yield
+    except RavenryError:
+        raise
+    except Exception as error:
+        trace = str(error)
+        if marked := _MARKED.search(trace):
+            raise InputError(json.loads(bytes.fromhex(marked[1]))) from None
+        if unreadable := _UNREADABLE.search(trace):
+            cause = "".join(f": {cause}" for cause in _CAUSE.findall(trace)[-1:])
+            raise InputError(f"Spark could not read {unreadable[1]}{cause}. Restore or remove the file.") from None
+        raise
+
+
+def first_line(error: BaseException) -> str:
+    """The part of another library's error that is worth quoting."""
+    text = str(getattr(error, "java_exception", None) or error).strip()
+    return text.splitlines()[0].rstrip(".") if text else type(error).__name__
+
+
+def require(module: str, extra: str, purpose: str) -> None:
+    """Refuse early, with the install command, when an optional package is missing."""
+    if importlib.util.find_spec(module) is None:
+        raise InputError(
+            f"{purpose} needs the package {module}, which is not installed. "
+            f'In ravenry\'s folder, run: pip install ".[{extra}]"'
+        )

@@ -1,0 +1,133 @@
+"""Launching a quiet local Spark: its output goes to a log file, never to the terminal."""
+
+from __future__ import annotations
+
+import atexit
+import importlib.metadata
+import logging
+import os
+import re
+import shutil
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ravenry.runtime.errors import InputError, RavenryError, require
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+OLDEST_JAVA = 17
+_JAVA_REMEDY = (
+    "Install it with `sudo apt-get install openjdk-17-jre-headless`, `brew install openjdk@17` "
+    "or `conda install -c conda-forge openjdk=17`, or point JAVA_HOME at it."
+)
+_log: Path | None = None
+
+
+def usable_cores() -> int:
+    """The cores this process may run on."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def check_java() -> None:
+    """Refuse, with the install command, unless Spark will find a Java that it runs on."""
+    bundled = Path(sys.prefix, "java")  # where `make install` puts Java when it may not install system packages
+    if not os.environ.get("JAVA_HOME") and bundled.is_dir():
+        os.environ["JAVA_HOME"] = str(bundled)
+    home = os.environ.get("JAVA_HOME")
+    java = shutil.which("java", path=os.path.join(home, "bin") if home else None)
+    if java is None:
+        where = f"JAVA_HOME ({home}) holds none" if home else "none is on the PATH"
+        raise InputError(f"Spark needs Java {OLDEST_JAVA} or later, and {where}. {_JAVA_REMEDY}")
+    with suppress(OSError):
+        release = (Path(java).resolve().parents[1] / "release").read_text()
+        version = re.search(r'JAVA_VERSION="(?:1\.)?(\d+)', release)
+        if version and int(version[1]) < OLDEST_JAVA:
+            raise InputError(f"Spark needs Java {OLDEST_JAVA} or later, and {java} is {version[1]}. {_JAVA_REMEDY}")
+
+
+def delta_conf() -> dict[str, str]:
+    """The settings that load Delta's jars from Maven for the installed Spark."""
+    require("delta", "spark", "Delta")
+    spark = ".".join(importlib.metadata.version("pyspark").split(".")[:2])
+    return {
+        "spark.jars.packages": f"io.delta:delta-spark_{spark}_2.13:{importlib.metadata.version('delta-spark')}",
+        "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",
+        "spark.sql.catalog.spark_catalog": "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+        "spark.databricks.delta.snapshotPartitions": "1",
+    }
+
+
+def start(overrides: Mapping[str, str], *, delta: bool = False, brief: bool = False) -> SparkSession:
+    """Start Spark on this machine's cores. `overrides` win over the defaults, but add to the list of packages."""
+    global _log
+    from pyspark import SparkConf, SparkContext
+    from pyspark.errors import PySparkRuntimeError
+    from pyspark.java_gateway import launch_gateway
+    from pyspark.sql import SparkSession
+
+    scratch = Path(tempfile.mkdtemp(prefix="ravenry-spark-"))
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    conf = _conf(overrides, scratch, delta, brief)
+    spark_conf = SparkConf(loadDefaults=False).setAll(list(conf.items()))
+    _log = scratch / "spark.log"
+    with _log.open("wb") as log:
+        try:
+            gateway = launch_gateway(spark_conf, {"stdout": log, "stderr": log})
+        except PySparkRuntimeError:
+            raise _failure_to_start(conf) from None
+    SparkContext(conf=spark_conf, gateway=gateway)
+    for name in ("py4j", "SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+        logging.getLogger(name).disabled = True
+    return SparkSession.builder.getOrCreate()
+
+
+def log_tail(lines: int = 30) -> str:
+    """The end of the local Spark's log; empty when ravenry started no Spark."""
+    return "\n".join(_log.read_text(errors="replace").splitlines()[-lines:]) if _log and _log.exists() else ""
+
+
+def _conf(overrides: Mapping[str, str], scratch: Path, delta: bool, brief: bool) -> dict[str, str]:
+    conf = {
+        "spark.master": "local[*]",
+        "spark.app.name": "ravenry",
+        "spark.driver.memory": f"{_heap_megabytes()}m",
+        "spark.driver.maxResultSize": "0",
+        "spark.ui.enabled": "false",
+        "spark.ui.showConsoleProgress": "false",
+        "spark.sql.warehouse.dir": str(scratch / "warehouse"),
+        "spark.driver.extraJavaOptions": "-XX:+UseSerialGC -XX:TieredStopAtLevel=1" if brief else "-XX:+UseParallelGC",
+    }
+    if re.fullmatch(r"local(\[.*)?", overrides.get("spark.master", "local")):
+        conf["spark.driver.host"] = conf["spark.driver.bindAddress"] = "127.0.0.1"
+        conf["spark.sql.shuffle.partitions"] = str(4 * usable_cores())
+    if delta:
+        conf |= delta_conf()
+        if "delta" in overrides.get("spark.jars", "") + overrides.get("spark.jars.packages", ""):
+            del conf["spark.jars.packages"]
+    packages = ",".join(
+        source["spark.jars.packages"] for source in (conf, overrides) if "spark.jars.packages" in source
+    )
+    return conf | dict(overrides) | ({"spark.jars.packages": packages} if packages else {})
+
+
+def _heap_megabytes() -> int:
+    try:
+        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    except (AttributeError, ValueError):
+        return 2048
+    return max(1024, min(memory // 4 >> 20, 2048 * usable_cores()))
+
+
+def _failure_to_start(conf: Mapping[str, str]) -> RavenryError:
+    if "unresolved dependency" in log_tail(200):
+        return RavenryError(
+            f"Spark could not fetch {conf.get('spark.jars.packages')} from Maven. Check the network, name a mirror "
+            "with --spark-conf spark.jars.repositories=URL, or pass the jars with --spark-conf spark.jars=A.jar,B.jar."
+        )
+    return RavenryError(f"Spark did not start. Its last words:\n{log_tail(8)}")

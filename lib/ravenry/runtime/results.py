@@ -1,0 +1,141 @@
+"""Result folders: built aside and swapped in, so that a result appears whole or not at all."""
+
+from __future__ import annotations
+
+import json
+import os
+import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ravenry.runtime import swap
+from ravenry.runtime.config import TableFormat
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import FORMAT, Run
+from ravenry.runtime.session import Session
+from ravenry.runtime.storage import LocalStore, RemoteStore, is_remote, local_path
+from ravenry.runtime.tables import check_delta, write_table
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from pyspark.sql import DataFrame
+
+SUMMARY_FORMAT = 1
+RUN_FILE = "run.json"
+_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
+
+
+def open_store(session: Session, location: str) -> LocalStore | RemoteStore:
+    """File operations for `location`. Only a remote one needs Spark."""
+    return RemoteStore(session.get(), location) if is_remote(location) else LocalStore()
+
+
+def read_run(session: Session, folder: str) -> dict[str, Any] | None:
+    """The `run.json` of a folder that ravenry wrote, or None for any other location."""
+    store, path = open_store(session, folder), f"{folder.rstrip('/')}/{RUN_FILE}"
+    try:
+        record = json.loads(store.read(path)) if store.exists(path) else None
+    except (OSError, ValueError):
+        return None
+    if not isinstance(record, dict) or record.get("tool") != "ravenry":
+        return None
+    if record.get("format") != FORMAT:
+        raise InputError(
+            f"{folder} has result format {record.get('format')}, and this ravenry reads format {FORMAT}. Upgrade ravenry."
+        )
+    return record
+
+
+def to_json(value: Any) -> str:
+    """Strict JSON: a NaN is a bug, and raises."""
+    return json.dumps(value, indent=1, allow_nan=False) + "\n"
+
+
+class Draft:
+    """A result that is being written."""
+
+    def __init__(self, session: Session, location: str, format: TableFormat) -> None:
+        self._session, self._location, self._format = session, location, format
+        self.entries: set[str] = set()
+
+    def write_text(self, name: str, text: str | Iterable[str]) -> None:
+        """Write a UTF-8 file. `name` is relative to the folder."""
+        path, pieces = self._claim(name), [text] if isinstance(text, str) else text
+        if is_remote(path):
+            RemoteStore(self._session.get(), path).write(path, "".join(pieces).encode(errors="backslashreplace"))
+            return
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
+            file.writelines(pieces)
+
+    def write_table(self, name: str, table: pa.Table | DataFrame) -> None:
+        """Write `tables/<name>/`."""
+        write_table(self._session, table, self._claim(f"tables/{name}"), self._format)
+
+    def write_summary(self, results: Mapping[str, Any], **more: Any) -> None:
+        """Write `summary.json`, with one entry of `results` per model or input."""
+        self.write_text("summary.json", to_json({"format": SUMMARY_FORMAT, "results": results, **more}))
+
+    def _claim(self, name: str) -> str:
+        self.entries.add(name.split("/")[0])
+        return f"{self._location}/{name}"
+
+
+class ResultFolder:
+    """Where a job's result goes. Making one checks that the folder may be written.
+
+    A new result replaces the entries that the earlier one listed in its `run.json`. Other entries, such as a
+    user's notes or stored work to resume from, stay. Entries named `.ravenry*` do not make a folder foreign.
+    """
+
+    def __init__(
+        self, session: Session, out: str, job: str, format: TableFormat = "parquet", inputs: Iterable[str] = ()
+    ) -> None:
+        self._session, self._job, self._format = session, job, format
+        session.delta |= format == "delta"
+        self.location = out.rstrip("/") if is_remote(out) else os.path.realpath(local_path(out))
+        if format == "delta" and session.provided:
+            check_delta(session.get())
+        if not is_remote(out):
+            swap.check_writable(self.location)
+        replaced = [os.path.join(self.location, entry, "") for entry in self._earlier_entries()]
+        for path in inputs:
+            if not is_remote(path) and os.path.join(os.path.realpath(local_path(path)), "").startswith(tuple(replaced)):
+                raise InputError(f"The new result would replace its own input, {path}. Choose another --out.")
+
+    @contextmanager
+    def writing(self, run: Run) -> Iterator[Draft]:
+        """Collect the new result. If the block ends well, it takes the earlier one's place with its `run.json`."""
+        name = f"{swap.PREFIX}-draft-{uuid.uuid4().hex[:12]}"
+        store = open_store(self._session, self.location)
+        staged = (
+            swap.remote(store, self.location, name)
+            if isinstance(store, RemoteStore)
+            else swap.local(self.location, name)
+        )
+        with staged as (location, publish):
+            draft = Draft(self._session, location, self._format)
+            yield draft
+            draft.write_text(RUN_FILE, to_json({**run.as_json(), "files": sorted({*draft.entries, RUN_FILE})}))
+            earlier = self._earlier_entries()
+            if clash := sorted(draft.entries & set(store.names(self.location)) - earlier):
+                raise InputError(f"{self.location} holds {clash[0]}, which ravenry did not write. Move it away.")
+            publish(earlier)
+
+    def _earlier_entries(self) -> set[str]:
+        names = open_store(self._session, self.location).names(self.location)
+        if all(name in _LITTER or name.startswith(swap.PREFIX) for name in names):
+            return set()
+        record = read_run(self._session, self.location)
+        if record is None:
+            raise InputError(
+                f"{self.location} is not empty and is not a ravenry result, so it will not be replaced. "
+                "Choose a new or empty folder for --out."
+            )
+        if record.get("job") != self._job:
+            raise InputError(
+                f"{self.location} holds the result of `ravenry {record.get('job')}`. Choose another --out."
+            )
+        return set(record.get("files", ())) & set(names)

@@ -1,0 +1,104 @@
+"""Finding the caller's Spark session, or starting a local one when there is none."""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+from ravenry.runtime import local_spark
+from ravenry.runtime.errors import InputError, require
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_PROVIDED_BY = ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION")
+
+
+class Session:
+    """A Spark session that starts when first needed, or in the background while the driver works.
+
+    `delta` loads Delta's jars into a local session. `brief` tunes its JVM for a quick start rather than for
+    throughput, which suits jobs whose work is all in Python tasks. Both may be set until the session starts.
+    A session started here lasts as long as the process.
+    """
+
+    def __init__(
+        self, spark: SparkSession | None = None, conf: Sequence[str] = (), *, delta: bool = False, brief: bool = False
+    ) -> None:
+        self.delta, self.brief = delta, brief
+        self._spark = spark
+        self._conf = dict(item.split("=", 1) for item in conf)
+        self._starting: Future[SparkSession] | None = None
+
+    @property
+    def provided(self) -> bool:
+        """Whether the caller, spark-submit, Spark Connect or Databricks supplies the session."""
+        if self._spark is not None or any(name in os.environ for name in _PROVIDED_BY):
+            return True
+        return "pyspark.sql" in sys.modules and _running() is not None
+
+    @property
+    def ready(self) -> bool:
+        """Whether `get` would return at once."""
+        return self._spark is not None or (self._starting is not None and self._starting.done())
+
+    def start(self) -> None:
+        """Begin to start the session, and return at once."""
+        if self._spark is not None or self._starting is not None:
+            return
+        require("pyspark", "spark", "This job")
+        if self.provided:
+            self._spark = self._attach()
+            return
+        local_spark.check_java()
+        pool = ThreadPoolExecutor(1)
+        self._starting = pool.submit(local_spark.start, self._conf, delta=self.delta, brief=self.brief)
+        pool.shutdown(wait=False)
+
+    def get(self) -> SparkSession:
+        """The session, once it is up."""
+        self.start()
+        if self._spark is None:
+            assert self._starting is not None
+            self._spark = self._starting.result()
+        return self._spark
+
+    def _attach(self) -> SparkSession:
+        from pyspark.sql import SparkSession
+
+        if (spark := _running()) is None:
+            return SparkSession.builder.config(map=dict(self._conf)).getOrCreate()
+        for key, value in self._conf.items():
+            if not spark.conf.isModifiable(key):
+                raise InputError(f"Spark is already running, so {key} cannot change. Set it where Spark is started.")
+            spark.conf.set(key, value)
+        return spark
+
+
+def _running() -> SparkSession | None:
+    from pyspark.errors import PySparkRuntimeError
+    from pyspark.sql import SparkSession
+
+    try:
+        return SparkSession.active()
+    except PySparkRuntimeError:
+        return None
+
+
+def is_connect(spark: SparkSession) -> bool:
+    """Whether the session talks to a Spark Connect server, which may be on another machine."""
+    return type(spark).__module__.startswith("pyspark.sql.connect")
+
+
+def local_cores(spark: SparkSession) -> int | None:
+    """How many tasks run at once when all of them run on this machine; None on a cluster."""
+    if is_connect(spark):
+        return None
+    local = re.fullmatch(r"local(?:\[\s*(\d+|\*)\s*(?:,\s*\d+\s*)?\])?", spark.conf.get("spark.master", "") or "")
+    if local is None:
+        return None
+    return local_spark.usable_cores() if local[1] == "*" else int(local[1] or 1)

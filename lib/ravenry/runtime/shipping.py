@@ -1,0 +1,90 @@
+"""Sending large read-only objects to executors once, without `sparkContext`."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import pickle
+import tempfile
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
+
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.session import local_cores
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+T = TypeVar("T")
+
+SHARED_DIR = "RAVENRY_SHARED_DIR"
+"""Names a folder that the driver and all executors see, such as a Databricks volume. It replaces Spark's artifacts."""
+
+_ALIGNMENT = 64
+_PRIVATE_BYTES = 256 << 20
+_loaded: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class Shipped(Generic[T]):
+    """A small handle to put in a task's closure."""
+
+    path: str
+    is_artifact: bool
+    extents: tuple[tuple[int, int], ...]
+
+    def get(self) -> T:
+        """The object, loaded once per worker. Only the latest one stays in memory."""
+        if self.path not in _loaded:
+            _loaded.clear()
+            _loaded[self.path] = self._load()
+        return _loaded[self.path]
+
+    def _load(self) -> T:
+        import numpy as np
+
+        path = self.path
+        if self.is_artifact:
+            from pyspark import SparkFiles
+
+            path = SparkFiles.get(os.path.basename(path))
+        if not os.path.exists(path):
+            raise InputError(f"An executor cannot see {path}. Set {SHARED_DIR} to a folder that all machines share.")
+        # A private copy gets huge pages, which speed up random access. Large objects are mapped and shared instead.
+        size = os.path.getsize(path)
+        with open(path, "rb") as file:
+            if size <= _PRIVATE_BYTES:
+                memory = np.empty(size + _ALIGNMENT, np.uint8)
+                data = memory[-memory.ctypes.data % _ALIGNMENT :].data
+                file.readinto(data)
+            else:
+                data = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_COPY))
+        head, *buffers = (data[start:stop] for start, stop in self.extents)
+        return pickle.loads(head, buffers=buffers)
+
+
+@contextmanager
+def ship(spark: SparkSession, value: T) -> Iterator[Shipped[T]]:
+    """Make `value` available to the tasks that run inside the block. Its arrays travel as raw bytes."""
+    shared = os.environ.get(SHARED_DIR)
+    if shared and not os.path.isdir(shared):
+        raise InputError(f"{SHARED_DIR} is {shared}, which is not a folder.")
+    with tempfile.TemporaryDirectory(prefix="ravenry-ship-", dir=shared) as folder:
+        path = os.path.join(folder, f"{uuid.uuid4().hex}.bin")
+        buffers: list[pickle.PickleBuffer] = []
+        head = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
+        extents = []
+        with open(path, "wb") as file:
+            for data in (head, *(buffer.raw() for buffer in buffers)):
+                file.write(bytes(-file.tell() % _ALIGNMENT))
+                start = file.tell()
+                extents.append((start, start + file.write(data)))
+        is_artifact = not shared and local_cores(spark) is None
+        if is_artifact:
+            spark.addArtifacts(path, file=True)
+        elif shared:
+            os.chmod(folder, 0o755)
+        yield Shipped(path, is_artifact, tuple(extents))

@@ -1,0 +1,124 @@
+"""Local and remote paths. Remote ones go through Hadoop's file systems, with Spark's own credentials."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+from urllib.parse import unquote, urlsplit
+
+from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.session import is_connect
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+def is_remote(location: str) -> bool:
+    """Whether this is a URI, such as s3a://bucket/key or dbfs:/folder, that only Spark can open."""
+    return bool(re.match(r"[A-Za-z][A-Za-z0-9+.-]+:/", location)) and not location.startswith("file:")
+
+
+def local_path(location: str) -> str:
+    """The absolute path of a local location, which may be a `file:` URI or start with `~`."""
+    if location.startswith("file:/"):
+        location = unquote(urlsplit(location).path)
+    return os.path.abspath(os.path.expanduser(location))
+
+
+def spark_path(location: str) -> str:
+    """The location as Spark's writers take it: a local path stays local whatever the default file system is."""
+    return location if is_remote(location) else f"file://{local_path(location)}"
+
+
+def literal_path(location: str) -> str:
+    """The location as Spark's file readers take it, with nothing in it read as a glob."""
+    return re.sub(r"([\[\]{}*?\\])", r"\\\1", spark_path(location))
+
+
+class LocalStore:
+    """The few operations that ravenry needs on the files of a folder."""
+
+    def exists(self, path: str) -> bool:
+        return os.path.exists(local_path(path))
+
+    def names(self, path: str) -> list[str]:
+        return sorted(os.listdir(local_path(path))) if self.exists(path) else []
+
+    def read(self, path: str) -> bytes:
+        return Path(local_path(path)).read_bytes()
+
+
+class RemoteStore:
+    """The same operations, and more, on a Hadoop file system."""
+
+    def __init__(self, spark: SparkSession, location: str) -> None:
+        if is_connect(spark):
+            raise InputError(
+                f"Spark Connect cannot manage files at {location}. Use a table, or a folder that is mounted on "
+                "the client and the executors, such as a Databricks volume."
+            )
+        session: Any = spark
+        self._jvm, self._location = session._jvm, location
+        with self._explained():
+            self._fs = self._path(location).getFileSystem(session._jsparkSession.sessionState().newHadoopConf())
+
+    def exists(self, path: str) -> bool:
+        with self._explained():
+            return self._fs.exists(self._path(path))
+
+    def names(self, path: str) -> list[str]:
+        with self._explained():
+            found = self._fs.listStatus(self._path(path)) if self.exists(path) else []
+            return sorted(status.getPath().getName() for status in found)
+
+    def read(self, path: str, limit: int | None = None) -> bytes:
+        with self._explained():
+            stream = self._fs.open(self._path(path))
+            try:
+                return bytes(stream.readAllBytes() if limit is None else stream.readNBytes(limit))
+            finally:
+                stream.close()
+
+    def write(self, path: str, data: bytes) -> None:
+        with self._explained():
+            stream = self._fs.create(self._path(path), True)
+            stream.write(data)
+            stream.close()
+
+    def rename(self, source: str, target: str) -> None:
+        with self._explained():
+            if not self._fs.rename(self._path(source), self._path(target)):
+                raise InputError(f"Cannot move {source} to {target}. Check the folder's permissions.")
+
+    def delete(self, path: str) -> None:
+        with self._explained():
+            self._fs.delete(self._path(path), True)
+
+    def walk(self, pattern: str) -> Iterator[tuple[str, int, int]]:
+        """The path, size and modification time in nanoseconds of each file at or under a path or glob."""
+        with self._explained():
+            path = self._path(pattern)
+            pending = [self._fs.getFileStatus(path)] if self._fs.exists(path) else list(self._fs.globStatus(path) or ())
+            while pending:
+                status = pending.pop()
+                if status.isDirectory():
+                    pending.extend(self._fs.listStatus(status.getPath()))
+                else:
+                    yield status.getPath().toString(), status.getLen(), status.getModificationTime() * 1_000_000
+
+    def _path(self, path: str) -> Any:
+        return self._jvm.org.apache.hadoop.fs.Path(path)
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        from py4j.protocol import Py4JError
+        from pyspark.errors import PySparkException
+
+        try:
+            yield
+        except (Py4JError, PySparkException) as error:
+            raise InputError(f"Cannot reach {self._location}: {first_line(error)}.") from None

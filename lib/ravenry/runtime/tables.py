@@ -1,0 +1,69 @@
+"""Reading and writing Parquet and Delta tables."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING
+
+from ravenry.runtime.config import TableFormat
+from ravenry.runtime.errors import InputError, first_line, from_executors
+from ravenry.runtime.session import Session
+from ravenry.runtime.storage import is_remote, literal_path, local_path, spark_path
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from pyspark.sql import DataFrame, SparkSession
+
+
+def write_table(session: Session, table: pa.Table | DataFrame, location: str, format: TableFormat) -> None:
+    """Write a new table. An Arrow table goes to local Parquet without a Spark job."""
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    if isinstance(table, pa.Table):
+        if format == "parquet" and not is_remote(location):
+            os.makedirs(local_path(location))
+            pq.write_table(table, os.path.join(local_path(location), "part-00000.parquet"), compression="zstd")
+            return
+        table = session.get().createDataFrame(table).coalesce(1)
+    if format == "delta":
+        check_delta(session.get())
+    with from_executors():
+        table.write.format(format).save(spark_path(location))
+
+
+def read_table(spark: SparkSession, location: str, format: TableFormat, version: int | None = None) -> DataFrame:
+    """Open a table by its folder; for Delta, as of `version` if one is given."""
+    from py4j.protocol import Py4JError
+    from pyspark.errors import PySparkException
+
+    reader = spark.read.format(format)
+    if format == "delta":
+        check_delta(spark)
+        if version is not None:
+            reader = reader.option("versionAsOf", version)
+    try:
+        frame = reader.load(spark_path(location) if format == "delta" else literal_path(location))
+        _ = frame.schema  # Spark Connect reports a bad table only when asked about it
+    except (Py4JError, PySparkException) as error:
+        raise InputError(f"Cannot open the {format} table {location}: {first_line(error)}.") from None
+    return frame
+
+
+def check_delta(spark: SparkSession) -> None:
+    """Refuse, with the settings to add, when the caller's session cannot use Delta."""
+    if "DATABRICKS_RUNTIME_VERSION" in os.environ or "Delta" in (spark.conf.get("spark.sql.extensions", "") or ""):
+        return
+    minor = ".".join(spark.version.split(".")[:2])
+    raise InputError(
+        f"This Spark session was started without Delta. Start it with --packages io.delta:delta-spark_{minor}_2.13:4.4.1 "
+        "--conf spark.sql.extensions=io.delta.sql.DeltaSparkSessionExtension "
+        "--conf spark.sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog"
+    )
+
+
+def delta_version(spark: SparkSession, location: str) -> int:
+    """The latest version of the Delta table in a folder."""
+    read_table(spark, location, "delta")
+    quoted = spark_path(location).replace("`", "``")
+    return spark.sql(f"DESCRIBE HISTORY delta.`{quoted}` LIMIT 1").collect()[0]["version"]
