@@ -33,7 +33,7 @@ def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> Nov
         passages, given = read_pointwise(session, config.pointwise, run)
     else:
         texts = read_texts(session, config.generations, config.prompts, options, run)
-        session.start()  # the JVM comes up while the driver builds the automaton
+        session.start(["ravenry.corpus.warm"])  # the JVM comes up while the driver builds the automaton
         passages = Passages.tokenized(texts, tokenizer)
     result = analyse(session, corpus, passages, options, run, given)
     result.write_to(folder, config.raven_files)

@@ -10,11 +10,12 @@ import re
 import shutil
 import sys
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ravenry.runtime import daemon
 from ravenry.runtime.errors import InputError, RavenryError, require
 
 if TYPE_CHECKING:
@@ -62,7 +63,9 @@ def delta_conf() -> dict[str, str]:
     }
 
 
-def start(overrides: Mapping[str, str], *, delta: bool = False, brief: bool = False) -> SparkSession:
+def start(
+    overrides: Mapping[str, str], *, delta: bool = False, brief: bool = False, preload: Sequence[str] = ()
+) -> SparkSession:
     """Start Spark on this machine's cores. `overrides` win over the defaults, but add to the list of packages."""
     global _log
     from pyspark import SparkConf, SparkContext
@@ -73,7 +76,7 @@ def start(overrides: Mapping[str, str], *, delta: bool = False, brief: bool = Fa
     scratch = Path(tempfile.mkdtemp(prefix="ravenry-spark-"))
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
-    conf = _conf(overrides, scratch, delta, brief)
+    conf = _conf(overrides, scratch, delta, brief, preload)
     spark_conf = SparkConf(loadDefaults=False).setAll(list(conf.items()))
     _log = scratch / "spark.log"
     with _log.open("wb") as log:
@@ -92,7 +95,9 @@ def log_tail(lines: int = 30) -> str:
     return "\n".join(_log.read_text(errors="replace").splitlines()[-lines:]) if _log and _log.exists() else ""
 
 
-def _conf(overrides: Mapping[str, str], scratch: Path, delta: bool, brief: bool) -> dict[str, str]:
+def _conf(
+    overrides: Mapping[str, str], scratch: Path, delta: bool, brief: bool, preload: Sequence[str]
+) -> dict[str, str]:
     conf = {
         "spark.master": "local[*]",
         "spark.app.name": "ravenry",
@@ -106,6 +111,9 @@ def _conf(overrides: Mapping[str, str], scratch: Path, delta: bool, brief: bool)
     if re.fullmatch(r"local(\[.*)?", overrides.get("spark.master", "local")):
         conf["spark.driver.host"] = conf["spark.driver.bindAddress"] = "127.0.0.1"
         conf["spark.sql.shuffle.partitions"] = str(4 * usable_cores())
+        if os.environ["PYSPARK_PYTHON"] == sys.executable and "SPARK_HOME" not in os.environ and os.name == "posix":
+            conf["spark.python.daemon.module"] = daemon.__name__
+            conf[f"spark.executorEnv.{daemon.PRELOAD}"] = ",".join(preload)
     if delta:
         conf |= delta_conf()
         if "delta" in overrides.get("spark.jars", "") + overrides.get("spark.jars.packages", ""):

@@ -46,8 +46,8 @@ class Session:
         """Whether `get` would return at once."""
         return self._spark is not None or (self._starting is not None and self._starting.done())
 
-    def start(self) -> None:
-        """Begin to start the session, and return at once."""
+    def start(self, preload: Sequence[str] = ()) -> None:
+        """Begin to start the session, and return at once. A local one imports `preload` once for all its workers."""
         if self._spark is not None or self._starting is not None:
             return
         require("pyspark", "spark", "This job")
@@ -56,7 +56,7 @@ class Session:
             return
         local_spark.check_java()
         pool = ThreadPoolExecutor(1)
-        self._starting = pool.submit(local_spark.start, self._conf, delta=self.delta, brief=self.brief)
+        self._starting = pool.submit(local_spark.start, self._conf, delta=self.delta, brief=self.brief, preload=preload)
         pool.shutdown(wait=False)
 
     def get(self) -> SparkSession:

@@ -1,0 +1,92 @@
+"""Fixtures for all tests. They share one Spark session, with the real Delta jars."""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+import ravenry.cli
+from ravenry.runtime import local_spark
+from ravenry.runtime.errors import RavenryError
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+REFERENCE = Path(__file__).parents[2] / "shared" / "reference"
+
+
+@pytest.fixture(scope="session")
+def spark():
+    # viewfs://remote/files/tmp/x is /tmp/x, reached through Hadoop as a bucket would be.
+    conf = {"spark.master": "local[2]", "spark.hadoop.fs.viewfs.mounttable.remote.link./files": "file:///"}
+    local_spark.check_java()
+    try:
+        return local_spark.start(conf, delta=True, brief=True, preload=["ravenry.corpus.warm"])
+    except RavenryError as error:
+        if "from Maven" not in str(error):
+            raise
+        return local_spark.start(conf, brief=True)
+
+
+@pytest.fixture(scope="session")
+def delta_spark(spark):
+    if "Delta" not in spark.conf.get("spark.sql.extensions", ""):
+        pytest.skip("Delta's jars could not be fetched from Maven")
+    return spark
+
+
+@pytest.fixture(scope="session")
+def reference():
+    if not REFERENCE.is_dir():
+        pytest.skip("the reference data is not in ../shared/reference")
+    return REFERENCE
+
+
+class Outcome(NamedTuple):
+    status: int
+    out: str
+    err: str
+
+    def ok(self):
+        assert self.status == 0, self.err
+        return self
+
+    def refused(self, *phrases):
+        """Assert status 2 and one plain message that holds every phrase."""
+        assert self.status == 2, self.err
+        assert self.err.count("Error: ") == 1 and "Traceback" not in self.err and "\tat " not in self.err, self.err
+        for phrase in phrases:
+            assert str(phrase) in self.err, self.err
+        return self
+
+    def json_lines(self):
+        return [json.loads(line) for line in self.ok().out.splitlines()]
+
+
+@pytest.fixture
+def cli(spark, capsys):
+    """Run a command in this process, on the shared session."""
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = ravenry.cli.run([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def write(tmp_path):
+    """Write text or bytes to a file under the test's folder, and return its path."""
+
+    def write(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write
