@@ -2,12 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
+.NOTPARALLEL:
 .PHONY: help install demo test lint format bench wheel constraints java clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-install: $(VENV)/.with-dev java ## Create .venv with everything the tests need
+install: $(VENV)/.with-dev $(VENV)/.warm ## Create .venv with everything the tests need
 
 demo: $(VENV)/.with-spark java ## Run the novelty audit on the bundled sample
 	@$(BIN)/ravenry demo --out out/demo
@@ -25,7 +26,7 @@ format: $(VENV)/.with-dev ## Format the code
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-bench: $(VENV)/.with-bench java ## Run the benchmarks; ARGS names some of them
+bench: $(VENV)/.with-bench $(VENV)/.warm ## Run the benchmarks; ARGS names some of them
 	$(BIN)/python -m benchmarks $(ARGS)
 
 wheel: $(BIN)/python ## Build the wheel into dist/
@@ -44,6 +45,11 @@ clean: ## Remove build output and caches, but not .venv
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "ravenry needs Python 3.10 or later. Name one: make PYTHON=python3.12")'
 	$(PYTHON) -m venv $(VENV) || { rm -rf $(VENV); exit 1; }
+
+# Nothing depends on this step but speed, so it may fail.
+$(VENV)/.warm: pyproject.toml constraints.txt | java
+	@echo "Compiling the kernels and preparing Spark for quick starts."
+	-@$(BIN)/ravenry warm 2>/dev/null && touch $@
 
 # The pins were resolved on Python 3.11, and some of them do not exist for 3.10.
 $(VENV)/.with-%: pyproject.toml constraints.txt | $(BIN)/python

@@ -9,7 +9,7 @@ import pandas  # noqa: F401  pyarrow imports it on first use, in every worker
 
 from ravenry.corpus import copies, text_corpus  # noqa: F401
 from ravenry.corpus.automaton import Automaton
-from ravenry.corpus.census import Census
+from ravenry.corpus.census import style_flags
 from ravenry.corpus.matching import keep_longest, match
 from ravenry.corpus.splitting import split
 from ravenry.corpus.vocabulary import Vocabulary, strings_of
@@ -18,5 +18,5 @@ _spans = split(b"")[0]
 _one = np.zeros(1, np.int32)
 _ids = Vocabulary(np.zeros(2, np.uint64), _spans, 0, 0).lookup(_spans)
 keep_longest(_one, *match(Automaton(_one, _one, _one, _one), _ids, np.zeros(0, np.int64), 0, 0))
-Census.of(_spans, None, 0)
+style_flags(*_spans)
 strings_of(_spans, None)

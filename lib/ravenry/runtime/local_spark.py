@@ -8,14 +8,16 @@ import logging
 import os
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ravenry.runtime import daemon
+from ravenry.runtime import class_archive, daemon
 from ravenry.runtime.errors import InputError, RavenryError, require
 
 if TYPE_CHECKING:
@@ -26,7 +28,10 @@ _JAVA_REMEDY = (
     "Install it with `sudo apt-get install openjdk-17-jre-headless`, `brew install openjdk@17` "
     "or `conda install -c conda-forge openjdk=17`, or point JAVA_HOME at it."
 )
+BRIEF_JVM = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:MetaspaceSize=256m"
+_BUSY_JVM = "-XX:+UseParallelGC -XX:MetaspaceSize=256m"
 _log: Path | None = None
+_jvm: subprocess.Popen[bytes] | None = None
 
 
 def usable_cores() -> int:
@@ -67,7 +72,7 @@ def start(
     overrides: Mapping[str, str], *, delta: bool = False, brief: bool = False, preload: Sequence[str] = ()
 ) -> SparkSession:
     """Start Spark on this machine's cores. `overrides` win over the defaults, but add to the list of packages."""
-    global _log
+    global _log, _jvm
     from pyspark import SparkConf, SparkContext
     from pyspark.errors import PySparkRuntimeError
     from pyspark.java_gateway import launch_gateway
@@ -84,10 +89,30 @@ def start(
             gateway = launch_gateway(spark_conf, {"stdout": log, "stderr": log})
         except PySparkRuntimeError:
             raise _failure_to_start(conf) from None
+    _jvm = gateway.proc
     SparkContext(conf=spark_conf, gateway=gateway)
     for name in ("py4j", "SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         logging.getLogger(name).disabled = True
-    return SparkSession.builder.getOrCreate()
+    spark = SparkSession.builder.getOrCreate()
+    if preload:
+        threading.Thread(target=_wake_workers, args=(spark,), daemon=True).start()
+    return spark
+
+
+def stop() -> None:
+    """End the JVM that `start` launched, and wait until it has gone."""
+    from pyspark.sql import SparkSession
+
+    if _jvm is not None and _jvm.stdin is not None:
+        SparkSession.active().stop()
+        _jvm.stdin.close()
+        _jvm.wait()
+
+
+def _wake_workers(spark: SparkSession) -> None:
+    """Pay for the first job's set-up, and for the workers' imports, while the driver has other work."""
+    with suppress(Exception):  # a real job will meet the same fault and report it
+        spark.range(1, numPartitions=1).mapInArrow(lambda batches: batches, "id long").collect()
 
 
 def log_tail(lines: int = 30) -> str:
@@ -106,7 +131,7 @@ def _conf(
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.warehouse.dir": str(scratch / "warehouse"),
-        "spark.driver.extraJavaOptions": "-XX:+UseSerialGC -XX:TieredStopAtLevel=1" if brief else "-XX:+UseParallelGC",
+        "spark.driver.extraJavaOptions": f"{BRIEF_JVM if brief else _BUSY_JVM} {class_archive.use_option()}",
     }
     if re.fullmatch(r"local(\[.*)?", overrides.get("spark.master", "local")):
         conf["spark.driver.host"] = conf["spark.driver.bindAddress"] = "127.0.0.1"

@@ -1,0 +1,17 @@
+"""`ravenry warm`."""
+
+import typer
+
+from ravenry.cli.terminal import print_line
+
+
+def register(app: typer.Typer) -> None:
+    app.command("warm")(warm)
+
+
+def warm() -> None:
+    """Prepare this installation, once, so that local runs start sooner."""
+    from ravenry.novelty.warm import prepare
+
+    archive = prepare()
+    print_line(f"The kernels are compiled{f', and Spark will start from {archive}' if archive else ''}.")
