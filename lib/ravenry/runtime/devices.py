@@ -1,0 +1,85 @@
+"""Where a task computes: on the GPU that Spark assigned it, or on its share of the CPU."""
+
+from __future__ import annotations
+
+import os
+from typing import TYPE_CHECKING, NamedTuple
+
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.local_spark import usable_cores
+from ravenry.runtime.session import local_cores
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+class Share(NamedTuple):
+    """What one task may use, as planned by the driver."""
+
+    tasks: int = 1
+    """How many tasks the work is divided among."""
+    threads: int | None = None
+    """None leaves it to Spark: `spark.task.cpus`."""
+
+    @classmethod
+    def of(cls, spark: SparkSession, tasks: int) -> Share:
+        """On one machine, fewer tasks than cores divide the idle cores among them."""
+        cores = local_cores(spark)
+        if cores is None:
+            return cls(tasks)
+        return cls(tasks, max(1, min(cores, usable_cores()) // min(tasks, task_slots(spark))))
+
+
+def task_slots(spark: SparkSession) -> int:
+    """About how many tasks can run at once."""
+    from pyspark.sql import functions
+
+    if (cores := local_cores(spark)) is not None:
+        return max(1, cores // int(spark.conf.get("spark.task.cpus", "1") or 1))
+    return spark.range(1 << 16).select(functions.max(functions.spark_partition_id())).collect()[0][0] + 1
+
+
+def assigned_device() -> str:
+    """The torch name of this task's GPU, or `cpu` if Spark gave it none."""
+    from pyspark import TaskContext
+
+    context = TaskContext.get()
+    gpus = context.resources().get("gpu") if context else None
+    if gpus is None or not gpus.addresses:
+        return "cpu"
+    # Spark names a GPU as the machine does. Where some are hidden, CUDA numbers the visible ones from zero.
+    address, visible = gpus.addresses[0], os.environ.get("CUDA_VISIBLE_DEVICES", "").replace(" ", "").split(",")
+    if address in visible:
+        return f"cuda:{visible.index(address)}"
+    if not address.isdecimal():
+        raise InputError(f"Spark assigned the GPU {address}. Make the discovery script list GPUs by number.")
+    return f"cuda:{address}"
+
+
+def claim_device(share: Share, wanted: str = "auto") -> str:
+    """Limit this worker's threads to the task's share, and return the torch device to use."""
+    import torch
+    from pyspark import TaskContext
+
+    context = TaskContext.get()
+    if threads := share.threads or (context.cpus() if context else None):
+        torch.set_num_threads(threads)
+    os.environ["TOKENIZERS_PARALLELISM"] = "false"
+    assigned = assigned_device() if wanted in ("auto", "cuda") else "cpu"
+    if assigned == "cpu" and wanted != "auto":
+        check_device(wanted, f"--device is {wanted}")
+        return wanted
+    check_device(assigned, f"Spark assigned this task the GPU {assigned}")
+    return assigned
+
+
+def check_device(device: str, reason: str) -> None:
+    """Refuse a device that torch cannot use in this process."""
+    import torch
+
+    kind, _, number = device.partition(":")
+    missing_gpu = kind == "cuda" and int(number or 0) >= torch.cuda.device_count()
+    if missing_gpu or (kind == "mps" and not torch.backends.mps.is_available()):
+        raise InputError(
+            f"{reason}, but torch finds no such device. Install a torch build and a driver for it, or use --device cpu."
+        )
