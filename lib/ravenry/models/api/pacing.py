@@ -1,0 +1,53 @@
+"""When the next request may go."""
+
+import math
+import random
+import threading
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+from email.utils import mktime_tz, parsedate_tz
+
+_FIRST_BACKOFF = 0.5
+_LONGEST_BACKOFF = 30.0
+
+
+class Pacer:
+    """Spaces the requests of all a task's threads `interval` seconds apart, and holds them all during a pause."""
+
+    def __init__(self, interval: float, delay: float = 0.0) -> None:
+        self._interval, self._next = interval, time.monotonic() + delay
+        self._lock, self._stopped = threading.Lock(), threading.Event()
+
+    def wait(self, at_least: float = 0.0) -> bool:
+        """Wait for a turn. False if the work was stopped first."""
+        while not self._stopped.wait(at_least):
+            with self._lock:
+                now = time.monotonic()
+                if now >= self._next:
+                    self._next = now + self._interval
+                    return True
+                at_least = self._next - now
+        return False
+
+    def pause(self, seconds: float) -> None:
+        with self._lock:
+            self._next = max(self._next, time.monotonic() + seconds)
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+
+def backoff(attempt: int) -> float:
+    """Seconds before a retry: doubling, and jittered so that threads do not return together."""
+    return min(_FIRST_BACKOFF * 2 ** min(attempt, 16), _LONGEST_BACKOFF) * random.uniform(0.75, 1)
+
+
+def asked_pause(headers: Mapping[str, str]) -> float | None:
+    """The seconds that a server asks for: in `retry-after-ms`, or else in `Retry-After` as seconds or a date."""
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if math.isfinite(seconds := float(headers[name]) * unit):
+                return max(seconds, 0.0)
+    date = parsedate_tz(headers.get("retry-after", ""))
+    return None if date is None else max(mktime_tz(date) - time.time(), 0.0)

@@ -1,0 +1,172 @@
+"""Finding a Hugging Face model and learning what it can do, without loading its weights."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from ravenry.models.config import ModelOptions
+from ravenry.models.interface import Method, Request
+from ravenry.runtime.devices import Share, check_device
+from ravenry.runtime.errors import InputError, first_line, require
+from ravenry.runtime.waves import Finished, Spread
+
+Kind = Literal["causal", "sequence-to-sequence", "masked", "classifier"]
+
+_NEEDS: dict[Method, tuple[str, tuple[Kind, ...]]] = {
+    "generate": ("generate text", ("causal", "sequence-to-sequence")),
+    "score": ("score a continuation", ("causal", "sequence-to-sequence")),
+    "score_masked": ("score masked tokens", ("masked",)),
+    "classify": ("classify text", ("classifier",)),
+}
+_WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
+_DEFINING = (
+    "*.safetensors",
+    "pytorch_model*.bin",
+    "*config*.json",
+    "*token*",
+    "*vocab*",
+    "merges.txt",
+    "*.model",
+    "*.jinja",
+)
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    source: str
+    """A name on the hub, or an absolute path."""
+    commit: str | None
+    fingerprint: str
+    kind: Kind
+    chat: bool
+    options: ModelOptions
+    probes = False
+    preload = ("ravenry.models.hf.tasks",)
+
+    @classmethod
+    def open(cls, name: str, method: Method, options: ModelOptions) -> Checkpoint:
+        for package in ("torch", "transformers"):
+            require(package, "models", "A Hugging Face model")
+        if options.base_url:
+            raise InputError(f"--base-url is for a model behind an API. Did you mean openai:{name}?")
+        if options.device != "auto" and options.partitions is None:
+            check_device(options.device, f"--device is {options.device}")
+        folder = os.path.abspath(os.path.expanduser(name))
+        is_folder = os.path.isdir(folder)
+        source = folder if is_folder else name
+        try:
+            commit = None if is_folder else _commit(name, options.revision)
+            kind, has_template = _inspect(source, commit, method)
+        except InputError:
+            raise
+        except Exception as error:  # the libraries raise many kinds, for missing, private and damaged models alike
+            raise InputError(
+                f"Cannot load the model hf:{name}: {first_line(error)}. Give a folder that holds a model and its "
+                "tokenizer, or a name on the Hugging Face hub. A private or gated model needs HF_TOKEN."
+            ) from None
+        if options.chat and not has_template:
+            raise InputError(f"hf:{name} has no chat template. Leave out --chat.")
+        chat = method == "generate" and has_template and options.chat is not False
+        return cls(source, commit, commit or _digest(Path(folder)), kind, chat, options)
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        return {
+            "name": f"hf:{self.source}",
+            "kind": self.kind,
+            "fingerprint": self.fingerprint,
+            "precision": self.options.precision,
+            "chat": self.chat,
+        }
+
+    @property
+    def spread(self) -> Spread:
+        one_named_gpu = self.options.device not in ("auto", "cpu")
+        return Spread(self.options.partitions or (1 if one_named_gpu else None), self.options.batch_size)
+
+    def check_request(self, request: Request) -> None:
+        """Every setting can be followed: without a chat template, a system message goes before the prompt."""
+
+    def for_executors(self, local: bool) -> Checkpoint:
+        return self
+
+    def run(self, method: Method, items: list[Any], share: Share) -> Iterator[Finished]:
+        from ravenry.models.hf.tasks import run
+
+        return run(self, method, items, share)
+
+
+def quiet_transformers() -> None:
+    """Keep the library's advice and progress bars out of the terminal. What matters is checked and reported here."""
+    from transformers.utils import logging
+
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+
+
+def _commit(name: str, revision: str | None) -> str:
+    """The commit that the name stands for now, so that every executor loads the same one."""
+    from huggingface_hub import hf_hub_download
+
+    return Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
+
+
+def _inspect(source: str, commit: str | None, method: Method) -> tuple[Kind, bool]:
+    from transformers import AutoConfig, AutoTokenizer
+
+    quiet_transformers()
+    kind = _kind(AutoConfig.from_pretrained(source, revision=commit, trust_remote_code=False))
+    action, kinds = _NEEDS[method]
+    if kind not in kinds:
+        raise InputError(f"hf:{source} is a {kind} model, so it cannot {action}. Choose a {' or '.join(kinds)} model.")
+    tokenizer = AutoTokenizer.from_pretrained(source, revision=commit, trust_remote_code=False)
+    if len(tokenizer) <= len(set(tokenizer.all_special_tokens)) + 1:
+        raise ValueError("it has no tokenizer files")
+    if not any(_fetched(source, commit, file) for file in _WEIGHTS):
+        raise ValueError("it has no PyTorch weights")
+    return kind, bool(tokenizer.chat_template)
+
+
+def _fetched(source: str, commit: str | None, file: str) -> bool:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import EntryNotFoundError
+
+    try:
+        return os.path.isfile(hf_hub_download(source, file, revision=commit) if commit else os.path.join(source, file))
+    except EntryNotFoundError:
+        return False
+
+
+def _kind(config: Any) -> Kind:
+    from transformers.models.auto import modeling_auto as auto
+
+    classes = set(config.architectures or ())
+    if classes & set(auto.MODEL_FOR_SEQUENCE_CLASSIFICATION_MAPPING_NAMES.values()):
+        return "classifier"
+    if classes & set(auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES.values()):
+        return "causal"
+    by_family: dict[Kind, Any] = {
+        "sequence-to-sequence": auto.MODEL_FOR_SEQ_TO_SEQ_CAUSAL_LM_MAPPING_NAMES,
+        "masked": auto.MODEL_FOR_MASKED_LM_MAPPING_NAMES,
+        "causal": auto.MODEL_FOR_CAUSAL_LM_MAPPING_NAMES,
+    }
+    for kind, families in by_family.items():
+        if config.model_type in families:
+            return kind
+    raise ValueError(f"its type, {config.model_type}, is not a language model")
+
+
+def _digest(folder: Path) -> str:
+    """A digest of the contents of the weights, the settings and the tokenizer."""
+    digest = hashlib.sha256()
+    for path in sorted({path for pattern in _DEFINING for path in folder.glob(pattern) if path.is_file()}):
+        digest.update(f"{path.name}:{path.stat().st_size}:".encode(errors="surrogateescape"))
+        with path.open("rb") as file:
+            while block := file.read(1 << 22):
+                digest.update(block)
+    return digest.hexdigest()

@@ -1,0 +1,152 @@
+"""A model in a worker's memory, and the steps that all its methods share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any, Literal
+
+import torch
+import transformers
+
+from ravenry.models.hf.batches import Batcher, is_out_of_memory
+from ravenry.models.hf.checkpoint import Checkpoint, quiet_transformers
+from ravenry.runtime.errors import InputError, first_line
+
+_CLASSES = {
+    "causal": "AutoModelForCausalLM",
+    "sequence-to-sequence": "AutoModelForSeq2SeqLM",
+    "masked": "AutoModelForMaskedLM",
+    "classifier": "AutoModelForSequenceClassification",
+}
+_KEPT_SETTINGS = ("bos_token_id", "eos_token_id", "decoder_start_token_id", "forced_bos_token_id")
+_NO_WINDOW = 1 << 24
+_loaded: dict[tuple[Any, ...], Loaded] = {}
+
+
+def load(checkpoint: Checkpoint, device: str) -> Loaded:
+    """The model, loaded once per worker. Only the latest one stays in memory."""
+    key = checkpoint.source, checkpoint.fingerprint, checkpoint.options.precision, device
+    if key not in _loaded:
+        _loaded.clear()
+        _loaded[key] = Loaded(checkpoint, device)
+    loaded = _loaded[key]
+    if loaded.batcher.requested != checkpoint.options.batch_size:
+        loaded.batcher = Batcher(checkpoint.options.batch_size)
+    return loaded
+
+
+class Loaded:
+    def __init__(self, checkpoint: Checkpoint, device: str) -> None:
+        self.device, self.name = device, f"hf:{checkpoint.source}"
+        self.has_encoder = checkpoint.kind == "sequence-to-sequence"
+        self.batcher = Batcher(checkpoint.options.batch_size)
+        self.tokenizer, self.network = _read(checkpoint, device)
+        self.window = _window(self.network, self.tokenizer, checkpoint.kind == "causal")
+        pads = getattr(self.network.config, "pad_token_id", None), self.tokenizer.pad_token_id, 0
+        self.pad = next(pad for pad in pads if pad is not None and pad >= 0)
+        if self.network.can_generate():
+            # A checkpoint's own sampling defaults and penalties would silently change what the user asked for.
+            kept = {name: getattr(self.network.generation_config, name, None) for name in _KEPT_SETTINGS}
+            self.network.generation_config = transformers.GenerationConfig(**kept, pad_token_id=self.pad)
+
+    @cached_property
+    def ends(self) -> list[int]:
+        """The tokens that end a generation."""
+        declared = self.network.generation_config.eos_token_id
+        ends = {*(declared if isinstance(declared, list) else [declared]), self.tokenizer.eos_token_id}
+        return sorted(ends - {None})
+
+    @cached_property
+    def start(self) -> int:
+        """The token that stands before a text with no prompt."""
+        known = self.tokenizer.bos_token_id, self.network.generation_config.bos_token_id, *self.ends
+        for token in known:
+            if token is not None:
+                return token
+        raise InputError(f"{self.name} has no start or end token, so it needs a prompt that is not empty.")
+
+    @cached_property
+    def _opening(self) -> list[int]:
+        """The special tokens that the tokenizer puts before a text."""
+        marked = self.tokenizer("a", return_special_tokens_mask=True)
+        mask = marked["special_tokens_mask"]
+        return marked["input_ids"][: mask.index(0)] if 0 in mask else []
+
+    def plain_ids(self, text: str) -> list[int]:
+        return self.tokenizer(text, add_special_tokens=False)["input_ids"]
+
+    def context_ids(self, ids: list[int]) -> list[int]:
+        """A causal model's input for a prompt's `plain_ids`: opened as in training, never closed and never empty."""
+        return [*self._opening, *ids] or [self.start]
+
+    def encoder_ids(self, text: str) -> tuple[list[int], bool]:
+        """An encoder's input, cut to its window, and whether that lost anything."""
+        ids = self.tokenizer(text)["input_ids"]
+        if len(ids) <= self.window:
+            return ids or [self.tokenizer.eos_token_id or self.pad], False
+        return self.tokenizer(text, truncation=True, max_length=self.window)["input_ids"], True
+
+    def padded(self, rows: Sequence[Sequence[int]], side: Literal["left", "right"] = "right") -> dict[str, Any]:
+        """`input_ids` and `attention_mask`. Padding on the right leaves every token's position as it is."""
+        width = max(map(len, rows))
+        ids, mask = torch.full((len(rows), width), self.pad), torch.zeros((len(rows), width), dtype=torch.long)
+        for number, row in enumerate(rows):
+            place = slice(len(row)) if side == "right" else slice(width - len(row), width)
+            ids[number, place], mask[number, place] = torch.tensor(row), 1
+        return {"input_ids": ids.to(self.device), "attention_mask": mask.to(self.device)}
+
+    def logits_at(self, inputs: dict[str, Any], rows: Sequence[int], columns: Sequence[int]) -> torch.Tensor:
+        """The logits at the given places of a batch. The costly output layer runs only there."""
+        narrowed = []
+
+        def narrow(_: Any, arguments: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
+            narrowed.append(True)
+            return arguments[0][rows, columns][None], *arguments[1:]
+
+        head = self.network.get_output_embeddings() or torch.nn.Identity()
+        with head.register_forward_pre_hook(narrow):
+            logits = self.network(**inputs, **({"use_cache": False} if self.network.can_generate() else {})).logits
+        return self.checked(logits[0] if narrowed else logits[rows, columns])
+
+    def checked(self, logits: torch.Tensor) -> torch.Tensor:
+        """Logits as float32, unless they have overflowed."""
+        if not logits.amax(-1).isfinite().all():
+            raise InputError(f"{self.name} gave scores that are not numbers. Check its weights, or raise --precision.")
+        return logits.float()
+
+
+def _read(checkpoint: Checkpoint, device: str) -> tuple[Any, Any]:
+    quiet_transformers()
+    source, where = checkpoint.source, {"revision": checkpoint.commit, "trust_remote_code": False}
+    renamed = tuple(map(int, transformers.__version__.split(".")[:2])) >= (4, 56)
+    precision = {"dtype" if renamed else "torch_dtype": getattr(torch, checkpoint.options.precision)}
+    try:
+        tokenizer = transformers.AutoTokenizer.from_pretrained(source, **where)
+        loader = getattr(transformers, _CLASSES[checkpoint.kind])
+        network, report = loader.from_pretrained(source, **where, **precision, output_loading_info=True)
+        network.to(device).eval()
+    except Exception as error:  # the libraries raise many kinds
+        remedy = (
+            "Lower --precision or --partitions" if is_out_of_memory(error) else "Every executor must reach its files"
+        )
+        raise InputError(f"Cannot load the model hf:{source}: {first_line(error)}. {remedy}.") from None
+    if missing := sorted(report["missing_keys"]):
+        raise InputError(
+            f"hf:{source} lacks weights that a {checkpoint.kind} model needs, such as {missing[0]}, so its answers "
+            "would be random. Choose a checkpoint that was trained for this use."
+        )
+    return tokenizer, network
+
+
+def _window(network: Any, tokenizer: Any, causal: bool) -> int:
+    """How many tokens the model can read at once."""
+    config = network.config.get_text_config()
+    positions = getattr(config, "max_position_embeddings", None) or getattr(config, "max_seq_len", None)
+    declared = min(int(tokenizer.model_max_length), _NO_WINDOW)
+    if not positions or positions < 0:
+        return declared
+    table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
+    if (padding := getattr(table, "padding_idx", None)) is not None:  # RoBERTa's positions start after it
+        positions -= padding + 1
+    return positions if causal else min(positions, declared)

@@ -1,0 +1,120 @@
+"""Log-probabilities of given tokens, under causal, sequence-to-sequence and masked models."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+from itertools import islice
+from typing import NamedTuple
+
+import torch
+
+from ravenry.models.hf.loaded import Loaded
+from ravenry.models.interface import Continuation, MaskedText, Scores
+from ravenry.runtime.errors import InputError
+
+_TOKENS_PER_ROW = 48
+_TEXTS_AT_ONCE = 1024
+
+
+class _Pass(NamedTuple):
+    """One row of a forward pass: the logits at `places` are read for the tokens `targets`."""
+
+    ids: list[int]
+    places: Sequence[int]
+    targets: Sequence[int]
+    source: Sequence[int] = ()
+    """The encoder's input, if `ids` are for a decoder."""
+
+
+class _Plan(NamedTuple):
+    passes: list[_Pass]
+    truncated: bool = False
+
+
+def score(model: Loaded, items: Sequence[Continuation]) -> Iterator[tuple[int, Scores]]:
+    return _scored(model, ((_plan_decoder if model.has_encoder else _plan_causal)(model, item) for item in items))
+
+
+def score_masked(model: Loaded, items: Sequence[MaskedText]) -> Iterator[tuple[int, Scores]]:
+    return _scored(model, (_plan_masked(model, item) for item in items))
+
+
+def _plan_causal(model: Loaded, item: Continuation) -> _Plan:
+    prompt, joined = model.plain_ids(item.prompt), model.plain_ids(item.prompt + item.text)
+    # Where a token would span the join, as in "Ans" + "wer", the text is tokenized alone.
+    splits_cleanly = len(joined) > len(prompt) and joined[: len(prompt)] == prompt
+    context = model.context_ids(prompt)
+    ids = context + (joined[len(prompt) :] if splits_cleanly else model.plain_ids(item.text))
+    window = min(item.window or model.window, model.window)
+    stride = item.stride if item.stride and item.stride < window else window // 2
+    passes, scored, start = [], len(context), 0
+    while scored < len(ids):
+        stop = min(start + window, len(ids))
+        if stop > scored:
+            passes.append(_Pass(ids[start : stop - 1], range(scored - 1 - start, stop - 1 - start), ids[scored:stop]))
+            scored = stop
+        start += stride
+    return _Plan(passes)
+
+
+def _plan_decoder(model: Loaded, item: Continuation) -> _Plan:
+    source, truncated = model.encoder_ids(item.prompt)
+    targets, settings = model.plain_ids(item.text), model.network.generation_config
+    opening = [token for token in (settings.decoder_start_token_id, settings.forced_bos_token_id) if token is not None]
+    ids = (opening or [model.start]) + targets
+    _check_fits(model, item.text, len(ids) - 1)
+    places = range(len(ids) - 1 - len(targets), len(ids) - 1)
+    return _Plan([_Pass(ids[:-1], places, targets, source)] if targets else [], truncated)
+
+
+def _plan_masked(model: Loaded, item: MaskedText) -> _Plan:
+    """After Huebner et al. (holistic), Salazar et al. (pll), and Kauf and Ivanova (pll-word-l2r)."""
+    encoding = model.tokenizer(item.text, return_special_tokens_mask=True)
+    ids = encoding["input_ids"]
+    _check_fits(model, item.text, len(ids))
+    if item.masking == "holistic":
+        return _Plan([_Pass(ids, range(len(ids)), ids)] if ids else [])
+    words = encoding.word_ids() if item.masking == "pll-word-l2r" else range(len(ids))
+    passes = []
+    for place in (place for place, special in enumerate(encoding["special_tokens_mask"]) if not special):
+        hidden = [at >= place and word == words[place] for at, word in enumerate(words)]
+        masked = [model.tokenizer.mask_token_id if hide else token for token, hide in zip(ids, hidden, strict=True)]
+        passes.append(_Pass(masked, [place], [ids[place]]))
+    return _Plan(passes)
+
+
+def _check_fits(model: Loaded, text: str, tokens: int) -> None:
+    if tokens > model.window:
+        raise InputError(
+            f"The text {text[:40]!r}... has {tokens:,} tokens, and {model.name} can score {model.window:,}. Shorten it."
+        )
+
+
+def _scored(model: Loaded, plans: Iterable[_Plan]) -> Iterator[tuple[int, Scores]]:
+    """Each text's scores, once its last pass is done. Passes of different texts share batches."""
+    numbered = enumerate(plans)
+    while some := dict(islice(numbered, _TEXTS_AT_ONCE)):
+        owners = [(position, number) for position, plan in some.items() for number in range(len(plan.passes))]
+        passes = [some[position].passes[number] for position, number in owners]
+        lengths = [len(one.ids) + len(one.source) for one in passes]
+        yield from ((position, Scores([], plan.truncated)) for position, plan in some.items() if not plan.passes)
+        parts: dict[int, dict[int, list[float]]] = {position: {} for position in some}
+        tokens = model.batcher.requested * _TOKENS_PER_ROW
+        for at, logprobs in model.batcher.map(partial(_batch, model), passes, lengths, tokens):
+            position, number = owners[at]
+            done, plan = parts[position], some[position]
+            done[number] = logprobs
+            if len(done) == len(plan.passes):
+                yield position, Scores([value for number in sorted(done) for value in done[number]], plan.truncated)
+
+
+def _batch(model: Loaded, passes: list[_Pass]) -> list[list[float]]:
+    inputs = model.padded([one.ids for one in passes])
+    if model.has_encoder:
+        inputs = {**model.padded([one.source for one in passes]), "decoder_input_ids": inputs["input_ids"]}
+    rows = [row for row, one in enumerate(passes) for _ in one.places]
+    logits = model.logits_at(inputs, rows, [place for one in passes for place in one.places])
+    targets = torch.tensor([token for one in passes for token in one.targets], device=logits.device)
+    logprobs = -torch.nn.functional.cross_entropy(logits, targets, reduction="none")
+    return [part.tolist() for part in logprobs.cpu().split([len(one.places) for one in passes])]

@@ -1,0 +1,28 @@
+"""What a task does with a Hugging Face model. A local Spark imports this, and so torch, once for all its workers."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import transformers.modeling_utils  # noqa: F401  the slow part of loading any model
+
+from ravenry.models.hf.checkpoint import Checkpoint
+from ravenry.models.hf.classification import classify
+from ravenry.models.hf.generation import generate
+from ravenry.models.hf.loaded import load
+from ravenry.models.hf.scoring import score, score_masked
+from ravenry.models.interface import Method
+from ravenry.runtime.devices import Share, claim_device
+from ravenry.runtime.waves import Finished
+
+
+def run(checkpoint: Checkpoint, method: Method, items: list[Any], share: Share) -> Iterator[Finished]:
+    methods: dict[Method, Callable[..., Iterator[tuple[int, Any]]]] = {
+        "generate": partial(generate, chat=checkpoint.chat),
+        "score": score,
+        "score_masked": score_masked,
+        "classify": classify,
+    }
+    model = load(checkpoint, claim_device(share, checkpoint.options.device))
+    for position, result in methods[method](model, items):
+        yield Finished(position, result._asdict())

@@ -1,0 +1,140 @@
+"""A model as audits use it: requests in, answers out, computed on executors and stored as they finish."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from ravenry.models.config import LocalOptions, ModelOptions
+from ravenry.models.interface import (
+    Answer,
+    Backend,
+    Classified,
+    Continuation,
+    MaskedText,
+    Masking,
+    Method,
+    Request,
+    Scores,
+)
+from ravenry.runtime.devices import Share
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.resume import WorkStore, work_key
+from ravenry.runtime.session import Session, local_cores
+from ravenry.runtime.waves import Item, compute
+
+PACKAGES = ("torch", "transformers", "openai")
+"""The packages whose versions a `Run` that uses a model should record."""
+
+ANSWERS_VERSION = 1
+"""Part of every key. Raise it with any change that alters answers, so that older ones are not served."""
+
+_CHARACTERS_PER_TOKEN = 4
+R = TypeVar("R", Answer, Scores, Classified)
+
+
+def open_backend(name: str, method: Method, options: LocalOptions | None = None) -> Backend:
+    """Check, without Spark, that the model `hf:NAME_OR_FOLDER` or `openai:NAME` is there and can do `method`."""
+    given = options.model_dump(include=set(ModelOptions.model_fields)) if options else {}
+    kind, _, model = name.partition(":")
+    if kind == "hf" and model:
+        from ravenry.models.hf.checkpoint import Checkpoint
+
+        return Checkpoint.open(model, method, ModelOptions(**given))
+    if kind == "openai" and model:
+        from ravenry.models.api.endpoint import Endpoint
+
+        return Endpoint.open(model, method, ModelOptions(**given))
+    raise InputError(f"A model is named hf:NAME_OR_FOLDER or openai:NAME, not {name!r}.")
+
+
+class Model:
+    """A back end at work in one run. Results come in the order asked; equal questions are computed once.
+
+    With a `store`, only what is missing from it is computed, and Spark does not start if nothing is. Whatever was
+    refused, failed or truncated is counted in the run's record.
+    """
+
+    def __init__(self, backend: Backend, session: Session, run: Run, store: WorkStore | None = None) -> None:
+        self._backend, self._session, self._run, self._store = backend, session, run, store
+        self._record = run.inputs.setdefault("models", {}).setdefault(
+            backend.identity["name"], {**backend.identity, "computed": 0, "reused": 0}
+        )
+
+    def generate(self, requests: Sequence[Request]) -> list[Answer]:
+        """Continue or answer each prompt. A failed answer is not stored, so a rerun asks again."""
+        for request in {(request.decoding, request.system): request for request in requests}.values():
+            self._backend.check_request(request)
+        answers = self._ask("generate", "Generating", requests, Answer, _described, _order)
+        for status, count in Counter(answer.status for answer in answers).items():
+            if status in ("refused", "failed"):
+                example = next(answer.detail for answer in answers if answer.status == status)
+                self._run.skipped[f"{status}_answers"] += count
+                self._run.warn(f"{count:,} of {len(answers):,} requests ended as {status}. The first: {example}")
+        return answers
+
+    def score(self, continuations: Sequence[Continuation]) -> list[Scores]:
+        """The log-probability of every token of each text, given its prompt, under a generating model."""
+        return self._ask("score", "Scoring", continuations, Scores)
+
+    def score_masked(self, texts: Sequence[str], masking: Masking = "pll") -> list[Scores]:
+        """The log-probability of every token of each text under a masked model."""
+        return self._ask("score_masked", "Scoring", [MaskedText(text, masking) for text in texts], Scores)
+
+    def classify(self, texts: Sequence[str]) -> list[Classified]:
+        """Each text's most probable label. A text longer than the model's window is judged by its start."""
+        return self._ask("classify", "Classifying", texts, Classified)
+
+    def _ask(
+        self,
+        method: Method,
+        label: str,
+        questions: Sequence[Any],
+        result: Callable[..., R],
+        described: Callable[[Any], Any] = lambda question: question,
+        order: Callable[[Any], tuple[str, float]] = lambda question: ("", len(str(question))),
+    ) -> list[R]:
+        scope = work_key(ANSWERS_VERSION, method, self._backend.identity)
+        keys = [work_key(scope, described(question)) for question in questions]
+        distinct = dict(zip(keys, questions, strict=True))
+        found = self._store.read(distinct) if self._store else {}
+        # Like goes with like, so that batches need little padding; the longest go first, so that tasks end together.
+        places = {key: order(question) for key, question in distinct.items() if key not in found}
+        ordered = sorted(places, key=places.__getitem__, reverse=True)
+        self._record["reused"] += len(found)
+        self._record["computed"] += len(ordered)
+        found |= self._compute(method, label, [Item(key, distinct[key], 1 + places[key][1]) for key in ordered])
+        results = [result(**found[key]) for key in keys]
+        if truncated := sum(result.truncated for result in results):
+            self._run.skipped["truncated_inputs"] += truncated
+            self._run.warn(f"{truncated:,} of {len(results):,} inputs were cut to fit the model's window.")
+        return results
+
+    def _compute(self, method: Method, label: str, items: list[Item]) -> dict[str, Any]:
+        backend, results = self._backend, {}
+        if items and backend.probes:
+            cheapest = items.pop()
+            with self._run.step("Trying the model"):
+                (first,) = backend.run(method, [cheapest.value], Share())
+            results[cheapest.key] = first.result
+            if self._store and first.lasting:
+                self._store.add(results)
+        if items:
+            self._session.start(backend.preload)
+            spark = self._run.spark(self._session)
+            work = partial(backend.for_executors(local_cores(spark) is not None).run, method)
+            with self._run.step(label, spark):
+                results |= compute(spark, items, work, backend.spread, self._store)
+        return results
+
+
+def _described(request: Request) -> Any:
+    return request.prompt, request.system, request.decoding.model_dump(), request.seed, request.trial
+
+
+def _order(request: Request) -> tuple[str, float]:
+    decoding = request.decoding
+    return decoding.label, len(request.prompt) + _CHARACTERS_PER_TOKEN * (decoding.max_new_tokens or 0) * decoding.beams
