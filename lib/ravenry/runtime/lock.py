@@ -28,6 +28,7 @@ def _file_lock(folder: str) -> Iterator[None]:
     """The operating system releases it when the process ends, however it ends."""
     from filelock import FileLock, Timeout
 
+    is_new = not os.path.exists(folder)
     os.makedirs(folder, exist_ok=True)
     lock = FileLock(os.path.join(folder, LOCK_FILE))
     try:
@@ -36,6 +37,12 @@ def _file_lock(folder: str) -> Iterator[None]:
         raise _busy(folder) from None
     try:
         yield
+    except BaseException:
+        with suppress(OSError):  # a run that achieved nothing leaves nothing
+            if is_new and os.listdir(folder) == [LOCK_FILE]:
+                os.unlink(lock.lock_file)
+                os.rmdir(folder)
+        raise
     finally:
         lock.release()
 

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ravenry.runtime.lock import run_lock
 from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import RemoteStore, is_remote, local_path
@@ -89,6 +90,18 @@ class WorkStore:
         journal = Journal(self._folder, uuid.uuid4().hex)
         Path(self._folder, _MARKER).write_text(journal.token)
         return journal
+
+
+@contextmanager
+def locked_store(
+    session: Session, folder: str | os.PathLike[str] | None, name: str = "answers"
+) -> Iterator[WorkStore | None]:
+    """The store in `folder`, which no other run may use until the block ends. None if there is no folder."""
+    if folder is None:
+        yield None
+        return
+    with run_lock(session, os.fspath(folder)):
+        yield WorkStore(session, os.fspath(folder), name)
 
 
 def _new_name() -> str:

@@ -1,0 +1,1 @@
+"""The steps around the novelty audit: drawing prompts, generating text and measuring its perplexity."""

@@ -1,0 +1,163 @@
+"""`ravenry generate`: a text for every prompt and decoding setting."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import count, islice
+from typing import TYPE_CHECKING, Any, get_args
+
+import pyarrow as pa
+
+from ravenry.corpus.detokenize import with_line_breaks
+from ravenry.corpus.reading.passages import PROMPTS, Rows
+from ravenry.models.interface import Answer, Request, Status
+from ravenry.models.model import PACKAGES, Model, open_backend
+from ravenry.novelty.workflow.config import GenerateConfig, GenerateOptions
+from ravenry.novelty.workflow.outcome import Outcome
+from ravenry.novelty.workflow.sources import Source, location_of, rows_of
+from ravenry.novelty.workflow.stored import TABLES, stored_eos, stored_prompts
+from ravenry.report.numbers import counted
+from ravenry.runtime.config import load_settings
+from ravenry.runtime.errors import RavenryError
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.resume import locked_store
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    import os
+
+    from pyspark.sql import DataFrame, SparkSession
+
+_SCHEMA = pa.schema(
+    {
+        "passage": pa.int64(),
+        "prompt": pa.string(),
+        "text": pa.string(),
+        "model": pa.string(),
+        "setting": pa.string(),
+        "trial": pa.int32(),
+        "status": pa.string(),
+        "finish_reason": pa.string(),
+        "tokens": pa.int64(),
+        "detail": pa.string(),
+        "truncated": pa.bool_(),
+    }
+)
+
+
+def run_generate(config: GenerateConfig, spark: SparkSession | None = None) -> Outcome:
+    """Run the job on `spark`; without one, on the active session or on a new local one."""
+    session = Session(spark, config.spark_conf, brief=True)
+    folder = ResultFolder(session, config.out, "generate", config.format, [config.prompts])
+    config = config.model_copy(update={"eos": config.eos or stored_eos(session, config.prompts)})
+    run = Run("generate", config, PACKAGES)
+    prompts = _prompts(session, run, config.prompts, config)
+    with run.step("Checking the model"):
+        backend = open_backend(config.model, "generate", config)
+    with locked_store(session, folder.location) as store:
+        outcome = _generated(Model(backend, session, run, store), run, config.model, prompts, config)
+        outcome.write(folder, run, TABLES[run.job])
+    _check_complete(run, config, f" The others are in {config.out}. Run the command again to retry only these,")
+    return outcome
+
+
+def generate_texts(
+    spark: SparkSession | None,
+    prompts: Source,
+    model: str,
+    *,
+    resume: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> DataFrame:
+    """Generate now, and return the rows of `tables/generations`.
+
+    `prompts` is a DataFrame, a list or a location. Answers are stored in the folder `resume`, if one is given, and
+    found there next time. `settings` are the flags of `ravenry generate`, such as `top_k=[10, 40]`.
+    """
+    options, session = load_settings(GenerateOptions, settings), Session(spark, brief=True)
+    if not options.eos and (location := location_of(prompts)):
+        options = options.model_copy(update={"eos": stored_eos(session, location)})
+    run = Run("generate", options)
+    texts, backend = _prompts(session, run, prompts, options), open_backend(model, "generate", options)
+    with locked_store(session, resume) as store:
+        table = _generated(Model(backend, session, run, store), run, model, texts, options).table
+    _check_complete(run, options, " Call it again with the same `resume` folder to retry only these,")
+    return session.get().createDataFrame(table)
+
+
+def trimmed(text: str, words: int, count_line_breaks: bool) -> tuple[str, bool]:
+    """The text up to the end of its `words`-th word, and whether it has that many."""
+    found = re.finditer(r"\S+|\r\n?|\n" if count_line_breaks else r"\S+", text)
+    last = next(islice(found, words - 1, None), None)
+    return (text[: last.end()], True) if last else (text, False)
+
+
+def _prompts(session: Session, run: Run, source: Source, options: GenerateOptions) -> list[str]:
+    location = location_of(source)
+    texts = stored_prompts(session, location) if location else None
+    wanted = replace(PROMPTS, text=options.prompt_column)
+    rows = Rows(texts) if texts else rows_of(session, source, "prompts", wanted, options.passage_format)
+    run.inputs["prompts"] = {"location": location, **rows.fingerprint()}
+    return rows.texts
+
+
+def _generated(model: Model, run: Run, name: str, prompts: Sequence[str], options: GenerateOptions) -> Outcome:
+    decodings, shown = options.decodings(), [with_line_breaks(prompt, options.eos) for prompt in prompts]
+    run.inputs["decodings"] = [decoding.label for decoding in decodings]
+    # A repeated prompt is another trial of it, so that a thousand empty prompts give a thousand samples.
+    seen: dict[str, Iterator[int]] = defaultdict(count)
+    trials = [next(seen[prompt]) for prompt in shown]
+    answers = model.generate(
+        [
+            Request(prompt, decoding, options.system, options.seed, trial)
+            for decoding in decodings
+            for prompt, trial in zip(shown, trials, strict=True)
+        ]
+    )
+    if all(answer.status == "failed" for answer in answers):
+        raise RavenryError(f"Every request to {name} failed. The first: {answers[0].detail}.")
+    rows, summary = [], {}
+    for number, label in enumerate(run.inputs["decodings"]):
+        own, short = _trimmed_all(answers[number * len(prompts) : (number + 1) * len(prompts)], options)
+        if short:
+            run.warn(
+                f"{short:,} texts of {label} have fewer words than --trim. Raise --max-new-tokens or --min-new-tokens."
+            )
+        summary[label] = _summary(own) | {"shorter_than_trim": short if options.trim else None}
+        names = {"model": f"{name} {label}" if len(decodings) > 1 else name, "setting": label}
+        rows += [
+            {"passage": passage, "prompt": prompt, "trial": trial, **names, **answer._asdict()}
+            for passage, (prompt, trial, answer) in enumerate(zip(prompts, trials, own, strict=True))
+        ]
+    return Outcome(pa.Table.from_pylist(rows, _SCHEMA), summary)
+
+
+def _trimmed_all(answers: list[Answer], options: GenerateOptions) -> tuple[list[Answer], int]:
+    """The answers cut to length, and how many fall short of it."""
+    cut, short = [], 0
+    for answer in answers:
+        if options.trim and answer.text is not None:
+            text, long_enough = trimmed(answer.text, options.trim, options.eos is not None)
+            answer, short = answer._replace(text=text), short + (not long_enough)
+        cut.append(answer)
+    return cut, short
+
+
+def _summary(answers: Sequence[Answer]) -> dict[str, Any]:
+    statuses = Counter(answer.status for answer in answers)
+    return {
+        "passages": len(answers),
+        **{status: statuses[status] for status in get_args(Status)},
+        "words": sum(len((answer.text or "").split()) for answer in answers),
+        "reached_limit": sum(answer.finish_reason == "length" for answer in answers),
+        "truncated_prompts": sum(answer.truncated for answer in answers),
+    }
+
+
+def _check_complete(run: Run, options: GenerateOptions, remedy: str) -> None:
+    if (failed := run.skipped["failed_answers"]) and not options.allow_failures:
+        raise RavenryError(f"{counted(failed, 'request')} failed.{remedy} or accept that with --allow-failures.")

@@ -1,0 +1,83 @@
+"""`ravenry perplexity`, as a job and as a function on DataFrames."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ravenry.models.model import PACKAGES, Model, open_backend
+from ravenry.novelty.config import NoveltyOptions
+from ravenry.novelty.inputs import paired, read_texts, split_name, wanted_generations
+from ravenry.novelty.workflow.config import PerplexityConfig, PerplexityOptions
+from ravenry.novelty.workflow.outcome import Outcome
+from ravenry.novelty.workflow.perplexity import measure_perplexity
+from ravenry.novelty.workflow.sources import rows_of
+from ravenry.novelty.workflow.stored import stored_eos
+from ravenry.runtime.config import load_settings
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.resume import locked_store
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    import os
+
+    from pyspark.sql import DataFrame, SparkSession
+
+
+def run_perplexity(config: PerplexityConfig, spark: SparkSession | None = None) -> Outcome:
+    """Run the job on `spark`; without one, on the active session or on a new local one."""
+    session = Session(spark, config.spark_conf, brief=True)
+    locations = [split_name(item)[1] for item in (*config.generations, *config.prompts)]
+    folder = ResultFolder(session, config.out, "perplexity", config.format, locations)
+    eos = config.eos or next(filter(None, (stored_eos(session, location) for location in locations)), None)
+    config = config.model_copy(update={"eos": eos})
+    run = Run("perplexity", config, PACKAGES)
+    inputs = read_texts(session, config.generations, config.prompts, _reading(config), run)
+    with run.step("Checking the model"):
+        backend = open_backend(config.model, "score", config)
+    with locked_store(session, folder.location) as store:
+        texts = {one.name: (one.prompts, one.generations) for one in inputs}
+        outcome = measure_perplexity(Model(backend, session, run, store), texts, config, run)
+        outcome.write(folder, run, "perplexity")
+    return outcome
+
+
+def score_perplexity(
+    spark: SparkSession | None,
+    generations: DataFrame,
+    model: str,
+    *,
+    resume: str | os.PathLike[str] | None = None,
+    **settings: Any,
+) -> DataFrame:
+    """Score now, and return the rows of `tables/perplexity`.
+
+    `generations` has a `text` column, and may have `prompt`, `passage` and `model`. Scores are stored in the folder
+    `resume`, if one is given. `settings` are the flags of `ravenry perplexity`, such as `window=512`.
+    """
+    options, session = load_settings(PerplexityOptions, settings), Session(spark, brief=True)
+    run, reading = Run("perplexity", options), _reading(options)
+    backend, texts = open_backend(model, "score", options), {}
+    for name, frame in _by_model(generations).items():
+        rows = rows_of(session, frame, "generations", wanted_generations(reading), options.passage_format)
+        one = paired(name, name, rows, None, reading, run)
+        texts[name] = one.prompts, one.generations
+    with locked_store(session, resume) as store:
+        table = measure_perplexity(Model(backend, session, run, store), texts, options, run).table
+    return session.get().createDataFrame(table)
+
+
+def _reading(options: PerplexityOptions) -> NoveltyOptions:
+    return NoveltyOptions(**options.model_dump(include={"generation_column", "prompt_column", "passage_format"}))
+
+
+def _by_model(frame: DataFrame) -> dict[str, DataFrame]:
+    if "status" in getattr(frame, "columns", ()):  # a refused or failed row of `generate_texts` has no text
+        frame = frame.fillna({"text": ""})
+    names = (
+        [row[0] for row in frame.select("model").distinct().collect()]
+        if "model" in getattr(frame, "columns", ())
+        else []
+    )
+    parts = {str(name): frame.where(frame["model"].eqNullSafe(name)).drop("model") for name in sorted(names, key=str)}
+    return parts or {"generations": frame}

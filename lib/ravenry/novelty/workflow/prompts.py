@@ -1,0 +1,80 @@
+"""`ravenry prompts`: prompts and a human baseline from held-out text."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ravenry.corpus.detokenize import check_detokenizer
+from ravenry.corpus.reading.columns import Wanted
+from ravenry.corpus.reading.files import suffixes
+from ravenry.corpus.reading.listing import list_inputs
+from ravenry.corpus.reading.passages import Rows, read_rows
+from ravenry.novelty.workflow.config import PromptsConfig, PromptsOptions
+from ravenry.novelty.workflow.drawing import Document, Drawn, draw, one_line, token_ends
+from ravenry.novelty.workflow.outcome import Outcome
+from ravenry.novelty.workflow.sources import Source, location_of, rows_of
+from ravenry.novelty.workflow.stored import TABLES
+from ravenry.runtime.config import load_settings
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+
+def run_prompts(config: PromptsConfig, spark: SparkSession | None = None) -> Outcome:
+    """Run the job. Spark starts only for a table, a remote path or Delta."""
+    run, session = Run("prompts", config), Session(spark, config.spark_conf, brief=True)
+    folder = ResultFolder(session, config.out, run.job, config.format, [config.source])
+    outcome = _drawn(session, run, config.source, config)
+    files = {
+        name: [one_line(text, config.eos) + "\n" for text in outcome.table[column].to_pylist()]
+        for name, column in (("prompts.txt", "prompt"), ("continuations.txt", "text"))
+    }
+    outcome.write(folder, run, TABLES[run.job], files)
+    return outcome
+
+
+def draw_prompts(spark: SparkSession | None, held_out: Source, **settings: Any) -> DataFrame:
+    """A row per prompt, with the human continuation as `text`.
+
+    `held_out` is a DataFrame or a list with a document per row, or a location. `settings` are the flags of
+    `ravenry prompts`, such as `count=100`.
+    """
+    options, session = load_settings(PromptsOptions, settings), Session(spark, brief=True)
+    table = _drawn(session, Run("prompts", options), held_out, options).table
+    return session.get().createDataFrame(table)
+
+
+def _drawn(session: Session, run: Run, source: Source, options: PromptsOptions) -> Outcome:
+    if options.detokenize:
+        check_detokenizer()
+    ends_of = token_ends(options.tokenizer)
+    documents = _documents(session, source, options)
+    texts = Rows([document.text for document in documents])
+    run.inputs["source"] = {"location": location_of(source), **texts.fingerprint()}
+    with run.step("Drawing prompts"):
+        drawn, places = draw(documents, ends_of, options)
+    columns = dict(zip(Drawn._fields, zip(*drawn, strict=True), strict=True))
+    summary = {"passages": len(drawn), "starting_points": places, "documents": len(documents)}
+    return Outcome(pa.table({"passage": range(len(drawn)), **columns}), {"human": summary})
+
+
+def _documents(session: Session, source: Source, options: PromptsOptions) -> list[Document]:
+    """A text file is one document, and so is a record, as in a corpus."""
+    wanted, location = Wanted(text=options.text_column), location_of(source)
+    listing = list_inputs(session, [location], "held-out text") if location else None
+    if listing is None or listing.tables:
+        texts = rows_of(session, source, "documents", wanted, options.source_format).texts
+        return [Document(str(row), text, True) for row, text in enumerate(texts)]
+    documents = []
+    for path in (file.path for file in listing.files):
+        texts = read_rows(session, path, "held-out text", wanted, options.source_format, "--source-format").texts
+        if (options.source_format or suffixes(path)[0] or "text") == "text" and not options.line_documents:
+            documents.append(Document(path, "\n".join(texts), False))
+        else:
+            documents += [Document(f"{path}:{row}", text, True) for row, text in enumerate(texts)]
+    return documents

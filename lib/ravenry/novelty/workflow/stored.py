@@ -1,0 +1,71 @@
+"""Reading the result folders of `ravenry prompts` and `ravenry generate` as input."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ravenry.runtime.errors import InputError, first_line, from_executors
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import read_run
+from ravenry.runtime.session import Session
+from ravenry.runtime.storage import is_remote, local_path
+from ravenry.runtime.tables import read_table
+
+TABLES = {"prompts": "prompts", "generate": "generations"}
+"""Each job's table. Both have `passage`, `prompt` and `text`."""
+
+
+def stored_texts(session: Session, location: str, run: Run) -> list[tuple[str | None, list[str], list[str]]] | None:
+    """The label, prompts and texts of each decoding setting, or of the human baseline; None for any other location.
+
+    The label is None if there is only one. A passage that was refused or failed keeps its place, with no text.
+    """
+    if (record := _record(session, location)) is None:
+        return None
+    rows, labels = _rows(session, location, record), record["inputs"].get("decodings", [None])
+    by_setting = {label: [row for row in rows if row.get("setting") == label] for label in labels}
+    for status, count in Counter(row["status"] for row in rows if row.get("status") in ("refused", "failed")).items():
+        run.skipped[f"{status}_generations"] += count
+        run.warn(f"{count:,} of the {len(rows):,} requests in {location} ended as {status}. They add no tokens.")
+    return [
+        (label if len(by_setting) > 1 else None, [row["prompt"] for row in own], [row["text"] or "" for row in own])
+        for label, own in by_setting.items()
+    ]
+
+
+def stored_prompts(session: Session, location: str) -> list[str] | None:
+    """The prompts of a result folder, in passage order; None for any other location."""
+    if (record := _record(session, location)) is None:
+        return None
+    return list({row["passage"]: row["prompt"] for row in _rows(session, location, record)}.values())
+
+
+def stored_eos(session: Session, location: str) -> str | None:
+    """The token that stands for a line break in a result folder's texts."""
+    record = _record(session, location)
+    return record["settings"].get("eos") if record else None
+
+
+def _record(session: Session, location: str) -> dict[str, Any] | None:
+    record = read_run(session, location)
+    return record if record and record.get("job") in TABLES else None
+
+
+def _rows(session: Session, location: str, record: dict[str, Any]) -> list[dict[str, Any]]:
+    path, format = f"{location.rstrip('/')}/tables/{TABLES[record['job']]}", record["settings"]["format"]
+    if format == "parquet" and not is_remote(path):
+        try:
+            table = pq.read_table(local_path(path))
+        except (OSError, pa.ArrowException) as error:
+            raise InputError(f"Cannot read {path}: {first_line(error)}. Run `ravenry {record['job']}` again.") from None
+    else:
+        session.delta |= format == "delta"
+        with from_executors():
+            table = read_table(session.get(), path, format).toArrow()
+    if not len(table):
+        raise InputError(f"{path} is empty. Run `ravenry {record['job']}` again.")
+    return table.sort_by("passage").to_pylist()
