@@ -11,6 +11,13 @@ __version__ = "0.1.0"
 _PUBLIC = {
     "InputError": "runtime.errors",
     "RavenryError": "runtime.errors",
+    "CountConfig": "corpus.index.config",
+    "IndexConfig": "corpus.index.config",
+    "build_index": "corpus.index.api",
+    "count_phrases": "corpus.index.api",
+    "read_index": "corpus.index.api",
+    "run_count": "corpus.index.count",
+    "run_index": "corpus.index.job",
     "NoveltyConfig": "novelty.config",
     "NoveltyResult": "novelty.result",
     "audit_novelty": "novelty.api",

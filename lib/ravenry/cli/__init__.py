@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import ravenry
-from ravenry.cli import novelty
+from ravenry.cli import books, index, models, novelty, syntax, warm
 from ravenry.cli.terminal import WarningPrinter, errors, print_error
 from ravenry.runtime import local_spark, progress
 from ravenry.runtime.errors import RavenryError
@@ -22,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in (novelty,):
+for module in (novelty, index, models, syntax, books, warm):
     module.register(app)
 
 

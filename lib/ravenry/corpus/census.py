@@ -7,16 +7,17 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ravenry.corpus.splitting import Spans
 from ravenry.runtime.jit import kernel
 
-_ALONE, _ATTACHED, _CAPITAL, _SUBWORD = 1, 2, 4, 8
+_ALONE, _ATTACHED, _CAPITAL, _SUBWORD, _WORD = 1, 2, 4, 8, 16
 
 
 @dataclass
 class Census:
     tokens: int = 0
     documents: int = 0
+    words: int = 0
+    """Tokens that are not line ends."""
     marks_alone: int = 0
     """Commas and full stops that are tokens by themselves."""
     marks_attached: int = 0
@@ -26,11 +27,9 @@ class Census:
     """Tokens that start with a subword tokenizer's mark."""
 
     @classmethod
-    def of(cls, spans: Spans, indices: NDArray[np.int32] | None, documents: int) -> Census:
-        """The census of the tokens in `spans`, or of those that `indices` pick from them."""
-        flags = _flags(*spans)
-        flags = flags if indices is None else flags.take(indices)
-        styles = (int(np.count_nonzero(flags & flag)) for flag in (_ALONE, _ATTACHED, _CAPITAL, _SUBWORD))
+    def of(cls, flags: NDArray[np.uint8], documents: int = 0) -> Census:
+        """The census of tokens with these `style_flags`."""
+        styles = (int(np.count_nonzero(flags & flag)) for flag in (_WORD, _ALONE, _ATTACHED, _CAPITAL, _SUBWORD))
         return cls(len(flags), documents, *styles)
 
     def __add__(self, other: Census) -> Census:
@@ -55,7 +54,8 @@ def mismatch(corpus: Census, text: Census, name: str) -> str | None:
 
 
 @kernel
-def _flags(data: NDArray[np.uint8], starts: NDArray[np.int32], ends: NDArray[np.int32]) -> NDArray[np.uint8]:
+def style_flags(data: NDArray[np.uint8], starts: NDArray[np.int32], ends: NDArray[np.int32]) -> NDArray[np.uint8]:
+    """A byte per token, with a bit for each thing that a census counts."""
     flags = np.empty(len(starts), np.uint8)
     for token in range(len(starts)):
         start, size = np.uint64(starts[token]), ends[token] - starts[token]
@@ -72,5 +72,6 @@ def _flags(data: NDArray[np.uint8], starts: NDArray[np.int32], ends: NDArray[np.
             + _ATTACHED * (mark & (size > 1) & (before >= ord("a")) & (before <= ord("z")))
             + _CAPITAL * ((first >= ord("A")) & (first <= ord("Z")))
             + _SUBWORD * subword
+            + _WORD * (first != ord("\n"))
         )
     return flags

@@ -14,7 +14,7 @@ from ravenry.corpus.places import Locator, PlaceKeeper, Places, Source
 from ravenry.corpus.scan import Matches, Scanned, scan
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.suffix_tree import SuffixTree
-from ravenry.corpus.tokens import Corpus, Longs, Part, TokenBlock
+from ravenry.corpus.tokens import Corpus, Longs, Part
 from ravenry.corpus.vocabulary import Vocabulary
 from ravenry.runtime.jit import kernel
 from ravenry.runtime.session import Session
@@ -74,23 +74,21 @@ class _Recorder:
         self._in_split_files: dict[str, Longs] = {}
         self._part: Part | None = None
         self._open_file: str | None = None
-        self._document = self._row = 0
+        self._reached = ("", 0, 0)
+        self._document = 0
 
     def record(self, matches: Matches) -> None:
         block, search = matches.block, self._search
-        if block.part != self._part or block.rows is not None:
-            # Places already kept come first only if this block follows theirs in the corpus.
-            if (
-                block.part.is_table
-                or self._part is None
-                or (block.part, _first_row(block, 0)) < (self._part, self._row)
-            ):
-                self._tally[:, _KEPT] = 0
-            if not (block.rows is None and block.part.file == self._open_file):
-                self._close_file()
-                self._document += 1
-            self._part, self._row = block.part, _first_row(block, self._row if block.part == self._part else 0)
-            self._open_file = block.part.file if block.part.split and block.rows is None else None
+        rows = (0, 0) if block.rows is None or not len(block.rows) else (int(block.rows[0]), int(block.rows[-1]))
+        if block.part.is_table or (*block.part[:2], rows[0]) < self._reached:
+            self._tally[:, _KEPT] = 0  # the places kept so far may not come before this block's
+        self._reached = (*block.part[:2], rows[1])
+        continues = block.rows is None and (block.part == self._part or block.part.file == self._open_file)
+        if not continues:
+            self._close_file()
+            self._document += 1
+        self._part = block.part
+        self._open_file = block.part.file if block.part.split and block.rows is None else None
         arrays = search.nearest, search.shorter, search.sizes, matches.states, matches.lengths, block.stops
         phrases, positions = _tally(self._tally, *arrays, matches.first, self._document, search.sources)
         self._document += len(block.stops)
@@ -113,10 +111,6 @@ class _Recorder:
                 self._in_split_files.get(self._open_file, phrases), phrases
             )
             self._open_file = None
-
-
-def _first_row(block: TokenBlock, default: int) -> int:
-    return int(block.rows[0]) if block.rows is not None and len(block.rows) else default
 
 
 def count_phrases(

@@ -115,6 +115,10 @@ class Extent(NamedTuple):
     lines: int = 0
     rows: int = 0
 
+    @classmethod
+    def until_end_of(cls, block: TokenBlock) -> Extent:
+        return cls(block.offset + len(block), block.line_count, block.row_count)
+
 
 class Extents:
     """The size of each split, which turns positions in a part into positions in its file."""

@@ -45,7 +45,7 @@ def sample_ngrams(
 
 def _document(origin: Origin, extents: Extents, ngrams: int, seed: int) -> _Document:
     row = 0 if origin.row is None else origin.row + extents.before(origin.part).rows
-    key = os.path.basename(origin.part.file), origin.id or "", row
+    key = os.path.basename(origin.part.file), (origin.id or "") if origin.part.is_table else "", row
     uniform = (stable_hash(seed, "arrival", *key, ngrams) + 1) / 2**64
     return _Document(-math.log(uniform) / ngrams, key, ngrams, origin)
 

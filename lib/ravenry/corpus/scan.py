@@ -100,7 +100,12 @@ def scan(spark: SparkSession, corpus: Corpus, search: Search[R]) -> tuple[R, Sca
         tally, skipped = over_corpus(
             spark, corpus, partial(_scan_task, shipped), partial(_merge, _Held(search, shipped))
         )
-    if tally.census.tokens == 0:
+    if corpus.known_tokens not in (None, tally.census.tokens):
+        raise InputError(
+            f"The index {corpus.name} should hold {corpus.known_tokens:,} tokens, but its files hold "
+            f"{tally.census.tokens:,}. Restore its files, or build a new index."
+        )
+    if tally.census.words == 0:
         lost = f" ({', '.join(f'{count} {kind}' for kind, count in skipped.items())} skipped)" if skipped else ""
         raise InputError(f"The corpus {corpus.name} is empty: it holds no tokens{lost.replace('_', ' ')}.")
     found = search.merge([tally.found, _replay(search, tally.seams)])
@@ -140,10 +145,9 @@ def _scan_task(shipped: Shipped[Search[R]], blocks: Iterator[TokenBlock]) -> _Ta
         for number, matches in enumerate(_matched(search, own, seam)):
             recorder.record(matches)
             block = matches.block
-            documents = len(block.stops) if block.rows is not None else part.start == number == 0
-            census += Census.of(block.spans, block.indices, int(documents))
+            census += block.census(part.start == number == 0)
             if part.split:
-                sizes[part] = Extent(block.offset + len(block), block.line_count, block.row_count)
+                sizes[part] = Extent.until_end_of(block)
                 if block.rows is None:
                     seams[part] = seam
     return _Tally(recorder.result(), census, sizes, seams)

@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ravenry.corpus.census import Census
+from ravenry.corpus.census import Census, style_flags
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Longs, no_longs
 from ravenry.corpus.vocabulary import encode, spans_of
@@ -72,7 +72,7 @@ class Sequences:
         return " ".join(self.tokens(start, stop))
 
     def census(self, start: int, stop: int) -> Census:
-        return Census.of(spans_of(self.words), self.ids[start:stop], 0)
+        return Census.of(style_flags(*spans_of(self.words))[self.ids[start:stop]])
 
     def batches(self, tokens: int) -> Iterator[tuple[int, Sequences]]:
         """Runs of whole sequences with at most `tokens` in each, unless one is longer, and where each run starts."""

@@ -6,7 +6,7 @@ import io
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from functools import partial
-from itertools import groupby
+from itertools import groupby, repeat
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,8 +17,7 @@ from ravenry.corpus.reading import files, frames, streams
 from ravenry.corpus.reading.arrow_records import checked_records
 from ravenry.corpus.reading.blocks import BadInput, Faults
 from ravenry.corpus.reading.listing import File
-from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.tokens import Feed, Origin, Part, TokenBlock, tokenized
+from ravenry.corpus.tokens import Feed, Origin, Part, Read
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.storage import RemoteStore
 
@@ -31,29 +30,31 @@ _HEAD_BYTES = 1 << 20
 _STREAMED = {None: "", "gzip": ".gz", "bzip2": ".bz2"}
 
 
-def table_rows(frame: DataFrame, name: str, reading: files.Reading) -> DataFrame:
-    """A table as `file`, `id`, `row` and `text`. A row without an id is named by a hash of its text."""
+def table_feed(
+    frame: DataFrame,
+    name: str,
+    reading: files.Reading,
+    ids: Collection[str | None] | None,
+    known: DataFrame | None,
+) -> Feed:
+    """A table's rows: only those with `ids`, and none that is `known`. A row with no id is named by its text's hash."""
     from pyspark.sql import functions as F
 
     id, text = _id_and_text(frame, name, reading)
     id = F.coalesce(id, F.lower(F.hex(F.xxhash64(text))))
-    return frame.select(F.lit(name).alias("file"), id.alias("id"), F.xxhash64(text).alias("row"), text.alias("text"))
-
-
-def table_feed(
-    frame: DataFrame, name: str, reading: files.Reading, tokenizer: Tokenizer, ids: Collection[str | None] | None
-) -> Feed:
-    rows = table_rows(frame, name, reading)
+    rows = frame.select(F.lit(name).alias("file"), id.alias("id"), F.xxhash64(text).alias("row"), text.alias("text"))
     if ids is not None:
         rows = rows.where(rows["id"].isin(list(ids)))
-    return Feed(rows, partial(_row_blocks, True, reading.skip_bad, tokenizer))
+    if known is not None:
+        keys = known.where(known["file"] == name).select(known["document"].alias("id"), "row")
+        rows = rows.join(keys, ["id", "row"], "left_anti").select(*rows.columns)
+    return Feed(rows, partial(_row_blocks, True, reading.skip_bad))
 
 
 def remote_feeds(
     spark: SparkSession,
     remote: list[File],
     reading: files.Reading,
-    tokenizer: Tokenizer,
     split_bytes: int | None,
     only: Collection[Origin] | None,
 ) -> list[Feed]:
@@ -70,12 +71,12 @@ def remote_feeds(
             whole.append(file)
     feeds = []
     if whole := [file for file in whole if file.path in wanted]:
-        feeds.append(Feed(frames.whole_files(spark, whole), partial(_whole_file_blocks, reading, tokenizer)))
+        feeds.append(Feed(frames.whole_files(spark, whole), partial(_whole_file_blocks, reading)))
     if paths := [file.path for file in parquet if file.path in wanted]:
         frame = frames.load(spark, "parquet", paths)
         id, text = _id_and_text(frame, paths[0], reading)
         rows = frame.select(frames.file_path().alias("file"), id.alias("id"), "_metadata.row_index", text.alias("text"))
-        feeds.append(Feed(rows, partial(_row_blocks, False, reading.skip_bad, tokenizer)))
+        feeds.append(Feed(rows, partial(_row_blocks, False, reading.skip_bad)))
     if wanted & set(streamed):
         # Always every streamed file: Spark would choose other splits for fewer, and parts are named by their split.
         lines = frames.load(spark, "text", list(streamed)).select(
@@ -84,7 +85,7 @@ def remote_feeds(
         if only is not None:
             parts = [f"{origin.part.start} {origin.part.file}" for origin in only]
             lines = lines.where(F.concat_ws(" ", "file_block_start", "file").isin(parts))
-        feeds.append(Feed(lines, partial(_streamed_blocks, streamed, reading, tokenizer)))
+        feeds.append(Feed(lines, partial(_streamed_blocks, streamed, reading)))
     return feeds
 
 
@@ -120,9 +121,7 @@ def runs(batch: pa.RecordBatch, keys: int) -> Iterator[tuple[tuple, pa.RecordBat
         yield tuple(column[start].as_py() for column in batch.columns[:keys]), batch.slice(start, stop - start)
 
 
-def _row_blocks(
-    is_table: bool, skip: bool, tokenizer: Tokenizer, batches: Iterator[pa.RecordBatch], skipped: Counter[str]
-) -> Iterator[TokenBlock]:
+def _row_blocks(is_table: bool, skip: bool, batches: Iterator[pa.RecordBatch], skipped: Counter[str]) -> Iterator[Read]:
     for batch in batches:
         for (file,), run in runs(batch, 1):
             _, ids, rows, texts = (
@@ -132,27 +131,26 @@ def _row_blocks(
                 blocks = checked_records(
                     texts, ids, rows.to_numpy(), {}, Faults(skip, skipped), None if is_table else 0
                 )
-                yield from tokenized(Part(file, is_table=is_table), blocks, tokenizer)
+                yield from zip(repeat(Part(file, is_table=is_table)), blocks)
             except BadInput as fault:
                 raise fault.explained(file) from None
 
 
 def _whole_file_blocks(
-    reading: files.Reading, tokenizer: Tokenizer, batches: Iterator[pa.RecordBatch], skipped: Counter[str]
-) -> Iterator[TokenBlock]:
+    reading: files.Reading, batches: Iterator[pa.RecordBatch], skipped: Counter[str]
+) -> Iterator[Read]:
     for batch in batches:
         for file, content in zip(batch[0].to_pylist(), batch[1], strict=True):
             blocks = files.read(file, io.BytesIO(content.as_py()), reading, Faults(reading.skip_bad, skipped))
-            yield from tokenized(Part(file), blocks, tokenizer)
+            yield from zip(repeat(Part(file)), blocks)
 
 
 def _streamed_blocks(
     shapes: dict[str, files.Shape],
     reading: files.Reading,
-    tokenizer: Tokenizer,
     batches: Iterator[pa.RecordBatch],
     skipped: Counter[str],
-) -> Iterator[TokenBlock]:
+) -> Iterator[Read]:
     for (file, start), group in groupby((run for batch in batches for run in runs(batch, 2)), key=lambda run: run[0]):
         if file not in shapes:
             raise InputError(
@@ -161,7 +159,7 @@ def _streamed_blocks(
         pieces = streams.cut(_line_bytes(rows for _, rows in group), False, reading.block_bytes)
         try:
             blocks = files.parse(pieces, True, shapes[file], reading, Faults(reading.skip_bad, skipped))
-            yield from tokenized(Part(file, start, True), blocks, tokenizer)
+            yield from zip(repeat(Part(file, start, True)), blocks)
         except BadInput as fault:
             raise fault.explained(f"{file} (counting lines from byte {start})" if start else file) from None
 

@@ -41,8 +41,14 @@ def over_corpus(
 
     `merge` must not depend on the order or the grouping of its inputs.
     """
-    feeds, cores = corpus.feeds(spark, only), local_cores(spark)
-    frames, tasks = [], 0
+    return over_feeds(spark, corpus.feeds(spark, only), work, merge)
+
+
+def over_feeds(
+    spark: SparkSession, feeds: Sequence[Feed], work: Callable[[Iterator[Any]], T], merge: Callable[[list[T]], T]
+) -> tuple[T, Counter[str]]:
+    """The same for any feeds."""
+    frames, tasks, cores = [], 0, local_cores(spark)
     for feed in feeds:
         frame, count = feed.frame, feed.tasks
         if count is None and cores:
@@ -63,7 +69,7 @@ def unit_feed(
     spark: SparkSession,
     units: Sequence[U],
     weights: Sequence[int],
-    read: Callable[[U, Counter[str]], Iterator[TokenBlock]],
+    read: Callable[[U, Counter[str]], Iterator[Any]],
     *,
     least_task_bytes: int = _LEAST_TASK_BYTES,
 ) -> Feed:
@@ -83,10 +89,10 @@ def unit_feed(
 
 def _read_runs(
     runs: list[Sequence[U]],
-    read: Callable[[U, Counter[str]], Iterator[TokenBlock]],
+    read: Callable[[U, Counter[str]], Iterator[Any]],
     batches: Iterator[pa.RecordBatch],
     skipped: Counter[str],
-) -> Iterator[TokenBlock]:
+) -> Iterator[Any]:
     for batch in batches:
         for run in batch[0].to_pylist():
             for unit in runs[run]:
@@ -118,9 +124,7 @@ def _merged(merge: Callable[[list[T]], T], payloads: Iterable[bytes]) -> tuple[T
 def _packed(value: object) -> pa.RecordBatch:
     data = pickle.dumps(value, protocol=5)
     payload = len(data).to_bytes(8, "little") + pa.compress(data, "zstd", asbytes=True)
-    # Built from buffers, because `pa.array` would import pandas into every worker.
-    offsets = pa.py_buffer(np.array([0, len(payload)], np.int32))
-    return pa.record_batch([pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(payload)])], ["payload"])
+    return pa.record_batch([pa.array([payload], pa.binary())], ["payload"])
 
 
 def _unpacked(payload: bytes) -> Any:

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ravenry.corpus import spark_feeds
@@ -16,7 +17,7 @@ from ravenry.corpus.reading.columns import Wanted
 from ravenry.corpus.reading.listing import File, Listing, list_inputs
 from ravenry.corpus.tasks import unit_feed
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.tokens import Feed, Origin, Part, TokenBlock, tokenized
+from ravenry.corpus.tokens import Feed, Origin, Part, Read, TokenBlock, tokenized
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
@@ -49,6 +50,9 @@ class TextCorpus:
     listing: Listing = field(default_factory=Listing)
     frames: dict[str, DataFrame] = field(default_factory=dict)
     """Tables and DataFrames, by the name that their sources get."""
+    known_rows: DataFrame | None = None
+    """Rows of an index. Table rows that are among them are left out."""
+    known_tokens: int | None = None
     _units: list[Unit] | None = None
 
     @classmethod
@@ -108,22 +112,38 @@ class TextCorpus:
         return self.frames
 
     def feeds(self, spark: SparkSession, only: Collection[Origin] | None = None) -> list[Feed]:
-        reading, tokenizer = self.reading, self.tokenizer
+        feeds = self._feeds(spark, self.reading, only)
+        return [feed._replace(blocks=partial(_tokenized, feed.blocks, self.tokenizer)) for feed in feeds]
+
+    def text_feeds(self, spark: SparkSession) -> list[Feed]:
+        """Feeds of `Read` items, not tokenized. A file that is one document comes in pieces that end at line ends."""
+        return self._feeds(spark, replace(self.reading, cuts_at_spaces=False), None)
+
+    def _feeds(self, spark: SparkSession, reading: files.Reading, only: Collection[Origin] | None) -> list[Feed]:
         feeds = []
-        if self._units is None:
-            self._units = self._plan([file for file in self.listing.files if not is_remote(file.path)])
-        numbers = range(len(self._units)) if only is None else sorted({origin.part.unit for origin in only} - {-1})
-        if units := [self._units[number] for number in numbers]:
-            weights = [_weight(unit) * (1 if tokenizer.cuts_at_spaces else 16) for unit in units]
+        planned = self._planned()
+        numbers = range(len(planned)) if only is None else sorted({origin.part.unit for origin in only} - {-1})
+        if units := [planned[number] for number in numbers]:
+            weights = [_weight(unit) * (1 if self.tokenizer.cuts_at_spaces else 16) for unit in units]
             small = {"least_task_bytes": 1} if self.settings.split_bytes else {}
-            feeds.append(unit_feed(spark, units, weights, partial(_read_unit, reading, tokenizer), **small))
+            feeds.append(unit_feed(spark, units, weights, partial(_read_unit, reading), **small))
         if remote := [file for file in self.listing.files if is_remote(file.path)]:
-            feeds += spark_feeds.remote_feeds(spark, remote, reading, tokenizer, self.settings.split_bytes, only)
+            feeds += spark_feeds.remote_feeds(spark, remote, reading, self.settings.split_bytes, only)
         for name, frame in self.tables(spark).items():
             ids = None if only is None else {origin.id for origin in only if origin.part.file == name}
             if ids is None or ids:
-                feeds.append(spark_feeds.table_feed(frame, name, reading, tokenizer, ids))
+                feeds.append(spark_feeds.table_feed(frame, name, reading, ids, self.known_rows))
         return feeds
+
+    def splits_documents(self) -> bool:
+        """Whether a file that is one document may be read in several parts."""
+        split = any(unit.part.split and unit.shape and unit.shape.format == "text" for unit in self._planned())
+        return not self.settings.line_documents and (split or any(is_remote(file.path) for file in self.listing.files))
+
+    def _planned(self) -> list[Unit]:
+        if self._units is None:
+            self._units = self._plan([file for file in self.listing.files if not is_remote(file.path)])
+        return self._units
 
     def _plan(self, local: list[File]) -> list[Unit]:
         usual = _SPLIT_BYTES if self.tokenizer.cuts_at_spaces else _SLOW_SPLIT_BYTES
@@ -147,14 +167,18 @@ def _weight(unit: Unit) -> int:
     return (unit.stop - unit.part.start) * ratio + _FILE_COST_BYTES
 
 
-def _read_unit(reading: files.Reading, tokenizer: Tokenizer, unit: Unit, skipped: Counter[str]) -> Iterator[TokenBlock]:
+def _read_unit(reading: files.Reading, unit: Unit, skipped: Counter[str]) -> Iterator[Read]:
     part = unit.part
     with files.opened(part.file) as stream:
         if stream.seek(0, 2) != unit.size:
             raise InputError(f"{part.file} changed size during the run. Wait until it is complete, and run again.")
         split = (part.start, unit.stop, unit.size) if part.split else None
         blocks = files.read(part.file, stream, reading, Faults(reading.skip_bad, skipped), unit.shape, split)
-        yield from tokenized(part, blocks, tokenizer)
+        yield from zip(repeat(part), blocks)
+
+
+def _tokenized(read: Any, tokenizer: Tokenizer, batches: Any, skipped: Counter[str]) -> Iterator[TokenBlock]:
+    return tokenized(read(batches, skipped), tokenizer)
 
 
 def _some(paths: list[str]) -> str:

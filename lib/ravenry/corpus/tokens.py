@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 import numpy as np
@@ -12,10 +13,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from ravenry.corpus.census import Census, style_flags
 from ravenry.corpus.reading.blocks import Records
 from ravenry.corpus.splitting import Spans
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.vocabulary import Vocabulary, encode, strings_of
+from ravenry.corpus.vocabulary import Vocabulary, strings_of
+from ravenry.runtime.jit import kernel
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -75,18 +78,24 @@ class TokenBlock:
     row_count: int = 0
     line_count: int = 0
     """Records and line ends from the start of the part to the end of this block."""
+    memo: dict[str, NDArray] = field(default_factory=dict)
+    """What has been worked out for each entry of a dictionary. Blocks with the same dictionary share it."""
 
     def __len__(self) -> int:
         return len(self.spans.starts if self.indices is None else self.indices)
 
     def lookup(self, vocabulary: Vocabulary) -> NDArray[np.int32]:
-        ids = vocabulary.lookup(self.spans)
-        return ids if self.indices is None else ids.take(self.indices)
+        return self._per_token("ids", lambda: vocabulary.lookup(self.spans))
 
-    def encoded(self, eos: str | None) -> tuple[NDArray[np.int32], pa.Array]:
-        """The block's own ids, and the distinct words that they stand for."""
-        ids, words = encode(self.spans, eos)
-        return ids if self.indices is None else ids.take(self.indices), words
+    def census(self, starts_file: bool) -> Census:
+        """A stretch counts as a document only if it `starts_file`."""
+        documents = int(starts_file) if self.rows is None else len(self.rows)
+        return Census.of(self._per_token("styles", lambda: style_flags(*self.spans)), documents)
+
+    def _per_token(self, name: str, per_span: Callable[[], NDArray]) -> NDArray:
+        if name not in self.memo:
+            self.memo[name] = per_span()
+        return self.memo[name] if self.indices is None else _picked(self.memo[name], self.indices)
 
     def strings(self, start: int, stop: int, eos: str | None) -> list[str]:
         chosen = slice(start, stop) if self.indices is None else self.indices[start:stop]
@@ -111,19 +120,33 @@ class TokenBlock:
         return documents, positions - np.concatenate([[0], self.stops])[documents]
 
 
-def tokenized(part: Part, blocks: Iterable[bytes | Records], tokenizer: Tokenizer) -> Iterator[TokenBlock]:
-    """Tokenize what the reader yields for one part."""
-    offset = lines = 0
-    for block in blocks:
-        if isinstance(block, Records):
-            spans, _, stops = tokenizer.tokenize(*_joined(block.texts))
-            counts = {"row_count": block.row_count, "line_count": block.line_count}
-            yield TokenBlock(part, spans, None, stops, block.rows, block.ids, block.lines, **counts)  # type: ignore[arg-type]
-        else:
-            spans, line_stops, _ = tokenizer.tokenize(block, no_longs())
-            lines += len(line_stops)
-            yield TokenBlock(part, spans, line_stops=line_stops, offset=offset, line_count=lines)
-            offset += len(spans.starts)
+@kernel
+def _picked(values: NDArray, indices: NDArray[np.int32]) -> NDArray:
+    picked = np.empty(len(indices), values.dtype)
+    for position in range(len(indices)):
+        picked[position] = values[np.uint64(indices[position])]
+    return picked
+
+
+Read = tuple[Part, bytes | Records]
+"""What the reader yields, with the part that it is from: records, or the next piece of a long document."""
+
+
+def tokenized(blocks: Iterable[Read], tokenizer: Tokenizer) -> Iterator[TokenBlock]:
+    for part, own in groupby(blocks, key=lambda read: read[0]):
+        offset = lines = 0
+        for block in (read[1] for read in own):
+            if isinstance(block, Records):
+                spans, _, stops = tokenizer.tokenize(*_joined(block.texts))
+                described = block.rows, block.ids, block.lines
+                yield TokenBlock(
+                    part, spans, None, stops, *described, row_count=block.row_count, line_count=block.line_count
+                )
+            else:
+                spans, line_stops, _ = tokenizer.tokenize(block, no_longs())
+                lines += len(line_stops)
+                yield TokenBlock(part, spans, line_stops=line_stops, offset=offset, line_count=lines)
+                offset += len(spans.starts)
 
 
 def _joined(texts: pa.Array) -> tuple[bytes, NDArray[np.int32]]:
@@ -140,7 +163,7 @@ class Feed(NamedTuple):
     """A DataFrame, and how a task turns its rows into blocks while counting what it skips."""
 
     frame: DataFrame
-    blocks: Callable[[Iterator[pa.RecordBatch], Counter[str]], Iterator[TokenBlock]]
+    blocks: Callable[[Iterator[pa.RecordBatch], Counter[str]], Iterator[Any]]
     tasks: int | None = None
     """The number of partitions, if it is known."""
 
@@ -154,6 +177,10 @@ class Corpus(Protocol):
     @property
     def name(self) -> str:
         """What to call the corpus in a message."""
+
+    @property
+    def known_tokens(self) -> int | None:
+        """How many tokens a whole pass must see, if that is on record."""
 
     def fingerprint(self) -> dict[str, Any]:
         """What to record about the corpus in `run.json`."""

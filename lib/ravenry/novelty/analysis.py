@@ -9,12 +9,12 @@ import numpy as np
 
 from ravenry.corpus.automaton import Ints
 from ravenry.corpus.census import mismatch
-from ravenry.corpus.scan import Scanned
 from ravenry.corpus.tokens import Corpus
 from ravenry.novelty import evidence as corpus_evidence
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.evidence import Evidence, Span
 from ravenry.novelty.examples import novel_bigrams, supercopies
+from ravenry.novelty.method import index_to_join
 from ravenry.novelty.passages import SOURCES, Model, Passages
 from ravenry.novelty.result import NoveltyResult
 from ravenry.novelty.scores import capped, context_scores
@@ -36,50 +36,56 @@ def analyse(
     if given is None:
         scores["context"] = context_scores(passages, options.context)
     if corpus is None:
-        training = scores.get("training", np.ones(len(passages.sequences.ids), np.int32))
-        evidence = Evidence(training, corpus_evidence.spans_of_scores(passages, training, options.min_span))
+        evidence = Evidence(scores.get("training", np.zeros(0, np.int32)))
+        if "training" in scores:
+            evidence.spans = corpus_evidence.spans_of_scores(passages, scores["training"], options.min_span)
     else:
-        run.inputs["corpus"] = corpus.fingerprint()
-        evidence = corpus_evidence.scan_corpus(session, corpus, passages, options, run)
+        evidence = _search(session, corpus, passages, options, run)
         if "training" in scores and not _agree(scores["training"], evidence.scores, options.max_n):
-            run.warn(
-                "The pointwise files' training scores are not those of this corpus. Check --corpus, --eos and --max-n."
-            )
+            run.warn("The pointwise files' training scores are not this corpus's. Check --corpus, --eos and --max-n.")
         scores.setdefault("training", evidence.scores)
-    scores = capped(scores, options.max_n)
-    longest = {m.name: corpus_evidence.longest_spans(passages, evidence.spans, m.rows) for m in passages.models}
-    result = NoveltyResult(session, run, options, passages, scores, evidence.spans, longest)
+    scores, spans = capped(scores, options.max_n), evidence.spans or []
+    longest = {model.name: corpus_evidence.longest_spans(passages, spans, model.rows) for model in passages.models}
+    result = NoveltyResult(session, run, options, passages, scores, spans, longest)
+    if corpus is not None and (census := evidence.census):
+        result.corpus = {"name": corpus.name, "tokens": census.tokens, "documents": census.documents}
 
     with run.step("Measuring"), ThreadPoolExecutor(1) as pool:
         measuring = pool.submit(
             lambda: {m.name: _summary(m, passages, scores, evidence, options) for m in passages.models}
         )
-        if corpus is not None and (scanned := evidence.scanned):
-            shown = [span for spans in longest.values() for span in spans]
-            result.excerpts = corpus_evidence.source_excerpts(session, corpus, scanned, shown)
+        if corpus is not None and evidence.scanned:
+            shown = [span for own in longest.values() for span in own]
+            result.excerpts = corpus_evidence.source_excerpts(session, corpus, evidence.scanned, shown)
         result.summary = measuring.result()
-    if corpus is not None and (scanned := evidence.scanned):
-        _check_input(passages, scanned, run)
-        result.corpus = {"name": corpus.name, "tokens": scanned.census.tokens, "documents": scanned.census.documents}
-        if options.random_counts:
-            with run.step("Counting random 100-grams", session.get()):
-                result.corpus["random_counts"] = corpus_evidence.random_counts(session, corpus, scanned, options.seed)
+    if corpus is not None and evidence.scanned and options.random_counts:
+        with run.step("Counting random 100-grams", session.get()):
+            result.corpus["random_counts"] = corpus_evidence.random_counts(
+                session, corpus, evidence.scanned, options.seed
+            )
     return result
 
 
-def _agree(given: Ints, computed: Ints, max_n: int | None) -> bool:
-    return np.array_equal(*(capped({"training": scores}, max_n)["training"] for scores in (given, computed)))
-
-
-def _check_input(passages: Passages, scanned: Scanned, run: Run) -> None:
-    run.skipped.update(scanned.skipped)
-    if scanned.skipped:
-        listed = ", ".join(f"{kind.replace('_', ' ')}: {count:,}" for kind, count in sorted(scanned.skipped.items()))
-        run.warn(f"Part of the corpus was skipped ({listed}). Text copied from there counts as novel.")
+def _search(session: Session, corpus: Corpus, passages: Passages, options: NoveltyOptions, run: Run) -> Evidence:
+    index = index_to_join(corpus, passages, options)
+    run.inputs["corpus"] = {**corpus.fingerprint(), "method": "join" if index else "scan"}
+    if index and options.max_n:
+        evidence = corpus_evidence.join_index(session, index, passages, options.max_n, run)
+    else:
+        evidence = corpus_evidence.scan_corpus(session, corpus, passages, options, run)
+    if evidence.scanned:
+        run.skip(evidence.scanned.skipped, "Part of the corpus was skipped", "Text copied from there counts as novel.")
     for model in passages.models:
         tokens = passages.token_range(model)
-        if warning := mismatch(scanned.census, passages.sequences.census(tokens.start, tokens.stop), model.name):
+        own = passages.sequences.census(tokens.start, tokens.stop)
+        if evidence.census and (warning := mismatch(evidence.census, own, model.name)):
             run.warn(warning)
+    return evidence
+
+
+def _agree(given: Ints, computed: Ints, max_n: int | None) -> bool:
+    scores = capped({"given": given, "computed": computed}, max_n)
+    return np.array_equal(scores["given"], scores["computed"])
 
 
 def _summary(
@@ -91,7 +97,7 @@ def _summary(
         "passages": len(generated.sizes),
         "tokens": len(generated.positions),
         "prompt_tokens": int(passages.prompt_lengths[model.rows].sum()),
-        "spans": _span_summary(evidence.spans, model, options) if "training" in scores else None,
+        "spans": None if evidence.spans is None else _span_summary(evidence.spans, model, options),
     }
     for source in SOURCES:
         summary[source] = None

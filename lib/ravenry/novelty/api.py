@@ -6,13 +6,13 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Union
 
+from ravenry.corpus.index.api import CorpusSource, Path, open_source
 from ravenry.corpus.reading.columns import Wanted
 from ravenry.corpus.reading.passages import Rows, collect_rows, file_stem, read_rows
-from ravenry.corpus.text_corpus import TextCorpus
-from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.novelty.analysis import analyse
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.inputs import paired, wanted_generations, wanted_prompts
+from ravenry.novelty.method import checked_method
 from ravenry.novelty.passages import Passages
 from ravenry.novelty.result import NoveltyResult
 from ravenry.runtime.config import load_settings
@@ -23,32 +23,28 @@ from ravenry.runtime.session import Session
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-Path = Union[str, "os.PathLike[str]"]
 TextSource = Union["DataFrame", Path, Sequence[str]]
 """A DataFrame, the location of a file or table, or the texts themselves in a list."""
 
 
 def audit_novelty(
     spark: SparkSession | None,
-    corpus: DataFrame | Path | Sequence[Path],
+    corpus: CorpusSource,
     generations: TextSource | Mapping[str, TextSource],
     prompts: TextSource | Mapping[str, TextSource] | None = None,
     **settings: Any,
 ) -> NoveltyResult:
     """Score generated text against a corpus, in one pass for all models.
 
-    `corpus` is a DataFrame with a document per row, or one or more locations. `generations` is one model's text or
-    a mapping from model names to texts; a DataFrame with a `model` column is split by it. `prompts` is for all
-    models or, as a mapping, for each; without it, a `prompt` column of the generations is used. `settings` are the
-    flags of `ravenry novelty`, such as `eos="<eos>"` or `max_n=10`.
+    `corpus` is a DataFrame with a document per row, one or more locations, or the folder of an index.
+    `generations` is one model's text or a mapping from model names to texts; a DataFrame with a `model` column is
+    split by it. `prompts` is for all models or, as a mapping, for each; without it, a `prompt` column of the
+    generations is used. `settings` are the flags of `ravenry novelty`, such as `eos="<eos>"` or `max_n=10`.
     """
     options = load_settings(NoveltyOptions, settings)
     run, session = Run("novelty", options), Session(spark, brief=True)
-    tokenizer = Tokenizer.load(options)
-    if isinstance(corpus, str | os.PathLike):
-        corpus = [corpus]
-    source = [os.fspath(path) for path in corpus] if isinstance(corpus, Sequence) else _frame(corpus, "corpus")
-    opened = TextCorpus.open(session, source, options, tokenizer, run)
+    opened = open_source(session, corpus, options, run)
+    options = checked_method(opened, options, run)
 
     def read(texts: TextSource, what: str, wanted: Wanted) -> tuple[str, Rows]:
         if isinstance(texts, str | os.PathLike):
@@ -71,7 +67,7 @@ def audit_novelty(
         own = prompts.get(name) if isinstance(prompts, Mapping) else prompts
         given = None if own is None else read(own, "prompts", wanted_prompts(options))
         inputs.append(paired(name, *read(texts, name, wanted_generations(options)), given, options, run))
-    return analyse(session, opened, Passages.tokenized(inputs, tokenizer), options, run)
+    return analyse(session, opened, Passages.tokenized(inputs, opened.tokenizer), options, run)
 
 
 def _frame(value: Any, what: str) -> DataFrame:

@@ -4,18 +4,22 @@ from typing import Literal
 
 from pydantic import model_validator
 
-from ravenry.corpus.config import FileFormat, ReadSettings, TokenizerSettings
+from ravenry.corpus.config import FileFormat
+from ravenry.corpus.index.config import CorpusChoice, CorpusOptions
 from ravenry.runtime.config import JobConfig, Repeated, option
 
 Context = Literal["context", "prompt", "previous_generation"]
 
 
-class NoveltyOptions(ReadSettings, TokenizerSettings):
+class NoveltyOptions(CorpusOptions):
     """How to score. `audit_novelty` takes these as keyword arguments."""
 
     max_n: int | None = option(None, "Cap scores at N + 1. Default: no cap.", also=("max_ngram",), ge=1)
     context: Context = option(
         "context", "What a passage may repeat: all its earlier text, or one part of it.", also=("to_score",)
+    )
+    method: Literal["auto", "scan", "join"] = option(
+        "auto", "With --index: scan its tokens, or join its n-grams, which caps n and finds no spans."
     )
     min_span: int = option(8, "List copied spans of at least this many tokens.", ge=1, le=1 << 30)
     max_sources: int = option(5, "How many places in the corpus to list per span.", ge=1, le=100_000)
@@ -34,12 +38,9 @@ class NoveltyOptions(ReadSettings, TokenizerSettings):
     )
 
 
-class NoveltyConfig(NoveltyOptions, JobConfig):
+class NoveltyConfig(NoveltyOptions, CorpusChoice, JobConfig):
     """The whole `ravenry novelty` job."""
 
-    corpus: Repeated = option(
-        [], "The training text: a file, folder, glob or table. May repeat.", also=("training_file",), metavar="PATH"
-    )
     generations: Repeated = option(
         [], "Generated text, a passage per row. May repeat.", also=("generation_file",), metavar="[NAME=]FILE"
     )
@@ -69,14 +70,14 @@ class NoveltyConfig(NoveltyOptions, JobConfig):
         problems = []
         if not self.pointwise and not self.generations:
             problems.append("--generations is required.")
-        if not self.corpus and (self.random_counts or not self.pointwise):
-            problems.append("--corpus is required.")
+        if not self.corpus and not self.index and (self.random_counts or not self.pointwise):
+            problems.append("--corpus or --index is required.")
         if problems:
             raise ValueError("\n".join(problems))
         return self
 
     def options(self) -> NoveltyOptions:
-        values = self.model_dump(include=set(NoveltyOptions.model_fields))
+        values = self.model_dump(include=set(NoveltyOptions.model_fields), exclude_unset=True)
         if self.first_pass_only and self.max_n is None:
             values["max_n"] = self.max_ngram_first_pass
         return NoveltyOptions(**values)

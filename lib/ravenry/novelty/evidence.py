@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ravenry.corpus.automaton import Ints
+from ravenry.corpus.census import Census
 from ravenry.corpus.copies import Copies, CopyFinder
 from ravenry.corpus.excerpts import Excerpt, read_excerpts
+from ravenry.corpus.index.index_corpus import IndexCorpus
+from ravenry.corpus.index.join import joined_lengths
 from ravenry.corpus.phrases import count_phrases
 from ravenry.corpus.places import Source
 from ravenry.corpus.sampling import sample_ngrams
@@ -42,9 +45,11 @@ class Span(NamedTuple):
 @dataclass
 class Evidence:
     scores: Ints
-    spans: list[Span] = field(default_factory=list)
+    spans: list[Span] | None = None
+    """None if they were not looked for."""
     supercopy_counts: Longs | None = None
     """For each token, how often the 100-gram that ends there occurs."""
+    census: Census | None = None
     scanned: Scanned | None = None
 
 
@@ -63,9 +68,16 @@ def scan_corpus(session: Session, corpus: Corpus, passages: Passages, options: N
     return evidence
 
 
+def join_index(session: Session, index: IndexCorpus, passages: Passages, max_n: int, run: Run) -> Evidence:
+    """Scores up to `max_n` + 1 from the index's n-gram table, which does not say where an n-gram occurs."""
+    spark = run.spark(session)
+    with run.step("Joining the n-grams", spark):
+        return Evidence(joined_lengths(spark, index, passages.sequences, max_n) + 1, census=index.version.census)
+
+
 def _collect(evidence: Evidence, copies: Copies, base: int, passages: Passages, min_span: int) -> None:
-    assert evidence.supercopy_counts is not None
-    evidence.scanned = copies.scanned
+    assert evidence.supercopy_counts is not None and evidence.spans is not None
+    evidence.scanned, evidence.census = copies.scanned, copies.scanned.census
     evidence.scores[base : base + len(copies.lengths)] = copies.lengths + 1
     long = np.flatnonzero(copies.lengths >= SUPERCOPY)
     evidence.supercopy_counts[base + long] = copies.counts(long, np.full(len(long), SUPERCOPY))

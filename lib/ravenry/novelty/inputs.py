@@ -8,28 +8,12 @@ from dataclasses import replace
 from functools import partial
 
 from ravenry.corpus.reading.columns import Wanted, plain
-from ravenry.corpus.reading.passages import GENERATIONS, PROMPTS, Rows, file_stem, read_rows
+from ravenry.corpus.reading.passages import GENERATIONS, PROMPTS, Rows, file_stem, read_rows, split_name
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.passages import Texts
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import local_path
-
-
-def split_name(item: str) -> tuple[str | None, str]:
-    """`NAME=FILE` or `FILE`. A path that exists is never split, whatever it holds."""
-    name, _, location = item.partition("=")
-    if not name or not location or ":/" in name or os.path.exists(local_path(item)):
-        return None, item
-    # A slash may belong to a model's name, as in org/model=FILE, or to a path with a folder such as day=1.
-    if (
-        "/" in name
-        and os.path.isdir(local_path(os.path.dirname(name) or "/"))
-        and not os.path.exists(local_path(location))
-    ):
-        return None, item
-    return name, location
 
 
 def wanted_generations(options: NoveltyOptions) -> Wanted:

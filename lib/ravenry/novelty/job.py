@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import threading
+from importlib import import_module
 from typing import TYPE_CHECKING
 
-from ravenry.corpus.text_corpus import TextCorpus
-from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.index.index_corpus import open_corpus
+from ravenry.corpus.reading.passages import split_name
 from ravenry.novelty.analysis import analyse
 from ravenry.novelty.config import NoveltyConfig
-from ravenry.novelty.inputs import read_texts, split_name
+from ravenry.novelty.inputs import read_texts
+from ravenry.novelty.method import checked_method
 from ravenry.novelty.passages import Passages
 from ravenry.novelty.raven_files import read_pointwise
 from ravenry.novelty.result import NoveltyResult
+from ravenry.report import charts
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
@@ -20,21 +24,27 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 
+_WARM = "ravenry.corpus.warm"
+
+
 def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> NoveltyResult:
     """Run the job on `spark`; without one, on the active session or on a new local one."""
     run, options = Run("novelty", config), config.options()
-    session = Session(spark, config.spark_conf, brief=True)
+    session = Session(spark, config.spark_conf, brief=options.method != "join")
     small_side = [split_name(item)[1] for item in (*config.generations, *config.prompts, *config.pointwise)]
     folder = ResultFolder(session, config.out, run.job, config.format, [*config.corpus, *small_side])
-    tokenizer = Tokenizer.load(options)
-    corpus = TextCorpus.open(session, config.corpus, options, tokenizer, run) if config.corpus else None
+    corpus = open_corpus(session, config.corpus, config.index, options, run) if config.corpus or config.index else None
+    options = checked_method(corpus, options, run)
     given = None
     if config.pointwise:
         passages, given = read_pointwise(session, config.pointwise, run)
     else:
+        assert corpus is not None
         texts = read_texts(session, config.generations, config.prompts, options, run)
-        session.start(["ravenry.corpus.warm"])  # the JVM comes up while the driver builds the automaton
-        passages = Passages.tokenized(texts, tokenizer)
+        session.start([_WARM])  # the JVM comes up while the driver builds the automaton
+        passages = Passages.tokenized(texts, corpus.tokenizer)
+        import_module(_WARM)  # or else the driver and each worker would compile the same kernels
+        threading.Thread(target=charts.load).start()
     result = analyse(session, corpus, passages, options, run, given)
     result.write_to(folder, config.raven_files)
     return result

@@ -14,10 +14,9 @@ import pyarrow.compute as pc
 from ravenry.corpus.automaton import Ints
 from ravenry.corpus.reading.columns import Wanted
 from ravenry.corpus.reading.files import COMPRESSIONS
-from ravenry.corpus.reading.passages import file_stem, read_rows
+from ravenry.corpus.reading.passages import file_stem, read_rows, split_name
 from ravenry.corpus.sequences import Sequences
 from ravenry.novelty.config import Context
-from ravenry.novelty.inputs import split_name
 from ravenry.novelty.passages import Model, Passages
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -174,7 +173,7 @@ def _parsed(location: str, lines: list[str]) -> tuple[list[list[str]], list[int]
             word, _, score = item.rpartition("/")
             if not (word and score.isdecimal() and len(score) < 10 and 1 <= int(score) <= position + 2):
                 raise InputError(
-                    f"{location}, line {number}: {item[:80]!r} is not a word, a slash and a score from 1 to {position + 2}."
+                    f"{location}, line {number}: {item[:80]!r} is not WORD/SCORE with a score from 1 to {position + 2}."
                 )
             words.append(word)
             scores.append(int(score))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +14,7 @@ from ravenry.novelty.scores import covering_lengths
 from ravenry.novelty.statistics import BIN, TRUNCATION
 from ravenry.report.charts import Axis, Line, line_chart
 from ravenry.report.page import render_page
+from ravenry.runtime.storage import common_folder
 
 if TYPE_CHECKING:
     from ravenry.novelty.result import NoveltyResult
@@ -68,7 +68,7 @@ def figures(summary: dict[str, dict[str, Any]]) -> dict[str, str]:
 def render(result: NoveltyResult, charts: dict[str, str]) -> str:
     passages = result.scored
     files = {source.file for spans in result.longest.values() for span in spans for source in span.sources}
-    folder = os.path.commonprefix(sorted(files)).rpartition("/")[0]
+    folder = common_folder(files)
     shaded_by = next(source for source in ("training", "both", "context") if source in result.scores)
     models = [
         {

@@ -31,7 +31,7 @@ _MEANS: dict[str, Callable[[int], float]] = {
 
 
 def figures(generated: Generated, lengths: Longs, max_n: int | None, resamples: int, seed: int) -> dict[str, Any]:
-    """Every figure that follows from the copied `lengths` alone. With a cap, those that it would distort are left out."""
+    """Every figure that follows from the copied `lengths` alone. Those that a cap would distort are left out."""
     measure = _Measure(generated, lengths, resamples, seed)
     known = [length for length in COVERAGE_LENGTHS if max_n is None or length <= max_n]
     coverage, creativity = measure.coverage(known)
@@ -59,7 +59,7 @@ class _Measure:
             return np.hstack(columns), np.repeat(self._generated.sizes[rows, None], len(_MEANS), axis=1)
 
         means = [_mean(row) for row in by_token]
-        return {name: _figure(*pair) for name, *pair in zip(_MEANS, means, self._intervals(sums), strict=True)}
+        return dict(zip(_MEANS, map(_figure, means, self._intervals(sums)), strict=True))
 
     def by_position(self) -> dict[str, Any]:
         offsets = self._generated.offsets

@@ -4,6 +4,7 @@ import io
 import re
 import warnings
 from collections.abc import Mapping, Sequence
+from importlib import import_module
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -41,6 +42,12 @@ class Axis(NamedTuple):
     whole: bool = False
 
 
+def load() -> None:
+    """Import matplotlib now. It takes about a second, which a job can spend while it waits for Spark."""
+    import_module("matplotlib.figure")
+    import_module("matplotlib.backends.backend_svg")
+
+
 def line_chart(panels: Mapping[str, Sequence[Line]], x: Axis, y: Axis) -> str:
     """Panels side by side with a shared y axis and one legend. Every panel lists its lines in the same order."""
     import matplotlib
@@ -69,8 +76,7 @@ def line_chart(panels: Mapping[str, Sequence[Line]], x: Axis, y: Axis) -> str:
             text.set_text(re.sub(r"[\x00-\x1f\ud800-\udfff]", " ", name))
         svg = io.StringIO()
         figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    text = svg.getvalue()
-    return text[text.index("<svg") :]
+    return "<svg" + svg.getvalue().split("<svg", 1)[1]
 
 
 def _draw(axes: Any, line: Line, number: int) -> Any:

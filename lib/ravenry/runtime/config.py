@@ -31,7 +31,7 @@ TableFormat = Literal["parquet", "delta"]
 
 
 def option(default: Any, help: str, *, also: tuple[str, ...] = (), metavar: str | None = None, **limits: Any) -> Any:
-    """Declare a setting. `also` lists other spellings, such as an original tool's. A default of `...` means required."""
+    """Declare a setting. `also` lists other spellings, such as an original tool's. The default `...` requires it."""
     return Field(default, description=help, json_schema_extra={"also": list(also), "metavar": metavar}, **limits)
 
 

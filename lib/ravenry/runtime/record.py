@@ -8,7 +8,7 @@ import platform
 import re
 import time
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
@@ -65,6 +65,13 @@ class Run:
         if message not in self.warnings:
             self.warnings.append(message)
             _log.warning("%s", message)
+
+    def skip(self, counts: Mapping[str, int], what: str, consequence: str) -> None:
+        """Count input that was left out, by kind, and warn about it."""
+        if counts:
+            self.skipped.update(counts)
+            listed = ", ".join(f"{kind.replace('_', ' ')}: {count:,}" for kind, count in sorted(counts.items()))
+            self.warn(f"{what} ({listed}). {consequence}")
 
     def as_json(self) -> dict[str, Any]:
         versions = {"ravenry": ravenry.__version__, "python": platform.python_version(), "spark": self._spark_version}

@@ -43,7 +43,7 @@ def read_run(session: Session, folder: str) -> dict[str, Any] | None:
         return None
     if record.get("format") != FORMAT:
         raise InputError(
-            f"{folder} has result format {record.get('format')}, and this ravenry reads format {FORMAT}. Upgrade ravenry."
+            f"{folder} has format {record.get('format')}, and this ravenry reads format {FORMAT}. Upgrade ravenry."
         )
     return record
 
@@ -51,6 +51,16 @@ def read_run(session: Session, folder: str) -> dict[str, Any] | None:
 def to_json(value: Any) -> str:
     """Strict JSON: a NaN is a bug, and raises."""
     return json.dumps(value, indent=1, allow_nan=False) + "\n"
+
+
+def summary_json(results: Mapping[str, Any], **more: Any) -> str:
+    """The text of `summary.json`, with one entry of `results` per model or input."""
+    return to_json({"format": SUMMARY_FORMAT, "results": results, **more})
+
+
+def is_unused(names: Iterable[str]) -> bool:
+    """Whether a folder with these entries holds nothing of the user's and no result."""
+    return all(name in _LITTER or name.startswith(swap.PREFIX) for name in names)
 
 
 class Draft:
@@ -76,7 +86,7 @@ class Draft:
 
     def write_summary(self, results: Mapping[str, Any], **more: Any) -> None:
         """Write `summary.json`, with one entry of `results` per model or input."""
-        self.write_text("summary.json", to_json({"format": SUMMARY_FORMAT, "results": results, **more}))
+        self.write_text("summary.json", summary_json(results, **more))
 
     def _claim(self, name: str) -> str:
         self.entries.add(name.split("/")[0])
@@ -126,7 +136,7 @@ class ResultFolder:
 
     def _earlier_entries(self) -> set[str]:
         names = open_store(self._session, self.location).names(self.location)
-        if all(name in _LITTER or name.startswith(swap.PREFIX) for name in names):
+        if is_unused(names):
             return set()
         record = read_run(self._session, self.location)
         if record is None:

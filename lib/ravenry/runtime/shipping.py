@@ -78,7 +78,7 @@ def ship(spark: SparkSession, value: T) -> Iterator[Shipped[T]]:
         head = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
         extents = []
         with open(path, "wb") as file:
-            for data in (head, *(buffer.raw() for buffer in buffers)):
+            for data in (memoryview(head), *(buffer.raw() for buffer in buffers)):
                 file.write(bytes(-file.tell() % _ALIGNMENT))
                 start = file.tell()
                 extents.append((start, start + file.write(data)))

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
+import shutil
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import unquote, urlsplit
@@ -39,6 +41,12 @@ def literal_path(location: str) -> str:
     return re.sub(r"([\[\]{}*?\\])", r"\\\1", spark_path(location))
 
 
+def common_folder(paths: Iterable[str]) -> str:
+    """The deepest folder that holds all the paths or URIs, with no slash at its end."""
+    levels = zip(*(path.split("/")[:-1] for path in paths), strict=False)
+    return "/".join(names[0] for names in takewhile(lambda names: len(set(names)) == 1, levels))
+
+
 class LocalStore:
     """The few operations that ravenry needs on the files of a folder."""
 
@@ -46,10 +54,32 @@ class LocalStore:
         return os.path.exists(local_path(path))
 
     def names(self, path: str) -> list[str]:
-        return sorted(os.listdir(local_path(path))) if self.exists(path) else []
+        return sorted(os.listdir(local_path(path))) if os.path.isdir(local_path(path)) else []
 
     def read(self, path: str) -> bytes:
         return Path(local_path(path)).read_bytes()
+
+    def replace(self, path: str, data: bytes) -> None:
+        """Write a file so that a reader sees either all of the old content or all of the new."""
+        target = Path(local_path(path))
+        self.make_folder(str(target.parent))
+        with open(draft := target.with_name(f".ravenry-{target.name}"), "wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        os.replace(draft, target)
+
+    def make_folder(self, path: str) -> None:
+        os.makedirs(local_path(path), exist_ok=True)
+
+    def rename(self, source: str, target: str) -> None:
+        os.rename(local_path(source), local_path(target))
+
+    def delete(self, path: str) -> None:
+        if os.path.isdir(path := local_path(path)):
+            shutil.rmtree(path)
+        elif os.path.lexists(path):
+            os.unlink(path)
 
 
 class RemoteStore:
@@ -88,6 +118,14 @@ class RemoteStore:
             stream = self._fs.create(self._path(path), True)
             stream.write(data)
             stream.close()
+
+    def replace(self, path: str, data: bytes) -> None:
+        """Atomic on object stores, where an upload appears whole; on HDFS the file is briefly empty."""
+        self.write(path, data)
+
+    def make_folder(self, path: str) -> None:
+        with self._explained():
+            self._fs.mkdirs(self._path(path))
 
     def rename(self, source: str, target: str) -> None:
         with self._explained():

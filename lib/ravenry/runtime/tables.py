@@ -56,7 +56,8 @@ def check_delta(spark: SparkSession) -> None:
         return
     minor = ".".join(spark.version.split(".")[:2])
     raise InputError(
-        f"This Spark session was started without Delta. Start it with --packages io.delta:delta-spark_{minor}_2.13:4.4.1 "
+        "This Spark session was started without Delta. Start it with "
+        f"--packages io.delta:delta-spark_{minor}_2.13:4.4.1 "
         "--conf spark.sql.extensions=io.delta.sql.DeltaSparkSessionExtension "
         "--conf spark.sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog"
     )
@@ -65,5 +66,9 @@ def check_delta(spark: SparkSession) -> None:
 def delta_version(spark: SparkSession, location: str) -> int:
     """The latest version of the Delta table in a folder."""
     read_table(spark, location, "delta")
-    quoted = spark_path(location).replace("`", "``")
-    return spark.sql(f"DESCRIBE HISTORY delta.`{quoted}` LIMIT 1").collect()[0]["version"]
+    return spark.sql(f"DESCRIBE HISTORY {delta_name(location)} LIMIT 1").collect()[0]["version"]
+
+
+def delta_name(location: str) -> str:
+    """How SQL names the Delta table in a folder."""
+    return f"delta.`{spark_path(location).replace('`', '``')}`"

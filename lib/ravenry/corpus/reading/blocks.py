@@ -67,6 +67,12 @@ def block_of(records: list[Record], extras: tuple[str, ...] = ()) -> Records:
     )
 
 
+def string_array(texts: list[bytes]) -> pa.Array:
+    """Valid UTF-8 as Arrow strings. Unlike `pa.array`, this does not import pandas, which would delay Spark's start."""
+    offsets = np.cumsum([0, *map(len, texts)], dtype=np.int32)
+    return pa.Array.from_buffers(pa.string(), len(texts), [None, pa.py_buffer(offsets), pa.py_buffer(b"".join(texts))])
+
+
 class BadInput(Exception):
     """A fault that the reader can place: at a zero-based line of the split, or in a named record."""
 

@@ -43,7 +43,7 @@ _NOT_TEXT = {
 class Reading:
     """How to read a file."""
 
-    wanted: Wanted = Wanted()
+    wanted: Wanted
     format: str | None = None
     format_flag: str = "--corpus-format"
     line_documents: bool = False
@@ -110,7 +110,8 @@ def read(
         try:
             shape = shape or _probe(path, file, reading)
             if shape.format == "parquet":
-                yield from parquet_records(file, *(split[:2] if split else (0, None)), reading.wanted, faults)
+                first, last = split[:2] if split else (0, None)
+                yield from parquet_records(file, first, last, reading.wanted, faults)
                 return
             at_spaces = reading.cuts_at_spaces and shape.format == "text" and not reading.line_documents
             if split is None:

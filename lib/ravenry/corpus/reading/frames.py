@@ -51,7 +51,7 @@ def choose_columns(frame: DataFrame, name: str, wanted: Wanted) -> tuple[Columns
 def _leaves(schema: StructType, prefix: str = "", quoted_prefix: str = "") -> dict[str, tuple[str, str]]:
     from pyspark.sql.types import StructType
 
-    leaves = {}
+    leaves: dict[str, tuple[str, str]] = {}
     for field in schema:
         name, quoted = prefix + field.name, f"{quoted_prefix}`{field.name.replace('`', '``')}`"
         if isinstance(field.dataType, StructType):

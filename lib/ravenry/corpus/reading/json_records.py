@@ -107,7 +107,7 @@ def _values(text: str) -> Iterator[tuple[Any, int]]:
                 "More follows the array; a record must be an object or a string", text, skip(at + 1)
             )
     except json.JSONDecodeError as error:
-        raise BadInput(f"broken JSON ({error.msg})", error.lineno - 1) from None
+        raise BadInput(f"broken JSON ({error.msg})", text.rstrip().count("\n", 0, error.pos)) from None
     except RecursionError:
         raise BadInput(_TOO_DEEP, line) from None
 

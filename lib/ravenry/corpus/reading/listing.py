@@ -16,7 +16,7 @@ from ravenry.corpus.reading.files import COMPRESSIONS, FORMATS
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.results import RUN_FILE, read_run
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import RemoteStore, is_remote, local_path
+from ravenry.runtime.storage import RemoteStore, common_folder, is_remote, local_path
 
 TABLE_PREFIX = "table:"
 INDEX_FILE = "ravenry-index.json"
@@ -133,9 +133,9 @@ def _list_remote(session: Session, location: str, listing: Listing) -> None:
     files = [File(*entry) for entry in RemoteStore(session.get(), location).walk(location)]
     deltas = {file.path.partition(f"/{_DELTA_LOG}/")[0] for file in files if f"/{_DELTA_LOG}/" in file.path}
     listing.tables += [Table(folder, False) for folder in deltas]
-    base = os.path.commonprefix([location, *(file.path for file in files)]).rfind("/") + 1
+    base = len(common_folder([location, *(file.path for file in files)]))
     for file in _outside(files, deltas):
-        names = file.path[base:].split("/")
+        names = file.path[base:].strip("/").split("/")
         if any(_BOOKKEEPING.fullmatch(name) for name in names):
             continue
         if any(name.startswith(".") or name in _UNFINISHED for name in names):

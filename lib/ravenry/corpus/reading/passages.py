@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ravenry.corpus.reading import files
+from ravenry.corpus.reading.arrow_records import checked_records
 from ravenry.corpus.reading.blocks import BadInput, Faults, Records
 from ravenry.corpus.reading.columns import TEXT_NAMES, Wanted
-from ravenry.corpus.reading.arrow_records import checked_records
 from ravenry.corpus.reading.frames import choose_columns, open_table
 from ravenry.corpus.reading.listing import list_inputs
 from ravenry.runtime.errors import InputError, from_executors
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import RemoteStore, is_remote
+from ravenry.runtime.storage import RemoteStore, is_remote, local_path
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -58,6 +58,21 @@ class Rows:
             data = text.encode()
             digest.update(len(data).to_bytes(8, "little") + data)
         return {"rows": len(self.texts), "sha256": digest.hexdigest()}
+
+
+def split_name(item: str) -> tuple[str | None, str]:
+    """`NAME=FILE` or `FILE`. A path that exists is never split, whatever it holds."""
+    name, _, location = item.partition("=")
+    if not name or not location or ":/" in name or os.path.exists(local_path(item)):
+        return None, item
+    # A slash may belong to a model's name, as in org/model=FILE, or to a path with a folder such as day=1.
+    if (
+        "/" in name
+        and os.path.isdir(local_path(os.path.dirname(name) or "/"))
+        and not os.path.exists(local_path(location))
+    ):
+        return None, item
+    return name, location
 
 
 def file_stem(location: str) -> str:

@@ -4,9 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-import pyarrow as pa
 
-from ravenry.corpus.reading.blocks import Faults, Records, invalid_utf8, report_utf8
+from ravenry.corpus.reading.blocks import Faults, Records, invalid_utf8, report_utf8, string_array
 
 _INVALID = re.compile("[\udc80-\udcff]+")
 Numbered = Iterable[tuple[bytes, int, int]]
@@ -35,4 +34,4 @@ def line_records(pieces: Numbered, faults: Faults) -> Iterator[Records]:
                     report_utf8(faults, error, line)
             kept = [index for index, error in enumerate(errors) if not error]
             texts, lines = [texts[index] for index in kept], lines[kept]
-        yield Records(pa.array(texts, pa.binary()).view(pa.string()), lines, None, lines, {}, stop, stop)
+        yield Records(string_array(texts), lines, None, lines, {}, stop, stop)

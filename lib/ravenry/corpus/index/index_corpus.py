@@ -1,0 +1,184 @@
+"""An index, opened for reading."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ravenry.corpus.index import shards
+from ravenry.corpus.index.config import CorpusOptions
+from ravenry.corpus.index.manifest import Manifest, Version
+from ravenry.corpus.index.storage import NGRAMS, TOKENS, Tables, open_tables
+from ravenry.corpus.reading.files import opened
+from ravenry.corpus.reading.listing import INDEX_FILE
+from ravenry.corpus.tasks import unit_feed
+from ravenry.corpus.text_corpus import TextCorpus
+from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.tokens import Feed, Origin
+from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import open_store
+from ravenry.runtime.session import Session
+from ravenry.runtime.storage import is_remote, local_path
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+_TOKEN_COLUMN = "tokens.list.element"
+_BYTES_PER_TOKEN = 5
+
+
+class _RowGroup(NamedTuple):
+    unit: int
+    path: str
+    number: int
+    tokens: int
+
+
+def index_folder(location: str) -> str:
+    return location.rstrip("/") if is_remote(location) else local_path(location)
+
+
+@dataclass
+class IndexCorpus:
+    name: str
+    tokenizer: Tokenizer
+    manifest: Manifest
+    """It ends at the version in use."""
+    tables: Tables
+    has_ngrams: bool = False
+
+    @classmethod
+    def open(cls, session: Session, location: str, options: CorpusOptions, run: Run) -> IndexCorpus:
+        """Check the index against the settings given. A local Parquet index needs no Spark for that."""
+        folder, store = index_folder(location), open_store(session, location)
+        latest = Manifest.read(store, folder)
+        if latest is None:
+            cause = f"is not an index: it has no {INDEX_FILE}" if store.exists(folder) else "does not exist"
+            raise InputError(f"{location} {cause}. Build an index with `ravenry index --corpus PATH --out {location}`.")
+        manifest = latest.until(options.as_of, folder)
+        manifest.check(options, folder)
+        tables = open_tables(session, store, folder, manifest.table_format)
+        # Parquet keeps only the latest version's n-grams.
+        kept = manifest.table_format == "delta" or len(manifest.versions) == len(latest.versions)
+        index = cls(
+            location,
+            manifest.tokenizer(store, folder, run),
+            manifest,
+            tables,
+            kept and bool(manifest.settings["ngrams"]),
+        )
+        skipped = sum((Counter(version.skipped) for version in manifest.versions), Counter[str]())
+        run.skip(skipped, "Part of the corpus was skipped when it was indexed", "No match is found there.")
+        return index
+
+    @property
+    def version(self) -> Version:
+        return self.manifest.versions[-1]
+
+    @property
+    def known_tokens(self) -> int | None:
+        return self.version.census.tokens
+
+    def fingerprint(self) -> dict[str, Any]:
+        version = self.version
+        return {
+            "name": self.name,
+            "index_version": version.version,
+            "created": version.created,
+            **self.manifest.settings,
+        }
+
+    def tokens(self) -> DataFrame:
+        return self.tables.frame(self.manifest, TOKENS)
+
+    def ngrams(self) -> DataFrame:
+        self.check_ngrams()
+        return self.tables.frame(self.manifest, NGRAMS)
+
+    def check_ngrams(self) -> None:
+        if not self.has_ngrams:
+            built = self.manifest.settings["ngrams"]
+            cause = "keeps them only for its latest version" if built else "was built without --ngrams"
+            raise InputError(f"The index {self.name} has no n-grams to join: it {cause}.")
+
+    def feeds(self, spark: SparkSession, only: Collection[Origin] | None = None) -> list[Feed]:
+        return [self.feed(spark, shards.token_blocks, only)]
+
+    def feed(
+        self,
+        spark: SparkSession,
+        convert: Callable[[pa.RecordBatch, int], Iterator[Any]],
+        only: Collection[Origin] | None = None,
+    ) -> Feed:
+        """A feed of what `convert` makes of each batch of rows, given the number of its unit."""
+        if self._row_groups is None:
+            rows = self.tokens().select(*shards.COLUMNS)
+            if only is not None:
+                rows = rows.where(rows["file"].isin(list({origin.part.file for origin in only})))
+                rows = rows.where(rows["row"].isNull() | rows["row"].isin(list({origin.row or 0 for origin in only})))
+            return Feed(rows, partial(_from_spark, convert))
+        groups = (
+            self._row_groups if only is None else [self._row_groups[u] for u in sorted({o.part.unit for o in only})]
+        )
+        weights = [_BYTES_PER_TOKEN * group.tokens + 1 for group in groups]
+        return unit_feed(spark, groups, weights, partial(_from_file, convert))
+
+    @cached_property
+    def _row_groups(self) -> list[_RowGroup] | None:
+        paths = self.tables.local_files(self.manifest)
+        if paths is None:
+            return None
+        groups: list[_RowGroup] = []
+        for path in paths:
+            try:
+                metadata = pq.read_metadata(path)
+            except (pa.ArrowException, OSError) as error:
+                raise _damaged(path, error) from None
+            for number in range(metadata.num_row_groups):
+                tokens = metadata.row_group(number).column(shards.COLUMNS.index("tokens")).num_values
+                groups.append(_RowGroup(len(groups), path, number, tokens))
+        if not groups:
+            raise InputError(f"The index {self.name} has lost its token files. Restore them, or build a new index.")
+        return groups
+
+
+def open_corpus(
+    session: Session, source: Sequence[str] | DataFrame, index: str | None, options: CorpusOptions, run: Run
+) -> TextCorpus | IndexCorpus:
+    """The index if one is named, and otherwise the text."""
+    if index is not None:
+        return IndexCorpus.open(session, index, options, run)
+    if options.as_of is not None:
+        raise InputError("--as-of picks a version of an index, so it needs --index.")
+    return TextCorpus.open(session, source, options, Tokenizer.load(options), run)
+
+
+def is_index(session: Session, location: str) -> bool:
+    return open_store(session, location).exists(f"{index_folder(location)}/{INDEX_FILE}")
+
+
+def _from_spark(convert: Any, batches: Iterator[pa.RecordBatch], _: Counter[str]) -> Iterator[Any]:
+    for batch in batches:
+        yield from convert(batch, -1)
+
+
+def _from_file(convert: Any, group: _RowGroup, _: Counter[str]) -> Iterator[Any]:
+    with opened(group.path) as file:
+        try:
+            parquet = pq.ParquetFile(file, read_dictionary=[_TOKEN_COLUMN], page_checksum_verification=True)
+            table = parquet.read_row_group(group.number, shards.COLUMNS, use_threads=False)
+        except (pa.ArrowException, OSError) as error:
+            raise _damaged(group.path, error) from None
+    for batch in table.to_batches():
+        yield from convert(batch, group.unit)
+
+
+def _damaged(path: str, error: Exception) -> InputError:
+    return InputError(f"The index's file {path} is damaged ({first_line(error)}). Restore it, or build a new index.")

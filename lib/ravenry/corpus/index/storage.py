@@ -1,0 +1,167 @@
+"""The index's two tables, as Parquet or as Delta.
+
+A change is written first and committed afterwards, in the manifest. Readers take only what the manifest names, so a
+build that dies leaves rows that nobody reads, and the next build clears them.
+"""
+
+from __future__ import annotations
+
+import os
+from itertools import takewhile
+from typing import TYPE_CHECKING, Protocol
+
+from ravenry.corpus.index.manifest import Manifest, Store
+from ravenry.runtime.errors import InputError, from_executors
+from ravenry.runtime.session import Session
+from ravenry.runtime.storage import is_remote, literal_path, local_path, spark_path
+from ravenry.runtime.swap import PREFIX
+from ravenry.runtime.tables import check_delta, delta_name, delta_version, read_table
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, DataFrameWriter
+
+TOKENS, NGRAMS = "tokens", "ngrams"
+_WRITING = {
+    # Row groups of a few million tokens, each with one dictionary: a task decodes ids and looks each word up once.
+    TOKENS: {
+        "parquet.block.size": str(12 << 20),
+        "parquet.dictionary.page.size": str(64 << 20),
+        "parquet.page.size": str(4 << 20),
+        "parquet.page.size.row.check.min": "1",
+        "parquet.column.statistics.enabled#tokens.list.element": "false",
+    },
+    NGRAMS: {"parquet.enable.dictionary#ngram": "false", "parquet.compression.codec.zstd.level": "1"},
+}
+_MAINTENANCE = ("OPTIMIZE", "VACUUM", "REORG", "SET TBLPROPERTIES", "COMPUTE STATS", "UPGRADE PROTOCOL")
+
+
+class Tables(Protocol):
+    def frame(self, manifest: Manifest, table: str) -> DataFrame:
+        """The table as of the manifest's last version."""
+
+    def local_files(self, manifest: Manifest) -> list[str] | None:
+        """The Parquet files of the tokens table, if tasks can open them themselves."""
+
+    def write(self, committed: Manifest, pending: Manifest, table: str, frame: DataFrame) -> None:
+        """Write the last version of `pending`: its new tokens, or all its n-grams. `committed` stays readable."""
+
+    def publish(self, pending: Manifest) -> None:
+        """Put what was written in its place, just before the commit."""
+
+    def tidy(self, committed: Manifest) -> None:
+        """Remove what the manifest does not name."""
+
+
+def open_tables(session: Session, store: Store, folder: str, format: str) -> Tables:
+    session.delta |= format == "delta"
+    return (_Delta if format == "delta" else _Parquet)(session, store, folder)
+
+
+def _writer(frame: DataFrame, table: str) -> DataFrameWriter:
+    return frame.write.options(compression="zstd", **_WRITING[table])
+
+
+class _Parquet:
+    """Each version's rows are in a folder `batch=VERSION`, which SQL sees as a column."""
+
+    def __init__(self, session: Session, store: Store, folder: str) -> None:
+        self._session, self._store, self._folder = session, store, folder
+        self._drafts: dict[tuple[str, int], str] = {}
+
+    def frame(self, manifest: Manifest, table: str) -> DataFrame:
+        return self._session.get().read.parquet(*map(literal_path, self._folders(manifest, table)))
+
+    def local_files(self, manifest: Manifest) -> list[str] | None:
+        if is_remote(self._folder):
+            return None
+        folders = self._folders(manifest, TOKENS)
+        return [f"{f}/{name}" for f in folders for name in self._store.names(f) if not name.startswith(("_", "."))]
+
+    def write(self, committed: Manifest, pending: Manifest, table: str, frame: DataFrame) -> None:
+        draft = self._drafts[table, pending.versions[-1].version] = f"{self._folder}/{PREFIX}-draft/{table}"
+        with from_executors():
+            _writer(frame, table).parquet(spark_path(draft))
+
+    def publish(self, pending: Manifest) -> None:
+        for (table, batch), draft in self._drafts.items():
+            self._store.make_folder(f"{self._folder}/tables/{table}")
+            self._store.rename(draft, self._batch(table, batch))
+        self._drafts.clear()
+
+    def tidy(self, committed: Manifest) -> None:
+        self._store.delete(f"{self._folder}/{PREFIX}-draft")
+        for table in (TOKENS, NGRAMS):
+            kept = {f"batch={batch}" for batch in _batches(committed, table)}
+            folder = f"{self._folder}/tables/{table}"
+            for stale in (
+                [f"{folder}/{name}" for name in self._store.names(folder) if name not in kept] if kept else [folder]
+            ):
+                self._store.delete(stale)
+
+    def _batch(self, table: str, batch: int) -> str:
+        return f"{self._folder}/tables/{table}/batch={batch}"
+
+    def _folders(self, manifest: Manifest, table: str) -> list[str]:
+        folders = [self._drafts.get((table, batch)) or self._batch(table, batch) for batch in _batches(manifest, table)]
+        for folder in folders:
+            if not self._store.exists(folder):
+                raise InputError(f"Part of the index is missing: {folder}. Restore it, or build a new index.")
+        return folders
+
+
+def _batches(manifest: Manifest, table: str) -> list[int]:
+    batches = [version.version for version in manifest.versions]
+    return batches if table == TOKENS else batches[-1:] * bool(manifest.settings["ngrams"])
+
+
+class _Delta:
+    """Each version of the index names a version of each Delta table."""
+
+    def __init__(self, session: Session, store: Store, folder: str) -> None:
+        self._session, self._store, self._folder = session, store, folder
+
+    def frame(self, manifest: Manifest, table: str) -> DataFrame:
+        return read_table(self._session.get(), self._path(table), "delta", self._version(manifest, table))
+
+    def local_files(self, manifest: Manifest) -> list[str] | None:
+        if is_remote(self._folder):
+            return None
+        files = sorted(map(local_path, self.frame(manifest, TOKENS).inputFiles()))
+        if missing := next((file for file in files if not os.path.exists(file)), None):
+            raise InputError(f"Part of the index is missing: {missing}. VACUUM removes the files of old versions.")
+        return files
+
+    def write(self, committed: Manifest, pending: Manifest, table: str, frame: DataFrame) -> None:
+        from pyspark.sql import functions as F
+
+        spark, path, version = self._session.get(), self._path(table), pending.versions[-1]
+        check_delta(spark)
+        appending = table == TOKENS and len(pending.versions) > 1
+        if appending and (last := self._version(committed, table)) != delta_version(spark, path):
+            spark.sql(f"RESTORE TABLE {delta_name(path)} TO VERSION AS OF {last}")
+        frame = frame.withColumn("batch", F.lit(version.version)) if table == TOKENS else frame
+        # Without deletion vectors, a version's rows are exactly those of its files.
+        writer = _writer(frame, table).format("delta").option("delta.enableDeletionVectors", "false")
+        with from_executors():
+            writer.mode("append" if appending else "overwrite").save(spark_path(path))
+        version.delta_versions[table] = delta_version(spark, path)
+
+    def publish(self, pending: Manifest) -> None:
+        """Each write was its table's own atomic commit."""
+
+    def tidy(self, committed: Manifest) -> None:
+        for table in (TOKENS, NGRAMS):
+            if not _batches(committed, table):
+                self._store.delete(self._path(table))
+
+    def _path(self, table: str) -> str:
+        return f"{self._folder}/tables/{table}"
+
+    def _version(self, manifest: Manifest, table: str) -> int:
+        """The version that the manifest names, or a later one that only maintenance separates from it."""
+        spark, named = self._session.get(), manifest.versions[-1].delta_versions[table]
+        if delta_version(spark, self._path(table)) == named:
+            return named
+        history = spark.sql(f"DESCRIBE HISTORY {delta_name(self._path(table))}").where(f"version > {named}")
+        later = sorted(history.select("version", "operation").collect())
+        return max((row[0] for row in takewhile(lambda row: row[1].startswith(_MAINTENANCE), later)), default=named)
