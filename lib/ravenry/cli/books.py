@@ -1,0 +1,7 @@
+"""Commands of the books audit."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass

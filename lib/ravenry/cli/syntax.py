@@ -1,0 +1,7 @@
+"""Commands of the syntax audit."""
+
+import typer
+
+
+def register(app: typer.Typer) -> None:
+    pass
