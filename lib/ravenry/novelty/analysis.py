@@ -97,6 +97,7 @@ def _summary(
         "passages": len(generated.sizes),
         "tokens": len(generated.positions),
         "prompt_tokens": int(passages.prompt_lengths[model.rows].sum()),
+        "perplexity": None,
         "spans": None if evidence.spans is None else _span_summary(evidence.spans, model, options),
     }
     for source in SOURCES:

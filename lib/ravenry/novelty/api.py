@@ -2,36 +2,41 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Union
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-from ravenry.corpus.index.api import CorpusSource, Path, open_source
-from ravenry.corpus.reading.columns import Wanted
-from ravenry.corpus.reading.passages import Rows, collect_rows, file_stem, read_rows
+from ravenry.corpus.index.api import CorpusSource, open_source
+from ravenry.corpus.reading.passages import Rows
 from ravenry.novelty.analysis import analyse
 from ravenry.novelty.config import NoveltyOptions
-from ravenry.novelty.inputs import paired, wanted_generations, wanted_prompts
+from ravenry.novelty.fluency import Fluency
+from ravenry.novelty.inputs import (
+    default_name,
+    paired,
+    prompts_at,
+    split_by_model,
+    texts_at,
+    wanted_generations,
+    wanted_prompts,
+)
 from ravenry.novelty.method import checked_method
 from ravenry.novelty.passages import Passages
 from ravenry.novelty.result import NoveltyResult
+from ravenry.novelty.workflow.sources import Source, location_of, rows_of
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
-
-TextSource = Union["DataFrame", Path, Sequence[str]]
-"""A DataFrame, the location of a file or table, or the texts themselves in a list."""
+    from pyspark.sql import SparkSession
 
 
 def audit_novelty(
     spark: SparkSession | None,
     corpus: CorpusSource,
-    generations: TextSource | Mapping[str, TextSource],
-    prompts: TextSource | Mapping[str, TextSource] | None = None,
+    generations: Source | Mapping[str, Source],
+    prompts: Source | Mapping[str, Source] | None = None,
     **settings: Any,
 ) -> NoveltyResult:
     """Score generated text against a corpus, in one pass for all models.
@@ -45,44 +50,35 @@ def audit_novelty(
     run, session = Run("novelty", options), Session(spark, brief=True)
     opened = open_source(session, corpus, options, run)
     options = checked_method(opened, options, run)
-
-    def read(texts: TextSource, what: str, wanted: Wanted) -> tuple[str, Rows]:
-        if isinstance(texts, str | os.PathLike):
-            return os.fspath(texts), read_rows(session, os.fspath(texts), what, wanted, options.passage_format)
-        if not isinstance(texts, Sequence):
-            return what, collect_rows(_frame(texts, what), what, wanted)
-        if not all(isinstance(text, str) for text in texts):
-            raise InputError(f"Every item of {what} must be a string.")
-        return what, Rows(list(texts))
-
-    models = dict(generations) if isinstance(generations, Mapping) else _by_model(generations)
+    fluency = Fluency(options.perplexity, options, opened.tokenizer.eos) if options.perplexity else None
+    models = dict(generations) if isinstance(generations, Mapping) else _by_model(session, generations)
     if not models:
         raise InputError("There are no generations.")
     if isinstance(prompts, Mapping) and (unknown := set(prompts) - set(models)):
-        raise InputError(
-            f"There are prompts for {min(unknown)!r}, which is no model. The models are: {', '.join(models)}."
-        )
+        raise InputError(f"There are prompts for {min(unknown)!r}, but the models are: {', '.join(models)}.")
     inputs = []
     for name, texts in models.items():
-        own = prompts.get(name) if isinstance(prompts, Mapping) else prompts
-        given = None if own is None else read(own, "prompts", wanted_prompts(options))
-        inputs.append(paired(name, *read(texts, name, wanted_generations(options)), given, options, run))
-    return analyse(session, opened, Passages.tokenized(inputs, opened.tokenizer), options, run)
+        given = _prompts(session, prompts.get(name) if isinstance(prompts, Mapping) else prompts, options)
+        if (location := location_of(texts)) is not None:
+            inputs += texts_at(session, name, location, given, options, run)
+        else:
+            rows = rows_of(session, texts, "generations", wanted_generations(options), None)
+            inputs.append(paired(name, name, rows, given, options, run))
+    result = analyse(session, opened, Passages.tokenized(inputs, opened.tokenizer), options, run)
+    if fluency:
+        fluency.add_to(result, inputs)
+    return result
 
 
-def _frame(value: Any, what: str) -> DataFrame:
-    if not hasattr(value, "sparkSession"):
-        raise InputError(f"Expected a Spark DataFrame, a path or a list for {what}, and got {type(value).__name__}.")
-    return value
+def _prompts(session: Session, source: Source | None, options: NoveltyOptions) -> tuple[str, Rows] | None:
+    if source is None:
+        return None
+    if (location := location_of(source)) is not None:
+        return location, prompts_at(session, location, options)
+    return "prompts", rows_of(session, source, "prompts", wanted_prompts(options), None)
 
 
-def _by_model(generations: TextSource) -> dict[str, TextSource]:
-    if isinstance(generations, str | os.PathLike):
-        return {file_stem(os.fspath(generations)): generations}
-    if isinstance(generations, Sequence) or "model" not in _frame(generations, "generations").columns:
-        return {"generations": generations}
-    names = [row[0] for row in generations.select("model").distinct().collect()]
-    return {
-        str(name): generations.where(generations["model"].eqNullSafe(name)).drop("model")
-        for name in sorted(names, key=str)
-    }
+def _by_model(session: Session, generations: Source) -> dict[str, Source]:
+    if (location := location_of(generations)) is not None:
+        return {default_name(session, location): location}
+    return split_by_model(generations)

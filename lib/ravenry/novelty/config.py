@@ -6,6 +6,7 @@ from pydantic import model_validator
 
 from ravenry.corpus.config import FileFormat
 from ravenry.corpus.index.config import CorpusChoice, CorpusOptions
+from ravenry.models.config import ModelName
 from ravenry.runtime.config import JobConfig, Repeated, option
 
 Context = Literal["context", "prompt", "previous_generation"]
@@ -26,6 +27,12 @@ class NoveltyOptions(CorpusOptions):
     random_counts: bool = option(
         False, "Also count 1,000 random 100-grams of the corpus, which reads it again.", also=("random_counts",)
     )
+    perplexity: ModelName | None = option(
+        None,
+        "Also measure perplexity under this model: hf:NAME_OR_FOLDER.",
+        also=("perplexity_model",),
+        metavar="MODEL",
+    )
     seed: int = option(0, "Seeds the intervals and every sample.")
     resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
     batch_tokens: int = option(
@@ -42,7 +49,10 @@ class NoveltyConfig(NoveltyOptions, CorpusChoice, JobConfig):
     """The whole `ravenry novelty` job."""
 
     generations: Repeated = option(
-        [], "Generated text, a passage per row. May repeat.", also=("generation_file",), metavar="[NAME=]FILE"
+        [],
+        "A passage per row, or a result of `ravenry generate` or `prompts`. May repeat.",
+        also=("generation_file",),
+        metavar="[NAME=]FILE",
     )
     prompts: Repeated = option(
         [], "The prompt of each row, for all models or for one.", also=("prompt_file",), metavar="[NAME=]FILE"

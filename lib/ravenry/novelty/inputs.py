@@ -5,15 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from typing import Any
 
 from ravenry.corpus.reading.columns import Wanted, plain
 from ravenry.corpus.reading.passages import GENERATIONS, PROMPTS, Rows, file_stem, read_rows, split_name
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.passages import Texts
+from ravenry.novelty.workflow.stored import stored_prompts, stored_texts
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
+from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
+from ravenry.runtime.storage import folder_path
 
 
 def wanted_generations(options: NoveltyOptions) -> Wanted:
@@ -27,33 +30,72 @@ def wanted_prompts(options: NoveltyOptions) -> Wanted:
 def read_texts(
     session: Session, generations: Sequence[str], prompts: Sequence[str], options: NoveltyOptions, run: Run
 ) -> list[Texts]:
+    """Each model's texts, from items of the form `FILE` or `NAME=FILE`."""
     located: dict[str, str] = {}
     for name, location in map(split_name, generations):
-        name = name or file_stem(location)
+        name = name or default_name(session, location)
         if name in located:
             raise InputError(f"{located[name]} and {location} would both be called {name!r}. Name them with NAME=FILE.")
         located[name] = location
-    prompt_files: dict[str | None, str] = {}
+    given: dict[str | None, tuple[str, Rows]] = {}
     for name, location in map(split_name, prompts):
-        if name in prompt_files:
-            raise InputError(
-                "--prompts is given twice for the same generations. Use NAME=FILE to give each model its own."
-            )
+        if name in given:
+            raise InputError("--prompts is given twice for the same generations. Give each model its own: NAME=FILE.")
         if name is not None and name not in located:
             raise InputError(f"--prompts {name}=... names no model. The models are: {', '.join(located)}.")
-        prompt_files[name] = location
+        given[name] = location, prompts_at(session, location, options)
+    return [
+        texts
+        for name, location in located.items()
+        for texts in texts_at(session, name, location, given.get(name, given.get(None)), options, run)
+    ]
 
-    read = partial(read_rows, session, format=options.passage_format)
-    prompt_rows = {
-        location: read(location, "prompts file", wanted_prompts(options)) for location in prompt_files.values()
-    }
-    texts = []
-    for name, location in located.items():
-        rows = read(location, "generations file", wanted_generations(options))
-        prompt_file = prompt_files.get(name, prompt_files.get(None))
-        given = (prompt_file, prompt_rows[prompt_file]) if prompt_file else None
-        texts.append(paired(name, location, rows, given, options, run))
-    return texts
+
+def split_by_model(generations: Any) -> dict[str, Any]:
+    """A DataFrame's rows for each value of its `model` or `setting` column. Anything else is one model."""
+    columns = generations.columns if hasattr(type(generations), "sparkSession") else ()
+    if "status" in columns and "text" in columns:  # a refused or failed row of `generate_texts` has no text
+        generations = generations.fillna({"text": ""})
+    keys = [column for column in ("model", "setting") if column in columns]
+    groups = sorted(generations.select(*keys).distinct().collect(), key=str) if keys else []
+    models = {}
+    for group in groups:
+        rows = generations
+        for key, value in zip(keys, group, strict=True):
+            rows = rows.where(rows[key].eqNullSafe(value))
+        models[" ".join(map(str, group))] = rows.drop(*keys)
+    return models or {"generations": generations}
+
+
+def default_name(session: Session, location: str) -> str:
+    """A file's stem, or the whole name of a result folder."""
+    return os.path.basename(folder_path(location)) if read_run(session, location) else file_stem(location)
+
+
+def prompts_at(session: Session, location: str, options: NoveltyOptions) -> Rows:
+    if (stored := stored_prompts(session, location)) is not None:
+        return Rows(stored)
+    return read_rows(session, location, "prompts file", wanted_prompts(options), options.passage_format)
+
+
+def texts_at(
+    session: Session, name: str, location: str, prompts: tuple[str, Rows] | None, options: NoveltyOptions, run: Run
+) -> list[Texts]:
+    """The texts in a file or table. A result folder brings its prompts, and a sweep brings a model per setting."""
+    if (stored := stored_texts(session, location, run)) is None:
+        rows = read_rows(session, location, "generations file", wanted_generations(options), options.passage_format)
+        return [paired(name, location, rows, prompts, options, run)]
+    return [
+        paired(
+            f"{name} ({label})" if label else name,
+            location,
+            Rows(texts),
+            prompts or (location, Rows(own)),
+            options,
+            run,
+        )
+        for label, own, texts in stored
+    ]
 
 
 def paired(
@@ -78,4 +120,4 @@ def paired(
         )
     if any(prompt_rows.texts):
         record["prompts"] = {"location": source, **prompt_rows.fingerprint()}
-    return Texts(name, os.path.basename(location.rstrip("/")), prompt_rows.texts, rows.texts)
+    return Texts(name, os.path.basename(folder_path(location)), prompt_rows.texts, rows.texts)

@@ -10,6 +10,7 @@ from ravenry.corpus.index.index_corpus import open_corpus
 from ravenry.corpus.reading.passages import split_name
 from ravenry.novelty.analysis import analyse
 from ravenry.novelty.config import NoveltyConfig
+from ravenry.novelty.fluency import Fluency
 from ravenry.novelty.inputs import read_texts
 from ravenry.novelty.method import checked_method
 from ravenry.novelty.passages import Passages
@@ -35,7 +36,9 @@ def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> Nov
     folder = ResultFolder(session, config.out, run.job, config.format, [*config.corpus, *small_side])
     corpus = open_corpus(session, config.corpus, config.index, options, run) if config.corpus or config.index else None
     options = checked_method(corpus, options, run)
-    given = None
+    eos = corpus.tokenizer.eos if corpus else options.eos
+    fluency = Fluency(options.perplexity, options, eos) if options.perplexity else None
+    given, texts = None, []
     if config.pointwise:
         passages, given = read_pointwise(session, config.pointwise, run)
     else:
@@ -46,5 +49,7 @@ def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> Nov
         import_module(_WARM)  # or else the driver and each worker would compile the same kernels
         threading.Thread(target=charts.load).start()
     result = analyse(session, corpus, passages, options, run, given)
+    if fluency:
+        fluency.add_to(result, texts or passages.as_texts(), folder.location)
     result.write_to(folder, config.raven_files)
     return result

@@ -62,6 +62,13 @@ class Passages:
     def generation_starts(self) -> Longs:
         return self.sequences.starts + self.prompt_lengths
 
+    def as_texts(self) -> list[Texts]:
+        """The passages as text again, with spaces between their tokens."""
+        bounds = list(zip(self.sequences.starts, self.generation_starts, self.sequences.stops, strict=True))
+        prompts = [self.sequences.text(start, middle) for start, middle, _ in bounds]
+        generations = [self.sequences.text(middle, stop) for _, middle, stop in bounds]
+        return [Texts(name, file, prompts[rows], generations[rows]) for name, file, rows in self.models]
+
     def token_range(self, model: Model) -> slice:
         return slice(int(self.sequences.starts[model.rows.start]), int(self.sequences.stops[model.rows.stop - 1]))
 

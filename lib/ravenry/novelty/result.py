@@ -89,7 +89,7 @@ class NoveltyResult:
     def _write_raven_files(self, draft: Draft) -> None:
         for model in self.scored.models:
             summary = self.summary[model.name]
-            perplexity = (summary.get("perplexity") or {}).get("value")
+            perplexity = (summary["perplexity"] or {}).get("value")
             for source, scores in self.scores.items():
                 name = raven.pointwise_name(self.scored, model, source, self.options.context)
                 draft.write_text(name, raven.pointwise_lines(self.scored, model, source, scores))

@@ -31,6 +31,11 @@ def local_path(location: str) -> str:
     return os.path.abspath(os.path.expanduser(location))
 
 
+def folder_path(location: str) -> str:
+    """The location with no slash at its end, and absolute if it is local."""
+    return location.rstrip("/") if is_remote(location) else local_path(location)
+
+
 def spark_path(location: str) -> str:
     """The location as Spark's writers take it: a local path stays local whatever the default file system is."""
     return location if is_remote(location) else f"file://{local_path(location)}"

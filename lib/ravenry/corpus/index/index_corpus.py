@@ -25,7 +25,7 @@ from ravenry.runtime.errors import InputError, first_line
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import is_remote, local_path
+from ravenry.runtime.storage import folder_path
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -41,10 +41,6 @@ class _RowGroup(NamedTuple):
     tokens: int
 
 
-def index_folder(location: str) -> str:
-    return location.rstrip("/") if is_remote(location) else local_path(location)
-
-
 @dataclass
 class IndexCorpus:
     name: str
@@ -57,7 +53,7 @@ class IndexCorpus:
     @classmethod
     def open(cls, session: Session, location: str, options: CorpusOptions, run: Run) -> IndexCorpus:
         """Check the index against the settings given. A local Parquet index needs no Spark for that."""
-        folder, store = index_folder(location), open_store(session, location)
+        folder, store = folder_path(location), open_store(session, location)
         latest = Manifest.read(store, folder)
         if latest is None:
             cause = f"is not an index: it has no {INDEX_FILE}" if store.exists(folder) else "does not exist"
@@ -161,7 +157,7 @@ def open_corpus(
 
 
 def is_index(session: Session, location: str) -> bool:
-    return open_store(session, location).exists(f"{index_folder(location)}/{INDEX_FILE}")
+    return open_store(session, location).exists(f"{folder_path(location)}/{INDEX_FILE}")
 
 
 def _from_spark(convert: Any, batches: Iterator[pa.RecordBatch], _: Counter[str]) -> Iterator[Any]:

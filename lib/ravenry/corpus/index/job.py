@@ -16,7 +16,7 @@ import pyarrow as pa
 from ravenry.corpus.census import Census
 from ravenry.corpus.index import shards
 from ravenry.corpus.index.config import IndexConfig, IndexOptions
-from ravenry.corpus.index.index_corpus import IndexCorpus, index_folder
+from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.index.manifest import Manifest, Store, Version, definition_path
 from ravenry.corpus.index.ngrams import count_ngrams
 from ravenry.corpus.index.storage import NGRAMS, TOKENS, Tables, open_tables
@@ -34,7 +34,7 @@ from ravenry.runtime.lock import run_lock
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import RUN_FILE, is_unused, open_store, summary_json, to_json
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import is_remote
+from ravenry.runtime.storage import folder_path, is_remote
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -46,7 +46,7 @@ def run_index(config: IndexConfig, spark: SparkSession | None = None) -> dict[st
 
 
 def write_index(session: Session, source: Sequence[str] | DataFrame, options: IndexOptions) -> dict[str, Any]:
-    run, folder = Run("index", options), index_folder(options.out)
+    run, folder = Run("index", options), folder_path(options.out)
     store = open_store(session, folder)
     committed = _existing(store, folder)
     if options.append and committed and committed.versions:

@@ -64,7 +64,7 @@ def distinct_windows(stream: Ints, weights: Ints, positions: Ints, k: int, local
                 used += 1
             rows[count, offset] = NONE if token == NONE else local[token]
             mixed = _mixed(mixed, np.uint64(np.uint32(token)))
-        slot = np.int64((mixed >> _HALF) * np.uint64(len(table)) >> _HALF)
+        slot = int(np.int64((mixed >> _HALF) * np.uint64(len(table)) >> _HALF))
         while table[slot] != NONE and _shared(rows, table[slot], count, k) < k:
             slot = slot + 1 if slot + 1 < len(table) else 0
         if table[slot] == NONE:
