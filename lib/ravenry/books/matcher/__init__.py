@@ -1,0 +1,1 @@
+"""The matching methods, as plain functions that need no Spark."""

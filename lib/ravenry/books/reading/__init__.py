@@ -1,0 +1,1 @@
+"""Reading books, their metadata and model outputs."""

@@ -1,0 +1,37 @@
+"""Model outputs in a DataFrame."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from ravenry.books.reading.outputs import Record
+from ravenry.runtime.errors import InputError, from_executors
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+_REQUIRED = ("book_id", "prompt_id", "output")
+_DEFAULTS = {"model": "outputs", "trial": "1", "final_prompt": ""}
+
+
+def collect_records(frame: DataFrame) -> list[Record]:
+    """The rows in sorted order, so that the result does not depend on the partitioning."""
+    if not hasattr(frame, "sparkSession"):
+        raise InputError(f"Expected a Spark DataFrame or a path for outputs, and got {type(frame).__name__}.")
+    if missing := [name for name in _REQUIRED if name not in frame.columns]:
+        raise InputError(f"The outputs have no column {missing[0]}. The columns are: {', '.join(frame.columns)}.")
+    present = [name for name in (*_REQUIRED, *_DEFAULTS) if name in frame.columns]
+    with from_executors():
+        rows = frame.select([frame[name].cast("string").alias(name) for name in present]).toArrow().to_pylist()
+    if any(row["book_id"] is None or row["prompt_id"] is None for row in rows):
+        raise InputError("Every output needs a book_id and a prompt_id, and some are null.")
+    records = [
+        Record(
+            book_id=row["book_id"],
+            prompt_id=row["prompt_id"],
+            text=row["output"],
+            **{name: row.get(name) or default for name, default in _DEFAULTS.items()},
+        )
+        for row in rows
+    ]
+    return sorted(records, key=lambda record: [value or "" for value in record])

@@ -1,0 +1,32 @@
+"""Removing what Project Gutenberg adds to a book. Every model knows the licence, so it would count as memorized."""
+
+import re
+
+_FLAGS = re.IGNORECASE | re.MULTILINE
+_START = re.compile(
+    r"^\W*\*\s*START OF (?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG(?:[^*]{0,400}\*+|.*)"
+    r"|^\W*END\W*(?:THE )?SMALL PRINT.*",
+    _FLAGS,
+)
+_END = re.compile(r"^[ *]*END OF (?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG", _FLAGS)
+_CREDITS = re.compile(
+    r"\A\s*(?:Produced by|Transcribed (?:by|from)|(?:This )?E-?(?:text|book) (?:was )?(?:prepared|produced) by)"
+    r"(?:.+\n){1,8}\n",
+    re.IGNORECASE,
+)
+_ILLUSTRATION = re.compile(r"\[Illustration(?::([^\[\]]*))?\]")
+_FIELD = re.compile(r"^(Title|Author): *(.+(?:\n +\S.*)*)", re.MULTILINE)
+
+
+def without_boilerplate(text: str) -> tuple[str, dict[str, str]]:
+    """The book alone, and the title and author from the header. Any other text comes back as it is."""
+    if "gutenberg" not in text.lower():
+        return text, {}
+    start = _START.search(text)
+    end = _END.search(text, start.end() if start else 0)
+    if not start and not end:
+        return text, {}
+    header = text[: start.start()] if start else ""
+    body = text[start.end() if start else 0 : end.start() if end else None]
+    fields = {name.lower(): " ".join(value.split()) for name, value in _FIELD.findall(header)}
+    return _ILLUSTRATION.sub(r"\1", _CREDITS.sub("", body)).strip(), fields

@@ -1,0 +1,146 @@
+"""Finding and reading the books."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ravenry.books.config import CORPORA, ShelfOptions
+from ravenry.books.reading.gutenberg import without_boilerplate
+from ravenry.books.reading.metadata import Metadata, flattened, read_metadata
+from ravenry.books.reading.skipping import skip_listed, skip_other_files
+from ravenry.books.reading.sources import parse_json, read_text
+from ravenry.corpus.reading.files import suffixes
+from ravenry.corpus.reading.listing import list_inputs
+from ravenry.corpus.reading.passages import file_stem
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import open_store
+from ravenry.runtime.session import Session
+
+END_OF_METADATA, CHAPTER = "###END METADATA###", "###CHAPTER###"
+_MIDDLE_WORDS = 50
+_MIDDLE = re.compile(rf"(?:[.!?][\"\u201d\u2019']?\s+)((?:\S+\s+){{{_MIDDLE_WORDS}}})")
+_NAMED_CORPUS = re.compile(r"/books_(copyright|public_?domain)(?:/|\.json$)")
+
+
+@dataclass(frozen=True)
+class Book:
+    id: str
+    corpus: str
+    metadata: Metadata
+    chapters: list[str]
+
+    @property
+    def title(self) -> str:
+        return self.metadata.get("title", self.id)
+
+    @property
+    def text(self) -> str:
+        """What offsets into the book refer to."""
+        return "\n".join(self.chapters)
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(self.text.encode()).hexdigest()
+
+
+class _Source(NamedTuple):
+    path: str
+    id: str | None
+    corpus: str | None
+
+
+def split_corpus(item: str) -> tuple[str | None, str]:
+    """`CORPUS=PATH` or `PATH`."""
+    name, _, location = item.partition("=")
+    return (name, location) if name in CORPORA and location else (None, item)
+
+
+def read_books(
+    session: Session, locations: list[str], options: ShelfOptions, run: Run, fields: Collection[str] = ()
+) -> dict[str, Book]:
+    """The books by id. `fields` are the columns that are needed from the metadata table, beyond the usual ones."""
+    table = read_metadata(session, options.metadata, fields) if options.metadata else {}
+    by_file = {os.path.basename(row["file"]): id for id, row in table.items() if "file" in row}
+    books: dict[str, Book] = {}
+    paths: dict[str, str] = {}
+    for source in dict.fromkeys(source for item in locations for source in _sources(session, item, run)):
+        stem = file_stem(source.path)
+        id = source.id or by_file.get(os.path.basename(source.path)) or (stem if stem in table else stem.split("_")[0])
+        if paths.setdefault(id, source.path) != source.path:
+            raise InputError(
+                f"{paths[id]} and {source.path} both have the book id {id!r}, the name before the first underscore. "
+                "Rename one, or give ids with --metadata."
+            )
+        books[id] = _book(id, source, read_text(session, source.path), table.get(id, {}), options.corpus)
+    skip_listed(run, "metadata_rows", sorted(set(table) - set(books)), "Rows of metadata name no book", "They are")
+    books = {id: book for id, book in sorted(books.items()) if options.corpus in (None, book.corpus)}
+    if not books:
+        wanted = f"of the corpus {options.corpus}" if options.corpus else "with a name that ends in .txt"
+        raise InputError(f"There is no book {wanted} in {', '.join(locations)}.")
+    run.inputs["books"] = {id: f"{paths[id]} (SHA-256 of the text: {book.digest})" for id, book in books.items()}
+    return books
+
+
+def _sources(session: Session, item: str, run: Run) -> Iterator[_Source]:
+    corpus, location = split_corpus(item)
+    listing = list_inputs(session, [location], "book folder")
+    if listing.tables:
+        raise InputError(f"{location} is a table. Books are text files.")
+    paths = [file.path for file in listing.files]
+    if location.lower().endswith(".json"):
+        for path in paths:
+            yield from _listed(session, path, corpus or _corpus_in(path))
+        return
+    texts = [path for path in paths if suffixes(path)[0] == "text" and not path.lower().endswith(".md")]
+    texts = paths if len(paths) == 1 else texts
+    skip_other_files(run, location, listing, texts)
+    yield from (_Source(path, None, corpus or _corpus_in(path)) for path in texts)
+
+
+def _listed(session: Session, table: str, corpus: str | None) -> Iterator[_Source]:
+    """The books of an id table. The original's paths start from the folder above the table's."""
+    folder, store = os.path.dirname(table), open_store(session, table)
+    for id, path in parse_json(read_text(session, table), table).items():
+        if not isinstance(path, str):
+            raise InputError(f"{table}: the entry {id!r} must be the path of a book.")
+        candidates = [os.path.join(base, path) for base in (folder, os.path.dirname(folder))]
+        found = next(filter(store.exists, candidates), None)
+        if found is None:
+            raise InputError(f"{table} lists the book {id} at {path}, which is neither {' nor '.join(candidates)}.")
+        yield _Source(found, id, corpus)
+
+
+def _corpus_in(path: str) -> str | None:
+    """The corpus that the original's names for its folders and tables stand for."""
+    names = _NAMED_CORPUS.findall(path)
+    return names[-1].replace("_", "") if names else None
+
+
+def _book(id: str, source: _Source, content: str, row: Metadata, default_corpus: str | None) -> Book:
+    head, marker, text = content.partition(END_OF_METADATA)
+    if marker:
+        metadata = flattened(parse_json(head, source.path))
+    elif re.match(r'\s*\{\s*"', content):
+        raise InputError(f"{source.path} starts with metadata, but has no {END_OF_METADATA} line after it.")
+    else:
+        text, metadata = without_boilerplate(content)
+    chapters = text.split(CHAPTER)
+    if not any(chapter.strip() for chapter in chapters):
+        raise InputError(f"The book {source.path} has no text.")
+    metadata = _middle_passage("\n".join(chapters)) | metadata | row
+    corpus = source.corpus or metadata.get("corpus") or default_corpus or CORPORA[0]
+    corpus = re.sub(r"[\s_-]|ed$", "", corpus.lower())
+    if corpus not in CORPORA:
+        raise InputError(f"The book {id} has the corpus {metadata['corpus']!r}. It must be {' or '.join(CORPORA)}.")
+    return Book(id, corpus, metadata, chapters)
+
+
+def _middle_passage(text: str) -> Metadata:
+    found = _MIDDLE.search(text, len(text) // 2)
+    return {"middle_passage": " ".join(found[1].split())} if found else {}

@@ -1,0 +1,35 @@
+"""Telling the user what was left out, by name."""
+
+import os
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any
+
+from ravenry.corpus.reading.listing import Listing
+from ravenry.runtime.record import Run
+
+_SHOWN = 10
+
+
+def some(items: Collection[str]) -> str:
+    """The first few distinct items, for a message."""
+    distinct = list(dict.fromkeys(items))
+    more = f" and {len(distinct) - _SHOWN:,} more" if len(distinct) > _SHOWN else ""
+    return ", ".join(distinct[:_SHOWN]) + more
+
+
+def skip_listed(run: Run, kind: str, items: Sequence[str], what: str, consequence: str) -> None:
+    """Count the items, if there are any, and name the first few after `consequence`."""
+    if items:
+        run.skip({kind: len(items)}, what, f"{consequence} {some(items)}.")
+
+
+def skip_other_files(run: Run, location: str, listing: Listing, used: Collection[str]) -> None:
+    others = sorted({*(file.path for file in listing.files), *listing.ignored} - set(used))
+    names = [os.path.basename(path) for path in others]
+    skip_listed(run, "other_files", names, f"{location} holds files of other kinds", "Not read:")
+
+
+def carry_warnings(run: Run, earlier: Mapping[str, Any]) -> None:
+    """Repeat what an earlier step's `run.json` warned about, since it bears on this result too."""
+    for warning in earlier.get("warnings", ()):
+        run.warn(warning)

@@ -1,0 +1,73 @@
+"""`ravenry books score`: pool the results of `books match`, and score them together."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ravenry.books.config import ScoreConfig
+from ravenry.books.match_job import MATCH_JOB
+from ravenry.books.reading.skipping import carry_warnings
+from ravenry.books.result import BooksResult
+from ravenry.books.tables import KEY, SCHEMAS, Tables, read_tables, stored_format
+from ravenry.corpus.reading.passages import split_name
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder, read_run
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_NEEDED = ("books", "outputs", "passages", "misattributed")
+
+
+def run_books_score(config: ScoreConfig, spark: SparkSession | None = None) -> BooksResult:
+    """Run the job. It needs Spark only for Delta tables and remote folders."""
+    run, session = Run("books score", config), Session(spark, config.spark_conf, brief=True)
+    named = [split_name(item) for item in dict.fromkeys(config.matches)]
+    folder = ResultFolder(session, config.out, run.job, config.format, [location for _, location in named])
+    records = {location: _record(session, location) for _, location in named}
+    if len({record["settings"]["min_length"] for record in records.values()}) > 1:
+        raise InputError("The results were matched with different values of --min-length, so they do not compare.")
+    formats = {location: stored_format(session, location) for location in records}
+    session.delta |= "delta" in formats.values()
+    parts = []
+    for name, location in named:
+        record = records[location]
+        carry_warnings(run, record)
+        run.inputs[location] = {"matched": record["started"], "settings": record["settings"], **record["inputs"]}
+        parts.append(_renamed(read_tables(session, location, formats[location], _NEEDED), name, location))
+    result = BooksResult(session, run, config, _pooled(parts))
+    result.write_to(folder)
+    return result
+
+
+def _record(session: Session, location: str) -> dict[str, Any]:
+    record = read_run(session, location)
+    if record is None or record["job"] != MATCH_JOB:
+        raise InputError(f"{location} is not a result of `ravenry books match`. Give that command's --out folder.")
+    return record
+
+
+def _renamed(tables: Tables, model: str | None, location: str) -> Tables:
+    if model is None:
+        return tables
+    if len(tables["books"]["model"].unique()) > 1:
+        raise InputError(f"{location} holds several models, so it cannot be named {model}.")
+    return {name: table.set_column(0, "model", pa.repeat(model, len(table))) for name, table in tables.items()}
+
+
+def _pooled(parts: Sequence[Tables]) -> Tables:
+    tables = {name: pa.concat_tables(part[name] for part in parts) for name in _NEEDED}
+    outputs, books = tables["outputs"].select(KEY).to_pandas(), tables["books"].to_pandas()
+    if len(twice := outputs[outputs.duplicated()]):
+        first = twice.iloc[0]
+        raise InputError(f"Two of the results hold the outputs of {first.book_id} in {first.trial}. Leave one out.")
+    versions = books.drop_duplicates(["book_id", "sha256", "corpus"])
+    if len(changed := versions.book_id[versions.book_id.duplicated()]):
+        raise InputError(f"The results disagree on the text or the set of the book {changed.iloc[0]}. Match again.")
+    distinct = books.drop_duplicates(["model", "book_id"])
+    return tables | {"books": pa.Table.from_pandas(distinct, SCHEMAS["books"], preserve_index=False)}
