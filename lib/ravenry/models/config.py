@@ -64,13 +64,13 @@ class Decoding(Settings):
     The temperature applies first, then top-k, then top-p. A temperature of 0 is greedy.
     """
 
-    max_new_tokens: int | None = Field(100, ge=1)
+    max_new_tokens: int | None = Field(default=100, ge=1)
     """None sets no limit but the model's own: the server's, or a local model's window."""
-    min_new_tokens: int = Field(0, ge=0)
-    temperature: float | None = Field(None, ge=0, allow_inf_nan=False)
-    top_k: int | None = Field(None, ge=1)
-    top_p: float | None = Field(None, gt=0, le=1)
-    beams: int = Field(1, ge=1)
+    min_new_tokens: int = Field(default=0, ge=0)
+    temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
+    top_k: int | None = Field(default=None, ge=1)
+    top_p: float | None = Field(default=None, gt=0, le=1)
+    beams: int = Field(default=1, ge=1)
 
     @model_validator(mode="after")
     def _consistent(self) -> Decoding:

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -95,6 +96,7 @@ def _round(model: Loaded, decoding: Decoding, rows: list[_Row], steps: int) -> N
     inputs = model.padded([row.context for row in rows], "right" if model.has_encoder else "left")
     start = 1 if model.has_encoder else inputs["input_ids"].shape[1]
     still_needed = min(max(decoding.min_new_tokens - len(rows[0].new), 0), steps)
+    method: dict[str, Any]
     if decoding.beams > 1:
         method = {"num_beams": decoding.beams, "min_new_tokens": still_needed}
     else:

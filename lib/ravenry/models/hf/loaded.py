@@ -11,6 +11,7 @@ import transformers
 
 from ravenry.models.hf.batches import Batcher, is_out_of_memory
 from ravenry.models.hf.checkpoint import Checkpoint, quiet_transformers
+from ravenry.models.hf.cpu_kernels import use_onednn
 from ravenry.runtime.errors import InputError, first_line
 
 _CLASSES = {
@@ -42,6 +43,8 @@ class Loaded:
         self.has_encoder = checkpoint.kind == "sequence-to-sequence"
         self.batcher = Batcher(checkpoint.options.batch_size)
         self.tokenizer, self.network = _read(checkpoint, device)
+        if device == "cpu" and checkpoint.options.precision == "float32":
+            use_onednn(self.network)
         self.window = _window(self.network, self.tokenizer, checkpoint.kind == "causal")
         pads = getattr(self.network.config, "pad_token_id", None), self.tokenizer.pad_token_id, 0
         self.pad = next(pad for pad in pads if pad is not None and pad >= 0)

@@ -124,9 +124,7 @@ def _generated(model: Model, run: Run, name: str, prompts: Sequence[str], option
     for number, label in enumerate(run.inputs["decodings"]):
         own, short = _trimmed_all(answers[number * len(prompts) : (number + 1) * len(prompts)], options)
         if short:
-            run.warn(
-                f"{short:,} texts of {label} have fewer words than --trim. Raise --max-new-tokens or --min-new-tokens."
-            )
+            run.warn(f"{counted(short, 'text')} of {label} fell short of --trim. Generate more tokens to avoid that.")
         summary[label] = _summary(own) | {"shorter_than_trim": short if options.trim else None}
         names = {"model": f"{name} {label}" if len(decodings) > 1 else name, "setting": label}
         rows += [
