@@ -53,6 +53,7 @@ def test_one_token_and_more_partitions_than_documents(spark):
     [
         ("well @-@ known ,", "well-known,", "the corpus has punctuation as separate tokens"),
         ("well-known,", "well @-@ known ,", "generations has punctuation as separate tokens"),
+        ("caf\u00e9", "cafe\u0301", "composed form"),
         ("a cat sat", "a Ġcat Ġsat", "generations is in subword tokens"),
         ("the cat sat " * 100, "The Cat sat", "the corpus is in lower case"),
         ("well @-@ known , Mr. X . Yes , so . Fine ,", "known , so .", None),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import unicodedata
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
@@ -80,6 +81,12 @@ def _search(session: Session, corpus: Corpus, passages: Passages, options: Novel
         own = passages.sequences.census(tokens.start, tokens.stop)
         if evidence.census and (warning := mismatch(evidence.census, own, model.name)):
             run.warn(warning)
+    unseen = passages.sequences.words.take(np.unique(passages.sequences.ids[evidence.scores == 1])).to_pylist()
+    if decomposed := [word for word in unseen if not unicodedata.is_normalized("NFC", word)]:
+        run.warn(
+            f"Some novel words, such as {decomposed[0][:40]!r}, are not in Unicode's composed form (NFC). "
+            "They do not match the same words in that form. If the corpus is in NFC, convert the passages to it."
+        )
     return evidence
 
 

@@ -132,6 +132,10 @@ def test_quotes_in_a_tsv_that_does_not_quote():
     assert texts("a.tsv", "id\ttext\n" + "".join(f"1\t{line}\n" for line in lines)) == lines
 
 
+def test_one_column_needs_no_separator():
+    assert texts("a.csv", 'text\none, two\n"three; ""four"""\n') == ["one, two", 'three; "four"']
+
+
 def test_a_blank_row_of_one_column_is_an_empty_passage():
     assert texts("a.csv", "text\na\n\nb\n", passages=True) == ["a", "", "b"]
 
@@ -143,6 +147,7 @@ BAD_RECORDS = {
     "null.jsonl": (b'{"text": "ok"}\n{"text": null}\n{"text": "ok"}', "line 2: the text is null"),
     "number.jsonl": (b'{"text": "ok"}\n{"text": 5}\n{"text": "ok"}', "line 2: the text is a number"),
     "absent.jsonl": (b'{"text": "ok"}\n{"x": "y"}\n{"text": "ok"}', "line 2: the record has no field 'text'"),
+    "first.jsonl": (b'{"x": "y"}\n{"text": "ok"}\n{"text": "ok"}', "line 1: the record has no field 'text'"),
     "half.jsonl": (b'{"text": "ok"}\n{"text": "\\ud83d"}\n{"text": "ok"}', "line 2: .* surrogate"),
     "deep.jsonl": (b'{"text": "ok"}\n{"x":' + b"[" * 200_000 + b'\n{"text": "ok"}', "line 2: JSON nested deeper"),
     "ragged.csv": (b'id,text\n1,ok\n2,"a\nb",c\n3,ok', "line 3: the row has 3 fields and the header has 2"),

@@ -22,6 +22,7 @@ from ravenry.corpus.reading.plain_text import Numbered
 
 _HEADER_WITHIN_LINES = 30
 _SAMPLE_LINES = 2000
+_NO_SEPARATOR = "\uffff"
 _INVALID = re.compile("[\udc80-\udcff]")
 _QUOTED = re.compile(r'(?:"[^"]*")+')
 _MEND = "Put quotes around a field that holds the separator, a quote or a line break, and double its own quotes."
@@ -46,7 +47,9 @@ def delimited_records(
         return
     header = _find_header(sample, "\t,;|" if tabs else ",;\t|", wanted)
     body = sample[header.line + 1 :]
-    literal = header.separator == "\t" and not _quotes_fields(body, len(sample) < _SAMPLE_LINES)
+    if len(header.names) == 1:  # nothing shows which separator was meant, and one column needs none
+        header = header._replace(separator=_NO_SEPARATOR)
+    literal = header.separator in ("\t", _NO_SEPARATOR) and not _quotes_fields(body, len(sample) < _SAMPLE_LINES)
     yield from gathered(_records(chain(body, lines), header, literal, wanted, faults, blank_rows), wanted.extras)
 
 
@@ -85,7 +88,7 @@ def _filled(header: _Header) -> list[str]:
 
 
 def _quotes_fields(lines: list[str], complete: bool) -> bool:
-    """Whether tab-separated lines quote fields as CSV does. Many do not, and then a quote is just a character."""
+    """Whether tab-separated or one-column lines quote as CSV does. If not, a quote is just a character."""
     text = "".join(lines)
     at = text.find('"')
     while at >= 0:

@@ -3,7 +3,8 @@
 import codecs
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 import orjson
@@ -23,6 +24,7 @@ from ravenry.corpus.reading.columns import Columns, Wanted, plain
 from ravenry.corpus.reading.plain_text import Numbered
 
 MAX_DEPTH = 1024
+_SAMPLED = 50
 _TOO_DEEP = f"JSON nested deeper than the limit of {MAX_DEPTH} levels"
 _KINDS = {
     type(None): "null",
@@ -44,17 +46,14 @@ def spans_lines(head: bytes) -> bool:
 
 
 def first_columns(head: bytes, wanted: Wanted) -> Columns | None:
-    """The columns of the first object among these lines."""
-    for line in head.splitlines():
-        record = _parsed(line, 0, Faults(skip=True))
-        if isinstance(record, dict):
-            return _columns(record, wanted)
-    return None
+    """The columns that the first objects among these lines have."""
+    return _columns((_parsed(line, 0, Faults(skip=True)) for line in head.splitlines()[:_SAMPLED]), wanted)
 
 
 def json_lines(pieces: Numbered, wanted: Wanted, columns: Columns | None, faults: Faults) -> Iterator[Records]:
     fields = _Fields(wanted, columns, faults)
     for piece, first, stop in pieces:
+        fields.columns = fields.columns or first_columns(piece, wanted)
         records = []
         for line, data in enumerate(piece.splitlines(), first):
             if data and not data.isspace():
@@ -77,8 +76,9 @@ def json_text(pieces: Numbered, wanted: Wanted, faults: Faults) -> Iterator[Reco
             raise BadInput(f"a JSON array is larger than the limit of {limit}", remedy="Write one record per line.")
     if error := invalid_utf8(bytes(data)):
         raise BadInput("invalid UTF-8", data.count(b"\n", 0, error.start), "Save the file as UTF-8.")
-    fields = _Fields(wanted, None, faults)
-    records = (fields.record(value, line) for value, line in _values(data.decode()))
+    text = data.decode()
+    fields = _Fields(wanted, _columns((value for value, _ in islice(_values(text), _SAMPLED)), wanted), faults)
+    records = (fields.record(value, line) for value, line in _values(text))
     yield from gathered(filter(None, records), wanted.extras)
 
 
@@ -129,12 +129,18 @@ def _parsed(data: bytes, line: int, faults: Faults) -> Any:
     return _BROKEN
 
 
-def _columns(record: dict[str, Any], wanted: Wanted) -> Columns:
-    flat = dict(record)
-    for name in (wanted.text, wanted.id):
-        if name and (value := _field(record, name)) is not _ABSENT and "." in name:
-            flat[name] = value
-    return wanted.choose(list(flat), [name for name, value in flat.items() if isinstance(value, str)])
+def _columns(values: Iterable[Any], wanted: Wanted) -> Columns | None:
+    """Choose among the fields of several records, so that a first record that lacks its text misleads nobody."""
+    records = [value for value in values if isinstance(value, dict)]
+    names: dict[str, str] = {}
+    strings = set()
+    for record in records:
+        paths = {name: _field(record, name) for name in (wanted.text, wanted.id) if name and "." in name}
+        for name, value in (record | paths).items():
+            if value is not _ABSENT:
+                first = names.setdefault(plain(name), name)
+                strings |= {first} if isinstance(value, str) else set()
+    return wanted.choose(list(names.values()), sorted(strings)) if records else None
 
 
 def _field(record: dict[str, Any], name: str) -> Any:
@@ -152,12 +158,11 @@ class _Fields:
     """Takes the wanted fields from parsed records, and numbers the records."""
 
     def __init__(self, wanted: Wanted, columns: Columns | None, faults: Faults) -> None:
-        self._wanted, self._columns, self._faults = wanted, columns, faults
+        self._wanted, self.columns, self._faults = wanted, columns, faults
         self.rows = 0
 
     def has_float_id(self, value: dict[str, Any]) -> bool:
-        self._columns = self._columns or _columns(value, self._wanted)
-        return isinstance(value.get(self._columns.id or ""), float)
+        return self.columns is not None and isinstance(value.get(self.columns.id or ""), float)
 
     def record(self, value: Any, line: int) -> Record | None:
         self.rows += 1
@@ -165,7 +170,8 @@ class _Fields:
             return None
         text, id, extras = value, None, (None,) * len(self._wanted.extras)
         if isinstance(value, dict):
-            columns = self._columns = self._columns or _columns(value, self._wanted)
+            columns = self.columns = self.columns or _columns([value], self._wanted)
+            assert columns is not None
             text, id = _field(value, columns.text), _label(value, columns.id)
             if extras:
                 extras = tuple(_label(value, name) for name in self._wanted.extras)  # type: ignore[misc]
