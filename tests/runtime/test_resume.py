@@ -1,0 +1,71 @@
+"""The work store, the run lock, and work in waves."""
+
+import json
+import time
+
+import pytest
+
+from ravenry.runtime import waves
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.lock import LOCK_FILE, run_lock
+from ravenry.runtime.resume import Journal, WorkStore
+from ravenry.runtime.session import Session
+from ravenry.runtime.waves import Finished, Item, Spread, compute
+
+
+@pytest.fixture(params=["local", "remote"])
+def folder(request, tmp_path):
+    return f"viewfs://remote/files{tmp_path}" if request.param == "remote" else str(tmp_path)
+
+
+def test_a_line_cut_short_loses_only_itself(tmp_path):
+    store = WorkStore(Session(), str(tmp_path))
+    store.add({"a": "line\u2028\nbreak", "b": [1], "c": 3})
+    (file,) = tmp_path.glob("*/*.jsonl")
+    file.write_bytes(file.read_bytes()[:-3])
+    assert store.read({"a", "c", "d"}) == {"a": "line\u2028\nbreak"}
+
+
+def test_one_run_at_a_time(spark, folder):
+    with run_lock(Session(spark), folder), pytest.raises(InputError, match="Another run"):
+        run_lock(Session(spark), folder).__enter__()
+    with run_lock(Session(spark), folder):
+        pass
+
+
+def test_the_lease_of_a_killed_run_lapses(spark, tmp_path):
+    (tmp_path / LOCK_FILE).write_text(json.dumps({"format": 1, "owner": "gone", "until": time.time() - 1}))
+    with run_lock(Session(spark), f"viewfs://remote/files{tmp_path}"):
+        assert "gone" not in (tmp_path / LOCK_FILE).read_text()
+
+
+def test_work_done_before_an_error_is_stored_but_failures_are_not(spark, folder):
+    def work(values, share):
+        for position, value in enumerate(values):
+            if value == 4:
+                raise InputError("no fours")
+            yield Finished(position, value * value, lasting=value != 1)
+
+    store, items = WorkStore(Session(spark), folder), [Item(str(n), n) for n in range(6)]
+    with pytest.raises(InputError, match=r"^no fours$"):
+        compute(spark, items, work, Spread(tasks=1, grain=3), store)
+    assert store.read({item.key for item in items}) == {"0": 0, "2": 4, "3": 9}
+
+
+def test_the_driver_stores_for_executors_that_have_their_own_disk(spark, tmp_path, monkeypatch):
+    store, items = WorkStore(Session(spark), str(tmp_path)), [Item(str(n), n) for n in range(9)]
+    monkeypatch.setattr(waves, "local_cores", lambda spark: None)
+    monkeypatch.setattr(store, "journal", lambda: Journal(str(tmp_path / "elsewhere"), "token"))
+    results = compute(spark, items, lambda values, _: map(Finished, range(9), values), Spread(tasks=2), store)
+    assert results == store.read(results) == {str(n): n for n in range(9)}
+    assert len(list(tmp_path.glob("*/*.jsonl"))) > 1
+
+
+def test_each_part_gets_a_task_and_its_share_of_the_cores(spark):
+    def work(values, share):
+        from pyspark import TaskContext
+
+        return (Finished(at, [TaskContext.get().partitionId(), *share]) for at in range(len(values)))
+
+    results = compute(spark, [Item(str(n), n) for n in range(14)], work, Spread(tasks=7))
+    assert sorted(results.values()) == sorted(2 * [[task, 7, 1] for task in range(7)])
