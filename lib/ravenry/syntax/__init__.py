@@ -1,0 +1,1 @@
+"""The syntax audit: are the structures of generated sentences new?"""

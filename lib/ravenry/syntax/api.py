@@ -1,0 +1,65 @@
+"""Parsing and the syntax audit as functions."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from ravenry.corpus.index.api import CorpusSource, Path
+from ravenry.runtime.config import load_settings
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.session import Session
+from ravenry.syntax.analysis import analyse
+from ravenry.syntax.config import SyntaxOptions
+from ravenry.syntax.formats.table import GENERATIONS, TRAINING
+from ravenry.syntax.parsing.config import ParseOptions
+from ravenry.syntax.parsing.job import ParseResult, write_parses
+from ravenry.syntax.result import SyntaxResult
+from ravenry.syntax.sources import Source
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+
+def parse_text(spark: SparkSession | None, corpus: CorpusSource | None, out: Path, **settings: Any) -> ParseResult:
+    """Parse a corpus, and any `generations=` with their `prompts=`, into the folder `out`.
+
+    `corpus` is a DataFrame with a document per row, one or more locations, or None. `settings` are the flags of
+    `ravenry parse`.
+    """
+    options = load_settings(ParseOptions, {**settings, "out": out})
+    return write_parses(spark, [] if corpus is None else _locations_or_frame(corpus, "corpus"), options)
+
+
+def audit_syntax(
+    spark: SparkSession | None,
+    training: CorpusSource,
+    generations: DataFrame | Path | Mapping[str, DataFrame | Path],
+    **settings: Any,
+) -> SyntaxResult:
+    """Compare parsed generations with parsed training text, in one pass for all models.
+
+    Each side is a table from `parse_text`, or a location that `ravenry syntax` reads. `generations` may also map
+    names to those. `settings` are the command's flags, such as `seed=1`.
+    """
+    options, session = load_settings(SyntaxOptions, settings), Session(spark, brief=True)
+    named = list(generations.items()) if isinstance(generations, Mapping) else [(None, generations)]
+    if not named:
+        raise InputError("There are no generations.")
+
+    def opened(given: CorpusSource, side: str) -> Source:
+        return Source.open(session, _locations_or_frame(given, side), side)
+
+    models = [(name, opened(given, GENERATIONS)) for name, given in named]
+    return analyse(session, opened(training, TRAINING), models, options, Run("syntax", options))
+
+
+def _locations_or_frame(given: Any, what: str) -> list[str] | DataFrame:
+    if hasattr(given, "sparkSession"):
+        return given
+    locations = given if isinstance(given, list | tuple) else [given]
+    if not locations or not all(isinstance(location, str | os.PathLike) for location in locations):
+        raise InputError(f"Expected a Spark DataFrame, a path or a list of paths for {what}, and got {given!r:.80}.")
+    return [os.fspath(location) for location in locations]

@@ -1,0 +1,1 @@
+"""The files and tables that hold parses, and RAVEN's report file."""

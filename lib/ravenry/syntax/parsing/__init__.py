@@ -1,0 +1,1 @@
+"""From raw text to tables of parses, and training the parsers that make them."""

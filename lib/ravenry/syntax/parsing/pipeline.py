@@ -1,0 +1,90 @@
+"""Parsers behind one interface, chained into the one that a table records."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from ravenry.runtime.errors import RavenryError, first_line
+from ravenry.syntax.config import Scheme
+from ravenry.syntax.formats.table import write_row
+from ravenry.syntax.labels import detect_scheme, sentence_to_stanford
+from ravenry.syntax.parses import Sentence
+from ravenry.syntax.parsing.config import ParserSettings
+from ravenry.syntax.parsing.spacy_parser import SpacyModel
+from ravenry.syntax.parsing.supar_parser import SuparModel
+
+_BATCH_CHARACTERS = 12_000
+_UNKNOWN_LABEL_TYPES = 0.2
+_TRIAL = Sentence("The parser works.")
+
+
+class Parser(Protocol):
+    def parse(self, sentences: Sequence[Sentence]) -> list[Sentence]:
+        """The sentences with this parser's layers filled in. It may use the layers of the parsers before it."""
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """The chosen models, checked on the driver and not yet loaded."""
+
+    spacy: SpacyModel
+    supar: tuple[SuparModel, ...]
+    scheme: Scheme
+
+    @classmethod
+    def of(cls, settings: ParserSettings) -> Pipeline:
+        spacy = SpacyModel.find(settings.spacy_model, parses=settings.dependency is None)
+        trees = [SuparModel.find(settings.constituency, "constituency")] if settings.constituency else []
+        arcs = [SuparModel.find(settings.dependency, "dependency")] if settings.dependency else []
+        labels = dict.fromkeys(arcs[0].labels if arcs else spacy.labels, 1)
+        source = f"The parser {settings.dependency or settings.spacy_model}"
+        scheme = settings.labels or detect_scheme(labels, source, _UNKNOWN_LABEL_TYPES) or "stanford"
+        return cls(spacy, (*trees, *arcs), scheme)
+
+    @property
+    def name(self) -> str:
+        """Parses may be compared, and reused, only under the same name."""
+        models = [f"spaCy {self.spacy.name}", *(f"supar {model.name}" for model in self.supar)]
+        return f"{' + '.join(models)} ({self.scheme} labels)"
+
+    def load(self, device: str) -> LoadedPipeline:
+        return LoadedPipeline([self.spacy.load(device), *(model.load(device) for model in self.supar)], self.scheme)
+
+
+class LoadedPipeline:
+    def __init__(self, parsers: Sequence[Parser], scheme: Scheme) -> None:
+        self._parsers, self._scheme = parsers, scheme
+        if error := self._rows([_TRIAL])[0]["error"]:
+            raise RavenryError(f"The parser fails even on the sentence {_TRIAL.text!r}: {error}.")
+
+    def rows(self, texts: Sequence[str]) -> list[dict[str, Any]]:
+        """A table row for each text, shortest first. A text that breaks a parser gets an `error` instead of a parse."""
+        return [
+            row for batch in _batches(sorted(texts, key=lambda text: (len(text), text))) for row in self._rows(batch)
+        ]
+
+    def _rows(self, sentences: list[Sentence]) -> list[dict[str, Any]]:
+        try:
+            parsed = sentences
+            for parser in self._parsers:
+                parsed = parser.parse(parsed)
+            return [write_row(sentence_to_stanford(sentence, self._scheme)) for sentence in parsed]
+        except Exception as error:  # whatever a parser raises, halving finds the sentence at fault
+            if len(sentences) == 1:
+                return [{"sentence": sentences[0].text, "error": f"{type(error).__name__}: {first_line(error)[:300]}"}]
+        middle = len(sentences) // 2
+        return self._rows(sentences[:middle]) + self._rows(sentences[middle:])
+
+
+def _batches(texts: Sequence[str]) -> Iterator[list[Sentence]]:
+    """Runs of texts, which come shortest first, that take about the same memory once padded."""
+    batch: list[Sentence] = []
+    for text in texts:
+        if batch and (len(batch) + 1) * len(text) > _BATCH_CHARACTERS:
+            yield batch
+            batch = []
+        batch.append(Sentence(text))
+    if batch:
+        yield batch

@@ -1,0 +1,97 @@
+"""Finding the files and tables of parses that a location names, and reading them on the driver."""
+
+from __future__ import annotations
+
+import io
+import os
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ravenry.corpus.reading import files, frames
+from ravenry.corpus.reading.blocks import Faults
+from ravenry.corpus.reading.listing import File, Listing, list_inputs
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.results import read_run
+from ravenry.runtime.session import Session
+from ravenry.runtime.storage import RemoteStore, is_remote
+from ravenry.syntax.formats.reading import BY_LINES, numbered_lines
+from ravenry.syntax.formats.table import GENERATIONS, TRAINING
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+_FLAGS = {TRAINING: "--corpus", GENERATIONS: "--generations"}
+
+
+@dataclass
+class Source:
+    """The parses of the training text, or of one `--generations`."""
+
+    name: str
+    listing: Listing = field(default_factory=Listing)
+    frame: DataFrame | None = None
+    parsers: set[str | None] = field(default_factory=set)
+    """The parsers known before any row is read. None stands for files that record none."""
+
+    @classmethod
+    def open(cls, session: Session, given: Sequence[str] | DataFrame, side: str) -> Source:
+        if not isinstance(given, Sequence):
+            return cls(f"the {side} DataFrame", frame=given)
+        source, locations = cls(", ".join(given)), []
+        for location in given:
+            if (record := read_run(session, location)) is not None:
+                location = _table_of(record, location, side)
+                source.parsers.add(_parser_of(record))
+            locations.append(location)
+        source.listing = list_inputs(session, locations, f"{side} input")
+        source.parsers |= _parsers_of_files(session, source.text_files)
+        return source
+
+    @property
+    def text_files(self) -> list[File]:
+        return [file for file in self.listing.files if files.suffixes(file.path)[0] != "parquet"]
+
+    def tables(self, spark: SparkSession) -> list[DataFrame]:
+        parquet = [file.path for file in self.listing.files if files.suffixes(file.path)[0] == "parquet"]
+        tables = [frames.open_table(spark, table) for table in self.listing.tables]
+        return tables + ([frames.load(spark, "parquet", parquet)] if parquet else []) + self._given_frames
+
+    @property
+    def has_tables(self) -> bool:
+        return bool(self._given_frames or self.listing.tables) or len(self.text_files) < len(self.listing.files)
+
+    @property
+    def _given_frames(self) -> list[DataFrame]:
+        return [] if self.frame is None else [self.frame]
+
+    def fingerprint(self) -> dict[str, Any]:
+        return {"name": self.name, **self.listing.fingerprint()}
+
+
+def file_lines(session: Session, path: str, reading: files.Reading = BY_LINES) -> Iterator[tuple[int, str]]:
+    """A file's lines with their numbers, read on the driver."""
+    opened = io.BytesIO(RemoteStore(session.get(), path).read(path)) if is_remote(path) else files.opened(path)
+    with opened as stream:
+        yield from numbered_lines(files.read(path, stream, reading, Faults(reading.skip_bad)))
+
+
+def _table_of(record: dict[str, Any], folder: str, side: str) -> str:
+    if record.get("job") != "parse":
+        raise InputError(f"{folder} holds the result of `ravenry {record.get('job')}`. Run `ravenry parse` first.")
+    if record["settings"].get("sample"):
+        raise InputError(f"{folder} holds only an estimate of the time. Run `ravenry parse` again without --sample.")
+    if side not in record["inputs"]:
+        raise InputError(f"{folder} holds no parsed {side} text. Run `ravenry parse` with {_FLAGS[side]}.")
+    return f"{folder.rstrip('/')}/tables/{side}"
+
+
+def _parser_of(record: dict[str, Any]) -> str | None:
+    return record.get("inputs", {}).get("parser")
+
+
+def _parsers_of_files(session: Session, text_files: list[File]) -> set[str | None]:
+    """A `.parsed` file has no room for its parser, but the result folder that it was written in records it."""
+    records = {folder: read_run(session, folder) or {} for folder in {os.path.dirname(f.path) for f in text_files}}
+    named = (os.path.split(file.path) for file in text_files)
+    return {_parser_of(records[folder]) if name in records[folder].get("files", ()) else None for folder, name in named}
