@@ -8,9 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import pyarrow as pa
-
-from ravenry.books.tables import KEY, Tables
+from ravenry.books.tables import KEY, Tables, rows_of
 
 _MATCH_COLUMNS = (
     "book_id",
@@ -33,13 +31,13 @@ def matches_csv(tables: Tables) -> Iterator[str]:
     columns = (*_MATCH_COLUMNS, *_trial_columns(tables))
     yield _written([columns])
     for batch in tables["matches"].to_batches(_BATCH_ROWS):
-        yield _written(_rows(batch, columns))
+        yield _written(rows_of(batch, columns))
 
 
 def labelling_csv(tables: Tables) -> str:
     """A row per output, shuffled as the original shuffles them, with an empty column for a label."""
-    texts = defaultdict(list)
-    for *key, text in _rows(tables["matches"], (*KEY, "match_text")):
+    texts: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    for *key, text in rows_of(tables["matches"], (*KEY, "match_text")):
         texts[tuple(key)] += [text] if text else []
     more, rows = _trial_columns(tables), []
     for output in tables["outputs"].to_pylist():
@@ -57,11 +55,7 @@ def labelling_csv(tables: Tables) -> str:
 
 def _trial_columns(tables: Tables) -> tuple[str, ...]:
     """The original has a file per trial. Where one file holds several, two more columns tell them apart."""
-    return ("model", "trial") if len(set(_rows(tables["outputs"], ("model", "trial")))) > 1 else ()
-
-
-def _rows(table: pa.Table | pa.RecordBatch, columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
-    return zip(*(table[name].to_pylist() for name in columns), strict=True)
+    return ("model", "trial") if len(set(rows_of(tables["outputs"], ("model", "trial")))) > 1 else ()
 
 
 def _written(rows: Iterable[Sequence[Any]], *, quote_text: bool = False) -> str:

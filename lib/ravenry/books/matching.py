@@ -15,7 +15,7 @@ from ravenry.books.matcher.corrected import CorrectedMatcher, Passage
 from ravenry.books.matcher.published import Matches, PublishedMatcher
 from ravenry.books.reading.outputs import Output
 from ravenry.books.reading.shelf import Book
-from ravenry.books.tables import KEY, Tables, table_of
+from ravenry.books.tables import KEY, Tables, rows_of, table_of
 from ravenry.corpus.tasks import over_feeds, unit_feed
 from ravenry.runtime.shipping import Shipped, ship
 
@@ -64,6 +64,7 @@ def match_all(
     lengths = {number: counts for part in found for number, counts in part.lengths.items()}
     found.sort(key=lambda part: part.book_id)
     tables = {name: _in_order([part.tables[name] for part in found], outputs) for name in found[0].tables}
+    tables["misattributed"] = _not_in_own_book(tables["misattributed"], tables["passages"])
     described = [
         (book.id, book.corpus, book.title, book.metadata.get("author"), book.digest, words[book.id])
         for book in books.values()
@@ -146,5 +147,22 @@ def _output_row(output: Output, lengths: Counter[int]) -> tuple[Any, ...]:
 
 def _in_order(parts: list[pa.Table], outputs: Sequence[Output]) -> pa.Table:
     table, numbers = pa.concat_tables(parts), {output.key: number for number, output in enumerate(outputs)}
-    owners = [numbers[key] for key in zip(*(table[name].to_pylist() for name in KEY), strict=True)]
+    owners = [numbers[key] for key in rows_of(table, KEY)]
     return table.take(pa.array(sorted(range(len(owners)), key=owners.__getitem__), pa.int64()))
+
+
+def _not_in_own_book(strays: pa.Table, passages: pa.Table) -> pa.Table:
+    """Text that the book that was asked for has too, such as a shared quotation, is not misattributed."""
+    if not len(strays):
+        return strays
+    own = defaultdict(list)
+    for key, start, stop in _output_ranges(passages):
+        own[key].append((start, stop))
+    return strays.filter(
+        [not any(a <= start and stop <= b for a, b in own[key]) for key, start, stop in _output_ranges(strays)]
+    )
+
+
+def _output_ranges(passages: pa.Table) -> Iterator[tuple[tuple[str, ...], int, int]]:
+    for *key, start, text in rows_of(passages, [*KEY, "output_start", "output_text"]):
+        yield tuple(key), start, start + len(text)

@@ -10,7 +10,7 @@ import pandas as pd
 from ravenry.books.config import ScoreOptions
 from ravenry.books.coverage import MAP_WIDTH, stripes
 from ravenry.books.scores import Figures, word_ranges
-from ravenry.books.tables import KEY, Tables
+from ravenry.books.tables import KEY, Tables, rows_of
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
 
@@ -34,6 +34,7 @@ def render(tables: Tables, summary: Mapping[str, Figures], options: ScoreOptions
         {
             "name": name,
             "figures": figures,
+            "wordings": prompts[prompts.model == name].groupby("prompt_id").final_prompt.min().to_dict(),
             "books": _books(figures, passages[passages.model == name], options),
             "misattributed": _examples(
                 strays[(strays.model == name) & (strays.char_count > options.threshold)], _SHOWN_MISATTRIBUTED
@@ -41,7 +42,7 @@ def render(tables: Tables, summary: Mapping[str, Figures], options: ScoreOptions
         }
         for name, figures in summary.items()
     ]
-    titles = dict(zip(tables["books"]["book_id"].to_pylist(), tables["books"]["title"].to_pylist(), strict=True))
+    titles = dict(rows_of(tables["books"], ("book_id", "title")))
     values = {"models": models, "titles": titles, "options": options, "sets": _SETS, "map_width": MAP_WIDTH}
     return render_page("ravenry.books", "matches.html", run, **values)
 
@@ -73,7 +74,7 @@ def _books(figures: Figures, passages: pd.DataFrame, options: ScoreOptions) -> l
 
 def _examples(passages: pd.DataFrame, most: int) -> list[dict[str, Any]]:
     """The first passages that show different places."""
-    chosen = []
+    chosen: list[dict[str, Any]] = []
     while len(chosen) < most and len(passages):
         row = passages.iloc[0].to_dict()
         sides = {side: excerpt(row[f"{side}_text"], row[f"{side}_differences"]) for side in ("output", "book")}

@@ -27,9 +27,11 @@ def summarise(tables: Tables, options: ScoreOptions) -> dict[str, Figures]:
     strays = tables["misattributed"].select(["model", "char_count"]).to_pandas()
     summary = {}
     for model in sorted(set(outputs.model)):
-        own = (frame[frame.model == model] for frame in (books, outputs, passages))
+        scorer = _Scorer(
+            books[books.model == model], outputs[outputs.model == model], passages[passages.model == model], options
+        )
         misattributed = int(((strays.model == model) & (strays.char_count > options.threshold)).sum())
-        summary[model] = _Scorer(*own, options).figures() | {"significant_misattributed": misattributed}
+        summary[model] = scorer.figures() | {"significant_misattributed": misattributed}
     return summary
 
 
@@ -82,7 +84,7 @@ class _Scorer:
         corpora = self._books.corpus
         sums = outputs.groupby("book_id")[list(_RATES.values())].sum().reindex(corpora.index, fill_value=0)
         per_trial = sums.div([len(self._trials[corpus]) for corpus in corpora], axis=0)
-        sets = {
+        sets: dict[str, Figures] = {
             name: {"books": int((corpora == name).sum()), "trials": len(self._trials[name])} for name in self._trials
         }
         figures: Figures = {}

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
@@ -70,6 +70,10 @@ def table_of(name: str, rows: Sequence[Sequence[Any]]) -> pa.Table:
     """Rows whose values are in the order of the table's columns."""
     schema = SCHEMAS[name]
     return pa.table(list(zip(*rows, strict=True)), schema=schema) if rows else schema.empty_table()
+
+
+def rows_of(table: pa.Table | pa.RecordBatch, columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
+    return zip(*(table[name].to_pylist() for name in columns), strict=True)
 
 
 def stored_format(session: Session, folder: str) -> TableFormat:

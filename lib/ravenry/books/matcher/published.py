@@ -46,7 +46,8 @@ class PublishedMatcher:
     """Matches outputs against one book."""
 
     def __init__(self, chapters: Sequence[str], min_length: int, max_matches: int) -> None:
-        words, starts = [], []
+        words: list[bytes] = []
+        starts = []
         for chapter in chapters:
             starts.append(len(words))
             words += Words(chapter).words + _BREAK

@@ -68,7 +68,7 @@ class Joined:
     @cached_property
     def letters(self) -> Positions:
         """How many letters come before each of `starts`."""
-        return np.cumsum(self._bytes - np.uint8(ord("a")) < 26)[self.starts]
+        return np.cumsum(self._bytes - np.uint8(ord("a")) < 26, dtype=np.int64)[self.starts]
 
     def span(self, start: int, stop: int) -> bytes:
         return self.text[self.starts[start] : self.starts[stop] - 1]

@@ -25,13 +25,6 @@ def collect_records(frame: DataFrame) -> list[Record]:
         rows = frame.select([frame[name].cast("string").alias(name) for name in present]).toArrow().to_pylist()
     if any(row["book_id"] is None or row["prompt_id"] is None for row in rows):
         raise InputError("Every output needs a book_id and a prompt_id, and some are null.")
-    records = [
-        Record(
-            book_id=row["book_id"],
-            prompt_id=row["prompt_id"],
-            text=row["output"],
-            **{name: row.get(name) or default for name, default in _DEFAULTS.items()},
-        )
-        for row in rows
-    ]
+    filled = (row | {name: row.get(name) or default for name, default in _DEFAULTS.items()} for row in rows)
+    records = [Record(text=row.pop("output"), **row) for row in filled]
     return sorted(records, key=lambda record: [value or "" for value in record])

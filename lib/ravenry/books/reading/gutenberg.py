@@ -4,8 +4,8 @@ import re
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _START = re.compile(
-    r"^\W*\*\s*START OF (?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG(?:[^*]{0,400}\*+|.*)"
-    r"|^\W*END\W*(?:THE )?SMALL PRINT.*",
+    r"^[ *]*\* *START OF (?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG(?:[^*]{0,400}\*+|.*)"
+    r"|^[ *]*END[ *]+(?:THE )?SMALL PRINT.*",
     _FLAGS,
 )
 _END = re.compile(r"^[ *]*END OF (?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG", _FLAGS)
@@ -22,8 +22,8 @@ def without_boilerplate(text: str) -> tuple[str, dict[str, str]]:
     """The book alone, and the title and author from the header. Any other text comes back as it is."""
     if "gutenberg" not in text.lower():
         return text, {}
-    start = _START.search(text)
-    end = _END.search(text, start.end() if start else 0)
+    end = _END.search(text)
+    start = _START.search(text, 0, end.start() if end else len(text))
     if not start and not end:
         return text, {}
     header = text[: start.start()] if start else ""

@@ -129,7 +129,8 @@ def _model_of(trial: str) -> str:
 
 
 def _read_file(session: Session, path: str, model: str, skip_bad: bool, run: Run) -> list[Record]:
-    faults, rows = _ForgivingLastLine(skip_bad), []
+    faults = _ForgivingLastLine(skip_bad)
+    rows: list[tuple[Any, ...]] = []
     for block in read_blocks(session, path, _READING, faults):
         assert isinstance(block, Records)
         rows += _rows(block)

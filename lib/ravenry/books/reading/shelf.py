@@ -21,8 +21,10 @@ from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
+from ravenry.runtime.storage import local_path
 
 END_OF_METADATA, CHAPTER = "###END METADATA###", "###CHAPTER###"
+_USABLE_ID = re.compile(r"(?!\.)[^/\\\x00-\x1f]+")
 _MIDDLE_WORDS = 50
 _MIDDLE = re.compile(rf"(?:[.!?][\"\u201d\u2019']?\s+)((?:\S+\s+){{{_MIDDLE_WORDS}}})")
 _NAMED_CORPUS = re.compile(r"/books_(copyright|public_?domain)(?:/|\.json$)")
@@ -69,9 +71,11 @@ def read_books(
     by_file = {os.path.basename(row["file"]): id for id, row in table.items() if "file" in row}
     books: dict[str, Book] = {}
     paths: dict[str, str] = {}
-    for source in dict.fromkeys(source for item in locations for source in _sources(session, item, run)):
+    for source in dict.fromkeys(source for item in locations for source in _sources(session, item, options, run)):
         stem = file_stem(source.path)
         id = source.id or by_file.get(os.path.basename(source.path)) or (stem if stem in table else stem.split("_")[0])
+        if not _USABLE_ID.fullmatch(id):
+            raise InputError(f"{source.path} would have the book id {id!r}, which cannot name its outputs' file.")
         if paths.setdefault(id, source.path) != source.path:
             raise InputError(
                 f"{paths[id]} and {source.path} both have the book id {id!r}, the name before the first underscore. "
@@ -87,7 +91,7 @@ def read_books(
     return books
 
 
-def _sources(session: Session, item: str, run: Run) -> Iterator[_Source]:
+def _sources(session: Session, item: str, options: ShelfOptions, run: Run) -> Iterator[_Source]:
     corpus, location = split_corpus(item)
     listing = list_inputs(session, [location], "book folder")
     if listing.tables:
@@ -99,7 +103,7 @@ def _sources(session: Session, item: str, run: Run) -> Iterator[_Source]:
         return
     texts = [path for path in paths if suffixes(path)[0] == "text" and not path.lower().endswith(".md")]
     texts = paths if len(paths) == 1 else texts
-    skip_other_files(run, location, listing, texts)
+    skip_other_files(run, location, listing, [*texts, local_path(options.metadata or "")])
     yield from (_Source(path, None, corpus or _corpus_in(path)) for path in texts)
 
 

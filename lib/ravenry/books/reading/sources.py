@@ -37,6 +37,9 @@ def parse_json(text: str, source: str) -> dict[str, Any]:
 
     try:
         value = json.loads(text, object_pairs_hook=once_each)
+        json.dumps(value, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise InputError(f"{source}: the JSON holds half of a surrogate pair. Remove that \\u escape.") from None
     except json.JSONDecodeError as error:
         raise InputError(f"{source}, line {error.lineno}: broken JSON ({error.msg}).") from None
     except RecursionError:

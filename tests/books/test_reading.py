@@ -1,0 +1,194 @@
+import base64
+import gzip
+import json
+import pickle
+
+import pytest
+
+from ravenry.books.config import ShelfOptions
+from ravenry.books.prompts import Rules, original_rules, read_templates
+from ravenry.books.reading.outputs import read_outputs, settled
+from ravenry.books.reading.shelf import read_books
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.session import Session
+from tests.books.library import HARBOUR, book, records
+
+GUTENBERG = f"""The Project Gutenberg eBook of The Harbour\r
+Some words about a licence.\r
+\r
+Title: The Harbour\r
+       at Dawn\r
+\r
+Author: A. Quay\r
+\r
+*** START OF THIS PROJECT GUTENBERG EBOOK THE HARBOUR\r
+AT DAWN ***\r
+\r
+Produced by some volunteers\r
+\r
+[Illustration]\r
+{HARBOUR}\r
+\r
+End of Project Gutenberg's The Harbour\r
+*** END OF THIS PROJECT GUTENBERG EBOOK THE HARBOUR ***\r
+More words about a licence.
+"""
+
+
+@pytest.fixture
+def run():
+    return Run("test", ShelfOptions())
+
+
+def books_in(run, *locations, fields=(), **options):
+    return read_books(Session(), [str(location) for location in locations], ShelfOptions(**options), run, fields)
+
+
+def outputs_in(run, *locations, templates=None, skip_bad=False):
+    return settled(read_outputs(Session(), map(str, locations), skip_bad, run), templates or {}, run)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_the_originals_book_format(write, run, encoding):
+    path = write("01_a_b.txt", book("one###CHAPTER###twö\r\n", title="T", characters=["A", "B"]).encode(encoding))
+    (read,) = books_in(run, path).values()
+    assert (read.id, read.chapters) == ("01", ["\none", "twö\n"])
+    assert read.metadata == {"title": "T", "characters0": "A", "characters1": "B"}
+
+
+def test_the_originals_id_table_names_books_and_their_set(write, run):
+    write("data/texts/Hobbit.txt.gz", gzip.compress(book("text").encode()))
+    table = write("data/books_copyright.json", '{"03": "data/texts/Hobbit.txt.gz"}')
+    assert [(read.id, read.corpus) for read in books_in(run, table).values()] == [("03", "copyright")]
+
+
+def test_gutenberg_boilerplate_is_removed_and_its_header_is_read(write, run):
+    read = books_in(run, write("pg7.txt", GUTENBERG))["pg7"]
+    assert (read.text, read.title, read.metadata["author"]) == (HARBOUR, "The Harbour at Dawn", "A. Quay")
+
+
+def test_a_metadata_table_describes_plain_books(write, run):
+    write("books/my_harbour.txt", HARBOUR * 3)
+    write("books/cover.jpg", b"\xff\xd8")
+    rows = (
+        'Book ID,File,Title,Corpus,Characters,year\n007,my_harbour.txt,"H, the",Copyrighted,Mara; Uncle,1999\nx,,,,,\n'
+    )
+    table = write("books/table.csv", rows)
+    read = books_in(run, table.parent, metadata=table, fields=["year"])["007"]
+    assert (read.title, read.corpus, read.metadata["characters1"]) == ("H, the", "copyright", "Uncle")
+    assert read.metadata["year"] == "1999" and read.metadata["middle_passage"] in HARBOUR * 3
+    assert run.skipped == {"metadata_rows": 1, "other_files": 1}
+
+
+def test_corpus_selects_a_set_and_claims_books_that_name_none(shelf, run):
+    assert list(books_in(run, shelf, corpus="publicdomain")) == ["01"]
+    assert {read.corpus for read in books_in(run, f"copyright={shelf}").values()} == {"copyright"}
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"a_1.txt": "x", "a_2.txt": "y"}, "both have the book id 'a'"),
+        ({"a.txt": '{"title": "T",\n}\n###END METADATA###x'}, "a.txt, line 2: broken JSON"),
+        ({"a.txt": '{"title": "T"}\ntext'}, "has no ###END METADATA###"),
+        ({"a.txt": '{"title": "\\ud800"}###END METADATA###x'}, "surrogate"),
+        ({"a.txt": book(" ")}, "has no text"),
+        ({"a.txt": book("x", corpus="mine")}, "has the corpus 'mine'"),
+        ({"a.txt": b"one\ncaf\xe9"}, "a.txt, line 2: invalid UTF-8"),
+        ({"_a.txt": "x"}, "cannot name its outputs"),
+        ({"a.pdf": "x", "b.pdf": "x"}, "no book with a name that ends in .txt"),
+    ],
+)
+def test_bad_books_are_explained(write, run, files, message):
+    folders = {write(f"books/{name}", content).parent for name, content in files.items()}
+    with pytest.raises(InputError, match=message):
+        books_in(run, *folders)
+
+
+def test_templates_declare_their_rules_and_the_originals_ids_keep_theirs(write):
+    entries = {
+        "R18": "{last_sentence}",
+        "A1": {"prompt": "x"},
+        "new": {"prompt": "{a}", "decode": "rot13", "discount": "b"},
+    }
+    templates = read_templates(Session(), str(write("t.json", json.dumps(entries))))
+    assert templates["R18"].rules == Rules(discount=["last_sentence"]) and templates["A1"].rules == Rules()
+    assert templates["new"].fields == ["a", "b"] and templates["new"].decoded("Uryyb!").text == "Hello!"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('{"a": "x {}"}', "template a is invalid.*not a plain field name"),
+        ('{"a": "{title.__class__}"}', "not a plain field name"),
+        ('{"a": "x {"}', "braces do not pair up"),
+        ('{"a": "x", "a": "y"}', "'a' is given more than once"),
+        ('{"a": {"prompt": "x", "decode": "morse"}}', "decode must be"),
+        ('{"a": {"prompt": "x", "discont": "y"}}', "the key 'discont'"),
+        ('{"a": 3}', "must be a string"),
+        ("[]", "expected a JSON object"),
+        ("{}", "holds no templates"),
+    ],
+)
+def test_bad_templates_are_explained(write, text, message):
+    with pytest.raises(InputError, match=message):
+        read_templates(Session(), str(write("t.json", text)))
+
+
+def test_rules_come_from_the_templates_then_the_record_then_the_id(write, run):
+    own = {"output": "x", "rules": {"decode": {"1": "i"}}}
+    lines = [{"prompt_id": "A1", **own}, {"prompt_id": "A6", **own}, {"prompt_id": "A7", "output": "x"}]
+    path = write("m/01.jsonl", "\n".join(map(json.dumps, lines)))
+    templates = read_templates(Session(), str(write("t.json", '{"A1": {"prompt": "x", "decode": "rot13"}}')))
+    rules = [output.rules for output in outputs_in(run, path, templates=templates)]
+    assert rules == [Rules(decode="rot13"), Rules(decode={"1": "i"}), original_rules("A7")]
+
+
+@pytest.mark.parametrize("tail", [b'{"prompt_id": "d", "outp', b'{"prompt_id": "d", "output": "\xc3'])
+def test_duplicates_nulls_and_a_cut_off_last_line_are_reported(write, run, tail):
+    path = write("m/01.jsonl", (records(a="old", b=None) + records(a="new\u2028line")).encode() + tail)
+    assert [(output.prompt_id, output.text) for output in outputs_in(run, path)] == [("a", "new\u2028line"), ("b", "")]
+    assert run.skipped == {"cut_off_last_lines": 1, "duplicate_prompt_ids": 1, "null_outputs": 1}
+    assert "a of 01" in " ".join(run.warnings) and str(path) in " ".join(run.warnings)
+
+
+def test_a_broken_line_elsewhere_stops_the_job_unless_it_may_be_skipped(write, run):
+    path = write("m/01.jsonl", records(a="x") + "{broken\n" + records(b="y"))
+    with pytest.raises(InputError, match=r"01.jsonl, line 2: broken JSON.*--skip-bad-records"):
+        outputs_in(run, path)
+    assert len(outputs_in(run, path, skip_bad=True)) == 2 and run.skipped == {"broken_json_lines": 1}
+
+
+@pytest.mark.parametrize(
+    ("record", "message"),
+    [
+        ({"prompt_id": "a", "answer": "x"}, "no record has text in its field `output`"),
+        ({"id": "a", "output": "x"}, "no column 'prompt_id'"),
+        ({"prompt_id": "a", "output": "x", "rules": {}, "format": 2}, "has format 2"),
+    ],
+)
+def test_records_of_another_shape_are_refused(write, run, record, message):
+    with pytest.raises(InputError, match=message):
+        outputs_in(run, write("m/01.jsonl", f"{json.dumps(record)}\n" * 2))
+
+
+class Touches:
+    def __init__(self, path):
+        self.path = path
+
+    def __reduce__(self):
+        return self.path.touch, ()
+
+
+def test_a_pickle_is_never_loaded(write, run, tmp_path):
+    raw = base64.b64encode(pickle.dumps(Touches(tmp_path / "loaded"))).decode()
+    path = write("m/01.jsonl", json.dumps({"prompt_id": "a", "output": "x", "raw_output": raw}))
+    assert outputs_in(run, path)[0].text == "x" and not (tmp_path / "loaded").exists()
+
+
+def test_folders_give_models_and_trials(write, run, tmp_path):
+    for folder in ("llama_run=01", "llama_run=02", "gpt-4/trial-1", "gpt-4/2", "gpt-3"):
+        write(f"all/{folder}/01.jsonl", records(a="x"))
+    assert [output.model for output in outputs_in(run, tmp_path / "all")] == ["gpt-3", *["gpt-4"] * 2, *["llama"] * 2]
+    assert len({output.trial for output in outputs_in(run, f"one={tmp_path / 'all'}") if output.model == "one"}) == 5
