@@ -69,3 +69,8 @@ def test_each_part_gets_a_task_and_its_share_of_the_cores(spark):
 
     results = compute(spark, [Item(str(n), n) for n in range(14)], work, Spread(tasks=7))
     assert sorted(results.values()) == sorted(2 * [[task, 7, 1] for task in range(7)])
+
+
+def test_one_machine_runs_no_more_tasks_than_its_memory_holds(spark):
+    assert [Spread(memory=size).on(spark).tasks for size in (0, 1, 1 << 50)] == [None, None, 1]
+    assert Spread(tasks=2, memory=1 << 50).on(spark).tasks == 2

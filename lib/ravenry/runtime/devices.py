@@ -12,6 +12,8 @@ from ravenry.runtime.session import local_cores
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+_USABLE_MEMORY = 0.7
+
 
 class Share(NamedTuple):
     """What one task may use, as planned by the driver."""
@@ -37,6 +39,15 @@ def task_slots(spark: SparkSession) -> int:
     if (cores := local_cores(spark)) is not None:
         return max(1, cores // int(spark.conf.get("spark.task.cpus", "1") or 1))
     return spark.range(1 << 16).select(functions.max(functions.spark_partition_id())).collect()[0][0] + 1
+
+
+def copies_that_fit(size: int) -> int | None:
+    """How many tasks of `size` bytes this machine's memory holds beside Spark; None if that cannot be told."""
+    try:
+        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    except (AttributeError, ValueError):
+        return None
+    return max(1, int(memory * _USABLE_MEMORY / size))
 
 
 def assigned_device() -> str:

@@ -12,14 +12,14 @@ import pickle
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from ravenry.runtime.devices import Share, task_slots
+from ravenry.runtime.devices import Share, copies_that_fit, task_slots
 from ravenry.runtime.errors import InputError, RavenryError
 from ravenry.runtime.resume import Journal, WorkStore
 from ravenry.runtime.session import local_cores
@@ -60,6 +60,14 @@ class Spread:
     """None keeps every slot of the cluster busy."""
     grain: int = 1
     """How many items a task needs to be efficient."""
+    memory: int = 0
+    """The bytes that a task needs. A single machine runs no more tasks than it has room for."""
+
+    def on(self, spark: SparkSession) -> Spread:
+        if self.tasks or not self.memory or local_cores(spark) is None:
+            return self
+        room = copies_that_fit(self.memory)
+        return replace(self, tasks=room) if room and room < task_slots(spark) else self
 
 
 class _Report(NamedTuple):
@@ -72,6 +80,7 @@ def compute(
     spark: SparkSession, items: Sequence[Item], work: Work, spread: Spread, store: WorkStore | None = None
 ) -> dict[str, Any]:
     """Each item's result, by key. A `RavenryError` in a task is raised here once all finished work is stored."""
+    spread = spread.on(spark)
     journal, slots = store.journal() if store else None, spread.tasks or task_slots(spark)
     tasks_store = store is None or (journal is not None and local_cores(spark) is not None)
     size = _LARGEST_WAVE if tasks_store else slots * spread.grain

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -23,6 +25,8 @@ _NEEDS: dict[Method, tuple[str, tuple[Kind, ...]]] = {
     "score_masked": ("score masked tokens", ("masked",)),
     "classify": ("classify text", ("classifier",)),
 }
+_WORKING_BYTES = 3 << 29
+"""What a task needs beside the weights: torch itself, and a batch."""
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 _DEFINING = (
     "*.safetensors",
@@ -44,6 +48,8 @@ class Checkpoint:
     fingerprint: str
     kind: Kind
     chat: bool
+    parameters: int
+    """About how many the model has."""
     options: ModelOptions
     probes = False
     preload = ("ravenry.models.hf.tasks",)
@@ -61,7 +67,7 @@ class Checkpoint:
         source = folder if is_folder else name
         try:
             commit = None if is_folder else _commit(name, options.revision)
-            kind, has_template = _inspect(source, commit, method)
+            kind, has_template, parameters = _inspect(source, commit, method)
         except InputError:
             raise
         except Exception as error:  # the libraries raise many kinds, for missing, private and damaged models alike
@@ -72,7 +78,7 @@ class Checkpoint:
         if options.chat and not has_template:
             raise InputError(f"hf:{name} has no chat template. Leave out --chat.")
         chat = method == "generate" and has_template and options.chat is not False
-        return cls(source, commit, commit or _digest(Path(folder)), kind, chat, options)
+        return cls(source, commit, commit or _digest(Path(folder)), kind, chat, parameters, options)
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -87,7 +93,8 @@ class Checkpoint:
     @property
     def spread(self) -> Spread:
         one_named_gpu = self.options.device not in ("auto", "cpu")
-        return Spread(self.options.partitions or (1 if one_named_gpu else None), self.options.batch_size)
+        memory = self.parameters * _width(self.options.precision) + _WORKING_BYTES
+        return Spread(self.options.partitions or (1 if one_named_gpu else None), self.options.batch_size, memory)
 
     def check_request(self, request: Request) -> None:
         """Every setting can be followed: without a chat template, a system message goes before the prompt."""
@@ -116,30 +123,38 @@ def _commit(name: str, revision: str | None) -> str:
     return Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
 
 
-def _inspect(source: str, commit: str | None, method: Method) -> tuple[Kind, bool]:
+def _inspect(source: str, commit: str | None, method: Method) -> tuple[Kind, bool, int]:
     from transformers import AutoConfig, AutoTokenizer
 
     quiet_transformers()
-    kind = _kind(AutoConfig.from_pretrained(source, revision=commit, trust_remote_code=False))
+    config = AutoConfig.from_pretrained(source, revision=commit, trust_remote_code=False)
+    kind = _kind(config)
     action, kinds = _NEEDS[method]
     if kind not in kinds:
         raise InputError(f"hf:{source} is a {kind} model, so it cannot {action}. Choose a {' or '.join(kinds)} model.")
     tokenizer = AutoTokenizer.from_pretrained(source, revision=commit, trust_remote_code=False)
     if len(tokenizer) <= len(set(tokenizer.all_special_tokens)) + 1:
         raise ValueError("it has no tokenizer files")
-    if not any(_fetched(source, commit, file) for file in _WEIGHTS):
-        raise ValueError("it has no PyTorch weights")
-    return kind, bool(tokenizer.chat_template)
+    stored_as = config.to_dict().get("dtype") or config.to_dict().get("torch_dtype")
+    return kind, bool(tokenizer.chat_template), _weight_bytes(source, commit) // _width(str(stored_as))
 
 
-def _fetched(source: str, commit: str | None, file: str) -> bool:
+def _width(precision: str) -> int:
+    return 2 if precision.endswith("16") else 4
+
+
+def _weight_bytes(source: str, commit: str | None) -> int:
+    """The size of the weights. This fetches them if they are one file; tasks fetch the parts of a larger model."""
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import EntryNotFoundError
 
-    try:
-        return os.path.isfile(hf_hub_download(source, file, revision=commit) if commit else os.path.join(source, file))
-    except EntryNotFoundError:
-        return False
+    for name in _WEIGHTS:
+        with suppress(EntryNotFoundError, FileNotFoundError):
+            file = Path(hf_hub_download(source, name, revision=commit)) if commit else Path(source, name)
+            if file.suffix == ".json":
+                return int(json.loads(file.read_bytes()).get("metadata", {}).get("total_size", 0))
+            return file.stat().st_size
+    raise ValueError("it has no PyTorch weights")
 
 
 def _kind(config: Any) -> Kind:

@@ -55,7 +55,7 @@ def generate(model: Loaded, requests: Sequence[Request], chat: bool) -> Iterator
 
 def _limit(model: Loaded, prompt: Prompt, decoding: Decoding) -> int:
     if model.has_encoder:  # a decoder that follows an encoder cannot slide
-        return min(decoding.max_new_tokens or model.window, model.window - 1)
+        return min(decoding.max_new_tokens or _LONGEST_UNLIMITED, model.window - 1)
     return decoding.max_new_tokens or min(max(model.window - len(prompt.ids), model.window // 2), _LONGEST_UNLIMITED)
 
 

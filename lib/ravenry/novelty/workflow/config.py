@@ -102,7 +102,8 @@ class GenerateOptions(ModelOptions, _PassageOptions):
         chosen = [dict(zip(swept, values, strict=True)) for values in product(*swept.values())] if swept else []
         chosen += map(_parsed, self.decoding)
         lengths = {"max_new_tokens": self.max_new_tokens, "min_new_tokens": self.min_new_tokens}
-        return list(dict.fromkeys(load_settings(Decoding, lengths | values) for values in chosen or [{}]))
+        decodings = (load_settings(Decoding, lengths | values) for values in chosen or [{}])
+        return list({decoding.label: decoding for decoding in decodings}.values())
 
 
 def _parsed(setting: str) -> dict[str, Any]:

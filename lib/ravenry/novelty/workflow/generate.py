@@ -126,9 +126,8 @@ def _generated(model: Model, run: Run, name: str, prompts: Sequence[str], option
         if short:
             run.warn(f"{counted(short, 'text')} of {label} fell short of --trim. Generate more tokens to avoid that.")
         summary[label] = _summary(own) | {"shorter_than_trim": short if options.trim else None}
-        names = {"model": f"{name} {label}" if len(decodings) > 1 else name, "setting": label}
         rows += [
-            {"passage": passage, "prompt": prompt, "trial": trial, **names, **answer._asdict()}
+            {"passage": passage, "prompt": prompt, "trial": trial, "model": name, "setting": label, **answer._asdict()}
             for passage, (prompt, trial, answer) in enumerate(zip(prompts, trials, own, strict=True))
         ]
     return Outcome(pa.Table.from_pylist(rows, _SCHEMA), summary)

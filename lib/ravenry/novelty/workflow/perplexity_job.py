@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.novelty.config import NoveltyOptions
-from ravenry.novelty.inputs import paired, read_texts, split_name, wanted_generations
+from ravenry.novelty.inputs import paired, read_texts, split_by_model, split_name, wanted_generations
 from ravenry.novelty.workflow.config import PerplexityConfig, PerplexityOptions
 from ravenry.novelty.workflow.outcome import Outcome
 from ravenry.novelty.workflow.perplexity import measure_perplexity
@@ -58,7 +58,7 @@ def score_perplexity(
     options, session = load_settings(PerplexityOptions, settings), Session(spark, brief=True)
     run, reading = Run("perplexity", options), _reading(options)
     backend, texts = open_backend(model, "score", options), {}
-    for name, frame in _by_model(generations).items():
+    for name, frame in split_by_model(generations).items():
         rows = rows_of(session, frame, "generations", wanted_generations(reading), options.passage_format)
         one = paired(name, name, rows, None, reading, run)
         texts[name] = one.prompts, one.generations
@@ -69,15 +69,3 @@ def score_perplexity(
 
 def _reading(options: PerplexityOptions) -> NoveltyOptions:
     return NoveltyOptions(**options.model_dump(include={"generation_column", "prompt_column", "passage_format"}))
-
-
-def _by_model(frame: DataFrame) -> dict[str, DataFrame]:
-    if "status" in getattr(frame, "columns", ()):  # a refused or failed row of `generate_texts` has no text
-        frame = frame.fillna({"text": ""})
-    names = (
-        [row[0] for row in frame.select("model").distinct().collect()]
-        if "model" in getattr(frame, "columns", ())
-        else []
-    )
-    parts = {str(name): frame.where(frame["model"].eqNullSafe(name)).drop("model") for name in sorted(names, key=str)}
-    return parts or {"generations": frame}
