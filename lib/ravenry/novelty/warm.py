@@ -4,6 +4,9 @@ import os
 import tempfile
 from pathlib import Path
 
+from ravenry.corpus.index.api import build_index
+from ravenry.corpus.index.config import CountConfig
+from ravenry.corpus.index.count import run_count
 from ravenry.novelty.config import NoveltyConfig
 from ravenry.novelty.job import run_novelty
 from ravenry.runtime import class_archive, local_spark
@@ -22,6 +25,8 @@ def prepare() -> Path | None:
         options = f"spark.driver.extraJavaOptions={local_spark.BRIEF_JVM} {class_archive.dump_option(draft)}"
         settings = {"spark_conf": [options] if own_spark else [], "random_counts": True, "out": f"{folder}/result"}
         run_novelty(NoveltyConfig(**novelty_inputs(), **settings))  # type: ignore[arg-type]
+        build_index(None, novelty_inputs()["corpus"], f"{folder}/index", ngrams=3)
+        run_count(CountConfig(index=f"{folder}/index", phrases=["the"]))  # type: ignore[call-arg]
         if own_spark:
             local_spark.stop()
         if not draft.exists():

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timezone
-from functools import partial, reduce
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -21,6 +21,7 @@ from ravenry.corpus.index.manifest import Manifest, Store, Version, definition_p
 from ravenry.corpus.index.ngrams import count_ngrams
 from ravenry.corpus.index.storage import NGRAMS, TOKENS, Tables, open_tables
 from ravenry.corpus.index.survey import new_files, survey
+from ravenry.corpus.index.writing import Produced
 from ravenry.corpus.places import Extents
 from ravenry.corpus.reading.listing import INDEX_FILE
 from ravenry.corpus.tasks import over_corpus
@@ -29,7 +30,7 @@ from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import TokenBlock
 from ravenry.report.page import render_page
 from ravenry.runtime import swap
-from ravenry.runtime.errors import InputError, on_executor
+from ravenry.runtime.errors import InputError
 from ravenry.runtime.lock import run_lock
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import RUN_FILE, is_unused, open_store, summary_json, to_json
@@ -62,6 +63,7 @@ def write_index(session: Session, source: Sequence[str] | DataFrame, options: In
         settings = {**tokenizer.describe(), "line_documents": options.line_documents, "ngrams": options.ngrams}
         pending = Manifest(table_format=options.format, settings=settings)
     tables = open_tables(session, store, folder, pending.table_format)
+    session.brief = pending.table_format == "parquet" and not is_remote(folder)
     corpus = TextCorpus.open(session, source, options, tokenizer, run)
     run.inputs["corpus"] = corpus.fingerprint()
     session.start(["ravenry.corpus.warm"])
@@ -127,18 +129,15 @@ class _Build:
         write_rows = partial(
             shards.token_rows, extents=extents, following=found.following(extents), eos=corpus.tokenizer.eos
         )
-        frames = [
-            feed.frame.mapInArrow(partial(_rows_task, feed.blocks, write_rows), shards.SPARK_SCHEMA)
-            for feed in corpus.feeds(spark)
-        ]
+        steps = [(feed.frame, partial(_rows, feed.blocks, write_rows)) for feed in corpus.feeds(spark)]
         with self._changing() as committed:
             pending.versions.append(
                 Version(version=number, created=created, files=files, tables=names, skipped=skipped, census=Census())
             )
-            self._write(committed, reduce(lambda left, right: left.unionAll(right), frames), corpus.tokenizer)
+            self._write(committed, Produced(list(steps), shards.SPARK_SCHEMA), corpus.tokenizer)
         return True
 
-    def _write(self, committed: Manifest, rows: DataFrame, tokenizer: Tokenizer) -> None:
+    def _write(self, committed: Manifest, rows: Produced, tokenizer: Tokenizer) -> None:
         spark, run, pending, version = self._spark, self._run, self._pending, self._pending.versions[-1]
         index = IndexCorpus(self._folder, tokenizer, pending, self._tables, True)
         with run.step("Writing the tokens", spark):
@@ -147,7 +146,7 @@ class _Build:
         if k := pending.settings["ngrams"]:
             with run.step("Counting the n-grams", spark):
                 self._tables.write(committed, pending, NGRAMS, count_ngrams(spark, index, k))
-                counted = dict(map(tuple, index.ngrams().groupBy("n").count().collect()))
+                counted = self._tables.ngram_rows(pending)
                 version.ngram_rows = {n: counted.get(n, 0) for n in range(1, k + 1)}
         if tokenizer.definition:
             self._store.replace(definition_path(self._folder, pending.settings), tokenizer.definition.encode())
@@ -173,9 +172,8 @@ class _Build:
             raise InputError(f"Another run changed the index {self._folder} during this one. Run this one again.")
 
 
-def _rows_task(blocks: Any, write_rows: Any, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    with on_executor():
-        yield from write_rows(blocks(iter(batches), Counter()))
+def _rows(blocks: Any, write_rows: Any, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    return write_rows(blocks(batches, Counter()))
 
 
 def _census(blocks: Iterator[TokenBlock]) -> Census:

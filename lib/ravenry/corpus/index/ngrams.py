@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
@@ -20,13 +20,13 @@ import pyarrow.compute as pc
 from ravenry.corpus.index import ngram_kernels as kernels
 from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.index.ngram_kernels import NONE
+from ravenry.corpus.index.writing import Produced
 from ravenry.corpus.spark_feeds import runs
 from ravenry.corpus.vocabulary import encode, spans_of
-from ravenry.runtime.errors import on_executor
 from ravenry.runtime.session import local_cores
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import SparkSession
 
 _PARCELS = "bucket int, windows binary, words array<binary>"
 _BUCKET_TOKENS = 300_000
@@ -37,7 +37,7 @@ _TASK_TOKENS = 16_000_000
 _ROWS_PER_BATCH = 1 << 16
 
 
-def count_ngrams(spark: SparkSession, index: IndexCorpus, k: int) -> DataFrame:
+def count_ngrams(spark: SparkSession, index: IndexCorpus, k: int) -> Produced:
     """A row per distinct n-gram: `n`, `ngram` and `count`."""
     tokens = index.version.census.tokens
     buckets = max(min(tokens // _BUCKET_TOKENS, _USUAL_BUCKETS), tokens // _LARGEST_BUCKET_TOKENS, 1)
@@ -45,14 +45,10 @@ def count_ngrams(spark: SparkSession, index: IndexCorpus, k: int) -> DataFrame:
     tasks = min(buckets, cores * -(-tokens // (cores * _TASK_TOKENS)))
     buckets = tasks * -(-buckets // tasks)
     feed = index.feed(spark, partial(_parcels, k, buckets))
-    parcels = feed.frame.mapInArrow(partial(_mapping_task, feed.blocks), _PARCELS)
+    blocks = feed.blocks
+    parcels = Produced([(feed.frame, lambda batches: blocks(batches, Counter()))], _PARCELS).frame()
     grouped = parcels.repartition(tasks, "bucket").sortWithinPartitions("bucket")
-    return grouped.mapInArrow(partial(_counting_task, k), "n int, ngram string, count long")
-
-
-def _mapping_task(parcels: Any, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    with on_executor():
-        yield from parcels(iter(batches), Counter())
+    return Produced([(grouped, partial(_counting_task, k))], "n int, ngram string, count long")
 
 
 def _parcels(k: int, buckets: int, batch: pa.RecordBatch, _: int) -> Iterator[pa.RecordBatch]:

@@ -7,10 +7,14 @@ build that dies leaves rows that nobody reads, and the next build clears them.
 from __future__ import annotations
 
 import os
+from collections import Counter
 from itertools import takewhile
 from typing import TYPE_CHECKING, Protocol
 
+import pyarrow.parquet as pq
+
 from ravenry.corpus.index.manifest import Manifest, Store
+from ravenry.corpus.index.writing import Layout, Produced
 from ravenry.runtime.errors import InputError, from_executors
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import is_remote, literal_path, local_path, spark_path
@@ -21,16 +25,27 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, DataFrameWriter
 
 TOKENS, NGRAMS = "tokens", "ngrams"
-_WRITING = {
+_SMALL_COLUMNS = ["file", "document", "line", "token_offset", "row"]
+_LAYOUTS = {
     # Row groups of a few million tokens, each with one dictionary: a task decodes ids and looks each word up once.
-    TOKENS: {
-        "parquet.block.size": str(12 << 20),
-        "parquet.dictionary.page.size": str(64 << 20),
-        "parquet.page.size": str(4 << 20),
-        "parquet.page.size.row.check.min": "1",
-        "parquet.column.statistics.enabled#tokens.list.element": "false",
-    },
-    NGRAMS: {"parquet.enable.dictionary#ngram": "false", "parquet.compression.codec.zstd.level": "1"},
+    TOKENS: Layout(
+        {
+            "parquet.block.size": str(12 << 20),
+            "parquet.dictionary.page.size": str(64 << 20),
+            "parquet.page.size": str(4 << 20),
+            "parquet.page.size.row.check.min": "1",
+            "parquet.column.statistics.enabled#tokens.list.element": "false",
+        },
+        {"dictionary_pagesize_limit": 64 << 20, "write_batch_size": 1 << 16, "write_statistics": _SMALL_COLUMNS},
+        row_group_bytes=32 << 20,
+    ),
+    # N-grams come in sorted runs, so neighbours share prefixes, and a page index lets a look-up skip most pages.
+    NGRAMS: Layout(
+        {"parquet.enable.dictionary#ngram": "false", "parquet.compression.codec.zstd.level": "1"},
+        {"use_dictionary": ["n", "count"], "column_encoding": {"ngram": "DELTA_BYTE_ARRAY"}, "write_page_index": True},
+        row_group_bytes=24 << 20,
+        grouped_by="n",
+    ),
 }
 _MAINTENANCE = ("OPTIMIZE", "VACUUM", "REORG", "SET TBLPROPERTIES", "COMPUTE STATS", "UPGRADE PROTOCOL")
 
@@ -42,7 +57,10 @@ class Tables(Protocol):
     def local_files(self, manifest: Manifest) -> list[str] | None:
         """The Parquet files of the tokens table, if tasks can open them themselves."""
 
-    def write(self, committed: Manifest, pending: Manifest, table: str, frame: DataFrame) -> None:
+    def ngram_rows(self, manifest: Manifest) -> dict[int, int]:
+        """The number of rows in the n-gram table for each n."""
+
+    def write(self, committed: Manifest, pending: Manifest, table: str, rows: Produced) -> None:
         """Write the last version of `pending`: its new tokens, or all its n-grams. `committed` stays readable."""
 
     def publish(self, pending: Manifest) -> None:
@@ -58,7 +76,11 @@ def open_tables(session: Session, store: Store, folder: str, format: str) -> Tab
 
 
 def _writer(frame: DataFrame, table: str) -> DataFrameWriter:
-    return frame.write.options(compression="zstd", **_WRITING[table])
+    return frame.write.options(compression="zstd", **_LAYOUTS[table].spark_options)
+
+
+def _rows_by_n(ngrams: DataFrame) -> dict[int, int]:
+    return {row[0]: row[1] for row in ngrams.groupBy("n").count().collect()}
 
 
 class _Parquet:
@@ -74,13 +96,24 @@ class _Parquet:
     def local_files(self, manifest: Manifest) -> list[str] | None:
         if is_remote(self._folder):
             return None
-        folders = self._folders(manifest, TOKENS)
-        return [f"{f}/{name}" for f in folders for name in self._store.names(f) if not name.startswith(("_", "."))]
+        return self._files(manifest, TOKENS)
 
-    def write(self, committed: Manifest, pending: Manifest, table: str, frame: DataFrame) -> None:
+    def ngram_rows(self, manifest: Manifest) -> dict[int, int]:
+        if is_remote(self._folder):
+            return _rows_by_n(self.frame(manifest, NGRAMS))
+        rows: Counter[int] = Counter()
+        for metadata in map(pq.read_metadata, self._files(manifest, NGRAMS)):
+            for group in map(metadata.row_group, range(metadata.num_row_groups)):
+                rows[group.column(0).statistics.min] += group.num_rows
+        return rows
+
+    def write(self, committed: Manifest, pending: Manifest, table: str, rows: Produced) -> None:
         draft = self._drafts[table, pending.versions[-1].version] = f"{self._folder}/{PREFIX}-draft/{table}"
-        with from_executors():
-            _writer(frame, table).parquet(spark_path(draft))
+        if is_remote(draft):
+            with from_executors():
+                _writer(rows.frame(), table).parquet(draft)
+        else:
+            rows.write_files(draft, _LAYOUTS[table])
 
     def publish(self, pending: Manifest) -> None:
         for (table, batch), draft in self._drafts.items():
@@ -97,6 +130,10 @@ class _Parquet:
                 [f"{folder}/{name}" for name in self._store.names(folder) if name not in kept] if kept else [folder]
             ):
                 self._store.delete(stale)
+
+    def _files(self, manifest: Manifest, table: str) -> list[str]:
+        folders = self._folders(manifest, table)
+        return [f"{f}/{name}" for f in folders for name in self._store.names(f) if not name.startswith(("_", "."))]
 
     def _batch(self, table: str, batch: int) -> str:
         return f"{self._folder}/tables/{table}/batch={batch}"
@@ -131,7 +168,10 @@ class _Delta:
             raise InputError(f"Part of the index is missing: {missing}. VACUUM removes the files of old versions.")
         return files
 
-    def write(self, committed: Manifest, pending: Manifest, table: str, frame: DataFrame) -> None:
+    def ngram_rows(self, manifest: Manifest) -> dict[int, int]:
+        return _rows_by_n(self.frame(manifest, NGRAMS))
+
+    def write(self, committed: Manifest, pending: Manifest, table: str, rows: Produced) -> None:
         from pyspark.sql import functions as F
 
         spark, path, version = self._session.get(), self._path(table), pending.versions[-1]
@@ -139,7 +179,7 @@ class _Delta:
         appending = table == TOKENS and len(pending.versions) > 1
         if appending and (last := self._version(committed, table)) != delta_version(spark, path):
             spark.sql(f"RESTORE TABLE {delta_name(path)} TO VERSION AS OF {last}")
-        frame = frame.withColumn("batch", F.lit(version.version)) if table == TOKENS else frame
+        frame = rows.frame().withColumn("batch", F.lit(version.version)) if table == TOKENS else rows.frame()
         # Without deletion vectors, a version's rows are exactly those of its files.
         writer = _writer(frame, table).format("delta").option("delta.enableDeletionVectors", "false")
         with from_executors():
