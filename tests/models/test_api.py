@@ -135,6 +135,7 @@ def test_requests_are_concurrent(server):
             r"refused the key in OPENAI_API_KEY \(HTTP 401: Incorrect API key \*\*\*",
         ),
         (fails(404), "does not serve the model m"),
+        (fails(400, "Server is pinned to 'n'; requested 'm'"), "does not serve the model m"),
         (fails(400, "The model `m` does not exist"), "does not serve the model m"),
         (fails(400, "Unsupported value: 'temperature'"), "refused the value of --temperature"),
         (fails(429, headers=[("Retry-After", "86400")]), "asks for a pause of 86,400 s"),

@@ -46,7 +46,10 @@ def test_tasks_on_a_cluster_use_the_gpus_that_spark_assigns(write, tmp_path, mon
         "spark.task.resource.gpu.amount": "1",
     }
     monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
-    monkeypatch.setenv("SPARK_HOME", pyspark.__path__[0])
+    (tmp_path / "spark").mkdir()  # the cluster's workers write under Spark's home
+    for name in ("bin", "jars", "python"):
+        (tmp_path / "spark" / name).symlink_to(f"{pyspark.__path__[0]}/{name}")
+    monkeypatch.setenv("SPARK_HOME", str(tmp_path / "spark"))
     monkeypatch.setenv("SPARK_LOCAL_IP", "127.0.0.1")
     monkeypatch.setenv("SPARK_SCALA_VERSION", "2.13")
     command = [sys.executable, "-c", ON_A_CLUSTER, json.dumps(conf), tmp_path]

@@ -20,9 +20,10 @@ import numpy as np
 import pyarrow as pa
 
 from ravenry.runtime.devices import Share, copies_that_fit, task_slots
-from ravenry.runtime.errors import InputError, RavenryError
+from ravenry.runtime.errors import InputError, RavenryError, from_executors, on_executor
 from ravenry.runtime.resume import Journal, WorkStore
 from ravenry.runtime.session import local_cores
+from ravenry.runtime.shipping import Shipped, ship
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -110,18 +111,20 @@ def _divided(items: Sequence[Item], parts: int) -> list[Sequence[Item]]:
 
 
 def _run_wave(spark: SparkSession, parts: list[Sequence[Item]], work: Work, journal: Journal | None) -> list[_Report]:
-    rows = pa.table({"part": pa.array([pickle.dumps(part) for part in parts], pa.binary())})
-    # Dealing rows out from a single partition gives every task exactly one.
-    frame = spark.createDataFrame(rows).coalesce(1).repartition(len(parts))
-    task = partial(_task, work, Share.of(spark, len(parts)), journal)
-    return [_Report(*json.loads(row[0])) for row in frame.mapInArrow(task, "report string").collect()]
+    # Each part is packed by itself, so that a task unpacks only its own.
+    packed = [np.frombuffer(pickle.dumps(part), np.uint8) for part in parts]
+    with ship(spark, packed) as shipped, from_executors():
+        task = partial(_task, shipped, work, Share.of(spark, len(parts)), journal)
+        reports = spark.range(0, len(parts), 1, len(parts)).mapInArrow(task, "report string").collect()
+    return [_Report(*json.loads(row[0])) for row in reports]
 
 
 def _task(
-    work: Work, share: Share, journal: Journal | None, batches: Iterable[pa.RecordBatch]
+    parts: Shipped[list[Any]], work: Work, share: Share, journal: Journal | None, batches: Iterable[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
-    for part in (part for batch in batches for part in batch["part"].to_pylist()):
-        items, results, error = pickle.loads(part), [], None
+    for number in (number for batch in batches for number in batch["id"].to_pylist()):
+        with on_executor():
+            items, results, error = pickle.loads(parts.get()[number]), [], None
         with ExitStack() as stack:
             append = stack.enter_context(journal.appending()) if journal and journal.reachable() else None
             try:

@@ -29,10 +29,10 @@ def test_the_mean_over_passages_of_their_generated_tokens(cli, write, tiny, tmp_
         assert ("do not begin with a space" in outcome.err) == bool(space)
         expected = [plain_perplexity(tiny("gpt2"), p, space * bool(p) + t) if t else None for p, t in PAIRS]
         assert pq.read_table(tmp_path / "out/tables/perplexity")["perplexity"].to_pylist() == pytest.approx(
-            expected, abs=0.001
+            expected, rel=1e-5
         )
         result = json.loads((tmp_path / "out/summary.json").read_text())["results"]["g"]
-        assert result["value"] == pytest.approx(sum(filter(None, expected)) / 3, abs=0.001)
+        assert result["value"] == pytest.approx(sum(filter(None, expected)) / 3, rel=1e-5)
         assert result["interval"][0] < result["value"] < result["interval"][1]
         assert (result["passages"], result["empty"]) == (3, 1)
 
@@ -46,7 +46,7 @@ def test_a_dataframe_is_split_by_model(spark, tiny):
     rows = [("b", 0, "the", " heron"), ("a", 0, "the", " raven")]
     frame = spark.createDataFrame(rows, "model string, passage long, prompt string, text string")
     scored = {row.model: row.perplexity for row in score_perplexity(spark, frame, tiny("gpt2")).collect()}
-    assert scored == pytest.approx({row[0]: plain_perplexity(tiny("gpt2"), *row[2:]) for row in rows}, abs=0.001)
+    assert scored == pytest.approx({row[0]: plain_perplexity(tiny("gpt2"), *row[2:]) for row in rows}, rel=1e-5)
 
 
 def test_mistakes_are_refused(cli, write, tiny, server, tmp_path):
@@ -56,3 +56,13 @@ def test_mistakes_are_refused(cli, write, tiny, server, tmp_path):
     cli(*command, tiny("gpt2"), "--stride", 1024).refused("--stride must be less than --window")
     cli(*command, tiny("gpt2"), "--prompts", write("p.txt", "a\nb\n")).refused("2 prompts", "1 generations")
     assert not (tmp_path / "out").exists()
+
+
+def test_distilgpt2_agrees_with_transformers_to_three_decimals(spark):
+    name, pairs = (
+        "hf:distilbert/distilgpt2",
+        [("The cat sat", " on the floor of the house."), ("", "It is a good day.")],
+    )
+    frame = spark.createDataFrame([(row, *pair) for row, pair in enumerate(pairs)], ["passage", "prompt", "text"])
+    scored = [row.perplexity for row in score_perplexity(spark, frame, name).collect()]
+    assert scored == pytest.approx([plain_perplexity(name, *pair) for pair in pairs], abs=0.001)

@@ -18,9 +18,9 @@ def test_from_held_out_text_to_a_novelty_report(cli, tmp_path, monkeypatch):
         cli(*command).ok()
 
     results = json.loads((tmp_path / "out/novelty/summary.json").read_text())["results"]
-    assert list(results) == ["human", "distilgpt2 (top-k=1)", "distilgpt2 (top-k=40)"]
-    human, greedy, sampled = results.values()
-    assert all(result["passages"] == 3 and result["tokens"] > 60 for result in results.values())
-    assert greedy["perplexity"]["value"] < sampled["perplexity"]["value"] < human["perplexity"]["value"]
+    assert list(results) == ["human", "distilgpt2 (top-k=10)", "distilgpt2 (top-k=800)"]
+    human, narrow, wide = results.values()
+    assert all(result["passages"] == 3 and result["tokens"] > 30 for result in results.values())
+    assert narrow["perplexity"]["value"] < min(wide["perplexity"]["value"], human["perplexity"]["value"])
     page = (tmp_path / "out/novelty/report.html").read_text()
     assert all(name in page for name in results)

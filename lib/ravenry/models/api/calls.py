@@ -150,7 +150,7 @@ class Caller:
         if complaint.status in (401, 403):
             problem = f"refused the key in {variable}" if self._key else f"needs a key, and {variable} is not set"
             raise InputError(f"{url} {problem} ({complaint}).")
-        if complaint.no_such_model:
+        if complaint.lacks(self._endpoint.model):
             raise InputError(
                 f"{url} does not serve the model {self._endpoint.model} ({complaint}). Check its name, that --base-url "
                 f"ends as the server expects (often /v1), and whether it needs --{'no-' * self._endpoint.chat}chat."

@@ -8,6 +8,7 @@ from ravenry.models.interface import Answer
 
 _LONGEST_MESSAGE = 300
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
+_ABOUT_REQUEST = re.compile(r"token|length|context|temperature|top_[kp]", re.IGNORECASE)
 _NO_MODEL = re.compile(
     r"model_not_found|(unknown|invalid|no such) model|model\b.{0,200}\b(not found|not exist)", re.IGNORECASE
 )
@@ -66,9 +67,10 @@ class Complaint(NamedTuple):
     def filtered(self) -> bool:
         return bool(_FILTERED.search(self.labels))
 
-    @property
-    def no_such_model(self) -> bool:
-        return self.status in (404, 405) or bool(_NO_MODEL.search(f"{self.labels} {self.message}"))
+    def lacks(self, model: str) -> bool:
+        """Whether the server has no such model. Servers word this freely, but they quote the name."""
+        quoted = re.search(rf"['\"`]{re.escape(model)}['\"`]", self.message) and not _ABOUT_REQUEST.search(self.message)
+        return self.status in (404, 405) or bool(quoted or _NO_MODEL.search(f"{self.labels} {self.message}"))
 
     def names(self, parameter: str) -> bool:
         return bool(re.search(rf"\b{parameter}\b", f"{self.labels} {self.message}"))
