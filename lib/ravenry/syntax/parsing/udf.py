@@ -28,8 +28,12 @@ class ChunkParser:
 
     def parse(self, sentences: DataFrame, tasks: int) -> DataFrame:
         """Parse the column `sentence`. Batches depend only on the column `chunk`, so the parses do too."""
+
+        def parse_chunk(chunk: pd.DataFrame) -> pd.DataFrame:  # Spark would take a method's `self` for a group's key
+            return self._parsed(chunk)
+
         chunks = sentences.repartitionByRange(tasks, "chunk").groupBy("chunk")
-        return chunks.applyInPandas(self._parsed, SCHEMA)
+        return chunks.applyInPandas(parse_chunk, SCHEMA)
 
     def _parsed(self, chunk: pd.DataFrame) -> pd.DataFrame:
         with on_executor():
