@@ -73,7 +73,7 @@ def _walk(
             if first[root] + seed == last[root]:
                 root, seed = root + 1, 0
                 continue
-            j = int(places[first[root] + seed])
+            j = places[first[root] + seed] + 0  # widened to 64 bits, like the rest of the row
             seed += 1
             if output[root - 1] != book[j - 1] and _parent_step(output, book, root, j) < 0:
                 _put(stack, 0, (root, root, j, j, 0, 0))
