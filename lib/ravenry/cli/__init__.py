@@ -1,5 +1,6 @@
 """The `ravenry` command: flags become a typed config, which goes to a job."""
 
+import gc
 import logging
 import sys
 import traceback
@@ -12,6 +13,7 @@ import ravenry
 from ravenry.cli import books, index, models, novelty, syntax, warm
 from ravenry.cli.terminal import WarningPrinter, errors, print_error
 from ravenry.runtime import local_spark, progress
+from ravenry.runtime.daemon import GC_THRESHOLD
 from ravenry.runtime.errors import RavenryError
 
 app = typer.Typer(
@@ -43,7 +45,13 @@ def _root(
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Run a command. Returns on success and raises `SystemExit` on failure, as a scheduler's entry point must."""
-    if status := run(argv):
+    own_process = argv is None and "pyspark" not in sys.modules
+    if own_process:
+        gc.set_threshold(GC_THRESHOLD)
+    status = run(argv)
+    if own_process:
+        gc.freeze()  # or else Python would search every loaded library for garbage on its way out
+    if status:
         raise SystemExit(status)
 
 

@@ -15,6 +15,7 @@ from ravenry.corpus.census import Census, style_flags
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Longs, no_longs
 from ravenry.corpus.vocabulary import encode, spans_of
+from ravenry.runtime.errors import InputError
 
 _CHUNK_CHARACTERS = 1 << 24
 _RETURN = re.compile(r"\r\n?")
@@ -33,7 +34,7 @@ class Sequences:
         """Tokenize as the corpus is. A line break inside a text is the end-of-line token, if there is one."""
         chunks, sizes = [pa.array([], pa.string()).dictionary_encode()], [no_longs()]
         for run in _runs(np.cumsum([len(text) + 1 for text in texts], dtype=np.int64), _CHUNK_CHARACTERS):
-            lines = [(_RETURN.sub("\n", text) if "\r" in text else text).encode() + b"\n" for text in texts[run]]
+            lines = [_line(text) for text in texts[run]]
             spans, _, stops = tokenizer.tokenize(b"".join(lines), np.cumsum([len(line) for line in lines]))
             ids, words = encode(spans, tokenizer.eos)
             sizes.append(np.diff(stops, prepend=0) - (tokenizer.eos is not None))
@@ -79,6 +80,13 @@ class Sequences:
         for run in _runs(self.stops, tokens):
             start = int(self.starts[run.start])
             yield start, Sequences(self.ids[start : self.stops[run.stop - 1]], self.stops[run] - start, self.words)
+
+
+def _line(text: str) -> bytes:
+    try:
+        return (_RETURN.sub("\n", text) if "\r" in text else text).encode() + b"\n"
+    except UnicodeEncodeError:
+        raise InputError(f"The text {text[:60]!a} is not valid Unicode. Give it as UTF-8.") from None
 
 
 def _runs(stops: Longs, limit: int) -> Iterator[slice]:

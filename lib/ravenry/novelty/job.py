@@ -45,8 +45,9 @@ def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> Nov
         assert corpus is not None
         texts = read_texts(session, config.generations, config.prompts, options, run)
         session.start([_WARM])  # the JVM comes up while the driver builds the automaton
-        passages = Passages.tokenized(texts, corpus.tokenizer)
-        import_module(_WARM)  # or else the driver and each worker would compile the same kernels
+        with run.step("Tokenizing the passages"):
+            passages = Passages.tokenized(texts, corpus.tokenizer)
+            import_module(_WARM)  # or else the driver and each worker would compile the same kernels
         threading.Thread(target=charts.load).start()
     result = analyse(session, corpus, passages, options, run, given)
     if fluency:

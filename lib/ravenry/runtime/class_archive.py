@@ -3,7 +3,6 @@
 `ravenry warm` makes it. The JVM checks it against its own build and jars, and ignores one that does not fit.
 """
 
-import importlib.metadata
 import os
 import sys
 from pathlib import Path
@@ -11,9 +10,11 @@ from pathlib import Path
 
 def location() -> Path:
     """In the Python environment if that is writable, so that it goes when the environment goes."""
+    from pyspark import __version__
+
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     base = Path(sys.prefix, "share") if os.access(sys.prefix, os.W_OK) else cache
-    return base / "ravenry" / f"spark-{importlib.metadata.version('pyspark')}.jsa"
+    return base / "ravenry" / f"spark-{__version__}.jsa"
 
 
 def use_option() -> str:

@@ -58,8 +58,10 @@ def check_java() -> None:
 
 def delta_conf() -> dict[str, str]:
     """The settings that load Delta's jars from Maven for the installed Spark."""
+    from pyspark import __version__
+
     require("delta", "spark", "Delta")
-    spark = ".".join(importlib.metadata.version("pyspark").split(".")[:2])
+    spark = ".".join(__version__.split(".")[:2])
     return {
         "spark.jars.packages": f"io.delta:delta-spark_{spark}_2.13:{importlib.metadata.version('delta-spark')}",
         "spark.sql.extensions": "io.delta.sql.DeltaSparkSessionExtension",

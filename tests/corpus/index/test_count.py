@@ -27,5 +27,6 @@ def test_phrases_from_a_file_into_a_result_folder(cli, write, tmp_path):
 def test_mistakes(cli, write):
     corpus = write("c.txt", "well , known")
     cli("count", "--corpus", corpus, "a", " ").refused("Phrase 2", "no tokens")
+    cli("count", "--corpus", corpus, "caf\udce9").refused("not valid Unicode")
     cli("count", "--corpus", corpus).refused("Give the phrases")
     assert "Tokenization mismatch" in cli("count", "--corpus", corpus, "well, known").ok().err

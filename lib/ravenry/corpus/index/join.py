@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 _BROADCAST_NGRAMS = 8_000_000
 # Processor seconds per item, from the `index` benchmark. Only their ratios matter.
 _SCAN_PER_CORPUS_TOKEN = 0.06e-6
-_JOIN_PER_TABLE_ROW = 0.25e-6
+_JOIN_PER_TABLE_ROW = 0.5e-6
 _JOIN_PER_GENERATED_NGRAM = 4e-6
-_JOIN_SET_UP = 10.0
+_JOIN_SET_UP = 5.0
 
 
 def join_is_quicker(index: IndexCorpus, sequences: Sequences, max_n: int | None) -> bool:

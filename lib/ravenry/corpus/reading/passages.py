@@ -55,7 +55,7 @@ class Rows:
         """The number of rows and a digest of their texts, which does not depend on the file's format."""
         digest = hashlib.sha256()
         for text in self.texts:
-            data = text.encode()
+            data = text.encode(errors="surrogatepass")
             digest.update(len(data).to_bytes(8, "little") + data)
         return {"rows": len(self.texts), "sha256": digest.hexdigest()}
 
