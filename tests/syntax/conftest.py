@@ -20,8 +20,19 @@ def audit(cli, tmp_path):
     return audit
 
 
-@pytest.fixture(scope="session")
-def supar_models(tmp_path_factory):
+@pytest.fixture(scope="package")
+def one_thread():
+    """Tiny models gain nothing from threads, which slow them many times over on a busy machine."""
+    import torch
+
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
+@pytest.fixture(scope="package")
+def supar_models(tmp_path_factory, one_thread):
     """Real supar parsers by kind, trained on the small treebank by the command."""
     folder = tmp_path_factory.mktemp("supar")
     for kind, (name, text) in treebank.FILES.items():

@@ -6,6 +6,7 @@ import pytest
 
 from tests.syntax.treebank import conllu
 
+pytestmark = pytest.mark.usefixtures("one_thread")
 SMALL = "--hidden", 48, "--layers", 1, "--learning-rate", 0.01
 
 

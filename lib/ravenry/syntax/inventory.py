@@ -6,7 +6,7 @@ Every item is a string or a pair of numbers, and a long item is a pair of shorte
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass, field
 from itertools import repeat
 from typing import Protocol
@@ -67,7 +67,7 @@ class Sieve:
 
     def __init__(self, inventory: Inventory) -> None:
         self._inventory = inventory
-        tables = {**inventory.numbers, **inventory.keys}
+        tables: dict[str, Sized] = {**inventory.numbers, **inventory.keys}
         self.evidence = Evidence({table: np.zeros(len(items), np.bool_) for table, items in tables.items()})
 
     def strings(self, table: str, values: Sequence[str]) -> Ids:

@@ -34,8 +34,9 @@ def read_generations(session: Session, options: ParseOptions, run: Run) -> dict[
     """Each model's text by its name."""
     located: dict[str, str] = {}
     for given, location in map(split_name, options.generations):
-        if located.setdefault(name := given or file_stem(location), location) is not location:
+        if (name := given or file_stem(location)) in located:
             raise InputError(f"{located[name]} and {location} would both be called {name!r}. Name them with NAME=FILE.")
+        located[name] = location
     prompts = dict(map(split_name, options.prompts))
     if len(prompts) < len(options.prompts):
         raise InputError("--prompts is given twice for the same generations. Use NAME=FILE to give each its own.")

@@ -76,7 +76,7 @@ def write_parses(spark: SparkSession | None, corpus: Sequence[str] | DataFrame, 
     inputs = [split_name(item)[1] for item in (*options.generations, *options.prompts)]
     folder = ResultFolder(session, options.out, run.job, options.format, inputs + _locations(corpus))
     plan = Plan.check(session, corpus, options, run)
-    session.start(["spacy", "nltk", *["supar"] * bool(plan.pipeline.supar), __name__])
+    session.start(_preloaded(plan))
     with run_lock(session, folder.location):
         store = ParseStore(session, folder.location, plan.pipeline.name)
         with store.open():
@@ -84,7 +84,7 @@ def write_parses(spark: SparkSession | None, corpus: Sequence[str] | DataFrame, 
             result = ParseResult(plan, sentences.counts, _parse_missing(plan, sentences.distinct, store))
             if not options.sample:
                 _write(result, sentences, store.parses(), folder)
-            elif (read_run(session, folder.location) or {"settings": {"sample": 1}})["settings"].get("sample"):
+            elif (earlier := read_run(session, folder.location)) is None or earlier["settings"].get("sample"):
                 with folder.writing(run) as draft:  # an estimate never replaces parses
                     result.write_overview(draft)
     return result
@@ -106,6 +106,14 @@ def _session(spark: SparkSession | None, options: ParseOptions) -> Session:
         others = [item.partition("=")[2] for item in conf if item.startswith("spark.jars.packages=")]
         conf.append(f"spark.jars.packages={','.join([*others[-1:], spark_nlp_package()])}")
     return Session(spark, conf, brief=options.splitter != "spark-nlp")
+
+
+def _preloaded(plan: Plan) -> list[str]:
+    """What local workers import before they fork. Parsers look for GPUs on import, and a fork breaks CUDA."""
+    options = plan.options
+    if options.device == "cuda" or any("gpu" in item for item in options.spark_conf):
+        return ["nltk", __name__]
+    return ["nltk", __name__, "spacy", *(["supar"] if plan.pipeline.supar else [])]
 
 
 def _parse_missing(plan: Plan, distinct: DataFrame, store: ParseStore) -> dict[str, Any]:

@@ -43,7 +43,8 @@ class Limits:
 
     def _greedy(self, units: Sequence[str], joiner: str) -> list[str]:
         """Each piece is the shortest that reaches a limit. Doubling, then halving, finds it in few measurements."""
-        pieces, start = [], 0
+        pieces: list[str] = []
+        start = 0
 
         def reached(size: int) -> bool:
             return self._reached(joiner.join(units[start : start + size]), 0)

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -78,7 +79,7 @@ class SpacyParser:
         with self._nlp.memory_zone():  # or else the vocabulary keeps every word of the corpus
             documents = [self._nlp.make_doc(sentence.text) for sentence in sentences]
             for document in documents:
-                starts = np.full(len(document), -1, np.int64)  # no later word may start a sentence: one parse each
+                starts: Any = np.full(len(document), -1, np.int64)  # no later word starts a sentence: one parse each
                 starts[0] = 1
                 document.from_array(["SENT_START"], starts.view(np.uint64))
             parsed = []

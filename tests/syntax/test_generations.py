@@ -1,0 +1,55 @@
+"""Reading generations and their prompts. None of this needs Spark."""
+
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import FORMAT, Run
+from ravenry.runtime.session import Session
+from ravenry.syntax.parsing.config import ParseOptions
+from ravenry.syntax.parsing.generations import read_generations
+
+
+def read(**flags):
+    options = ParseOptions(out="unused", **flags)
+    return read_generations(Session(), options, Run("parse", options))
+
+
+def test_a_result_of_generate_brings_its_prompts_settings_and_newline_token(write, tmp_path):
+    write(
+        "gpt/run.json",
+        json.dumps({"tool": "ravenry", "format": FORMAT, "job": "generate", "settings": {"eos": "<eos>"}}),
+    )
+    rows = {
+        "passage": [1, 0, 0, 1],
+        "setting": list("aabb"),
+        "prompt": list("QPPQ"),
+        "text": ["x", "y <eos> z", "v", "w"],
+    }
+    pq.write_to_dataset(pa.table(rows), tmp_path / "gpt" / "tables" / "generations")
+    assert read(generations=tmp_path / "gpt") == {
+        "gpt (a)": (["P", "Q"], ["y\nz", "x"]),
+        "gpt (b)": (["P", "Q"], ["v", "w"]),
+    }
+
+
+def test_each_model_may_have_its_own_prompts(write):
+    files = {"a": write("a.txt", "x\n\n"), "b": write("b.jsonl", '{"prompt": "P", "text": "y"}\n')}
+    assert read(generations=files, prompts={"a": write("p.txt", "1\n2\n")}) == {
+        "a": (["1", "2"], ["x", ""]),
+        "b": (["P"], ["y"]),
+    }
+
+
+def test_refusals(write):
+    text = write("a.txt", "x\n")
+    for flags, cause in (
+        ({"generations": [text, text]}, "both be called"),
+        ({"generations": text, "prompts": {"b": text}}, "names no model"),
+        ({"generations": write("a.sentences", "Hi.\t0\t0\t0\nNo place.\n")}, "a.sentences, line 2"),
+    ):
+        with pytest.raises(InputError, match=cause):
+            read(**flags)
