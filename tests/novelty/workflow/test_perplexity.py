@@ -29,10 +29,10 @@ def test_the_mean_over_passages_of_their_generated_tokens(cli, write, tiny, tmp_
         assert ("do not begin with a space" in outcome.err) == bool(space)
         expected = [plain_perplexity(tiny("gpt2"), p, space * bool(p) + t) if t else None for p, t in PAIRS]
         assert pq.read_table(tmp_path / "out/tables/perplexity")["perplexity"].to_pylist() == pytest.approx(
-            expected, rel=1e-5
+            expected, abs=0.001
         )
         result = json.loads((tmp_path / "out/summary.json").read_text())["results"]["g"]
-        assert result["value"] == pytest.approx(sum(filter(None, expected)) / 3, rel=1e-5)
+        assert result["value"] == pytest.approx(sum(filter(None, expected)) / 3, abs=0.001)
         assert result["interval"][0] < result["value"] < result["interval"][1]
         assert (result["passages"], result["empty"]) == (3, 1)
 
