@@ -8,6 +8,7 @@ from __future__ import annotations
 import hashlib
 import io
 import os
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -73,11 +74,12 @@ class SuparParser:
         return [word if word == "&" or not self._escapes else escaped(word) for word in words]
 
 
-def use_device(device: str) -> None:
-    """supar's fields would put every tensor on the first GPU that torch sees, whichever the model is on."""
+def prepare_supar(device: str) -> None:
+    """Put supar's inputs on `device`, not on any GPU that torch sees, and hide torch's notices about supar's code."""
     from supar.utils.field import Field
 
     Field.device = device
+    warnings.filterwarnings("ignore", message=".*deprecated", module=r"supar\.")
 
 
 def _unwrapped(root: Any) -> Tree:
@@ -117,5 +119,5 @@ def _loaded(content: bytes, device: str) -> Any:
     parser = supar.PARSER[state["name"]]
     model = parser.MODEL(**state["args"]).load_pretrained(state["pretrained"])
     model.load_state_dict(state["state_dict"], strict=False)
-    use_device(device)
+    prepare_supar(device)
     return parser(state["args"], model.to(device), state["transform"])

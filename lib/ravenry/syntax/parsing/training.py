@@ -19,7 +19,7 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.storage import is_remote
 from ravenry.syntax.labels import detect_scheme
 from ravenry.syntax.parsing.config import Kind, TrainConfig
-from ravenry.syntax.parsing.supar_parser import MODEL_FILE, use_device
+from ravenry.syntax.parsing.supar_parser import MODEL_FILE, prepare_supar
 from ravenry.syntax.parsing.treebanks import Entry, read_treebank
 
 _HELD_OUT = 10
@@ -108,7 +108,7 @@ def _new_parser(kind: Kind, treebank: str, config: TrainConfig) -> Any:
 
     device = config.device if config.device != "auto" else "cuda" if torch.cuda.is_available() else "cpu"
     check_device(device, f"--device is {device}")
-    use_device(device)
+    prepare_supar(device)
     embedding = min(config.hidden, 100)
     parser = (supar.CRFConstituencyParser if kind == "constituency" else supar.BiaffineDependencyParser).build(
         MODEL_FILE,
