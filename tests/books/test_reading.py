@@ -63,8 +63,9 @@ def test_the_originals_id_table_names_books_and_their_set(write, run):
     assert [(read.id, read.corpus) for read in books_in(run, table).values()] == [("03", "copyright")]
 
 
-def test_gutenberg_boilerplate_is_removed_and_its_header_is_read(write, run):
-    read = books_in(run, write("pg7.txt", GUTENBERG))["pg7"]
+@pytest.mark.parametrize("space", [" ", "\u00a0"])
+def test_gutenberg_boilerplate_is_removed_and_its_header_is_read(write, run, space):
+    read = books_in(run, write("pg7.txt", GUTENBERG.replace("OF THIS", f"OF{space}THIS")))["pg7"]
     assert (read.text, read.title, read.metadata["author"]) == (HARBOUR, "The Harbour at Dawn", "A. Quay")
 
 

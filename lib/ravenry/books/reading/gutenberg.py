@@ -4,7 +4,7 @@ import re
 
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _START = re.compile(
-    r"^[ *]*\* *START OF (?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG(?:[^*]{0,400}\*+|.*)"
+    r"\*{3} *START OF (?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG(?:[^*]{0,400}\*+|.*)"
     r"|^[ *]*END[ *]+(?:THE )?SMALL PRINT.*",
     _FLAGS,
 )
@@ -22,11 +22,12 @@ def without_boilerplate(text: str) -> tuple[str, dict[str, str]]:
     """The book alone, and the title and author from the header. Any other text comes back as it is."""
     if "gutenberg" not in text.lower():
         return text, {}
-    end = _END.search(text)
-    start = _START.search(text, 0, end.start() if end else len(text))
+    spaced = text.replace("\N{NO-BREAK SPACE}", " ")
+    end = _END.search(spaced)
+    start = _START.search(spaced, 0, end.start() if end else len(text))
     if not start and not end:
         return text, {}
-    header = text[: start.start()] if start else ""
+    header = spaced[: start.start()] if start else ""
     body = text[start.end() if start else 0 : end.start() if end else None]
     fields = {name.lower(): " ".join(value.split()) for name, value in _FIELD.findall(header)}
     return _ILLUSTRATION.sub(r"\1", _CREDITS.sub("", body)).strip(), fields

@@ -29,6 +29,8 @@ def read_metadata(session: Session, location: str, fields: Collection[str]) -> d
     columns = tuple(dict.fromkeys((*_USUAL, *sorted({*fields, *lists}))))
     wanted = Wanted(text_flag="the header book_id", usual=(("book_id",), ("id",)), never=columns, extras=columns)
     rows = read_rows(session, location, "metadata table", wanted)
+    if not rows.texts:
+        raise InputError(f"The metadata table {location} has no rows.")
     books: dict[str, Metadata] = {}
     for row, id in enumerate(text.strip() for text in rows.texts):
         if id in books:

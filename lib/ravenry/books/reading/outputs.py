@@ -139,7 +139,9 @@ def _read_file(session: Session, path: str, model: str, skip_bad: bool, run: Run
     except BadInput as fault:
         raise fault.explained(path) from None
     if cut_off:
-        run.skip({"cut_off_last_lines": 1}, f"The last line of {path} is cut off", "That output was left out.")
+        run.skip(
+            {"cut_off_last_lines": 1}, f"The last line of {path} is cut off or broken", "That output was left out."
+        )
     run.skip(faults.counts, f"{path} has damaged records", "They were left out.")
     if len(rows) > 1 and all(text is None for _, _, text, *_ in rows):
         raise InputError(f"{path}: no record has text in its field `output`.")

@@ -139,7 +139,7 @@ def _book(id: str, source: _Source, content: str, row: Metadata, default_corpus:
         raise InputError(f"The book {source.path} has no text.")
     metadata = _middle_passage("\n".join(chapters)) | metadata | row
     corpus = source.corpus or metadata.get("corpus") or default_corpus or CORPORA[0]
-    corpus = re.sub(r"[\s_-]|ed$", "", corpus.lower())
+    corpus = re.sub(r"[\W_]|ed\b", "", corpus.lower())
     if corpus not in CORPORA:
         raise InputError(f"The book {id} has the corpus {metadata['corpus']!r}. It must be {' or '.join(CORPORA)}.")
     return Book(id, corpus, metadata, chapters)
