@@ -15,7 +15,7 @@ from ravenry.syntax.parsing.config import ParserSettings
 from ravenry.syntax.parsing.spacy_parser import SpacyModel
 from ravenry.syntax.parsing.supar_parser import SuparModel
 
-_BATCH_CHARACTERS = 12_000
+_CPU_BATCH_CHARACTERS, _GPU_BATCH_CHARACTERS = 5_000, 20_000
 _UNKNOWN_LABEL_TYPES = 0.2
 _TRIAL = Sentence("The parser works.")
 
@@ -50,20 +50,20 @@ class Pipeline:
         return f"{' + '.join(models)} ({self.scheme} labels)"
 
     def load(self, device: str) -> LoadedPipeline:
-        return LoadedPipeline([self.spacy.load(device), *(model.load(device) for model in self.supar)], self.scheme)
+        parsers: list[Parser] = [self.spacy.load(device), *(model.load(device) for model in self.supar)]
+        return LoadedPipeline(parsers, self.scheme, _CPU_BATCH_CHARACTERS if device == "cpu" else _GPU_BATCH_CHARACTERS)
 
 
 class LoadedPipeline:
-    def __init__(self, parsers: Sequence[Parser], scheme: Scheme) -> None:
-        self._parsers, self._scheme = parsers, scheme
+    def __init__(self, parsers: Sequence[Parser], scheme: Scheme, batch_characters: int) -> None:
+        self._parsers, self._scheme, self._batch_characters = parsers, scheme, batch_characters
         if error := self._rows([_TRIAL])[0]["error"]:
             raise RavenryError(f"The parser fails even on the sentence {_TRIAL.text!r}: {error}.")
 
     def rows(self, texts: Sequence[str]) -> list[dict[str, Any]]:
         """A table row for each text, shortest first. A text that breaks a parser gets an `error` instead of a parse."""
-        return [
-            row for batch in _batches(sorted(texts, key=lambda text: (len(text), text))) for row in self._rows(batch)
-        ]
+        batches = _batches(sorted(texts, key=lambda text: (len(text), text)), self._batch_characters)
+        return [row for batch in batches for row in self._rows(batch)]
 
     def _rows(self, sentences: list[Sentence]) -> list[dict[str, Any]]:
         try:
@@ -78,11 +78,11 @@ class LoadedPipeline:
         return self._rows(sentences[:middle]) + self._rows(sentences[middle:])
 
 
-def _batches(texts: Sequence[str]) -> Iterator[list[Sentence]]:
+def _batches(texts: Sequence[str], characters: int) -> Iterator[list[Sentence]]:
     """Runs of texts, which come shortest first, that take about the same memory once padded."""
     batch: list[Sentence] = []
     for text in texts:
-        if batch and (len(batch) + 1) * len(text) > _BATCH_CHARACTERS:
+        if batch and (len(batch) + 1) * len(text) > characters:
             yield batch
             batch = []
         batch.append(Sentence(text))

@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from ravenry.runtime.errors import InputError, first_line, require
 from ravenry.syntax.parses import Arcs, Sentence, Tree
 
 _UNUSED = ("ner", "entity_ruler", "lemmatizer", "attribute_ruler", "senter", "sentencizer", "textcat")
+_MOST_WORDS = 200_000
 
 
 @dataclass(frozen=True)
@@ -55,10 +57,9 @@ class SpacyModel:
 
 class SpacyParser:
     def __init__(self, model: SpacyModel, device: str) -> None:
-        import spacy
         from thinc.api import NumpyOps, require_gpu, set_current_ops
 
-        self._parses = model.parses
+        self._model = model
         if device == "cpu":
             set_current_ops(NumpyOps(use_blis=False))  # NumPy's BLAS is much the faster on batches
         else:
@@ -68,29 +69,36 @@ class SpacyParser:
                 raise InputError(
                     f"spaCy cannot use the GPU: {first_line(error)}. Install CuPy, or use --device cpu."
                 ) from None
-        try:
-            self._nlp = spacy.load(model.location, exclude=[*_UNUSED, *(() if model.parses else ("parser",))])
-        except (OSError, ValueError) as error:
-            raise InputError(
-                f"Cannot load the spaCy model {model.location}: {first_line(error)}. Every executor must have it."
-            ) from None
+        self._load()
 
     def parse(self, sentences: Sequence[Sentence]) -> list[Sentence]:
-        with self._nlp.memory_zone():  # or else the vocabulary keeps every word of the corpus
-            documents = [self._nlp.make_doc(sentence.text) for sentence in sentences]
-            for document in documents:
-                starts: Any = np.full(len(document), -1, np.int64)  # no later word starts a sentence: one parse each
-                starts[0] = 1
-                document.from_array(["SENT_START"], starts.view(np.uint64))
-            parsed = []
-            for sentence, tokens in zip(sentences, self._nlp.pipe(documents, batch_size=len(documents)), strict=True):
-                words, arcs = [token.text for token in tokens], []
-                if self._parses:
-                    offsets = tokens.to_array("HEAD").view(np.int64).tolist()
-                    heads = [at + offset if offset else 0 for at, offset in enumerate(offsets, 1)]
-                    arcs = [Arcs(words, heads, [token.dep_ for token in tokens])]
-                parsed.append(sentence._replace(trees=[Tree(words, [token.tag_ for token in tokens])], arcs=arcs))
-            return parsed
+        if len(self._nlp.vocab) > _MOST_WORDS:  # it keeps every word it meets, which is what makes tokenizing fast
+            self._load()
+        documents = [self._nlp.make_doc(sentence.text) for sentence in sentences]
+        for document in documents:
+            starts: Any = np.full(len(document), -1, np.int64)  # no later word starts a sentence: one parse each
+            starts[0] = 1
+            document.from_array(["SENT_START"], starts.view(np.uint64))
+        parsed = []
+        for sentence, document in zip(sentences, self._nlp.pipe(documents, batch_size=len(documents)), strict=True):
+            columns: Any = document.to_array(["ORTH", "TAG", "DEP", "HEAD"]).T
+            words, tags, labels = (list(map(self._string, column)) for column in columns[:3].tolist())
+            heads = [at + step if step else 0 for at, step in enumerate(columns[3].astype(np.int64).tolist(), 1)]
+            arcs = [Arcs(words, heads, labels)] if self._model.parses else []
+            parsed.append(sentence._replace(trees=[Tree(words, tags)], arcs=arcs))
+        return parsed
+
+    def _load(self) -> None:
+        import spacy
+
+        location, unused = self._model.location, [*_UNUSED, *(() if self._model.parses else ("parser",))]
+        try:
+            self._nlp = spacy.load(location, exclude=unused)
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"Cannot load the spaCy model {location}: {first_line(error)}. Every executor must have it."
+            ) from None
+        self._string = cache(self._nlp.vocab.strings.as_string)
 
 
 def _digest(folder: Path) -> str:
