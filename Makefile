@@ -3,12 +3,12 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 
 .NOTPARALLEL:
-.PHONY: help install demo test lint format bench wheel constraints java clean
+.PHONY: help install demo test lint format bench wheel constraints java spacy-model clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
-install: $(VENV)/.with-dev $(VENV)/.warm ## Create .venv with everything the tests need
+install: $(VENV)/.with-dev $(VENV)/.warm spacy-model ## Create .venv with everything the tests need
 
 demo: $(VENV)/.with-spark java ## Run the novelty audit on the bundled sample
 	@$(BIN)/ravenry demo --out out/demo
@@ -26,17 +26,22 @@ format: $(VENV)/.with-dev ## Format the code
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-bench: $(VENV)/.with-bench $(VENV)/.warm ## Run the benchmarks; ARGS names some of them
+bench: $(VENV)/.with-bench $(VENV)/.warm spacy-model ## Run the benchmarks; ARGS names some of them
 	$(BIN)/python -m benchmarks $(ARGS)
 
 wheel: $(BIN)/python ## Build the wheel into dist/
 	$(BIN)/python -m pip wheel --quiet --no-deps --wheel-dir dist .
 
 constraints: $(VENV)/.with-dev $(VENV)/.with-bench ## Pin what is installed now
-	$(BIN)/python -m pip list --format=freeze --exclude ravenry --exclude pip --exclude setuptools > constraints.txt
+	$(BIN)/python -m pip list --format=freeze \
+		$(addprefix --exclude ,ravenry pip setuptools en_core_web_sm) > constraints.txt
 
 java: $(BIN)/python
 	@sh scripts/ensure-java.sh $(VENV)
+
+# Only the syntax audit needs it, so the rest stays usable if it cannot be had.
+spacy-model:
+	-@sh scripts/ensure-spacy-model.sh $(VENV)
 
 clean: ## Remove build output and caches, but not .venv
 	rm -rf build dist out/demo .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache

@@ -8,21 +8,34 @@ from typing import Any
 
 __version__ = "0.1.0"
 
-_PUBLIC = {
-    "InputError": "runtime.errors",
-    "RavenryError": "runtime.errors",
-    "CountConfig": "corpus.index.config",
-    "IndexConfig": "corpus.index.config",
-    "build_index": "corpus.index.api",
-    "count_phrases": "corpus.index.api",
-    "read_index": "corpus.index.api",
-    "run_count": "corpus.index.count",
-    "run_index": "corpus.index.job",
-    "NoveltyConfig": "novelty.config",
-    "NoveltyResult": "novelty.result",
-    "audit_novelty": "novelty.api",
-    "run_novelty": "novelty.job",
+_MODULES = {
+    "runtime.errors": "InputError RavenryError",
+    "corpus.index.api": "build_index count_phrases read_index",
+    "corpus.index.config": "CountConfig IndexConfig",
+    "corpus.index.count": "run_count",
+    "corpus.index.job": "run_index",
+    "novelty.api": "audit_novelty",
+    "novelty.config": "NoveltyConfig",
+    "novelty.job": "run_novelty",
+    "novelty.result": "NoveltyResult",
+    "novelty.workflow.config": "GenerateConfig PerplexityConfig PromptsConfig",
+    "novelty.workflow.generate": "generate_texts run_generate",
+    "novelty.workflow.perplexity_job": "run_perplexity score_perplexity",
+    "novelty.workflow.prompts": "draw_prompts run_prompts",
+    "syntax.api": "audit_syntax parse_text",
+    "syntax.config": "SyntaxConfig",
+    "syntax.job": "run_syntax",
+    "syntax.parsing.config": "ParseConfig",
+    "syntax.parsing.job": "run_parse",
+    "syntax.result": "SyntaxResult",
+    "books.config": "MatchConfig QueryConfig ScoreConfig WindowsConfig",
+    "books.match_job": "match_books run_books_match",
+    "books.query_job": "run_books_query",
+    "books.result": "BooksResult",
+    "books.score_job": "run_books_score",
+    "books.windows": "run_books_windows",
 }
+_PUBLIC = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted(_PUBLIC)
 
 

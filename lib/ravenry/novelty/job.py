@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from ravenry.corpus.index.index_corpus import open_corpus
 from ravenry.corpus.reading.passages import split_name
+from ravenry.models.model import PACKAGES
 from ravenry.novelty.analysis import analyse
 from ravenry.novelty.config import NoveltyConfig
 from ravenry.novelty.fluency import Fluency
@@ -16,6 +17,7 @@ from ravenry.novelty.method import checked_method
 from ravenry.novelty.passages import Passages
 from ravenry.novelty.raven_files import read_pointwise
 from ravenry.novelty.result import NoveltyResult
+from ravenry.novelty.workflow.stored import stored_eos
 from ravenry.report import charts
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
@@ -30,14 +32,16 @@ _WARM = "ravenry.corpus.warm"
 
 def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> NoveltyResult:
     """Run the job on `spark`; without one, on the active session or on a new local one."""
-    run, options = Run("novelty", config), config.options()
+    run, options = Run("novelty", config, PACKAGES if config.perplexity else ()), config.options()
     session = Session(spark, config.spark_conf, brief=options.method != "join")
     small_side = [split_name(item)[1] for item in (*config.generations, *config.prompts, *config.pointwise)]
     folder = ResultFolder(session, config.out, run.job, config.format, [*config.corpus, *small_side])
     corpus = open_corpus(session, config.corpus, config.index, options, run) if config.corpus or config.index else None
     options = checked_method(corpus, options, run)
-    eos = corpus.tokenizer.eos if corpus else options.eos
-    fluency = Fluency(options.perplexity, options, eos) if options.perplexity else None
+    fluency = None
+    if options.perplexity:
+        tokens = [corpus.tokenizer.eos if corpus else options.eos, *(stored_eos(session, path) for path in small_side)]
+        fluency = Fluency(options.perplexity, options, next(filter(None, tokens), None))
     given, texts = None, []
     if config.pointwise:
         passages, given = read_pointwise(session, config.pointwise, run)
