@@ -46,7 +46,7 @@ def read_generations(session: Session, options: ParseOptions, run: Run) -> dict[
         raise InputError("--prompts needs --generations.")
     models: dict[str, Unsplit | Split] = {}
     for name, location in located.items():
-        if location.endswith(".sentences"):
+        if location.lower().endswith(".sentences"):
             models[name] = split = _read_sentences(session, location)
             record = {"sentences": Rows([sentence.text for sentence in split.sentences]).fingerprint()}
         else:
