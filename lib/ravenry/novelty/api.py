@@ -6,11 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ravenry.corpus.index.api import CorpusSource, open_source
-from ravenry.corpus.reading.passages import Rows
-from ravenry.novelty.analysis import analyse
-from ravenry.novelty.config import NoveltyOptions
-from ravenry.novelty.fluency import Fluency
-from ravenry.novelty.inputs import (
+from ravenry.corpus.reading.generations import (
     default_name,
     paired,
     prompts_at,
@@ -19,6 +15,10 @@ from ravenry.novelty.inputs import (
     wanted_generations,
     wanted_prompts,
 )
+from ravenry.corpus.reading.passages import Rows
+from ravenry.novelty.analysis import analyse
+from ravenry.novelty.config import NoveltyOptions
+from ravenry.novelty.fluency import Fluency
 from ravenry.novelty.method import checked_method
 from ravenry.novelty.passages import Passages
 from ravenry.novelty.result import NoveltyResult

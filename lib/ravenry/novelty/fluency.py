@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from ravenry.corpus.reading.generations import Texts
 from ravenry.models.model import Model, open_backend
 from ravenry.novelty.config import NoveltyOptions
-from ravenry.novelty.passages import Texts
 from ravenry.novelty.result import NoveltyResult
 from ravenry.novelty.workflow.config import PerplexityOptions
 from ravenry.novelty.workflow.perplexity import measure_perplexity

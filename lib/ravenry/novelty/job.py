@@ -7,17 +7,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ravenry.corpus.index.index_corpus import open_corpus
+from ravenry.corpus.reading.generations import read_texts
 from ravenry.corpus.reading.passages import split_name
+from ravenry.corpus.reading.stored import stored_eos
 from ravenry.models.model import PACKAGES
 from ravenry.novelty.analysis import analyse
 from ravenry.novelty.config import NoveltyConfig
 from ravenry.novelty.fluency import Fluency
-from ravenry.novelty.inputs import read_texts
 from ravenry.novelty.method import checked_method
 from ravenry.novelty.passages import Passages
 from ravenry.novelty.raven_files import read_pointwise
 from ravenry.novelty.result import NoveltyResult
-from ravenry.novelty.workflow.stored import stored_eos
 from ravenry.report import charts
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder

@@ -10,20 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ravenry.corpus.automaton import Ints
+from ravenry.corpus.reading.generations import Texts
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Longs
 
 SOURCES = ("training", "context", "both")
-
-
-class Texts(NamedTuple):
-    """One model's rows, as they were read."""
-
-    name: str
-    file_name: str
-    prompts: list[str]
-    generations: list[str]
 
 
 class Model(NamedTuple):

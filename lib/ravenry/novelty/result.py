@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -18,9 +17,8 @@ from ravenry.novelty.passages import Passages
 from ravenry.novelty.report import figures, render
 from ravenry.novelty.tables import passages_table, spans_table
 from ravenry.report.page import framed
-from ravenry.runtime.config import JobConfig, TableFormat, load_settings
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import Draft, ResultFolder
+from ravenry.runtime.results import Draft, WritableResult
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
@@ -28,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(repr=False, eq=False)
-class NoveltyResult:
+class NoveltyResult(WritableResult):
     """Use `summary`, `corpus`, `warnings`, `passages`, `spans`, `to_arrow`, `html` and `write`. The rest may change."""
 
     session: Session
@@ -66,21 +64,13 @@ class NoveltyResult:
         """The report, as one self-contained page."""
         return render(self, self._figures)
 
-    def write(self, out: str | os.PathLike[str], *, format: TableFormat = "parquet", raven_files: bool = False) -> None:
-        """Write the result folder, as the command does."""
-        config = load_settings(JobConfig, {"out": out, "format": format})
-        self.write_to(ResultFolder(self.session, config.out, self.run.job, config.format), raven_files)
-
-    def write_to(self, folder: ResultFolder, raven_files: bool) -> None:
-        with folder.writing(self.run) as draft, self.run.step("Writing the result"):
-            for name, table in self.to_arrow().items():
-                draft.write_table(name, table)
-            draft.write_summary(self.summary, corpus=self.corpus or None)
-            for name, svg in self._figures.items():
-                draft.write_text(f"figures/{name}.svg", svg)
-            draft.write_text("report.html", self.html())
-            if raven_files:
-                self._write_raven_files(draft)
+    def _write_files(self, draft: Draft, raven_files: bool) -> None:
+        draft.write_summary(self.summary, corpus=self.corpus or None)
+        for name, svg in self._figures.items():
+            draft.write_text(f"figures/{name}.svg", svg)
+        draft.write_text("report.html", self.html())
+        if raven_files:
+            self._write_raven_files(draft)
 
     @cached_property
     def _figures(self) -> dict[str, str]:

@@ -26,7 +26,7 @@ def prepare() -> Path | None:
         settings = {"spark_conf": [options] if own_spark else [], "random_counts": True, "out": f"{folder}/result"}
         run_novelty(NoveltyConfig(**novelty_inputs(), **settings))  # type: ignore[arg-type]
         build_index(None, novelty_inputs()["corpus"], f"{folder}/index", ngrams=3)
-        run_count(CountConfig(index=f"{folder}/index", phrases=["the"]))  # type: ignore[call-arg]
+        run_count(CountConfig(index=f"{folder}/index", phrases=["the"]))
         if own_spark:
             local_spark.stop()
         if not draft.exists():

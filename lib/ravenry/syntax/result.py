@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,9 +10,8 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ravenry.report.page import framed
-from ravenry.runtime.config import JobConfig, TableFormat, load_settings
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import Draft, ResultFolder
+from ravenry.runtime.results import Draft, WritableResult
 from ravenry.runtime.session import Session
 from ravenry.syntax.config import SyntaxOptions
 from ravenry.syntax.counting import History
@@ -28,7 +26,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(repr=False, eq=False)
-class SyntaxResult:
+class SyntaxResult(WritableResult):
     """Use `summary`, `training`, `not_computed`, `warnings`, `passages`, `examples`, `to_arrow`, `html` and `write`."""
 
     session: Session
@@ -68,20 +66,12 @@ class SyntaxResult:
         """The report, as one self-contained page."""
         return render(self, self._chart)
 
-    def write(self, out: str | os.PathLike[str], *, format: TableFormat = "parquet", raven_files: bool = False) -> None:
-        """Write the result folder, as the command does."""
-        config = load_settings(JobConfig, {"out": out, "format": format})
-        self.write_to(ResultFolder(self.session, config.out, self.run.job, config.format), raven_files)
-
-    def write_to(self, folder: ResultFolder, raven_files: bool) -> None:
-        with folder.writing(self.run) as draft, self.run.step("Writing the result"):
-            for name, table in self.to_arrow().items():
-                draft.write_table(name, table)
-            draft.write_summary(self.summary, training=self.training)
-            draft.write_text("figures/dependency-paths.svg", self._chart)
-            draft.write_text("report.html", self.html())
-            if raven_files:
-                self._write_raven_files(draft)
+    def _write_files(self, draft: Draft, raven_files: bool) -> None:
+        draft.write_summary(self.summary, training=self.training)
+        draft.write_text("figures/dependency-paths.svg", self._chart)
+        draft.write_text("report.html", self.html())
+        if raven_files:
+            self._write_raven_files(draft)
 
     @cached_property
     def _chart(self) -> str:

@@ -8,9 +8,9 @@ import threading
 import pyarrow.parquet as pq
 import pytest
 
+from ravenry.corpus.reading.stored import stored_texts
 from ravenry.novelty.workflow.config import GenerateOptions
 from ravenry.novelty.workflow.generate import generate_texts, trimmed
-from ravenry.novelty.workflow.stored import stored_texts
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from tests.models.scripted import fails, says

@@ -13,12 +13,12 @@ import pyarrow as pa
 
 from ravenry.corpus.detokenize import with_line_breaks
 from ravenry.corpus.reading.passages import PROMPTS, Rows
+from ravenry.corpus.reading.stored import TABLES, stored_eos, stored_prompts
 from ravenry.models.interface import Answer, Request, Status
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.novelty.workflow.config import GenerateConfig, GenerateOptions
 from ravenry.novelty.workflow.outcome import Outcome
 from ravenry.novelty.workflow.sources import Source, location_of, rows_of
-from ravenry.novelty.workflow.stored import TABLES, stored_eos, stored_prompts
 from ravenry.report.numbers import counted
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import RavenryError

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from ravenry.corpus.reading.generations import paired, read_texts, split_by_model, wanted_generations
+from ravenry.corpus.reading.passages import split_name
+from ravenry.corpus.reading.stored import stored_eos
 from ravenry.models.model import PACKAGES, Model, open_backend
-from ravenry.novelty.config import NoveltyOptions
-from ravenry.novelty.inputs import paired, read_texts, split_by_model, split_name, wanted_generations
 from ravenry.novelty.workflow.config import PerplexityConfig, PerplexityOptions
 from ravenry.novelty.workflow.outcome import Outcome
 from ravenry.novelty.workflow.perplexity import measure_perplexity
 from ravenry.novelty.workflow.sources import rows_of
-from ravenry.novelty.workflow.stored import stored_eos
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
@@ -32,7 +32,7 @@ def run_perplexity(config: PerplexityConfig, spark: SparkSession | None = None) 
     eos = config.eos or next(filter(None, (stored_eos(session, location) for location in locations)), None)
     config = config.model_copy(update={"eos": eos})
     run = Run("perplexity", config, PACKAGES)
-    inputs = read_texts(session, config.generations, config.prompts, _reading(config), run)
+    inputs = read_texts(session, config.generations, config.prompts, config, run)
     with run.step("Checking the model"):
         backend = open_backend(config.model, "score", config)
     with locked_store(session, folder.location) as store:
@@ -56,16 +56,12 @@ def score_perplexity(
     `resume`, if one is given. `settings` are the flags of `ravenry perplexity`, such as `window=512`.
     """
     options, session = load_settings(PerplexityOptions, settings), Session(spark, brief=True)
-    run, reading = Run("perplexity", options), _reading(options)
+    run = Run("perplexity", options)
     backend, texts = open_backend(model, "score", options), {}
     for name, frame in split_by_model(generations).items():
-        rows = rows_of(session, frame, "generations", wanted_generations(reading), options.passage_format)
-        one = paired(name, name, rows, None, reading, run)
+        rows = rows_of(session, frame, "generations", wanted_generations(options), options.passage_format)
+        one = paired(name, name, rows, None, options, run)
         texts[name] = one.prompts, one.generations
     with locked_store(session, resume) as store:
         table = measure_perplexity(Model(backend, session, run, store), texts, options, run).table
     return session.get().createDataFrame(table)
-
-
-def _reading(options: PerplexityOptions) -> NoveltyOptions:
-    return NoveltyOptions(**options.model_dump(include={"generation_column", "prompt_column", "passage_format"}))

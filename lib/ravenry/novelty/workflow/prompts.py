@@ -11,11 +11,11 @@ from ravenry.corpus.reading.columns import Wanted
 from ravenry.corpus.reading.files import suffixes
 from ravenry.corpus.reading.listing import list_inputs
 from ravenry.corpus.reading.passages import Rows, read_rows
+from ravenry.corpus.reading.stored import TABLES
 from ravenry.novelty.workflow.config import PromptsConfig, PromptsOptions
 from ravenry.novelty.workflow.drawing import Document, Drawn, draw, one_line, token_ends
 from ravenry.novelty.workflow.outcome import Outcome
 from ravenry.novelty.workflow.sources import Source, location_of, rows_of
-from ravenry.novelty.workflow.stored import TABLES
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder

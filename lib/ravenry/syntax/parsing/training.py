@@ -42,7 +42,7 @@ def run_train_parser(config: TrainConfig) -> dict[str, Any]:
         for split, entries in splits.items():
             Path(files[split]).write_text("".join(entry.text for entry in entries))  # supar reads the default encoding
         summary = {"kind": kind, "sentences": {split: len(entries) for split, entries in splits.items()}}
-        summary |= _train(kind, files, draft._claim(MODEL_FILE), config, run)
+        summary |= _train(kind, files, draft.claim(MODEL_FILE), config, run)
         draft.write_summary({"parser": summary})
         draft.write_text("report.html", render_page("ravenry.syntax", "training.html", run, summary=summary))
     return summary

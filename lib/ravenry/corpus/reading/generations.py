@@ -5,13 +5,11 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple, Protocol
 
 from ravenry.corpus.reading.columns import Wanted, plain
 from ravenry.corpus.reading.passages import GENERATIONS, PROMPTS, Rows, file_stem, read_rows, split_name
-from ravenry.novelty.config import NoveltyOptions
-from ravenry.novelty.passages import Texts
-from ravenry.novelty.workflow.stored import stored_prompts, stored_texts
+from ravenry.corpus.reading.stored import stored_prompts, stored_texts
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
@@ -19,16 +17,38 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.storage import folder_path
 
 
-def wanted_generations(options: NoveltyOptions) -> Wanted:
+class PassageSettings(Protocol):
+    """The settings of any job that reads generations."""
+
+    @property
+    def generation_column(self) -> str | None: ...
+
+    @property
+    def prompt_column(self) -> str | None: ...
+
+    @property
+    def passage_format(self) -> str | None: ...
+
+
+class Texts(NamedTuple):
+    """One model's rows, as they were read."""
+
+    name: str
+    file_name: str
+    prompts: list[str]
+    generations: list[str]
+
+
+def wanted_generations(options: PassageSettings) -> Wanted:
     return replace(GENERATIONS, text=options.generation_column, extras=(options.prompt_column or "prompt",))
 
 
-def wanted_prompts(options: NoveltyOptions) -> Wanted:
+def wanted_prompts(options: PassageSettings) -> Wanted:
     return replace(PROMPTS, text=options.prompt_column)
 
 
 def read_texts(
-    session: Session, generations: Sequence[str], prompts: Sequence[str], options: NoveltyOptions, run: Run
+    session: Session, generations: Sequence[str], prompts: Sequence[str], options: PassageSettings, run: Run
 ) -> list[Texts]:
     """Each model's texts, from items of the form `FILE` or `NAME=FILE`."""
     located: dict[str, str] = {}
@@ -72,14 +92,14 @@ def default_name(session: Session, location: str) -> str:
     return os.path.basename(folder_path(location)) if read_run(session, location) else file_stem(location)
 
 
-def prompts_at(session: Session, location: str, options: NoveltyOptions) -> Rows:
+def prompts_at(session: Session, location: str, options: PassageSettings) -> Rows:
     if (stored := stored_prompts(session, location)) is not None:
         return Rows(stored)
     return read_rows(session, location, "prompts file", wanted_prompts(options), options.passage_format)
 
 
 def texts_at(
-    session: Session, name: str, location: str, prompts: tuple[str, Rows] | None, options: NoveltyOptions, run: Run
+    session: Session, name: str, location: str, prompts: tuple[str, Rows] | None, options: PassageSettings, run: Run
 ) -> list[Texts]:
     """The texts in a file or table. A result folder brings its prompts, and a sweep brings a model per setting."""
     if (stored := stored_texts(session, location, run)) is None:
@@ -99,7 +119,7 @@ def texts_at(
 
 
 def paired(
-    name: str, location: str, rows: Rows, prompts: tuple[str, Rows] | None, options: NoveltyOptions, run: Run
+    name: str, location: str, rows: Rows, prompts: tuple[str, Rows] | None, options: PassageSettings, run: Run
 ) -> Texts:
     """One model's texts. Without `prompts`, they come from the generations' own prompt column, if there is one."""
     if not rows.texts:
