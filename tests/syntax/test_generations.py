@@ -19,20 +19,19 @@ def read(**flags):
 
 
 def test_a_result_of_generate_brings_its_prompts_settings_and_newline_token(write, tmp_path):
-    write(
-        "gpt/run.json",
-        json.dumps({"tool": "ravenry", "format": FORMAT, "job": "generate", "settings": {"eos": "<eos>"}}),
-    )
+    record = {"settings": {"eos": "<eos>", "format": "parquet"}, "inputs": {"decodings": ["a", "b"]}}
+    write("gpt/run.json", json.dumps({"tool": "ravenry", "format": FORMAT, "job": "generate", **record}))
     rows = {
         "passage": [1, 0, 0, 1],
         "setting": list("aabb"),
         "prompt": list("QPPQ"),
-        "text": ["x", "y <eos> z", "v", "w"],
+        "text": ["x", "y <eos> z", "v", None],
+        "status": ["ok", "ok", "ok", "refused"],
     }
     pq.write_to_dataset(pa.table(rows), tmp_path / "gpt" / "tables" / "generations")
     assert read(generations=tmp_path / "gpt") == {
         "gpt (a)": (["P", "Q"], ["y\nz", "x"]),
-        "gpt (b)": (["P", "Q"], ["v", "w"]),
+        "gpt (b)": (["P", "Q"], ["v", ""]),
     }
 
 
