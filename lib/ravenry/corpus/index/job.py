@@ -48,6 +48,7 @@ def run_index(config: IndexConfig, spark: SparkSession | None = None) -> dict[st
 
 def write_index(session: Session, source: Sequence[str] | DataFrame, options: IndexOptions) -> dict[str, Any]:
     run, folder = Run("index", options), folder_path(options.out)
+    session.delta |= options.format == "delta"  # before a remote folder makes Spark start
     store = open_store(session, folder)
     committed = _existing(store, folder)
     if options.append and committed and committed.versions:
