@@ -1,0 +1,153 @@
+"""Settings of the grammar audit."""
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, field_validator, model_validator
+
+from ravenry.corpus.config import ReadSettings
+from ravenry.models.config import LocalOptions
+from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, option
+
+
+def _spelled(**synonyms: str) -> BeforeValidator:
+    return BeforeValidator(lambda value: synonyms.get(value.lower(), value) if isinstance(value, str) else value)
+
+
+Method = Annotated[Literal["holistic", "pll", "pll-word-l2r", "causal"], _spelled(mlm="pll")]
+Order = Annotated[Literal["bad-first", "good-first"], _spelled(zorro="bad-first", unmasked="good-first")]
+Ties = Literal["loss", "half"]
+MODEL = re.compile(r"(?:(?!hf:)(?P<name>.+?)=)?hf:(?P<source>.+)")
+_VOCAB = "A result of `grammar vocab`, or a vocabulary table in Zorro's format."
+
+
+class VocabOptions(ReadSettings):
+    """How to count. `count_vocabulary` takes these as keyword arguments."""
+
+    tokenizer: str = option(..., "The model's tokenizer: hf:NAME_OR_FOLDER.", metavar="NAME")
+    spacy_model: str = option("en_core_web_sm", "The tagger: a spaCy model with Penn tags.", metavar="NAME")
+    lower_case: bool | None = option(None, "Count words in lower case. Default: only if the tokenizer lower-cases.")
+    stop_words: Location | None = option(None, "Function words, one per line. Default: built in.", metavar="FILE")
+    non_dictionary: Location | None = option(
+        None, "Entries that are not words, one per line. Default: built in.", metavar="FILE"
+    )
+
+    @field_validator("tokenizer")
+    @classmethod
+    def _has_entries(cls, name: str) -> str:
+        if not re.fullmatch("hf:.+", name):
+            raise ValueError("must be hf:NAME_OR_FOLDER")
+        return name
+
+
+class VocabConfig(VocabOptions, JobConfig):
+    """The whole `ravenry grammar vocab` job."""
+
+    corpus: Repeated = option(
+        ..., "A file, folder, glob or table. Each name gets a column. May repeat.", metavar="[NAME=]PATH", min_length=1
+    )
+
+
+class SuiteOptions(Settings):
+    """Which paradigms a suite has."""
+
+    paradigms: Repeated = option(
+        [], "A YAML file that adds or replaces paradigms and word classes. May repeat.", metavar="FILE"
+    )
+    only: Repeated = option([], "Keep only this paradigm or phenomenon. May repeat.", metavar="NAME")
+
+
+class WordsConfig(SuiteOptions, JobConfig):
+    """The whole `ravenry grammar words` job."""
+
+    vocab: Location = option(..., _VOCAB, metavar="PATH")
+    legal: Location | None = option(
+        None, "A folder of word files in Zorro's format. What it lacks is chosen automatically.", metavar="DIR"
+    )
+    review: bool = option(False, "Ask about each word in the terminal. A rerun goes on where you stopped.")
+    reviewed_only: bool = option(False, "Reject the words that neither a review nor --legal has accepted.")
+    min_count: int = option(5, "An automatic choice needs this many occurrences with the tag.", ge=1)
+    counterbalance: bool = option(True, "Choose words that are equally frequent in the corpora. Default: yes.")
+    balance: Repeated = option(
+        [],
+        "A corpus to counterbalance. The first weights the draw. May repeat. "
+        "Default: aochildes and wikipedia1 if the vocabulary has them, or else all.",
+        metavar="NAME",
+    )
+    tolerance: int = option(1000, "Summed frequencies must differ by less than this.", ge=1)
+    seed: int = option(4, "Seeds the counterbalancing.")
+
+
+class MakeOptions(SuiteOptions):
+    """How to make pairs. `make_pairs` takes these as keyword arguments."""
+
+    words: Location | None = option(
+        None, "A result of `grammar words`, or a folder of Zorro's word files. Default: built in.", metavar="DIR"
+    )
+    vocab: Location | None = option(None, f"Use only its words. {_VOCAB} Default: that of --words.", metavar="PATH")
+    pairs: int = option(2000, "Pairs per paradigm.", also=("pairs-per-paradigm",), ge=1, le=1_000_000)
+    seed: int = option(0, "Seeds the filling of templates.")
+
+
+class MakeConfig(MakeOptions, JobConfig):
+    """The whole `ravenry grammar make` job."""
+
+
+class ScoreOptions(LocalOptions):
+    """How to score. `score_pairs` takes these as keyword arguments."""
+
+    model: Repeated = option(
+        [],
+        "hf:NAME, hf:NAME@REVISION, hf:FOLDER, or a glob of checkpoint folders. May repeat.",
+        metavar="[NAME=]MODEL",
+    )
+    method: Method | None = option(None, "Default: causal for a causal model, and pll for a masked one.")
+    prefix_space: bool | None = option(
+        None, "Put a space before each sentence. Default: only for BabyBERTa.", also=("add_prefix_space",)
+    )
+    lower_case: bool | None = option(
+        None, "Score each sentence in lower case. Default: only for BabyBERTa.", also=("lower_case",)
+    )
+    scores: Repeated = option(
+        [], "Existing score files, in place of a model or beside one. May repeat.", metavar="[NAME=]PATH"
+    )
+    scores_are: Literal["cross-entropy", "log-probability"] = option(
+        "cross-entropy", "What --scores holds. A lower cross-entropy wins, and a higher log-probability."
+    )
+    vocab: Location | None = option(None, f"Adds the frequency baseline. {_VOCAB}", metavar="PATH")
+    sample: int | None = option(None, "Score only this many pairs of each paradigm.", ge=1)
+    ties: Ties = option("loss", "What a model's tie counts as: a loss, or half a win.")
+    skip_overlong: bool = option(False, "Skip and count pairs that are too long for a model instead of stopping.")
+    examples: int = option(3, "How many lost pairs of each paradigm the report shows.", ge=0)
+    seed: int = option(0, "Seeds the sample and the intervals.")
+    resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
+
+    @field_validator("model")
+    @classmethod
+    def _open_models(cls, models: list[str]) -> list[str]:
+        if not all(map(MODEL.fullmatch, models)):
+            raise ValueError("must be hf:NAME_OR_FOLDER, since scoring needs the model's own probabilities")
+        return models
+
+    @model_validator(mode="after")
+    def _something_scores(self) -> Any:
+        if not (self.model or self.scores or self.vocab):
+            raise ValueError("--model is required, or --scores for existing score files.")
+        return self
+
+
+class ScoreConfig(ScoreOptions, JobConfig):
+    """The whole `ravenry grammar score` job."""
+
+    pairs: Repeated = option(
+        [],
+        "A result of `grammar make`, or Zorro or BLiMP files. May repeat. Default: the sentences of --scores.",
+        metavar="PATH",
+    )
+    order: Order = option("bad-first", "Which line of a pair comes first in a text file. UnMasked's are good-first.")
+
+    @model_validator(mode="after")
+    def _has_pairs(self) -> Any:
+        if not (self.pairs or self.scores):
+            raise ValueError("--pairs is required.")
+        return self

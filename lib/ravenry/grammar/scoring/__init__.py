@@ -1,0 +1,1 @@
+"""Scoring minimal pairs, and reporting the accuracy."""

@@ -1,0 +1,1 @@
+"""Making a suite of minimal pairs from templates and word classes."""

@@ -1,0 +1,1 @@
+"""Which words a model has seen whole, and which of them may go into test sentences."""
