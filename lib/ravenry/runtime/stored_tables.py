@@ -1,0 +1,46 @@
+"""Reading the summary and the tables of a stored result onto the driver."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ravenry.runtime.errors import InputError, first_line, from_executors
+from ravenry.runtime.results import open_store
+from ravenry.runtime.session import Session
+from ravenry.runtime.storage import is_remote, local_path
+from ravenry.runtime.tables import read_table
+
+
+def read_stored_table(session: Session, folder: str, name: str, columns: Sequence[str] | None = None) -> pa.Table:
+    """`tables/<name>` of a result folder, in whichever format it has. Local Parquet needs no Spark."""
+    path = f"{folder.rstrip('/')}/tables/{name}"
+    is_delta = open_store(session, path).exists(f"{path}/_delta_log")
+    if is_delta or is_remote(path):
+        session.delta |= is_delta
+        frame = read_table(session.get(), path, "delta" if is_delta else "parquet")
+        with from_executors():
+            return (frame.select(*columns) if columns else frame).toArrow()
+    try:
+        return pq.read_table(local_path(path), columns=list(columns) if columns else None, partitioning=None)
+    except (OSError, pa.ArrowException) as error:
+        raise _damaged(path, error) from None
+
+
+def read_summary(session: Session, folder: str) -> dict[str, Any]:
+    """`summary.json` of a result folder."""
+    path = f"{folder.rstrip('/')}/summary.json"
+    try:
+        return json.loads(open_store(session, path).read(path))
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise _damaged(path, error) from None
+
+
+def _damaged(path: str, error: Exception) -> InputError:
+    return InputError(f"Cannot read {path}: {first_line(error)}. Run the command that wrote it again.")
