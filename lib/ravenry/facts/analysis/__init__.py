@@ -1,0 +1,1 @@
+"""How varied the questions are, and how like the templates."""

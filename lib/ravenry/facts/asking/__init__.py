@@ -1,0 +1,1 @@
+"""From questions to a model's answers."""

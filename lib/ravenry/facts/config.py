@@ -1,0 +1,182 @@
+"""Settings of the facts audit."""
+
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BeforeValidator, model_validator
+
+from ravenry.models.config import LocalOptions, ModelName, ModelOptions
+from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, option
+
+Layout = Literal["trex", "google_re", "wiki_bio", "umls", "ctd", "table"]
+Generator = Literal["template", "masking", "qa"]
+QuestionType = Literal["single_answer", "multiple_answer", "binary_answer", "multi_choices"]
+Context = Literal["none", "relevance", "irrelevance", "antifactual"]
+Style = Literal["chat", "flan-t5", "alpaca", "vicuna", "plain"]
+
+TYPES: tuple[str, ...] = get_args(QuestionType)
+SHORT_TYPES = ("single_answer", "multiple_answer")
+CONTEXTS: tuple[str, ...] = get_args(Context)
+
+
+def _listed(value: Any) -> Any:
+    """A flag may repeat, or hold several names with commas between them."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return list(dict.fromkeys(name.strip() for item in items for name in str(item).split(",")))
+
+
+class GraphOptions(Settings):
+    """How to read a knowledge graph."""
+
+    layout: Layout | None = option(
+        None, "How the graph is stored. table is any table of subject, relation and object. Not needed for a result."
+    )
+    relations: Location | None = option(
+        None,
+        "A table of relation, template, label and type. Default: the layout's own.",
+        also=("rel-file",),
+        metavar="FILE",
+    )
+    subject_column: str | None = option(None, "A table's subject column. Default: subject.", metavar="NAME")
+    relation_column: str | None = option(None, "A table's relation column. Default: relation.", metavar="NAME")
+    object_column: str | None = option(None, "A table's object column. Default: object.", metavar="NAME")
+    skip_bad_records: bool = option(False, "Skip and count bad rows instead of stopping.")
+
+
+class FactsJob(JobConfig):
+    """What every step that the original tool also has takes."""
+
+    out: Location = option(
+        ..., "The folder to write. An earlier result in it is replaced.", also=("output-dir",), metavar="DIR"
+    )
+    original_files: bool = option(False, "Also write the original tool's files, under original/.")
+
+
+class ExtractConfig(GraphOptions, FactsJob):
+    """The whole `ravenry facts extract` job."""
+
+    kg: Location = option(
+        ..., "The graph: a folder, a file, a table, or a result of `facts extract`.", also=("data-dir",), metavar="PATH"
+    )
+
+
+class QuestionOptions(ModelOptions):
+    """How triples become questions. `make_questions` takes these as keyword arguments."""
+
+    generator: Generator = option("template", "What words the questions. masking and qa need --model.")
+    model: ModelName | None = option(
+        None, "The model that words them: hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL"
+    )
+    max_new_tokens: int = option(64, "The longest sentence or question that the model may write.", ge=1)
+    seed: int = option(0, "Seeds the false objects, the order of choices and the contexts.")
+
+    @model_validator(mode="after")
+    def _model_fits_generator(self) -> "QuestionOptions":
+        if self.generator != "template" and self.model is None:
+            raise ValueError(f"--generator {self.generator} needs a --model to word the questions.")
+        if self.generator == "template" and self.model is not None:
+            raise ValueError("The template generator uses no --model. Add --generator masking or --generator qa.")
+        return self
+
+
+class QuestionsConfig(QuestionOptions, ExtractConfig):
+    """The whole `ravenry facts questions` job."""
+
+    allow_failures: bool = option(False, "Succeed even if some requests failed.")
+
+
+class AnswerOptions(ModelOptions):
+    """How to ask. `answer_questions` takes these as keyword arguments."""
+
+    model: ModelName = option(..., "hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL")
+    name: str | None = option(None, "What to call the model in results. Default: --model.", min_length=1)
+    method: Literal["generate", "likelihood"] = option(
+        "generate", "likelihood ranks the choices under an open model, and leaves out short answers."
+    )
+    rank_by: Literal["total", "mean"] = option("total", "Rank by a choice's total log-probability, or that per token.")
+    context: Annotated[list[Context], BeforeValidator(_listed)] = option(
+        ["none"],
+        "What precedes the question: none, relevance, irrelevance or antifactual. May repeat.",
+        also=("prompt-context",),
+        metavar="NAME",
+        min_length=1,
+    )
+    types: Annotated[list[QuestionType], BeforeValidator(_listed)] = option(
+        [], f"Ask only these types: {', '.join(TYPES)}. May repeat.", metavar="TYPE"
+    )
+    relation: Repeated = option([], "Ask only about this relation. May repeat.", metavar="NAME")
+    sample: int | None = option(None, "Ask only this many questions, drawn with --seed.", ge=1)
+    prompt_style: Style | None = option(
+        None, "Default: chat for a chat model, flan-t5 for an encoder and decoder, or else plain."
+    )
+    prompts: Repeated = option(
+        [],
+        "Your own prompt: a file for all families or for one, or a folder of FAMILY.txt. May repeat.",
+        also=("prompt-template",),
+        metavar="[FAMILY=]PATH",
+    )
+    max_new_tokens: int = option(32, "The longest answer.", ge=1)
+    seed: int = option(0, "Seeds --sample.")
+
+    @property
+    def label(self) -> str:
+        return self.name or self.model + " (likelihood)" * (self.method == "likelihood")
+
+
+class AnswerConfig(AnswerOptions, FactsJob):
+    """The whole `ravenry facts answer` job."""
+
+    questions: Repeated = option(
+        ..., "A result of `facts questions`. May repeat, once for each generator.", metavar="DIR", min_length=1
+    )
+    allow_failures: bool = option(False, "Succeed even if some requests failed.")
+
+
+class ScoreOptions(Settings):
+    """How verdicts become scores."""
+
+    seed: int = option(0, "Seeds the intervals and the report's examples.")
+    resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
+
+
+class GradeOptions(ModelOptions):
+    """How to grade. `grade_answers` takes these as keyword arguments."""
+
+    typos: int = option(0, "Forgive up to this many wrong letters in a name, at most one in five.", ge=0, le=5)
+    judge: ModelName | None = option(
+        None, "A model that also judges the short answers: hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL"
+    )
+
+
+class GradeConfig(GradeOptions, ScoreOptions, GraphOptions, FactsJob):
+    """The whole `ravenry facts grade` job."""
+
+    answers: Repeated = option(
+        ...,
+        "A result of `facts answer`, a table of answers, or the original tool's output files. May repeat.",
+        also=("data-dir",),
+        metavar="[MODEL=]PATH",
+        min_length=1,
+    )
+    kg: Location | None = option(
+        None, "A graph that supplies aliases for the original tool's files.", also=("relation-dir",), metavar="PATH"
+    )
+    examples: int = option(25, "How many wrong answers the report shows per model, context and relation.", ge=0)
+    allow_failures: bool = option(False, "Succeed even if some requests to the judge failed.")
+
+
+class AnalyzeOptions(LocalOptions, ScoreOptions):
+    """How to analyze. `analyze_questions` takes these as keyword arguments."""
+
+    similarity: bool = option(True, "Compute BERTScore, if there are both template and masking questions.")
+    model: ModelName = option("hf:FacebookAI/roberta-large", "The masked model behind BERTScore.", metavar="MODEL")
+    layer: int | None = option(
+        None, "The layer to compare. Default: the one that BERTScore's authors chose, or else the last.", ge=0
+    )
+
+
+class AnalyzeConfig(AnalyzeOptions, JobConfig):
+    """The whole `ravenry facts analyze` job."""
+
+    questions: Repeated = option(
+        ..., "A result of `facts questions`. May repeat, once for each generator.", metavar="DIR", min_length=1
+    )

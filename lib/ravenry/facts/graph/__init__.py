@@ -1,0 +1,1 @@
+"""From the files of a knowledge graph to a table of triples."""

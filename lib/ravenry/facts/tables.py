@@ -1,0 +1,152 @@
+"""The tables that the steps hand to one another."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from ravenry.runtime.errors import InputError, first_line, from_executors
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import Draft, open_store, read_run
+from ravenry.runtime.session import Session
+from ravenry.runtime.storage import is_remote, local_path
+from ravenry.runtime.tables import read_table
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+    from pyspark.sql.types import StructType
+
+FORMAT_KEY, FORMAT = "facts_format", 1
+MASK = "[MASK]"
+_BATCH_ROWS = 10_000
+_TEXTS = pa.list_(pa.string())
+
+
+def _strings(names: str) -> dict[str, pa.DataType]:
+    return dict.fromkeys(names.split(), pa.string())
+
+
+RELATIONS = pa.schema(_strings("relation template label type"))
+TRIPLES = pa.schema(
+    {
+        **_strings("relation subject_id subject object_id object"),
+        "aliases": _TEXTS,
+        "evidence": pa.string(),
+        "position": pa.int64(),
+    }
+)
+_QUESTION = {
+    **_strings("id generator relation answer_type question"),
+    **dict.fromkeys(("choices", "answers", "aliases"), _TEXTS),
+    **_strings("subject_id subject"),
+    **dict.fromkeys(("object_ids", "objects"), _TEXTS),
+    **_strings("false_object statement"),
+}
+QUESTIONS = pa.schema({**_QUESTION, **_strings("relevance irrelevance antifactual antifactual_object")})
+"""`answers` is what counts as right; `objects` are the true objects that a question is about, whatever its type."""
+
+REJECTED = pa.schema(_strings("relation subject_id subject object_id object reason text"))
+ANSWERS = pa.schema(
+    {
+        **_strings("model context"),
+        **_QUESTION,
+        **_strings("system prompt predicted status detail"),
+        "logprobs": pa.list_(pa.float64()),
+        "position": pa.int64(),
+    }
+)
+VERDICTS = pa.schema(
+    [
+        *(field for field in ANSWERS if field.name not in ("system", "prompt", "status", "detail")),
+        *pa.schema({"verdict": pa.string(), "invalid": pa.bool_(), **_strings("rule judge")}),
+    ]
+)
+
+
+def spark_schema(schema: pa.Schema) -> StructType:
+    from pyspark.sql.pandas.types import from_arrow_schema
+
+    return from_arrow_schema(schema)
+
+
+def batches_of(rows: Iterable[Sequence[Any]], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """Rows that list their values in the schema's order, as Arrow."""
+    remaining = iter(rows)
+    while some := list(islice(remaining, _BATCH_ROWS)):
+        columns = zip(zip(*some, strict=True), schema, strict=True)
+        yield pa.record_batch([pa.array(values, field.type) for values, field in columns], schema=schema)
+
+
+def rows_of(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Any, ...]]:
+    """The reverse of `batches_of`."""
+    for batch in batches:
+        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
+
+
+def collected(frame: DataFrame) -> pa.Table:
+    with from_executors():
+        return frame.toArrow()
+
+
+def written(session: Session, draft: Draft, name: str, frame: DataFrame, format: Any) -> DataFrame:
+    """Write a table of the result, and open it, so that later passes do not compute it again."""
+    draft.write_table(name, frame)
+    return read_table(session.get(), draft.claim(f"tables/{name}"), format)
+
+
+class Stored(NamedTuple):
+    """The result folder of an earlier step."""
+
+    session: Session
+    folder: str
+    record: dict[str, Any]
+    results: dict[str, Any]
+
+    @classmethod
+    def find(cls, session: Session, folder: str, *jobs: str) -> Stored | None:
+        """None if ravenry did not write the folder. The result of another job than `jobs` is refused."""
+        folder = folder.rstrip("/") or folder
+        if (record := read_run(session, folder)) is None:
+            return None
+        if record.get("job") not in jobs:
+            raise InputError(f"{folder} is a result of `ravenry {record.get('job')}`. Give one of `ravenry {jobs[0]}`.")
+        try:
+            summary = json.loads(open_store(session, folder).read(f"{folder}/summary.json"))
+            version, results = summary[FORMAT_KEY], summary["results"]
+        except (OSError, ValueError, KeyError, TypeError):
+            raise InputError(f"{folder}/summary.json is damaged. Run `ravenry {record['job']}` again.") from None
+        if version != FORMAT:
+            raise InputError(f"{folder} has facts format {version}, and this ravenry reads {FORMAT}. Upgrade ravenry.")
+        session.delta |= record["settings"]["format"] == "delta"
+        return cls(session, folder, record, results)
+
+    @classmethod
+    def open(cls, session: Session, folder: str, job: str) -> Stored:
+        if (stored := cls.find(session, folder, job)) is None:
+            raise InputError(f"{folder} is not a result of `ravenry {job}`. Give the folder that was its --out.")
+        return stored
+
+    def note_in(self, run: Run) -> None:
+        """Record this input, and repeat its warnings, which bear on the new result too."""
+        run.inputs[self.folder] = {name: self.record.get(name) for name in ("job", "started", "seeds")}
+        for warning in self.record.get("warnings", ()):
+            run.warn(warning)
+
+    def frame(self, name: str) -> DataFrame:
+        return read_table(self.session.get(), f"{self.folder}/tables/{name}", self.record["settings"]["format"])
+
+    def arrow(self, name: str, schema: pa.Schema) -> pa.Table:
+        """A whole table. Local Parquet needs no Spark."""
+        path = f"{self.folder}/tables/{name}"
+        try:
+            by_spark = is_remote(path) or self.record["settings"]["format"] != "parquet"
+            table = collected(self.frame(name)) if by_spark else pq.read_table(local_path(path))
+            return table.select(schema.names).cast(schema)
+        except (OSError, KeyError, pa.ArrowException) as error:
+            remedy = f"Run `ravenry {self.record['job']}` again."
+            raise InputError(f"Cannot read {path}: {first_line(error)}. {remedy}") from None
