@@ -28,7 +28,8 @@ _JAVA_REMEDY = (
     "Install it with `sudo apt-get install openjdk-17-jre-headless`, `brew install openjdk@17` "
     "or `conda install -c conda-forge openjdk=17`, or point JAVA_HOME at it."
 )
-BRIEF_JVM = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:MetaspaceSize=256m"
+# With only its quick compiler the JVM keeps 48 MB of machine code, which a run of many queries outgrows.
+BRIEF_JVM = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:MetaspaceSize=256m"
 _BUSY_JVM = "-XX:+UseParallelGC -XX:MetaspaceSize=256m"
 _log: Path | None = None
 _jvm: subprocess.Popen[bytes] | None = None
