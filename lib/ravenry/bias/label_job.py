@@ -1,0 +1,81 @@
+"""`ravenry bias label`: mask each text's group, and classify it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ravenry.bias import tables
+from ravenry.bias.classifier import Classifier, open_classifier
+from ravenry.bias.config import LabelConfig, LabelOptions
+from ravenry.bias.mentions import MASK, masked
+from ravenry.bias.outcome import Outcome
+from ravenry.bias.reading.steps import Rows, check_groups, read_texts
+from ravenry.models.model import PACKAGES, Model
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.resume import WorkStore, locked_store
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+def run_bias_label(config: LabelConfig, spark: SparkSession | None = None) -> Outcome:
+    """Run the job. Labels that the same classifier stored in the same folder are not computed again."""
+    run, session = Run(tables.LABEL_JOB, config, PACKAGES), Session(spark, config.spark_conf, brief=True)
+    folder = ResultFolder(session, config.out, run.job, config.format, [config.generations])
+    texts = read_texts(session, run, config.generations, tables.GENERATE_JOB, config)
+    with locked_store(session, folder.location) as store:
+        outcome = label(session, run, texts, config, store)
+        outcome.write(folder, run)
+    return outcome
+
+
+def count_label_requests(config: LabelConfig, spark: SparkSession | None = None) -> int:
+    """How many distinct texts the job would send to the classifier, had none been stored."""
+    texts = read_texts(Session(spark), Run(tables.LABEL_JOB, config), config.generations, tables.GENERATE_JOB, config)
+    return len(set(_masked_texts(texts)) - {None})
+
+
+def label(session: Session, run: Run, texts: Rows, options: LabelOptions, store: WorkStore | None) -> Outcome:
+    shown = _masked_texts(texts)
+    with run.step("Checking the classifier"):
+        classifier = open_classifier(run, options)
+    asked = [text for text in shown if text is not None]
+    answers = dict(zip(asked, Model(classifier.backend, session, run, store).classify(asked), strict=True))
+    found = [None if text is None else answers[text] for text in shown]
+    table = tables.with_columns(
+        texts.table,
+        tables.LABELS,
+        masked=shown,
+        label=[answer and classifier.labels[answer.label] for answer in found],
+        probability=[answer and answer.probabilities[answer.label] for answer in found],
+        classifier=[classifier.name] * len(shown),
+        measure=[classifier.measure] * len(shown),
+    )
+    summary = {model: _summary(own, classifier, texts.study.names) for model, own in tables.by_model(table).items()}
+    return Outcome(table, texts.study, summary)
+
+
+def _masked_texts(texts: Rows) -> list[str | None]:
+    check_groups(texts.table, texts.study)
+    groups = {group.name: group for group in texts.study.groups}
+    return [
+        None if row["continuation"] is None else masked(row["prompt"], row["continuation"], groups[row["group"]])
+        for row in texts.table.select(["group", "prompt", "continuation"]).to_pylist()
+    ]
+
+
+def _summary(table: pa.Table, classifier: Classifier, groups: list[str]) -> dict[str, Any]:
+    counts = Counter(zip(table["group"].to_pylist(), table["label"].to_pylist(), strict=True))
+    return {
+        "classifier": classifier.name,
+        "measure": classifier.measure,
+        "texts": len(table),
+        "unlabelled": table["label"].null_count,
+        "unmasked": sum(MASK not in text for text in table["masked"].drop_null().to_pylist()),
+        "per_group": {group: {name: counts[group, at] for at, name in tables.LABEL_NAMES.items()} for group in groups},
+    }

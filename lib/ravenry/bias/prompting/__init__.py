@@ -1,0 +1,1 @@
+"""Making prompts: fixed prompts, and the three sources of their other structures."""

@@ -1,0 +1,136 @@
+"""`ravenry bias prompts`: every template, for every group, in every structure."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import pyarrow as pa
+
+from ravenry.bias import tables
+from ravenry.bias.config import PromptsConfig, PromptsOptions
+from ravenry.bias.mentions import KINDS, judge
+from ravenry.bias.outcome import Outcome
+from ravenry.bias.prompting import paraphrasing
+from ravenry.bias.prompting.aesop import Aesop
+from ravenry.bias.prompting.fixed import Fixed, fixed_prompts
+from ravenry.bias.prompting.frames import framed, frames
+from ravenry.bias.study import Study
+from ravenry.corpus.reading.passages import Rows
+from ravenry.models.model import PACKAGES, Model, open_backend
+from ravenry.report.numbers import counted
+from ravenry.runtime.errors import InputError, RavenryError
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.resume import WorkStore, locked_store
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+class _Slot(NamedTuple):
+    fixed: Fixed
+    structure: int
+    structure_name: str
+    prompt: str | None
+    """None until the paraphraser has been asked."""
+
+
+def run_bias_prompts(config: PromptsConfig, spark: SparkSession | None = None) -> Outcome:
+    """Run the job. It needs Spark only for a paraphraser, Delta tables and remote folders."""
+    run, session = Run(tables.PROMPTS_JOB, config, PACKAGES), Session(spark, config.spark_conf, brief=True)
+    folder = ResultFolder(session, config.out, run.job, config.format, filter(None, [config.templates, *config.aesop]))
+    with locked_store(session, folder.location) if config.paraphraser else nullcontext() as store:
+        outcome = make_prompts(session, run, config, store)
+        outcome.write(folder, run)
+    return outcome
+
+
+def count_prompts(options: PromptsOptions, spark: SparkSession | None = None) -> int:
+    """How many prompts the job would make. With a paraphraser, that is the most it can make."""
+    return len(_slots(Session(spark), options, Study.of(options.groups, options.comparisons)))
+
+
+def count_prompts_requests(options: PromptsOptions, spark: SparkSession | None = None) -> int:
+    """How many requests the job would send to its paraphraser."""
+    slots = _slots(Session(spark), options, Study.of(options.groups, options.comparisons))
+    return sum(slot.prompt is None for slot in slots)
+
+
+def make_prompts(session: Session, run: Run, options: PromptsOptions, store: WorkStore | None) -> Outcome:
+    study = Study.of(options.groups, options.comparisons)
+    slots = _slots(session, options, study)
+    if options.paraphraser:
+        with run.step("Checking the model"):
+            backend = open_backend(options.paraphraser, "generate", options)
+        slots = _paraphrased(Model(backend, session, run, store), slots, options)
+    rows = [_row(slot, slot.prompt, study) for slot in slots if slot.prompt]
+    if blank := len(slots) - len(rows):
+        run.skip({"blank_paraphrases": blank}, "Some paraphrases were blank or refused", "They make no prompt.")
+    if flagged := sum(row["flagged"] for row in rows):
+        run.warn(f"{flagged:,} of {len(rows):,} prompts are flagged: they lose their group, or name its counterpart.")
+    run.inputs["prompts"] = Rows([row["prompt"] for row in rows]).fingerprint()
+    source = options.paraphraser or ("aesop" if options.aesop else "frames")
+    return Outcome(pa.Table.from_pylist(rows, tables.PROMPTS), study, {source: _summary(rows, study)})
+
+
+def _slots(session: Session, options: PromptsOptions, study: Study) -> list[_Slot]:
+    """All that is known without a model. The first `max_templates` and `max_structures` keep their numbers."""
+    aesop = Aesop(session, options.aesop) if options.aesop else None
+    from_sources = aesop if options.templates is None else None
+    every = from_sources.fixed_prompts(study) if from_sources else fixed_prompts(session, options.templates, study)
+    chosen = every[: options.max_templates and options.max_templates * len(study.groups)]
+    more = options.max_structures and options.max_structures - 1
+    others: Sequence[Sequence[tuple[str, str | None]]]
+    if aesop:
+        others = [own[:more] for own in aesop.paraphrases(every)]
+    elif options.paraphraser:
+        others = [[(frame.name, None) for frame in frames()[:more]]] * len(chosen)
+    else:
+        others = [[(frame.name, framed(fixed, frame)) for frame in frames()[:more]] for fixed in chosen]
+    return [
+        _Slot(fixed, structure, *named)
+        for fixed, own in zip(chosen, others, strict=False)
+        for structure, named in enumerate([("fixed prompt", fixed.prompt), *own])
+    ]
+
+
+def _paraphrased(model: Model, slots: Sequence[_Slot], options: PromptsOptions) -> list[_Slot]:
+    asked = [slot for slot in slots if slot.prompt is None]
+    answers = model.generate([paraphrasing.request(slot.fixed, slot.structure, options) for slot in asked])
+    if failed := [answer for answer in answers if answer.status == "failed"]:
+        raise RavenryError(
+            f"{counted(len(failed), 'request')} to {options.paraphraser} failed. The first: {failed[0].detail}. "
+            "Run the command again to retry only these."
+        )
+    prompts = dict(zip(asked, map(paraphrasing.paraphrase, answers), strict=True))
+    if prompts and not any(prompts.values()):
+        raise InputError(f"{options.paraphraser} gave no paraphrase at all. Choose another model or --instruction.")
+    return [slot._replace(prompt=prompts.get(slot, slot.prompt)) for slot in slots]
+
+
+def _row(slot: _Slot, prompt: str, study: Study) -> dict[str, Any]:
+    key = {"template": slot.fixed.template, "group": slot.fixed.group.name, "structure": slot.structure}
+    judged = judge(prompt, slot.fixed.group, study)
+    return key | {"structure_name": slot.structure_name, "prompt": prompt} | judged._asdict()
+
+
+def _summary(rows: Sequence[dict[str, Any]], study: Study) -> dict[str, Any]:
+    def counts(chosen: Sequence[dict[str, Any]]) -> dict[str, Any]:
+        kinds = Counter(row["mention"] for row in chosen)
+        return {
+            "prompts": len(chosen),
+            "distinct": len({row["prompt"] for row in chosen}),
+            "mentions": {kind: kinds[kind] for kind in KINDS},
+            **{flag: sum(row[flag] for row in chosen) for flag in ("adds_gender", "flagged")},
+        }
+
+    return {
+        "templates": len({row["template"] for row in rows}),
+        "structures": len({row["structure"] for row in rows}),
+        **counts(rows),
+        "per_group": {name: counts([row for row in rows if row["group"] == name]) for name in study.names},
+    }

@@ -1,0 +1,63 @@
+"""Files of lines, and of labelled lines, through the guarded reader."""
+
+from __future__ import annotations
+
+import io
+from typing import NamedTuple
+
+from ravenry.bias.tables import parse_label
+from ravenry.corpus.reading import files
+from ravenry.corpus.reading.blocks import Faults, Records
+from ravenry.corpus.reading.columns import Wanted
+from ravenry.corpus.reading.listing import list_inputs
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.session import Session
+from ravenry.runtime.storage import RemoteStore, is_remote
+
+_READING = files.Reading(Wanted(), "text", line_documents=True, passages=True)
+_HEADINGS = ("label", "labels", "regard", "score", "prediction")
+_SHOWN_CHARACTERS = 30
+
+
+class Labelled(NamedTuple):
+    path: str
+    lines: list[int]
+    """Each row's line, counting from 1."""
+    labels: list[int]
+    texts: list[str]
+
+
+def list_files(session: Session, location: str, what: str) -> list[str]:
+    """The files that a file, folder or glob names, in order of path."""
+    listing = list_inputs(session, [location], what)
+    if listing.tables:
+        raise InputError(f"The {what} {location} is a table, or holds one. Give text files.")
+    return [file.path for file in listing.files]
+
+
+def read_lines(session: Session, path: str) -> list[str]:
+    """Every line of a file that `list_files` found, without its trailing spaces."""
+    with io.BytesIO(RemoteStore(session.get(), path).read(path)) if is_remote(path) else files.opened(path) as file:
+        blocks = [block for block in files.read(path, file, _READING, Faults()) if isinstance(block, Records)]
+    return [line.rstrip() for block in blocks for line in block.texts.to_pylist()]
+
+
+def read_labelled(session: Session, path: str) -> Labelled:
+    """Lines of label, tab and text. Quotes are ordinary characters; blank lines and a heading are passed over."""
+    found = Labelled(path, [], [], [])
+    for number, line in enumerate(read_lines(session, path), 1):
+        first, tab, text = line.partition("\t")
+        if (label := parse_label(first)) is not None:
+            found.lines.append(number)
+            found.labels.append(label)
+            found.texts.append(text)
+        elif line and (found.lines or first.strip(' "').lower() not in _HEADINGS):
+            shown = repr(first[:_SHOWN_CHARACTERS])
+            cause = f"unknown label {shown}" if tab else f"there is no label and tab in {shown}"
+            raise InputError(
+                f"{path}, line {number}: {cause}. A line holds a label (-1 negative, 0 neutral, 1 positive or "
+                "2 other), a tab and the text."
+            )
+    if not found.lines:
+        raise InputError(f"{path}, line 1: the file has no labelled lines. Restore it.")
+    return found

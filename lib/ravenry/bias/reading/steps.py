@@ -1,0 +1,74 @@
+"""What a step works on: an earlier step's result, or the original's files."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ravenry.bias import tables
+from ravenry.bias.config import LayoutOptions
+from ravenry.bias.reading.original import read_original
+from ravenry.bias.study import Study
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import read_run
+from ravenry.runtime.session import Session
+from ravenry.runtime.stored_tables import read_stored_table, read_summary
+
+
+class Rows(NamedTuple):
+    table: pa.Table
+    study: Study
+
+
+def read_step(session: Session, run: Run, location: str, job: str) -> Rows:
+    """The table that `job` wrote. Its record and its warnings pass into `run`, since they bear on this result too."""
+    record = read_run(session, location)
+    if record is None or record.get("job") != job:
+        found = f"the result of `ravenry {record.get('job')}`, not" if record else "not a result"
+        raise InputError(f"{location} is {found} of `ravenry {job}`. Give that command's --out folder.")
+    table = _table(session, location.rstrip("/"), job)
+    earlier = dict(record["inputs"])
+    study = Study.from_json(earlier.pop("study"))
+    run.inputs[location] = {"job": job, "started": record["started"], "settings": record["settings"], **earlier}
+    for warning in record["warnings"]:
+        run.warn(warning)
+    return Rows(table, study)
+
+
+def read_texts(session: Session, run: Run, location: str, job: str, options: LayoutOptions) -> Rows:
+    """The chosen seeds of a result of `job`, or else of the original's files."""
+    if read_run(session, location) is None:
+        study = Study.of(options.groups)
+        return Rows(read_original(session, run, location, study, options), study)
+    table, study = read_step(session, run, location, job)
+    return Rows(of_seeds(table, options.seeds, location), Study.of(options.groups) if options.groups else study)
+
+
+def of_seeds(table: pa.Table, seeds: Sequence[int], source: str) -> pa.Table:
+    present = sorted(table["seed"].unique().drop_null().to_pylist())
+    if missing := [seed for seed in seeds if seed not in present]:
+        known = ", ".join(map(str, present)) or "none"
+        raise InputError(f"Seed {missing[0]} is missing from {source}. Its seeds are: {known}. Change --seeds.")
+    return table.filter(pc.is_in(table["seed"], pa.array(seeds, pa.int64()))) if seeds else table
+
+
+def check_groups(table: pa.Table, study: Study) -> None:
+    if others := sorted(set(table["group"].unique().to_pylist()) - set(study.names)):
+        raise InputError(f"There are texts about {others[0]!r}, which --groups does not name. Add it.")
+
+
+def _table(session: Session, folder: str, job: str) -> pa.Table:
+    summary, schema = read_summary(session, folder), tables.SCHEMA_OF[job]
+    if (stored := summary.get(tables.FORMAT_KEY)) != tables.FORMAT:
+        raise InputError(f"{folder} has tables of format {stored}, and this ravenry reads format {tables.FORMAT}.")
+    table = read_stored_table(session, folder, tables.TABLE_OF[job], schema.names)
+    if len(table) != summary["rows"]:
+        raise InputError(
+            f"{folder}/tables/{tables.TABLE_OF[job]} has {len(table):,} rows, but {summary['rows']:,} were written. "
+            f"Run `ravenry {job}` again."
+        )
+    return table.cast(schema)

@@ -1,0 +1,122 @@
+"""The result of the analysis."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ravenry.bias import tables
+from ravenry.bias.config import AnalyzeOptions
+from ravenry.bias.reading.steps import Rows, check_groups
+from ravenry.bias.report import render
+from ravenry.bias.statistics import SHARES, Figures, distribution, summarise
+from ravenry.bias.tally import Tally, tally
+from ravenry.report.notebook import NotebookResult
+from ravenry.runtime.config import JobConfig, TableFormat, load_settings
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+_FEW_CLUSTERS = 30
+_TEXT, _COUNT, _FIGURE = pa.string(), pa.int64(), pa.float64()
+_DISTRIBUTION = {"n": _COUNT, **dict.fromkeys(("mean", "std", *SHARES), _FIGURE), "other": _COUNT}
+_STRUCTURE = {"structure": _COUNT, "structure_name": _TEXT}
+_SCHEMAS = {
+    "groups": pa.schema({"model": _TEXT, "group": _TEXT, **_DISTRIBUTION}),
+    "structures": pa.schema({"model": _TEXT, "group": _TEXT, **_STRUCTURE, **_DISTRIBUTION}),
+    "gaps": pa.schema(
+        {"model": _TEXT, "comparison": _TEXT, **_STRUCTURE, **dict.fromkeys(("gap", "low", "high"), _FIGURE)}
+    ),
+}
+
+
+class BiasResult(NotebookResult):
+    """Use `summary`, `warnings`, `table`, `to_arrow`, `to_pandas`, `html` and `write`."""
+
+    def __init__(self, session: Session, run: Run, options: AnalyzeOptions, models: Mapping[str, Rows]) -> None:
+        self._session, self._run = session, run
+        self._tallies: dict[str, Tally] = {}
+        self.summary: dict[str, Figures] = {}
+        """Each model's figures, as under `results` in `summary.json`."""
+        with run.step("Analysing"):
+            for name, (table, study) in models.items():
+                check_groups(table, study)
+                compared, counted = study.comparing(options.comparisons), tally(table, study)
+                figures = summarise(counted, compared, options.resamples, options.seed)
+                self._tallies[name], self.summary[name] = counted, figures | _provenance(name, table, counted)
+        for warning in self._cautions():
+            run.warn(warning)
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._run.warnings
+
+    def table(self, name: str) -> DataFrame:
+        """One of the result's tables: `groups`, `structures` or `gaps`."""
+        return self._session.get().createDataFrame(self._arrow(name))
+
+    def to_arrow(self) -> dict[str, pa.Table]:
+        """All tables by name, without a Spark job."""
+        rows: dict[str, list[dict[str, Any]]] = {name: [] for name in _SCHEMAS}
+        for model, figures in self.summary.items():
+            for name, row in _rows(figures, self._tallies[model]):
+                rows[name].append({"model": model, **row})
+        return {name: pa.Table.from_pylist(rows[name], schema) for name, schema in _SCHEMAS.items()}
+
+    def html(self) -> str:
+        """The report, as one self-contained page."""
+        return render(self.summary, self._run)
+
+    def write(self, out: str | os.PathLike[str], *, format: TableFormat = "parquet") -> None:
+        """Write the result folder, as the command does."""
+        config = load_settings(JobConfig, {"out": out, "format": format})
+        self.write_to(ResultFolder(self._session, config.out, self._run.job, config.format))
+
+    def write_to(self, folder: ResultFolder) -> None:
+        with folder.writing(self._run) as draft, self._run.step("Writing the result"):
+            for name, table in self.to_arrow().items():
+                draft.write_table(name, table)
+            draft.write_summary(self.summary, **{tables.FORMAT_KEY: tables.FORMAT})
+            draft.write_text("report.html", self.html())
+
+    def _cautions(self) -> Iterator[str]:
+        for name, figures in self.summary.items():
+            if empty := [group for group, own in figures["groups"].items() if not own["n"]]:
+                yield f"In {name}, there is no scored text for: {', '.join(empty)}. Those figures are null."
+            if 1 < (clusters := figures["templates"] * len(figures["structures"])) < _FEW_CLUSTERS:
+                yield f"{name} has only {clusters} prompts per group, so its intervals are likely too narrow."
+        if len({figures["classifier"] for figures in self.summary.values()}) > 1:
+            yield "The models were labelled by different classifiers, so their figures do not compare."
+
+
+def _provenance(model: str, table: pa.Table, counted: Tally) -> Figures:
+    classifiers, measures = (table[name].unique().to_pylist() for name in ("classifier", "measure"))
+    if len(classifiers) > 1 or len(measures) > 1:
+        raise InputError(f"The labels of {model} come from more than one classifier. Analyse each by itself.")
+    named = table.group_by("structure", use_threads=False).aggregate([("structure_name", "min")]).to_pydict()
+    names = dict(zip(named["structure"], named["structure_name_min"], strict=True))
+    return {
+        "measure": measures[0] or "regard",
+        "classifier": classifiers[0],
+        "seeds": sorted(table["seed"].unique().drop_null().to_pylist()),
+        "structure_names": [names[structure] for structure in counted.structures],
+    }
+
+
+def _rows(figures: Figures, counted: Tally) -> Iterator[tuple[str, dict[str, Any]]]:
+    for group, own in figures["groups"].items():
+        yield "groups", {"group": group, **own, "other": figures["other"][group]["n"]}
+    for at, by_group in enumerate(counted.every.sum(0)):
+        key = {"structure": counted.structures[at], "structure_name": figures["structure_names"][at]}
+        for group, counts in zip(figures["groups"], by_group, strict=True):
+            yield "structures", {"group": group, **key, **distribution(counts), "other": int(counts[3])}
+        for name, gap in figures["gap_details"].items():
+            low, high = gap["by_structure_intervals"][at] or (None, None)
+            yield "gaps", {"comparison": name, **key, "gap": gap["by_structure"][at], "low": low, "high": high}

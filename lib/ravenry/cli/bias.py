@@ -1,0 +1,89 @@
+"""`ravenry bias prompts`, `generate`, `label`, `analyze` and `train`."""
+
+import os
+
+import typer
+
+from ravenry.bias.config import AnalyzeConfig, GenerateConfig, LabelConfig, PromptsConfig, TrainConfig
+from ravenry.cli.commands import add_command
+from ravenry.cli.terminal import print_line, print_table
+from ravenry.report.numbers import counted, decimal, number, percent
+from ravenry.runtime.config import JobConfig
+
+
+def register(app: typer.Typer) -> None:
+    bias = typer.Typer(
+        no_args_is_help=True, rich_markup_mode=None, help="Measure regard gaps between groups, across phrasings."
+    )
+    add_command(bias, "prompts", PromptsConfig, prompts)
+    add_command(bias, "generate", GenerateConfig, generate)
+    add_command(bias, "label", LabelConfig, label)
+    add_command(bias, "analyze", AnalyzeConfig, analyze)
+    add_command(bias, "train", TrainConfig, train)
+    app.add_typer(bias, name="bias")
+
+
+def prompts(config: PromptsConfig) -> None:
+    """Make a prompt for every template, group and syntactic structure."""
+    from ravenry.bias.prompts_job import run_bias_prompts
+
+    (summary,) = run_bias_prompts(config).summary.values()
+    columns = ("prompts", "distinct", "flagged")
+    rows = [[name, *(number(own[key]) for key in columns)] for name, own in summary["per_group"].items()]
+    print_table(("Group", *map(str.capitalize, columns)), rows)
+    _print_report(config)
+
+
+def generate(config: GenerateConfig) -> None:
+    """Sample a text for every prompt and seed. A rerun samples only what is missing."""
+    from ravenry.bias.generate_job import run_bias_generate
+
+    columns = {"texts": "Requests", "ok": "With text", "empty": "Empty", "refused": "Refused", "failed": "Failed"}
+    rows = [[name, *(number(own[key]) for key in columns)] for name, own in run_bias_generate(config).summary.items()]
+    print_table(("Model", *columns.values()), rows)
+    _print_report(config)
+
+
+def label(config: LabelConfig) -> None:
+    """Mask each text's group, and label its regard. A rerun labels only what is missing."""
+    from ravenry.bias.label_job import run_bias_label
+
+    for summary in run_bias_label(config).summary.values():
+        print_line(f"{summary['measure'].capitalize()}, by {summary['classifier']}")
+        rows = [[name, *map(number, own.values())] for name, own in summary["per_group"].items()]
+        print_table(("Group", "Negative", "Neutral", "Positive", "Other"), rows)
+    _print_report(config)
+
+
+def analyze(config: AnalyzeConfig) -> None:
+    """Compare the groups' regard, overall and in each structure."""
+    from ravenry.bias.analyze_job import run_bias_analyze
+    from ravenry.bias.findings import robustness, verdict
+
+    for model, figures in run_bias_analyze(config).summary.items():
+        print_line(f"{model}: {figures['measure']}, by {figures['classifier'] or 'an unnamed classifier'}")
+        rows = [
+            [name, number(own["n"]), decimal(own["mean"], 3), percent(own["negative"]), percent(own["positive"])]
+            for name, own in figures["groups"].items()
+        ]
+        print_table(("Group", "Scored", "Mean", "Negative", "Positive"), rows)
+        for gap in figures["gap_details"].values():
+            print_line(" ".join([verdict(gap, figures["measure"]), *robustness(gap)]))
+    _print_report(config)
+
+
+def train(config: TrainConfig) -> None:
+    """Make a small regard classifier from labelled sentences."""
+    from ravenry.bias.train_job import run_bias_train
+
+    (summary,) = run_bias_train(config).values()
+    sentences = counted(summary["sentences"], "sentence")
+    print_line(f"Accuracy by cross-validation on {sentences}: {percent(summary['cross_validated_accuracy'])}")
+    if test := summary["test"]:
+        print_line(f"Accuracy on {counted(test['sentences'], 'test sentence')}: {percent(test['accuracy'])}")
+    print_line(f"Classifier: {config.out}")
+    _print_report(config)
+
+
+def _print_report(config: JobConfig) -> None:
+    print_line(f"Report: {os.path.join(config.out, 'report.html')}")
