@@ -12,8 +12,9 @@ from ravenry.runtime.devices import Share
 from ravenry.runtime.seeding import stable_hash
 from ravenry.runtime.waves import Finished, Spread
 
-Method = Literal["generate", "score", "score_masked", "classify"]
+Method = Literal["generate", "score", "score_masked", "score_sentences", "classify"]
 Masking = Literal["pll", "pll-word-l2r", "holistic"]
+Scoring = Literal[Masking, "causal"]
 Status = Literal["ok", "empty", "refused", "failed"]
 
 
@@ -71,6 +72,19 @@ class Continuation(NamedTuple):
 class MaskedText(NamedTuple):
     text: str
     masking: Masking = "pll"
+
+
+class Sentence(NamedTuple):
+    """A tokenized text to score by itself. For a masked model it includes the special tokens."""
+
+    ids: tuple[int, ...]
+    scoring: Scoring
+    words: tuple[int | None, ...] = ()
+    """For a masked model, a number that the pieces of one word share; None for a special token."""
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.ids if self.scoring == "causal" else all(word is None for word in self.words)
 
 
 class Scores(NamedTuple):

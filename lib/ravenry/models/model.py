@@ -18,6 +18,7 @@ from ravenry.models.interface import (
     Method,
     Request,
     Scores,
+    Sentence,
 )
 from ravenry.runtime.devices import Share
 from ravenry.runtime.errors import InputError
@@ -84,6 +85,10 @@ class Model:
         """The log-probability of every token of each text under a masked model."""
         return self._ask("score_masked", "Scoring", [MaskedText(text, masking) for text in texts], Scores)
 
+    def score_sentences(self, sentences: Sequence[Sentence]) -> list[Scores]:
+        """The log-probability of every token of each sentence, which must fit the window of its `Encoder`."""
+        return self._ask("score_sentences", "Scoring", sentences, Scores, order=_neighbours)
+
     def classify(self, texts: Sequence[str]) -> list[Classified]:
         """Each text's most probable label. A text longer than the model's window is judged by its start."""
         return self._ask("classify", "Classifying", texts, Classified)
@@ -95,7 +100,7 @@ class Model:
         questions: Sequence[Any],
         result: Callable[..., R],
         described: Callable[[Any], Any] = lambda question: question,
-        order: Callable[[Any], tuple[str, float]] = lambda question: ("", len(str(question))),
+        order: Callable[[Any], tuple[Any, float]] = lambda question: ("", len(str(question))),
     ) -> list[R]:
         scope = work_key(ANSWERS_VERSION, method, self._backend.identity)
         keys = [work_key(scope, described(question)) for question in questions]
@@ -138,3 +143,11 @@ def _described(request: Request) -> Any:
 def _order(request: Request) -> tuple[str, float]:
     decoding = request.decoding
     return decoding.label, len(request.prompt) + _CHARACTERS_PER_TOKEN * (decoding.max_new_tokens or 0) * decoding.beams
+
+
+def _neighbours(sentence: Sentence) -> tuple[Any, float]:
+    """Sentences that can share work go to the same task."""
+    length = len(sentence.ids)
+    if sentence.scoring == "causal":
+        return (0, sentence.ids), length
+    return (length, sentence.ids), length if sentence.scoring == "holistic" else length * length

@@ -23,6 +23,7 @@ _NEEDS: dict[Method, tuple[str, tuple[Kind, ...]]] = {
     "generate": ("generate text", ("causal", "sequence-to-sequence")),
     "score": ("score a continuation", ("causal", "sequence-to-sequence")),
     "score_masked": ("score masked tokens", ("masked",)),
+    "score_sentences": ("score whole sentences", ("causal", "masked")),
     "classify": ("classify text", ("classifier",)),
 }
 _WORKING_BYTES = 3 << 29

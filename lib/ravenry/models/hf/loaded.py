@@ -14,7 +14,7 @@ from ravenry.models.hf.checkpoint import Checkpoint, quiet_transformers
 from ravenry.models.hf.cpu_kernels import use_onednn
 from ravenry.runtime.errors import InputError, first_line
 
-_CLASSES = {
+CLASSES = {
     "causal": "AutoModelForCausalLM",
     "sequence-to-sequence": "AutoModelForSeq2SeqLM",
     "masked": "AutoModelForMaskedLM",
@@ -45,7 +45,7 @@ class Loaded:
         self.tokenizer, self.network = _read(checkpoint, device)
         if device == "cpu" and checkpoint.options.precision == "float32":
             use_onednn(self.network)
-        self.window = _window(self.network, self.tokenizer, checkpoint.kind == "causal")
+        self.window = window_of(self.network, self.tokenizer, checkpoint.kind == "causal")
         pads = getattr(self.network.config, "pad_token_id", None), self.tokenizer.pad_token_id, 0
         self.pad = next(pad for pad in pads if pad is not None and pad >= 0)
         if self.network.can_generate():
@@ -126,7 +126,7 @@ def _read(checkpoint: Checkpoint, device: str) -> tuple[Any, Any]:
     precision = {"dtype" if renamed else "torch_dtype": getattr(torch, checkpoint.options.precision)}
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, **where)
-        loader = getattr(transformers, _CLASSES[checkpoint.kind])
+        loader = getattr(transformers, CLASSES[checkpoint.kind])
         network, report = loader.from_pretrained(source, **where, **precision, output_loading_info=True)
         network.to(device).eval()
     except Exception as error:  # the libraries raise many kinds
@@ -142,7 +142,7 @@ def _read(checkpoint: Checkpoint, device: str) -> tuple[Any, Any]:
     return tokenizer, network
 
 
-def _window(network: Any, tokenizer: Any, causal: bool) -> int:
+def window_of(network: Any, tokenizer: Any, causal: bool) -> int:
     """How many tokens the model can read at once."""
     config = network.config.get_text_config()
     positions = getattr(config, "max_position_embeddings", None) or getattr(config, "max_seq_len", None)

@@ -9,7 +9,9 @@ from typing import NamedTuple
 
 import torch
 
+from ravenry.models.hf.encoding import encode
 from ravenry.models.hf.loaded import Loaded
+from ravenry.models.hf.sentences import score_sentences
 from ravenry.models.interface import Continuation, MaskedText, Scores
 from ravenry.runtime.errors import InputError
 
@@ -37,7 +39,10 @@ def score(model: Loaded, items: Sequence[Continuation]) -> Iterator[tuple[int, S
 
 
 def score_masked(model: Loaded, items: Sequence[MaskedText]) -> Iterator[tuple[int, Scores]]:
-    return _scored(model, (_plan_masked(model, item) for item in items))
+    sentences = [encode(model.tokenizer, [item.text], item.masking)[0] for item in items]
+    for item, sentence in zip(items, sentences, strict=True):
+        _check_fits(model, item.text, len(sentence.ids))
+    return score_sentences(model, sentences)
 
 
 def _plan_causal(model: Loaded, item: Continuation) -> _Plan:
@@ -66,22 +71,6 @@ def _plan_decoder(model: Loaded, item: Continuation) -> _Plan:
     _check_fits(model, item.text, len(ids) - 1)
     places = range(len(ids) - 1 - len(targets), len(ids) - 1)
     return _Plan([_Pass(ids[:-1], places, targets, source)] if targets else [], truncated)
-
-
-def _plan_masked(model: Loaded, item: MaskedText) -> _Plan:
-    """After Huebner et al. (holistic), Salazar et al. (pll), and Kauf and Ivanova (pll-word-l2r)."""
-    encoding = model.tokenizer(item.text, return_special_tokens_mask=True)
-    ids = encoding["input_ids"]
-    _check_fits(model, item.text, len(ids))
-    if item.masking == "holistic":
-        return _Plan([_Pass(ids, range(len(ids)), ids)] if ids else [])
-    words = encoding.word_ids() if item.masking == "pll-word-l2r" else range(len(ids))
-    passes = []
-    for place in (place for place, special in enumerate(encoding["special_tokens_mask"]) if not special):
-        hidden = [at >= place and word == words[place] for at, word in enumerate(words)]
-        masked = [model.tokenizer.mask_token_id if hide else token for token, hide in zip(ids, hidden, strict=True)]
-        passes.append(_Pass(masked, [place], [ids[place]]))
-    return _Plan(passes)
 
 
 def _check_fits(model: Loaded, text: str, tokens: int) -> None:

@@ -11,6 +11,7 @@ from ravenry.models.hf.classification import classify
 from ravenry.models.hf.generation import generate
 from ravenry.models.hf.loaded import load
 from ravenry.models.hf.scoring import score, score_masked
+from ravenry.models.hf.sentences import score_sentences
 from ravenry.models.interface import Method
 from ravenry.runtime.devices import Share, claim_device
 from ravenry.runtime.waves import Finished
@@ -21,6 +22,7 @@ def run(checkpoint: Checkpoint, method: Method, items: list[Any], share: Share) 
         "generate": partial(generate, chat=checkpoint.chat),
         "score": score,
         "score_masked": score_masked,
+        "score_sentences": score_sentences,
         "classify": classify,
     }
     model = load(checkpoint, claim_device(share, checkpoint.options.device))

@@ -1,0 +1,51 @@
+"""Counterbalancing: choosing words that are, taken together, equally frequent in several corpora."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+SAMPLES = 100_000
+SIZES = 100
+_SAMPLES_AT_ONCE = 1000
+
+
+class Balance(NamedTuple):
+    corpora: list[str]
+    """The first one's frequencies weight the draw."""
+    tolerance: int
+    seed: int
+
+
+class Sample(NamedTuple):
+    positions: list[int]
+    gap: int
+    """Between the largest and the smallest of the corpora's summed frequencies."""
+
+
+def counterbalanced(frequencies: NDArray[np.int64], size: int, tolerance: int, rng: np.random.Generator) -> Sample:
+    """The smallest sample of at least `size` words whose gap is under `tolerance`; failing that, the closest one.
+
+    `frequencies` has an axis for words, one for their forms and one for corpora. Every form must occur in the first
+    corpus. Sorting by exponential keys draws without replacement, and one such order holds a sample of every size.
+    """
+    weights = np.log10(frequencies[:, :, 0] + 1).prod(1).astype(np.float32)
+    summed, largest = frequencies.sum(1), min(len(weights), size + SIZES - 1)
+    best: tuple[tuple[int, int], Sample] | None = None
+    for _ in range(SAMPLES // _SAMPLES_AT_ONCE):
+        keys = rng.standard_exponential((_SAMPLES_AT_ONCE, len(weights)), np.float32) / weights
+        first = np.argpartition(keys, largest - 1)[:, :largest]
+        orders = np.take_along_axis(first, np.take_along_axis(keys, first, 1).argsort(kind="stable"), 1)
+        sums = [summed[:, corpus][orders].cumsum(1)[:, size - 1 :] for corpus in range(summed.shape[1])]
+        gaps = np.ptp(sums, axis=0).T
+        excess = np.maximum(gaps - tolerance + 1, 0)
+        extra, row = map(int, np.unravel_index(excess.argmin(), excess.shape))
+        rank = int(excess[extra, row]), extra
+        if best is None or rank < best[0]:
+            best = rank, Sample(sorted(orders[row, : size + extra].tolist()), int(gaps[extra, row]))
+        if best[0] == (0, 0) or size == len(weights):
+            break
+    assert best is not None
+    return best[1]

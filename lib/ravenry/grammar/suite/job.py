@@ -1,0 +1,111 @@
+"""`ravenry grammar make`: a suite of minimal pairs."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ravenry.grammar import tables
+from ravenry.grammar.config import MakeConfig, MakeOptions
+from ravenry.grammar.pairs import SIDE_SUFFIX, Pair, side_text, zorro_text
+from ravenry.grammar.reading import some, written_by
+from ravenry.grammar.suite.balance import Balance
+from ravenry.grammar.suite.definitions import load_definitions
+from ravenry.grammar.suite.filling import lacking, make_paradigm
+from ravenry.grammar.suite.lexicon import Lexicon
+from ravenry.grammar.suite.patterns import needs_of
+from ravenry.grammar.vocab import table
+from ravenry.grammar.vocab.word_files import WordFiles, read_word_files
+from ravenry.report.page import render_page
+from ravenry.runtime.config import load_settings
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder, read_run
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+_JOB = "grammar make"
+_PACKAGES = ("inflect",)
+
+
+def run_grammar_make(config: MakeConfig, spark: SparkSession | None = None) -> dict[str, Any]:
+    """Run the job, and return each paradigm's counts. Local Parquet needs no Spark."""
+    run, session = Run(_JOB, config, _PACKAGES), Session(spark, config.spark_conf, brief=True)
+    folder = ResultFolder(session, config.out, run.job, config.format, config.paradigms)
+    lexicon = _lexicon(session, config, run)
+    with run.step("Filling the templates"):
+        suite = _suite(lexicon, config, run)
+    summary = {name: _counted(pairs) for name, pairs in suite.items()}
+    with folder.writing(run) as draft:
+        for name, pairs in suite.items():
+            draft.write_text(f"{name}.txt", zorro_text(pairs))
+            draft.write_text(f"{name}{SIDE_SUFFIX}", side_text(pairs))
+        draft.write_table("pairs", _as_table(suite))
+        draft.write_table("choices", tables.table_of(lexicon.choices(needs_of(lexicon.definitions)), tables.CHOICES))
+        totals = {"pairs": sum(map(len, suite.values())), "paradigms": summary}
+        draft.write_summary({"suite": totals}, **tables.VERSION)
+        values = {"suite": suite, "summary": summary, "paradigms": lexicon.definitions.paradigms}
+        draft.write_text("report.html", render_page("ravenry.grammar", "make.html", run, **values))
+    return summary
+
+
+def make_pairs(spark: SparkSession, **settings: Any) -> DataFrame:
+    """A row per pair, as in `tables/pairs` of the job. `settings` are those of `MakeOptions`."""
+    options = load_settings(MakeOptions, settings)
+    run = Run(_JOB, options)
+    return spark.createDataFrame(_as_table(_suite(_lexicon(Session(spark), options, run), options, run)))
+
+
+def _lexicon(session: Session, options: MakeOptions, run: Run) -> Lexicon:
+    """A result of `grammar words` brings its vocabulary and its counterbalancing, which is drawn again here."""
+    definitions = load_definitions(session, options.paradigms, options.only)
+    files, location, balance = WordFiles(), options.vocab, None
+    if options.words:
+        files = read_word_files(session, options.words, "--words", run)
+        if written_by(session, options.words, "grammar words", "--words"):
+            stored = (read_run(session, options.words) or {})["inputs"].get("balance")
+            location, balance = location or f"{options.words.rstrip('/')}/{table.FILE}", stored and Balance(**stored)
+            run.inputs["balance"] = stored
+    vocabulary = table.read_vocabulary(session, location, run) if location else None
+    if balance and vocabulary and (absent := [name for name in balance.corpora if name not in vocabulary.corpora]):
+        raise InputError(f"--words is counterbalanced on {absent[0]}, which --vocab lacks. Leave out --vocab.")
+    return Lexicon(definitions, files, vocabulary, balance)
+
+
+def _suite(lexicon: Lexicon, options: MakeOptions, run: Run) -> dict[str, list[Pair]]:
+    names = sorted(lexicon.definitions.paradigms)
+    suite = {name: make_paradigm(name, lexicon, options.pairs, options.seed) for name in names}
+    reasons = {name: lacking(name, lexicon) for name in names}
+    if short := [name for name in names if len(suite[name]) < options.pairs]:
+        lines = [
+            f"  {name}: {len(suite[name]):,} possible"
+            + "".join(f"; {template} has {reason}" for template, reason in reasons[name].items())
+            for name in short
+        ]
+        fewest = min(len(suite[name]) for name in short)
+        raise InputError(
+            "\n".join([f"There are too few words for {options.pairs:,} distinct pairs of each paradigm.", *lines, ""])
+            + (f"Lower --pairs to {fewest}, allow" if fewest else "Allow")
+            + " more words, or choose other paradigms with --only."
+        )
+    if unused := [f"{template} of {name} ({why})" for name in names for template, why in reasons[name].items()]:
+        run.skipped["templates"] = len(unused)
+        run.warn(f"Templates are left out, wholly or for a feature's value, for lack of words: {some(unused)}.")
+    return suite
+
+
+def _counted(pairs: list[Pair]) -> dict[str, Any]:
+    return {
+        "pairs": len(pairs),
+        "distinct_ungrammatical": len({pair.sentence_bad for pair in pairs}),
+        "templates": dict(Counter(pair.template for pair in pairs)),
+        "features": {name: dict(Counter(pair.features[name] for pair in pairs)) for name in pairs[0].features},
+    }
+
+
+def _as_table(suite: dict[str, list[Pair]]) -> pa.Table:
+    return tables.table_of((pair._asdict() for pairs in suite.values() for pair in pairs), tables.SUITE)

@@ -1,0 +1,135 @@
+"""The vocabulary: a tokenizer's words with their counts, in Zorro's table."""
+
+from __future__ import annotations
+
+import csv
+import hashlib
+import io
+import re
+import string
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from ravenry.corpus.reading.columns import Wanted
+from ravenry.grammar.reading import Record, one_file, parse_records, read_lines, written_by
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.session import Session
+
+FILE = "vocab.csv"
+TAGS = ("NN", "NNS", "JJ", "VB", "VBD", "VBG", "VBN", "VBP", "VBZ")
+_TOTAL, _EXCLUDED, _REASON = "total-frequency", "is_excluded", "reason"
+_CORPUS = re.compile(r'([^,;\t"]+?)[-_ ]frequency *(?=[,;\t"]|$)', re.IGNORECASE)
+_UNNAMED_FIRST = re.compile(r'^(""| *)(?=[,;\t])')
+_FORMULA = re.compile(r"'*[=+\-@].")
+_FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+
+
+class Entry(NamedTuple):
+    tags: dict[str, int]
+    total: int
+    is_excluded: bool
+    corpora: dict[str, int]
+    reason: str | None = None
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    entries: dict[str, Entry]
+    """Most frequent first."""
+    corpora: list[str]
+
+    def entry(self, word: str) -> Entry | None:
+        """The entry that lets a word into a sentence: its own, or that of its lower case."""
+        found = (self.entries.get(spelling) for spelling in (word, word.lower()))
+        return next((entry for entry in found if entry and not entry.is_excluded), None)
+
+    def frequency(self, sentence: str) -> int:
+        """The sum of its words' frequencies. Excluded words count, and unknown ones count zero."""
+        found = (self.entries.get(word) or self.entries.get(word.lower()) for word in self._words(sentence))
+        return sum(entry.total for entry in found if entry)
+
+    def _words(self, sentence: str) -> Iterator[str]:
+        """Punctuation that is attached to a word, as in BLiMP, counts by itself."""
+        for token in sentence.split():
+            core = token.strip(string.punctuation)
+            before, _, after = token.partition(core or token)
+            yield from (token,) if token in self.entries else (*before, core or token, *after)
+
+    def to_arrow(self) -> pa.Table:
+        counts = pa.int64()
+        columns = {"word": pa.string(), **dict.fromkeys(TAGS, counts), _TOTAL: counts, _EXCLUDED: pa.bool_()}
+        schema = pa.schema({**columns, **{f"{name}-frequency": counts for name in self.corpora}, _REASON: pa.string()})
+        rows = [
+            (
+                word,
+                *map(one.tags.get, TAGS),
+                one.total,
+                one.is_excluded,
+                *map(one.corpora.get, self.corpora),
+                one.reason,
+            )
+            for word, one in self.entries.items()
+        ]
+        return pa.table(list(zip(*rows, strict=True)), schema=schema)
+
+    def to_csv(self) -> str:
+        table, text = self.to_arrow(), io.StringIO()
+        words, *figures = (column.to_pylist() for column in table.columns)
+        rows = zip(map(shielded, words), *figures, strict=True)
+        csv.writer(text, lineterminator="\n").writerows([table.column_names, *rows])
+        return text.getvalue()
+
+
+def read_vocabulary(session: Session, location: str, run: Run) -> Vocabulary:
+    """Read a result of `grammar vocab`, or Zorro's own table, whose first column has no name."""
+    is_result = written_by(session, location, "grammar vocab", "--vocab")
+    path = one_file(session, f"{location.rstrip('/')}/{FILE}" if is_result else location, "vocabulary")
+    lines = [line.text for line in read_lines(session, path, strip=False)]
+    at = next((at for at, line in enumerate(lines[:30]) if re.search("total[-_ ]frequency", line.lower())), None)
+    if at is None:
+        raise InputError(f"{path} has no column {_TOTAL}. Give a result of `ravenry grammar vocab`, or Zorro's table.")
+    lines[at] = _UNNAMED_FIRST.sub("word", lines[at])
+    corpora = [name.strip() for name in _CORPUS.findall(lines[at]) if name.strip().lower() != "total"]
+    wanted = Wanted("word", extras=(*TAGS, _TOTAL, _EXCLUDED, _REASON, *(f"{name}-frequency" for name in corpora)))
+    data = "\n".join(lines).encode()
+    entries = {
+        unshielded(record.text): Entry(
+            {tag: _count(record, tag) for tag in TAGS},
+            _count(record, _TOTAL),
+            flag(record, _EXCLUDED),
+            {name: _count(record, f"{name}-frequency") for name in corpora},
+            record.fields.get(_REASON),
+        )
+        for record in parse_records(path, data, wanted, "csv")
+    }
+    if not entries:
+        raise InputError(f"The vocabulary {path} has no words.")
+    run.inputs["vocabulary"] = {"path": path, "entries": len(entries), "sha256": hashlib.sha256(data).hexdigest()}
+    return Vocabulary(dict(sorted(entries.items(), key=lambda item: -item[1].total)), corpora)
+
+
+def shielded(word: str) -> str:
+    """An apostrophe keeps a spreadsheet from running an entry such as `=A1`."""
+    return f"'{word}" if _FORMULA.match(word) else word
+
+
+def unshielded(cell: str) -> str:
+    return cell.removeprefix("'") if _FORMULA.match(cell) else cell
+
+
+def flag(record: Record, column: str) -> bool:
+    value = record.fields.get(column, "")
+    if (known := _FLAGS.get(value.lower().removesuffix(".0"))) is None:
+        raise InputError(f"{record.where}: {column} is {repr(value) if value else 'missing'}. Write 1 or 0.")
+    return known
+
+
+def _count(record: Record, column: str) -> int:
+    value = record.fields.get(column, "")
+    if not (whole := re.fullmatch(r"([0-9]{1,15})(\.0{1,2})?", value)):
+        raise InputError(f"{record.where}: {column} is {repr(value) if value else 'missing'}. Write a count in digits.")
+    return int(whole[1])

@@ -1,0 +1,50 @@
+"""Tokenizing sentences without the model's weights, so that the driver can check them and find the equal ones."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import transformers
+
+from ravenry.models.hf.checkpoint import Checkpoint
+from ravenry.models.hf.loaded import CLASSES, window_of
+from ravenry.models.interface import Scoring, Sentence
+from ravenry.runtime.errors import InputError
+
+
+class Encoder:
+    def __init__(self, checkpoint: Checkpoint) -> None:
+        where: dict[str, Any] = {"revision": checkpoint.commit, "trust_remote_code": False}
+        self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(checkpoint.source, **where)
+        config = transformers.AutoConfig.from_pretrained(checkpoint.source, **where)
+        with torch.device("meta"):
+            outline = getattr(transformers, CLASSES[checkpoint.kind]).from_config(config)
+        self.window = window_of(outline, self._tokenizer, checkpoint.kind == "causal")
+        """The most tokens that a sentence may have."""
+        unknown = self._tokenizer.unk_token_id
+        self.unknown = None if unknown == self._tokenizer.eos_token_id else unknown
+        """The token for text that the tokenizer cannot spell."""
+
+    def encode(self, texts: Sequence[str], scoring: Scoring) -> list[Sentence]:
+        return encode(self._tokenizer, texts, scoring)
+
+
+def encode(tokenizer: Any, texts: Sequence[str], scoring: Scoring) -> list[Sentence]:
+    if not texts:
+        return []
+    if scoring == "causal":
+        encoded = tokenizer(list(texts), add_special_tokens=False, return_attention_mask=False)
+        return [Sentence(tuple(ids), scoring) for ids in encoded["input_ids"]]
+    if scoring != "holistic" and tokenizer.mask_token_id is None:
+        raise InputError(f"The tokenizer of hf:{tokenizer.name_or_path} has no mask token, which {scoring} needs.")
+    if scoring == "pll-word-l2r" and not tokenizer.is_fast:
+        raise InputError(f"The tokenizer of hf:{tokenizer.name_or_path} cannot tell where words start. Use pll.")
+    encoded = tokenizer(list(texts), return_special_tokens_mask=True, return_attention_mask=False)
+    sentences = []
+    for row, (ids, specials) in enumerate(zip(encoded["input_ids"], encoded["special_tokens_mask"], strict=True)):
+        words = encoded.word_ids(row) if scoring == "pll-word-l2r" else range(len(ids))
+        numbers = tuple(None if special else word for word, special in zip(words, specials, strict=True))
+        sentences.append(Sentence(tuple(ids), scoring, numbers))
+    return sentences
