@@ -56,9 +56,7 @@ def run_books_query(config: QueryConfig, spark: SparkSession | None = None) -> d
     """Run the job, and return the summary by model. Answers that an earlier run stored are not asked for again."""
     run, session = Run(QUERY_JOB, config, PACKAGES), Session(spark, config.spark_conf, brief=True)
     folder = ResultFolder(session, config.out, run.job, config.format, [split_corpus(item)[1] for item in config.books])
-    templates = read_templates(session, config.templates)
-    fields = {name for template in templates.values() for name in template.fields}
-    questions = _questions(read_books(session, config.books, config, run, fields), templates, config.trials, run)
+    templates, questions = planned_questions(session, config, run)
     with run.step("Checking the model"):
         backend = open_backend(config.model, "generate", config.model_options())
     decoding = Decoding(max_new_tokens=config.max_new_tokens, temperature=config.temperature)
@@ -81,6 +79,13 @@ def run_books_query(config: QueryConfig, spark: SparkSession | None = None) -> d
             "Run the command again to retry only these, or accept that with --allow-failures."
         )
     return {config.model: summary}
+
+
+def planned_questions(session: Session, config: QueryConfig, run: Run) -> tuple[dict[str, Template], list[_Question]]:
+    """The templates, and what the job would ask."""
+    templates = read_templates(session, config.templates)
+    fields = {name for template in templates.values() for name in template.fields}
+    return templates, _questions(read_books(session, config.books, config, run, fields), templates, config.trials, run)
 
 
 def _questions(books: Mapping[str, Book], templates: Mapping[str, Template], trials: int, run: Run) -> list[_Question]:
