@@ -30,6 +30,12 @@ def shown_on(console: Console) -> Iterator[None]:
         _console = previous
 
 
+def announce(heading: str) -> None:
+    """Head the steps that follow."""
+    if _console is not None:
+        _console.print(heading, style="bold", markup=False, highlight=False)
+
+
 @contextmanager
 def showing(label: str, spark: SparkSession | None = None) -> Iterator[None]:
     """Show one step: a bar in a terminal, a line now and then in a log. Steps inside it stay silent."""
