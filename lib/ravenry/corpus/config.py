@@ -7,14 +7,13 @@ from pydantic import field_validator
 from ravenry.runtime.config import Settings, option
 
 FileFormat = Literal["text", "jsonl", "csv", "tsv", "parquet"]
+TOKENIZERS = "whitespace, word, bare, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER"
 
 
 class TokenizerSettings(Settings):
     """How text becomes tokens. The corpus and the text compared with it always get the same treatment."""
 
-    tokenizer: str = option(
-        "whitespace", "whitespace, word, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER.", metavar="NAME"
-    )
+    tokenizer: str = option("whitespace", f"{TOKENIZERS}.", metavar="NAME")
     casefold: bool = option(False, "Ignore letter case.")
     eos: str | None = option(
         None, "A token to append to every training line.", also=("eos_token", "eos-token"), metavar="TOKEN"
@@ -31,8 +30,8 @@ class TokenizerSettings(Settings):
     @classmethod
     def _known_tokenizer(cls, name: str) -> str:
         kind, _, argument = name.partition(":")
-        if name not in ("whitespace", "word", "moses") and not (kind in ("moses", "hf") and argument):
-            raise ValueError("must be whitespace, word, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER")
+        if name not in ("whitespace", "word", "bare", "moses") and not (kind in ("moses", "hf") and argument):
+            raise ValueError(f"must be {TOKENIZERS}")
         return "moses" if name == "moses:en" else name
 
 

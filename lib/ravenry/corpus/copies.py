@@ -64,7 +64,7 @@ class _Recorder:
         self._places = PlaceKeeper(search.sources)
 
     def record(self, matches: Matches) -> None:
-        block, marks, ids, states, lengths, first = matches
+        block, marks, ids, states, lengths, first, _ = matches
         keep_longest(self._longest, states, lengths)
         hits = first + np.flatnonzero(lengths[first:] >= self._search.min_length)
         if not len(hits):
@@ -131,16 +131,18 @@ class CopyFinder:
     """Builds the automaton of a batch of sequences, which needs no Spark, and then scans a corpus with it."""
 
     def __init__(self, sequences: Sequences, eos: str | None, min_length: int, sources: int) -> None:
-        automaton, self._reached = automata.build(sequences.ids, sequences.stops, len(sequences.words))
-        self._tree = SuffixTree(automaton)
+        automaton, self.reached = automata.build(sequences.ids, sequences.stops, len(sequences.words))
+        self.tree = SuffixTree(automaton)
         states = np.arange(len(automaton.links), dtype=np.int32)
-        tails = self._tree.suffix_states(states, np.full(len(states), min_length))
-        followers = _followers(tails, self._reached, sequences.ids, sequences.stops)
-        self._search = CopySearch(Vocabulary.of(sequences.words, eos), automaton, min_length, sources, followers)
+        tails = self.tree.suffix_states(states, np.full(len(states), min_length))
+        followers = _followers(tails, self.reached, sequences.ids, sequences.stops)
+        self.search = CopySearch(Vocabulary.of(sequences.words, eos), automaton, min_length, sources, followers)
 
     def find(self, session: Session, corpus: Corpus) -> Copies:
-        found, scanned = scan(session.get(), corpus, self._search)
-        return Copies(self._tree, self._reached, found, scanned, self._search.sources)
+        return self.copies(*scan(session.get(), corpus, self.search))
+
+    def copies(self, found: Found, scanned: Scanned) -> Copies:
+        return Copies(self.tree, self.reached, found, scanned, self.search.sources)
 
 
 @kernel

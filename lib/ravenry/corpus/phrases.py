@@ -16,10 +16,12 @@ from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.suffix_tree import SuffixTree
 from ravenry.corpus.tokens import Corpus, Longs, Part
 from ravenry.corpus.vocabulary import Vocabulary
-from ravenry.runtime.jit import kernel
+from ravenry.runtime.jit import kernel, prefetch
 from ravenry.runtime.session import Session
 
 BATCH_TOKENS = 8_000_000
+AHEAD = 32
+"""How many tokens ahead a kernel starts to load what it will need."""
 _COUNT, _DOCUMENTS, _LAST_DOCUMENT, _KEPT = range(4)
 
 
@@ -37,18 +39,33 @@ class _Found(NamedTuple):
     places: Places
 
 
-@dataclass
-class _PhraseSearch:
-    """A phrase is the longest n-gram of its state. Distinct phrases are numbered; -1 is none."""
+class Endings(NamedTuple):
+    """Which phrases a match ends with. A phrase is the longest n-gram of its state. They are numbered; -1 is none."""
 
-    vocabulary: Vocabulary
-    automaton: Automaton
     nearest: Ints
     """For each state, the longest phrase that its longest n-gram ends with."""
     shorter: Ints
     """For each phrase, the longest other phrase that it ends with."""
     sizes: Ints
-    sources: int
+
+    @classmethod
+    def of(cls, automaton: Automaton, tree: SuffixTree, states: Ints) -> Endings:
+        """For the distinct phrases that reach these states."""
+        nearest = _nearest(automaton.links, tree.order, states)
+        return cls(nearest, nearest[automaton.links[states]], automaton.lengths[states])
+
+
+@dataclass
+class PhraseSearch:
+    vocabulary: Vocabulary
+    automaton: Automaton
+    endings: Endings
+    limits: Longs
+    """How many places of each phrase to keep."""
+
+    @property
+    def sources(self) -> int:
+        return int(self.limits.max(initial=0))
 
     def recorder(self) -> _Recorder:
         return _Recorder(self)
@@ -65,11 +82,22 @@ class _PhraseSearch:
             Places.merged([result.places for result in results], self.sources),
         )
 
+    def counts(self, found: _Found, scanned: Scanned) -> list[PhraseCount]:
+        """What a whole pass found for each phrase."""
+        documents = found.documents.copy()
+        for seen in found.in_split_files.values():
+            documents[seen] += 1
+        locator, sizes = Locator(found.places, scanned.extents, scanned.seam_marks), self.endings.sizes.tolist()
+        placed: list[list[Source]] = [[] for _ in sizes]
+        for place, phrase in enumerate(found.places.keys.tolist()):
+            placed[phrase].append(locator.source(place, sizes[phrase]))
+        return list(map(PhraseCount, found.counts.tolist(), documents.tolist(), placed))
+
 
 class _Recorder:
-    def __init__(self, search: _PhraseSearch) -> None:
+    def __init__(self, search: PhraseSearch) -> None:
         self._search = search
-        self._tally = np.zeros((len(search.sizes), 4), np.int64)
+        self._tally = np.zeros((len(search.limits), 4), np.int64)
         self._places = PlaceKeeper(search.sources)
         self._in_split_files: dict[str, Longs] = {}
         self._part: Part | None = None
@@ -89,13 +117,12 @@ class _Recorder:
             self._document += 1
         self._part = block.part
         self._open_file = block.part.file if block.part.split and block.rows is None else None
-        arrays = search.nearest, search.shorter, search.sizes, matches.states, matches.lengths, block.stops
-        phrases, positions = _tally(self._tally, *arrays, matches.first, self._document, search.sources)
+        arrays = *search.endings, matches.states, matches.lengths, block.stops
+        phrases, positions = _tally(self._tally, *arrays, matches.first, self._document, search.limits)
         self._document += len(block.stops)
         if len(phrases):
-            self._places.add(
-                Places.of(block, matches.marks, phrases, positions, search.sizes[phrases].astype(np.int64))
-            )
+            sizes = search.endings.sizes[phrases].astype(np.int64)
+            self._places.add(Places.of(block, matches.marks, phrases, positions, sizes))
 
     def result(self) -> _Found:
         self._close_file()
@@ -121,17 +148,12 @@ def count_phrases(
     for _, batch in phrases.batches(batch_tokens):
         automaton, reached = automata.build(batch.ids, batch.stops, len(batch.words))
         states, numbers = np.unique(reached[batch.stops - 1], return_inverse=True)
-        nearest = _nearest(automaton.links, SuffixTree(automaton).order, states)
         vocabulary = Vocabulary.of(batch.words, corpus.tokenizer.eos)
-        sizes = automaton.lengths[states]
-        search = _PhraseSearch(vocabulary, automaton, nearest, nearest[automaton.links[states]], sizes, sources)
+        endings = Endings.of(automaton, SuffixTree(automaton), states)
+        search = PhraseSearch(vocabulary, automaton, endings, np.full(len(states), sources, np.int64))
         found, scanned = scan(session.get(), corpus, search)
-        for seen in found.in_split_files.values():
-            found.documents[seen] += 1
-        locator, placed = Locator(found.places, scanned.extents, scanned.seam_marks), defaultdict(list)
-        for place, phrase in enumerate(found.places.keys.tolist()):
-            placed[phrase].append(locator.source(place, int(sizes[phrase])))
-        results += [PhraseCount(int(found.counts[n]), int(found.documents[n]), placed[n]) for n in numbers.tolist()]
+        counts = search.counts(found, scanned)
+        results += [counts[number] for number in numbers.tolist()]
     return results, scanned
 
 
@@ -157,13 +179,14 @@ def _tally(
     stops: Longs,
     first: int,
     first_document: int,
-    limit: int,
+    limits: Longs,
 ) -> tuple[Longs, Longs]:
     """Count a block's phrases. Returns the phrase and position of each occurrence that is among its first few."""
-    room = min(len(tally) * limit, 1 << 10)
-    kept, count = np.empty((2, room), np.int64), 0
+    kept, count = np.empty((2, 1 << 10), np.int64), 0
     document = 0
     for position in range(first, len(states)):
+        if position + AHEAD < len(states):
+            prefetch(nearest, states[position + AHEAD])
         phrase = nearest[states[position]]
         while phrase >= 0:
             if sizes[phrase] <= lengths[position]:
@@ -172,7 +195,7 @@ def _tally(
                 tally[phrase, _COUNT] += 1
                 tally[phrase, _DOCUMENTS] += tally[phrase, _LAST_DOCUMENT] != first_document + document
                 tally[phrase, _LAST_DOCUMENT] = first_document + document
-                if tally[phrase, _KEPT] < limit:
+                if tally[phrase, _KEPT] < limits[phrase]:
                     tally[phrase, _KEPT] += 1
                     if count == kept.shape[1]:
                         kept = np.concatenate((kept, kept), axis=1)

@@ -42,6 +42,8 @@ class Matches(NamedTuple):
     states: Ints
     lengths: Ints
     first: int
+    replayed: bool = False
+    """Whether these are the tokens that a task set aside, now settled by the driver."""
 
 
 class Recorder(Protocol[R_co]):
@@ -188,7 +190,7 @@ def _replay(search: Search[R], seams: dict[Part, Seam]) -> R:
         if len(ids):
             states, lengths = match(search.automaton, ids, no_longs(), state, length)
             block = TokenBlock(part, search.vocabulary.words, ids)
-            recorder.record(Matches(block, np.concatenate(seam.head_marks, axis=1), ids, states, lengths, 0))
+            recorder.record(Matches(block, np.concatenate(seam.head_marks, axis=1), ids, states, lengths, 0, True))
             state, length = int(states[-1]), int(lengths[-1])
         if seam.settled:
             state, length = seam.state, seam.length

@@ -69,6 +69,13 @@ class Sequences:
         """The tokens between two positions."""
         return self._spellings[self.ids[start:stop]].tolist()
 
+    def as_tuples(self) -> list[tuple[str, ...]]:
+        """The tokens of each sequence."""
+        tokens = self.tokens(0, len(self.ids))
+        return [
+            tuple(tokens[start:stop]) for start, stop in zip(self.starts.tolist(), self.stops.tolist(), strict=True)
+        ]
+
     def text(self, start: int, stop: int) -> str:
         return " ".join(self.tokens(start, stop))
 

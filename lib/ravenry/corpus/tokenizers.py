@@ -6,6 +6,7 @@ import hashlib
 import importlib.metadata
 import os
 import re
+import string
 import unicodedata
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -23,6 +24,7 @@ from ravenry.runtime.errors import InputError, first_line, require
 _EOS_MARK = EOS_SPELLINGS[1].decode(errors="surrogateescape")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _SPACE = re.compile(r"\s")
+_UNUSUAL_SIGN = re.compile(r"[^\x00-\x7f\w]")
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Tokenizer:
     @property
     def cuts_at_spaces(self) -> bool:
         """Whether a line may be tokenized in pieces that end at spaces."""
-        return self.name in ("whitespace", "word")
+        return self.name in ("whitespace", "word", "bare")
 
     def describe(self) -> dict[str, Any]:
         """What to record with a result."""
@@ -54,7 +56,7 @@ class Tokenizer:
             record["sha256"] = hashlib.sha256(self.definition.encode()).hexdigest()
         elif self.name.startswith("moses"):
             record["sacremoses"] = importlib.metadata.version("sacremoses")
-        elif self.name == "word":
+        elif self.name in ("word", "bare"):
             record["unicode"] = unicodedata.unidata_version
         return record
 
@@ -75,13 +77,15 @@ class Tokenizer:
         if self.name == "whitespace" and not self.casefold:
             return data
         has_eos = self.eos is not None and self.eos.encode() in data
-        if self.cuts_at_spaces and not self.casefold and not has_eos:
+        if self.name == "word" and not self.casefold and not has_eos:
             return data
         text = data.decode()
         if has_eos:
             text = re.sub(rf"(?<!\S){re.escape(self.eos or '')}(?!\S)", _EOS_MARK, text)
         if self.casefold:
             text = text.casefold()
+        if self.name == "bare":
+            return _without_punctuation(text)
         if not self.cuts_at_spaces:
             text = "\n".join(self._spaced(_LINE_END.split(text)))
         return text.encode(errors="surrogateescape")
@@ -92,6 +96,19 @@ class Tokenizer:
         tokenize = _hugging_face(self.definition) if self.definition else _moses(self.name.partition(":")[2] or "en")
         spaced = iter(tokenize([segment for line in segments for segment in line]))
         return [f" {_EOS_MARK} ".join(next(spaced) for _ in line) for line in segments]
+
+
+def _without_punctuation(text: str) -> bytes:
+    if "\r" in text:  # or else a line of punctuation between CR and LF would vanish with its line end
+        text = _LINE_END.sub("\n", text)
+    if not text.isascii():
+        text = _UNUSUAL_SIGN.sub(lambda found: _unless_punctuation(found[0]), text)
+    return text.encode(errors="surrogateescape").translate(None, string.punctuation.encode())
+
+
+@cache
+def _unless_punctuation(character: str) -> str:
+    return "" if unicodedata.category(character).startswith("P") else character
 
 
 @cache

@@ -45,12 +45,17 @@ def delimited_records(
     sample = list(islice(lines, _SAMPLE_LINES))
     if not any(line.strip() for line in sample):
         return
-    header = _find_header(sample, "\t,;|" if tabs else ",;\t|", wanted)
+    header = _find_header(sample, tabs, wanted)
     body = sample[header.line + 1 :]
     if len(header.names) == 1:  # nothing shows which separator was meant, and one column needs none
         header = header._replace(separator=_NO_SEPARATOR)
     literal = header.separator in ("\t", _NO_SEPARATOR) and not _quotes_fields(body, len(sample) < _SAMPLE_LINES)
     yield from gathered(_records(chain(body, lines), header, literal, wanted, faults, blank_rows), wanted.extras)
+
+
+def column_names(lines: list[str], tabs: bool, wanted: Wanted) -> list[str]:
+    """The names in the header, given the file's first lines."""
+    return _filled(_find_header(lines, tabs, wanted))
 
 
 def _cells(line: str, separator: str) -> list[str]:
@@ -59,9 +64,9 @@ def _cells(line: str, separator: str) -> list[str]:
     ]
 
 
-def _find_header(sample: list[str], separators: str, wanted: Wanted) -> _Header:
+def _find_header(sample: list[str], tabs: bool, wanted: Wanted) -> _Header:
     """The first line that names the text column. Lines above it are a title."""
-    headers = []
+    headers, separators = [], "\t,;|" if tabs else ",;\t|"
     for number, line in enumerate(sample[:_HEADER_WITHIN_LINES]):
         if declared := re.fullmatch(r'"?sep=(.)"?[\r\n]*', line):
             separators = declared[1]

@@ -77,12 +77,12 @@ def json_text(pieces: Numbered, wanted: Wanted, faults: Faults) -> Iterator[Reco
     if error := invalid_utf8(bytes(data)):
         raise BadInput("invalid UTF-8", data.count(b"\n", 0, error.start), "Save the file as UTF-8.")
     text = data.decode()
-    fields = _Fields(wanted, _columns((value for value, _ in islice(_values(text), _SAMPLED)), wanted), faults)
-    records = (fields.record(value, line) for value, line in _values(text))
+    fields = _Fields(wanted, _columns((value for value, _ in islice(json_values(text), _SAMPLED)), wanted), faults)
+    records = (fields.record(value, line) for value, line in json_values(text))
     yield from gathered(filter(None, records), wanted.extras)
 
 
-def _values(text: str) -> Iterator[tuple[Any, int]]:
+def json_values(text: str) -> Iterator[tuple[Any, int]]:
     """The items of a top-level array, or the top-level values, each with its line."""
     decoder, line, counted = json.JSONDecoder(), 0, 0
 

@@ -1,0 +1,22 @@
+"""Small files, read whole on the driver."""
+
+import io
+
+from ravenry.corpus.reading import files
+from ravenry.corpus.reading.blocks import Faults
+from ravenry.corpus.reading.columns import Wanted
+from ravenry.runtime.session import Session
+from ravenry.runtime.storage import RemoteStore, is_remote, local_path
+
+
+def read_bytes(session: Session, path: str) -> bytes:
+    if is_remote(path):
+        return RemoteStore(session.get(), path).read(path)
+    with files.opened(local_path(path)) as file:
+        return file.read()
+
+
+def text_of(path: str, data: bytes) -> str:
+    """A file's text, whatever its compression and Unicode encoding. Its last line gets an end if it has none."""
+    blocks = files.read(path, io.BytesIO(data), files.Reading(Wanted(), "text", passages=True), Faults())
+    return b"".join(block for block in blocks if isinstance(block, bytes)).decode()
