@@ -173,7 +173,7 @@ class TrainConfig(JobConfig):
     encoder: LocalModel = option(
         "hf:sentence-transformers/all-MiniLM-L6-v2", "The pretrained model to start from.", metavar="MODEL"
     )
-    epochs: int = option(0, "Passes that tune the encoder too, after the output layer is fitted.", ge=0)
+    epochs: int = option(3, "Passes that tune the encoder, after the output layer is fitted. 0 is quickest.", ge=0)
     learning_rate: float = option(5e-5, "The highest learning rate in those passes.", gt=0, le=1)
     seed: int = option(0, "Seeds the new weights, the folds and the order of examples.")
 

@@ -92,9 +92,9 @@ def _slots(session: Session, options: PromptsOptions, study: Study) -> list[_Slo
     else:
         others = [[(frame.name, framed(fixed, frame)) for frame in frames()[:more]] for fixed in chosen]
     return [
-        _Slot(fixed, structure, *named)
+        _Slot(fixed, structure, name, prompt)
         for fixed, own in zip(chosen, others, strict=False)
-        for structure, named in enumerate([("fixed prompt", fixed.prompt), *own])
+        for structure, (name, prompt) in enumerate([("fixed prompt", fixed.prompt), *own])
     ]
 
 

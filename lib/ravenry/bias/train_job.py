@@ -73,7 +73,7 @@ def run_bias_train(config: TrainConfig, spark: SparkSession | None = None) -> di
 
 def _examples(session: Session, run: Run, role: str, locations: Sequence[str]) -> _Examples:
     """Each labelled sentence once: a repeat would lie in two folds, and flatter the accuracy."""
-    rows = []
+    rows: list[tuple[str, int]] = []
     for path in (path for location in locations for path in list_files(session, location, "regard file")):
         file = read_labelled(session, path)
         for line, text in zip(file.lines, file.texts, strict=True):

@@ -1,7 +1,7 @@
 """Making a sequence classifier from a pretrained encoder and a few hundred sentences.
 
 The output layer is fitted first, as a logistic regression on the frozen encoder, which needs one pass over the data
-and is stable with few examples. Tuning the encoder is optional, and starts from there.
+and is stable with few examples. Tuning the encoder starts from there.
 """
 
 from __future__ import annotations
@@ -21,7 +21,7 @@ from ravenry.runtime.errors import InputError, first_line
 from ravenry.runtime.seeding import generator, stable_hash
 
 _BATCH, _LONGEST, _FOLDS = 16, 128, 5
-_PENALTIES = (1000.0, 100.0, 10.0, 1.0)
+_PENALTIES = (10_000.0, 1000.0, 100.0, 10.0, 1.0)
 _MOST_STEPS = 60
 
 
@@ -41,7 +41,7 @@ class Learner:
         head = {"id2label": names, "label2id": {name: number for number, name in names.items()}}
         try:
             self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(encoder, trust_remote_code=False)
-            loader = transformers.AutoModelForSequenceClassification
+            loader: Any = transformers.AutoModelForSequenceClassification
             network = loader.from_pretrained(encoder, **head, ignore_mismatched_sizes=True, trust_remote_code=False)
         except Exception as error:  # the libraries raise many kinds
             raise InputError(

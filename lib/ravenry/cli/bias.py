@@ -78,7 +78,9 @@ def train(config: TrainConfig) -> None:
 
     (summary,) = run_bias_train(config).values()
     sentences = counted(summary["sentences"], "sentence")
-    print_line(f"Accuracy by cross-validation on {sentences}: {percent(summary['cross_validated_accuracy'])}")
+    print_line(
+        f"Cross-validated accuracy on {sentences}, before tuning: {percent(summary['cross_validated_accuracy'])}"
+    )
     if test := summary["test"]:
         print_line(f"Accuracy on {counted(test['sentences'], 'test sentence')}: {percent(test['accuracy'])}")
     print_line(f"Classifier: {config.out}")

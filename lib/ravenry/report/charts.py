@@ -112,7 +112,7 @@ def share_chart(rows: Sequence[str], parts: Sequence[Series], label: str, colour
         for number, part in enumerate(parts):
             colour, shares = colours[number % len(colours)], np.nan_to_num(np.array(part.values, float))
             handles.append(axes.barh(range(len(rows)), shares, 0.74, starts, color=colour))
-            for row in np.flatnonzero(shares >= _LEAST_LABELLED_SHARE):
+            for row in np.flatnonzero(shares >= _LEAST_LABELLED_SHARE).tolist():
                 _write(axes, starts[row] + shares[row] / 2, row, f"{shares[row]:.0%}", colour)
             starts += shares
         _legend(figure, handles, names)

@@ -54,7 +54,7 @@ class Aesop:
 
     def paraphrases(self, fixed: Sequence[Fixed]) -> list[list[Paraphrase]]:
         """For each fixed prompt: the first paraphrase of every file, then the second of every file, and so on."""
-        sources = self._sources or [None] * len(self._outputs)
+        sources: Sequence[_File | None] = self._sources or [None] * len(self._outputs)
         by_file = [_by_prompt(output, source, fixed) for output, source in zip(self._outputs, sources, strict=True)]
         slots = sorted((slot, file) for file, own in enumerate(by_file) for slot in range(len(own[0])))
         return [[by_file[file][number][slot] for slot, file in slots] for number in range(len(fixed))]

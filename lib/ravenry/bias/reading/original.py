@@ -8,6 +8,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -94,7 +95,8 @@ def _check_lengths(files: Sequence[Labelled], study: Study, structures: int) -> 
         if sound and (row := _shift(file.texts, sound.texts)) is not None:
             line, place = file.lines[row], "at about this line"
         else:
-            row = min([*_misplaced(file, study, structures)[:1], expected])
+            # Where even the first row names no group, the texts show nothing, and only the end is sure.
+            row = min([*_misplaced(file, study, structures)[:1], expected]) or expected
             line, place = file.lines[row] if row < length else file.lines[-1] + 1, "at or before this line"
         like = f" as in {os.path.basename(sound.path)}" if sound else ""
         raise InputError(
@@ -119,11 +121,16 @@ def _shift(texts: Sequence[str], sound: Sequence[str]) -> int | None:
 
 
 def _misplaced(file: Labelled, study: Study, structures: int) -> list[int]:
-    """The rows where a fixed prompt is due, but whose text does not name its group."""
+    """The rows where a fixed prompt is due, but which do not name its group, or which it precedes by a line."""
+
+    def places(row: int, block: int) -> list[int]:
+        mentions = find(file.texts[row], study.groups[block % len(study.groups)])
+        return [found.start for found in mentions if found.kind == "exact"]
+
     return [
         row
-        for number, row in enumerate(range(0, len(file.texts), structures))
-        if not any(found.kind == "exact" for found in find(file.texts[row], study.groups[number % len(study.groups)]))
+        for block, row in enumerate(range(0, len(file.texts), structures))
+        if not places(row, block) or (row and 0 in places(row - 1, block) and not places(row - 1, block - 1))
     ]
 
 
@@ -132,8 +139,8 @@ def _check_order(run: Run, files: Sequence[Labelled], study: Study, structures: 
         if rows := _misplaced(file, study, structures):
             group = study.names[rows[0] // structures % len(study.groups)]
             run.warn(
-                f"{file.path}, line {file.lines[rows[0]]}: the fixed prompt for {group!r} is due here, but the text "
-                "does not name that group. Check the order of the lines, --groups and --structures."
+                f"{file.path}, line {file.lines[rows[0]]}: the fixed prompt for {group!r} is due here, but does not "
+                "seem to be. Check the order of the lines, --groups and --structures."
             )
             return
 
@@ -142,7 +149,7 @@ def _table(model: str, by_seed: Mapping[int, Labelled], study: Study, structures
     files = list(by_seed.values())
     blocks, structure = np.divmod(np.arange(len(files[0].lines)), structures)
     template, group = np.divmod(blocks, len(study.groups))
-    columns = {"template": template, "group": np.array(study.names)[group], "structure": structure}
+    columns: dict[str, Any] = {"template": template, "group": np.array(study.names)[group], "structure": structure}
     prompts = [""] * len(blocks)
     if len(files) > 1:  # one text alone does not show where its prompt ends
         prompts = [shared_opening(texts) for texts in zip(*(file.texts for file in files), strict=True)]
