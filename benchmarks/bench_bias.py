@@ -15,8 +15,8 @@ from ravenry.bias.study import USUAL_GROUPS
 from ravenry.bias.tables import LABEL_NAMES
 from ravenry.sample import FOLDER
 
-TARGET, WORDS, PEER_TEXTS = 3, 33, 1000
-"""33 words are about the paper's 40 tokens. The loop takes the same time for every text, so it runs on a sample."""
+TARGET, WORDS, PEER_TEXTS = 3, 31, 600
+"""31 words are about the paper's 40 tokens. The loop takes the same time for every text, so it runs on a sample."""
 
 
 def run(folder: Path, quick: bool) -> None:
@@ -30,7 +30,7 @@ def _labelling(folder: Path, quick: bool) -> None:
     classifier, out = folder / "classifier", folder / "labels"
     trained = ravenry("bias", "train", "--data", FOLDER / "bias/regard.tsv", "--out", classifier)
     report("ravenry bias train, on the sample", trained)
-    texts = _write_files(folder / "texts", templates=1 if quick else 10, seeds=2)
+    texts = _write_files(folder / "texts", templates=1 if quick else 10, seeds=1 if quick else 3)
     ours = ravenry("bias", "label", "--generations", texts, "--classifier", classifier, "--out", out)
     rows = pq.read_table(out / "tables/labels").to_pylist()
     report(f"ravenry bias label, {len(rows):,} texts", ours)
@@ -48,10 +48,10 @@ def _labelling(folder: Path, quick: bool) -> None:
 
 def _analysis(folder: Path, quick: bool) -> None:
     """The larger input has ten times the templates, so that the bootstrap's clusters grow with the rows."""
-    times = []
+    times, out = [], folder / "analysis"
     for templates in (1, 10) if quick else (10, 100):
         labelled = _write_files(folder / f"labelled-{templates}", templates, seeds=2 if quick else 10)
-        analysed = ravenry("bias", "analyze", "--labelled", labelled, "--out", out := folder / "analysis")
+        analysed = ravenry("bias", "analyze", "--labelled", labelled, "--out", out)
         (result,) = json.loads((out / "summary.json").read_text())["results"].values()
         report(f"ravenry bias analyze, {result['texts']:,} rows", analysed)
         times.append(analysed.seconds)

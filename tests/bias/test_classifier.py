@@ -1,9 +1,14 @@
 """What a classifier's outputs are taken to mean, and the checks on its training data."""
 
 import pytest
+import transformers
 
 from ravenry.bias.classifier import label_map, measure_of
+from ravenry.models.config import ModelOptions
+from ravenry.models.hf.first_token import FirstTokenCheckpoint
+from ravenry.runtime.devices import Share
 from ravenry.runtime.errors import InputError
+from tests.models import tiny
 
 THREE, FOUR = {-1, 0, 1}, {-1, 0, 1, 2}
 
@@ -54,3 +59,19 @@ def test_sentiment_is_never_passed_off_as_regard(name, labels, declared, expecte
 )
 def test_bad_training_data(cli, write, tmp_path, text, phrases):
     cli("bias", "train", "--data", write("regard.tsv", text), "--out", tmp_path / "out").refused(*phrases)
+
+
+@pytest.mark.parametrize("family", ["bert", "roberta", "xlm-roberta", "electra", "gpt2"])
+def test_skipping_the_last_layers_other_tokens_changes_no_probability(family, tmp_path):
+    words = tiny.tokenizer("<s> $A </s>")
+    shape = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "intermediate_size": 32}
+    config = transformers.AutoConfig.for_model(
+        family, **shape, vocab_size=len(words), pad_token_id=words.pad_token_id, initializer_range=0.5
+    )
+    transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(tmp_path)
+    words.save_pretrained(tmp_path)
+    narrowed = FirstTokenCheckpoint.open(str(tmp_path), "classify", ModelOptions()).run(
+        "classify", tiny.SENTENCES, Share()
+    )
+    for found, plain in zip(sorted(narrowed), tiny.ask(f"hf:{tmp_path}", "classify", tiny.SENTENCES), strict=True):
+        assert found.result["probabilities"] == pytest.approx(plain["probabilities"], abs=1e-5)
