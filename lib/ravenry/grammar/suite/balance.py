@@ -26,7 +26,7 @@ class Sample(NamedTuple):
 
 
 def counterbalanced(frequencies: NDArray[np.int64], size: int, tolerance: int, rng: np.random.Generator) -> Sample:
-    """The smallest sample of at least `size` words whose gap is under `tolerance`; failing that, the closest one.
+    """The smallest sample of at least `size` words whose gap is under `tolerance`; failing that, the closest, mended.
 
     `frequencies` has an axis for words, one for their forms and one for corpora. Every form must occur in the first
     corpus. Sorting by exponential keys draws without replacement, and one such order holds a sample of every size.
@@ -48,4 +48,17 @@ def counterbalanced(frequencies: NDArray[np.int64], size: int, tolerance: int, r
         if best[0] == (0, 0) or size == len(weights):
             break
     assert best is not None
-    return best[1]
+    return _mended(best[1], summed, tolerance)
+
+
+def _mended(sample: Sample, summed: NDArray[np.int64], tolerance: int) -> Sample:
+    """Where one corpus favours most words, chance may never balance them. Swap words while that narrows the gap."""
+    while sample.gap >= tolerance and len(others := np.setdiff1d(np.arange(len(summed)), sample.positions)):
+        own = summed[sample.positions]
+        gaps = np.ptp(own.sum(0) - own[:, None] + summed[others], axis=2)
+        leaves, enters = map(int, np.unravel_index(gaps.argmin(), gaps.shape))
+        if gaps[leaves, enters] >= sample.gap:
+            break
+        kept = sample.positions[:leaves] + sample.positions[leaves + 1 :]
+        sample = Sample(sorted([*kept, int(others[enters])]), int(gaps[leaves, enters]))
+    return sample

@@ -51,14 +51,14 @@ def lacking(name: str, lexicon: Lexicon) -> dict[str, str]:
     reasons = {}
     for pattern in patterns_of(name, lexicon.definitions):
         if missing := _missing(pattern, lexicon):
-            reasons[pattern.template] = f"no {some(missing, 3)}"
+            reasons[pattern.template] = f"lacks {some(missing, 3)}"
     return reasons
 
 
 def _missing(pattern: Pattern, lexicon: Lexicon) -> list[str]:
     fixed = [token for token in (*pattern.good, *pattern.bad) if isinstance(token, str) and token != ARTICLE]
     empty = [key for key, words in _options(pattern, lexicon).items() if not words]
-    named = [f"word for {{{key}}}" if key in pattern.needs else repr(key) for key in empty]
+    named = [f"{{{key}}}" if key in pattern.needs else repr(key) for key in empty]
     return [*(repr(word) for word in dict.fromkeys(fixed) if not lexicon.allows(word)), *named]
 
 

@@ -83,7 +83,7 @@ def _suite(lexicon: Lexicon, options: MakeOptions, run: Run) -> dict[str, list[P
     if short := [name for name in names if len(suite[name]) < options.pairs]:
         lines = [
             f"  {name}: {len(suite[name]):,} possible"
-            + "".join(f"; {template} has {reason}" for template, reason in reasons[name].items())
+            + "".join(f"; the template {template} {reason}" for template, reason in reasons[name].items())
             for name in short
         ]
         fewest = min(len(suite[name]) for name in short)
@@ -92,7 +92,7 @@ def _suite(lexicon: Lexicon, options: MakeOptions, run: Run) -> dict[str, list[P
             + (f"Lower --pairs to {fewest}, allow" if fewest else "Allow")
             + " more words, or choose other paradigms with --only."
         )
-    if unused := [f"{template} of {name} ({why})" for name in names for template, why in reasons[name].items()]:
+    if unused := [f"{template} of {name} {why}" for name in names for template, why in reasons[name].items()]:
         run.skipped["templates"] = len(unused)
         run.warn(f"Templates are left out, wholly or for a feature's value, for lack of words: {some(unused)}.")
     return suite

@@ -82,7 +82,9 @@ class Lexicon:
         drawable = np.flatnonzero(counts[:, :, 0].all(1))
         if not len(drawable):
             return Pool([], len(words))
-        tolerance, start = balance.tolerance * own.slack, size if size < len(drawable) else -(-len(drawable) // 2)
+        tolerance, start = balance.tolerance * own.slack, min(size, len(drawable))
+        if size >= len(drawable) and np.ptp(counts[drawable].sum((0, 1))) >= tolerance:
+            start = -(-start // 2)  # a short list cannot grow, so it may lose up to half of its words
         sample = counterbalanced(counts[drawable], start, tolerance, generator(balance.seed, need[0], *need.forms))
         if sample.gap >= tolerance and own.source in ("NN", "JJ"):
             raise InputError(

@@ -58,7 +58,7 @@ paradigms:
       number: *number
     templates:
       where: "where $is {the/my/your/our} [{noun.$right}|{noun.$wrong}] ?"
-      yes_no: "$is the [{noun.$right}|{noun.$wrong}] {really/very/too} {adjective} ?"
+      yes_no: "$is the [{noun.$right}|{noun.$wrong}] {really/very} {adjective} ?"
       place: "$is the [{noun.$right}|{noun.$wrong}] {near/behind/by} the {place} ?"
       why: "why $is the [{person.$right}|{person.$wrong}] so {trait} ?"
 
@@ -80,7 +80,7 @@ paradigms:
       object: "the {person} {brought/found/needed/wanted} [the {noun}|{after/before/at} {lunch/dinner/school}] ."
       place: "the {trait} {person} {put/placed} the {noun} [{near/behind/by} the {place}|{in/during} the {morning/evening}] ."
       second_object: "the {trait} {person} {gave/handed} {me/us} [{a} {noun}|{after/before/at} {lunch/dinner/school}] ."
-      conjunct: "the {trait} {person} [{thanked/praised/described/mentioned/admired} {name}|and {name} {thanked/praised/described/mentioned/admired}] ."
+      conjunct: "the {trait} {person} [{thanked/described/mentioned/admired} {name}|and {name} {thanked/described/mentioned/admired}] ."
 
   argument_structure-swapped_arguments:
     contrast: A subject pronoun comes first, or last.
@@ -95,10 +95,10 @@ paradigms:
   argument_structure-transitive:
     contrast: A verb with no object is intransitive, or needs one.
     templates:
-      past_name: "{name} {finally/then/soon} [{intransitive.past}|{transitive.past}] ."
-      past_noun: "the {trait} {person} [{intransitive.past}|{transitive.past}] ."
-      present: "{the/that/our} {person} {often/never/always} [{intransitive.third}|{transitive.third}] ."
-      question: "{did/will/should} the {person} [{intransitive.base}|{transitive.base}] ?"
+      past_name: "{name} {finally/then/suddenly} [{intransitive.past}|{transitive.past}] ."
+      past_noun: "{the/that/this/one/our} {trait} {person} [{intransitive.past}|{transitive.past}] ."
+      present: "{the/that/this/my/our/your/their} {person} {often/never/always/usually/sometimes} [{intransitive.third}|{transitive.third}] ."
+      question: "{did/does/will/would/should/can/could} {the/that/this/my/our/your/their} {person} [{intransitive.base}|{transitive.base}] ?"
 
   binding-principle_a:
     contrast: A reflexive is the subject of a gerund, not of a finite verb.

@@ -23,15 +23,15 @@ classes:
   adjective:  # of any thing, before it or after "is"
     source: JJ
     size: 50
-    words: [beautiful, big, cheap, clean, colorful, dirty, dusty, elegant, expensive, familiar, fancy, heavy, large,
-      lovely, modern, new, nice, old, ordinary, plain, pretty, simple, small, special, strange, ugly, unusual, useful,
-      valuable, wet]
+    words: [beautiful, big, cheap, clean, colorful, dirty, dusty, elegant, expensive, fancy, heavy, huge, large, lovely,
+      modern, new, nice, old, ordinary, plain, pretty, small, special, strange, tiny, ugly, unusual, useful, valuable,
+      wet]
   quality:  # adjectives that neither stand for a noun ("two large") nor describe a result ("dropped two wet")
     words: [beautiful, big, elegant, enormous, expensive, huge, interesting, lovely, nice, strange, tiny, ugly, unusual,
       useful, wonderful]
   trait:  # of any person
-    words: [angry, brave, busy, calm, cheerful, clever, famous, friendly, happy, hungry, lazy, nervous, polite, proud,
-      quiet, rude, sad, shy, tall, tired]
+    words: [angry, brave, busy, calm, cheerful, clever, friendly, happy, hungry, lazy, nervous, polite, proud, quiet,
+      rude, sad, shy, tall, tired]
   numeral:  # above one
     source: number_words
     size: 6
@@ -55,8 +55,9 @@ classes:
   verb:  # what a person does to a thing; one object only, and fine in the progressive
     kind: verb
     size: &verb_sizes {base: 10, past: 10, gerund: 20, third: 20}
-    words: [borrow, carry, check, clean, describe, drop, examine, give away, grab, hide, hold, inspect, lift, look at,
-      look for, move, pack, pay for, pick up, remove, replace, return, sell, steal, study, take, touch, use, wrap]
+    words: [borrow, bring back, carry, check, clean, describe, drop, examine, give away, grab, hide, hold, lift,
+      look at, look for, move, pack, pay for, photograph, pick up, remove, replace, return, steal, study, take, touch,
+      use, wrap]
   social:  # what a person does to a person; one object only, and fine in the progressive
     kind: verb
     size: *verb_sizes
@@ -79,8 +80,8 @@ classes:
     kind: verb
     size: *transitivity_sizes
     slack: 7
-    words: [accuse, admire, bring, cause, contain, describe, find, get, greet, include, injure, introduce, involve,
-      like, make, mention, need, own, put, remove, require, resemble, thank, want, wear]
+    words: [acquire, bring, cause, contain, describe, deserve, devour, find, get, include, insert, introduce, involve,
+      like, make, mention, need, possess, put, remove, require, resemble, want, wear]
   irregular:  # take any thing as their object; no standard variety swaps their past and participle
     kind: verb
     words: [choose, give away, see, shake, steal, take, throw away]

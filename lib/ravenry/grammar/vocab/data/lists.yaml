@@ -33,7 +33,7 @@ mass_nouns: >
 unfit_adjectives: >
   able afraid alike alive alone ashamed asleep awake aware chief due eastern eighth entire fifth final first former
   fourth further glad inner last latter little main mere next ninth northern numerous okay outer overall particular
-  previous principal second seventh sixth sole sorry southern sure tenth third top total unable upper utter various
+  previous principal second semi seventh sixth sole sorry southern sure tenth third top total unable upper utter various
   well western whole worth
 
 # Groups, institutions and vehicles, which lists of animates tend to hold but which are no "who".
