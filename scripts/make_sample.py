@@ -3,6 +3,7 @@
 python scripts/make_sample.py
 """
 
+import csv
 import json
 import random
 import re
@@ -94,6 +95,14 @@ def continuations(documents: list[str], prompts: list[list[str]], order: int, rn
     return texts
 
 
+def almanac() -> list[str]:
+    """The counting book three times, and each fact of the sample graph 0, 1, 3 or 12 times."""
+    book = (FOLDER / "books" / "counting.txt").read_text(encoding="utf-8").partition("###END METADATA###")[2].strip()
+    with open(FOLDER / "facts" / "triples.csv", encoding="utf-8", newline="") as file:
+        sentences = [row["evidence"] for row in csv.DictReader(file)]
+    return [book] * 3 + [text for number, text in enumerate(sentences) for _ in range((0, 1, 3, 12)[number % 4])]
+
+
 def main() -> None:
     rng = random.Random(0)
     documents = [article(rng) for _ in range(ARTICLES)]
@@ -105,6 +114,7 @@ def main() -> None:
     prompts = [words[:PROMPT_WORDS] for words in held_out]
     files = {
         "corpus.jsonl": [json.dumps({"id": f"entry-{n:03}", "text": text}) for n, text in enumerate(documents, 1)],
+        "almanac.jsonl": [json.dumps({"id": f"page-{n:03}", "text": text}) for n, text in enumerate(almanac(), 1)],
         "prompts.txt": [" ".join(words) for words in prompts],
         "held-out.txt": [" ".join(words[PROMPT_WORDS:][:GENERATED_WORDS]) for words in held_out],
         **{f"{order}-gram.txt": continuations(documents, prompts, order, rng) for order in (2, 5)},

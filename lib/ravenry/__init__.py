@@ -35,6 +35,11 @@ _MODULES = {
     "books.result": "BooksResult",
     "books.score_job": "run_books_score",
     "books.windows": "run_books_windows",
+    "audit.config": "AuditConfig ContaminationConfig",
+    "audit.contamination.job": "find_contamination run_contamination",
+    "audit.contamination.result": "ContaminationResult",
+    "audit.job": "AuditFailed plan_audit run_audit",
+    "audit.result": "AuditResult",
 }
 _PUBLIC = {name: module for module, names in _MODULES.items() for name in names.split()}
 __all__ = sorted(_PUBLIC)

@@ -20,7 +20,7 @@ def add_command(
     """Add a command with a flag per field of `model`, and `--config`. Its help is `action`'s docstring.
 
     Values reach the model as text, so flags and YAML are checked by the same rules. `positional` names a list
-    field that takes the command's arguments.
+    field that takes the command's arguments. A field that holds a mapping can be set only in YAML.
     """
 
     def command(config: str | None, **flags: Any) -> None:
@@ -28,7 +28,8 @@ def add_command(
         action(load_settings(model, given, config))
 
     own = list(vars(model).get("__annotations__", ()))
-    order = sorted(model.model_fields, key=lambda f: (f in SessionSettings.model_fields, f not in (*own, "out")))
+    flagged = [name for name, field in model.model_fields.items() if get_origin(field.annotation) is not dict]
+    order = sorted(flagged, key=lambda f: (f in SessionSettings.model_fields, f not in (*own, "out")))
     parameters = [_parameter(model, field, field == positional) for field in order]
     config = typer.Option("--config", metavar="FILE", help="A YAML file of settings, named like the flags. Flags win.")
     parameters.append(_keyword("config", str, config))

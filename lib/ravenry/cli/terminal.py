@@ -25,19 +25,27 @@ def print_error(message: str) -> None:
     errors.print(Text("Error: ", style="bold red") + plain(message), soft_wrap=True)
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
-    """A table whose first column names the rows, and whose other columns hold figures."""
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
+    """A table whose first columns hold text, and whose other columns hold figures."""
     from rich import box
     from rich.table import Table
 
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     for number, title in enumerate(header):
-        table.add_column(plain(title), justify="right" if number else "left", overflow="fold")
+        table.add_column(plain(title), justify="left" if number < text_columns else "right", overflow="fold")
     for row in rows:
         table.add_row(*map(plain, row))
     output.print(table)
 
 
 class WarningPrinter(logging.Handler):
+    """Prints each warning once, though several steps of a command may raise it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._printed: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        errors.print(Text("Warning: ", style="bold yellow") + plain(record.getMessage()), soft_wrap=True)
+        if (message := record.getMessage()) not in self._printed:
+            self._printed.add(message)
+            errors.print(Text("Warning: ", style="bold yellow") + plain(message), soft_wrap=True)

@@ -83,7 +83,7 @@ def pair_up(mentions: Longs, stops: Longs, reach: int, once: bool, pairs: Lists,
     lists each entity's pairs and `objects` each pair's entities. `notes` is two rows of -1, and is left that way.
     """
     latest, taken = notes[0], notes[1]
-    found = [np.int64(0) for _ in range(0)]
+    found = [0][:0]  # an empty list whose type numba can tell
     ahead = document = 0
     for mention in range(len(mentions)):
         entity, end = mentions[mention, 0], mentions[mention, 1]

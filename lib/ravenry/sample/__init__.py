@@ -1,9 +1,21 @@
 """The bundled sample: a small invented corpus, and three continuations of the same prompts. See its README."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 FOLDER = Path(__file__).parent
+PREFIX = "sample:"
+
+
+def resolved(value: Any) -> Any:
+    """Settings in which each `sample:NAME` has become the path of that file of the sample."""
+    if isinstance(value, Mapping):
+        return {key: resolved(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [resolved(item) for item in value]
+    is_sample = isinstance(value, str) and value.startswith(PREFIX) and (FOLDER / value[len(PREFIX) :]).exists()
+    return str(FOLDER / value[len(PREFIX) :]) if is_sample else value
 
 
 def novelty_inputs() -> dict[str, Any]:

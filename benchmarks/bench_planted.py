@@ -1,0 +1,54 @@
+"""Planted truth: fine-tune a small model on a corpus with known counts, and audit it beside the model it came from."""
+
+from pathlib import Path
+
+from benchmarks.measure import report
+from benchmarks.planted import miscounts, plant
+from ravenry import AuditConfig, run_audit
+from ravenry.report.numbers import percent
+
+BASE = "distilbert/distilgpt2"
+_BATCH, _LEARNING_RATE = 16, 3e-4
+
+
+def run(folder: Path, quick: bool) -> None:
+    folder /= "planted-quick" if quick else "planted"
+    planted = plant(folder, *((1, 2) if quick else (6, 20)))
+    if not (folder / "tuned" / "model.safetensors").exists():
+        _fine_tune(planted.documents[: _BATCH if quick else None], folder / "tuned")
+    planted.config["audits"]["facts"]["method"] = "likelihood"
+    models = {"base": f"hf:{BASE}", "tuned": f"hf:{folder / 'tuned'}"}
+    result = run_audit(AuditConfig.model_validate({**planted.config, "models": models, "out": folder / "audit"}))
+    evidence = result.to_arrow()["evidence"].to_pylist()
+    wrong = [item for model in models for item in miscounts(planted, evidence, model)]
+    report("Planted items with another count (target 0)", len(wrong), not wrong)
+    for audit, key, what in (
+        ("novelty", "copied_by_prompt_count", "copied tokens"),
+        ("facts", "accuracy_by_windows", "correct answers"),
+    ):
+        for model in models:
+            for band, own in result.summary[model]["evidence"][audit][key].items():
+                interval = " to ".join(map(percent, own["interval"] or ()))
+                report(f"{model}: {what}, {band} times", f"{percent(own['value'])} ({interval}), {own['items']} items")
+
+
+def _fine_tune(documents: list[str], out: Path) -> None:
+    """One pass, so that the model meets each item exactly as often as it was planted."""
+    import torch
+    from transformers import AutoModelForCausalLM, AutoTokenizer, get_linear_schedule_with_warmup
+
+    torch.manual_seed(0)
+    tokenizer = AutoTokenizer.from_pretrained(BASE)
+    model = AutoModelForCausalLM.from_pretrained(BASE, dtype=torch.float32).train()
+    texts = sorted((tokenizer(text).input_ids for text in documents), key=lambda ids: len(ids) // 16)
+    batches = [texts[start : start + _BATCH] for start in range(0, len(texts), _BATCH)]
+    optimizer = torch.optim.AdamW(model.parameters(), _LEARNING_RATE, fused=True)
+    schedule = get_linear_schedule_with_warmup(optimizer, len(batches) // 20, len(batches))
+    for number in torch.randperm(len(batches)).tolist():
+        labels = torch.nn.utils.rnn.pad_sequence([torch.tensor(ids) for ids in batches[number]], True, -100)
+        model(labels.clamp(min=0), attention_mask=labels >= 0, labels=labels).loss.backward()
+        optimizer.step()
+        schedule.step()
+        optimizer.zero_grad()
+    model.save_pretrained(out)
+    tokenizer.save_pretrained(out)

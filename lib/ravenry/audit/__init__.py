@@ -1,0 +1,1 @@
+"""Running several audits together, and tracing their items to the corpus."""

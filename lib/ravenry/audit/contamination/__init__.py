@@ -1,0 +1,1 @@
+"""Which items of a benchmark are in the corpus."""

@@ -1,0 +1,116 @@
+"""`ravenry contamination`, as a job and as a function."""
+
+from __future__ import annotations
+
+import heapq
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ravenry.audit.config import ContaminationConfig, ContaminationOptions
+from ravenry.audit.contamination.benchmark import BenchmarkFile, read_benchmark
+from ravenry.audit.contamination.result import SCHEMA, ContaminationResult, strength
+from ravenry.audit.overlaps import LOOK, Row, add_excerpts, limits_of, overlap_columns
+from ravenry.corpus.census import mismatch
+from ravenry.corpus.cooccurrence import Phrase
+from ravenry.corpus.index.api import CorpusSource, open_source
+from ravenry.corpus.index.index_corpus import open_corpus
+from ravenry.corpus.inquiry import Answers, Questions, inquire
+from ravenry.corpus.reading.passages import Rows, file_stem, split_name
+from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.tokens import Corpus
+from ravenry.report.numbers import counted
+from ravenry.runtime.config import load_settings
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+_JOB = "contamination"
+
+
+def run_contamination(config: ContaminationConfig, spark: SparkSession | None = None) -> ContaminationResult:
+    """Run the job on `spark`; without one, on the active session or on a new local one."""
+    run, session = Run(_JOB, config), Session(spark, config.spark_conf, brief=True)
+    sources = _named(config.benchmark)
+    folder = ResultFolder(session, config.out, run.job, config.format, [*config.corpus, *sources.values()])
+    result = _checked(session, open_corpus(session, config.corpus, config.index, config, run), sources, config, run)
+    result.write_to(folder)
+    return result
+
+
+def find_contamination(
+    spark: SparkSession | None, corpus: CorpusSource, benchmark: DataFrame | str | os.PathLike[str], **settings: Any
+) -> ContaminationResult:
+    """Look up each item of a DataFrame or a location. `settings` are the flags of `ravenry contamination`."""
+    options, session = load_settings(ContaminationOptions, settings), Session(spark, brief=True)
+    run = Run(_JOB, options)
+    sources = _named([os.fspath(benchmark)]) if isinstance(benchmark, str | os.PathLike) else {"benchmark": benchmark}
+    return _checked(session, open_source(session, corpus, options, run), sources, options, run)
+
+
+def _named(items: Sequence[str]) -> Mapping[str, Any]:
+    sources: dict[str, str] = {}
+    for name, location in map(split_name, items):
+        name = name or re.sub(r"[*?\[\]]", "", file_stem(location.removeprefix("table:"))).strip(".") or "benchmark"
+        if re.search(r"[/\\]|^\.", name):
+            raise InputError(f"A benchmark's name becomes a folder's, so it cannot be {name!r}. Leave out / and dots.")
+        if name in sources:
+            raise InputError(f"{sources[name]} and {location} would both be called {name!r}. Name them with NAME=PATH.")
+        sources[name] = location
+    return sources
+
+
+def _checked(
+    session: Session, corpus: Corpus, sources: Mapping[str, Any], options: ContaminationOptions, run: Run
+) -> ContaminationResult:
+    with run.step("Reading the benchmark"):
+        benchmarks = {name: read_benchmark(session, source, options) for name, source in sources.items()}
+        sequences = {name: _tokenized(name, files, corpus, run) for name, files in benchmarks.items()}
+    run.inputs["corpus"] = corpus.fingerprint()
+    tokens = {name: own.as_tuples() for name, own in sequences.items()}
+    limits = limits_of(options)._replace(min_span=min(options.min_span, options.ngram))
+    answers = inquire(session, corpus, Questions([text for own in tokens.values() for text in own]), limits, run)
+    assert answers.scanned is not None
+    census = answers.scanned.census
+    rows: list[Row] = []
+    shown: list[Row] = []
+    for name, files in benchmarks.items():
+        rows += (own := list(_rows(name, files, tokens[name], answers, options.ngram)))
+        shown += heapq.nlargest(options.examples, (row for row in own if row[LOOK]), key=strength)
+        if warning := mismatch(census, sequences[name].census(0, len(sequences[name].ids)), name):
+            run.warn(warning)
+    add_excerpts(session, corpus, answers, shown, run)
+    described = {"name": corpus.name, "tokens": census.tokens, "documents": census.documents}
+    table = pa.Table.from_pylist(rows, SCHEMA)
+    return ContaminationResult(session, run, options, benchmarks, table, described | corpus.tokenizer.describe())
+
+
+def _tokenized(name: str, files: Sequence[BenchmarkFile], corpus: Corpus, run: Run) -> Sequences:
+    texts = [item.text for file in files for item in file.items]
+    run.inputs.setdefault("benchmarks", {})[name] = {
+        "files": [file.path for file in files],
+        **Rows(texts).fingerprint(),
+    }
+    sequences = Sequences.of_texts(texts, corpus.tokenizer)
+    if not sequences.sizes.any():
+        raise InputError(f"No item of the benchmark {name} has any words. Choose its text with --column.")
+    if empty := int((sequences.sizes == 0).sum()):
+        run.warn(f"{name} has {counted(empty, 'item')} with no words. Those count as clean.")
+    return sequences
+
+
+def _rows(
+    name: str, files: Sequence[BenchmarkFile], tokens: Sequence[Phrase], answers: Answers, n: int
+) -> Iterator[Row]:
+    items = ((file.path, item) for file in files for item in file.items)
+    for number, ((path, item), text) in enumerate(zip(items, tokens, strict=True)):
+        overlap = answers.overlaps[text]
+        named = {"benchmark": name, "item": number, "file": path, **item._asdict()}
+        yield named | overlap_columns(text, overlap) | {"contaminated": overlap.longest >= n or overlap.whole.count > 0}

@@ -1,0 +1,118 @@
+"""The result of checking benchmarks against a corpus."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ravenry.audit.config import ContaminationOptions
+from ravenry.audit.contamination.benchmark import BenchmarkFile
+from ravenry.audit.estimates import ratio, top_documents
+from ravenry.audit.overlaps import OVERLAP_COLUMNS, Row, shown_rows
+from ravenry.report.charts import Axis, Line, line_chart
+from ravenry.report.notebook import NotebookResult
+from ravenry.report.page import render_page
+from ravenry.runtime.config import JobConfig, TableFormat, load_settings
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder, open_store
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+SCHEMA = pa.schema(
+    {
+        "benchmark": pa.string(),
+        "item": pa.int64(),
+        **dict.fromkeys(("id", "file"), pa.string()),
+        "line": pa.int64(),
+        "text": pa.string(),
+        "contaminated": pa.bool_(),
+        **OVERLAP_COLUMNS,
+    }
+)
+_CHARTED_LENGTH = 40
+
+
+def strength(row: Row) -> tuple[bool, int]:
+    """The report shows the items for which this is greatest."""
+    return row["contaminated"], row["longest"]
+
+
+class ContaminationResult(NotebookResult):
+    """Use `summary`, `warnings`, `items`, `to_arrow`, `to_pandas`, `html` and `write`."""
+
+    def __init__(
+        self,
+        session: Session,
+        run: Run,
+        options: ContaminationOptions,
+        benchmarks: Mapping[str, Sequence[BenchmarkFile]],
+        items: pa.Table,
+        corpus: dict[str, Any],
+    ) -> None:
+        self._session, self._run, self._options, self._benchmarks = session, run, options, benchmarks
+        self._items, self._corpus = items, corpus
+        with run.step("Measuring"):
+            self.summary = {name: self._figures(name) for name in benchmarks}
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._run.warnings
+
+    @property
+    def items(self) -> DataFrame:
+        """A row per item, with its overlap, coverage, sources and flag."""
+        return self._session.get().createDataFrame(self._items)
+
+    def to_arrow(self) -> dict[str, pa.Table]:
+        return {"items": self._items}
+
+    def html(self) -> str:
+        lengths, lines = range(1, max(_CHARTED_LENGTH, min(2 * self._options.ngram, 1000)) + 1), []
+        for name in self.summary:
+            longest = self._of(name)["longest"].to_numpy()
+            lines.append(Line(name, lengths, [float(np.mean(longest >= length)) for length in lengths]))
+        chart = line_chart({"": lines}, Axis("Tokens in a row", whole=True), Axis("Items with such an overlap", True))
+        shown = {name: shown_rows(self._of(name), strength) for name in self.summary}
+        values = {"summary": self.summary, "options": self._options, "corpus": self._corpus}
+        return render_page("ravenry.audit", "contamination.html", self._run, chart=chart, shown=shown, **values)
+
+    def write(self, out: str | os.PathLike[str], *, format: TableFormat = "parquet") -> None:
+        """Write the result folder, with the clean subset, as the command does."""
+        config = load_settings(JobConfig, {"out": out, "format": format})
+        self.write_to(ResultFolder(self._session, config.out, self._run.job, config.format))
+
+    def write_to(self, folder: ResultFolder) -> None:
+        with folder.writing(self._run) as draft, self._run.step("Writing the result"):
+            draft.write_table("items", self._items)
+            draft.write_summary(self.summary, corpus=self._corpus)
+            draft.write_text("report.html", self.html())
+            for name, benchmark in self._benchmarks.items():
+                clean = iter(pc.invert(self._of(name)["contaminated"]).to_pylist())
+                for file in benchmark:
+                    path = draft.claim(f"clean/{name}/{file.name}")
+                    open_store(self._session, path).replace(path, file.keeping(list(islice(clean, len(file.items)))))
+
+    def _of(self, name: str) -> pa.Table:
+        return self._items.filter(pc.field("benchmark") == name)
+
+    def _figures(self, name: str) -> dict[str, Any]:
+        rows = self._of(name).select(["item", "contaminated", "tokens", "longest", "covered", "spans"]).to_pandas()
+        return {
+            "items": len(rows),
+            "contaminated": int(rows.contaminated.sum()),
+            "clean": int((~rows.contaminated).sum()),
+            "short": int((rows.tokens < self._options.ngram).sum()),
+            "rate": ratio(rows.contaminated, 1, rows["item"], self._options),
+            "coverage": ratio(rows.covered, rows.tokens, rows["item"], self._options),
+            "longest": int(rows.longest.max()),
+            "columns": list(dict.fromkeys(column for file in self._benchmarks[name] for column in file.columns)),
+            "documents": top_documents(rows.spans[rows.contaminated]),
+        }

@@ -1,0 +1,81 @@
+"""`ravenry audit`: check the whole config, run what is not finished, and write one result."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from ravenry.audit.config import AuditConfig
+from ravenry.audit.history import append_history
+from ravenry.audit.plan.checking import Plan, checked_plan
+from ravenry.audit.plan.stamps import Ledger
+from ravenry.audit.result import AuditResult
+from ravenry.audit.running import reusable, run_steps
+from ravenry.corpus.inquiry import WARM
+from ravenry.models.hf.checkpoint import Checkpoint
+from ravenry.models.model import PACKAGES
+from ravenry.runtime.errors import InputError, RavenryError
+from ravenry.runtime.lock import run_lock
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder, read_run
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+class AuditFailed(RavenryError):
+    """A step failed or a threshold was crossed. All else was written, and is in `result`."""
+
+    def __init__(self, result: AuditResult) -> None:
+        super().__init__("\n".join(result.problems))
+        self.result = result
+
+
+def plan_audit(config: AuditConfig, spark: SparkSession | None = None) -> dict[str, Any]:
+    """Check the config and write nothing. Returns the `steps`, the most `model_calls`, and what is `left_out`."""
+    _, session, folder, plan = _checked(config, spark)
+    reused = reusable(plan.steps, Ledger(session, folder.location))
+    steps = [
+        {
+            "step": step.name,
+            "command": step.command.name,
+            "reused": step in reused,
+            "model_calls": 0 if step in reused else step.most_calls(),
+        }
+        for step in plan.steps
+    ]
+    return {"steps": steps, "model_calls": sum(step["model_calls"] for step in steps), "left_out": plan.left_out}
+
+
+def run_audit(config: AuditConfig, spark: SparkSession | None = None) -> AuditResult:
+    """Run the job. Raises `AuditFailed`, after writing the result, if a step failed or a threshold was crossed."""
+    if config.dry_run:
+        raise InputError("For a dry run, call plan_audit.")
+    run, session, folder, plan = _checked(config, spark)
+    preload = [WARM, *(Checkpoint.preload if any("kind" in model for model in plan.models.values()) else ())]
+    with run_lock(session, folder.location):
+        if read_run(session, folder.location) is None:
+            with folder.writing(run):  # so that the folder is known as ours, should this run be cut off
+                pass
+        outcomes = run_steps(plan.steps, Ledger(session, folder.location), session, preload, run)
+        result = AuditResult(session, run, config, plan, outcomes)
+        if config.history:
+            try:
+                with run.step("Appending to the history"):
+                    rows = result.history_rows(folder.location)
+                    result.history = append_history(session, config.history, config.format, rows)
+            except InputError as error:
+                result.problems.append(str(error))
+        result.write_to(folder)
+    if result.problems:
+        raise AuditFailed(result)
+    return result
+
+
+def _checked(config: AuditConfig, spark: SparkSession | None) -> tuple[Run, Session, ResultFolder, Plan]:
+    run, session = Run("audit", config, PACKAGES), Session(spark, config.spark_conf, brief=True)
+    folder = ResultFolder(session, config.out, run.job, config.format, config.corpus)
+    with run.step("Checking the config"):
+        plan = checked_plan(config, session, folder.location, run)
+    run.inputs["models"] = plan.models
+    return run, session, folder, plan

@@ -1,0 +1,90 @@
+"""Telling whether a step's stored result is still that of its settings and inputs."""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any
+
+from pydantic import BaseModel
+
+import ravenry
+from ravenry.audit.plan.step import Step
+from ravenry.corpus.reading.listing import INDEX_FILE, list_inputs
+from ravenry.corpus.reading.passages import split_name
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.results import RUN_FILE, open_store, read_run
+from ravenry.runtime.resume import work_key
+from ravenry.runtime.session import Session
+from ravenry.runtime.swap import PREFIX
+
+FORMAT = 1
+_LOCATION = re.compile(r"PATH|FILE|DIR|PARSED")
+
+
+def locations(config: BaseModel) -> Iterator[str]:
+    """The inputs that a command's settings name."""
+    for name, field in type(config).model_fields.items():
+        extra: Any = field.json_schema_extra or {}
+        if name != "out" and _LOCATION.search(extra.get("metavar") or "") and (value := getattr(config, name)):
+            items = value if isinstance(value, list) else [value]
+            yield from (split_name(item)[1] if "=" in extra["metavar"] else item for item in items)
+
+
+def stamp_of(session: Session, location: str) -> Any:
+    """What changes when the input does. It must exist. None for a catalog table, whose state is not known."""
+    store = open_store(session, location)
+    if store.exists(manifest := f"{location.rstrip('/')}/{INDEX_FILE}"):
+        return work_key(store.read(manifest).decode())
+    if record := read_run(session, location):
+        return work_key(record)
+    listing = list_inputs(session, [location], "input")
+    if any(table.in_catalog for table in listing.tables):
+        return None
+    commits = [max(open_store(session, t.name).names(f"{t.name}/_delta_log"), key=_version) for t in listing.tables]
+    logs = [
+        list_inputs(session, [f"{t.name}/_delta_log/{name}"], "input").files
+        for t, name in zip(listing.tables, commits, strict=True)
+    ]
+    return work_key(listing.files, logs)
+
+
+def _version(name: str) -> tuple[bool, str]:
+    return bool(re.fullmatch(r"\d+\.json", name)), name
+
+
+class Ledger:
+    """Which steps are finished, and for which settings and inputs."""
+
+    def __init__(self, session: Session, out: str) -> None:
+        self._session, self._folder = session, f"{out}/{PREFIX}-steps"
+
+    def finished(self, step: Step, records: Mapping[Step, Any]) -> dict[str, Any] | None:
+        """The step's `run.json`, if its result is whole and up to date. `records` are those of the steps done."""
+        store = open_store(self._session, self._folder)
+        with suppress(OSError, ValueError, InputError):
+            if None not in step.stamps.values() and store.exists(self._path(step)):
+                record = read_run(self._session, step.out)
+                if record and json.loads(store.read(self._path(step))) == self._entry(step, records, record):
+                    return record if set(record["files"]) <= set(store.names(step.out)) else None
+        return None
+
+    def enter(self, step: Step, records: Mapping[Step, Any]) -> dict[str, Any]:
+        """Note that the step has just run, and return its `run.json`. Failed requests leave it unfinished."""
+        record = read_run(self._session, step.out)
+        assert record is not None, f"{step.name} wrote no {RUN_FILE}"
+        if not record["skipped"].get("failed_answers"):
+            entry = json.dumps(self._entry(step, records, record)).encode()
+            open_store(self._session, self._folder).replace(self._path(step), entry)
+        return record
+
+    def _path(self, step: Step) -> str:
+        return f"{self._folder}/{step.name.replace('/', '-')}.json"
+
+    @staticmethod
+    def _entry(step: Step, records: Mapping[Step, Any], own: Any) -> dict[str, Any]:
+        settings = step.config_after(records).model_dump(mode="json")
+        earlier = [records[other] for other in (*step.needs, *step.gathered) if other in records]
+        return {"format": FORMAT, "key": work_key(ravenry.__version__, settings, step.stamps, earlier, own)}

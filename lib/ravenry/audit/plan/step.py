@@ -1,0 +1,73 @@
+"""A step of an audit: one of the other commands, with its settings and the steps that it builds on."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from ravenry.runtime.config import JobConfig
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+class Command(NamedTuple):
+    name: str
+    settings: type[JobConfig]
+    function: str
+    """The job, as `module:function` under ravenry. It is imported when it is first needed."""
+
+    def run(self, config: JobConfig, spark: SparkSession) -> None:
+        module, _, function = self.function.partition(":")
+        getattr(import_module(f"ravenry.{module}"), function)(config, spark)
+
+
+@dataclass(eq=False)
+class Step:
+    name: str
+    """Its folder under `steps/`, such as `novelty/generate-gpt2`."""
+    command: Command
+    out: str
+    model: str | None = None
+    needs: list[Step] = field(default_factory=list)
+    """It cannot run unless all of these are done."""
+    gathers: dict[str, dict[str, Step]] = field(default_factory=dict)
+    """For a setting that repeats, the step behind each item. It runs with those that are done, if any is."""
+    config: Any = None
+    """None if its settings are wrong."""
+    calls: int = 0
+    count: Callable[[], int] | None = None
+    """Stands in for `calls` where counting takes a Spark job, which only a dry run should pay for."""
+    stamps: dict[str, Any] = field(default_factory=dict)
+    """What identifies the present state of each input, other than earlier steps. None where nothing can."""
+    has_figures: bool = False
+    """Whether its summary is its audit's."""
+
+    @property
+    def audit(self) -> str:
+        return self.name.partition("/")[0]
+
+    @property
+    def gathered(self) -> list[Step]:
+        return [step for items in self.gathers.values() for step in items.values()]
+
+    def most_calls(self) -> int:
+        """The most requests that it puts to a model."""
+        return self.count() if self.count else self.calls
+
+    def blocker(self, done: Collection[Step]) -> Step | None:
+        """An earlier step without which this one cannot run."""
+        missing = [step for step in self.needs if step not in done]
+        if self.gathered and not any(step in done for step in self.gathered):
+            missing += self.gathered
+        return missing[0] if missing else None
+
+    def config_after(self, done: Collection[Step]) -> Any:
+        """The settings, without the results of steps that are not done."""
+        kept = {
+            name: [item for item in getattr(self.config, name) if item not in items or items[item] in done]
+            for name, items in self.gathers.items()
+        }
+        return self.config.model_copy(update=kept)

@@ -1,0 +1,88 @@
+"""Running a plan's steps in turn. A failure stops only the steps that depend on it."""
+
+from __future__ import annotations
+
+import logging
+import traceback
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from ravenry.audit.plan.stamps import Ledger
+from ravenry.audit.plan.step import Step
+from ravenry.runtime import progress
+from ravenry.runtime.errors import RavenryError, first_line
+from ravenry.runtime.record import Run
+from ravenry.runtime.session import Session
+
+_log = logging.getLogger("ravenry")
+
+
+class Outcome(NamedTuple):
+    step: Step
+    status: Literal["done", "reused", "failed", "skipped"]
+    record: dict[str, Any] | None = None
+    """Its `run.json`, if it has a result."""
+    reason: str | None = None
+    trace: str | None = None
+
+    def as_json(self) -> dict[str, Any]:
+        record = self.record or {}
+        return {
+            "step": self.step.name,
+            "command": self.step.command.name,
+            "model": self.step.model,
+            "final": self.step.has_figures,
+            "status": self.status,
+            "reason": self.reason,
+            "seconds": record.get("timings", {}).get("total"),
+            "report": f"steps/{self.step.name}/report.html" if "report.html" in record.get("files", ()) else None,
+            "skipped": record.get("skipped", {}),
+            "warnings": record.get("warnings", []),
+            "trace": self.trace,
+        }
+
+
+def reusable(steps: Sequence[Step], ledger: Ledger) -> set[Step]:
+    """The steps that a run would not repeat."""
+    records: dict[Step, Any] = {}
+    for step in steps:
+        if all(other in records for other in (*step.needs, *step.gathered)) and (own := ledger.finished(step, records)):
+            records[step] = own
+    return set(records)
+
+
+def run_steps(
+    steps: Sequence[Step], ledger: Ledger, session: Session, preload: Sequence[str], run: Run
+) -> list[Outcome]:
+    """Spark starts only if some step has to run."""
+    records: dict[Step, Any] = {}
+    outcomes = []
+    for number, step in enumerate(steps, 1):
+        heading = f"[{number}/{len(steps)}] {step.name}"
+        if blocker := step.blocker(records):
+            outcome = Outcome(step, "skipped", reason=f"It needs {blocker.name}, which has no result.")
+        elif record := ledger.finished(step, records):
+            outcome = Outcome(step, "reused", record)
+        else:
+            progress.announce(heading)
+            session.start(preload)
+            outcome = _attempt(step, records, ledger, run.spark(session))
+        if outcome.status == "failed":
+            _log.warning("%s failed, and the audit goes on without it: %s", step.name, outcome.reason)
+        elif outcome.status != "done":
+            progress.announce(f"{heading}: {outcome.status}")
+        if outcome.record:
+            records[step] = outcome.record
+        outcomes.append(outcome)
+    return outcomes
+
+
+def _attempt(step: Step, records: dict[Step, Any], ledger: Ledger, spark: Any) -> Outcome:
+    try:
+        step.command.run(step.config_after(records), spark)
+        return Outcome(step, "done", ledger.enter(step, records))
+    except RavenryError as error:
+        return Outcome(step, "failed", reason=str(error))
+    except Exception as error:
+        reason = f"{type(error).__name__}: {first_line(error)}. run.json has the trace."
+        return Outcome(step, "failed", reason=reason, trace=traceback.format_exc())

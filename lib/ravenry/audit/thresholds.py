@@ -1,0 +1,59 @@
+"""Bounds on headline figures, which make a scheduled audit fail."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from ravenry.audit.config import AuditConfig, Threshold
+from ravenry.audit.headlines import HEADLINES, audit_of
+from ravenry.audit.plan.step import Step
+from ravenry.runtime.config import load_settings
+from ravenry.runtime.errors import InputError
+
+
+class Check(NamedTuple):
+    figure: str
+    model: str
+    value: float | None
+    min: float | None
+    max: float | None
+    passed: bool
+    """A figure that could not be measured does not pass."""
+
+    def __str__(self) -> str:
+        if self.value is None:
+            return f"{self.figure} of {self.model} could not be measured"
+        low = self.min is not None and self.value < self.min
+        bound = f"below the minimum of {self.min:g}" if low else f"above the maximum of {self.max:g}"
+        return f"{self.figure} of {self.model} is {self.value:.6g}, {bound}"
+
+
+def checked_threshold(figure: str, bounds: Any, config: AuditConfig, steps: Sequence[Step]) -> Threshold:
+    """The threshold, with the models that it applies to spelled out. None are named if texts stand in for models."""
+    if figure not in HEADLINES:
+        near = [key for key in HEADLINES if audit_of(key) == audit_of(figure)] or list(HEADLINES)
+        raise InputError(f"There is no such figure. There are: {', '.join(near)}.")
+    if (audit := audit_of(figure)) not in config.audits:
+        raise InputError(f"The {audit} audit is not under `audits`, so this figure would never be measured.")
+    if not isinstance(bounds, Mapping):
+        raise InputError("Write a threshold as {min: X}, {max: X} or both.")
+    threshold = load_settings(Threshold, bounds)
+    if HEADLINES[figure].digits is None and not all(0 <= (x or 0) <= 1 for x in (threshold.min, threshold.max)):
+        raise InputError("This figure is a share from 0 to 1. For 60%, write 0.6.")
+    source = "novelty" if audit == "syntax" else audit
+    audited = list(dict.fromkeys(step.model for step in steps if step.audit == source and step.model))
+    if audited and (others := [name for name in threshold.models if name not in audited]):
+        raise InputError(f"The {audit} audit does not run on {others[0]!r}. Its models are: {', '.join(audited)}.")
+    return threshold.model_copy(update={"models": threshold.models or audited})
+
+
+def checks(thresholds: Mapping[str, Threshold], results: Mapping[str, Any]) -> Iterator[Check]:
+    """Each threshold for each of its models. A model with several decoding settings is checked under each."""
+    for figure, threshold in thresholds.items():
+        measured = {name: own["figures"][figure]["value"] for name, own in results.items() if figure in own["figures"]}
+        for model in threshold.models or measured or ["any model"]:
+            for name in [name for name in measured if model in (name, name.partition(" (")[0])] or [model]:
+                value, low, high = measured.get(name), threshold.min, threshold.max
+                passed = value is not None and (low is None or value >= low) and (high is None or value <= high)
+                yield Check(figure, name, value, low, high, passed)

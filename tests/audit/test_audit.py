@@ -1,0 +1,151 @@
+"""`ravenry audit` as a whole: planted counts, reuse, failures, thresholds and the history."""
+
+import shutil
+
+import pyarrow.parquet as pq
+import pytest
+
+from benchmarks.planted import miscounts
+from ravenry import AuditConfig, AuditFailed, plan_audit, run_audit
+from ravenry.audit.history import append_history
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.session import Session
+from tests.brute_force import rows, snapshot, summary
+from tests.models.scripted import Server, fails
+
+
+def statuses(out):
+    return {step["step"]: step["status"] for step in summary(out)["steps"]}
+
+
+def test_the_evidence_counts_are_the_planted_ones(audited):
+    evidence = rows(audited.out, "evidence")
+    assert miscounts(audited.planted, evidence, "parrot") == []
+    assert len({(row["audit"], row["item"]) for row in evidence}) == len(evidence) == 8 + 12
+    assert [row["spans"][0]["count"] for row in evidence if row["spans"]] == [10, 10, 100, 100]
+    found = summary(audited.out)["results"]["parrot"]
+    copied, correct = (
+        found["evidence"]["novelty"]["copied_by_prompt_count"],
+        found["evidence"]["facts"]["accuracy_by_windows"],
+    )
+    assert {band: own["value"] > 0 for band, own in copied.items()} == {
+        "0": False,
+        "1": False,
+        "10-99": True,
+        "100-999": True,
+    }
+    assert [own["value"] for own in correct.values()] == [0, 0, 1, 1]
+    assert found["figures"]["novelty.longest_copy"]["value"] == 18
+    assert found["figures"]["facts.f1"]["value"] == pytest.approx(2 / 3)
+
+
+def test_a_dry_run_counts_the_calls_and_writes_nothing(setting, cli, tmp_path):
+    calls = len(setting.server.calls)
+    done = cli("audit", "--config", setting.file(), "--out", tmp_path / "out", "--dry-run").ok()
+    assert "At most 20 model calls" in done.out and "facts/answer-parrot" in done.out
+    assert len(setting.server.calls) == calls and not (tmp_path / "out").exists()
+
+
+def test_a_rerun_reuses_every_step_and_checks_thresholds(audited, cli):
+    calls, steps = len(audited.server.calls), snapshot(audited.out / "steps")
+    thresholds = {"novelty.longest_copy": {"max": 17}, "facts.accuracy_seen": {"min": 0.5}}
+    done = cli("audit", "--config", audited.file(thresholds=thresholds), "--out", audited.out)
+    assert done.status == 1 and "novelty.longest_copy of parrot is 18, above the maximum of 17" in done.err
+    assert [check["passed"] for check in summary(audited.out)["thresholds"]] == [False, True]
+    assert set(statuses(audited.out).values()) == {"reused"}
+    assert (len(audited.server.calls), snapshot(audited.out / "steps")) == (calls, steps)
+    history = pq.read_table(audited.config["history"]).to_pylist()
+    assert sorted(row["figure"] for row in history) == sorted(summary(audited.out)["results"]["parrot"]["figures"])
+
+
+def test_a_change_repeats_only_the_steps_that_it_bears_on(audited, spark, tmp_path):
+    def repeated(**changes):
+        plan = plan_audit(AuditConfig(**audited.config | changes, out=audited.out), spark)
+        return [step["step"] for step in plan["steps"] if not step["reused"]]
+
+    assert repeated() == []
+    assert repeated(window=5) == ["evidence"]
+    assert repeated(casefold=True) == ["novelty/novelty", "evidence"]
+    graph = audited.out.parent / "triples.csv"
+    graph.rename(tmp_path / "aside")
+    try:
+        graph.write_text((tmp_path / "aside").read_text() + "Zed,born,Oslo\n")
+        assert repeated() == ["facts/questions", "facts/answer-parrot", "facts/grade", "evidence"]
+    finally:
+        (tmp_path / "aside").replace(graph)
+    shutil.move(audited.out / "steps/evidence/tables", tmp_path / "tables")
+    try:
+        assert repeated() == ["evidence"]
+    finally:
+        shutil.move(tmp_path / "tables", audited.out / "steps/evidence/tables")
+
+
+def test_a_failure_loses_no_other_model_or_audit(setting, spark, tmp_path):
+    down = Server()
+    down.default = lambda call: fails(500)
+    models = setting.config["models"] | {"down": {"model": "openai:down", "base_url": down.url, "retries": 0}}
+    audits = setting.config["audits"] | {"facts": setting.config["audits"]["facts"] | {"models": ["down"]}}
+    changes = {"models": models, "audits": audits, "thresholds": {"novelty.copied": {"max": 1}}, "history": None}
+    try:
+        with pytest.raises(AuditFailed, match="novelty/generate-down failed") as failure:
+            run_audit(AuditConfig(**setting.config | changes, out=tmp_path / "out"), spark)
+    finally:
+        down.close()
+    assert {step: status for step, status in statuses(tmp_path / "out").items() if status != "done"} == {
+        "novelty/generate-down": "failed", "facts/answer-down": "failed", "facts/grade": "skipped"
+    }  # fmt: skip
+    assert "novelty.copied of down could not be measured" in str(failure.value)
+    assert set(failure.value.result.to_pandas("evidence").model) == {"parrot"}
+    assert "facts/grade was skipped" in (tmp_path / "out/report.html").read_text()
+
+
+def test_every_mistake_is_reported_before_anything_runs(setting, cli, tmp_path):
+    audits = {
+        "novelty": {"prompts": "no-such.txt", "max_new_tokns": 5},
+        "books": {"trials": 0},
+        "grammar": None,
+        "facts": setting.config["audits"]["facts"] | {"models": ["nobody"], "grade": {"sample": 1}},
+    }
+    thresholds = {"novelty.copy": {"max": 1}, "bias.negative": {"max": 1}, "novelty.copied": {"max": 20}}
+    config = setting.file(audits=audits, thresholds=thresholds, history=str(setting.out.parent))
+    done = cli("audit", "--config", config, "--out", tmp_path / "out").refused(
+        "audits.novelty: The input no-such.txt does not exist",
+        "Unknown setting 'max_new_tokns'. Did you mean 'max_new_tokens'?",
+        "audits.books: --books is required",
+        "--trials: input should be greater",
+        "audits.facts: Unknown model 'nobody'",
+        "audits.facts.grade: Unknown setting 'sample'",
+        "audits.grammar: There is no model for this audit",
+        "thresholds.novelty.copy: There is no such figure",
+        "The bias audit is not under `audits`",
+        "For 60%, write 0.6",
+        "is not a history table",
+    )
+    assert len(done.err.splitlines()) == 11 and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"audits": {}}, "at least one audit"),
+        ({"audits": ["novelty", "poetry"]}, "there is no audit 'poetry'"),
+        ({"models": ["gpt2"]}, "must be hf:NAME_OR_FOLDER"),
+        ({"models": ["hf:a/m", "hf:b/m"]}, "two would be called 'm'"),
+        ({"models": {"../m": "hf:m"}}, "must be made of letters"),
+        ({"models": {"m": {"model": "openai:m", "base_ulr": "x"}}}, "Did you mean 'base_url'"),
+        ({"audits": {"novelty": {"generations": "sample:2-gram.txt", "casefold": True}}}, "'casefold' has no effect"),
+        ({"corpus": []}, "--corpus or --index is required"),
+    ],
+)
+def test_bad_configs(setting, cli, changes, message):
+    cli("audit", "--config", setting.file(**changes), "--dry-run").refused(message)
+
+
+def test_a_history_in_the_catalog_takes_each_measurement_once(spark):
+    session, first, second = Session(spark), {"key": "a", "value": 1.0}, {"key": "b", "value": 2.0}
+    append_history(session, "table:audit_history", "parquet", [first])
+    assert len(append_history(session, "table:audit_history", "parquet", [first, second])) == 2
+    assert sorted(row.value for row in spark.table("audit_history").collect()) == [1, 2]
+    spark.range(1).write.saveAsTable("not_a_history")
+    with pytest.raises(InputError, match="not a history"):
+        append_history(session, "table:not_a_history", "parquet", [first])

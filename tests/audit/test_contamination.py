@@ -1,0 +1,119 @@
+"""`ravenry contamination`: flags, sources and clean copies, for benchmarks in every format."""
+
+import csv
+import gzip
+import io
+import json
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from ravenry import find_contamination
+from ravenry.audit.config import ContaminationOptions
+from ravenry.audit.contamination.benchmark import read_benchmark
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.session import Session
+from tests.brute_force import rows, summary
+
+WORDS = [f"w{number}" for number in range(40)]
+CORPUS = [{"id": "page", "text": "Ünïcode 🙂 " + " ".join(WORDS)}, {"id": "quiz", "text": "Q: Who’s there, then?"}]
+QUESTIONS = [
+    "so " + ", ".join(WORDS[3:16]).upper() + "!",  # thirteen in a row, whatever the case and punctuation
+    "so " + " ".join(WORDS[3:15]) + " <b>then</b>",
+    "Who's there then",
+    "nothing of the kind,\nat all",
+    " ".join(WORDS[-7:]) + " q whos there then and so on",  # it would have to cross two documents
+]
+RECORDS = [{"id": f"q{number}", "Question": text, "answer": number} for number, text in enumerate(QUESTIONS)]
+KEPT = [False, True, False, True, True]
+
+
+def lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def delimited(records, separator=","):
+    writer = csv.DictWriter(text := io.StringIO(), list(records[0]), delimiter=separator)
+    writer.writeheader()
+    writer.writerows(records)
+    return text.getvalue()
+
+
+def read(path, **settings):
+    (file,) = read_benchmark(Session(), str(path), ContaminationOptions(**settings))
+    return file
+
+
+def test_flags_coverage_sources_and_the_clean_subset(cli, write, tmp_path):
+    corpus, out = write("train.jsonl", lines(CORPUS)), tmp_path / "out"
+    done = cli(
+        "contamination", "--corpus", corpus, "--benchmark", write("quiz.jsonl", lines(RECORDS)), "--out", out
+    ).ok()
+    items = rows(out, "items")
+    assert [(item["longest"], item["contaminated"]) for item in items] == [
+        (13, True), (12, False), (3, True), (0, False), (7, False)
+    ]  # fmt: skip
+    assert [item["coverage"] for item in items] == [13 / 14, 12 / 14, 1, 0, 0]
+    assert items[0]["sources"] == [{"file": str(corpus), "document": "page", "line": 1, "token_offset": 5}]
+    assert items[2]["excerpt"] == {"before": "q", "match": "whos there then", "after": ""}
+    result = summary(out)["results"]["quiz"]
+    assert (result["contaminated"], result["clean"], result["columns"]) == (2, 3, ["Question"])
+    assert result["rate"]["interval"][0] < result["rate"]["value"] == 0.4 < result["rate"]["interval"][1]
+    assert (out / "clean/quiz/quiz.jsonl").read_text() == lines([RECORDS[1], *RECORDS[3:]])
+    assert "Flagged" in done.out and "&lt;b&gt;then" in (out / "report.html").read_text()
+
+
+def test_dataframes_and_another_length(spark):
+    corpus = spark.createDataFrame(CORPUS)
+    result = find_contamination(spark, corpus, spark.createDataFrame(RECORDS), ngram=7, min_span=20)
+    assert result.to_pandas("items").contaminated.tolist() == [True, True, True, False, True]
+    assert result.to_arrow()["items"]["sources"][4][0]["document"].as_py() == "page"
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "encode"),
+    [
+        ("a.jsonl", lambda records: lines(records).replace("\n", "\r\n"), lambda text: text.encode("utf-16")),
+        ("a.json.gz", lines, lambda text: gzip.compress(text.encode())),
+        ("a.csv", lambda records: "A title\r\n" + delimited(records, ";"), lambda text: text.encode("utf-8-sig")),
+        ("a.tsv.gz", lambda records: delimited(records, "\t"), lambda text: gzip.compress(text.encode())),
+        ("a.json", lambda records: json.dumps(records, indent=1) + "\n", str.encode),
+        ("a.json", lambda records: json.dumps({"version": 1, "data": records}, indent=1) + "\n", str.encode),
+    ],
+)
+def test_a_clean_copy_is_the_file_less_its_flagged_items(write, name, written, encode):
+    file = read(write(name, encode(written(RECORDS))))
+    assert [(item.id, item.text) for item in file.items] == [(r["id"], r["Question"]) for r in RECORDS]
+    assert file.keeping(KEPT).decode() == written([RECORDS[1], *RECORDS[3:]])
+    assert not file.name.endswith(".gz")
+
+
+def test_parquet_text_and_nested_columns(write, tmp_path):
+    pq.write_table(pa.Table.from_pylist(RECORDS), tmp_path / "a.parquet")
+    assert pq.read_table(io.BytesIO(read(tmp_path / "a.parquet").keeping(KEPT)))["answer"].to_pylist() == [1, 3, 4]
+    text = read(write("a.txt", "one\n\ntwo\u2028three\nfour"))
+    assert [item[1:] for item in text.items] == [(1, "one"), (3, "two\u2028three"), (4, "four")]
+    assert text.keeping([False, True, True]).decode() == "two\u2028three\nfour\n"
+    nested = write("b.jsonl", lines([{"q": {"stem": "Why?"}, "choices": {"text": ["So", "No"], "label": ["A", "B"]}}]))
+    assert read(nested, column=["q.stem", "Choices"]).items[0].text == "Why? So No"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "settings", "message"),
+    [
+        ("a.jsonl", '{"question": "a"}\n{"question": "b"\n', {}, "a.jsonl, line 2: broken JSON"),
+        ("a.jsonl", '{"question": "a"}\n{"answer": "b"}\n', {}, "a.jsonl, line 2: the item has no text in question"),
+        ("a.jsonl", '{"q": "a", "r": "b"}\n', {}, "The columns are: q, r. Name them with --column"),
+        ("a.jsonl", '{"q": "a"}\n', {"column": "x"}, "there is no column 'x'. The columns are: q"),
+        ("a.csv", "What is it?,this,that,A\nAnd this?,it,not,B\n", {}, "For a file with no header"),
+        ("a.csv", "question,answer\na,b,c\n", {}, "a.csv, line 2: the row has 3 fields"),
+        ("a.txt", "\n\n", {}, "has no items"),
+        ("a.dat", '{"question": "a"}\n', {}, "--benchmark-format jsonl"),
+        ("a.parquet", b"PAR1\x15\x00", {}, "not a whole Parquet file"),
+        ("a.jsonl.gz", gzip.compress(b'{"question": "a"}\n' * 99)[:-12], {}, "a.jsonl.gz"),
+    ],
+)
+def test_bad_benchmarks_are_refused(write, name, content, settings, message):
+    with pytest.raises(InputError, match=message):
+        read(write(name, content), **settings)
