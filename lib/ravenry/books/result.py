@@ -13,7 +13,7 @@ from ravenry.books.reading.skipping import some
 from ravenry.books.report import render
 from ravenry.books.scores import summarise
 from ravenry.books.tables import Tables
-from ravenry.report.page import framed
+from ravenry.report.notebook import NotebookResult
 from ravenry.runtime.config import JobConfig, TableFormat, load_settings
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
@@ -23,8 +23,8 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 
-class BooksResult:
-    """Use `summary`, `warnings`, `table`, `to_arrow`, `html` and `write`."""
+class BooksResult(NotebookResult):
+    """Use `summary`, `warnings`, `table`, `to_arrow`, `to_pandas`, `html` and `write`."""
 
     def __init__(self, session: Session, run: Run, options: ScoreOptions, tables: Tables) -> None:
         self._session, self._run, self._options, self._tables = session, run, options, tables
@@ -71,9 +71,3 @@ class BooksResult:
             for id, book in figures["per_book"].items():
                 if book["trials"] < figures["sets"][book["corpus"]]["trials"]:
                     yield f"{id} ({model})" if len(self.summary) > 1 else id
-
-    def __repr__(self) -> str:
-        return f"<BooksResult of {', '.join(self.summary)}>"
-
-    def _repr_html_(self) -> str:
-        return framed(self.html())

@@ -16,7 +16,7 @@ from ravenry.novelty.evidence import Span
 from ravenry.novelty.passages import Passages
 from ravenry.novelty.report import figures, render
 from ravenry.novelty.tables import passages_table, spans_table
-from ravenry.report.page import framed
+from ravenry.report.notebook import NotebookResult
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft, WritableResult
 from ravenry.runtime.session import Session
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(repr=False, eq=False)
-class NoveltyResult(WritableResult):
-    """Use `summary`, `corpus`, `warnings`, `passages`, `spans`, `to_arrow`, `html` and `write`. The rest may change."""
+class NoveltyResult(WritableResult, NotebookResult):
+    """Use `summary`, `corpus`, `warnings`, `passages`, `spans`, `to_arrow`, `to_pandas`, `html` and `write`."""
 
     session: Session
     run: Run
@@ -87,9 +87,3 @@ class NoveltyResult(WritableResult):
                     f"{name}.ngram_report",
                     raven.ngram_report(model.file_name, summary[source], self.corpus, perplexity),
                 )
-
-    def __repr__(self) -> str:
-        return f"<NoveltyResult of {', '.join(self.summary)}>"
-
-    def _repr_html_(self) -> str:
-        return framed(self.html())

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ravenry.report.page import framed
+from ravenry.report.notebook import NotebookResult
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft, WritableResult
 from ravenry.runtime.session import Session
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(repr=False, eq=False)
-class SyntaxResult(WritableResult):
-    """Use `summary`, `training`, `not_computed`, `warnings`, `passages`, `examples`, `to_arrow`, `html` and `write`."""
+class SyntaxResult(WritableResult, NotebookResult):
+    """Use `summary`, `training`, `not_computed`, `warnings`, `passages`, `examples` and the public methods."""
 
     session: Session
     run: Run
@@ -84,9 +84,3 @@ class SyntaxResult(WritableResult):
             draft.write_text(name, map(write_line, own.model.sentences))
             figures = self.summary[own.model.name]["measures"]
             draft.write_text(f"{name}.syntax_report", report_lines(own, figures, self.history))
-
-    def __repr__(self) -> str:
-        return f"<SyntaxResult of {', '.join(self.summary)}>"
-
-    def _repr_html_(self) -> str:
-        return framed(self.html())

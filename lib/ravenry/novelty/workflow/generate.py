@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from ravenry.corpus.detokenize import with_line_breaks
 from ravenry.corpus.reading.passages import PROMPTS, Rows
-from ravenry.corpus.reading.stored import TABLES, stored_eos, stored_prompts
+from ravenry.corpus.reading.stored import stored_eos, stored_prompts
 from ravenry.models.interface import Answer, Request, Status
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.novelty.workflow.config import GenerateConfig, GenerateOptions
@@ -60,7 +60,7 @@ def run_generate(config: GenerateConfig, spark: SparkSession | None = None) -> O
         backend = open_backend(config.model, "generate", config)
     with locked_store(session, folder.location) as store:
         outcome = _generated(Model(backend, session, run, store), run, config.model, prompts, config)
-        outcome.write(folder, run, TABLES[run.job])
+        outcome.write(folder)
     _check_complete(run, config, f" The others are in {config.out}. Run the command again to retry only these,")
     return outcome
 
@@ -130,7 +130,7 @@ def _generated(model: Model, run: Run, name: str, prompts: Sequence[str], option
             {"passage": passage, "prompt": prompt, "trial": trial, "model": name, "setting": label, **answer._asdict()}
             for passage, (prompt, trial, answer) in enumerate(zip(prompts, trials, own, strict=True))
         ]
-    return Outcome(pa.Table.from_pylist(rows, _SCHEMA), summary)
+    return Outcome(run, pa.Table.from_pylist(rows, _SCHEMA), summary)
 
 
 def _trimmed_all(answers: list[Answer], options: GenerateOptions) -> tuple[list[Answer], int]:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from ravenry.corpus.reading.stored import TABLES
+from ravenry.report.notebook import NotebookResult
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
@@ -17,20 +19,27 @@ if TYPE_CHECKING:
 _EXAMPLES = 20
 
 
-@dataclass
-class Outcome:
-    table: pa.Table = field(repr=False)
+@dataclass(repr=False)
+class Outcome(NotebookResult):
+    run: Run
+    table: pa.Table
     summary: dict[str, dict[str, Any]]
     """As under `results` in `summary.json`."""
 
-    def write(
-        self, folder: ResultFolder, run: Run, table: str, files: Mapping[str, Iterable[str]] | None = None
-    ) -> None:
+    def to_arrow(self) -> dict[str, pa.Table]:
+        """The table, under its name in the result folder."""
+        return {TABLES.get(self.run.job, self.run.job): self.table}
+
+    def html(self) -> str:
+        """The report, as one self-contained page."""
         first = self.table.filter(self.table["passage"].to_numpy() < _EXAMPLES).sort_by("passage").to_pylist()
-        with folder.writing(run) as draft, run.step("Writing the result"):
-            draft.write_table(table, self.table)
+        return render_page(__package__, f"{self.run.job}.html", self.run, summary=self.summary, examples=first)
+
+    def write(self, folder: ResultFolder, files: Mapping[str, Iterable[str]] | None = None) -> None:
+        with folder.writing(self.run) as draft, self.run.step("Writing the result"):
+            for name, table in self.to_arrow().items():
+                draft.write_table(name, table)
             draft.write_summary(self.summary)
             for name, lines in (files or {}).items():
                 draft.write_text(name, lines)
-            page = render_page(__package__, f"{run.job}.html", run, summary=self.summary, examples=first)
-            draft.write_text("report.html", page)
+            draft.write_text("report.html", self.html())

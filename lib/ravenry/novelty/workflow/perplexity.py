@@ -28,7 +28,7 @@ def measure_perplexity(model: Model, texts: Mapping[str, Paired], options: Perpl
     summary = {name: _summary(table, options) for name, table in tables.items()}
     if empty := sum(figures["empty"] for figures in summary.values()):
         run.skipped["passages_without_perplexity"] += empty
-    return Outcome(pa.concat_tables(tables.values()), summary)
+    return Outcome(run, pa.concat_tables(tables.values()), summary)
 
 
 def _continuations(

@@ -38,7 +38,7 @@ def run_perplexity(config: PerplexityConfig, spark: SparkSession | None = None) 
     with locked_store(session, folder.location) as store:
         texts = {one.name: (one.prompts, one.generations) for one in inputs}
         outcome = measure_perplexity(Model(backend, session, run, store), texts, config, run)
-        outcome.write(folder, run, "perplexity")
+        outcome.write(folder)
     return outcome
 
 

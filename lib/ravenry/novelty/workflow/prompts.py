@@ -11,7 +11,6 @@ from ravenry.corpus.reading.columns import Wanted
 from ravenry.corpus.reading.files import suffixes
 from ravenry.corpus.reading.listing import list_inputs
 from ravenry.corpus.reading.passages import Rows, read_rows
-from ravenry.corpus.reading.stored import TABLES
 from ravenry.novelty.workflow.config import PromptsConfig, PromptsOptions
 from ravenry.novelty.workflow.drawing import Document, Drawn, draw, one_line, token_ends
 from ravenry.novelty.workflow.outcome import Outcome
@@ -34,7 +33,7 @@ def run_prompts(config: PromptsConfig, spark: SparkSession | None = None) -> Out
         name: [one_line(text, config.eos) + "\n" for text in outcome.table[column].to_pylist()]
         for name, column in (("prompts.txt", "prompt"), ("continuations.txt", "text"))
     }
-    outcome.write(folder, run, TABLES[run.job], files)
+    outcome.write(folder, files)
     return outcome
 
 
@@ -60,7 +59,7 @@ def _drawn(session: Session, run: Run, source: Source, options: PromptsOptions) 
         drawn, places = draw(documents, ends_of, options)
     columns = dict(zip(Drawn._fields, zip(*drawn, strict=True), strict=True))
     summary = {"passages": len(drawn), "starting_points": places, "documents": len(documents)}
-    return Outcome(pa.table({"passage": range(len(drawn)), **columns}), {"human": summary})
+    return Outcome(run, pa.table({"passage": range(len(drawn)), **columns}), {"human": summary})
 
 
 def _documents(session: Session, source: Source, options: PromptsOptions) -> list[Document]:
