@@ -36,9 +36,9 @@ def task_slots(spark: SparkSession) -> int:
     """About how many tasks can run at once."""
     from pyspark.sql import functions
 
-    if (cores := local_cores(spark)) is not None:
-        return max(1, cores // int(spark.conf.get("spark.task.cpus", "1") or 1))
-    return spark.range(1 << 16).select(functions.max(functions.spark_partition_id())).collect()[0][0] + 1
+    if (cores := local_cores(spark)) is None:  # a range gets a partition for each core of the executors that are up
+        cores = len(spark.range(1 << 16).select(functions.spark_partition_id()).distinct().collect())
+    return max(1, cores // int(spark.conf.get("spark.task.cpus", "1") or 1))
 
 
 def copies_that_fit(size: int) -> int | None:

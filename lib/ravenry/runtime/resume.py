@@ -15,7 +15,7 @@ from typing import Any
 from ravenry.runtime.lock import run_lock
 from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import RemoteStore, is_remote, local_path
+from ravenry.runtime.storage import LocalStore, RemoteStore, is_remote, local_path
 from ravenry.runtime.swap import PREFIX
 
 FORMAT = 1
@@ -41,6 +41,9 @@ class Journal:
             return Path(self.folder, _MARKER).read_text() == self.token and os.access(self.folder, os.W_OK)
         return False
 
+    def read(self, keys: Collection[str]) -> dict[str, Any]:
+        return _stored(LocalStore(), self.folder, keys)
+
     @contextmanager
     def appending(self) -> Iterator[Callable[[str, Any], None]]:
         """A function that stores one result at once. Each writer has its own file, so none waits for another."""
@@ -62,14 +65,7 @@ class WorkStore:
 
     def read(self, keys: Collection[str]) -> dict[str, Any]:
         """The stored values of `keys`. A line that a killed run left unfinished counts as missing."""
-        files, found = open_store(self._session, self._folder), {}
-        for name in files.names(self._folder):
-            for line in files.read(f"{self._folder}/{name}").splitlines() if name.endswith(_SUFFIX) else ():
-                with suppress(ValueError, KeyError, TypeError):
-                    record = json.loads(line)
-                    if record["key"] in keys:
-                        found[record["key"]] = record["value"]
-        return found
+        return _stored(open_store(self._session, self._folder), self._folder, keys)
 
     def add(self, values: Mapping[str, Any]) -> None:
         """Store results from the driver."""
@@ -102,6 +98,17 @@ def locked_store(
         return
     with run_lock(session, os.fspath(folder)):
         yield WorkStore(session, os.fspath(folder), name)
+
+
+def _stored(files: LocalStore | RemoteStore, folder: str, keys: Collection[str]) -> dict[str, Any]:
+    found = {}
+    for name in files.names(folder):
+        for line in files.read(f"{folder}/{name}").splitlines() if name.endswith(_SUFFIX) else ():
+            with suppress(ValueError, KeyError, TypeError):
+                record = json.loads(line)
+                if record["key"] in keys:
+                    found[record["key"]] = record["value"]
+    return found
 
 
 def _new_name() -> str:

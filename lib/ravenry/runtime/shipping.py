@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.session import local_cores
+from ravenry.runtime.session import is_connect, local_cores
+from ravenry.runtime.storage import LocalStore
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -23,6 +24,7 @@ T = TypeVar("T")
 SHARED_DIR = "RAVENRY_SHARED_DIR"
 """Names a folder that the driver and all executors see, such as a Databricks volume. It replaces Spark's artifacts."""
 
+_PREFIX = "ravenry-ship-"
 _ALIGNMENT = 64
 _PRIVATE_BYTES = 256 << 20
 _loaded: dict[str, Any] = {}
@@ -72,8 +74,8 @@ def ship(spark: SparkSession, value: T) -> Iterator[Shipped[T]]:
     shared = os.environ.get(SHARED_DIR)
     if shared and not os.path.isdir(shared):
         raise InputError(f"{SHARED_DIR} is {shared}, which is not a folder.")
-    with tempfile.TemporaryDirectory(prefix="ravenry-ship-", dir=shared) as folder:
-        path = os.path.join(folder, f"{uuid.uuid4().hex}.bin")
+    is_artifact = not shared and local_cores(spark) is None
+    with _served_file() if is_artifact and not is_connect(spark) else _temporary_file(shared) as path:
         buffers: list[pickle.PickleBuffer] = []
         head = pickle.dumps(value, protocol=5, buffer_callback=buffers.append)
         extents = []
@@ -82,9 +84,30 @@ def ship(spark: SparkSession, value: T) -> Iterator[Shipped[T]]:
                 file.write(bytes(-file.tell() % _ALIGNMENT))
                 start = file.tell()
                 extents.append((start, start + file.write(data)))
-        is_artifact = not shared and local_cores(spark) is None
         if is_artifact:
             spark.addArtifacts(path, file=True)
-        elif shared:
-            os.chmod(folder, 0o755)
         yield Shipped(path, is_artifact, tuple(extents))
+
+
+@contextmanager
+def _temporary_file(shared: str | None) -> Iterator[str]:
+    with tempfile.TemporaryDirectory(prefix=_PREFIX, dir=shared) as folder:
+        if shared:
+            os.chmod(folder, 0o755)
+        yield os.path.join(folder, f"{uuid.uuid4().hex}.bin")
+
+
+@contextmanager
+def _served_file() -> Iterator[str]:
+    """A file that the driver serves. It is emptied afterwards, and lasts as long as Spark does.
+
+    An executor that joins later, such as one that replaces a lost one, fetches every file that was ever added, and
+    cannot start if one has gone.
+    """
+    from pyspark import SparkFiles
+
+    path = os.path.join(tempfile.mkdtemp(prefix=_PREFIX, dir=SparkFiles.getRootDirectory()), f"{uuid.uuid4().hex}.bin")
+    try:
+        yield path
+    finally:
+        LocalStore().replace(path, b"")

@@ -1,4 +1,4 @@
-"""Local and remote paths. Remote ones go through Hadoop's file systems, with Spark's own credentials."""
+"""Local and remote paths. Remote ones go through Hadoop's file systems or, under Spark Connect, an S3 client."""
 
 from __future__ import annotations
 
@@ -9,14 +9,23 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 from urllib.parse import unquote, urlsplit
 
 from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.hadoop_files import HadoopFiles
 from ravenry.runtime.session import is_connect
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
+
+    from ravenry.runtime.s3_files import S3Files
+
+_CLIENT_REMEDY = (
+    " Under Spark Connect the client reaches S3 itself, so it needs credentials of its own, such as AWS_ACCESS_KEY_ID "
+    "and AWS_SECRET_ACCESS_KEY."
+)
+_JAR_REMEDY = " Add org.apache.hadoop:hadoop-aws, at the version of Spark's Hadoop, to spark.jars.packages."
 
 
 def is_remote(location: str) -> bool:
@@ -88,41 +97,28 @@ class LocalStore:
 
 
 class RemoteStore:
-    """The same operations, and more, on a Hadoop file system."""
+    """The same operations, and more, on remote storage."""
 
     def __init__(self, spark: SparkSession, location: str) -> None:
-        if is_connect(spark):
-            raise InputError(
-                f"Spark Connect cannot manage files at {location}. Use a table, or a folder that is mounted on "
-                "the client and the executors, such as a Databricks volume."
-            )
-        session: Any = spark
-        self._jvm, self._location = session._jvm, location
+        self._location, self._from_client = location, is_connect(spark)
         with self._explained():
-            self._fs = self._path(location).getFileSystem(session._jsparkSession.sessionState().newHadoopConf())
+            self._files = _client_files(spark, location) if self._from_client else HadoopFiles(spark, location)
 
     def exists(self, path: str) -> bool:
         with self._explained():
-            return self._fs.exists(self._path(path))
+            return self._files.exists(path)
 
     def names(self, path: str) -> list[str]:
         with self._explained():
-            found = self._fs.listStatus(self._path(path)) if self.exists(path) else []
-            return sorted(status.getPath().getName() for status in found)
+            return sorted(self._files.names(path))
 
     def read(self, path: str, limit: int | None = None) -> bytes:
         with self._explained():
-            stream = self._fs.open(self._path(path))
-            try:
-                return bytes(stream.readAllBytes() if limit is None else stream.readNBytes(limit))
-            finally:
-                stream.close()
+            return self._files.read(path, limit)
 
     def write(self, path: str, data: bytes) -> None:
         with self._explained():
-            stream = self._fs.create(self._path(path), True)
-            stream.write(data)
-            stream.close()
+            self._files.write(path, data)
 
     def replace(self, path: str, data: bytes) -> None:
         """Atomic on object stores, where an upload appears whole; on HDFS the file is briefly empty."""
@@ -130,38 +126,42 @@ class RemoteStore:
 
     def make_folder(self, path: str) -> None:
         with self._explained():
-            self._fs.mkdirs(self._path(path))
+            self._files.make_folder(path)
 
     def rename(self, source: str, target: str) -> None:
         with self._explained():
-            if not self._fs.rename(self._path(source), self._path(target)):
+            if not self._files.rename(source, target):
                 raise InputError(f"Cannot move {source} to {target}. Check the folder's permissions.")
 
     def delete(self, path: str) -> None:
         with self._explained():
-            self._fs.delete(self._path(path), True)
+            self._files.delete(path)
 
     def walk(self, pattern: str) -> Iterator[tuple[str, int, int]]:
         """The path, size and modification time in nanoseconds of each file at or under a path or glob."""
         with self._explained():
-            path = self._path(pattern)
-            pending = [self._fs.getFileStatus(path)] if self._fs.exists(path) else list(self._fs.globStatus(path) or ())
-            while pending:
-                status = pending.pop()
-                if status.isDirectory():
-                    pending.extend(self._fs.listStatus(status.getPath()))
-                else:
-                    yield status.getPath().toString(), status.getLen(), status.getModificationTime() * 1_000_000
-
-    def _path(self, path: str) -> Any:
-        return self._jvm.org.apache.hadoop.fs.Path(path)
+            yield from self._files.walk(pattern)
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         from py4j.protocol import Py4JError
+        from pyarrow import ArrowException
         from pyspark.errors import PySparkException
 
         try:
             yield
-        except (Py4JError, PySparkException) as error:
-            raise InputError(f"Cannot reach {self._location}: {first_line(error)}.") from None
+        except (Py4JError, PySparkException, OSError, ArrowException) as error:
+            cause = first_line(error)
+            remedy = _CLIENT_REMEDY if self._from_client else _JAR_REMEDY if "S3AFileSystem not found" in cause else ""
+            raise InputError(f"Cannot reach {self._location}: {cause}.{remedy}") from None
+
+
+def _client_files(spark: SparkSession, location: str) -> S3Files:
+    from ravenry.runtime.s3_files import SCHEMES, S3Files
+
+    if not location.startswith(SCHEMES):
+        raise InputError(
+            f"Spark Connect cannot manage files at {location}. Use s3a://, a table, or a folder that is mounted on "
+            "the client and the executors, such as a Databricks volume."
+        )
+    return S3Files(spark, location)

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, first_line, from_executors
-from ravenry.runtime.session import Session
-from ravenry.runtime.storage import is_remote, literal_path, local_path, spark_path
+from ravenry.runtime.session import Session, is_connect
+from ravenry.runtime.sharing import check_shared
+from ravenry.runtime.storage import RemoteStore, is_remote, literal_path, local_path, spark_path
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -26,10 +27,16 @@ def write_table(session: Session, table: pa.Table | DataFrame, location: str, fo
             pq.write_table(table, os.path.join(local_path(location), "part-00000.parquet"), compression="zstd")
             return
         table = session.get().createDataFrame(table).coalesce(1)
+    spark = session.get()
     if format == "delta":
-        check_delta(session.get())
+        check_delta(spark)
+    check_shared(spark, os.path.dirname(location))
     with from_executors():
         table.write.format(format).save(spark_path(location))
+    if is_remote(location) and is_connect(spark) and not RemoteStore(spark, location).exists(location):
+        raise InputError(
+            f"Spark wrote {location}, but this client does not find it there. Point AWS_ENDPOINT_URL at Spark's store."
+        )
 
 
 def read_table(spark: SparkSession, location: str, format: TableFormat, version: int | None = None) -> DataFrame:

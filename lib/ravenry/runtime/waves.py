@@ -98,6 +98,8 @@ def compute(
             if report.error:
                 message, users_fault = report.error
                 raise (InputError if users_fault else RavenryError)(message)
+        if items:  # executors come and go, and few may have started by the first wave
+            slots = spread.tasks or task_slots(spark)
         in_time = int(size * _WAVE_SECONDS / (time.monotonic() - started))
         size = min(max(in_time, slots * spread.grain), _LARGEST_WAVE) if store and unstored else _LARGEST_WAVE
     return results
@@ -124,14 +126,26 @@ def _task(
 ) -> Iterator[pa.RecordBatch]:
     for number in (number for batch in batches for number in batch["id"].to_pylist()):
         with on_executor():
-            items, results, error = pickle.loads(parts.get()[number]), [], None
+            items, error = pickle.loads(parts.get()[number]), None
+        journal = journal if journal and journal.reachable() else None
+        # What a lost executor had stored stands: asking again would cost twice, and an API may answer otherwise.
+        stored = journal.read({item.key for item in items}) if journal and _is_retry() else {}
+        items = [item for item in items if item.key not in stored]
+        results = [(key, result, True) for key, result in stored.items()]
         with ExitStack() as stack:
-            append = stack.enter_context(journal.appending()) if journal and journal.reachable() else None
+            append = stack.enter_context(journal.appending()) if journal else None
             try:
-                for position, result, lasting in work([item.value for item in items], share):
+                for position, result, lasting in work([item.value for item in items], share) if items else ():
                     results.append((items[position].key, result, lasting))
                     if append and lasting:
                         append(items[position].key, result)
             except RavenryError as problem:  # raising it would lose the results, and Spark would repeat the task
                 error = str(problem), isinstance(problem, InputError)
         yield pa.record_batch({"report": [json.dumps(_Report(results, append is not None, error))]})
+
+
+def _is_retry() -> bool:
+    from pyspark import TaskContext
+
+    context = TaskContext.get()
+    return context is not None and context.attemptNumber() > 0

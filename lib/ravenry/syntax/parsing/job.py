@@ -7,12 +7,14 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ravenry.corpus.reading.passages import split_name
+from ravenry.report.notebook import NotebookResult
 from ravenry.report.page import render_page
 from ravenry.runtime.errors import InputError, from_executors, require
 from ravenry.runtime.lock import run_lock
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft, ResultFolder, read_run
 from ravenry.runtime.session import Session
+from ravenry.runtime.sharing import check_shared
 from ravenry.runtime.shipping import ship
 from ravenry.runtime.tables import read_table
 from ravenry.syntax.formats.table import GENERATIONS, TRAINING
@@ -25,14 +27,15 @@ from ravenry.syntax.parsing.store import ParseStore
 from ravenry.syntax.parsing.udf import ChunkParser
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     from pyspark.sql import DataFrame, SparkSession
 
 _PACKAGES = ("spacy", "supar", "torch", "nltk", "spark-nlp", "sacremoses")
 
 
 @dataclass(repr=False)
-class ParseResult:
-    """Use `summary`, `parsing`, `warnings`, `training` and `generations`."""
+class ParseResult(NotebookResult):
+    """Use `summary`, `parsing`, `warnings`, `training`, `generations`, `to_pandas` and `html`."""
 
     plan: Plan
     summary: dict[str, dict[str, Any]]
@@ -54,14 +57,29 @@ class ParseResult:
         """A row per sentence of each model's prompts and generations."""
         return self._table(GENERATIONS)
 
+    def to_arrow(self) -> dict[str, pa.Table]:
+        """The tables that this run wrote, collected on the driver. A large corpus's parses will not fit there."""
+        return {name: self._arrow(name) for name in self._written}
+
+    def html(self) -> str:
+        """The report, as one self-contained page."""
+        return render_page("ravenry.syntax", "parse.html", self.plan.run, summary=self.summary, parsing=self.parsing)
+
     def write_overview(self, draft: Draft) -> None:
         draft.write_summary(self.summary, parsing=self.parsing)
-        page = render_page("ravenry.syntax", "parse.html", self.plan.run, summary=self.summary, parsing=self.parsing)
-        draft.write_text("report.html", page)
+        draft.write_text("report.html", self.html())
+
+    @property
+    def _written(self) -> list[str]:
+        plan = self.plan
+        return [name for name in (TRAINING, GENERATIONS) if name in plan.run.inputs and not plan.options.sample]
+
+    def _arrow(self, name: str) -> pa.Table:
+        return self._table(name).toArrow()
 
     def _table(self, name: str) -> DataFrame:
         options = self.plan.options
-        if options.sample or name not in self.plan.run.inputs:
+        if name not in self._written:
             raise InputError(f"This run wrote no table of {name} parses.")
         return read_table(self.plan.session.get(), f"{options.out}/tables/{name}", options.format)
 
@@ -78,6 +96,8 @@ def write_parses(spark: SparkSession | None, corpus: Sequence[str] | DataFrame, 
     plan = Plan.check(session, corpus, options, run)
     session.start(_preloaded(plan))
     with run_lock(session, folder.location):
+        if session.provided:
+            check_shared(session.get(), folder.location)
         store = ParseStore(session, folder.location, plan.pipeline.name)
         with store.open():
             sentences = plan.split(store)

@@ -91,6 +91,8 @@ class ParseStore:
                 own = keyed.where(F.col("chunk").between(wave[0][0], wave[-1][0]))
                 self._add(parser.parse(own, min(len(wave), slots * -(-count // (slots * CHUNK_SENTENCES)))))
             rounds = max(1, round(rounds * WAVE_SECONDS / (time.monotonic() - started)))
+            if left:  # executors come and go
+                slots = task_slots(spark)
 
     def _add(self, parses: DataFrame) -> None:
         written, name = self._written(parses), f"{_WAVE}{uuid.uuid4().hex}"
