@@ -165,7 +165,7 @@ class GradeConfig(GradeOptions, ScoreOptions, GraphOptions, FactsJob):
 
 
 class AnalyzeOptions(LocalOptions, ScoreOptions):
-    """How to analyze. `analyze_questions` takes these as keyword arguments."""
+    """How to analyze. `question_similarity` takes these as keyword arguments."""
 
     similarity: bool = option(True, "Compute BERTScore, if there are both template and masking questions.")
     model: ModelName = option("hf:FacebookAI/roberta-large", "The masked model behind BERTScore.", metavar="MODEL")

@@ -2,19 +2,18 @@
 
 from __future__ import annotations
 
-import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from ravenry.runtime.errors import InputError, first_line, from_executors
+from ravenry.runtime.config import TableFormat
+from ravenry.runtime.errors import InputError, from_executors
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import Draft, open_store, read_run
+from ravenry.runtime.results import Draft, read_run
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import is_remote, local_path
+from ravenry.runtime.stored_tables import read_stored_table, read_summary
 from ravenry.runtime.tables import read_table
 
 if TYPE_CHECKING:
@@ -82,6 +81,10 @@ def batches_of(rows: Iterable[Sequence[Any]], schema: pa.Schema) -> Iterator[pa.
         yield pa.record_batch([pa.array(values, field.type) for values, field in columns], schema=schema)
 
 
+def table_of(rows: Iterable[Sequence[Any]], schema: pa.Schema) -> pa.Table:
+    return pa.Table.from_batches(list(batches_of(rows, schema)), schema)
+
+
 def rows_of(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Any, ...]]:
     """The reverse of `batches_of`."""
     for batch in batches:
@@ -93,10 +96,14 @@ def collected(frame: DataFrame) -> pa.Table:
         return frame.toArrow()
 
 
-def written(session: Session, draft: Draft, name: str, frame: DataFrame, format: Any) -> DataFrame:
+def written(session: Session, draft: Draft, name: str, frame: pa.Table | DataFrame, format: TableFormat) -> DataFrame:
     """Write a table of the result, and open it, so that later passes do not compute it again."""
     draft.write_table(name, frame)
     return read_table(session.get(), draft.claim(f"tables/{name}"), format)
+
+
+def write_summary(draft: Draft, results: Mapping[str, Any]) -> None:
+    draft.write_summary(results, **{FORMAT_KEY: FORMAT})
 
 
 class Stored(NamedTuple):
@@ -115,15 +122,11 @@ class Stored(NamedTuple):
             return None
         if record.get("job") not in jobs:
             raise InputError(f"{folder} is a result of `ravenry {record.get('job')}`. Give one of `ravenry {jobs[0]}`.")
-        try:
-            summary = json.loads(open_store(session, folder).read(f"{folder}/summary.json"))
-            version, results = summary[FORMAT_KEY], summary["results"]
-        except (OSError, ValueError, KeyError, TypeError):
-            raise InputError(f"{folder}/summary.json is damaged. Run `ravenry {record['job']}` again.") from None
-        if version != FORMAT:
+        summary = read_summary(session, folder)
+        if (version := summary.get(FORMAT_KEY)) != FORMAT:
             raise InputError(f"{folder} has facts format {version}, and this ravenry reads {FORMAT}. Upgrade ravenry.")
         session.delta |= record["settings"]["format"] == "delta"
-        return cls(session, folder, record, results)
+        return cls(session, folder, record, summary["results"])
 
     @classmethod
     def open(cls, session: Session, folder: str, job: str) -> Stored:
@@ -141,12 +144,4 @@ class Stored(NamedTuple):
         return read_table(self.session.get(), f"{self.folder}/tables/{name}", self.record["settings"]["format"])
 
     def arrow(self, name: str, schema: pa.Schema) -> pa.Table:
-        """A whole table. Local Parquet needs no Spark."""
-        path = f"{self.folder}/tables/{name}"
-        try:
-            by_spark = is_remote(path) or self.record["settings"]["format"] != "parquet"
-            table = collected(self.frame(name)) if by_spark else pq.read_table(local_path(path))
-            return table.select(schema.names).cast(schema)
-        except (OSError, KeyError, pa.ArrowException) as error:
-            remedy = f"Run `ravenry {self.record['job']}` again."
-            raise InputError(f"Cannot read {path}: {first_line(error)}. {remedy}") from None
+        return read_stored_table(self.session, self.folder, name, schema.names).cast(schema)

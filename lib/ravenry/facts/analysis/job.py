@@ -1,0 +1,70 @@
+"""`ravenry facts analyze`: Self-BLEU of each generator's questions, and BERTScore of masking against template."""
+
+from __future__ import annotations
+
+from functools import reduce
+from typing import TYPE_CHECKING, Any
+
+from ravenry.facts.analysis.frames import averages, diversity, similarity
+from ravenry.facts.analysis.similarity import Similarity
+from ravenry.facts.config import AnalyzeConfig
+from ravenry.facts.questions.stored import open_questions
+from ravenry.facts.tables import Stored, write_summary, written
+from ravenry.models.model import PACKAGES
+from ravenry.report.page import render_page
+from ravenry.runtime.errors import require
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.resume import locked_store
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    from pyspark.sql import DataFrame, SparkSession
+
+ANALYZE_JOB = "facts analyze"
+
+
+def run_facts_analyze(config: AnalyzeConfig, spark: SparkSession | None = None) -> dict[str, Any]:
+    """Run the job, and return the summary by generator."""
+    run, session = Run(ANALYZE_JOB, config, ("nltk", *PACKAGES)), Session(spark, config.spark_conf)
+    require("nltk", "facts", "Self-BLEU")
+    folder = ResultFolder(session, config.out, run.job, config.format, config.questions)
+    sources = open_questions(session, config.questions, run)
+    by_generator = _by_generator(sources)
+    scorer = Similarity(config) if _compares(by_generator, config) else None
+    if scorer and by_generator["template"].record["seeds"] != by_generator["masking"].record["seeds"]:
+        run.warn("The template and masking questions have different seeds, so their false statements do not pair up.")
+    spark = run.spark(session)
+    questions = reduce(lambda one, other: one.unionByName(other), (one.frame("questions") for one in sources))
+    with locked_store(session, folder.location if scorer else None) as store:
+        pairs = similarity(questions, scorer, run, store) if scorer else None
+    with folder.writing(run) as draft:
+
+        def averaged(name: str, table: pa.Table | DataFrame, column: str) -> dict[str, Any]:
+            return averages(written(session, draft, name, table, config.format), column, config)
+
+        with run.step("Computing Self-BLEU", spark):
+            varied = averaged("diversity", diversity(questions), "self_bleu")
+        alike = {} if pairs is None else averaged("similarity", pairs, "bert_score")
+        summary = {name: {"self_bleu": varied.get(name, {}), "bert_score": alike.get(name)} for name in by_generator}
+        write_summary(draft, summary)
+        draft.write_text("report.html", render_page("ravenry.facts", "analyze.html", run, summary=summary))
+    return summary
+
+
+def count_analyze_requests(config: AnalyzeConfig, spark: SparkSession | None = None) -> int:
+    """The most pairs of questions that the job would have its model compare."""
+    sources = open_questions(Session(spark, config.spark_conf), config.questions, Run(ANALYZE_JOB, config))
+    if not _compares(_by_generator(sources), config):
+        return 0
+    masking = [own for one in sources for own in one.results.values() if own["generator"] == "masking"]
+    return sum(own["questions"] - sum(row["multi_choices"] for row in own["counts"].values()) for own in masking)
+
+
+def _by_generator(sources: list[Stored]) -> dict[str, Stored]:
+    return {summary["generator"]: one for one in sources for summary in one.results.values()}
+
+
+def _compares(by_generator: dict[str, Stored], config: AnalyzeConfig) -> bool:
+    return config.similarity and {"template", "masking"} <= set(by_generator)

@@ -1,0 +1,86 @@
+"""`ravenry facts grade`: a verdict for each answer, and the scores."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ravenry.corpus.reading.passages import split_name
+from ravenry.facts.config import SHORT_TYPES, GradeConfig
+from ravenry.facts.failures import stop_for_failures
+from ravenry.facts.grading.frames import graded
+from ravenry.facts.grading.judge import judged
+from ravenry.facts.grading.report import render
+from ravenry.facts.grading.scores import SCORES, Scorer
+from ravenry.facts.grading.sources import read_answers
+from ravenry.facts.original.writing import write_verdicts
+from ravenry.facts.tables import write_summary
+from ravenry.models.model import PACKAGES, Model, open_backend
+from ravenry.report import charts
+from ravenry.report.lists import some
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.resume import locked_store
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+GRADE_JOB = "facts grade"
+
+
+def run_facts_grade(config: GradeConfig, spark: SparkSession | None = None) -> dict[str, Any]:
+    """Run the job, and return the summary by model."""
+    run = Run(GRADE_JOB, config, ("rapidfuzz", *(PACKAGES if config.judge else ())))
+    session = Session(spark, config.spark_conf, brief=True)
+    folder = ResultFolder(session, config.out, run.job, config.format, [split_name(one)[1] for one in config.answers])
+    answers, failed = apart(read_answers(session, run, config), run)
+    backend = open_backend(config.judge, "generate", config) if config.judge else None
+    session.start(("ravenry.facts.grading.frames", *(backend.preload if backend else ())))
+    charts.load()
+    spark = run.spark(session)
+    with run.step("Grading", spark):
+        verdicts = graded(spark, answers, config.typos)
+    if backend:
+        with locked_store(session, folder.location) as store:
+            verdicts = judged(Model(backend, session, run, store), verdicts, run)
+    with run.step("Scoring"):
+        scorer, failures = Scorer(verdicts, config), Counter(failed["model"].to_pylist())
+        scorer.warn_of_gaps(run)
+        models = pc.unique(verdicts["model"]).to_pylist()
+        summary = {model: scorer.summary(model) | {"failed": failures[model]} for model in models}
+    with folder.writing(run) as draft, run.step("Writing the result"):
+        draft.write_table("verdicts", verdicts)
+        draft.write_table("scores", pa.Table.from_pylist(scorer.scores, SCORES))
+        draft.write_table("failed", failed)
+        if config.original_files:
+            write_verdicts(draft, verdicts.to_pylist(), scorer.scores)
+        write_summary(draft, summary)
+        draft.write_text("report.html", render(verdicts, scorer.scores, summary, config, run))
+    stop_for_failures(verdicts["judge"].to_pylist().count("failed"), config.out, config.allow_failures)
+    return summary
+
+
+def count_judge_requests(config: GradeConfig, spark: SparkSession | None = None) -> int:
+    """The most requests that the job would make of its judge: one per short answer. Abstentions will need none."""
+    if config.judge is None:
+        return 0
+    run = Run(GRADE_JOB, config)
+    answers, _ = apart(read_answers(Session(spark, config.spark_conf), run, config), run)
+    return len(answers.filter(pc.field("answer_type").isin(SHORT_TYPES)))
+
+
+def apart(answers: pa.Table, run: Run) -> tuple[pa.Table, pa.Table]:
+    """The answers to grade, and the failed requests."""
+    is_failed = pc.field("status") == "failed"
+    given, failed = answers.filter(~is_failed), answers.filter(is_failed)
+    if not len(given):
+        raise InputError(f"All {len(failed):,} requests failed, so there is no answer to grade. Ask the model again.")
+    if len(failed):
+        models = some(pc.unique(failed["model"]).to_pylist())
+        run.skip({"failed_requests": len(failed)}, f"Requests to {models} had failed", "They are not graded.")
+    return given, failed

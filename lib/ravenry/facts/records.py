@@ -1,0 +1,188 @@
+"""Rows of named fields from a user's files and tables. A bad row is named by its file and line."""
+
+from __future__ import annotations
+
+import ast
+import io
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import IO, TYPE_CHECKING, Any, TypeVar
+
+import orjson
+
+from ravenry.corpus.reading import files
+from ravenry.corpus.reading.blocks import BadInput, Faults, Records
+from ravenry.corpus.reading.columns import Columns, Wanted, plain
+from ravenry.corpus.reading.json_records import spans_lines
+from ravenry.corpus.reading.whole_files import read_bytes
+from ravenry.facts.tables import collected
+from ravenry.runtime.session import Session
+from ravenry.runtime.storage import is_remote
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+T = TypeVar("T")
+Values = dict[str, Any]
+_Placed = Iterator[tuple[int | str, Values]]
+"""Rows, each with its zero-based line or the words that place it."""
+
+
+@dataclass(frozen=True)
+class Fields:
+    """The fields to read, each with the column names that it may have, best first."""
+
+    required: Mapping[str, Sequence[str]]
+    """The first of them must hold text."""
+    optional: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    hints: Mapping[str, str] = field(default_factory=dict)
+    """What to do about a missing field."""
+
+    def among(self, columns: Iterable[str]) -> dict[str, str]:
+        """The column of each field that is there. A missing required field is refused."""
+        present = {plain(column): column for column in reversed(list(columns))}
+        chosen = {}
+        for name, spellings in {**self.required, **self.optional}.items():
+            if column := next(filter(None, (present.get(plain(spelling)) for spelling in spellings)), None):
+                chosen[name] = column
+            elif name in self.required:
+                found = f"The fields are: {', '.join(list(reversed(present.values()))[:40]) or 'none'}."
+                raise BadInput(f"there is no {spellings[0]!r}", remedy=f"{found} {self.hints.get(name, '')}".strip())
+        return chosen
+
+
+@dataclass(frozen=True)
+class _Columns(Wanted):
+    """Has the guarded reader bring every field as an extra column."""
+
+    fields: Fields = field(default_factory=lambda: Fields({}))
+
+    def choose(self, columns: Sequence[str], strings: Sequence[str] = ()) -> Columns:
+        self.fields.among(columns)
+        return super().choose(columns)._replace(id=None)
+
+
+def read_file(
+    session: Session, path: str, fields: Fields, parse: Callable[[Values], T], faults: Faults | None = None
+) -> Iterator[T]:
+    """Parse each row of a JSON, CSV, TSV or Parquet file. `parse` raises `BadInput` for a bad one.
+
+    With `faults`, the user may ask for bad rows to be skipped and counted.
+    """
+    counted = faults or Faults()
+    with io.BytesIO(read_bytes(session, path)) if is_remote(path) else files.opened(path) as file:
+        try:
+            yield from _parsed(_rows(path, file, fields, counted, faults is not None), parse, counted)
+        except BadInput as fault:
+            raise fault.explained(path, offer_skip=faults is not None) from None
+
+
+def read_frame(frame: DataFrame, name: str, fields: Fields, parse: Callable[[Values], T]) -> list[T]:
+    """Parse each row of a table that is small enough for the driver."""
+    try:
+        columns = fields.among(frame.columns)
+        rows = collected(frame.select(*(frame[quoted(column)].alias(own) for own, column in columns.items())))
+        return list(_parsed(((f"row {at}", row) for at, row in enumerate(rows.to_pylist(), 1)), parse, Faults()))
+    except BadInput as fault:
+        raise fault.explained(name, offer_skip=False) from None
+
+
+def quoted(column: str) -> str:
+    return f"`{column.replace('`', '``')}`"
+
+
+def _parsed(rows: _Placed, parse: Callable[[Values], T], faults: Faults) -> Iterator[T]:
+    for where, values in rows:
+        try:
+            yield parse(values)
+        except BadInput as fault:
+            faults.report("bad_rows", fault.cause, where, fault.remedy)
+
+
+def _rows(path: str, file: IO[bytes], fields: Fields, faults: Faults, skippable: bool) -> _Placed:
+    format = files.suffixes(path)[0]
+    if format in ("jsonl", "text", None):
+        as_lines = files.Reading(Wanted(), "text", line_documents=True, passages=not skippable)
+        first = next(files.read(path, file, as_lines, Faults(skip=True)), None)
+        head = "\n".join(first.texts[:50].to_pylist()).encode() if isinstance(first, Records) else b""
+        format = "jsonl" if format == "jsonl" or head.lstrip().startswith(b"{") else "csv"
+        if format == "jsonl" and not spans_lines(head):
+            return _json_lines(files.read(path, file, as_lines, faults), fields, faults)
+    names = tuple(name for spellings in {**fields.required, **fields.optional}.values() for name in spellings)
+    usual = [(plain(name),) for name in next(iter(fields.required.values()))]
+    wanted = _Columns(text_flag="another header", usual=usual, extras=tuple(dict.fromkeys(names)), fields=fields)
+    return _cells(files.read(path, file, files.Reading(wanted, format, passages=not skippable), faults), fields)
+
+
+def _json_lines(blocks: Iterable[Any], fields: Fields, faults: Faults) -> _Placed:
+    """Each line is parsed once, and its lists and objects stay as they are."""
+    known: dict[tuple[str, ...], dict[str, str]] = {}
+    for block in blocks:
+        for line, text in zip(block.lines.tolist(), block.texts.to_pylist(), strict=True):
+            if text and not text.isspace():
+                try:
+                    record = _object_in(text)
+                    columns = known.get(keys := tuple(record)) or known.setdefault(keys, fields.among(keys))
+                except BadInput as fault:
+                    faults.report("bad_rows", fault.cause, line, fault.remedy)
+                else:
+                    yield line, {name: record[column] for name, column in columns.items()}
+
+
+def _object_in(text: str) -> Values:
+    try:
+        record = orjson.loads(text)
+    except orjson.JSONDecodeError as error:
+        try:  # Python writes NaN for a missing value, and joined files keep their byte-order marks
+            record = orjson.loads(orjson.dumps(json.loads(text.removeprefix("\ufeff"))))
+        except (ValueError, TypeError, RecursionError):
+            raise BadInput(f"broken JSON ({error.msg})") from None
+    if not isinstance(record, dict):
+        raise BadInput("the line is not a JSON object", remedy="Write one object, in curly braces, per line.")
+    return record
+
+
+def _cells(blocks: Iterable[Any], fields: Fields) -> _Placed:
+    spelled = {**fields.required, **fields.optional}
+    for block in blocks:
+        filled = {name: cells for name, cells in block.extras.items() if cells.count(None) < len(cells)}
+        columns = {
+            own: next((filled[name] for name in names if name in filled), None) for own, names in spelled.items()
+        }
+        places = [f"row {row + 1}" for row in block.rows] if block.lines is None else block.lines.tolist()
+        for at, where in enumerate(places):
+            yield where, {own: cells[at] for own, cells in columns.items() if cells}
+
+
+def optional_text(value: Any, name: str) -> str | None:
+    """A string or a number as one line of text. None if it is missing or blank."""
+    if isinstance(value, str):
+        return " ".join(value.split()) or None
+    if isinstance(value, list | dict):
+        raise BadInput(f"{name} is {'a list' if isinstance(value, list) else 'an object'}, not text")
+    return None if value is None else json.dumps(value, default=str).strip('"')
+
+
+def text(value: Any, name: str) -> str:
+    if (found := optional_text(value, name)) is None:
+        raise BadInput(f"{name} is empty", remedy="Fill it in, or remove the row.")
+    return found
+
+
+def items(value: Any) -> list[Any]:
+    """A list. In a cell it is written in brackets, or with semicolons or bars between its items."""
+    if not isinstance(value, str):
+        return value if isinstance(value, list) else [] if value is None else [value]
+    if value.lstrip().startswith("["):
+        for load in (json.loads, ast.literal_eval):
+            with suppress(ValueError, SyntaxError, RecursionError):
+                if isinstance(found := load(value.strip()), list):
+                    return found
+    return [item for item in value.split("|" if "|" in value else ";") if item.strip()]
+
+
+def texts(value: Any, name: str) -> list[str]:
+    """A list of texts, without the blank ones."""
+    return [found for item in items(value) if (found := optional_text(item, f"an item of {name}"))]
