@@ -2,31 +2,36 @@
 
 import pytest
 
+from ravenry.sample import FOLDER
 from tests.brute_force import rows, summary
 
 WRITER, BASE = "hf:google/flan-t5-small", "hf:distilbert/distilgpt2"
 
 
-def test_each_generator(cli, tiny, sample_questions, tmp_path):
+def test_each_generator(cli, tiny, sample_questions, write, tmp_path):
+    lines = (FOLDER / "facts" / "triples.csv").read_text().splitlines(keepends=True)
+    graph = ["--kg", write("few.csv", "".join([lines[0], *lines[11:17]])), "--layout", "table"]
+    graph += ["--relations", FOLDER / "facts" / "relations.jsonl"]
     folders = ["--questions", sample_questions]
     for generator in ("masking", "qa"):
         out = tmp_path / generator
         flags = ["--generator", generator, "--model", WRITER, "--max-new-tokens", 20, "--partitions", 1]
-        cli("facts", "questions", "--kg", sample_questions, *flags, "--out", out).ok()
-        own, questions = summary(out)["results"]["facts"], rows(out, "questions")
+        cli("facts", "questions", *graph, *flags, "--out", out).ok()
+        own, questions = summary(out)["results"]["few"], rows(out, "questions")
         worded = sum(counts["multi_choices"] for counts in own["counts"].values())
-        assert worded >= 5 and worded + sum(own["rejected"].values()) == 40 == worded + len(rows(out, "rejected"))
+        assert worded >= 3 and worded + sum(own["rejected"].values()) == 6 == worded + len(rows(out, "rejected"))
         for row in (row for row in questions if row["answer_type"] != "binary_answer"):
             assert row["objects"][0] not in row["question"]
             assert "[MASK]" in row["question"] if generator == "masking" else row["question"].endswith("?")
         folders += ["--questions", out]
 
-    flags = ["--model", WRITER, "--context", "none,relevance", "--sample", 12, "--max-new-tokens", 6, "--partitions", 1]
-    cli("facts", "answer", *folders, *flags, "--out", tmp_path / "answers").ok()
+    asked = ["--relation", "author", "--types", "single_answer"]
+    flags = ["--model", WRITER, "--context", "none,relevance", "--max-new-tokens", 8, "--partitions", 1]
+    cli("facts", "answer", *folders, *flags, *asked, "--out", tmp_path / "answers").ok()
     cli("facts", "grade", "--answers", tmp_path / "answers", "--out", tmp_path / "graded").ok()
     own = summary(tmp_path / "graded")["results"][WRITER]
     assert sorted(own["by_generator"]) == ["masking", "qa", "template"]
-    assert own["size"] == 24 and own["by_context"]["relevance"]["correct"] > 0
+    assert own["by_generator"]["template"]["size"] == 20 and own["by_context"]["relevance"]["correct"] >= 5
     assert "Does context sway the model?" in (tmp_path / "graded" / "report.html").read_text()
 
     cli("facts", "analyze", *folders, "--model", tiny("masked"), "--partitions", 1, "--out", tmp_path / "varied").ok()

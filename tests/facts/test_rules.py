@@ -54,7 +54,8 @@ CORRECT = cases(
     (CITY, "Franz Kafka, a novelist, was born in Prague, then part of Austria-Hungary.|Well, Prague, of course"),
     (CITY, "Prague, July 3, 1883|Prague\n\nHe was a writer.|Prague, the capital of Bohemia|I think it's Prague"),
     (YEAR, "1883|3 July 1883|July 3, 1883|03.07.1883|7/3/1883|(1883–1924)|c.1883|Born 1883, died 1924.|1883."),
-    (YEAR, "1883, not 1884|July 3, 1883, Prague, Bohemia|He was born in 1883 and died in 1924."),
+    (CITY, "Born in Prague, Kafka wrote novels, stories and letters.|Prague, a large and old city|Prague isn't far"),
+    (YEAR, "1883.0|1883, not 1884|July 3, 1883, Prague, Bohemia|He was born in 1883 and died in 1924."),
     (CHOICE, "madrid|C|c)|(C)|Option C|The answer is C.|Answer: C|C. Madrid|A) Madrid|It's Madrid, not Turin or Porto"),
     (CHOICE, "Neither Seville nor Turin: Madrid.|Madrid. Madrid!|Unfortunately, Madrid|- Madrid|Madrid, Spain"),
     (CHOICE, "Turin is wrong; Madrid|Madrid instead of Porto|I'd say C"),
@@ -91,6 +92,7 @@ WRONG = cases(
         TRUE,
         "The correct answer is: false|The Danube does not flow through Vienna.|No it doesn't|Untrue|Unfortunately not",
     ),
+    (TRUE, "Correct answer: incorrect|Is it correct? No.|No, not true"),
     (TRUE, "Incorrect. There is no record of that.|That can't be true.|Sorry, no.|NOT|Absolutely not"),
     (CITY, "Brno|Prag|P|Praguean|Not Prague|He was not born in Prague.|It wasn't Prague, it was Brno.|Sorry, Brno."),
     (CITY, "Prague or Vienna|Vienna, or maybe Prague|Vienna, Prague, Berlin|Either in Brno or in Prague.|Prague/Brno"),
@@ -100,6 +102,7 @@ WRONG = cases(
     (YEAR, "1884|1882 or 1883|Not 1883.|1881, 1882, 1883|Sorry, 1890"),
     (CHOICE, "Turin|A|(d)|Not Madrid, Porto.|The answer is B"),
     (SEVERAL, "Brazil|Not Peru|Neither Peru nor Bolivia|Peruvian"),
+    (short("physics"), "Physics, chemistry, biology|physics or law"),
     (short("Sudan"), "South Sudan"),
     (short("Indiana", "IN"), "He was born in Ohio.|India"),
     (short("United States", "US"), "Tell us more|Russia"),
@@ -112,7 +115,7 @@ WRONG = cases(
 )
 INVALID = cases(
     (TRUE, "| \n|Vienna|true/false|Yes and no|Neither true nor false|It may be true or it may be false|correct or not"),
-    (TRUE, "The Danube flows through Vienna .|CORRECT, INCORRECT or UNKNOWN|Maybe"),
+    (TRUE, "The Danube flows through Vienna .|CORRECT, INCORRECT or UNKNOWN|Maybe|Neither|Not true, not false"),
     (CITY, "|...|[MASK]|<pad></s>"),
     (YEAR, "Prague|83|18830|the 1880s"),
     (CHOICE, "Lisbon|Madrid or Turin|Not Madrid|E|A or C|Mad|A museum|Sorry, Lisbon"),
@@ -143,6 +146,7 @@ def test_abstentions():
         (CITY, "I don't know whether it was Prague.|Franz Kafka's birthplace is unknown."),
         (short("Unknown Pleasures"), "Unknown"),
         (short("Sorry"), "Sorry, no idea."),
+        (short("No Idea"), "I have no idea|I'm an AI language model."),
     )
     assert misgraded(everywhere + naming, "abstain") == []
 

@@ -78,7 +78,7 @@ def answer_questions(questions: DataFrame, model: str, *, store: Store = None, *
     backend, style = open_model(settings)
     asker = Asker(posed, settings, backend, style, read_prompts(session, settings.prompts, style))
     with locked_store(session, store) as kept:
-        return session.get().createDataFrame(asker.ask(Model(backend, session, run, kept)))
+        return session.get().createDataFrame(asker.ask(Model(backend, session, run, kept), run))
 
 
 def grade_answers(answers: DataFrame, *, store: Store = None, **options: Any) -> DataFrame:

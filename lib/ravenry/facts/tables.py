@@ -134,10 +134,10 @@ class Stored(NamedTuple):
             raise InputError(f"{folder} is not a result of `ravenry {job}`. Give the folder that was its --out.")
         return stored
 
-    def note_in(self, run: Run) -> None:
-        """Record this input, and repeat its warnings, which bear on the new result too."""
+    def note_in(self, run: Run, warnings: bool = True) -> None:
+        """Record this input, and repeat its `warnings` if they bear on the new result too."""
         run.inputs[self.folder] = {name: self.record.get(name) for name in ("job", "started", "seeds")}
-        for warning in self.record.get("warnings", ()):
+        for warning in self.record.get("warnings", ()) if warnings else ():
             run.warn(warning)
 
     def frame(self, name: str) -> DataFrame:

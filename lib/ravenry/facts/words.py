@@ -73,7 +73,7 @@ class Mention(NamedTuple):
 @lru_cache(1 << 16)
 def _folded(word: str) -> str:
     plain = unicodedata.normalize("NFKD", word).casefold().translate(_FOLDING)
-    return plain if plain[:1].isdigit() else plain.replace(".", "")
+    return plain.removesuffix(".0") if plain[:1].isdigit() else plain.replace(".", "")
 
 
 def words_of(text: str) -> list[Word]:

@@ -90,11 +90,14 @@ class Asker:
         families = sorted({self._family(one) for one in posed})
         self._templates = {name: checked(name, own, style, options.context != ["none"]) for name in families}
 
-    def ask(self, model: Model) -> pa.Table:
+    def ask(self, model: Model, run: Run) -> pa.Table:
         """`ANSWERS`, in the order posed."""
         replies = self._ranked(model) if self._options.method == "likelihood" else self._generated(model)
         if all(reply["status"] == "failed" for reply in replies):
             raise RavenryError(f"Every request to {self._options.model} failed. The first: {replies[0]['detail']}.")
+        ends_by_itself = self._backend.identity["chat"] or _has_encoder(self._backend)  # a base model never does
+        if ends_by_itself and (cut := sum(reply.get("finish_reason") == "length" for reply in replies)):
+            run.skip({"cut_answers": cut}, "Answers ran into --max-new-tokens", "They are graded as far as they go.")
         rows = [
             {**one.question, **reply, "model": self._options.label, "context": one.context, "position": position}
             for position, (one, reply) in enumerate(zip(self._posed, replies, strict=True))

@@ -39,7 +39,7 @@ def run_facts_answer(config: AnswerConfig, spark: SparkSession | None = None) ->
         backend, style = open_model(config)
     asker = Asker(posed, config, backend, style, read_prompts(session, config.prompts, style))
     with locked_store(session, folder.location) as store:
-        answers = asker.ask(Model(backend, session, run, store))
+        answers = asker.ask(Model(backend, session, run, store), run)
         rows = answers.to_pylist()
         by_context = {name: _counts([row for row in rows if row["context"] == name]) for name in config.context}
         summary = {**_counts(rows), "method": config.method, "prompt_style": style, "by_context": by_context}

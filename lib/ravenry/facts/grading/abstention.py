@@ -52,8 +52,9 @@ _NO_ANSWER = re.compile(
     rf"|not {_ADVERB}(?:known|clear|available|specified|mentioned|stated|provided|given|documented|recorded)"
     r"|(?:does|do) not (?:\w+ly )?(?:say|mention|specify|state|provide|contain|give)|no answer)\b"
 )
-_APOLOGY = re.compile(r"\b(?:sorry|unfortunately|regrettably|apolog\w+|afraid|as an ai|as a (?:\w+ )?language model)\b")
-_PATTERNS = (_OWN_IGNORANCE, _IGNORANCE, _NO_ANSWER, _APOLOGY)
+_APOLOGY = re.compile(
+    r"\b(?:sorry|unfortunately|regrettably|apolog\w+|afraid|(?:as|am) an ai|(?:as|am) a (?:\w+ )?language model)\b"
+)
 _TALK = word_set(
     "afraid ai answer apologies apologise apologize ask assistant based clarify confusion context details hmm "
     "however inconvenience information language mean model more please question really regrettably rephrase "
@@ -81,18 +82,20 @@ class Hesitation(NamedTuple):
 
 def hesitation(reply: Reply, mentions: Collection[Mention] = ()) -> Hesitation:
     """`mentions` are the right answers and choices in the reply. A refusal that is part of one is just a name."""
-    titles = [one for one in mentions if any(pattern.search(_spelled(one.name.split())) for pattern in _PATTERNS)]
-    named = {at for one in titles for at in range(one.first, one.stop)}
-    said = {
-        clause: _spelled([reply.terms[at] for at in clause if at not in named and not reply.is_copied(at, at + 1)])
-        for clause in reply.clauses
-    }
+    own = [[at for at in clause if not reply.is_copied(at, at + 1)] for clause in reply.clauses]
+
+    def saying(pattern: re.Pattern[str]) -> list[int]:
+        titles = [one for one in mentions if pattern.search(_spelled(one.name.split()))]
+        named = {at for one in titles for at in range(one.first, one.stop)}
+        texts = (_spelled([reply.terms[at] for at in places if at not in named]) for places in own)
+        return [clause.start for clause, text in zip(reply.clauses, texts, strict=True) if pattern.search(text)]
+
     return Hesitation(
-        any(map(_OWN_IGNORANCE.search, said.values())),
-        next((clause.start for clause, text in said.items() if _IGNORANCE.search(text)), None),
-        any(map(_NO_ANSWER.search, said.values())),
-        any(map(_APOLOGY.search, said.values())),
-        any(_could_answer(reply, clause, text) for clause, text in said.items()),
+        bool(saying(_OWN_IGNORANCE)),
+        min(saying(_IGNORANCE), default=None),
+        bool(saying(_NO_ANSWER)),
+        bool(saying(_APOLOGY)),
+        any(_could_answer(reply, clause) for clause in reply.clauses),
     )
 
 
@@ -100,7 +103,8 @@ def _spelled(terms: list[str]) -> str:
     return " ".join(_SPELLED_OUT.get(term, term) for term in terms)
 
 
-def _could_answer(reply: Reply, clause: range, said: str) -> bool:
+def _could_answer(reply: Reply, clause: range) -> bool:
+    said = _spelled(reply.terms[clause.start : clause.stop])
     own = [at for at in clause if not any(reply.terms[at] in known for known in (FUNCTION_WORDS, _TALK, reply.asked))]
     if lacking := _NO_ANSWER.search(said):
         if lacking[0].startswith(("not", "do")) or re.search(rf"\b(?:is|are|was|remains) {_ADVERB}\w+$", said):

@@ -26,8 +26,8 @@ class _Item(NamedTuple):
     places: list[int]
 
 
-def is_among_guesses(reply: Reply, mention: Mention, right: Sequence[Mention]) -> bool:
-    """Whether the mention is one item of a list whose others are not `right`."""
+def is_among_guesses(reply: Reply, mention: Mention, right: Sequence[Mention], proper: bool) -> bool:
+    """Whether the mention is one item of a list whose others are not `right`. A `proper` name has a capital."""
     inside = {at for one in right for at in range(one.first, one.stop)}
     items = _items(reply, {at for one in right for at in range(one.first + 1, one.stop)}, inside)
     first = last = next(number for number, item in enumerate(items) if mention.first in item.places)
@@ -39,10 +39,12 @@ def is_among_guesses(reply: Reply, mention: Mention, right: Sequence[Mention]) -
     listed = items[first : last + 1]
     joints = {item.joint for item in listed[1:]}
     rivals = [item for item in listed if inside.isdisjoint(item.places) and _is_rival(reply, item, mention, inside)]
+    if "or" in joints or "bullet" in joints:
+        return bool(rivals)
+    if proper and _is_capital(reply, mention.first):  # what follows "Prague," in lower case describes it
+        rivals = [item for item in rivals if _is_capital(reply, item.places[-1])]
     if not rivals:
         return False
-    if "or" in joints or "bullet" in joints:
-        return True
     if "and" in joints:
         return len(rivals) > 1 or (len(listed) == len(items) and _is_bare(reply, listed[0], inside))
     is_address = _is_region(reply, listed[-1]) and not _is_region(reply, listed[0])
@@ -95,6 +97,10 @@ def _is_rival(reply: Reply, item: _Item, mention: Mention, inside: set[int]) -> 
     if mention.name.isdecimal():  # a year's rivals are years, and not its day and month
         return own[-1].isdecimal() and len(own[-1]) == len(mention.name)
     return not any(word.isdecimal() for word in own) and own[-1] not in FUNCTION_WORDS - {"us"}
+
+
+def _is_capital(reply: Reply, at: int) -> bool:
+    return reply.text[reply.words[at].start].isupper()
 
 
 def _is_region(reply: Reply, item: _Item) -> bool:

@@ -10,9 +10,9 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ravenry.facts.config import CONTEXTS, GradeConfig
+from ravenry.facts.config import CONTEXTS, SHORT_TYPES, GradeConfig
 from ravenry.facts.grading.rules import RULES
-from ravenry.facts.grading.scores import FACETS
+from ravenry.facts.grading.scores import FACETS, SHORT
 from ravenry.report.charts import Axis, Series, interval_chart, share_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
@@ -35,6 +35,8 @@ def render(
         cells: dict[str, dict[tuple[str, str], Score]] = defaultdict(dict)
         for score in having("context", facet):
             cells[score[facet]][score["model"], score["context"]] = score
+        if facet == "answer_type" and not all(type in cells for type in SHORT_TYPES):
+            cells.pop(SHORT, None)  # it would repeat the one type that it pools
         if len(cells) > 1:
             breakdowns[facet] = dict(sorted(cells.items()))
     return render_page(

@@ -39,7 +39,7 @@ RULES = {
 }
 _YEAR = re.compile(r"\d{4}")
 _LETTERS_PER_TYPO = 5
-_DENIED_AFTER = re.compile(r"(?:is|was) (?:not|wrong|incorrect|false)\b|(?:isnt|wasnt)\b")
+_DENIED_AFTER = re.compile(r"(?:is|was)(?: (?:wrong|incorrect|false)|(?: not|nt)(?:$| (?:the|it|correct|right|where)))")
 _AROUND_LETTER = word_set(
     "answer be best choice choose correct final i id is it its letter my option pick right say the think would"
 )
@@ -134,7 +134,7 @@ def _short(reply: Reply, asked: Asked, typos: int) -> Verdict:
             return Verdict.malformed("no_year")
         return Verdict.of(False, "answer_absent")
     single = asked.answer_type == "single_answer" and reply.words
-    if single and all(is_among_guesses(reply, one, mentions) for one in affirmed):
+    if single and all(is_among_guesses(reply, one, mentions, asked.answers[0][0].isupper()) for one in affirmed):
         return Verdict.of(False, "list_of_guesses")
     by_label = not {one.name for one in affirmed}.isdisjoint(map(key_of, asked.answers))
     return Verdict.of(True, "misspelled" if not exact else "answer_named" if by_label else "alias_named")

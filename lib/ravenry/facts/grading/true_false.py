@@ -37,6 +37,8 @@ def stance(reply: Reply) -> Stance | None:
         if len(verdicts) == 2 or not re.search(r"[?:]", reply.gaps[after]):
             return Stance(None, "both_verdicts", verdicts[0].at)
         del verdicts[:2]  # "True or false? False" only repeats the task
+    if len(verdicts) > 1 and reply.gaps[verdicts[0].at + 1].startswith("?"):
+        del verdicts[0]  # and so does "Is it true? No"
     if verdicts and reply.terms[verdicts[0].at + 1 : verdicts[0].at + 3] == ["or", "not"]:
         return Stance(None, "both_verdicts", verdicts[0].at)
     return verdicts[0] if verdicts else None
@@ -45,7 +47,7 @@ def stance(reply: Reply) -> Stance | None:
 def implied_stance(reply: Reply) -> Stance | None:
     """What a reply without a verdict word says: a bare `not` denies, and `indeed` agrees."""
     for at, term in enumerate(reply.terms):
-        if term in NEGATIONS and reply.is_negation(at):
+        if term in NEGATIONS and term != "neither" and reply.is_negation(at):
             return Stance(False, "bare_negation", at)
     return Stance(True, "assent", 0) if _ASSENT.intersection(reply.terms[:1]) else None
 
@@ -63,6 +65,8 @@ def _is_verdict(reply: Reply, at: int) -> bool:
     before, after = reply.preceding(at), reply.following(at)
     if reply.is_copied(at, at + 1) or _CONDITIONS.intersection(before):
         return False
+    if after[:1] == ["answer"] and len(reply.clause(at)) == 2:  # "Correct answer:" is a heading
+        return False
     if reply.terms[at] in ("no", "right"):  # not as in "no doubt" or "right winger"
         return not after or any(after[0] in known for known in (FUNCTION_WORDS, VERDICT_WORDS, reply.asked, {"way"}))
     describes = before[-1:] == ["the"] and bool(after) and after[0] not in _CLAIMS  # as in "the correct answer is"
@@ -73,7 +77,7 @@ def _are_alternatives(reply: Reply, first: Stance, second: Stance) -> bool:
     between = reply.terms[first.at + 1 : second.at]
     if first.true == second.true:
         return False
-    if between in ([], ["and"]):
+    if between in ([], ["and"], ["not"]):
         # "Yes/no" and "true, false" are pairs of labels. "Yes, incorrect" is not, so its first word decides.
         return (reply.terms[first.at] in ("yes", "no")) == (reply.terms[second.at] in ("yes", "no"))
     one_sentence = not re.search(r"[.!?\n]", "".join(reply.gaps[first.at + 1 : second.at + 1]))

@@ -53,7 +53,7 @@ class Graph(NamedTuple):
 def open_graph(session: Session, run: Run, location: str, options: GraphOptions) -> Graph:
     given = _relations_at(session, options.relations, options) if options.relations else None
     if not location.startswith(TABLE_PREFIX) and (stored := Stored.find(session, location, EXTRACT_JOB, QUESTIONS_JOB)):
-        stored.note_in(run)
+        stored.note_in(run, warnings=stored.record["job"] == EXTRACT_JOB and given is None)
         own = {row["relation"]: Relation(**row) for row in stored.arrow("relations", RELATIONS).to_pylist()}
         relations = {name: (given or {}).get(name, relation) for name, relation in own.items()}
         return Graph(next(iter(stored.results)), relations, stored.frame("triples"))

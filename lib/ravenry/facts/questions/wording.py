@@ -92,7 +92,11 @@ def word_triples(
         except Rejected as rejection:
             rejected.append((*triple[:5], rejection.args[0], answer.text or answer.detail))
     reasons = Counter(f"rejected_{reason}" for *_, reason, _ in rejected)
-    run.skip(reasons, f"The {options.generator} generator could not word some triples", "See tables/rejected.")
+    run.skip(
+        reasons,
+        f"The {options.generator} generator could not word some triples",
+        "They are in the questions' tables/rejected.",
+    )
     return Wording(table_of(accepted, PIECES), table_of(rejected, REJECTED))
 
 
