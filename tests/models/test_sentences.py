@@ -67,3 +67,17 @@ def test_a_model_that_cannot_read_trees_reads_chains(tmp_path, family):
 @pytest.mark.parametrize("kind", ["gpt2", "masked"])
 def test_the_window_is_known_without_the_weights(tiny, kind):
     assert Encoder(open_backend(tiny(kind), "score_sentences")).window == WINDOW
+
+
+@pytest.mark.parametrize("family", ["Bert", "XLMRoberta", "Camembert", "DistilBert", "Albert"])
+def test_the_last_layers_run_only_where_they_are_read(tmp_path, family):
+    words = tokenizer("<s> $A </s>")
+    shape = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2, "initializer_range": 0.3}
+    config = getattr(transformers, f"{family}Config")(vocab_size=len(words), **shape)
+    torch.manual_seed(0)
+    network = getattr(transformers, f"{family}ForMaskedLM")(config).eval()
+    network.save_pretrained(tmp_path)
+    words.save_pretrained(tmp_path)
+    (scores,) = ask(f"hf:{tmp_path}", "score_sentences", [Sentence((0, 5, 6, 2), "pll", (None, 1, 2, None))])
+    table = network(torch.tensor([[0, 4, 6, 2], [0, 5, 4, 2]])).logits.log_softmax(-1)
+    assert scores["logprobs"] == pytest.approx([table[0, 1, 5].item(), table[1, 2, 6].item()], abs=0.0005)

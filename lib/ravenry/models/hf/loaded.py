@@ -76,6 +76,16 @@ class Loaded:
         mask = marked["special_tokens_mask"]
         return marked["input_ids"][: mask.index(0)] if 0 in mask else []
 
+    @cached_property
+    def _tail(self) -> torch.nn.Module:
+        """The earliest layer known to be past all attention. From there on, each position is computed by itself."""
+        body, family = self.network.base_model, self.network.config.model_type
+        if family in ("bert", "roberta", "xlm-roberta", "camembert"):
+            return body.encoder.layer[-1].attention.output
+        if family == "distilbert":
+            return body.transformer.layer[-1].sa_layer_norm
+        return self.network.get_output_embeddings() or torch.nn.Identity()
+
     def plain_ids(self, text: str) -> list[int]:
         return self.tokenizer(text, add_special_tokens=False)["input_ids"]
 
@@ -100,15 +110,15 @@ class Loaded:
         return {"input_ids": ids.to(self.device), "attention_mask": mask.to(self.device)}
 
     def logits_at(self, inputs: dict[str, Any], rows: Sequence[int], columns: Sequence[int]) -> torch.Tensor:
-        """The logits at the given places of a batch. The costly output layer runs only there."""
+        """The logits at the given places of a batch. The costly last layers run only there."""
         narrowed = []
 
         def narrow(_: Any, arguments: tuple[torch.Tensor, ...]) -> tuple[torch.Tensor, ...]:
             narrowed.append(True)
-            return arguments[0][rows, columns][None], *arguments[1:]
+            shape = arguments[0].shape
+            return tuple(own[rows, columns][None] if getattr(own, "shape", None) == shape else own for own in arguments)
 
-        head = self.network.get_output_embeddings() or torch.nn.Identity()
-        with head.register_forward_pre_hook(narrow):
+        with self._tail.register_forward_pre_hook(narrow):
             logits = self.network(**inputs, **({"use_cache": False} if self.network.can_generate() else {})).logits
         return self.checked(logits[0] if narrowed else logits[rows, columns])
 
