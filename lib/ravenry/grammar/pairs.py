@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ravenry.corpus.reading.columns import Wanted, plain
 from ravenry.corpus.reading.frames import open_table
 from ravenry.corpus.reading.passages import file_stem
+from ravenry.corpus.reading.whole_files import read_bytes
 from ravenry.grammar.config import Order
-from ravenry.grammar.reading import Record, list_data, parse_records, read_bytes, read_lines_or_table, written_by
+from ravenry.grammar.reading import Record, list_data, parse_records, read_lines_or_table, written_by
 from ravenry.runtime.errors import InputError, from_executors
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store

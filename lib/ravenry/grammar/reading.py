@@ -12,11 +12,11 @@ from ravenry.corpus.reading import files
 from ravenry.corpus.reading.blocks import Faults, Records
 from ravenry.corpus.reading.columns import Wanted
 from ravenry.corpus.reading.listing import Listing, list_inputs
+from ravenry.corpus.reading.whole_files import read_bytes
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import RemoteStore, is_remote
 
 _NOTES = re.compile(r"(readme|licen[cs]e|notice)\b.*|.*\.md", re.IGNORECASE)
 
@@ -29,17 +29,8 @@ class Record(NamedTuple):
     """The wanted extra columns that are not blank."""
 
 
-def read_bytes(session: Session, path: str) -> bytes:
-    if is_remote(path):
-        return RemoteStore(session.get(), path).read(path)
-    with files.opened(path) as file:
-        return file.read()
-
-
-def parse_records(
-    path: str, data: bytes, wanted: Wanted, format: str | None = None, *, strip: bool = True
-) -> list[Record]:
-    """The records of a file's bytes; with `strip`, without white space around their texts."""
+def parse_records(path: str, data: bytes, wanted: Wanted, format: str | None = None) -> list[Record]:
+    """The records of a file's bytes, without white space around their values."""
     reading = files.Reading(wanted, format, line_documents=True, passages=True)
     records = []
     for block in files.read(path, io.BytesIO(data), reading, Faults()):
@@ -47,13 +38,13 @@ def parse_records(
         unit, numbers = ("row", block.rows) if block.lines is None else ("line", block.lines)
         for at, (number, text) in enumerate(zip(numbers.tolist(), block.texts.to_pylist(), strict=True)):
             fields = {name: value for name, values in block.extras.items() if (value := (values[at] or "").strip())}
-            records.append(Record(f"{path}, {unit} {number + 1}", text.strip() if strip else text, fields))
+            records.append(Record(f"{path}, {unit} {number + 1}", text.strip(), fields))
     return records
 
 
-def read_lines(session: Session, path: str, *, strip: bool = True) -> list[Record]:
+def read_lines(session: Session, path: str) -> list[Record]:
     """Every line, blank ones included."""
-    return parse_records(path, read_bytes(session, path), Wanted(), "text", strip=strip)
+    return parse_records(path, read_bytes(session, path), Wanted(), "text")
 
 
 def read_lines_or_table(session: Session, path: str, wanted: Wanted) -> tuple[list[Record], bool]:

@@ -10,8 +10,9 @@ from typing import Annotated, Literal
 import yaml
 from pydantic import AfterValidator, Field, ValidationError
 
+from ravenry.corpus.reading.whole_files import read_bytes, text_of
 from ravenry.grammar.pairs import phenomenon_of
-from ravenry.grammar.reading import one_file, read_lines
+from ravenry.grammar.reading import one_file
 from ravenry.runtime.config import Settings
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
@@ -60,7 +61,7 @@ def load_definitions(session: Session, paths: Sequence[str] = (), only: Sequence
     data = files("ravenry.grammar.suite") / "data"
     layers = [_parsed(name, (data / name).read_text("utf-8")) for name in ("words.yaml", "paradigms.yaml")]
     for path in (one_file(session, location, "paradigm file") for location in paths):
-        layers.append(_parsed(path, "\n".join(line.text for line in read_lines(session, path, strip=False))))
+        layers.append(_parsed(path, text_of(path, read_bytes(session, path))))
     paradigms = {name: paradigm for layer in layers for name, paradigm in layer.paradigms.items()}
     classes = {name: own for layer in layers for name, own in layer.classes.items()}
     for name, other in ((name, other) for name, own in classes.items() for other in own.include):

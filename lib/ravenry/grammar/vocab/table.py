@@ -14,7 +14,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ravenry.corpus.reading.columns import Wanted
-from ravenry.grammar.reading import Record, one_file, parse_records, read_lines, written_by
+from ravenry.corpus.reading.whole_files import read_bytes, text_of
+from ravenry.grammar.reading import Record, one_file, parse_records, written_by
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
@@ -25,6 +26,7 @@ _TOTAL, _EXCLUDED, _REASON = "total-frequency", "is_excluded", "reason"
 _CORPUS = re.compile(r'([^,;\t"]+?)[-_ ]frequency *(?=[,;\t"]|$)', re.IGNORECASE)
 _UNNAMED_FIRST = re.compile(r'^(""| *)(?=[,;\t])')
 _FORMULA = re.compile(r"'*[=+\-@].")
+_THOUSANDS = re.compile(r"(?<=[0-9])[,\s](?=[0-9]{3}\b)")
 _FLAGS = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
@@ -88,7 +90,7 @@ def read_vocabulary(session: Session, location: str, run: Run) -> Vocabulary:
     """Read a result of `grammar vocab`, or Zorro's own table, whose first column has no name."""
     is_result = written_by(session, location, "grammar vocab", "--vocab")
     path = one_file(session, f"{location.rstrip('/')}/{FILE}" if is_result else location, "vocabulary")
-    lines = [line.text for line in read_lines(session, path, strip=False)]
+    lines = re.split("\r\n|\r|\n", text_of(path, read_bytes(session, path)))
     at = next((at for at, line in enumerate(lines[:30]) if re.search("total[-_ ]frequency", line.lower())), None)
     if at is None:
         raise InputError(f"{path} has no column {_TOTAL}. Give a result of `ravenry grammar vocab`, or Zorro's table.")
@@ -105,6 +107,7 @@ def read_vocabulary(session: Session, location: str, run: Run) -> Vocabulary:
             record.fields.get(_REASON),
         )
         for record in parse_records(path, data, wanted, "csv")
+        if record.text
     }
     if not entries:
         raise InputError(f"The vocabulary {path} has no words.")
@@ -130,6 +133,6 @@ def flag(record: Record, column: str) -> bool:
 
 def _count(record: Record, column: str) -> int:
     value = record.fields.get(column, "")
-    if not (whole := re.fullmatch(r"([0-9]{1,15})(\.0{1,2})?", value)):
+    if not (whole := re.fullmatch(r"([0-9]{1,15})(\.0{1,2})?", _THOUSANDS.sub("", value))):
         raise InputError(f"{record.where}: {column} is {repr(value) if value else 'missing'}. Write a count in digits.")
     return int(whole[1])

@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 from ravenry.corpus.reading.columns import Wanted
 from ravenry.corpus.reading.listing import list_inputs
 from ravenry.corpus.reading.passages import file_stem
-from ravenry.grammar.reading import parse_records, read_bytes, read_lines, some, written_by
+from ravenry.corpus.reading.whole_files import read_bytes
+from ravenry.grammar.reading import parse_records, read_lines, some, written_by
 from ravenry.grammar.vocab.lists import built_in
 from ravenry.grammar.vocab.table import flag, shielded, unshielded
 from ravenry.runtime.errors import InputError
@@ -90,6 +91,9 @@ def read_word_files(session: Session, folder: str, option: str, run: Run) -> Wor
 def _decisions(session: Session, path: str) -> dict[str, bool]:
     """A word that is listed twice has the later decision."""
     records = parse_records(path, read_bytes(session, path), _COLUMNS, "csv")
+    for record in records:
+        if not record.text and flag(record, "is_legal"):
+            raise InputError(f"{record.where}: a legal word is blank. Write the word, or remove the row.")
     return {unshielded(record.text).lower(): flag(record, "is_legal") for record in records if record.text}
 
 

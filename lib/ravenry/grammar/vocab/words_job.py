@@ -67,7 +67,8 @@ def _balance(config: WordsConfig, known: list[str]) -> Balance | None:
         raise InputError(f"--balance {absent[0]} is none of the vocabulary's corpora: {', '.join(known)}.")
     if named and (len(named) == 1 or not config.counterbalance):
         raise InputError("--balance needs at least two corpora, and cannot go with --no-counterbalance.")
-    corpora = named or (_ZORRO_CORPORA if set(_ZORRO_CORPORA) <= set(known) else known)
+    zorros = sorted((name for name in known if name.lower() in _ZORRO_CORPORA), key=str.lower)
+    corpora = named or (zorros if len(zorros) == len(_ZORRO_CORPORA) else known)
     return Balance(corpora, config.tolerance, config.seed) if config.counterbalance and len(corpora) > 1 else None
 
 

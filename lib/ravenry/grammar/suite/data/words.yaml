@@ -52,12 +52,11 @@ classes:
     words: [adam, andrew, ben, brian, charles, daniel, david, edward, eric, george, henry, jack, james, john, joseph,
       kevin, martin, michael, patrick, paul, peter, richard, robert, simon, stephen, thomas, tim, tom, victor, william]
 
-  verb:  # what a person does to a thing; one object only, and fine in the progressive
+  verb:  # what a person does to a thing; one object only, fine in the progressive, and no "herself paid for it"
     kind: verb
     size: &verb_sizes {base: 10, past: 10, gerund: 20, third: 20}
-    words: [borrow, bring back, carry, check, clean, describe, drop, examine, give away, grab, hide, hold, lift,
-      look at, look for, move, pack, pay for, photograph, pick up, remove, replace, return, steal, study, take, touch,
-      use, wrap]
+    words: [borrow, carry, check, clean, collect, describe, drop, examine, give away, grab, hide, hold, lift, look at,
+      look for, move, pack, photograph, pick up, remove, replace, steal, study, take, touch, use, wash, wrap]
   social:  # what a person does to a person; one object only, and fine in the progressive
     kind: verb
     size: *verb_sizes
@@ -116,7 +115,6 @@ verbs:  # past, participle and gerund, wherever adding -ed and -ing would be wro
   make: [made, made, making]
   meet: [met, met, meeting]
   nod: [nodded, nodded, nodding]
-  pay: [paid, paid, paying]
   put: [put, put, putting]
   ride: [rode, ridden, riding]
   run: [ran, run, running]
