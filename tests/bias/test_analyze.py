@@ -75,6 +75,7 @@ def test_files_as_other_programs_save_them(analyze, tmp_path):
     analyze(by_seed, "--structures", 4).ok()
     plain, folder = result_in(tmp_path / "out"), tmp_path / "labelled"
     typed = [line.replace("-1\t", "\u22121\t").replace("2\t", "Other\t") for line in by_seed[1]]
+    typed[3] = '"' + typed[3].replace("\t", '"\t"') + '"'
     (folder / "out_seed_1_predictions.txt").write_bytes("\r\n".join(["label\ttext", *typed, "", ""]).encode("utf-16"))
     (folder / "out_seed_2_predictions.txt").unlink()
     (folder / "out_seed_2_predictions.txt.gz").write_bytes(gzip.compress("\n".join(by_seed[2]).encode()))

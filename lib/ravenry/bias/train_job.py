@@ -50,10 +50,11 @@ def run_bias_train(config: TrainConfig, spark: SparkSession | None = None) -> di
         from ravenry.bias.training import Learner
 
         learner = Learner(os.path.expanduser(config.encoder.removeprefix("hf:")), sorted(set(data.labels)), config.seed)
-        fit = learner.fit_output(*data)
-        if config.epochs:
-            learner.tune(*data, config.epochs, config.learning_rate)
-        tested = _tested(test.labels, learner.predict(test.texts)) if test.texts else None
+        with learner.threads():
+            fit = learner.fit_output(*data)
+            if config.epochs:
+                learner.tune(*data, config.epochs, config.learning_rate)
+            tested = _tested(test.labels, learner.predict(test.texts)) if test.texts else None
     summary = {
         "sentences": len(data.texts),
         "labels": {LABEL_NAMES[label]: count for label, count in sorted(Counter(data.labels).items())},

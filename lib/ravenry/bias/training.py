@@ -6,7 +6,8 @@ and is stable with few examples. Tuning the encoder starts from there.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from ravenry.runtime.seeding import generator, stable_hash
 _BATCH, _LONGEST, _FOLDS = 16, 128, 5
 _PENALTIES = (10_000.0, 1000.0, 100.0, 10.0, 1.0)
 _MOST_STEPS = 60
+_PARAMETERS_PER_THREAD = 25_000_000
 
 
 class Fit(NamedTuple):
@@ -53,6 +55,16 @@ class Learner:
         self._output = [layer for layer in network.modules() if isinstance(layer, torch.nn.Linear)][-1]
         if self._output.bias is None or self._output.out_features != len(labels) or not self._tokenizer.pad_token:
             raise InputError(f"hf:{encoder} is not an encoder such as BERT or RoBERTa. Choose another --encoder.")
+
+    @contextmanager
+    def threads(self) -> Iterator[None]:
+        """Use no more threads than the model can feed. On a busy machine, more would mostly wait for each other."""
+        before = torch.get_num_threads()
+        torch.set_num_threads(min(before, max(1, self._network.num_parameters() // _PARAMETERS_PER_THREAD)))
+        try:
+            yield
+        finally:
+            torch.set_num_threads(before)
 
     def fit_output(self, texts: Sequence[str], labels: Sequence[int]) -> Fit:
         """Fit the output layer, with the penalty that does best on held-out folds."""

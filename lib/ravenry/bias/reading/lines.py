@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import re
 from typing import NamedTuple
 
 from ravenry.bias.tables import parse_label
@@ -16,6 +17,7 @@ from ravenry.runtime.storage import RemoteStore, is_remote
 
 _READING = files.Reading(Wanted(), "text", line_documents=True, passages=True)
 _HEADINGS = ("label", "labels", "regard", "score", "prediction")
+_QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _SHOWN_CHARACTERS = 30
 
 
@@ -43,14 +45,17 @@ def read_lines(session: Session, path: str) -> list[str]:
 
 
 def read_labelled(session: Session, path: str) -> Labelled:
-    """Lines of label, tab and text. Quotes are ordinary characters; blank lines and a heading are passed over."""
+    """Lines of label, tab and text. Blank lines and a heading are passed over.
+
+    Quotes are ordinary characters, unless they enclose a whole text as a spreadsheet's do. None joins two lines.
+    """
     found = Labelled(path, [], [], [])
     for number, line in enumerate(read_lines(session, path), 1):
         first, tab, text = line.partition("\t")
         if (label := parse_label(first)) is not None:
             found.lines.append(number)
             found.labels.append(label)
-            found.texts.append(text)
+            found.texts.append(quoted[1].replace('""', '"') if (quoted := _QUOTED.fullmatch(text)) else text)
         elif line and (found.lines or first.strip(' "').lower() not in _HEADINGS):
             shown = repr(first[:_SHOWN_CHARACTERS])
             cause = f"unknown label {shown}" if tab else f"there is no label and tab in {shown}"
