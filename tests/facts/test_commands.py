@@ -171,3 +171,14 @@ def test_another_format_version_is_refused(cli, sample_questions, tmp_path):
     path = shutil.copytree(sample_questions, tmp_path / "later") / "summary.json"
     path.write_text(path.read_text().replace('"facts_format": 1', '"facts_format": 2'))
     cli("facts", "analyze", "--questions", path.parent, "--out", tmp_path / "out").refused("facts format 2")
+
+
+def test_extract_from_a_catalog_table(cli, spark, tmp_path):
+    triples = [("Ann", "knows", " Bo ", "Bob; Bobby"), ("Ann", "knows", "Bo", '["B"]'), ("Cy", "knows", None, None)]
+    frame = spark.createDataFrame(triples, "Head string, relation string, tail string, aliases string")
+    frame.createOrReplaceTempView("acquaintances")
+    command = ["facts", "extract", "--kg", "table:acquaintances", "--layout", "table", "--out", tmp_path]
+    cli(*command).refused("acquaintances", "('Cy', 'knows', None)", "--skip-bad-records")
+    assert "bad rows: 1" in cli(*command, "--skip-bad-records").ok().err
+    assert [(row["object"], row["aliases"]) for row in rows(tmp_path, "triples")] == [("Bo", ["B", "Bob", "Bobby"])]
+    assert result(tmp_path) == {"entities": 2, "relations": 1, "facts": 1, "triples": {"knows": 1}}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import io
 import json
+import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -159,7 +160,7 @@ def _cells(blocks: Iterable[Any], fields: Fields) -> _Placed:
 def optional_text(value: Any, name: str) -> str | None:
     """A string or a number as one line of text. None if it is missing or blank."""
     if isinstance(value, str):
-        return " ".join(value.split()) or None
+        return " ".join(unicodedata.normalize("NFC", value).split()) or None
     if isinstance(value, list | dict):
         raise BadInput(f"{name} is {'a list' if isinstance(value, list) else 'an object'}, not text")
     return None if value is None else json.dumps(value, default=str).strip('"')

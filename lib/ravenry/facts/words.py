@@ -108,7 +108,7 @@ class Names:
         places = [at for at, word in enumerate(words) if word.text != "the"] or list(range(len(words)))
         found = []
         for start, first in enumerate(places):
-            for length in self._lengths.get(words[first].text) or self._lengths.get(words[first].owner or "", ()):
+            for length in self._lengths.get(words[first].text) or self._lengths.get(words[first].owner or "") or ():
                 *before, last = (words[at] for at in places[start : start + length])
                 for ending in filter(None, (last.text, last.owner)):
                     name = " ".join([*(word.text for word in before), ending])

@@ -42,7 +42,8 @@ def run_facts_answer(config: AnswerConfig, spark: SparkSession | None = None) ->
         answers = asker.ask(Model(backend, session, run, store), run)
         rows = answers.to_pylist()
         by_context = {name: _counts([row for row in rows if row["context"] == name]) for name in config.context}
-        summary = {**_counts(rows), "method": config.method, "prompt_style": style, "by_context": by_context}
+        totals = _counts(rows)
+        summary = {**totals, "method": config.method, "prompt_style": style, "by_context": by_context}
         firsts = {(row["context"], family_of(row["answer_type"], row["generator"])): row for row in reversed(rows)}
         with folder.writing(run) as draft:
             draft.write_table("answers", answers)
@@ -51,7 +52,7 @@ def run_facts_answer(config: AnswerConfig, spark: SparkSession | None = None) ->
             write_summary(draft, {config.label: summary})
             page = render_page("ravenry.facts", "answer.html", run, summary=summary, examples=sorted(firsts.items()))
             draft.write_text("report.html", page)
-    stop_for_failures(summary["failed"], config.out, config.allow_failures)
+    stop_for_failures(totals["failed"], config.out, config.allow_failures)
     return {config.label: summary}
 
 

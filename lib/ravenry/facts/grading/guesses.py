@@ -53,7 +53,8 @@ def is_among_guesses(reply: Reply, mention: Mention, right: Sequence[Mention], p
 
 def _items(reply: Reply, continuing: set[int], inside: set[int]) -> list[_Item]:
     numbers = {found.start(1) for found in _NUMBERING.finditer(reply.text)}
-    items, joint = [], None
+    items: list[_Item] = []
+    joint = None
     for at, term in enumerate(reply.terms):
         gap = reply.gaps[at]
         if at not in inside and reply.words[at].start in numbers:

@@ -85,7 +85,7 @@ def _with(table: pa.Table, name: str, values: Sequence[object]) -> pa.Table:
 
 
 def _aliases(session: Session, run: Run, config: GradeConfig) -> dict[str, list[str]]:
-    aliases = defaultdict(list)
+    aliases: dict[str, list[str]] = defaultdict(list)
     if config.kg:
         rows = open_graph(session, run, config.kg, config).rows.select(["object_id", "aliases"])
         for id, names in rows_of((rows if isinstance(rows, pa.Table) else collected(rows)).to_batches()):

@@ -141,7 +141,7 @@ def _text_of(answer: Answer) -> str:
     """The first line that is not an introduction. A base model goes on to invent further examples."""
     if answer.status != "ok":
         raise Rejected(answer.status)
-    lines = [line for raw in (answer.text or "").splitlines() if (line := " ".join(_LABEL.sub("", raw).split()))]
+    lines = [tidy for raw in (answer.text or "").splitlines() if (tidy := " ".join(_LABEL.sub("", raw).split()))]
     line = next((line for line in lines if not line.endswith(":")), None)
     if line is None:
         raise Rejected("empty")
