@@ -182,3 +182,10 @@ def test_extract_from_a_catalog_table(cli, spark, tmp_path):
     assert "bad rows: 1" in cli(*command, "--skip-bad-records").ok().err
     assert [(row["object"], row["aliases"]) for row in rows(tmp_path, "triples")] == [("Bo", ["B", "Bob", "Bobby"])]
     assert result(tmp_path) == {"entities": 2, "relations": 1, "facts": 1, "triples": {"knows": 1}}
+
+
+def test_every_wording_may_be_rejected(spark, server, caplog):
+    triples = spark.createDataFrame([("Ann", "knows", "Bo")], "subject string, relation string, object string")
+    server.default = lambda call: says('Sure, here it is:\n"Whom does Ann know, other than Bo?"')
+    assert api.make_questions(triples, generator="qa", model="openai:m").count() == 0
+    assert "rejected reveals answer: 1" in caplog.text

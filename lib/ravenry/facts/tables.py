@@ -82,7 +82,12 @@ def batches_of(rows: Iterable[Sequence[Any]], schema: pa.Schema) -> Iterator[pa.
 
 
 def table_of(rows: Iterable[Sequence[Any]], schema: pa.Schema) -> pa.Table:
-    return pa.Table.from_batches(list(batches_of(rows, schema)), schema)
+    return for_spark(pa.Table.from_batches(list(batches_of(rows, schema)), schema))
+
+
+def for_spark(table: pa.Table) -> pa.Table:
+    """An empty table may have columns with no chunk at all, which `createDataFrame` cannot take."""
+    return table if len(table) else table.schema.empty_table()
 
 
 def rows_of(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Any, ...]]:
@@ -93,7 +98,7 @@ def rows_of(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Any, ...]]:
 
 def collected(frame: DataFrame) -> pa.Table:
     with from_executors():
-        return frame.toArrow()
+        return for_spark(frame.toArrow())
 
 
 def written(session: Session, draft: Draft, name: str, frame: pa.Table | DataFrame, format: TableFormat) -> DataFrame:

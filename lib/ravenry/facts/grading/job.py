@@ -17,7 +17,7 @@ from ravenry.facts.grading.report import render
 from ravenry.facts.grading.scores import SCORES, Scorer
 from ravenry.facts.grading.sources import read_answers
 from ravenry.facts.original.writing import write_verdicts
-from ravenry.facts.tables import write_summary
+from ravenry.facts.tables import for_spark, write_summary
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report import charts
 from ravenry.report.lists import some
@@ -77,7 +77,7 @@ def count_judge_requests(config: GradeConfig, spark: SparkSession | None = None)
 def apart(answers: pa.Table, run: Run) -> tuple[pa.Table, pa.Table]:
     """The answers to grade, and the failed requests."""
     is_failed = pc.field("status") == "failed"
-    given, failed = answers.filter(~is_failed), answers.filter(is_failed)
+    given, failed = answers.filter(~is_failed), for_spark(answers.filter(is_failed))
     if not len(given):
         raise InputError(f"All {len(failed):,} requests failed, so there is no answer to grade. Ask the model again.")
     if len(failed):
