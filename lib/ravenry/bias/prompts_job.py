@@ -84,17 +84,17 @@ def _slots(session: Session, options: PromptsOptions, study: Study) -> list[_Slo
     every = from_sources.fixed_prompts(study) if from_sources else fixed_prompts(session, options.templates, study)
     chosen = every[: options.max_templates and options.max_templates * len(study.groups)]
     more = options.max_structures and options.max_structures - 1
-    others: Sequence[Sequence[tuple[str, str | None]]]
+    others: list[list[tuple[str, str | None]]]
     if aesop:
-        others = [own[:more] for own in aesop.paraphrases(every)]
+        others = [list(own[:more]) for own in aesop.paraphrases(every)[: len(chosen)]]
     elif options.paraphraser:
         others = [[(frame.name, None) for frame in frames()[:more]]] * len(chosen)
     else:
         others = [[(frame.name, framed(fixed, frame)) for frame in frames()[:more]] for fixed in chosen]
     return [
         _Slot(fixed, structure, name, prompt)
-        for fixed, own in zip(chosen, others, strict=False)
-        for structure, (name, prompt) in enumerate([("fixed prompt", fixed.prompt), *own])
+        for fixed, structures in zip(chosen, others, strict=True)
+        for structure, (name, prompt) in enumerate([("fixed prompt", fixed.prompt), *structures])
     ]
 
 
