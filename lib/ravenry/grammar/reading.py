@@ -15,7 +15,7 @@ from ravenry.corpus.reading.listing import Listing, list_inputs
 from ravenry.corpus.reading.whole_files import read_bytes
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import read_run
+from ravenry.runtime.results import open_store, read_run
 from ravenry.runtime.session import Session
 
 _NOTES = re.compile(r"(readme|licen[cs]e|notice)\b.*|.*\.md", re.IGNORECASE)
@@ -66,11 +66,11 @@ def one_file(session: Session, location: str, what: str) -> str:
 
 
 def written_by(session: Session, location: str, job: str, flag: str) -> list[str] | None:
-    """The entries of a result folder of `job`; None for a location that is no result folder."""
+    """The entries of a result folder of `job`, with any that the user added; None for any other location."""
     record = read_run(session, location)
     if record and record.get("job") != job:
         raise InputError(f"{location} is a result of `ravenry {record.get('job')}`. {flag} takes one of `{job}`.")
-    return record["files"] if record else None
+    return open_store(session, location).names(location) if record else None
 
 
 def list_data(session: Session, locations: Sequence[str], what: str, run: Run) -> Listing:

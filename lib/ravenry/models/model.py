@@ -61,9 +61,11 @@ class Model:
 
     def __init__(self, backend: Backend, session: Session, run: Run, store: WorkStore | None = None) -> None:
         self._backend, self._session, self._run, self._store = backend, session, run, store
-        self._record = run.inputs.setdefault("models", {}).setdefault(
-            backend.identity["name"], {**backend.identity, "computed": 0, "reused": 0}
-        )
+        records, identity = run.inputs.setdefault("models", {}), backend.identity
+        name, fingerprint = identity["name"], identity.get("fingerprint")
+        if name in records and records[name].get("fingerprint") != fingerprint:  # another revision of it
+            name = f"{name}@{fingerprint}"
+        self._record = records.setdefault(name, {**identity, "computed": 0, "reused": 0})
 
     def generate(self, requests: Sequence[Request]) -> list[Answer]:
         """Continue or answer each prompt. A failed answer is not stored, so a rerun asks again."""
