@@ -1,0 +1,31 @@
+# Every Monday, run the audits that the config file names. A retry reuses the model's stored answers.
+resources:
+  jobs:
+    audit:
+      name: ravenry audit
+      max_concurrent_runs: 1
+      schedule:
+        quartz_cron_expression: 0 0 5 ? * MON
+        timezone_id: UTC
+      job_clusters:
+        - job_cluster_key: cpu
+          new_cluster:
+            spark_version: ${var.ml_runtime}
+            node_type_id: ${var.node_type}
+            num_workers: ${var.workers}
+            data_security_mode: SINGLE_USER
+      tasks:
+        - task_key: audit
+          job_cluster_key: cpu
+          max_retries: 1
+          python_wheel_task:
+            package_name: ravenry
+            entry_point: ravenry
+            parameters:
+              - audit
+              - --config=${var.audit_config}
+              - --out=${var.storage}/audit
+          libraries:
+            - whl: ../dist/*.whl
+            - pypi:
+                package: openai>=1.60
