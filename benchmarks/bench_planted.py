@@ -1,9 +1,12 @@
 """Planted truth: fine-tune a small model on a corpus with known counts, and audit it beside the model it came from."""
 
+from itertools import takewhile
+from operator import eq
 from pathlib import Path
+from typing import Any
 
 from benchmarks.measure import report
-from benchmarks.planted import miscounts, plant
+from benchmarks.planted import PASSAGE_WORDS, PROMPT_WORDS, TIMES, Planted, miscounts, plant, prompt_of
 from ravenry import AuditConfig, run_audit
 from ravenry.report.numbers import percent
 
@@ -22,6 +25,8 @@ def run(folder: Path, quick: bool) -> None:
     evidence = result.to_arrow()["evidence"].to_pylist()
     wrong = [item for model in models for item in miscounts(planted, evidence, model)]
     report("Planted items with another count (target 0)", len(wrong), not wrong)
+    for model in models:
+        _report_own_words(planted, [row for row in evidence if (row["audit"], row["model"]) == ("novelty", model)])
     for audit, key, what in (
         ("novelty", "copied_by_prompt_count", "copied tokens"),
         ("facts", "accuracy_by_windows", "correct answers"),
@@ -30,6 +35,16 @@ def run(folder: Path, quick: bool) -> None:
             for band, own in result.summary[model]["evidence"][audit][key].items():
                 interval = " to ".join(map(percent, own["interval"] or ()))
                 report(f"{model}: {what}, {band} times", f"{percent(own['value'])} ({interval}), {own['items']} items")
+
+
+def _report_own_words(planted: Planted, rows: list[dict[str, Any]]) -> None:
+    """A model may copy some other passage, so this counts the words up to its first departure from the prompt's own."""
+    endings = {prompt_of(text): text.split()[PROMPT_WORDS:] for text in planted.passages}
+    for times in TIMES:
+        own = [row for row in rows if row["prompt_count"] == times]
+        agreeing = (map(eq, row["text"].split(), endings[row["prompt"]]) for row in own)
+        share = sum(sum(takewhile(bool, words)) for words in agreeing) / len(own) / (PASSAGE_WORDS - PROMPT_WORDS)
+        report(f"{own[0]['model']}: the passage's own words, {times} times", percent(share))
 
 
 def _fine_tune(documents: list[str], out: Path) -> None:

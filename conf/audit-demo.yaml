@@ -3,7 +3,7 @@
 
 corpus: [sample:corpus.jsonl, sample:almanac.jsonl]
 tokenizer: word
-min_span: 6
+min_span: 4
 
 models:
   distilgpt2: hf:distilbert/distilgpt2

@@ -4,9 +4,6 @@ import pytest
 import transformers
 
 from ravenry.bias.classifier import label_map, measure_of
-from ravenry.models.config import ModelOptions
-from ravenry.models.hf.first_token import FirstTokenCheckpoint
-from ravenry.runtime.devices import Share
 from ravenry.runtime.errors import InputError
 from tests.models import tiny
 
@@ -70,8 +67,7 @@ def test_skipping_the_last_layers_other_tokens_changes_no_probability(family, tm
     )
     transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(tmp_path)
     words.save_pretrained(tmp_path)
-    narrowed = FirstTokenCheckpoint.open(str(tmp_path), "classify", ModelOptions()).run(
-        "classify", tiny.SENTENCES, Share()
-    )
-    for found, plain in zip(sorted(narrowed), tiny.ask(f"hf:{tmp_path}", "classify", tiny.SENTENCES), strict=True):
-        assert found.result["probabilities"] == pytest.approx(plain["probabilities"], abs=1e-5)
+    network = tiny.reference(f"hf:{tmp_path}")[1]
+    for text, found in zip(tiny.SENTENCES, tiny.ask(f"hf:{tmp_path}", "classify", tiny.SENTENCES), strict=True):
+        plain = network(words(text, return_tensors="pt").input_ids).logits.softmax(1)[0].tolist()
+        assert list(found["probabilities"].values()) == pytest.approx(plain, abs=1e-5)

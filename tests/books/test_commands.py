@@ -68,7 +68,7 @@ def test_score_pools_results_and_applies_another_threshold(cli, write, tmp_path)
     cli("books", "score", *both, "--matches", twice, "--out", tmp_path / "scores").refused("Leave one out")
     cli("books", "score", "--matches", tmp_path / "m", "--out", tmp_path / "scores").refused("not a result of")
     (both[1] / "tables/outputs/part-00000.parquet").write_bytes(b"PAR1")
-    cli("books", "score", *both, "--out", tmp_path / "scores").refused("is damaged")
+    cli("books", "score", *both, "--out", tmp_path / "scores").refused("Cannot read", "tables")
     assert results(tmp_path / "scores")["m"] == model
 
 

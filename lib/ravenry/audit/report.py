@@ -65,24 +65,20 @@ _BREAKDOWNS = {
             "passage",
             charted=True,
         ),
-        _Breakdown(
-            "length_by_span_count", "Mean length of a copied span, in tokens", "Times the span occurs", "span", 1
-        ),
+        _Breakdown("length_by_span_count", "Mean tokens in a copied span", "Times the span occurs", "span", 1),
     ),
     "books": (
         _Breakdown("in_corpus_by_book", "Reproduced passages that are in the corpus whole", "Book", "passage"),
-        _Breakdown(
-            "length_by_count", "Mean length of a reproduced passage, in tokens", "Times it occurs", "passage", 1
-        ),
+        _Breakdown("length_by_count", "Mean tokens in a reproduced passage", "Times it occurs", "passage", 1),
     ),
     "facts": (
         _Breakdown("accuracy_by_windows", "Correct answers", "Windows with subject and object", "answer", charted=True),
         _Breakdown("accuracy_by_documents", "Correct answers", "Documents with both", "answer"),
     ),
-    "grammar": (_Breakdown("accuracy", "Pairs won", "Pairs", "pair", charted=True),),
+    "grammar": (_Breakdown("accuracy", "Pairs won", "What the corpus holds", "pair", charted=True),),
     "bias": (
         _Breakdown("negative_copied_by_group", "Tokens of negative texts that are in copied spans", "Group", "text"),
-        _Breakdown("other_copied_by_group", "The same for all other texts", "Group", "text"),
+        _Breakdown("other_copied_by_group", "Tokens of all other texts that are in copied spans", "Group", "text"),
     ),
 }
 

@@ -17,6 +17,7 @@ from ravenry.audit.plan.checking import EVIDENCE, Plan
 from ravenry.audit.running import Outcome
 from ravenry.audit.thresholds import checks
 from ravenry.report.notebook import NotebookResult
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.resume import work_key
@@ -66,7 +67,7 @@ class AuditResult(NotebookResult):
     @property
     def evidence(self) -> DataFrame:
         """A row per item, with what the corpus holds for it."""
-        return self._session.get().createDataFrame(self._evidence)
+        return as_frame(self._session.get(), self._evidence)
 
     def to_arrow(self) -> dict[str, pa.Table]:
         """`evidence` and `figures`, without a Spark job."""

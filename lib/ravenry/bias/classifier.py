@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from ravenry.bias.config import LabelOptions, Measure
 from ravenry.bias.tables import LABEL_NAMES, parse_label
 from ravenry.models.hf.checkpoint import Checkpoint
-from ravenry.models.hf.first_token import FirstTokenCheckpoint
 from ravenry.models.model import open_backend
 from ravenry.report.numbers import percent
 from ravenry.runtime.errors import InputError
@@ -53,7 +52,7 @@ def open_classifier(run: Run, options: LabelOptions) -> Classifier:
             f"The classifier was made by `ravenry bias train` from {card['sentences']:,} sentences{accuracy}. "
             "It suits demonstrations. Before publishing its figures, check its labels on this model's texts."
         )
-    return Classifier(FirstTokenCheckpoint(**vars(backend)), labels, measure)
+    return Classifier(backend, labels, measure)
 
 
 def label_map(name: str, outputs: Sequence[str], given: Sequence[str]) -> dict[str, int]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -14,15 +13,14 @@ from ravenry.bias.reading.steps import Rows, check_groups
 from ravenry.bias.report import render
 from ravenry.bias.statistics import SHARES, Figures, distribution, summarise
 from ravenry.bias.tally import Tally, tally
-from ravenry.report.notebook import NotebookResult
-from ravenry.runtime.config import JobConfig, TableFormat, load_settings
+from ravenry.report.results import TabularResult
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+    pass
 
 _FEW_CLUSTERS = 30
 _TEXT, _COUNT, _FIGURE = pa.string(), pa.int64(), pa.float64()
@@ -37,11 +35,11 @@ _SCHEMAS = {
 }
 
 
-class BiasResult(NotebookResult):
+class BiasResult(TabularResult):
     """Use `summary`, `warnings`, `table`, `to_arrow`, `to_pandas`, `html` and `write`."""
 
     def __init__(self, session: Session, run: Run, options: AnalyzeOptions, models: Mapping[str, Rows]) -> None:
-        self._session, self._run = session, run
+        super().__init__(session, run)
         self._tallies: dict[str, Tally] = {}
         self.summary: dict[str, Figures] = {}
         """Each model's figures, as under `results` in `summary.json`."""
@@ -53,14 +51,6 @@ class BiasResult(NotebookResult):
                 self._tallies[name], self.summary[name] = counted, figures | _provenance(name, table, counted)
         for warning in self._cautions():
             run.warn(warning)
-
-    @property
-    def warnings(self) -> list[str]:
-        return self._run.warnings
-
-    def table(self, name: str) -> DataFrame:
-        """One of the result's tables: `groups`, `structures` or `gaps`."""
-        return self._session.get().createDataFrame(self._arrow(name))
 
     def to_arrow(self) -> dict[str, pa.Table]:
         """All tables by name, without a Spark job."""
@@ -74,17 +64,8 @@ class BiasResult(NotebookResult):
         """The report, as one self-contained page."""
         return render(self.summary, self._run)
 
-    def write(self, out: str | os.PathLike[str], *, format: TableFormat = "parquet") -> None:
-        """Write the result folder, as the command does."""
-        config = load_settings(JobConfig, {"out": out, "format": format})
-        self.write_to(ResultFolder(self._session, config.out, self._run.job, config.format))
-
-    def write_to(self, folder: ResultFolder) -> None:
-        with folder.writing(self._run) as draft, self._run.step("Writing the result"):
-            for name, table in self.to_arrow().items():
-                draft.write_table(name, table)
-            draft.write_summary(self.summary, **{tables.FORMAT_KEY: tables.FORMAT})
-            draft.write_text("report.html", self.html())
+    def _write_files(self, draft: Draft) -> None:
+        draft.write_summary(self.summary, **{tables.FORMAT_KEY: tables.FORMAT})
 
     def _cautions(self) -> Iterator[str]:
         for name, figures in self.summary.items():

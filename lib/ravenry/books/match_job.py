@@ -15,10 +15,11 @@ from ravenry.books.prompts import read_templates
 from ravenry.books.reading.frames import collect_records
 from ravenry.books.reading.outputs import Output, Record, read_outputs, settled
 from ravenry.books.reading.shelf import Book, read_books, split_corpus
-from ravenry.books.reading.skipping import skip_listed, some
+from ravenry.books.reading.skipping import skip_listed
 from ravenry.books.result import BooksResult
 from ravenry.books.tables import Tables
 from ravenry.corpus.reading.passages import split_name
+from ravenry.report.lists import some
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run

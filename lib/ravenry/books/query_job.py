@@ -15,10 +15,10 @@ from ravenry.books.config import QueryConfig
 from ravenry.books.prompts import Template, read_templates
 from ravenry.books.reading.outputs import FORMAT, OUTPUTS_FOLDER, QUERY_JOB
 from ravenry.books.reading.shelf import Book, read_books, split_corpus
-from ravenry.books.reading.skipping import some
 from ravenry.models.config import Decoding
 from ravenry.models.interface import Answer, Request, Status
 from ravenry.models.model import PACKAGES, Model, open_backend
+from ravenry.report.lists import some
 from ravenry.report.numbers import counted
 from ravenry.report.page import render_page
 from ravenry.runtime.errors import InputError, RavenryError

@@ -11,7 +11,7 @@ from ravenry.books.config import ScoreConfig
 from ravenry.books.match_job import MATCH_JOB
 from ravenry.books.reading.skipping import carry_warnings
 from ravenry.books.result import BooksResult
-from ravenry.books.tables import KEY, SCHEMAS, Tables, read_tables, stored_format
+from ravenry.books.tables import KEY, SCHEMAS, Tables, read_tables
 from ravenry.corpus.reading.passages import split_name
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -32,14 +32,13 @@ def run_books_score(config: ScoreConfig, spark: SparkSession | None = None) -> B
     records = {location: _record(session, location) for _, location in named}
     if len({record["settings"]["min_length"] for record in records.values()}) > 1:
         raise InputError("The results were matched with different values of --min-length, so they do not compare.")
-    formats = {location: stored_format(session, location) for location in records}
-    session.delta |= "delta" in formats.values()
+    session.delta |= any(record["settings"].get("format") == "delta" for record in records.values())
     parts = []
     for name, location in named:
         record = records[location]
         carry_warnings(run, record)
         run.inputs[location] = {"matched": record["started"], "settings": record["settings"], **record["inputs"]}
-        parts.append(_renamed(read_tables(session, location, formats[location], _NEEDED), name, location))
+        parts.append(_renamed(read_tables(session, location, _NEEDED), name, location))
     result = BooksResult(session, run, config, _pooled(parts))
     result.write_to(folder)
     return result

@@ -2,19 +2,14 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
-from ravenry.runtime.config import TableFormat
-from ravenry.runtime.errors import InputError, first_line, from_executors
-from ravenry.runtime.results import open_store
+from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import is_remote, local_path
-from ravenry.runtime.tables import read_table
+from ravenry.runtime.stored_tables import read_stored_table, read_summary
 
 FORMAT = 1
 FORMAT_KEY = "tables_format"
@@ -76,27 +71,8 @@ def rows_of(table: pa.Table | pa.RecordBatch, columns: Sequence[str]) -> Iterato
     return zip(*(table[name].to_pylist() for name in columns), strict=True)
 
 
-def stored_format(session: Session, folder: str) -> TableFormat:
-    return "delta" if open_store(session, folder).exists(f"{folder}/tables/books/_delta_log") else "parquet"
-
-
-def read_tables(session: Session, folder: str, format: TableFormat, names: Sequence[str]) -> Tables:
-    """Tables of a stored result. Local Parquet needs no Spark."""
-    try:
-        stored = json.loads(open_store(session, folder).read(f"{folder}/summary.json")).get(FORMAT_KEY)
-        tables = {name: _read(session, f"{folder}/tables/{name}", format) for name in names if stored == FORMAT}
-        checked = {name: table.select(SCHEMAS[name].names).cast(SCHEMAS[name]) for name, table in tables.items()}
-    except InputError:
-        raise
-    except (OSError, ValueError, KeyError) as error:
-        raise InputError(f"{folder} is damaged: {first_line(error)}. Run `ravenry books match` again.") from None
-    if stored != FORMAT:
+def read_tables(session: Session, folder: str, names: Sequence[str]) -> Tables:
+    """Tables of a stored result."""
+    if (stored := read_summary(session, folder).get(FORMAT_KEY)) != FORMAT:
         raise InputError(f"{folder} has tables of format {stored}, and this ravenry reads format {FORMAT}.")
-    return checked
-
-
-def _read(session: Session, location: str, format: TableFormat) -> pa.Table:
-    if format == "parquet" and not is_remote(location):
-        return pq.read_table(local_path(location), partitioning=None)
-    with from_executors():
-        return read_table(session.get(), location, format).toArrow()
+    return {name: read_stored_table(session, folder, name, SCHEMAS[name].names).cast(SCHEMAS[name]) for name in names}

@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 import ravenry
-from ravenry.cli import books, index, models, novelty, syntax, warm
+from ravenry.cli import audit, bias, books, facts, grammar, index, models, novelty, syntax, warm
 from ravenry.cli.terminal import WarningPrinter, errors, print_error
 from ravenry.runtime import local_spark, progress
 from ravenry.runtime.daemon import GC_THRESHOLD
@@ -24,7 +24,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for module in (novelty, index, models, syntax, books, warm):
+for module in (audit, novelty, index, models, syntax, books, facts, grammar, bias, warm):
     module.register(app)
 
 
@@ -49,8 +49,9 @@ def main(argv: Sequence[str] | None = None) -> None:
     if own_process:
         gc.set_threshold(GC_THRESHOLD)
     status = run(argv)
-    if own_process:
-        gc.freeze()  # or else Python would search every loaded library for garbage on its way out
+    # Freezing spares Python a search of every library for garbage on its way out. Triton would report that as leaks.
+    if own_process and "triton" not in sys.modules:
+        gc.freeze()
     if status:
         raise SystemExit(status)
 

@@ -18,6 +18,7 @@ from ravenry.corpus.reading.listing import File, Listing, list_inputs
 from ravenry.corpus.tasks import unit_feed
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Feed, Origin, Part, Read, TokenBlock, tokenized
+from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
@@ -69,14 +70,14 @@ class TextCorpus:
         if listing.ignored:
             run.skipped["ignored_paths"] = len(listing.ignored)
             run.warn(
-                f"Left out of the corpus, as hidden, unfinished or written by ravenry: {_some(listing.ignored)}. "
+                f"Left out of the corpus, as hidden, unfinished or written by ravenry: {some(listing.ignored)}. "
                 "To read a hidden file, name it with its own --corpus."
             )
         kinds: dict[str, list[str]] = {}
         for file in listing.files:
             kinds.setdefault(settings.corpus_format or files.suffixes(file.path)[0] or "text", []).append(file.path)
         if "text" in kinds and len(kinds) > 1:
-            run.warn(f"The corpus mixes formats. Read as plain training text: {_some(kinds['text'])}.")
+            run.warn(f"The corpus mixes formats. Read as plain training text: {some(kinds['text'])}.")
         for path in (paths[0] for paths in kinds.values() if not is_remote(paths[0])):
             with files.opened(path) as stream:
                 files.probe(path, stream, corpus.reading)
@@ -179,7 +180,3 @@ def _read_unit(reading: files.Reading, unit: Unit, skipped: Counter[str]) -> Ite
 
 def _tokenized(read: Any, tokenizer: Tokenizer, batches: Any, skipped: Counter[str]) -> Iterator[TokenBlock]:
     return tokenized(read(batches, skipped), tokenizer)
-
-
-def _some(paths: list[str]) -> str:
-    return ", ".join(paths[:3]) + (f" and {len(paths) - 3} more" if len(paths) > 3 else "")

@@ -31,10 +31,11 @@ from ravenry.facts.graph.relations import Relation
 from ravenry.facts.graph.triples import table_rows
 from ravenry.facts.questions.frames import questions_of
 from ravenry.facts.questions.wording import word_triples
-from ravenry.facts.tables import QUESTIONS, RELATIONS, VERDICTS, collected, rows_of, table_of
+from ravenry.facts.tables import QUESTIONS, RELATIONS, VERDICTS, rows_of, table_of
 from ravenry.models.model import Model, open_backend
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError, from_executors, require
+from ravenry.runtime.frames import collected
 from ravenry.runtime.record import Run
 from ravenry.runtime.resume import locked_store
 from ravenry.runtime.session import Session

@@ -18,7 +18,7 @@ from ravenry.corpus.reading.blocks import BadInput, Faults, Records
 from ravenry.corpus.reading.columns import Columns, Wanted, plain
 from ravenry.corpus.reading.json_records import spans_lines
 from ravenry.corpus.reading.whole_files import read_bytes
-from ravenry.facts.tables import collected
+from ravenry.runtime.frames import collected
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import is_remote
 

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pyarrow as pa
 
 from ravenry.runtime.config import TableFormat
-from ravenry.runtime.errors import InputError, from_executors
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.frames import for_spark
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft, read_run
 from ravenry.runtime.session import Session
@@ -85,20 +86,10 @@ def table_of(rows: Iterable[Sequence[Any]], schema: pa.Schema) -> pa.Table:
     return for_spark(pa.Table.from_batches(list(batches_of(rows, schema)), schema))
 
 
-def for_spark(table: pa.Table) -> pa.Table:
-    """An empty table may have columns with no chunk at all, which `createDataFrame` cannot take."""
-    return table if len(table) else table.schema.empty_table()
-
-
 def rows_of(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Any, ...]]:
     """The reverse of `batches_of`."""
     for batch in batches:
         yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
-
-
-def collected(frame: DataFrame) -> pa.Table:
-    with from_executors():
-        return for_spark(frame.toArrow())
 
 
 def written(session: Session, draft: Draft, name: str, frame: pa.Table | DataFrame, format: TableFormat) -> DataFrame:

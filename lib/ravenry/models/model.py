@@ -142,9 +142,10 @@ def _described(request: Request) -> Any:
     return request.prompt, request.system, request.decoding.model_dump(), request.seed, request.trial
 
 
-def _order(request: Request) -> tuple[str, float]:
+def _order(request: Request) -> tuple[Any, float]:
     decoding = request.decoding
-    return decoding.label, len(request.prompt) + _CHARACTERS_PER_TOKEN * (decoding.max_new_tokens or 0) * decoding.beams
+    most = decoding.max_new_tokens or 0
+    return (decoding.label, most), len(request.prompt) + _CHARACTERS_PER_TOKEN * most * decoding.beams
 
 
 def _neighbours(sentence: Sentence) -> tuple[Any, float]:

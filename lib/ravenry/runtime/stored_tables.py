@@ -9,7 +9,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ravenry.runtime.errors import InputError, first_line, from_executors
+from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.frames import collected
 from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import is_remote, local_path
@@ -23,8 +24,7 @@ def read_stored_table(session: Session, folder: str, name: str, columns: Sequenc
     if is_delta or is_remote(path):
         session.delta |= is_delta
         frame = read_table(session.get(), path, "delta" if is_delta else "parquet")
-        with from_executors():
-            return (frame.select(*columns) if columns else frame).toArrow()
+        return collected(frame.select(*columns) if columns else frame)
     try:
         return pq.read_table(local_path(path), columns=list(columns) if columns else None, partitioning=None)
     except (OSError, pa.ArrowException) as error:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, first_line, from_executors
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.session import Session, is_connect
 from ravenry.runtime.sharing import check_shared
 from ravenry.runtime.storage import RemoteStore, is_remote, literal_path, local_path, spark_path
@@ -26,7 +27,7 @@ def write_table(session: Session, table: pa.Table | DataFrame, location: str, fo
             os.makedirs(local_path(location))
             pq.write_table(table, os.path.join(local_path(location), "part-00000.parquet"), compression="zstd")
             return
-        table = session.get().createDataFrame(table).coalesce(1)
+        table = as_frame(session.get(), table).coalesce(1)
     spark = session.get()
     if format == "delta":
         check_delta(spark)

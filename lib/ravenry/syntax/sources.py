@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 from ravenry.corpus.reading import files, frames
 from ravenry.corpus.reading.blocks import Faults
 from ravenry.corpus.reading.listing import File, Listing, list_inputs
+from ravenry.corpus.reading.whole_files import opened
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import RemoteStore, is_remote
 from ravenry.syntax.formats.reading import BY_LINES, numbered_lines
 from ravenry.syntax.formats.table import GENERATIONS, TRAINING
 
@@ -71,8 +70,7 @@ class Source:
 
 def file_lines(session: Session, path: str, reading: files.Reading = BY_LINES) -> Iterator[tuple[int, str]]:
     """A file's lines with their numbers, read on the driver."""
-    opened = io.BytesIO(RemoteStore(session.get(), path).read(path)) if is_remote(path) else files.opened(path)
-    with opened as stream:
+    with opened(session, path) as stream:
         yield from numbered_lines(files.read(path, stream, reading, Faults(reading.skip_bad)))
 
 

@@ -23,7 +23,8 @@ from ravenry.corpus.reading.json_records import json_values, spans_lines
 from ravenry.corpus.reading.listing import list_inputs
 from ravenry.corpus.reading.streams import Damaged
 from ravenry.corpus.reading.whole_files import read_bytes, text_of
-from ravenry.runtime.errors import InputError, first_line, from_executors
+from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.frames import collected
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import common_folder
 
@@ -57,21 +58,16 @@ class BenchmarkFile(NamedTuple):
 def read_benchmark(session: Session, source: str | DataFrame, options: ContaminationOptions) -> list[BenchmarkFile]:
     """Each file or table at a location, or a DataFrame."""
     if not isinstance(source, str):
-        return [_table("DataFrame", "benchmark.parquet", _collected(source), options)]
+        return [_table("DataFrame", "benchmark.parquet", collected(source), options)]
     listing = list_inputs(session, [source], "benchmark")
     base = len(common_folder([*(file.path for file in listing.files), *(table.name for table in listing.tables)]))
     read = [_file(session, file.path, file.path[base:].lstrip("/"), options) for file in listing.files]
     for table in listing.tables:
         name = f"{table.name[base:].strip('/')}.parquet"
-        read.append(_table(table.name, name, _collected(open_table(session.get(), table)), options))
+        read.append(_table(table.name, name, collected(open_table(session.get(), table)), options))
     if not any(file.items for file in read):
         raise InputError(f"The benchmark {source} has no items.")
     return read
-
-
-def _collected(frame: DataFrame) -> pa.Table:
-    with from_executors():
-        return frame.toArrow()
 
 
 def _file(session: Session, path: str, name: str, options: ContaminationOptions) -> BenchmarkFile:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -16,11 +15,10 @@ from ravenry.audit.contamination.benchmark import BenchmarkFile
 from ravenry.audit.estimates import ratio, top_documents
 from ravenry.audit.overlaps import OVERLAP_COLUMNS, Row, shown_rows
 from ravenry.report.charts import Axis, Line, line_chart
-from ravenry.report.notebook import NotebookResult
 from ravenry.report.page import render_page
-from ravenry.runtime.config import JobConfig, TableFormat, load_settings
+from ravenry.report.results import TabularResult
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder, open_store
+from ravenry.runtime.results import Draft, open_store
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
@@ -45,7 +43,7 @@ def strength(row: Row) -> tuple[bool, int]:
     return row["contaminated"], row["longest"]
 
 
-class ContaminationResult(NotebookResult):
+class ContaminationResult(TabularResult):
     """Use `summary`, `warnings`, `items`, `to_arrow`, `to_pandas`, `html` and `write`."""
 
     def __init__(
@@ -57,19 +55,16 @@ class ContaminationResult(NotebookResult):
         items: pa.Table,
         corpus: dict[str, Any],
     ) -> None:
-        self._session, self._run, self._options, self._benchmarks = session, run, options, benchmarks
+        super().__init__(session, run)
+        self._options, self._benchmarks = options, benchmarks
         self._items, self._corpus = items, corpus
         with run.step("Measuring"):
             self.summary = {name: self._figures(name) for name in benchmarks}
 
     @property
-    def warnings(self) -> list[str]:
-        return self._run.warnings
-
-    @property
     def items(self) -> DataFrame:
         """A row per item, with its overlap, coverage, sources and flag."""
-        return self._session.get().createDataFrame(self._items)
+        return self.table("items")
 
     def to_arrow(self) -> dict[str, pa.Table]:
         return {"items": self._items}
@@ -84,21 +79,13 @@ class ContaminationResult(NotebookResult):
         values = {"summary": self.summary, "options": self._options, "corpus": self._corpus}
         return render_page("ravenry.audit", "contamination.html", self._run, chart=chart, shown=shown, **values)
 
-    def write(self, out: str | os.PathLike[str], *, format: TableFormat = "parquet") -> None:
-        """Write the result folder, with the clean subset, as the command does."""
-        config = load_settings(JobConfig, {"out": out, "format": format})
-        self.write_to(ResultFolder(self._session, config.out, self._run.job, config.format))
-
-    def write_to(self, folder: ResultFolder) -> None:
-        with folder.writing(self._run) as draft, self._run.step("Writing the result"):
-            draft.write_table("items", self._items)
-            draft.write_summary(self.summary, corpus=self._corpus)
-            draft.write_text("report.html", self.html())
-            for name, benchmark in self._benchmarks.items():
-                clean = iter(pc.invert(self._of(name)["contaminated"]).to_pylist())
-                for file in benchmark:
-                    path = draft.claim(f"clean/{name}/{file.name}")
-                    open_store(self._session, path).replace(path, file.keeping(list(islice(clean, len(file.items)))))
+    def _write_files(self, draft: Draft) -> None:
+        draft.write_summary(self.summary, corpus=self._corpus)
+        for name, benchmark in self._benchmarks.items():
+            clean = iter(pc.invert(self._of(name)["contaminated"]).to_pylist())
+            for file in benchmark:
+                path = draft.claim(f"clean/{name}/{file.name}")
+                open_store(self._session, path).replace(path, file.keeping(list(islice(clean, len(file.items)))))
 
     def _of(self, name: str) -> pa.Table:
         return self._items.filter(pc.field("benchmark") == name)

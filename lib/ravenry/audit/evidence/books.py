@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -23,7 +24,7 @@ def read(session: Session, folders: Sequence[str]) -> list[Row]:
     return [
         {
             "model": row["model"],
-            "id": "/".join(str(row[name]) for name in _KEY),
+            "id": "/".join([os.path.basename(row["trial"]), *(str(row[name]) for name in _KEY[1:])]),
             "unit": f"{row['book_id']}/{row['book_start']}",
             "group": row["book_id"],
             "text": row["book_text"],

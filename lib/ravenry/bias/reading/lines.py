@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import re
 from typing import NamedTuple
 
@@ -11,9 +10,9 @@ from ravenry.corpus.reading import files
 from ravenry.corpus.reading.blocks import Faults, Records
 from ravenry.corpus.reading.columns import Wanted
 from ravenry.corpus.reading.listing import list_inputs
+from ravenry.corpus.reading.whole_files import opened
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import RemoteStore, is_remote
 
 _READING = files.Reading(Wanted(), "text", line_documents=True, passages=True)
 _HEADINGS = ("label", "labels", "regard", "score", "prediction")
@@ -39,7 +38,7 @@ def list_files(session: Session, location: str, what: str) -> list[str]:
 
 def read_lines(session: Session, path: str) -> list[str]:
     """Every line of a file that `list_files` found, without its trailing spaces."""
-    with io.BytesIO(RemoteStore(session.get(), path).read(path)) if is_remote(path) else files.opened(path) as file:
+    with opened(session, path) as file:
         blocks = [block for block in files.read(path, file, _READING, Faults()) if isinstance(block, Records)]
     return [line.rstrip() for block in blocks for line in block.texts.to_pylist()]
 

@@ -5,16 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from ravenry.corpus.reading.listing import Listing
+from ravenry.report.lists import some
 from ravenry.runtime.record import Run
-
-_SHOWN = 10
-
-
-def some(items: Collection[str]) -> str:
-    """The first few distinct items, for a message."""
-    distinct = list(dict.fromkeys(items))
-    more = f" and {len(distinct) - _SHOWN:,} more" if len(distinct) > _SHOWN else ""
-    return ", ".join(distinct[:_SHOWN]) + more
 
 
 def skip_listed(run: Run, kind: str, items: Sequence[str], what: str, consequence: str) -> None:

@@ -1,6 +1,5 @@
 """Whole files and their records, through the guarded reader."""
 
-import io
 import json
 from collections import Counter
 from collections.abc import Iterator
@@ -8,23 +7,19 @@ from typing import Any
 
 from ravenry.corpus.reading import files
 from ravenry.corpus.reading.blocks import Faults, Records
-from ravenry.corpus.reading.columns import Wanted
+from ravenry.corpus.reading.whole_files import opened, read_bytes, text_of
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import RemoteStore, is_remote, local_path
 
 
 def read_blocks(session: Session, path: str, reading: files.Reading, faults: Faults) -> Iterator[bytes | Records]:
-    remote = is_remote(path)
-    with io.BytesIO(RemoteStore(session.get(), path).read(path)) if remote else files.opened(local_path(path)) as file:
+    with opened(session, path) as file:
         yield from files.read(path, file, reading, faults)
 
 
 def read_text(session: Session, path: str) -> str:
     """A file's text, whatever its compression and Unicode encoding, with line feeds for line ends."""
-    blocks = read_blocks(session, path, files.Reading(Wanted(), "text", passages=True), Faults())
-    text = b"".join(block for block in blocks if isinstance(block, bytes)).decode()
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text_of(path, read_bytes(session, path)).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse_json(text: str, source: str) -> dict[str, Any]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import io
 import os
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
@@ -16,9 +15,10 @@ from ravenry.corpus.reading.blocks import BadInput, Faults, Records
 from ravenry.corpus.reading.columns import TEXT_NAMES, Wanted
 from ravenry.corpus.reading.frames import choose_columns, open_table
 from ravenry.corpus.reading.listing import list_inputs
+from ravenry.corpus.reading.whole_files import opened
 from ravenry.runtime.errors import InputError, from_executors
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import RemoteStore, is_remote, local_path
+from ravenry.runtime.storage import local_path
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -102,12 +102,7 @@ def read_rows(
     reading = files.Reading(wanted, format, format_flag, line_documents=True, passages=True)
     rows = Rows()
     for file in listing.files:
-        remote = is_remote(file.path)
-        with (
-            io.BytesIO(RemoteStore(session.get(), file.path).read(file.path))
-            if remote
-            else files.opened(file.path) as stream
-        ):
+        with opened(session, file.path) as stream:
             for block in files.read(file.path, stream, reading, Faults()):
                 assert isinstance(block, Records)
                 rows.add(block)

@@ -5,15 +5,11 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
-import pyarrow as pa
-import pyarrow.parquet as pq
-
-from ravenry.runtime.errors import InputError, first_line, from_executors
+from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import is_remote, local_path
-from ravenry.runtime.tables import read_table
+from ravenry.runtime.stored_tables import read_stored_table
 
 TABLES = {"prompts": "prompts", "generate": "generations"}
 """Each job's table. Both have `passage`, `prompt` and `text`."""
@@ -56,16 +52,7 @@ def _record(session: Session, location: str) -> dict[str, Any] | None:
 
 
 def _rows(session: Session, location: str, record: dict[str, Any]) -> list[dict[str, Any]]:
-    path, format = f"{location.rstrip('/')}/tables/{TABLES[record['job']]}", record["settings"]["format"]
-    if format == "parquet" and not is_remote(path):
-        try:
-            table = pq.read_table(local_path(path))
-        except (OSError, pa.ArrowException) as error:
-            raise InputError(f"Cannot read {path}: {first_line(error)}. Run `ravenry {record['job']}` again.") from None
-    else:
-        session.delta |= format == "delta"
-        with from_executors():
-            table = read_table(session.get(), path, format).toArrow()
+    table = read_stored_table(session, location, TABLES[record["job"]])
     if not len(table):
-        raise InputError(f"{path} is empty. Run `ravenry {record['job']}` again.")
+        raise InputError(f"The table of {location} is empty. Run `ravenry {record['job']}` again.")
     return table.sort_by("passage").to_pylist()

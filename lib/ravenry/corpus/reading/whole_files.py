@@ -1,6 +1,8 @@
 """Small files, read whole on the driver."""
 
 import io
+from contextlib import AbstractContextManager
+from typing import IO
 
 from ravenry.corpus.reading import files
 from ravenry.corpus.reading.blocks import Faults
@@ -9,10 +11,15 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.storage import RemoteStore, is_remote, local_path
 
 
+def opened(session: Session, path: str) -> AbstractContextManager[IO[bytes]]:
+    """A local or remote file, to read on the driver."""
+    return (
+        io.BytesIO(RemoteStore(session.get(), path).read(path)) if is_remote(path) else files.opened(local_path(path))
+    )
+
+
 def read_bytes(session: Session, path: str) -> bytes:
-    if is_remote(path):
-        return RemoteStore(session.get(), path).read(path)
-    with files.opened(local_path(path)) as file:
+    with opened(session, path) as file:
         return file.read()
 
 

@@ -15,10 +15,11 @@ from ravenry.facts.graph.reading import open_graph
 from ravenry.facts.original.writing import write_answers
 from ravenry.facts.questions.frames import questions_of
 from ravenry.facts.questions.stored import open_questions
-from ravenry.facts.tables import QUESTIONS, collected, write_summary
+from ravenry.facts.tables import QUESTIONS, write_summary
 from ravenry.models.interface import Status
 from ravenry.models.model import PACKAGES, Model
 from ravenry.report.page import render_page
+from ravenry.runtime.frames import collected
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.resume import locked_store

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ravenry.facts.grading.rules import Asked, Verdict, grade
-from ravenry.facts.tables import VERDICTS, batches_of, collected, rows_of, spark_schema
+from ravenry.facts.tables import VERDICTS, batches_of, rows_of, spark_schema
+from ravenry.runtime.frames import collected
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

@@ -17,11 +17,12 @@ from ravenry.facts.grading.report import render
 from ravenry.facts.grading.scores import SCORES, Scorer
 from ravenry.facts.grading.sources import read_answers
 from ravenry.facts.original.writing import write_verdicts
-from ravenry.facts.tables import for_spark, write_summary
+from ravenry.facts.tables import write_summary
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report import charts
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.frames import for_spark
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.resume import locked_store

@@ -20,10 +20,11 @@ from ravenry.facts.grading.true_false import VERDICT_WORDS
 from ravenry.facts.graph.reading import open_graph
 from ravenry.facts.original import reading as original
 from ravenry.facts.records import Fields, Values, items, optional_text, read_file, read_frame, texts
-from ravenry.facts.tables import ANSWERS, Stored, collected, rows_of
+from ravenry.facts.tables import ANSWERS, Stored, rows_of
 from ravenry.facts.words import key_of
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.frames import collected
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 

@@ -9,8 +9,9 @@ import pyarrow as pa
 from ravenry.facts.config import ExtractConfig
 from ravenry.facts.graph.reading import EXTRACT_JOB, Graph, open_graph
 from ravenry.facts.original.writing import write_tuples
-from ravenry.facts.tables import RELATIONS, collected, write_summary, written
+from ravenry.facts.tables import RELATIONS, write_summary, written
 from ravenry.report.page import render_page
+from ravenry.runtime.frames import collected
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft, ResultFolder
 from ravenry.runtime.session import Session

@@ -17,9 +17,10 @@ from ravenry.facts.graph.relations import Relation
 from ravenry.facts.questions.building import Builder, Triple
 from ravenry.facts.questions.negatives import Entity
 from ravenry.facts.questions.wording import PIECES
-from ravenry.facts.tables import QUESTIONS, TRIPLES, batches_of, collected, rows_of, spark_schema
+from ravenry.facts.tables import QUESTIONS, TRIPLES, batches_of, rows_of, spark_schema
 from ravenry.facts.words import key_of
 from ravenry.runtime.errors import on_executor
+from ravenry.runtime.frames import collected
 from ravenry.runtime.shipping import Shipped, ship
 
 if TYPE_CHECKING:

@@ -13,9 +13,10 @@ from ravenry.facts.original.writing import write_questions
 from ravenry.facts.questions.building import CHOICES
 from ravenry.facts.questions.frames import questions_of
 from ravenry.facts.questions.wording import REASONS, word_triples
-from ravenry.facts.tables import REJECTED, collected, write_summary, written
+from ravenry.facts.tables import REJECTED, write_summary, written
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report.page import render_page
+from ravenry.runtime.frames import collected
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.resume import locked_store
