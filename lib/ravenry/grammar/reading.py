@@ -13,6 +13,7 @@ from ravenry.corpus.reading.blocks import Faults, Records
 from ravenry.corpus.reading.columns import Wanted
 from ravenry.corpus.reading.listing import Listing, list_inputs
 from ravenry.corpus.reading.whole_files import read_bytes
+from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store, read_run
@@ -84,7 +85,3 @@ def list_data(session: Session, locations: Sequence[str], what: str, run: Run) -
         run.skipped["ignored_paths"] += len(listing.ignored)
         run.warn(f"Not read as {what}, being notes or hidden files: {some(listing.ignored)}.")
     return listing
-
-
-def some(names: Sequence[str], most: int = 5) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")

@@ -2,11 +2,9 @@
 
 from collections.abc import Iterable
 
-_SHOWN = 10
 
-
-def some(items: Iterable[str]) -> str:
+def some(items: Iterable[str], most: int = 10) -> str:
     """The first few distinct items, and how many more there are."""
     distinct = list(dict.fromkeys(items))
-    more = f" and {len(distinct) - _SHOWN:,} more" if len(distinct) > _SHOWN else ""
-    return ", ".join(distinct[:_SHOWN]) + more
+    more = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + more

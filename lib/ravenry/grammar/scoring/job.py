@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any
 from ravenry.corpus.reading.passages import split_name
 from ravenry.grammar.config import ScoreConfig, ScoreOptions
 from ravenry.grammar.pairs import Pair, checked, collect_pairs, read_pairs, sampled
-from ravenry.grammar.reading import some
 from ravenry.grammar.scoring.accuracy import Judged
 from ravenry.grammar.scoring.checkpoints import named_models
 from ravenry.grammar.scoring.report import BASELINE
@@ -19,6 +18,7 @@ from ravenry.grammar.scoring.score_files import ScoreFiles, read_scores
 from ravenry.grammar.scoring.scorers import Scorer
 from ravenry.grammar.vocab.table import read_vocabulary
 from ravenry.models.model import PACKAGES, Model
+from ravenry.report.lists import some
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run

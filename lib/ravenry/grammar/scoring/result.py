@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -13,26 +12,26 @@ from ravenry.grammar.config import ScoreOptions
 from ravenry.grammar.scoring.accuracy import Estimator, Judged, accuracy_rows, summarise
 from ravenry.grammar.scoring.checkpoints import series_of
 from ravenry.grammar.scoring.report import BASELINE, render
-from ravenry.report.page import framed
-from ravenry.runtime.config import JobConfig, TableFormat, load_settings
+from ravenry.report.results import TabularResult
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+    pass
 
 Scored = Mapping[str, tuple[dict[str, Any], Sequence[Judged]]]
 """How each model scored, and its pairs."""
 
 
-class GrammarResult:
-    """Use `summary`, `baseline`, `warnings`, `table`, `to_arrow`, `html` and `write`."""
+class GrammarResult(TabularResult):
+    """Use `summary`, `baseline`, `warnings`, `table`, `to_arrow`, `to_pandas`, `html` and `write`."""
 
     def __init__(
         self, session: Session, run: Run, options: ScoreOptions, scored: Scored, baseline: Sequence[Judged] | None
     ) -> None:
-        self._session, self._run, self._options = session, run, options
+        super().__init__(session, run)
+        self._options = options
         self._judged = {name: judged for name, (_, judged) in scored.items()}
         estimator = Estimator(options.ties, options.resamples, options.seed)
         self.summary = {name: summarise(judged, estimator) | settings for name, (settings, judged) in scored.items()}
@@ -44,17 +43,9 @@ class GrammarResult:
                 self.summary[name] |= {"series": series, "step": step}
 
     @property
-    def warnings(self) -> list[str]:
-        return self._run.warnings
-
-    @property
     def with_baseline(self) -> dict[str, Any]:
         """The figures of the models and then of the baseline, by name."""
         return self.summary | ({BASELINE: self.baseline} if self.baseline else {})
-
-    def table(self, name: str) -> DataFrame:
-        """One of the result's tables: `sentences`, `pairs` or `accuracy`."""
-        return self._session.get().createDataFrame(self.to_arrow()[name])
 
     def to_arrow(self) -> dict[str, pa.Table]:
         """All tables by name, without a Spark job."""
@@ -80,20 +71,5 @@ class GrammarResult:
         """The report, as one self-contained page."""
         return render(self.with_baseline, self._judged, self._options, self._run)
 
-    def write(self, out: str | os.PathLike[str], *, format: TableFormat = "parquet") -> None:
-        """Write the result folder, as the command does."""
-        config = load_settings(JobConfig, {"out": out, "format": format})
-        self.write_to(ResultFolder(self._session, config.out, self._run.job, config.format))
-
-    def write_to(self, folder: ResultFolder) -> None:
-        with folder.writing(self._run) as draft, self._run.step("Writing the result"):
-            for name, table in self.to_arrow().items():
-                draft.write_table(name, table)
-            draft.write_summary(self.summary, baseline=self.baseline, **tables.VERSION)
-            draft.write_text("report.html", self.html())
-
-    def __repr__(self) -> str:
-        return f"<GrammarResult of {', '.join(self.with_baseline)}>"
-
-    def _repr_html_(self) -> str:
-        return framed(self.html())
+    def _write_files(self, draft: Draft) -> None:
+        draft.write_summary(self.summary, baseline=self.baseline, **tables.VERSION)

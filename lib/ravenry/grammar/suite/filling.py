@@ -9,10 +9,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import cycle, islice
 
 from ravenry.grammar.pairs import Pair, phenomenon_of
-from ravenry.grammar.reading import some
 from ravenry.grammar.suite.inflection import article_for
 from ravenry.grammar.suite.lexicon import Lexicon, Word, head_of
 from ravenry.grammar.suite.patterns import ARTICLE, Pattern, Slot, patterns_of
+from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.seeding import stable_hash
 

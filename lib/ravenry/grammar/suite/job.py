@@ -10,7 +10,7 @@ import pyarrow as pa
 from ravenry.grammar import tables
 from ravenry.grammar.config import MakeConfig, MakeOptions
 from ravenry.grammar.pairs import SIDE_SUFFIX, Pair, side_text, zorro_text
-from ravenry.grammar.reading import some, written_by
+from ravenry.grammar.reading import written_by
 from ravenry.grammar.suite.balance import Balance
 from ravenry.grammar.suite.definitions import load_definitions
 from ravenry.grammar.suite.filling import lacking, make_paradigm
@@ -18,6 +18,7 @@ from ravenry.grammar.suite.lexicon import Lexicon
 from ravenry.grammar.suite.patterns import needs_of
 from ravenry.grammar.vocab import table
 from ravenry.grammar.vocab.word_files import WordFiles, read_word_files
+from ravenry.report.lists import some
 from ravenry.report.page import render_page
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError

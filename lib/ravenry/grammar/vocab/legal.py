@@ -15,7 +15,7 @@ from ravenry.grammar.vocab.word_files import LEGAL_TAGS, WordFiles
 _CLEAR_SHARE = 0.8
 """How much of its use a noun or adjective must have with its tag, so that no other reading rescues a bad sentence."""
 _VERB_SHARE = 0.02
-"""Verbs are also hand-kept by transitivity, so this only keeps out the tagger's slips."""
+"""Verbs are also listed by transitivity, so this only keeps out the tagger's slips."""
 
 
 class Decision(NamedTuple):

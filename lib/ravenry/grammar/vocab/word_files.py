@@ -13,9 +13,10 @@ from ravenry.corpus.reading.columns import Wanted
 from ravenry.corpus.reading.listing import list_inputs
 from ravenry.corpus.reading.passages import file_stem
 from ravenry.corpus.reading.whole_files import read_bytes
-from ravenry.grammar.reading import parse_records, read_lines, some, written_by
+from ravenry.grammar.reading import parse_records, read_lines, written_by
 from ravenry.grammar.vocab.lists import built_in
 from ravenry.grammar.vocab.table import flag, shielded, unshielded
+from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session

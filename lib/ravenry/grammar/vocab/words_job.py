@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 from ravenry.grammar import tables
 from ravenry.grammar.config import WordsConfig
-from ravenry.grammar.reading import some
 from ravenry.grammar.suite.balance import Balance
 from ravenry.grammar.suite.definitions import load_definitions
 from ravenry.grammar.suite.lexicon import Lexicon
@@ -17,6 +16,7 @@ from ravenry.grammar.vocab import table
 from ravenry.grammar.vocab.legal import Decision, decide, review_candidates
 from ravenry.grammar.vocab.review import Ask, Review
 from ravenry.grammar.vocab.word_files import LEGAL_TAGS, WordFiles, read_word_files
+from ravenry.report.lists import some
 from ravenry.report.page import render_page
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.lock import run_lock
@@ -77,7 +77,7 @@ def _warn(choices: list[dict[str, Any]], run: Run) -> None:
     if empty := [name for name, row in named if not row["words"]]:
         run.warn(f"No word is left for {some(empty)}, so the templates that need one cannot be filled.")
     if uneven := [f"{name} by {row['gap']:,}" for name, row in named if not row["balanced"]]:
-        run.warn(f"Some hand-kept lists are too short to balance. Their closest samples differ: {some(uneven)}.")
+        run.warn(f"Some fixed lists are too short to balance. Their closest samples differ: {some(uneven)}.")
 
 
 def _counted(tag: str, decisions: list[Decision]) -> dict[str, Any]:
