@@ -13,8 +13,7 @@ class HadoopFiles:
         return self._fs.exists(self._path(path))
 
     def names(self, path: str) -> list[str]:
-        found = self._fs.listStatus(self._path(path)) if self.exists(path) else []
-        return [status.getPath().getName() for status in found]
+        return [status.getPath().getName() for status in self._entries(self._path(path))]
 
     def read(self, path: str, limit: int | None) -> bytes:
         stream = self._fs.open(self._path(path))
@@ -43,6 +42,17 @@ class HadoopFiles:
         while pending:
             status = pending.pop()
             if status.isDirectory():
-                pending.extend(self._fs.listStatus(status.getPath()))
+                pending.extend(self._entries(status.getPath()))
             else:
                 yield status.getPath().toString(), status.getLen(), status.getModificationTime() * 1_000_000
+
+    def _entries(self, folder: Any) -> list[Any]:
+        """An S3-compatible store may list an emptied folder in its parent, and yet not find it."""
+        from py4j.protocol import Py4JJavaError
+
+        try:
+            return list(self._fs.listStatus(folder))
+        except Py4JJavaError:
+            if self._fs.exists(folder):
+                raise
+            return []

@@ -60,7 +60,7 @@ class S3Files:
     def rename(self, source: str, target: str) -> bool:
         """Copy, then delete, as Hadoop does. A copy that fails leaves the source whole and no target."""
         top = self._info(source)
-        if top.type == fs.FileType.NotFound or self.exists(target):
+        if top.type == fs.FileType.NotFound:
             return False
         entries = [top, *self._entries(top, recursive=True)]
         targets = [self._key(target) + entry.path[len(top.path) :] for entry in entries]

@@ -129,9 +129,19 @@ class RemoteStore:
             self._files.make_folder(path)
 
     def rename(self, source: str, target: str) -> None:
-        with self._explained():
-            if not self._files.rename(source, target):
-                raise InputError(f"Cannot move {source} to {target}. Check the folder's permissions.")
+        """Some stores go on listing a folder whose files have gone. Such a target is filled, entry by entry."""
+        if not self.exists(target):
+            with self._explained():
+                if not self._files.rename(source, target):
+                    raise InputError(f"Cannot move {source} to {target}. Check the folder's permissions.")
+            return
+        if not any(self.walk(target)):
+            for name in self.names(source):
+                if self.exists(f"{source}/{name}"):
+                    self.rename(f"{source}/{name}", f"{target}/{name}")
+        if any(self.walk(source)):
+            raise InputError(f"Cannot move {source} to {target}, which exists. Move that away.")
+        self.delete(source)
 
     def delete(self, path: str) -> None:
         with self._explained():

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
-from ravenry.runtime.errors import InputError
+from ravenry.runtime.errors import InputError, RavenryError, first_line
 from ravenry.runtime.storage import RemoteStore
 
 PREFIX = ".ravenry"
@@ -48,10 +48,8 @@ def local(folder: str, name: str) -> Iterator[Staged]:
             os.mkdir(f"{draft}/{PREFIX}-old")
             _move_entries(os.rename, folder, draft, replaced, entries)
 
-    try:
+    with _removed_afterwards(partial(shutil.rmtree, draft, ignore_errors=True)):
         yield draft, publish
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
 
 
 @contextmanager
@@ -64,10 +62,24 @@ def remote(store: RemoteStore, folder: str, name: str) -> Iterator[Staged]:
         store.write(f"{draft}/{PREFIX}-old/{PREFIX}", b"")
         _move_entries(store.rename, folder, draft, replaced, entries)
 
-    try:
+    with _removed_afterwards(partial(store.delete, draft)):
         yield draft, publish
-    finally:
-        store.delete(draft)
+
+
+class _Stranded(RavenryError):
+    """A swap could be neither finished nor undone, so the draft holds part of the earlier result."""
+
+
+@contextmanager
+def _removed_afterwards(remove_draft: Callable[[], None]) -> Iterator[None]:
+    try:
+        yield
+    except _Stranded:
+        raise
+    except BaseException:
+        remove_draft()
+        raise
+    remove_draft()
 
 
 def _move_entries(
@@ -82,9 +94,15 @@ def _move_entries(
         for source, target in moves:
             rename(source, target)
             done.append((source, target))
-    except BaseException:
-        for source, target in reversed(done):
-            rename(target, source)
+    except BaseException as cause:
+        try:
+            for source, target in reversed(done):
+                rename(target, source)
+        except (OSError, RavenryError):
+            raise _Stranded(
+                f"Could not replace the result in {folder}: {first_line(cause)}. What is missing of the earlier one "
+                f"is in {draft}/{PREFIX}-old. Move it back, or remove the folder."
+            ) from None
         raise
 
 
