@@ -1,20 +1,45 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+SPARK_VERSIONS ?= 4.0.1 4.1.2 4.2.0
+CORE_TESTS ?= tests/runtime tests/cli tests/corpus/index/test_count.py tests/corpus/reading/test_corpora.py \
+	tests/novelty/test_api.py tests/novelty/test_command.py tests/books/test_commands.py tests/syntax/test_audit.py
 
 .NOTPARALLEL:
-.PHONY: help install demo test lint format bench wheel constraints java spacy-model clean
+.PHONY: help install demo audit-demo test test-cluster test-install test-spark-versions
+.PHONY: lint format bench wheel constraints java spacy-model clean
 
 help: ## List these targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-12s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-20s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
 
 install: $(VENV)/.with-dev $(VENV)/.warm spacy-model ## Create .venv with everything the tests need
 
 demo: $(VENV)/.with-spark java ## Run the novelty audit on the bundled sample
 	@$(BIN)/ravenry demo --out out/demo
 
+audit-demo: install ## Run every audit on bundled data, with a small model
+	@$(BIN)/ravenry audit --config conf/audit-demo.yaml --out out/audit-demo
+
 test: install ## Run the tests; ARGS goes to pytest
 	$(BIN)/pytest $(ARGS)
+
+test-cluster: install ## Run the jobs on a standalone cluster, through Spark Connect and on S3 (Linux only)
+	@sh scripts/ensure-cluster-tools.sh $(VENV)
+	$(BIN)/pytest tests/cluster $(ARGS)
+
+test-install: install ## Install from the wheel, a git URL, a clone and a packed environment, and run each
+	$(BIN)/pytest tests/install $(ARGS)
+
+test-spark-versions: install $(addprefix test-spark-,$(SPARK_VERSIONS)) ## Run the core tests on each of SPARK_VERSIONS
+
+# That Spark goes before the environment's own on the path.
+test-spark-%: build/spark-%/pyspark
+	PYTHONPATH=$(CURDIR)/build/spark-$* $(BIN)/python -c 'import pyspark; assert pyspark.__version__ == "$*"'
+	env -u SPARK_HOME PYTHONPATH=$(CURDIR)/build/spark-$* $(BIN)/pytest $(CORE_TESTS) $(ARGS)
+
+.PRECIOUS: build/spark-%/pyspark
+build/spark-%/pyspark:
+	$(BIN)/python -m pip install --quiet --no-warn-conflicts --target $(@D) pyspark==$*
 
 lint: $(VENV)/.with-dev ## Run the linter, the type checker and the import rules
 	$(BIN)/ruff check .
@@ -44,7 +69,7 @@ spacy-model:
 	-@sh scripts/ensure-spacy-model.sh $(VENV)
 
 clean: ## Remove build output and caches, but not .venv
-	rm -rf build dist out/demo .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build dist out/demo out/audit-demo .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
 	find lib tests benchmarks -name __pycache__ -prune -exec rm -rf {} +
 
 $(BIN)/python:

@@ -1,16 +1,72 @@
 """The manual's examples run, and its links lead somewhere."""
 
 import re
+import shlex
+import shutil
+import subprocess
+from importlib.metadata import metadata
+from itertools import takewhile
 from pathlib import Path
 
 import pytest
 
+from ravenry.sample import FOLDER as SAMPLE
 from tests.brute_force import rows, summary
+from tests.command_lines import parse
 
 ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+def commands_in(script):
+    """Each command's words, up to any pipe or redirection."""
+    lines = (shlex.split(line, comments=True) for line in script.replace("\\\n", " ").splitlines())
+    return [list(takewhile(lambda word: word not in ("|", ">", "&", "&&"), words)) for words in lines if words]
+
+
+def commands_of(page):
+    return commands_in("".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)))
+
+
+@pytest.mark.parametrize("command", commands_of(PAGES[0]), ids=lambda command: " ".join(command[:2]))
+def test_the_readmes_commands_run(command, cli, tmp_path, monkeypatch):
+    """Nothing is installed here: `make test-install` does that. Of a Make target, the ravenry commands run."""
+    steps = [command]
+    if command[:2] == ["pip", "install"]:
+        extras = set(",".join(re.findall(r"\[(.*?)\]", command[-1])).split(","))
+        assert extras <= {"", *metadata("ravenry").get_all("Provides-Extra")}
+        return
+    if command[0] == "make":
+        planned = subprocess.run(["make", "--dry-run", *command[1:]], cwd=ROOT, capture_output=True, text=True)
+        assert planned.returncode == 0, planned.stderr
+        steps = commands_in("\n".join(re.findall(r"^\S*bin/(ravenry (?!warm).*)", planned.stdout, re.MULTILINE)))
+    for name, source in {"train.txt": "held-out.txt", "prompts.txt": "prompts.txt", "model.txt": "5-gram.txt"}.items():
+        shutil.copy(SAMPLE / source, tmp_path / name)
+    for folder in ("conf", "lib"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
+    monkeypatch.chdir(tmp_path)
+    for program, *arguments in steps:
+        assert Path(program).name == "ravenry", "This test does not know how to run that."
+        if arguments[0] == "audit":  # it takes minutes, and the audit's own tests run it in full
+            cli(*arguments, "--dry-run").ok()
+        else:
+            cli(*arguments).ok()
+            assert Path(arguments[arguments.index("--out") + 1], "report.html").exists()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_in_the_manual_parses(page, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    for program, *arguments in commands_of(page):
+        if program == "ravenry":
+            parse(arguments)
+        for at, word in enumerate(arguments):
+            if launcher := re.search(r"jobs/(\w+)\.py$", word):
+                assert (ROOT / launcher[0]).exists()
+                parse([launcher[1].replace("_", "-"), *arguments[at + 1 :]])
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page

@@ -124,6 +124,7 @@ def test_the_functions_on_dataframes_delta_and_remote_folders(delta_spark, write
     out = f"viewfs://remote/files{tmp_path}/out"
     parsed = parse_text(delta_spark, corpus, out, generations=generations, format="delta")
     assert (tmp_path / "out" / "tables" / "training" / "_delta_log").is_dir()
+    assert set(parsed.to_pandas("generations")["model"]) == {"a", "b"} and "en_core_web_sm" in parsed._repr_html_()
     result = audit_syntax(delta_spark, out, parsed.generations)
     assert [model["measures"]["dependency_arcs_labeled"]["novel"] for model in result.summary.values()] == [0, 3]
     with pytest.raises(InputError, match="not a table of parses"):

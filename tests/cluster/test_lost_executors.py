@@ -1,0 +1,85 @@
+"""Killing an executor in the middle of a run."""
+
+import re
+import threading
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from tests.brute_force import rows
+from tests.cluster import jobs
+from tests.cluster.machines import PATIENCE, kill_with_children, wait_for
+from tests.models.scripted import Server, says
+
+# The same scheduler is behind Spark Connect.
+pytestmark = pytest.mark.parametrize("application", ["submitted"], indirect=True, scope="session")
+LOST_TASK = re.compile(r"Lost task .* ExecutorLostFailure")
+
+
+class Log:
+    """What Spark's scheduler says from now on."""
+
+    def __init__(self, application):
+        self._path, self._start = application.log, application.log.stat().st_size
+
+    def find(self, pattern):
+        return re.findall(pattern, self._path.read_bytes()[self._start :].decode(errors="replace"))
+
+
+def executor_numbered(cluster, number):
+    (found,) = (jvm for jvm in cluster.executors() if f"--executor-id {number} " in " ".join(jvm.cmdline()))
+    return found
+
+
+@pytest.mark.parametrize(("job", "flags"), [("novelty", "--split-bytes=10000"), ("generate", "--partitions=12")])
+def test_the_result_does_not_change(application, cluster, mounted, expected, job, flags):
+    places, log = mounted._replace(out=cluster.shared / f"{application.name}-killed"), Log(application)
+    with ThreadPoolExecutor(1) as pool:
+        run = pool.submit(jobs.run, application, places, job, flags)
+        third = r"Finished task .*\(executor (\d+)\) \(3/\d\d\)"
+        found = wait_for("three finished tasks", lambda: log.find(third) or run.done())
+        assert not run.done(), run.result()
+        kill_with_children(executor_numbered(cluster, found[0]))
+        run.result()
+    assert log.find(LOST_TASK)
+    assert jobs.contents(places.result(job), places) == expected(job)
+
+
+def test_an_api_is_not_asked_twice_for_what_the_lost_executor_stored(application, cluster):
+    prompts, out = cluster.private / "numbers.txt", cluster.shared / f"{application.name}-api"
+    prompts.write_text("".join(f"prompt {number:02}\n" for number in range(12)))
+    log, killed = Log(application), threading.Event()
+    with closing(Server()) as server, ThreadPoolExecutor(1) as pool:
+
+        def reply(call):  # never the same twice
+            if len(server.calls) == 8:
+                killed.wait(PATIENCE)
+            return says(f"answer {len(server.calls)}")
+
+        server.default = reply
+        command = ["generate", "--model", "openai:m", "--base-url", server.url, "--prompts", prompts, "--out", out]
+        run = pool.submit(application.run, *command, "--concurrency", 1)
+
+        def stored():
+            return sum(len(file.read_bytes().splitlines()) for file in Path(out).glob("*/*.jsonl"))
+
+        try:
+            wait_for("the eighth request", lambda: run.done() or (len(server.calls), stored()) == (8, 7))
+            assert not run.done(), run.result()
+            kill_with_children(executor_numbered(cluster, log.find(r"Starting task .*executor (\d+),")[-1]))
+        finally:
+            killed.set()
+        run.result().ok()
+        first = rows(out, "generations")
+        application.run(*command).ok()
+    assert log.find(LOST_TASK)
+    assert [row["passage"] for row in first] == list(range(12)) and rows(out, "generations") == first
+    assert Counter(server.prompts) == Counter([*(row["prompt"] for row in first), server.prompts[7]])
+
+
+def test_the_cluster_is_whole_again(application, cluster):
+    """An executor that replaces a lost one must be able to start, long after earlier jobs shipped their files."""
+    wait_for("two executors", lambda: len(application.ask("look")) == 2)
