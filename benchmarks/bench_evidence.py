@@ -18,11 +18,15 @@ ITEMS = {"books": 2_000, "facts": 31_000, "grammar": 46_000, "bias": 20_000}
 """The workload's 1,000 passages make up the rest."""
 _TABLES = {"books": "passages", "facts": "verdicts", "grammar": "pairs", "bias": "labels"}
 _STEP = """
-import sys
+import gc, sys
+from ravenry.runtime.daemon import GC_THRESHOLD
+gc.set_threshold(GC_THRESHOLD)
 from ravenry.audit.config import EvidenceConfig
 from ravenry.audit.evidence.job import run_evidence
 run_evidence(EvidenceConfig.model_validate_json(sys.argv[1]))
+gc.freeze()
 """
+"""The evidence step in a process of its own, which is set up as the `ravenry` command sets up its."""
 
 
 def run(folder: Path, quick: bool) -> None:

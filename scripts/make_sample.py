@@ -7,8 +7,11 @@ import csv
 import json
 import random
 import re
+import tempfile
 from collections import defaultdict
 from pathlib import Path
+
+import ravenry
 
 FOLDER = Path(__file__).parents[1] / "lib" / "ravenry" / "sample"
 ARTICLES, PASSAGES, PROMPT_WORDS, GENERATED_WORDS = 150, 40, 8, 160
@@ -96,11 +99,15 @@ def continuations(documents: list[str], prompts: list[list[str]], order: int, rn
 
 
 def almanac() -> list[str]:
-    """The counting book three times, and each fact of the sample graph 0, 1, 3 or 12 times."""
+    """The counting book three times, each fact of the sample graph 0, 1, 3 or 12 times, and some test sentences."""
     book = (FOLDER / "books" / "counting.txt").read_text(encoding="utf-8").partition("###END METADATA###")[2].strip()
     with open(FOLDER / "facts" / "triples.csv", encoding="utf-8", newline="") as file:
-        sentences = [row["evidence"] for row in csv.DictReader(file)]
-    return [book] * 3 + [text for number, text in enumerate(sentences) for _ in range((0, 1, 3, 12)[number % 4])]
+        facts = [row["evidence"] for row in csv.DictReader(file)]
+    with tempfile.TemporaryDirectory() as folder:
+        ravenry.run_grammar_make(ravenry.GrammarMakeConfig(pairs=10, out=folder))
+        tests = [path.read_text(encoding="utf-8").splitlines()[1] for path in sorted(Path(folder).glob("*.txt"))]
+    repeated = [text for number, text in enumerate(facts) for _ in range((0, 1, 3, 12)[number % 4])]
+    return [book] * 3 + repeated + [re.sub(r" (?=[.,?!])", "", text[0].upper() + text[1:]) for text in tests]
 
 
 def main() -> None:

@@ -17,9 +17,9 @@ import numpy as np
 
 from ravenry.corpus.automaton import Automaton, Ints
 from ravenry.corpus.matching import match
-from ravenry.corpus.mentions import Lists, list_mentions, pair_up
+from ravenry.corpus.mentions import WHOLE_DOCUMENT, Links, Lists, Notes, list_mentions, pair_up
 from ravenry.corpus.phrases import Endings
-from ravenry.corpus.places import Locator, PlaceKeeper, Places, Source, first_of_each
+from ravenry.corpus.places import Locator, PlaceKeeper, Places, Source
 from ravenry.corpus.scan import Matches, Scanned
 from ravenry.corpus.tokens import Longs, Origin, Part, no_longs
 from ravenry.corpus.vocabulary import UNKNOWN, Vocabulary
@@ -29,7 +29,6 @@ Name = tuple[Phrase, ...]
 """The ways in which one name is spelled in tokens."""
 
 _ID, _PART, _OFFSET, _LINE = range(4)
-_WHOLE_DOCUMENT = 1 << 60
 
 
 class Pair(NamedTuple):
@@ -76,14 +75,13 @@ class PairSearch:
     endings: Endings
     named: Lists
     outers: Lists
-    pairs: Lists
-    objects: Lists
+    links: Links
     window: int
     sources: int
 
     @staticmethod
-    def links(pairs: Sequence[Pair], numbers: Mapping[Phrase, int]) -> tuple[Lists, Lists, Lists, Lists]:
-        """`named`, `outers`, `pairs` and `objects`, given the number of each phrase."""
+    def linked(pairs: Sequence[Pair], numbers: Mapping[Phrase, int]) -> tuple[Lists, Lists, Links]:
+        """`named`, `outers` and `links`, given the number of each phrase."""
         entities: dict[tuple[Name, Name], int] = {}
 
         def entity(name: Name, others: Sequence[Name]) -> int:
@@ -97,11 +95,13 @@ class PairSearch:
             for phrase in name:
                 if not any(len(other) < len(phrase) and phrase[-len(other) :] == other for other in name):
                     named[numbers[phrase]].append(number)  # or else one mention would count for two spellings
-        of_subject: list[list[int]] = [[] for _ in entities]
-        for pair, subject in enumerate(subjects):
-            of_subject[subject].append(pair)
+        links: list[list[int]] = [[] for _ in entities]
+        for subject, own in zip(subjects, objects, strict=True):
+            links[subject] += own
+        by_subject = np.argsort(subjects, kind="stable")
+        linked = np.repeat(by_subject, np.array([len(own) for own in objects])[by_subject])
         outers = [[numbers[outer] for outer in own] for _, own in entities]
-        return Lists.of(named), Lists.of(outers), Lists.of(of_subject), Lists.of(objects)
+        return Lists.of(named), Lists.of(outers), Links(Lists.of(links), linked)
 
     def recorder(self) -> _Recorder:
         return _Recorder(self)
@@ -139,10 +139,10 @@ class _Recorder:
     def __init__(self, search: PairSearch) -> None:
         self._search = search
         self._margin = search.window + int(search.endings.sizes.max())
-        pairs, entities = len(search.objects.bounds) - 1, len(search.pairs.bounds) - 1
+        pairs, entities = int(search.links.pairs.max()) + 1, len(search.outers.bounds) - 1
         self._found = _Found(np.zeros(pairs, np.int64), np.zeros(pairs, np.int64), Places(), {}, {})
         self._places = PlaceKeeper(search.sources)
-        self._notes = np.full((2, entities), -1, np.int64)
+        self._notes = Notes.of(entities, pairs)
         self._seen = np.zeros(entities, np.bool_)
         self._parts: dict[int, Part] = {}
         self._open: tuple[Part, _Stretch] | None = None
@@ -160,7 +160,7 @@ class _Recorder:
             self._open = block.part, self._joined(self._open[1], stretch) if self._open else stretch
         else:
             self._count_documents(mentions, block.stops)
-            pairs, starts = self._count_windows(mentions, block.stops, 0, len(block))
+            pairs, starts = self._count_windows(mentions, block.stops, np.array([0, len(mentions)], np.int64))
         if len(pairs):
             self._places.add(Places.of(block, matches.marks, pairs, starts, np.ones(len(pairs), np.int64)))
 
@@ -226,21 +226,16 @@ class _Recorder:
 
     def _settle(self, mentions: Longs, size: int, start: int, stop: int) -> tuple[Longs, Longs]:
         """Take in the mentions that end from `start` to `stop` in a run of a long document."""
-        first, last = np.searchsorted(mentions[:, 1], [start, stop])
-        self._seen[mentions[first:last, 0]] = True
-        return self._count_windows(mentions, np.array([size], np.int64), start, stop)
+        own = np.searchsorted(mentions[:, 1], [start, stop])
+        self._seen[mentions[own[0] : own[1], 0]] = True
+        return self._count_windows(mentions, np.array([size], np.int64), own)
 
-    def _count_windows(self, mentions: Longs, stops: Longs, start: int, stop: int) -> tuple[Longs, Longs]:
+    def _count_windows(self, mentions: Longs, stops: Longs, own: Longs) -> tuple[Longs, Longs]:
         """Returns the pair and the first position of those that are among each pair's first."""
-        search = self._search
-        pairs, hits = pair_up(mentions, stops, search.window, False, search.pairs, search.objects, self._notes).T
-        _, ends, sizes = mentions[hits].T
-        wanted = np.flatnonzero((start <= ends) & (ends < stop))
-        np.add.at(self._found.windows, pairs[wanted], 1)
-        kept = wanted[first_of_each(pairs[wanted], search.sources)]
-        return pairs[kept], ends[kept] - sizes[kept] + 1
+        search, counts = self._search, self._found.windows
+        pairs, hits = pair_up(counts, mentions, stops, own, search.window, search.sources, search.links, self._notes).T
+        return pairs, mentions[hits, 1] - mentions[hits, 2] + 1
 
     def _count_documents(self, mentions: Longs, stops: Longs) -> None:
-        search = self._search
-        hits = pair_up(mentions, stops, _WHOLE_DOCUMENT, True, search.pairs, search.objects, self._notes)
-        np.add.at(self._found.documents, hits[:, 0], 1)
+        own = np.array([0, len(mentions)], np.int64)
+        pair_up(self._found.documents, mentions, stops, own, WHOLE_DOCUMENT, 0, self._search.links, self._notes)

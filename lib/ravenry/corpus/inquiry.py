@@ -124,7 +124,7 @@ class _Inquiry:
                 *shared, Endings.of(shared[1], finder.tree, counted), kept
             )
         if names:
-            links = PairSearch.links(questions.pairs, {phrase: number for number, phrase in enumerate(names)})
+            links = PairSearch.linked(questions.pairs, {phrase: number for number, phrase in enumerate(names)})
             endings = Endings.of(shared[1], finder.tree, named)
             searches["pairs"] = self._pairs = PairSearch(*shared, endings, *links, limits.window, limits.sources)
         self.search = _Searches(*shared, searches)

@@ -12,6 +12,8 @@ from ravenry.corpus.phrases import AHEAD, Endings
 from ravenry.corpus.tokens import Longs
 from ravenry.runtime.jit import inline, kernel, prefetch
 
+WHOLE_DOCUMENT = 1 << 60
+
 
 class Lists(NamedTuple):
     """Lists of numbers laid end to end. List i is `values[bounds[i] : bounds[i + 1]]`."""
@@ -75,34 +77,61 @@ def _fill(
     return end, count
 
 
-@kernel
-def pair_up(mentions: Longs, stops: Longs, reach: int, once: bool, pairs: Lists, objects: Lists, notes: Longs) -> Longs:
-    """A row per mention of a pair's subject that ends within `reach` of one of its objects: the pair and the mention.
+class Links(NamedTuple):
+    """For each entity, a link to every object of every pair whose subject it is. One pair's links are adjacent."""
 
-    Documents end at `stops`. With `once`, a subject that was mentioned within reach already is passed over. `pairs`
-    lists each entity's pairs and `objects` each pair's entities. `notes` is two rows of -1, and is left that way.
+    objects: Lists
+    pairs: Longs
+    """The pair of each link."""
+
+
+class Notes(NamedTuple):
+    """Room for `pair_up` to work in, which it leaves as it found it."""
+
+    latest: Longs
+    taken: Longs
+    kept: Longs
+
+    @classmethod
+    def of(cls, entities: int, pairs: int) -> Notes:
+        return cls(np.full(entities, -1, np.int64), np.full(entities, -1, np.int64), np.zeros(pairs, np.int64))
+
+
+@kernel
+def pair_up(
+    counts: Longs, mentions: Longs, stops: Longs, own: Longs, reach: int, limit: int, links: Links, notes: Notes
+) -> Longs:
+    """For each pair, count the mentions of its subject that end within `reach` of the end of one of its objects.
+
+    With `WHOLE_DOCUMENT` for `reach`, a document counts once. Documents end at `stops`, and only the mentions in the
+    range `own` are counted. Returns a row for each pair's first `limit`: the pair and the mention.
     """
-    latest, taken = notes[0], notes[1]
+    (bounds, objects), (latest, taken, kept) = links.objects, notes
     found = [0][:0]  # an empty list whose type numba can tell
     ahead = document = 0
-    for mention in range(len(mentions)):
+    for mention in range(own[0], own[1]):
         entity, end = mentions[mention, 0], mentions[mention, 1]
+        if bounds[entity] == bounds[entity + 1]:
+            continue
         while stops[document] <= end:
             document += 1
-        first = max(end - reach, stops[document - 1] if document else 0)
-        while ahead < len(mentions) and mentions[ahead, 1] < min(end + reach + 1, stops[document]):
+        first, stop = max(end - reach, stops[document - 1] if document else 0), min(end + reach + 1, stops[document])
+        if reach == WHOLE_DOCUMENT and taken[entity] >= first:
+            continue
+        while ahead < len(mentions) and mentions[ahead, 1] < stop:
             latest[mentions[ahead, 0]] = mentions[ahead, 1]
             ahead += 1
-        if once and taken[entity] >= first:
-            continue
-        taken[entity] = end
-        for slot in range(pairs.bounds[entity], pairs.bounds[entity + 1]):
-            pair = pairs.values[slot]
-            for at in range(objects.bounds[pair], objects.bounds[pair + 1]):
-                if latest[objects.values[at]] >= first:
-                    found.append(pair)
+        taken[entity], counted = end, -1
+        for link in range(bounds[entity], bounds[entity + 1]):
+            if latest[np.uint64(objects[np.uint64(link)])] >= first and links.pairs[link] != counted:
+                counted = links.pairs[link]
+                counts[counted] += 1
+                if kept[counted] < limit:
+                    kept[counted] += 1
+                    found.append(counted)
                     found.append(mention)
-                    break
     for mention in range(len(mentions)):
         latest[mentions[mention, 0]] = taken[mentions[mention, 0]] = -1
+    for pair in found[::2]:
+        kept[pair] = 0
     return np.array(found, np.int64).reshape(-1, 2)

@@ -38,6 +38,7 @@ def run_evidence(config: EvidenceConfig, spark: SparkSession | None = None) -> N
     run, session = Run("audit evidence", config), Session(spark, config.spark_conf, brief=True)
     folder = ResultFolder(session, config.out, run.job, config.format, config.corpus)
     corpus = open_corpus(session, config.corpus, config.index, config, run)
+    session.start([WARM])  # the JVM comes up while the driver prepares the items
     with run.step("Reading the items"):
         items = {audit: tracer.read(session, getattr(config, audit)) for audit, tracer in TRACERS.items()}
     write_evidence(session, corpus, items, config, folder, run)
@@ -53,7 +54,6 @@ def write_evidence(
 ) -> None:
     """Trace the items of each audit."""
     run.inputs["corpus"] = corpus.fingerprint()
-    session.start([WARM])
     questions = Questions()
     askings = {audit: Asking(questions, corpus.tokenizer, options) for audit in items}
     with run.step("Tokenizing the items"):
