@@ -56,7 +56,8 @@ def test_the_wheel(empty, tmp_path, expected):
 
 
 def test_a_git_url(empty, tmp_path, expected):
-    run(tmp_path, empty / "pip", "install", f"ravenry[spark] @ git+{ROOT.as_uri()}")
+    url = ROOT.as_uri().replace("file://", "git+file://localhost")  # pip 23 takes a URL with no host for a path
+    run(tmp_path, empty / "pip", "install", f"ravenry[spark] @ {url}")
     run(tmp_path, empty / "ravenry", "demo")
     assert summary(tmp_path / "out" / "demo")["results"] == expected
 
