@@ -17,7 +17,7 @@ install: $(VENV)/.with-dev $(VENV)/.warm spacy-model ## Create .venv with everyt
 demo: $(VENV)/.with-spark java ## Run the novelty audit on the bundled sample
 	@$(BIN)/ravenry demo --out out/demo
 
-audit-demo: install ## Run every audit on bundled data, with a small model
+audit-demo: install ## Run every audit on bundled data, with two small models
 	@$(BIN)/ravenry audit --config conf/audit-demo.yaml --out out/audit-demo
 
 test: install ## Run the tests; ARGS goes to pytest
@@ -59,7 +59,7 @@ wheel: $(BIN)/python ## Build the wheel into dist/
 
 constraints: $(VENV)/.with-dev $(VENV)/.with-bench ## Pin what is installed now
 	$(BIN)/python -m pip list --format=freeze \
-		$(addprefix --exclude ,ravenry pip setuptools en_core_web_sm) > constraints.txt
+		$(addprefix --exclude ,ravenry pip setuptools uv en_core_web_sm) > constraints.txt
 
 java: $(BIN)/python
 	@sh scripts/ensure-java.sh $(VENV)
@@ -81,9 +81,7 @@ $(VENV)/.warm: pyproject.toml constraints.txt | java
 	@echo "Compiling the kernels and preparing Spark for quick starts."
 	-@$(BIN)/ravenry warm 2>/dev/null && touch $@
 
-# The pins were resolved on Python 3.11, and some of them do not exist for 3.10.
 $(VENV)/.with-%: pyproject.toml constraints.txt | $(BIN)/python
 	@echo "Installing ravenry[$*] into $(VENV). The first time takes a few minutes."
-	@$(BIN)/python -m pip install --quiet --editable ".[$*]" \
-		$$($(BIN)/python -c 'import sys; print("--constraint constraints.txt" * (sys.version_info >= (3, 11)))')
+	@sh scripts/install.sh $(VENV) $*
 	@touch $@

@@ -9,6 +9,8 @@ from rich.text import Text
 
 output = Console(highlight=False, markup=False, emoji=False)
 errors = Console(stderr=True, highlight=False, markup=False, emoji=False)
+_UNFOLDED = 32
+"""The longest name of a row that is kept on one line."""
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -31,8 +33,10 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
     from rich.table import Table
 
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    rows = list(rows)
     for number, title in enumerate(header):
         table.add_column(plain(title), justify="left" if number < text_columns else "right", overflow="fold")
+    table.columns[0].min_width = min(max((len(row[0]) for row in rows), default=0), _UNFOLDED)
     for row in rows:
         table.add_row(*map(plain, row))
     output.print(table)
