@@ -52,7 +52,7 @@ def run(folder: Path, quick: bool) -> None:
 
 
 def _write_items(data: Path, divisor: int) -> None:
-    """The columns of each audit's table that evidence reads. Half the books' passages and a tenth of the rest are copied."""
+    """The columns that evidence reads. Half of the books' passages are copied, and a tenth of the other texts."""
     rng = random.Random(0)
     with open(data / "train.txt", encoding="utf-8") as file:
         training = [words for line in islice(file, 100_000) if len(words := line.split()) >= 60]

@@ -8,6 +8,7 @@ import pytest
 from benchmarks.planted import miscounts
 from ravenry import AuditConfig, AuditFailed, plan_audit, run_audit
 from ravenry.audit.history import append_history
+from ravenry.audit.plan.stamps import stamp_of
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 from tests.brute_force import rows, snapshot, summary
@@ -80,6 +81,14 @@ def test_a_change_repeats_only_the_steps_that_it_bears_on(audited, spark, tmp_pa
         shutil.move(tmp_path / "tables", audited.out / "steps/evidence/tables")
 
 
+def test_a_models_settings_for_one_audit_reach_only_that_one(audited, spark):
+    models = {"parrot": audited.config["models"]["parrot"] | {"facts": {"max_new_tokens": 5, "sample": 4}}}
+    plan = plan_audit(AuditConfig(**audited.config | {"models": models}, out=audited.out), spark)
+    assert [(step["step"], step["model_calls"]) for step in plan["steps"] if not step["reused"]] == [
+        ("facts/answer-parrot", 4), ("facts/grade", 0), ("evidence", 0)
+    ]  # fmt: skip
+
+
 def test_a_failure_loses_no_other_model_or_audit(setting, spark, tmp_path):
     down = Server()
     down.default = lambda call: fails(500)
@@ -134,11 +143,21 @@ def test_every_mistake_is_reported_before_anything_runs(setting, cli, tmp_path):
         ({"models": {"../m": "hf:m"}}, "must be made of letters"),
         ({"models": {"m": {"model": "openai:m", "base_ulr": "x"}}}, "Did you mean 'base_url'"),
         ({"audits": {"novelty": {"generations": "sample:2-gram.txt", "casefold": True}}}, "'casefold' has no effect"),
+        ({"models": {"m": {"model": "openai:m", "facts": {"trials": 2}}}}, "models.m: Unknown setting 'trials'"),
         ({"corpus": []}, "--corpus or --index is required"),
     ],
 )
 def test_bad_configs(setting, cli, changes, message):
     cli("audit", "--config", setting.file(**changes), "--dry-run").refused(message)
+
+
+def test_a_delta_corpus_is_known_by_its_last_commit(delta_spark, tmp_path):
+    session, stamps = Session(delta_spark), []
+    for _ in range(2):
+        delta_spark.range(1).write.format("delta").mode("append").save(str(tmp_path / "table"))
+        stamps += [stamp_of(session, str(tmp_path / "table")) for _ in range(2)]
+    assert stamps[0] == stamps[1] != stamps[2] == stamps[3]
+    assert stamp_of(session, "table:any") is None
 
 
 def test_a_history_in_the_catalog_takes_each_measurement_once(spark):

@@ -34,18 +34,28 @@ def executor_numbered(cluster, number):
     return found
 
 
-@pytest.mark.parametrize(("job", "flags"), [("novelty", "--split-bytes=10000"), ("generate", "--partitions=12")])
-def test_the_result_does_not_change(application, cluster, mounted, expected, job, flags):
-    places, log = mounted._replace(out=cluster.shared / f"{application.name}-killed"), Log(application)
+def lost_a_task(application, cluster, places, job, flags):
+    """Run the job, and kill an executor after the third task. False if the job was too quick to be hit."""
+    log = Log(application)
     with ThreadPoolExecutor(1) as pool:
         run = pool.submit(jobs.run, application, places, job, flags)
         third = r"Finished task .*\(executor (\d+)\) \(3/\d\d\)"
         found = wait_for("three finished tasks", lambda: log.find(third) or run.done())
-        assert not run.done(), run.result()
-        kill_with_children(executor_numbered(cluster, found[0]))
+        if not run.done():
+            kill_with_children(executor_numbered(cluster, found[0]))
         run.result()
-    assert log.find(LOST_TASK)
-    assert jobs.contents(places.result(job), places) == expected(job)
+    return bool(log.find(LOST_TASK))
+
+
+@pytest.mark.parametrize(("job", "flags"), [("novelty", "--split-bytes=10000"), ("generate", "--partitions=12")])
+def test_the_result_does_not_change(application, cluster, mounted, expected, job, flags):
+    for attempt in range(3):
+        places = mounted._replace(out=cluster.shared / f"{application.name}-killed-{attempt}")
+        hit = lost_a_task(application, cluster, places, job, flags)
+        assert jobs.contents(places.result(job), places) == expected(job)
+        if hit:
+            return
+    pytest.fail("No kill hit a running task.")
 
 
 def test_an_api_is_not_asked_twice_for_what_the_lost_executor_stored(application, cluster):

@@ -83,6 +83,14 @@ def test_answers_equal_brute_force(spark, tmp_path, seed):
         assert json_of(found.sources) == sources[: limits.sources]
 
 
+def test_a_remote_file_is_joined_across_its_splits(spark, write):
+    corpus = write("train.txt", "Ada went\nto town\nand met Byron .\n" * 40)
+    pair = Pair((("Ada", "went", "to"),), ((("Byron",),),))
+    found = ask(spark, f"viewfs://remote/files{corpus}", Questions(pairs=[pair]), Limits(window=4), split_bytes=100)
+    documents, windows, sources = found.together[pair]
+    assert (documents, windows, [source[2:4] for source in sources]) == (1, 40, [(1, 0), (4, 8), (7, 16)])
+
+
 def test_a_name_inside_the_other_is_no_mention(spark):
     texts = ["New York is big", "York is far from New York", "Yorkshire New York", "a b York"]
     corpus = spark.createDataFrame([(str(row), text) for row, text in enumerate(texts)], "id string, text string")

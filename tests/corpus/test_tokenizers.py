@@ -33,18 +33,23 @@ def test_word_tokens():
     assert tokens("STRASSE Straße", casefold=True) == ["strasse", "strasse"]
 
 
+def test_bare_tokens_lose_their_punctuation_but_not_their_lines():
+    assert tokens("It’s “well-known” — 5$ 🙂", tokenizer="bare") == ["Its", "wellknown", "5", "🙂"]
+    assert tokens("a\r...\nb", tokenizer="bare", eos="<eos>") == ["a", "<eos>", "<eos>", "b"]
+
+
 def test_moses_and_hugging_face_equal_their_libraries(bpe):
     assert tokens(RAW, tokenizer="moses") == MosesTokenizer().tokenize(RAW, escape=False)
     assert tokens(RAW, tokenizer=f"hf:{bpe[0]}") == bpe[1].encode(RAW).tokens
     assert tokens("two words", tokenizer=f"hf:{bpe[0]}") == ["two<U+0020>words"]
 
 
-@pytest.mark.parametrize("name", ["whitespace", "word", "moses"])
+@pytest.mark.parametrize("name", ["whitespace", "word", "bare", "moses"])
 def test_a_line_break_and_the_written_token_are_the_same(name):
     assert tokens("A <EOS> b\r\nc", tokenizer=name, eos="<EOS>", casefold=True) == ["a", "<EOS>", "b", "<EOS>", "c"]
 
 
-@pytest.mark.parametrize("name", ["word", "moses", "hf"])
+@pytest.mark.parametrize("name", ["word", "bare", "moses", "hf"])
 def test_both_sides_get_the_same_treatment(spark, write, bpe, name):
     name = f"hf:{bpe[0]}" if name == "hf" else name
     corpus = write("train.txt", f"Other text.\n\n{RAW}\r\n{RAW}\n")

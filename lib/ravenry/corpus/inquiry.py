@@ -115,19 +115,19 @@ class _Inquiry:
         names = {phrase: 0 for pair in questions.pairs for phrase in pair.phrases}
         self._sequences = Sequences.of_tokens([*self._counted, *names])
         self._finder = finder = CopyFinder(self._sequences, eos, limits.min_span, limits.sources)
-        shared = finder.search.vocabulary, finder.search.automaton
+        vocabulary, automaton = finder.search.vocabulary, finder.search.automaton
         counted, named = np.split(finder.reached[self._sequences.stops - 1], [len(self._counted)])
         searches: dict[str, Search[Any]] = {"copies": finder.search} if questions.texts else {}
         if self._counted:
             kept = limits.sources * (np.arange(len(counted), dtype=np.int64) < len(questions.texts))
-            searches["phrases"] = self._phrases = PhraseSearch(
-                *shared, Endings.of(shared[1], finder.tree, counted), kept
-            )
+            endings = Endings.of(automaton, finder.tree, counted)
+            searches["phrases"] = self._phrases = PhraseSearch(vocabulary, automaton, endings, kept)
         if names:
             links = PairSearch.linked(questions.pairs, {phrase: number for number, phrase in enumerate(names)})
-            endings = Endings.of(shared[1], finder.tree, named)
-            searches["pairs"] = self._pairs = PairSearch(*shared, endings, *links, limits.window, limits.sources)
-        self.search = _Searches(*shared, searches)
+            endings = Endings.of(automaton, finder.tree, named)
+            self._pairs = PairSearch(vocabulary, automaton, endings, *links, limits.window, limits.sources)
+            searches["pairs"] = self._pairs
+        self.search = _Searches(vocabulary, automaton, searches)
 
     def answer(self, answers: Answers, found: dict[str, Any], scanned: Scanned) -> None:
         texts, pairs = self._questions.texts, self._questions.pairs

@@ -34,8 +34,7 @@ def checked_plan(config: AuditConfig, session: Session, out: str, run: Run) -> P
     with planner.checking("corpus"):
         corpus = open_corpus(session, config.corpus, config.index, config, run)
         run.inputs["corpus"], planner.eos = corpus.fingerprint(), corpus.tokenizer.eos
-    commands = [command for steps in COMMANDS.values() for command in steps.values()]
-    planner.open_models([command for command in commands if "model" in command.settings.model_fields])
+    planner.open_models(COMMANDS)
     traced = {}
     for audit in config.audits:
         section = Section(planner, audit, COMMANDS[audit])

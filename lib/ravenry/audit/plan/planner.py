@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import difflib
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ravenry.audit.config import AuditConfig
+from ravenry.audit.config import AUDITS, AuditConfig
 from ravenry.audit.plan.stamps import locations, stamp_of
 from ravenry.audit.plan.step import Command, Step
 from ravenry.corpus.index.config import CorpusChoice
@@ -54,13 +54,17 @@ class Planner:
         """Defaults are spelled out, unless an index is to supply them."""
         return self.config.model_dump(include=set(CorpusChoice.model_fields), exclude_unset=bool(self.config.index))
 
-    def open_models(self, commands: Collection[Command]) -> None:
-        """Learn what kind each model is. Its settings must be flags of some command that runs a model."""
-        flags = {name for command in commands for name in command.settings.model_fields} - {"out", "name"}
+    def open_models(self, commands: Mapping[str, Mapping[str, Command]]) -> None:
+        """Learn what kind each model is. Its settings must be flags of the audits' commands that run a model."""
+        flags = {audit: _model_flags(own.values()) for audit, own in commands.items()}
         for name, given in self.config.models.items():
             with self.checking(f"models.{name}"):
                 settings = _named_as_fields(given)
-                _refuse_unknown(settings, flags)
+                _refuse_unknown(settings, {"model", *flags}.union(*flags.values()))
+                for audit in settings.keys() & flags.keys():
+                    if not isinstance(settings[audit], Mapping):
+                        raise InputError(f"{audit} must hold this model's own settings for that audit.")
+                    _refuse_unknown(_named_as_fields(settings[audit]), flags[audit])
                 options = load_settings(ModelOptions, _of(ModelOptions, settings))
                 try:
                     identity = self.identity(settings["model"], "generate", options)
@@ -155,7 +159,8 @@ class Section:
         }
         shared = planner.config.model_dump(include=set(_SHARED))
         of_model = _named_as_fields(planner.config.models[model]) if model and runs_model else {}
-        layers = shared, defaults or {}, flat, own, of_model
+        for_audit = _named_as_fields(of_model.get(self.audit, {}))
+        layers = shared, defaults or {}, flat, own, _without(of_model, AUDITS), for_audit
         values = {key: value for layer in layers for key, value in layer.items() if key in fields} | dict(fixed or {})
         path = f"{self.audit}/{name}" + (f"-{model}" if model else "")
         out = f"{planner.out}/steps/{path}"
@@ -196,6 +201,15 @@ class Section:
 
 def _named_as_fields(values: Mapping[Any, Any]) -> dict[str, Any]:
     return {str(key).replace("-", "_"): value for key, value in values.items() if value is not None}
+
+
+def _model_flags(commands: Iterable[Command]) -> set[str]:
+    fields = [command.settings.model_fields for command in commands]
+    return {name for own in fields if "model" in own for name in own} - {"model", "name", "out", "spark_conf", *AUDITS}
+
+
+def _without(values: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {key: value for key, value in values.items() if key not in names}
 
 
 def _of(settings: type[ModelOptions], values: Mapping[str, Any]) -> dict[str, Any]:

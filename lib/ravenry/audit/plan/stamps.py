@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -25,12 +26,15 @@ _LOCATION = re.compile(r"PATH|FILE|DIR|PARSED")
 
 
 def locations(config: BaseModel) -> Iterator[str]:
-    """The inputs that a command's settings name."""
+    """The inputs that a command's settings name, with any folder that holds a model or a tokenizer."""
     for name, field in type(config).model_fields.items():
         extra: Any = field.json_schema_extra or {}
-        if name != "out" and _LOCATION.search(extra.get("metavar") or "") and (value := getattr(config, name)):
+        metavar, value = extra.get("metavar") or "", getattr(config, name)
+        if isinstance(value, str) and value.startswith("hf:") and os.path.exists(os.path.expanduser(value[3:])):
+            yield value[3:]
+        elif name != "out" and value and _LOCATION.search(metavar):
             items = value if isinstance(value, list) else [value]
-            yield from (split_name(item)[1] if "=" in extra["metavar"] else item for item in items)
+            yield from (split_name(item)[1] if "=" in metavar else item for item in items)
 
 
 def stamp_of(session: Session, location: str) -> Any:
@@ -43,16 +47,14 @@ def stamp_of(session: Session, location: str) -> Any:
     listing = list_inputs(session, [location], "input")
     if any(table.in_catalog for table in listing.tables):
         return None
-    commits = [max(open_store(session, t.name).names(f"{t.name}/_delta_log"), key=_version) for t in listing.tables]
-    logs = [
-        list_inputs(session, [f"{t.name}/_delta_log/{name}"], "input").files
-        for t, name in zip(listing.tables, commits, strict=True)
-    ]
-    return work_key(listing.files, logs)
+    return work_key(listing.files, [_last_commit(session, table.name) for table in listing.tables])
 
 
-def _version(name: str) -> tuple[bool, str]:
-    return bool(re.fullmatch(r"\d+\.json", name)), name
+def _last_commit(session: Session, table: str) -> str:
+    """The latest entry of a Delta table's log. It holds the time, so a table that was made anew differs too."""
+    store, log = open_store(session, table), f"{table}/_delta_log"
+    name = max((name for name in store.names(log) if re.fullmatch(r"\d+\.json", name)), default=None)
+    return work_key(name, name and store.read(f"{log}/{name}").decode(errors="replace"))
 
 
 class Ledger:
