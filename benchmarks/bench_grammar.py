@@ -18,7 +18,7 @@ from ravenry.grammar.scoring.scorers import Scorer
 from ravenry.grammar.suite.job import run_grammar_make
 from ravenry.runtime.devices import Share
 
-WORKLOADS = {"causal": ("distilbert/distilgpt2", 100), "pll": ("distilbert/distilbert-base-uncased", 20)}
+WORKLOADS = {"causal": ("distilbert/distilgpt2", 100), "pll": ("distilbert/distilbert-base-uncased", 50)}
 """Each method's model, and its pairs per paradigm."""
 TARGET, TOLERANCE = 1.5, 0.001
 PEER_SHARE = 10
