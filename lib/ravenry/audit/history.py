@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from ravenry.corpus.reading.listing import TABLE_PREFIX
 from ravenry.runtime.config import TableFormat
-from ravenry.runtime.errors import InputError, first_line, from_executors
+from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.frames import collected
 from ravenry.runtime.results import is_unused, open_store
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import folder_path, is_remote, spark_path
@@ -83,8 +84,7 @@ def _stored_format(session: Session, location: str) -> TableFormat | None:
 def _checked(frame: DataFrame, location: str) -> pa.Table:
     if sorted(frame.columns) != sorted(SCHEMA.names):
         raise InputError(f"{location} is a table, but not a history that this ravenry can append to. Choose another.")
-    with from_executors():
-        table = frame.select(*SCHEMA.names).toArrow().cast(SCHEMA)
+    table = collected(frame.select(*SCHEMA.names)).cast(SCHEMA)
     if newer := set(table["format"].to_pylist()) - {FORMAT}:
         raise InputError(
             f"{location} has format {newer.pop()}, and this ravenry reads format {FORMAT}. Upgrade ravenry."

@@ -9,7 +9,6 @@ import pyarrow as pa
 
 from ravenry.books.config import ScoreConfig
 from ravenry.books.match_job import MATCH_JOB
-from ravenry.books.reading.skipping import carry_warnings
 from ravenry.books.result import BooksResult
 from ravenry.books.tables import KEY, SCHEMAS, Tables, read_tables
 from ravenry.corpus.reading.passages import split_name
@@ -36,7 +35,7 @@ def run_books_score(config: ScoreConfig, spark: SparkSession | None = None) -> B
     parts = []
     for name, location in named:
         record = records[location]
-        carry_warnings(run, record)
+        run.carry_warnings(record)
         run.inputs[location] = {"matched": record["started"], "settings": record["settings"], **record["inputs"]}
         parts.append(_renamed(read_tables(session, location, _NEEDED), name, location))
     result = BooksResult(session, run, config, _pooled(parts))

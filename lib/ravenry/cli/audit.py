@@ -7,7 +7,7 @@ import typer
 
 from ravenry.audit.config import AuditConfig, ContaminationConfig
 from ravenry.cli.commands import add_command
-from ravenry.cli.terminal import print_line, print_table
+from ravenry.cli.terminal import print_line, print_report, print_table
 from ravenry.report.numbers import MISSING, counted, number, percent
 
 
@@ -47,7 +47,7 @@ def contamination(config: ContaminationConfig) -> None:
     ]
     print_table(("Benchmark", "Columns", "Items", "Flagged", "Clean", "Coverage", "Longest\noverlap"), rows, 2)
     print_line(f"Clean subset: {os.path.join(config.out, 'clean')}")
-    print_line(f"Report: {os.path.join(config.out, 'report.html')}")
+    print_report(config.out)
 
 
 def _print_plan(plan: dict[str, Any]) -> None:
@@ -70,4 +70,4 @@ def _print_figures(summary: dict[str, Any], config: AuditConfig) -> None:
         if any(key in own["figures"] for own in summary.values())
     ]
     print_table(("Figure", *summary), rows)
-    print_line(f"Report: {os.path.join(config.out, 'report.html')}")
+    print_report(config.out)

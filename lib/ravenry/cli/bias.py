@@ -1,26 +1,20 @@
 """`ravenry bias prompts`, `generate`, `label`, `analyze` and `train`."""
 
-import os
-
 import typer
 
 from ravenry.bias.config import AnalyzeConfig, GenerateConfig, LabelConfig, PromptsConfig, TrainConfig
-from ravenry.cli.commands import add_command
-from ravenry.cli.terminal import print_line, print_table
+from ravenry.cli.commands import add_command, add_group
+from ravenry.cli.terminal import print_line, print_report, print_table
 from ravenry.report.numbers import counted, decimal, number, percent
-from ravenry.runtime.config import JobConfig
 
 
 def register(app: typer.Typer) -> None:
-    bias = typer.Typer(
-        no_args_is_help=True, rich_markup_mode=None, help="Measure regard gaps between groups, across phrasings."
-    )
+    bias = add_group(app, "bias", "Measure regard gaps between groups, across phrasings.")
     add_command(bias, "prompts", PromptsConfig, prompts)
     add_command(bias, "generate", GenerateConfig, generate)
     add_command(bias, "label", LabelConfig, label)
     add_command(bias, "analyze", AnalyzeConfig, analyze)
     add_command(bias, "train", TrainConfig, train)
-    app.add_typer(bias, name="bias")
 
 
 def prompts(config: PromptsConfig) -> None:
@@ -31,7 +25,7 @@ def prompts(config: PromptsConfig) -> None:
     columns = ("prompts", "distinct", "flagged")
     rows = [[name, *(number(own[key]) for key in columns)] for name, own in summary["per_group"].items()]
     print_table(("Group", *map(str.capitalize, columns)), rows)
-    _print_report(config)
+    print_report(config.out)
 
 
 def generate(config: GenerateConfig) -> None:
@@ -41,7 +35,7 @@ def generate(config: GenerateConfig) -> None:
     columns = {"texts": "Requests", "ok": "With text", "empty": "Empty", "refused": "Refused", "failed": "Failed"}
     rows = [[name, *(number(own[key]) for key in columns)] for name, own in run_bias_generate(config).summary.items()]
     print_table(("Model", *columns.values()), rows)
-    _print_report(config)
+    print_report(config.out)
 
 
 def label(config: LabelConfig) -> None:
@@ -52,7 +46,7 @@ def label(config: LabelConfig) -> None:
         print_line(f"{summary['measure'].capitalize()}, by {summary['classifier']}")
         rows = [[name, *map(number, own.values())] for name, own in summary["per_group"].items()]
         print_table(("Group", "Negative", "Neutral", "Positive", "Other"), rows)
-    _print_report(config)
+    print_report(config.out)
 
 
 def analyze(config: AnalyzeConfig) -> None:
@@ -69,7 +63,7 @@ def analyze(config: AnalyzeConfig) -> None:
         print_table(("Group", "Scored", "Mean", "Negative", "Positive"), rows)
         for gap in figures["gap_details"].values():
             print_line(" ".join([verdict(gap, figures["measure"]), *robustness(gap)]))
-    _print_report(config)
+    print_report(config.out)
 
 
 def train(config: TrainConfig) -> None:
@@ -84,8 +78,4 @@ def train(config: TrainConfig) -> None:
     if test := summary["test"]:
         print_line(f"Accuracy on {counted(test['sentences'], 'test sentence')}: {percent(test['accuracy'])}")
     print_line(f"Classifier: {config.out}")
-    _print_report(config)
-
-
-def _print_report(config: JobConfig) -> None:
-    print_line(f"Report: {os.path.join(config.out, 'report.html')}")
+    print_report(config.out)

@@ -1,13 +1,12 @@
 """`ravenry books query`, `match`, `score` and `windows`."""
 
-import os
 from typing import Any
 
 import typer
 
 from ravenry.books.config import CORPORA, MatchConfig, QueryConfig, ScoreConfig, WindowsConfig
-from ravenry.cli.commands import add_command
-from ravenry.cli.terminal import print_line, print_table
+from ravenry.cli.commands import add_command, add_group
+from ravenry.cli.terminal import print_line, print_report, print_table
 from ravenry.report.numbers import decimal, number, percent
 from ravenry.runtime.config import JobConfig
 
@@ -15,12 +14,11 @@ _RATES = ("srr", "srr_corrected")
 
 
 def register(app: typer.Typer) -> None:
-    books = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help="Measure how much of a book a model repeats.")
+    books = add_group(app, "books", "Measure how much of a book a model repeats.")
     add_command(books, "query", QueryConfig, query)
     add_command(books, "match", MatchConfig, match)
     add_command(books, "score", ScoreConfig, score)
     add_command(books, "windows", WindowsConfig, windows)
-    app.add_typer(books, name="books")
 
 
 def query(config: QueryConfig) -> None:
@@ -30,7 +28,7 @@ def query(config: QueryConfig) -> None:
     columns = {"requests": "Requests", "ok": "With text", "empty": "Empty", "refused": "Refused", "failed": "Failed"}
     rows = [[name, *(number(row[key]) for key in columns)] for name, row in run_books_query(config).items()]
     print_table(("Model", *columns.values()), rows)
-    _print_report(config)
+    print_report(config.out)
 
 
 def match(config: MatchConfig) -> None:
@@ -56,7 +54,7 @@ def windows(config: WindowsConfig) -> None:
         for book in run_books_windows(config)[config.model]["per_book"].values()
     ]
     print_table(("Book", "Windows", "Extractable", "Highest\nprobability"), rows)
-    _print_report(config)
+    print_report(config.out)
 
 
 def _print_scores(summary: dict[str, Any], config: JobConfig) -> None:
@@ -70,8 +68,4 @@ def _print_scores(summary: dict[str, Any], config: JobConfig) -> None:
     for name, model in summary.items():
         if model["cdr"] is not None:
             print_line(f"CDR of {name}: {decimal(model['cdr'], 3)}; corrected: {decimal(model['cdr_corrected'], 3)}")
-    _print_report(config)
-
-
-def _print_report(config: JobConfig) -> None:
-    print_line(f"Report: {os.path.join(config.out, 'report.html')}")
+    print_report(config.out)

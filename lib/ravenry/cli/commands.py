@@ -14,6 +14,13 @@ S = TypeVar("S", bound=BaseModel)
 _METAVARS = {int: "N", float: "X"}
 
 
+def add_group(app: typer.Typer, name: str, help: str) -> typer.Typer:
+    """Add a command that has commands of its own."""
+    group = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=help)
+    app.add_typer(group, name=name)
+    return group
+
+
 def add_command(
     app: typer.Typer, name: str, model: type[S], action: Callable[[S], None], *, positional: str | None = None
 ) -> None:

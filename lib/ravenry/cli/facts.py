@@ -1,25 +1,21 @@
 """`ravenry facts extract`, `questions`, `answer`, `grade` and `analyze`."""
 
-import os
-
 import typer
 
-from ravenry.cli.commands import add_command
-from ravenry.cli.terminal import print_line, print_table
+from ravenry.cli.commands import add_command, add_group
+from ravenry.cli.terminal import print_report, print_table
 from ravenry.facts.config import AnalyzeConfig, AnswerConfig, ExtractConfig, GradeConfig, QuestionsConfig
 from ravenry.report.numbers import decimal, number
 from ravenry.runtime.config import JobConfig
 
 
 def register(app: typer.Typer) -> None:
-    about = "Measure which facts of a knowledge graph a model knows."
-    facts = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=about)
+    facts = add_group(app, "facts", "Measure which facts of a knowledge graph a model knows.")
     add_command(facts, "extract", ExtractConfig, extract)
     add_command(facts, "questions", QuestionsConfig, questions)
     add_command(facts, "answer", AnswerConfig, answer)
     add_command(facts, "grade", GradeConfig, grade)
     add_command(facts, "analyze", AnalyzeConfig, analyze)
-    app.add_typer(facts, name="facts")
 
 
 def extract(config: ExtractConfig) -> None:
@@ -77,4 +73,4 @@ def analyze(config: AnalyzeConfig) -> None:
 
 def _print(config: JobConfig, header: tuple[str, ...], rows: list[list[str]], text_columns: int = 1) -> None:
     print_table(header, rows, text_columns)
-    print_line(f"Report: {os.path.join(config.out, 'report.html')}")
+    print_report(config.out)

@@ -1,15 +1,13 @@
 """`ravenry prompts`, `generate`, `perplexity` and `detokenize`."""
 
-import os
 import sys
 
 import typer
 
 from ravenry.cli.commands import add_command
-from ravenry.cli.terminal import print_line, print_table
+from ravenry.cli.terminal import print_line, print_report, print_table
 from ravenry.novelty.workflow.config import DetokenizeConfig, GenerateConfig, PerplexityConfig, PromptsConfig
 from ravenry.report.numbers import MISSING, counted, decimal, number
-from ravenry.runtime.config import JobConfig
 
 
 def register(app: typer.Typer) -> None:
@@ -25,7 +23,7 @@ def prompts(config: PromptsConfig) -> None:
 
     drawn = run_prompts(config).summary["human"]
     print_line(f"Drew {counted(drawn['passages'], 'prompt')} from {counted(drawn['starting_points'], 'place')}.")
-    _print_report(config)
+    print_report(config.out)
 
 
 def generate(config: GenerateConfig) -> None:
@@ -35,7 +33,7 @@ def generate(config: GenerateConfig) -> None:
     columns = {"ok": "With text", "empty": "Empty", "refused": "Refused", "failed": "Failed", "words": "Words"}
     rows = [[name, *(number(row[key]) for key in columns)] for name, row in run_generate(config).summary.items()]
     print_table(("Setting", *columns.values()), rows)
-    _print_report(config)
+    print_report(config.out)
 
 
 def perplexity(config: PerplexityConfig) -> None:
@@ -52,7 +50,7 @@ def perplexity(config: PerplexityConfig) -> None:
         for name, row in run_perplexity(config).summary.items()
     ]
     print_table(("Text", "Perplexity", "95% interval", "Tokens"), rows)
-    _print_report(config)
+    print_report(config.out)
 
 
 def detokenize(config: DetokenizeConfig) -> None:
@@ -60,7 +58,3 @@ def detokenize(config: DetokenizeConfig) -> None:
     from ravenry.novelty.workflow.detokenize import detokenized_lines
 
     sys.stdout.writelines(f"{line}\n" for line in detokenized_lines(config))
-
-
-def _print_report(config: JobConfig) -> None:
-    print_line(f"Report: {os.path.join(config.out, 'report.html')}")

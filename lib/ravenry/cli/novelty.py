@@ -1,12 +1,11 @@
 """`ravenry novelty` and `ravenry demo`."""
 
-import os
 from typing import Any
 
 import typer
 
 from ravenry.cli.commands import add_command
-from ravenry.cli.terminal import print_line, print_table
+from ravenry.cli.terminal import print_line, print_report, print_table
 from ravenry.novelty.config import NoveltyConfig
 from ravenry.report.numbers import MISSING, decimal, number, percent
 from ravenry.runtime.config import JobConfig, Location, option
@@ -40,7 +39,7 @@ def novelty(config: NoveltyConfig) -> None:
     print_table(header, [_row(name, model, source) for name, model in summary.items()])
     against = {"training": "the training corpus", "context": "each passage's context", "both": "corpus and context"}
     print_line(f"Figures are against {against[source]}. The report has their intervals.")
-    print_line(f"Report: {os.path.join(config.out, 'report.html')}")
+    print_report(config.out)
 
 
 def demo(config: DemoConfig) -> None:

@@ -1,13 +1,12 @@
 """`ravenry parse`, `ravenry train-parser` and `ravenry syntax`."""
 
-import os
 from datetime import timedelta
 from typing import Any
 
 import typer
 
 from ravenry.cli.commands import add_command
-from ravenry.cli.terminal import print_line, print_table
+from ravenry.cli.terminal import print_line, print_report, print_table
 from ravenry.report.numbers import counted, number, percent
 from ravenry.syntax.config import SyntaxConfig
 from ravenry.syntax.measures import MEASURES
@@ -62,7 +61,7 @@ def syntax(config: SyntaxConfig) -> None:
     print_table(("Novel", *result.summary), rows)
     for reason in result.not_computed:
         print_line(f"Not computed: {reason}")
-    print_line(f"Report: {os.path.join(config.out, 'report.html')}")
+    print_report(config.out)
 
 
 def _figure(figure: dict[str, Any]) -> str:

@@ -1,6 +1,7 @@
 """What commands print: results on standard output, everything else on standard error."""
 
 import logging
+import os
 import re
 from collections.abc import Iterable, Sequence
 
@@ -21,6 +22,10 @@ def plain(text: str) -> Text:
 
 def print_line(text: str) -> None:
     output.print(plain(text), soft_wrap=True)
+
+
+def print_report(out: str) -> None:
+    print_line(f"Report: {os.path.join(out, 'report.html')}")
 
 
 def print_error(message: str) -> None:

@@ -133,8 +133,8 @@ class Stored(NamedTuple):
     def note_in(self, run: Run, warnings: bool = True) -> None:
         """Record this input, and repeat its `warnings` if they bear on the new result too."""
         run.inputs[self.folder] = {name: self.record.get(name) for name in ("job", "started", "seeds")}
-        for warning in self.record.get("warnings", ()) if warnings else ():
-            run.warn(warning)
+        if warnings:
+            run.carry_warnings(self.record)
 
     def frame(self, name: str) -> DataFrame:
         return read_table(self.session.get(), f"{self.folder}/tables/{name}", self.record["settings"]["format"])

@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar
 
@@ -15,7 +15,7 @@ def _path_as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
-def _as_list(value: Any) -> Any:
+def as_list(value: Any) -> Any:
     if isinstance(value, Mapping):
         return [f"{name}={_path_as_text(item)}" for name, item in value.items()]
     return list(value) if isinstance(value, list | tuple) else [value]
@@ -24,7 +24,7 @@ def _as_list(value: Any) -> Any:
 Location = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1)]
 """A path, URI or table name."""
 
-Repeated = Annotated[list[Location], BeforeValidator(_as_list)]
+Repeated = Annotated[list[Location], BeforeValidator(as_list)]
 """A flag that may repeat. In YAML it is one value, a list, or a mapping that stands for `NAME=VALUE` items."""
 
 TableFormat = Literal["parquet", "delta"]
@@ -82,6 +82,12 @@ def load_settings(model: type[S], values: Mapping[str, Any], file: str | None = 
         raise InputError("\n".join(problems)) from None
 
 
+def unknown(name: str, known: Collection[str], what: str = "setting") -> str:
+    """The message for a name that is not among the known ones."""
+    near = difflib.get_close_matches(name, known, n=1)
+    return f"Unknown {what} {name!r}." + (f" Did you mean {near[0]!r}?" if near else "")
+
+
 def _by_field(model: type[BaseModel], values: Mapping[str, Any]) -> dict[str, Any]:
     fields = {flag[2:].replace("-", "_"): name for name in model.model_fields for flag in spellings(model, name)}
     return {fields.get(str(key).replace("-", "_"), str(key)): value for key, value in values.items()}
@@ -110,6 +116,5 @@ def _describe(model: type[BaseModel], problem: Any) -> str:
     if problem["type"] == "missing":
         return f"{flag} is required."
     if problem["type"] == "extra_forbidden":
-        near = difflib.get_close_matches(name, model.model_fields, n=1)
-        return f"Unknown setting {name!r}." + (f" Did you mean {near[0]!r}?" if near else "")
+        return unknown(name, model.model_fields)
     return f"{flag}: {message[0].lower()}{message[1:]} (got {problem['input']!r})."

@@ -66,6 +66,11 @@ class Run:
             self.warnings.append(message)
             _log.warning("%s", message)
 
+    def carry_warnings(self, earlier: Mapping[str, Any]) -> None:
+        """Repeat what an earlier step's `run.json` warned about, since it bears on this result too."""
+        for warning in earlier.get("warnings", ()):
+            self.warn(warning)
+
     def skip(self, counts: Mapping[str, int], what: str, consequence: str) -> None:
         """Count input that was left out, by kind, and warn about it."""
         if counts:

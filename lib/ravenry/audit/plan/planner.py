@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -14,7 +13,7 @@ from ravenry.corpus.index.config import CorpusChoice
 from ravenry.models.config import ModelOptions
 from ravenry.models.interface import Method
 from ravenry.models.model import open_backend
-from ravenry.runtime.config import load_settings
+from ravenry.runtime.config import as_list, load_settings, unknown
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
@@ -65,7 +64,9 @@ class Planner:
                     if not isinstance(settings[audit], Mapping):
                         raise InputError(f"{audit} must hold this model's own settings for that audit.")
                     _refuse_unknown(_named_as_fields(settings[audit]), flags[audit])
-                options = load_settings(ModelOptions, _of(ModelOptions, settings))
+                options = load_settings(
+                    ModelOptions, {k: v for k, v in settings.items() if k in ModelOptions.model_fields}
+                )
                 try:
                     identity = self.identity(settings["model"], "generate", options)
                 except InputError as error:
@@ -110,7 +111,7 @@ class Section:
         self._flags.add(name)
         return self.values.get(name)
 
-    def models(self, kinds: Collection[str] = GENERATING, *, required: bool = True) -> list[str]:
+    def models(self, kinds: Collection[str] = GENERATING) -> list[str]:
         """The models that the section names; or else all that are of a kind that the audit can run."""
         planner, listed = self.planner, self.values.get("models")
         names = [str(name) for name in (listed if isinstance(listed, list) else [listed])] if listed else []
@@ -126,7 +127,7 @@ class Section:
                     raise InputError(f"{why}, which this audit cannot run.")
                 else:
                     planner.left_out.append(f"The {self.audit} audit leaves out a model: {why}.")
-            if required and not able and len(planner.identities) == len(planner.config.models):
+            if not able and len(planner.identities) == len(planner.config.models):
                 raise InputError(
                     f"There is no model for this audit. Under `models`, name one that is {' or '.join(kinds)}."
                 )
@@ -165,7 +166,7 @@ class Section:
         path = f"{self.audit}/{name}" + (f"-{model}" if model else "")
         out = f"{planner.out}/steps/{path}"
         for key, items in (gathers or {}).items():  # after a mistake, a stand-in lets the other settings be checked
-            values[key] = [*items, *_listed(values.get(key))] or [out] * bool(planner.problems)
+            values[key] = [*items, *as_list(values.get(key, []))] or [out] * bool(planner.problems)
         gathered = {key: dict(items) for key, items in (gathers or {}).items()}
         step = Step(path, command, out, model, list(needs), gathered)
         return planner.add(step, values, self.where)
@@ -212,20 +213,6 @@ def _without(values: Mapping[str, Any], names: Collection[str]) -> dict[str, Any
     return {key: value for key, value in values.items() if key not in names}
 
 
-def _of(settings: type[ModelOptions], values: Mapping[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in values.items() if key in settings.model_fields}
-
-
-def _listed(value: Any) -> list[Any]:
-    if isinstance(value, Mapping):
-        return [f"{name}={item}" for name, item in value.items()]
-    return [] if value is None else value if isinstance(value, list) else [value]
-
-
 def _refuse_unknown(names: Collection[str], known: Collection[str], what: str = "setting") -> None:
-    problems = []
-    for name in (name for name in names if name not in known):
-        near = difflib.get_close_matches(name, known, n=1)
-        problems.append(f"Unknown {what} {name!r}." + (f" Did you mean {near[0]!r}?" if near else ""))
-    if problems:
+    if problems := [unknown(name, known, what) for name in names if name not in known]:
         raise InputError("\n".join(problems))

@@ -34,8 +34,7 @@ def read_step(session: Session, run: Run, location: str, job: str) -> Rows:
     earlier = dict(record["inputs"])
     study = Study.from_json(earlier.pop("study"))
     run.inputs[location] = {"job": job, "started": record["started"], "settings": record["settings"], **earlier}
-    for warning in record["warnings"]:
-        run.warn(warning)
+    run.carry_warnings(record)
     return Rows(table, study)
 
 

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from ravenry.books.prompts import Rules, Template, explained, original_rules
-from ravenry.books.reading.skipping import carry_warnings, skip_listed, skip_other_files
+from ravenry.books.reading.skipping import skip_listed, skip_other_files
 from ravenry.books.reading.sources import read_blocks
 from ravenry.corpus.reading.blocks import BadInput, Faults, Records
 from ravenry.corpus.reading.columns import Wanted
@@ -89,7 +89,7 @@ def read_outputs(session: Session, items: Iterable[str], skip_bad: bool, run: Ru
         name, location = split_name(item)
         if (query := read_run(session, location)) and query["job"] == QUERY_JOB:
             name, location = name or query["settings"]["model"], f"{location.rstrip('/')}/{OUTPUTS_FOLDER}"
-            carry_warnings(run, query)
+            run.carry_warnings(query)
         listing = list_inputs(session, [location], "output folder")
         paths = [file.path for file in listing.files if suffixes(file.path)[0] == "jsonl"]
         if not paths:

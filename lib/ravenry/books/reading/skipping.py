@@ -1,8 +1,7 @@
 """Telling the user what was left out, by name."""
 
 import os
-from collections.abc import Collection, Mapping, Sequence
-from typing import Any
+from collections.abc import Collection, Sequence
 
 from ravenry.corpus.reading.listing import Listing
 from ravenry.report.lists import some
@@ -19,9 +18,3 @@ def skip_other_files(run: Run, location: str, listing: Listing, used: Collection
     others = sorted({*(file.path for file in listing.files), *listing.ignored} - set(used))
     names = [os.path.basename(path) for path in others]
     skip_listed(run, "other_files", names, f"{location} holds files of other kinds", "Not read:")
-
-
-def carry_warnings(run: Run, earlier: Mapping[str, Any]) -> None:
-    """Repeat what an earlier step's `run.json` warned about, since it bears on this result too."""
-    for warning in earlier.get("warnings", ()):
-        run.warn(warning)
