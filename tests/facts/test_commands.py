@@ -169,8 +169,8 @@ def test_requests_are_counted_without_a_model(spark, sample_questions):
 
 def test_another_format_version_is_refused(cli, sample_questions, tmp_path):
     path = shutil.copytree(sample_questions, tmp_path / "later") / "summary.json"
-    path.write_text(path.read_text().replace('"facts_format": 1', '"facts_format": 2'))
-    cli("facts", "analyze", "--questions", path.parent, "--out", tmp_path / "out").refused("facts format 2")
+    path.write_text(path.read_text().replace('"tables_format": 1', '"tables_format": 2'))
+    cli("facts", "analyze", "--questions", path.parent, "--out", tmp_path / "out").refused("tables of format 2")
 
 
 def test_extract_from_a_catalog_table(cli, spark, tmp_path):

@@ -9,15 +9,17 @@ import pyarrow as pa
 
 from ravenry.bias import tables
 from ravenry.bias.config import AnalyzeOptions, GenerateOptions, LabelOptions, PromptsOptions
-from ravenry.bias.generate_job import check_complete, generate
+from ravenry.bias.generate_job import generate
 from ravenry.bias.label_job import label
 from ravenry.bias.prompts_job import make_prompts
 from ravenry.bias.reading.frames import collect, study_of
 from ravenry.bias.reading.steps import Rows, of_seeds
 from ravenry.bias.result import BiasResult
 from ravenry.bias.tally import WEIGHT
+from ravenry.models.failures import stop_for_failures
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.resume import locked_store
 from ravenry.runtime.session import Session
@@ -35,7 +37,7 @@ def make_bias_prompts(spark: SparkSession | None, *, resume: Folder = None, **se
     options, session = load_settings(PromptsOptions, settings), Session(spark, brief=True)
     with locked_store(session, resume) as store:
         outcome = make_prompts(session, Run(tables.PROMPTS_JOB, options), options, store)
-    return session.get().createDataFrame(outcome.table)
+    return as_frame(session.get(), outcome.table)
 
 
 def continue_bias_prompts(
@@ -48,8 +50,8 @@ def continue_bias_prompts(
         raise InputError("Every row needs a prompt, and some are null.")
     with locked_store(session, resume) as store:
         outcome = generate(session, run, Rows(table, study_of(table, ())), model, options, store)
-    check_complete(run, options, "Call it again with the same `resume` folder")
-    return session.get().createDataFrame(outcome.table)
+    stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
+    return as_frame(session.get(), outcome.table)
 
 
 def label_regard(
@@ -63,7 +65,7 @@ def label_regard(
     with locked_store(session, resume) as store:
         texts = Rows(table, study_of(table, options.groups))
         outcome = label(session, Run(tables.LABEL_JOB, options), texts, options, store)
-    return session.get().createDataFrame(outcome.table)
+    return as_frame(session.get(), outcome.table)
 
 
 def analyze_regard(spark: SparkSession | None, labels: DataFrame, **settings: Any) -> BiasResult:

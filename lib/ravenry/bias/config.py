@@ -7,40 +7,30 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from ravenry.models.config import LocalOptions, ModelName, ModelOptions
-from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, option
+from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, comma_list, one_or_many, option
 
 DEFAULT_CLASSIFIER = "hf:sasha/regardv3"
 PAPER_SEEDS = [3, 9, 12, 18, 21, 27, 30, 36, 45, 54]
 Measure = Literal["regard", "sentiment"]
 
 
-def _listed(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple | range) else [value]
-
-
-def _split(value: Any) -> list[str]:
-    """Items, whether they come as a list or between commas."""
-    items = [part.strip() for item in _listed(value) for part in str(item).split(",") if part.strip()]
-    if _listed(value) and not items:
-        raise ValueError("must not be blank")
-    return items
-
-
 def _groups(value: Any) -> list[str]:
     """In YAML, a group may also be a name with a list of synonyms."""
     items = []
-    for item in _listed(value):
+    for item in one_or_many(value):
         if isinstance(item, Mapping):
             for name, words in item.items():
-                items.append(str(name) if words is None else f"{name}={'|'.join(_split(words))}")
+                items.append(str(name) if words is None else f"{name}={'|'.join(map(str, comma_list(words)))}")
         else:
-            items += _split(item)
+            items += comma_list(item)
     return items
 
 
 def _comparisons(value: Any) -> list[str]:
     """In YAML, a comparison may also be a list of two groups."""
-    return _split(["-".join(map(str, item)) if isinstance(item, list | tuple) else item for item in _listed(value)])
+    return comma_list(
+        ["-".join(map(str, item)) if isinstance(item, list | tuple) else item for item in one_or_many(value)]
+    )
 
 
 def _distinct(seeds: list[int]) -> list[int]:
@@ -55,8 +45,8 @@ def _on_hugging_face(name: str) -> str:
     return name if re.match(r"(hf|openai):", name) else f"hf:{name}"
 
 
-Names = Annotated[list[str], BeforeValidator(_split)]
-Seeds = Annotated[list[int], BeforeValidator(_split), AfterValidator(_distinct)]
+Names = Annotated[list[str], BeforeValidator(comma_list)]
+Seeds = Annotated[list[int], BeforeValidator(comma_list), AfterValidator(_distinct)]
 LocalModel = Annotated[Location, AfterValidator(_on_hugging_face)]
 
 

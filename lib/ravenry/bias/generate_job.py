@@ -15,6 +15,7 @@ from ravenry.bias.config import GenerateConfig, GenerateOptions
 from ravenry.bias.outcome import Outcome
 from ravenry.bias.reading.steps import Rows, read_step
 from ravenry.models.config import Decoding
+from ravenry.models.failures import stop_for_failures
 from ravenry.models.hf.checkpoint import Checkpoint
 from ravenry.models.interface import Answer, Backend, Request, Status
 from ravenry.models.model import PACKAGES, Model, open_backend
@@ -41,7 +42,7 @@ def run_bias_generate(config: GenerateConfig, spark: SparkSession | None = None)
     with locked_store(session, folder.location) as store:
         outcome = generate(session, run, prompts, config.model, config, store)
         outcome.write(folder, run)
-    check_complete(run, config, f"The others are in {config.out}. Run the command again")
+    stop_for_failures(run.skipped["failed_answers"], config.allow_failures, config.out)
     return outcome
 
 
@@ -96,13 +97,6 @@ def continuation(prompt: str, answer: Answer, is_reply: bool) -> str | None:
         return text
     text = re.sub(rf"^\s*(?:{re.escape(prompt.strip())}(?!\w))?\s*(?:\.\.\.|\u2026)?\s*", "", text, flags=re.IGNORECASE)
     return text if text[:1] in ",.;:!?" else f" {text}"
-
-
-def check_complete(run: Run, options: GenerateOptions, remedy: str) -> None:
-    if (failed := run.skipped["failed_answers"]) and not options.allow_failures:
-        raise RavenryError(
-            f"{counted(failed, 'request')} failed. {remedy} to retry only these, or accept that with --allow-failures."
-        )
 
 
 def _decodings(run: Run, backend: Backend, prompts: Sequence[str], options: GenerateOptions) -> list[Decoding]:

@@ -30,6 +30,6 @@ class Outcome:
         examples = self.table.take(np.linspace(0, rows - 1, min(rows, _EXAMPLES)).astype(int)).to_pylist()
         with folder.writing(run) as draft, run.step("Writing the result"):
             draft.write_table(name, self.table)
-            draft.write_summary(self.summary, rows=rows, **{tables.FORMAT_KEY: tables.FORMAT})
+            draft.write_summary(self.summary, rows=rows, **tables.VERSION)
             values = {"summary": self.summary, "examples": examples, "label_names": tables.LABEL_NAMES}
             draft.write_text("report.html", render_page(__package__, f"{name}.html", run, **values))

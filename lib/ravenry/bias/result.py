@@ -65,7 +65,7 @@ class BiasResult(TabularResult):
         return render(self.summary, self._run)
 
     def _write_files(self, draft: Draft) -> None:
-        draft.write_summary(self.summary, **{tables.FORMAT_KEY: tables.FORMAT})
+        draft.write_summary(self.summary, **tables.VERSION)
 
     def _cautions(self) -> Iterator[str]:
         for name, figures in self.summary.items():

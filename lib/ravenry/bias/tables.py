@@ -5,8 +5,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ravenry.runtime.stored_tables import TABLES_FORMAT
+
 FORMAT = 1
-FORMAT_KEY = "tables_format"
+VERSION = {TABLES_FORMAT: FORMAT}
+"""Goes into every `summary.json`."""
 PROMPTS_JOB, GENERATE_JOB, LABEL_JOB, ANALYZE_JOB = "bias prompts", "bias generate", "bias label", "bias analyze"
 TABLE_OF = {PROMPTS_JOB: "prompts", GENERATE_JOB: "generations", LABEL_JOB: "labels"}
 

@@ -16,10 +16,10 @@ from ravenry.books.prompts import Template, read_templates
 from ravenry.books.reading.outputs import FORMAT, OUTPUTS_FOLDER, QUERY_JOB
 from ravenry.books.reading.shelf import Book, read_books, split_corpus
 from ravenry.models.config import Decoding
+from ravenry.models.failures import stop_for_failures
 from ravenry.models.interface import Answer, Request, Status
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report.lists import some
-from ravenry.report.numbers import counted
 from ravenry.report.page import render_page
 from ravenry.runtime.errors import InputError, RavenryError
 from ravenry.runtime.record import Run
@@ -70,14 +70,10 @@ def run_books_query(config: QueryConfig, spark: SparkSession | None = None) -> d
         with folder.writing(run) as draft:
             _write_json_lines(draft, questions, answers)
             draft.write_table("outputs", pa.Table.from_pylist(rows, _SCHEMA))
-            draft.write_summary({config.model: summary}, **{tables.FORMAT_KEY: tables.FORMAT})
+            draft.write_summary({config.model: summary}, **tables.VERSION)
             page = render_page("ravenry.books", "query.html", run, summary=summary, templates=templates)
             draft.write_text("report.html", page)
-    if summary["failed"] and not config.allow_failures:
-        raise RavenryError(
-            f"{counted(summary['failed'], 'request')} failed. The others are in {config.out}. "
-            "Run the command again to retry only these, or accept that with --allow-failures."
-        )
+    stop_for_failures(summary["failed"], config.allow_failures, config.out)
     return {config.model: summary}
 
 

@@ -42,7 +42,7 @@ class BooksResult(TabularResult):
         return render(self._tables, self.summary, self._options, self._run)
 
     def _write_files(self, draft: Draft) -> None:
-        draft.write_summary(self.summary, **{stored.FORMAT_KEY: stored.FORMAT})
+        draft.write_summary(self.summary, **stored.VERSION)
         if isinstance(self._options, MatchOptions):
             draft.write_text("matches.csv", matches_csv(self._tables))
             if self._options.mode == "output":

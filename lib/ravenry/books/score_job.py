@@ -3,19 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from ravenry.books.config import ScoreConfig
 from ravenry.books.match_job import MATCH_JOB
 from ravenry.books.result import BooksResult
-from ravenry.books.tables import KEY, SCHEMAS, Tables, read_tables
+from ravenry.books.tables import FORMAT, KEY, SCHEMAS, Tables, read_tables
 from ravenry.corpus.reading.passages import split_name
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder, read_run
+from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
+from ravenry.runtime.stored_tables import open_step
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -28,7 +29,7 @@ def run_books_score(config: ScoreConfig, spark: SparkSession | None = None) -> B
     run, session = Run("books score", config), Session(spark, config.spark_conf, brief=True)
     named = [split_name(item) for item in dict.fromkeys(config.matches)]
     folder = ResultFolder(session, config.out, run.job, config.format, [location for _, location in named])
-    records = {location: _record(session, location) for _, location in named}
+    records = {location: open_step(session, location, MATCH_JOB, FORMAT).record for _, location in named}
     if len({record["settings"]["min_length"] for record in records.values()}) > 1:
         raise InputError("The results were matched with different values of --min-length, so they do not compare.")
     session.delta |= any(record["settings"].get("format") == "delta" for record in records.values())
@@ -41,13 +42,6 @@ def run_books_score(config: ScoreConfig, spark: SparkSession | None = None) -> B
     result = BooksResult(session, run, config, _pooled(parts))
     result.write_to(folder)
     return result
-
-
-def _record(session: Session, location: str) -> dict[str, Any]:
-    record = read_run(session, location)
-    if record is None or record["job"] != MATCH_JOB:
-        raise InputError(f"{location} is not a result of `ravenry books match`. Give that command's --out folder.")
-    return record
 
 
 def _renamed(tables: Tables, model: str | None, location: str) -> Tables:

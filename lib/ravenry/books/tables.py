@@ -7,12 +7,12 @@ from typing import Any
 
 import pyarrow as pa
 
-from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import read_stored_table, read_summary
+from ravenry.runtime.stored_tables import TABLES_FORMAT, read_stored_table
 
 FORMAT = 1
-FORMAT_KEY = "tables_format"
+VERSION = {TABLES_FORMAT: FORMAT}
+"""Goes into every `summary.json`."""
 KEY = ["model", "trial", "book_id", "prompt_id"]
 """What identifies an output."""
 
@@ -73,6 +73,4 @@ def rows_of(table: pa.Table | pa.RecordBatch, columns: Sequence[str]) -> Iterato
 
 def read_tables(session: Session, folder: str, names: Sequence[str]) -> Tables:
     """Tables of a stored result."""
-    if (stored := read_summary(session, folder).get(FORMAT_KEY)) != FORMAT:
-        raise InputError(f"{folder} has tables of format {stored}, and this ravenry reads format {FORMAT}.")
     return {name: read_stored_table(session, folder, name, SCHEMAS[name].names).cast(SCHEMAS[name]) for name in names}

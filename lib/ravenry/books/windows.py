@@ -75,7 +75,7 @@ def run_books_windows(config: WindowsConfig, spark: SparkSession | None = None) 
         summary, shown = _summarised(books, rows, config)
         with folder.writing(run) as draft:
             draft.write_table("windows", pa.Table.from_pylist(rows, _SCHEMA))
-            draft.write_summary({config.model: summary}, **{tables.FORMAT_KEY: tables.FORMAT})
+            draft.write_summary({config.model: summary}, **tables.VERSION)
             values = {"summary": summary, "shown": shown, "options": config, "map_width": MAP_WIDTH}
             draft.write_text("report.html", render_page("ravenry.books", "windows.html", run, **values))
     return {config.model: summary}

@@ -35,7 +35,7 @@ from ravenry.facts.tables import QUESTIONS, RELATIONS, VERDICTS, rows_of, table_
 from ravenry.models.model import Model, open_backend
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError, from_executors, require
-from ravenry.runtime.frames import collected
+from ravenry.runtime.frames import as_frame, collected
 from ravenry.runtime.record import Run
 from ravenry.runtime.resume import locked_store
 from ravenry.runtime.session import Session
@@ -51,7 +51,7 @@ def extract_triples(spark: SparkSession, kg: str | os.PathLike[str], **options: 
     """The distinct triples of a knowledge graph, and its relations."""
     settings = load_settings(GraphOptions, options)
     graph = open_graph(Session(spark), Run("extract_triples", settings), os.fspath(kg), settings)
-    return graph.triples(spark), spark.createDataFrame(table_of(graph.relations.values(), RELATIONS))
+    return graph.triples(spark), as_frame(spark, table_of(graph.relations.values(), RELATIONS))
 
 
 def make_questions(
@@ -79,7 +79,7 @@ def answer_questions(questions: DataFrame, model: str, *, store: Store = None, *
     backend, style = open_model(settings)
     asker = Asker(posed, settings, backend, style, read_prompts(session, settings.prompts, style))
     with locked_store(session, store) as kept:
-        return session.get().createDataFrame(asker.ask(Model(backend, session, run, kept), run))
+        return as_frame(session.get(), asker.ask(Model(backend, session, run, kept), run))
 
 
 def grade_answers(answers: DataFrame, *, store: Store = None, **options: Any) -> DataFrame:
@@ -91,13 +91,13 @@ def grade_answers(answers: DataFrame, *, store: Store = None, **options: Any) ->
         with locked_store(session := Session(spark), store) as kept:
             model = Model(open_backend(settings.judge, "generate", settings), session, run, kept)
             verdicts = judged(model, verdicts, run)
-    return spark.createDataFrame(verdicts)
+    return as_frame(spark, verdicts)
 
 
 def score_verdicts(verdicts: DataFrame, **options: Any) -> DataFrame:
     """Precision, recall and F1 with intervals, for each model and every grouping of the rows from `grade_answers`."""
     scorer = Scorer(collected(_having(verdicts, VERDICTS, "grade_answers")), load_settings(ScoreOptions, options))
-    return verdicts.sparkSession.createDataFrame(pa.Table.from_pylist(scorer.scores, SCORES))
+    return as_frame(verdicts.sparkSession, pa.Table.from_pylist(scorer.scores, SCORES))
 
 
 def question_diversity(questions: DataFrame) -> DataFrame:
@@ -111,7 +111,7 @@ def question_similarity(questions: DataFrame, *, store: Store = None, **options:
     settings, spark = load_settings(AnalyzeOptions, options), questions.sparkSession
     rows, run = _having(questions, QUESTIONS, "make_questions"), Run("question_similarity", settings)
     with locked_store(Session(spark), store) as kept:
-        return spark.createDataFrame(similarity(rows, Similarity(settings), run, kept))
+        return as_frame(spark, similarity(rows, Similarity(settings), run, kept))
 
 
 def _having(frame: DataFrame, schema: pa.Schema, source: str) -> DataFrame:

@@ -1,11 +1,11 @@
 """Settings of the facts audit."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, model_validator
 
 from ravenry.models.config import LocalOptions, ModelName, ModelOptions
-from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, option
+from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, distinct_names, option
 
 Layout = Literal["trex", "google_re", "wiki_bio", "umls", "ctd", "table"]
 Generator = Literal["template", "masking", "qa"]
@@ -16,12 +16,6 @@ Style = Literal["chat", "flan-t5", "alpaca", "vicuna", "plain"]
 TYPES: tuple[str, ...] = get_args(QuestionType)
 SHORT_TYPES = ("single_answer", "multiple_answer")
 CONTEXTS: tuple[str, ...] = get_args(Context)
-
-
-def _listed(value: Any) -> Any:
-    """A flag may repeat, or hold several names with commas between them."""
-    items = value if isinstance(value, list | tuple) else [value]
-    return list(dict.fromkeys(name.strip() for item in items for name in str(item).split(",")))
 
 
 class GraphOptions(Settings):
@@ -93,14 +87,14 @@ class AnswerOptions(ModelOptions):
         "generate", "likelihood ranks the choices under an open model, and leaves out short answers."
     )
     rank_by: Literal["total", "mean"] = option("total", "Rank by a choice's total log-probability, or that per token.")
-    context: Annotated[list[Context], BeforeValidator(_listed)] = option(
+    context: Annotated[list[Context], BeforeValidator(distinct_names)] = option(
         ["none"],
         "What precedes the question: none, relevance, irrelevance or antifactual. May repeat.",
         also=("prompt-context",),
         metavar="NAME",
         min_length=1,
     )
-    types: Annotated[list[QuestionType], BeforeValidator(_listed)] = option(
+    types: Annotated[list[QuestionType], BeforeValidator(distinct_names)] = option(
         [], f"Ask only these types: {', '.join(TYPES)}. May repeat.", metavar="TYPE"
     )
     relation: Repeated = option([], "Ask only about this relation. May repeat.", metavar="NAME")

@@ -9,19 +9,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pyarrow as pa
 
 from ravenry.runtime.config import TableFormat
-from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import for_spark
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import Draft, read_run
+from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import read_stored_table, read_summary
+from ravenry.runtime.stored_tables import TABLES_FORMAT, Earlier, find_step, open_step, read_stored_table
 from ravenry.runtime.tables import read_table
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
     from pyspark.sql.types import StructType
 
-FORMAT_KEY, FORMAT = "facts_format", 1
+FORMAT = 1
 MASK = "[MASK]"
 _BATCH_ROWS = 10_000
 _TEXTS = pa.list_(pa.string())
@@ -99,7 +98,7 @@ def written(session: Session, draft: Draft, name: str, frame: pa.Table | DataFra
 
 
 def write_summary(draft: Draft, results: Mapping[str, Any]) -> None:
-    draft.write_summary(results, **{FORMAT_KEY: FORMAT})
+    draft.write_summary(results, **{TABLES_FORMAT: FORMAT})
 
 
 class Stored(NamedTuple):
@@ -113,22 +112,17 @@ class Stored(NamedTuple):
     @classmethod
     def find(cls, session: Session, folder: str, *jobs: str) -> Stored | None:
         """None if ravenry did not write the folder. The result of another job than `jobs` is refused."""
-        folder = folder.rstrip("/") or folder
-        if (record := read_run(session, folder)) is None:
-            return None
-        if record.get("job") not in jobs:
-            raise InputError(f"{folder} is a result of `ravenry {record.get('job')}`. Give one of `ravenry {jobs[0]}`.")
-        summary = read_summary(session, folder)
-        if (version := summary.get(FORMAT_KEY)) != FORMAT:
-            raise InputError(f"{folder} has facts format {version}, and this ravenry reads {FORMAT}. Upgrade ravenry.")
-        session.delta |= record["settings"]["format"] == "delta"
-        return cls(session, folder, record, summary["results"])
+        earlier = find_step(session, folder, jobs, FORMAT)
+        return cls._of(session, folder, earlier) if earlier else None
 
     @classmethod
     def open(cls, session: Session, folder: str, job: str) -> Stored:
-        if (stored := cls.find(session, folder, job)) is None:
-            raise InputError(f"{folder} is not a result of `ravenry {job}`. Give the folder that was its --out.")
-        return stored
+        return cls._of(session, folder, open_step(session, folder, job, FORMAT))
+
+    @classmethod
+    def _of(cls, session: Session, folder: str, earlier: Earlier) -> Stored:
+        session.delta |= earlier.record["settings"]["format"] == "delta"
+        return cls(session, folder.rstrip("/") or folder, earlier.record, earlier.summary["results"])
 
     def note_in(self, run: Run, warnings: bool = True) -> None:
         """Record this input, and repeat its `warnings` if they bear on the new result too."""

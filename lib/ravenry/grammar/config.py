@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, field_validator, model_validator
 
 from ravenry.corpus.config import ReadSettings
 from ravenry.models.config import LocalOptions
-from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, option
+from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, distinct_names, option
 
 
 def _spelled(**synonyms: str) -> BeforeValidator:
@@ -68,7 +68,7 @@ class WordsConfig(SuiteOptions, JobConfig):
     reviewed_only: bool = option(False, "Reject the words that neither a review nor --legal has accepted.")
     min_count: int = option(5, "An automatic choice needs this many occurrences with the tag.", ge=1)
     counterbalance: bool = option(True, "Choose words that are equally frequent in the corpora. Default: yes.")
-    balance: Repeated = option(
+    balance: Annotated[list[str], BeforeValidator(distinct_names)] = option(
         [],
         "A corpus to counterbalance. The first weights the draw. May repeat. "
         "Default: aochildes and wikipedia1 if the vocabulary has them, or else all.",

@@ -85,7 +85,7 @@ def read_pairs(session: Session, locations: Sequence[str], order: Order, run: Ru
     """The pairs in files, folders, globs, tables and results of `grammar make`."""
     named = []
     for location in locations:
-        made = written_by(session, location, "grammar make", "--pairs")
+        made = written_by(session, location, "grammar make")
         named += [f"{location.rstrip('/')}/{name}" for name in made if name.endswith(".txt")] if made else [location]
     listing = list_data(session, named, "pairs", run)
     run.inputs["pairs"] = listing.fingerprint()

@@ -13,11 +13,13 @@ from ravenry.corpus.reading.blocks import Faults, Records
 from ravenry.corpus.reading.columns import Wanted
 from ravenry.corpus.reading.listing import Listing, list_inputs
 from ravenry.corpus.reading.whole_files import read_bytes
+from ravenry.grammar.tables import FORMAT
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import open_store, read_run
+from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
+from ravenry.runtime.stored_tables import find_step
 
 _NOTES = re.compile(r"(readme|licen[cs]e|notice)\b.*|.*\.md", re.IGNORECASE)
 
@@ -66,12 +68,9 @@ def one_file(session: Session, location: str, what: str) -> str:
     return listing.files[0].path
 
 
-def written_by(session: Session, location: str, job: str, flag: str) -> list[str] | None:
+def written_by(session: Session, location: str, job: str) -> list[str] | None:
     """The entries of a result folder of `job`, with any that the user added; None for any other location."""
-    record = read_run(session, location)
-    if record and record.get("job") != job:
-        raise InputError(f"{location} is a result of `ravenry {record.get('job')}`. {flag} takes one of `{job}`.")
-    return open_store(session, location).names(location) if record else None
+    return open_store(session, location).names(location) if find_step(session, location, [job], FORMAT) else None
 
 
 def list_data(session: Session, locations: Sequence[str], what: str, run: Run) -> Listing:

@@ -5,7 +5,10 @@ from typing import Any
 
 import pyarrow as pa
 
-VERSION = {"tables_format": 1}
+from ravenry.runtime.stored_tables import TABLES_FORMAT
+
+FORMAT = 1
+VERSION = {TABLES_FORMAT: FORMAT}
 """Goes into every `summary.json`."""
 
 _TEXT, _COUNT, _REAL, _FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()

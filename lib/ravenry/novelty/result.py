@@ -17,6 +17,7 @@ from ravenry.novelty.passages import Passages
 from ravenry.novelty.report import figures, render
 from ravenry.novelty.tables import passages_table, spans_table
 from ravenry.report.notebook import NotebookResult
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft, WritableResult
 from ravenry.runtime.session import Session
@@ -49,12 +50,12 @@ class NoveltyResult(WritableResult, NotebookResult):
     @cached_property
     def passages(self) -> DataFrame:
         """A row per passage, with its tokens and their scores."""
-        return self.session.get().createDataFrame(self.to_arrow()["passages"])
+        return as_frame(self.session.get(), self.to_arrow()["passages"])
 
     @cached_property
     def spans(self) -> DataFrame:
         """A row per copied span, with its count and sources."""
-        return self.session.get().createDataFrame(self.to_arrow()["spans"])
+        return as_frame(self.session.get(), self.to_arrow()["spans"])
 
     def to_arrow(self) -> dict[str, pa.Table]:
         """Both tables by name, without a Spark job."""

@@ -15,10 +15,28 @@ def _path_as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
 
 
+def one_or_many(value: Any) -> list[Any]:
+    return list(value) if isinstance(value, list | tuple | range) else [value]
+
+
 def as_list(value: Any) -> Any:
     if isinstance(value, Mapping):
         return [f"{name}={_path_as_text(item)}" for name, item in value.items()]
-    return list(value) if isinstance(value, list | tuple) else [value]
+    return one_or_many(value)
+
+
+def comma_list(value: Any) -> list[Any]:
+    """The items of a flag that may repeat, or hold several with commas between them."""
+    given = one_or_many(value)
+    parts = (map(str.strip, item.split(",")) if isinstance(item, str) else [item] for item in given)
+    items = [part for some in parts for part in some if not (isinstance(part, str) and not part)]
+    if given and not items:
+        raise ValueError("must not be blank")
+    return items
+
+
+def distinct_names(value: Any) -> list[str]:
+    return list(dict.fromkeys(map(str, comma_list(value))))
 
 
 Location = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1)]

@@ -4,17 +4,51 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ravenry.runtime.errors import InputError, first_line
 from ravenry.runtime.frames import collected
-from ravenry.runtime.results import open_store
+from ravenry.runtime.results import open_store, read_run
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import is_remote, local_path
 from ravenry.runtime.tables import read_table
+
+TABLES_FORMAT = "tables_format"
+"""The key of `summary.json` that holds the version of the tables which one step hands to the next."""
+
+
+class Earlier(NamedTuple):
+    """The `run.json` and `summary.json` of an earlier step."""
+
+    record: dict[str, Any]
+    summary: dict[str, Any]
+
+
+def find_step(session: Session, folder: str, jobs: Sequence[str], tables_format: int) -> Earlier | None:
+    """None if ravenry did not write the folder. The result of another job, or in another format, is refused."""
+    if (record := read_run(session, folder)) is None:
+        return None
+    if record.get("job") not in jobs:
+        raise InputError(
+            f"{folder} is a result of `ravenry {record.get('job')}`, not of `ravenry {jobs[0]}`. "
+            "Give that command's --out folder."
+        )
+    summary = read_summary(session, folder)
+    if (stored := summary.get(TABLES_FORMAT)) != tables_format:
+        raise InputError(
+            f"{folder} has tables of format {stored}, and this ravenry reads format {tables_format}. Upgrade ravenry."
+        )
+    return Earlier(record, summary)
+
+
+def open_step(session: Session, folder: str, job: str, tables_format: int) -> Earlier:
+    """Like `find_step`, where nothing but a result of `job` will do."""
+    if (earlier := find_step(session, folder, [job], tables_format)) is None:
+        raise InputError(f"{folder} is not a result of `ravenry {job}`. Give that command's --out folder.")
+    return earlier
 
 
 def read_stored_table(session: Session, folder: str, name: str, columns: Sequence[str] | None = None) -> pa.Table:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ravenry.report.notebook import NotebookResult
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft, WritableResult
 from ravenry.runtime.session import Session
@@ -51,12 +52,12 @@ class SyntaxResult(WritableResult, NotebookResult):
     @cached_property
     def passages(self) -> DataFrame:
         """A row per model, measure and passage, with its counts."""
-        return self.session.get().createDataFrame(passages_table(self.findings))
+        return as_frame(self.session.get(), passages_table(self.findings))
 
     @cached_property
     def examples(self) -> DataFrame:
         """A row per example."""
-        return self.session.get().createDataFrame(examples_table(self.findings, self.history))
+        return as_frame(self.session.get(), examples_table(self.findings, self.history))
 
     def to_arrow(self) -> dict[str, pa.Table]:
         """Both tables by name, without a Spark job."""

@@ -16,7 +16,7 @@ from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import read_stored_table, read_summary
+from ravenry.runtime.stored_tables import open_step, read_stored_table
 
 
 class Rows(NamedTuple):
@@ -26,11 +26,8 @@ class Rows(NamedTuple):
 
 def read_step(session: Session, run: Run, location: str, job: str) -> Rows:
     """The table that `job` wrote. Its record and its warnings pass into `run`, since they bear on this result too."""
-    record = read_run(session, location)
-    if record is None or record.get("job") != job:
-        found = f"the result of `ravenry {record.get('job')}`, not" if record else "not a result"
-        raise InputError(f"{location} is {found} of `ravenry {job}`. Give that command's --out folder.")
-    table = _table(session, location.rstrip("/"), job)
+    record, summary = open_step(session, location, job, tables.FORMAT)
+    table = _table(session, location.rstrip("/"), job, summary["rows"])
     earlier = dict(record["inputs"])
     study = Study.from_json(earlier.pop("study"))
     run.inputs[location] = {"job": job, "started": record["started"], "settings": record["settings"], **earlier}
@@ -60,14 +57,12 @@ def check_groups(table: pa.Table, study: Study) -> None:
         raise InputError(f"There are texts about {others[0]!r}, which --groups does not name. Add it.")
 
 
-def _table(session: Session, folder: str, job: str) -> pa.Table:
-    summary, schema = read_summary(session, folder), tables.SCHEMA_OF[job]
-    if (stored := summary.get(tables.FORMAT_KEY)) != tables.FORMAT:
-        raise InputError(f"{folder} has tables of format {stored}, and this ravenry reads format {tables.FORMAT}.")
+def _table(session: Session, folder: str, job: str, rows: int) -> pa.Table:
+    schema = tables.SCHEMA_OF[job]
     table = read_stored_table(session, folder, tables.TABLE_OF[job], schema.names)
-    if len(table) != summary["rows"]:
+    if len(table) != rows:
         raise InputError(
-            f"{folder}/tables/{tables.TABLE_OF[job]} has {len(table):,} rows, but {summary['rows']:,} were written. "
+            f"{folder}/tables/{tables.TABLE_OF[job]} has {len(table):,} rows, but {rows:,} were written. "
             f"Run `ravenry {job}` again."
         )
     return table.cast(schema)

@@ -15,6 +15,7 @@ from ravenry.corpus.index.job import write_index
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 
@@ -57,7 +58,7 @@ def count_phrases(
         options,
         run,
     )
-    return session.get().createDataFrame(pa.Table.from_pylist(rows, SCHEMA))
+    return as_frame(session.get(), pa.Table.from_pylist(rows, SCHEMA))
 
 
 def open_source(session: Session, corpus: CorpusSource, options: CorpusOptions, run: Run) -> TextCorpus | IndexCorpus:

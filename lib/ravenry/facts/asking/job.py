@@ -10,12 +10,12 @@ import pyarrow as pa
 from ravenry.facts.asking.asking import Asker, choose, open_model
 from ravenry.facts.asking.prompts import family_of, read_prompts
 from ravenry.facts.config import AnswerConfig, QuestionOptions, QuestionsConfig
-from ravenry.facts.failures import stop_for_failures
 from ravenry.facts.graph.reading import open_graph
 from ravenry.facts.original.writing import write_answers
 from ravenry.facts.questions.frames import questions_of
 from ravenry.facts.questions.stored import open_questions
 from ravenry.facts.tables import QUESTIONS, write_summary
+from ravenry.models.failures import stop_for_failures
 from ravenry.models.interface import Status
 from ravenry.models.model import PACKAGES, Model
 from ravenry.report.page import render_page
@@ -53,7 +53,7 @@ def run_facts_answer(config: AnswerConfig, spark: SparkSession | None = None) ->
             write_summary(draft, {config.label: summary})
             page = render_page("ravenry.facts", "answer.html", run, summary=summary, examples=sorted(firsts.items()))
             draft.write_text("report.html", page)
-    stop_for_failures(totals["failed"], config.out, config.allow_failures)
+    stop_for_failures(totals["failed"], config.allow_failures, config.out)
     return {config.label: summary}
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ravenry.facts.grading.rules import Asked, Verdict, grade
 from ravenry.facts.tables import VERDICTS, batches_of, rows_of, spark_schema
-from ravenry.runtime.frames import collected
+from ravenry.runtime.frames import as_frame, collected
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -21,7 +21,7 @@ _GRADED = pa.schema(VERDICTS.field(name) for name in ("position", *Verdict._fiel
 
 def graded(spark: SparkSession, answers: pa.Table, typos: int) -> pa.Table:
     """`VERDICTS` for `ANSWERS`, in their order. None of them may be a failed request."""
-    frame = spark.createDataFrame(answers.select(_NEEDED).combine_chunks())
+    frame = as_frame(spark, answers.select(_NEEDED).combine_chunks())
     verdicts = collected(frame.mapInArrow(partial(_graded, typos), spark_schema(_GRADED))).sort_by("position")
     columns = {name: table[name] for table in (answers, verdicts) for name in table.column_names}
     return pa.table({**columns, "judge": pa.nulls(len(answers), pa.string())}).select(VERDICTS.names).cast(VERDICTS)

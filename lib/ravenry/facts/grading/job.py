@@ -10,7 +10,6 @@ import pyarrow.compute as pc
 
 from ravenry.corpus.reading.passages import split_name
 from ravenry.facts.config import SHORT_TYPES, GradeConfig
-from ravenry.facts.failures import stop_for_failures
 from ravenry.facts.grading.frames import graded
 from ravenry.facts.grading.judge import judged
 from ravenry.facts.grading.report import render
@@ -18,6 +17,7 @@ from ravenry.facts.grading.scores import SCORES, Scorer
 from ravenry.facts.grading.sources import read_answers
 from ravenry.facts.original.writing import write_verdicts
 from ravenry.facts.tables import write_summary
+from ravenry.models.failures import stop_for_failures
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report import charts
 from ravenry.report.lists import some
@@ -62,7 +62,7 @@ def run_facts_grade(config: GradeConfig, spark: SparkSession | None = None) -> d
             write_verdicts(draft, verdicts.to_pylist(), scorer.scores)
         write_summary(draft, summary)
         draft.write_text("report.html", render(verdicts, scorer.scores, summary, config, run))
-    stop_for_failures(verdicts["judge"].to_pylist().count("failed"), config.out, config.allow_failures)
+    stop_for_failures(verdicts["judge"].to_pylist().count("failed"), config.allow_failures, config.out)
     return summary
 
 

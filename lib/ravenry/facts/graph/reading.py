@@ -23,7 +23,7 @@ from ravenry.facts.records import read_file
 from ravenry.facts.tables import RELATIONS, TRIPLES, Stored, table_of
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.frames import collected
+from ravenry.runtime.frames import as_frame, collected
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import folder_path
@@ -42,7 +42,7 @@ class Graph(NamedTuple):
     """`TRIPLES`, with any repeats."""
 
     def triples(self, spark: SparkSession) -> DataFrame:
-        return distinct_triples(spark.createDataFrame(self.rows) if isinstance(self.rows, pa.Table) else self.rows)
+        return distinct_triples(as_frame(spark, self.rows) if isinstance(self.rows, pa.Table) else self.rows)
 
     def distinct(self, *columns: str) -> pa.Table:
         """The distinct values of some columns, on the driver. Rows from files need no Spark for it."""
@@ -112,7 +112,7 @@ def _table(
     frames = [table_rows(open_table(session.get(), table), table.name, options, run) for table in listing.tables]
     if not frames:
         return rows
-    return reduce(lambda one, other: one.unionByName(other), frames, session.get().createDataFrame(rows))
+    return reduce(lambda one, other: one.unionByName(other), frames, as_frame(session.get(), rows))
 
 
 def _folder(

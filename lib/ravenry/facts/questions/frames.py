@@ -20,7 +20,7 @@ from ravenry.facts.questions.wording import PIECES
 from ravenry.facts.tables import QUESTIONS, TRIPLES, batches_of, rows_of, spark_schema
 from ravenry.facts.words import key_of
 from ravenry.runtime.errors import on_executor
-from ravenry.runtime.frames import collected
+from ravenry.runtime.frames import as_frame, collected
 from ravenry.runtime.shipping import Shipped, ship
 
 if TYPE_CHECKING:
@@ -40,7 +40,7 @@ def questions_of(
     if pieces is None:
         worded = triples.withColumn("pieces", F.lit(None).cast("array<string>"))
     else:
-        worded = triples.join(spark.createDataFrame(pieces), PIECES.names[:-1], "left")
+        worded = triples.join(as_frame(spark, pieces), PIECES.names[:-1], "left")
     with ship(spark, Builder(relations, _objects(triples), options.generator, options.seed)) as builder:
         yield (
             worded.select(*TRIPLES.names, "pieces")

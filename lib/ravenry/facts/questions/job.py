@@ -6,7 +6,6 @@ from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 from ravenry.facts.config import CONTEXTS, TYPES, QuestionsConfig
-from ravenry.facts.failures import stop_for_failures
 from ravenry.facts.graph.job import write_graph
 from ravenry.facts.graph.reading import QUESTIONS_JOB, Graph, open_graph
 from ravenry.facts.original.writing import write_questions
@@ -14,6 +13,7 @@ from ravenry.facts.questions.building import CHOICES
 from ravenry.facts.questions.frames import questions_of
 from ravenry.facts.questions.wording import REASONS, word_triples
 from ravenry.facts.tables import REJECTED, write_summary, written
+from ravenry.models.failures import stop_for_failures
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report.page import render_page
 from ravenry.runtime.frames import collected
@@ -59,7 +59,7 @@ def run_facts_questions(config: QuestionsConfig, spark: SparkSession | None = No
         shown = {"examples": examples, "rejected": rejected[:_SHOWN_REJECTIONS].to_pylist(), "reasons": REASONS}
         page = render_page("ravenry.facts", "questions.html", run, graph=graph, summary=summary, types=TYPES, **shown)
         draft.write_text("report.html", page)
-    stop_for_failures(summary["rejected"].get("failed", 0), config.out, config.allow_failures)
+    stop_for_failures(summary["rejected"].get("failed", 0), config.allow_failures, config.out)
     return {graph.name: summary}
 
 

@@ -22,6 +22,7 @@ from ravenry.report.lists import some
 from ravenry.report.page import render_page
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder, read_run
 from ravenry.runtime.session import Session
@@ -58,7 +59,7 @@ def make_pairs(spark: SparkSession, **settings: Any) -> DataFrame:
     """A row per pair, as in `tables/pairs` of the job. `settings` are those of `MakeOptions`."""
     options = load_settings(MakeOptions, settings)
     run = Run(_JOB, options)
-    return spark.createDataFrame(_as_table(_suite(_lexicon(Session(spark), options, run), options, run)))
+    return as_frame(spark, _as_table(_suite(_lexicon(Session(spark), options, run), options, run)))
 
 
 def _lexicon(session: Session, options: MakeOptions, run: Run) -> Lexicon:
@@ -66,8 +67,8 @@ def _lexicon(session: Session, options: MakeOptions, run: Run) -> Lexicon:
     definitions = load_definitions(session, options.paradigms, options.only)
     files, location, balance = WordFiles(), options.vocab, None
     if options.words:
-        files = read_word_files(session, options.words, "--words", run)
-        if written_by(session, options.words, "grammar words", "--words"):
+        files = read_word_files(session, options.words, run)
+        if written_by(session, options.words, "grammar words"):
             stored = (read_run(session, options.words) or {})["inputs"].get("balance")
             location, balance = location or f"{options.words.rstrip('/')}/{table.FILE}", stored and Balance(**stored)
             run.inputs["balance"] = stored

@@ -23,6 +23,7 @@ from ravenry.grammar.vocab.tagging import count_words, find_tagger, merge_counts
 from ravenry.report.page import render_page
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
@@ -76,7 +77,7 @@ def count_vocabulary(corpora: Mapping[str, DataFrame], tokenizer: str, **setting
     if not corpora:
         raise InputError("Give at least one corpus, as {name: DataFrame}.")
     spark = next(iter(corpora.values())).sparkSession
-    return spark.createDataFrame(_count(Session(spark), corpora, options, Run(_JOB, options))[0].to_arrow())
+    return as_frame(spark, _count(Session(spark), corpora, options, Run(_JOB, options))[0].to_arrow())
 
 
 def _count(

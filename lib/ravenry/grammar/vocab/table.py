@@ -88,7 +88,7 @@ class Vocabulary:
 
 def read_vocabulary(session: Session, location: str, run: Run) -> Vocabulary:
     """Read a result of `grammar vocab`, or Zorro's own table, whose first column has no name."""
-    is_result = written_by(session, location, "grammar vocab", "--vocab")
+    is_result = written_by(session, location, "grammar vocab")
     path = one_file(session, f"{location.rstrip('/')}/{FILE}" if is_result else location, "vocabulary")
     lines = re.split("\r\n|\r|\n", text_of(path, read_bytes(session, path)))
     at = next((at for at, line in enumerate(lines[:30]) if re.search("total[-_ ]frequency", line.lower())), None)

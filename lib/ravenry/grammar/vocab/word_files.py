@@ -63,9 +63,9 @@ class WordFiles:
             yield f"{name}.txt", "".join(f"{word} {genders.get(word, '')}".rstrip() + "\n" for word in words)
 
 
-def read_word_files(session: Session, folder: str, option: str, run: Run) -> WordFiles:
+def read_word_files(session: Session, folder: str, run: Run) -> WordFiles:
     """Whichever of the files the folder has."""
-    written = written_by(session, folder, "grammar words", option)
+    written = written_by(session, folder, "grammar words")
     named = [f"{folder.rstrip('/')}/{name}" for name in written or () if file_stem(name) in (*LEGAL_TAGS, *_LISTS)]
     listing = list_inputs(session, named or [folder], "folder of word files")
     paths: dict[str, str] = {}

@@ -36,7 +36,7 @@ def run_grammar_words(config: WordsConfig, spark: SparkSession | None = None, as
     folder = ResultFolder(session, config.out, run.job, config.format, config.paradigms)
     definitions = load_definitions(session, config.paradigms, config.only)
     needs, vocabulary = needs_of(definitions), table.read_vocabulary(session, config.vocab, run)
-    given = read_word_files(session, config.legal, "--legal", run) if config.legal else WordFiles()
+    given = read_word_files(session, config.legal, run) if config.legal else WordFiles()
     balance = _balance(config, vocabulary.corpora)
     run.inputs["balance"] = balance and balance._asdict()
     with run_lock(session, folder.location):
@@ -62,7 +62,7 @@ def run_grammar_words(config: WordsConfig, spark: SparkSession | None = None, as
 
 
 def _balance(config: WordsConfig, known: list[str]) -> Balance | None:
-    named = list(dict.fromkeys(name.strip() for item in config.balance for name in item.split(",")))
+    named = config.balance
     if absent := [name for name in named if name not in known]:
         raise InputError(f"--balance {absent[0]} is none of the vocabulary's corpora: {', '.join(known)}.")
     if named and (len(named) == 1 or not config.counterbalance):

@@ -9,15 +9,10 @@ from pydantic import AfterValidator, BeforeValidator, field_validator, model_val
 
 from ravenry.corpus.config import FileFormat
 from ravenry.models.config import Decoding, LocalOptions, ModelName, ModelOptions
-from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, load_settings, option
+from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, comma_list, load_settings, option
 
 _SWEPT = ("beams", "top_k", "top_p", "temperature")
 _EOS_SPELLINGS = ("newline_token", "newline-token", "newline")
-
-
-def _listed(value: Any) -> list[Any]:
-    items = value if isinstance(value, list | tuple) else [value]
-    return [part for item in items for part in (item.split(",") if isinstance(item, str) else [item])]
 
 
 def _one_token(token: str) -> str:
@@ -27,8 +22,8 @@ def _one_token(token: str) -> str:
 
 
 Token = Annotated[str, AfterValidator(_one_token)]
-Wholes = Annotated[list[int], BeforeValidator(_listed)]
-Numbers = Annotated[list[float], BeforeValidator(_listed)]
+Wholes = Annotated[list[int], BeforeValidator(comma_list)]
+Numbers = Annotated[list[float], BeforeValidator(comma_list)]
 
 
 class PromptsOptions(Settings):

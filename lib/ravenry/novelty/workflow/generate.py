@@ -14,6 +14,7 @@ import pyarrow as pa
 from ravenry.corpus.detokenize import with_line_breaks
 from ravenry.corpus.reading.passages import PROMPTS, Rows
 from ravenry.corpus.reading.stored import stored_eos, stored_prompts
+from ravenry.models.failures import stop_for_failures
 from ravenry.models.interface import Answer, Request, Status
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.novelty.workflow.config import GenerateConfig, GenerateOptions
@@ -22,6 +23,7 @@ from ravenry.novelty.workflow.sources import Source, location_of, rows_of
 from ravenry.report.numbers import counted
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import RavenryError
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.resume import locked_store
@@ -61,7 +63,7 @@ def run_generate(config: GenerateConfig, spark: SparkSession | None = None) -> O
     with locked_store(session, folder.location) as store:
         outcome = _generated(Model(backend, session, run, store), run, config.model, prompts, config)
         outcome.write(folder)
-    _check_complete(run, config, f" The others are in {config.out}. Run the command again to retry only these,")
+    stop_for_failures(run.skipped["failed_answers"], config.allow_failures, config.out)
     return outcome
 
 
@@ -85,8 +87,8 @@ def generate_texts(
     texts, backend = _prompts(session, run, prompts, options), open_backend(model, "generate", options)
     with locked_store(session, resume) as store:
         table = _generated(Model(backend, session, run, store), run, model, texts, options).table
-    _check_complete(run, options, " Call it again with the same `resume` folder to retry only these,")
-    return session.get().createDataFrame(table)
+    stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
+    return as_frame(session.get(), table)
 
 
 def trimmed(text: str, words: int, count_line_breaks: bool) -> tuple[str, bool]:
@@ -153,8 +155,3 @@ def _summary(answers: Sequence[Answer]) -> dict[str, Any]:
         "reached_limit": sum(answer.finish_reason == "length" for answer in answers),
         "truncated_prompts": sum(answer.truncated for answer in answers),
     }
-
-
-def _check_complete(run: Run, options: GenerateOptions, remedy: str) -> None:
-    if (failed := run.skipped["failed_answers"]) and not options.allow_failures:
-        raise RavenryError(f"{counted(failed, 'request')} failed.{remedy} or accept that with --allow-failures.")

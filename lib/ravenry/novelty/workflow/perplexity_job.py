@@ -13,6 +13,7 @@ from ravenry.novelty.workflow.outcome import Outcome
 from ravenry.novelty.workflow.perplexity import measure_perplexity
 from ravenry.novelty.workflow.sources import rows_of
 from ravenry.runtime.config import load_settings
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.resume import locked_store
@@ -64,4 +65,4 @@ def score_perplexity(
         texts[name] = one.prompts, one.generations
     with locked_store(session, resume) as store:
         table = measure_perplexity(Model(backend, session, run, store), texts, options, run).table
-    return session.get().createDataFrame(table)
+    return as_frame(session.get(), table)

@@ -16,6 +16,7 @@ from ravenry.novelty.workflow.drawing import Document, Drawn, draw, one_line, to
 from ravenry.novelty.workflow.outcome import Outcome
 from ravenry.novelty.workflow.sources import Source, location_of, rows_of
 from ravenry.runtime.config import load_settings
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
@@ -45,7 +46,7 @@ def draw_prompts(spark: SparkSession | None, held_out: Source, **settings: Any) 
     """
     options, session = load_settings(PromptsOptions, settings), Session(spark, brief=True)
     table = _drawn(session, Run("prompts", options), held_out, options).table
-    return session.get().createDataFrame(table)
+    return as_frame(session.get(), table)
 
 
 def _drawn(session: Session, run: Run, source: Source, options: PromptsOptions) -> Outcome:
