@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
@@ -18,9 +18,6 @@ from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
-
-if TYPE_CHECKING:
-    pass
 
 _FEW_CLUSTERS = 30
 _TEXT, _COUNT, _FIGURE = pa.string(), pa.int64(), pa.float64()

@@ -6,7 +6,7 @@ import os
 from typing import TYPE_CHECKING, NamedTuple
 
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.local_spark import usable_cores
+from ravenry.runtime.machine import usable_cores, usable_memory
 from ravenry.runtime.session import local_cores
 
 if TYPE_CHECKING:
@@ -43,11 +43,8 @@ def task_slots(spark: SparkSession) -> int:
 
 def copies_that_fit(size: int) -> int | None:
     """How many tasks of `size` bytes this machine's memory holds beside Spark; None if that cannot be told."""
-    try:
-        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    except (AttributeError, ValueError):
-        return None
-    return max(1, int(memory * _USABLE_MEMORY / size))
+    memory = usable_memory()
+    return max(1, int(memory * _USABLE_MEMORY / size)) if memory else None
 
 
 def assigned_device() -> str:

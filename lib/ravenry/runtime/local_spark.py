@@ -19,6 +19,7 @@ from typing import TYPE_CHECKING
 
 from ravenry.runtime import class_archive, daemon
 from ravenry.runtime.errors import InputError, RavenryError, require
+from ravenry.runtime.machine import usable_cores, usable_memory
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -33,11 +34,6 @@ BRIEF_JVM = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=
 _BUSY_JVM = "-XX:+UseParallelGC -XX:MetaspaceSize=256m"
 _log: Path | None = None
 _jvm: subprocess.Popen[bytes] | None = None
-
-
-def usable_cores() -> int:
-    """The cores this process may run on."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def check_java() -> None:
@@ -153,11 +149,8 @@ def _conf(
 
 
 def _heap_megabytes() -> int:
-    try:
-        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    except (AttributeError, ValueError):
-        return 2048
-    return max(1024, min(memory // 4 >> 20, 2048 * usable_cores()))
+    memory = usable_memory()
+    return max(1024, min(memory // 4 >> 20, 2048 * usable_cores())) if memory else 2048
 
 
 def _failure_to_start(conf: Mapping[str, str]) -> RavenryError:

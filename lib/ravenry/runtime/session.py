@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from ravenry.runtime import local_spark
 from ravenry.runtime.errors import InputError, require
+from ravenry.runtime.machine import usable_cores
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -101,4 +102,4 @@ def local_cores(spark: SparkSession) -> int | None:
     local = re.fullmatch(r"local(?:\[\s*(\d+|\*)\s*(?:,\s*\d+\s*)?\])?", spark.conf.get("spark.master", "") or "")
     if local is None:
         return None
-    return local_spark.usable_cores() if local[1] == "*" else int(local[1] or 1)
+    return usable_cores() if local[1] == "*" else int(local[1] or 1)
