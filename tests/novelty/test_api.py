@@ -33,6 +33,7 @@ def test_no_spans_is_an_empty_dataframe(spark):
         ("select 1 as id, cast(x'61ff' as string) as text", {}, "document 1: invalid UTF-8"),
         ("select 'a' as text where false", {}, "is empty"),
         ("select 'a' as title, 'b' as abstract", {}, "The columns are: title, abstract"),
+        ("select 'web' as source, array('a') as turns", {}, "The columns are: source, turns"),
         ("select 1 as text", {}, "holds int, not text"),
         ("select 'a' as text", {"max_m": 1}, "Unknown setting 'max_m'"),
     ],

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from ravenry.books import tables as stored
 from ravenry.books.config import MatchOptions, ScoreOptions
@@ -16,9 +15,6 @@ from ravenry.report.results import TabularResult
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
-
-if TYPE_CHECKING:
-    pass
 
 
 class BooksResult(TabularResult):

@@ -15,14 +15,12 @@ from ravenry.corpus.cooccurrence import Pair, PairSearch, Phrase, Together
 from ravenry.corpus.copies import Copies, CopyFinder
 from ravenry.corpus.phrases import BATCH_TOKENS, Endings, PhraseCount, PhraseSearch
 from ravenry.corpus.places import Source
-from ravenry.corpus.scan import Matches, Recorder, Scanned, Search, scan
+from ravenry.corpus.scan import WARM, Matches, Recorder, Scanned, Search, scan
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Corpus
 from ravenry.corpus.vocabulary import Vocabulary
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
-
-WARM = "ravenry.corpus.warm"
 
 
 @dataclass

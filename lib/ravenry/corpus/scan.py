@@ -29,6 +29,8 @@ from ravenry.runtime.shipping import Shipped, ship
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+WARM = "ravenry.corpus.warm"
+"""The module that a session which will scan should preload."""
 R = TypeVar("R")
 R_co = TypeVar("R_co", covariant=True)
 

@@ -71,6 +71,8 @@ def _search(session: Session, corpus: Corpus, passages: Passages, options: Novel
     index = index_to_join(corpus, passages, options)
     run.inputs["corpus"] = {**corpus.fingerprint(), "method": "join" if index else "scan"}
     if index and options.max_n:
+        if options.method == "auto":
+            run.warn("Joining the index's n-grams is quicker here, but finds no spans. For spans, use --method scan.")
         evidence = corpus_evidence.join_index(session, index, passages, options.max_n, run)
     else:
         evidence = corpus_evidence.scan_corpus(session, corpus, passages, options, run)

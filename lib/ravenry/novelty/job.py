@@ -10,6 +10,8 @@ from ravenry.corpus.index.index_corpus import open_corpus
 from ravenry.corpus.reading.generations import read_texts
 from ravenry.corpus.reading.passages import split_name
 from ravenry.corpus.reading.stored import stored_eos
+from ravenry.corpus.scan import WARM
+from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.models.model import PACKAGES
 from ravenry.novelty.analysis import analyse
 from ravenry.novelty.config import NoveltyConfig
@@ -19,15 +21,14 @@ from ravenry.novelty.passages import Passages
 from ravenry.novelty.raven_files import read_pointwise
 from ravenry.novelty.result import NoveltyResult
 from ravenry.report import charts
+from ravenry.report.lists import some
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
+from ravenry.runtime.storage import local_path
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
-
-
-_WARM = "ravenry.corpus.warm"
 
 
 def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> NoveltyResult:
@@ -48,13 +49,23 @@ def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> Nov
     else:
         assert corpus is not None
         texts = read_texts(session, config.generations, config.prompts, options, run)
-        session.start([_WARM])  # the JVM comes up while the driver builds the automaton
+        if isinstance(corpus, TextCorpus):
+            _warn_of_generations_in(corpus, config, run)
+        session.start([WARM])  # the JVM comes up while the driver builds the automaton
         with run.step("Tokenizing the passages"):
             passages = Passages.tokenized(texts, corpus.tokenizer)
-            import_module(_WARM)  # or else the driver and each worker would compile the same kernels
+            import_module(WARM)  # or else the driver and each worker would compile the same kernels
         threading.Thread(target=charts.load).start()
     result = analyse(session, corpus, passages, options, run, given)
     if fluency:
         fluency.add_to(result, texts or passages.as_texts(), folder.location)
     result.write_to(folder, config.raven_files)
     return result
+
+
+def _warn_of_generations_in(corpus: TextCorpus, config: NoveltyConfig, run: Run) -> None:
+    """A folder or a glob may take in the generations by accident."""
+    locations = [split_name(item)[1] for item in config.generations]
+    paths = {local_path(location) for location in locations} - set(map(local_path, config.corpus))
+    if inside := [file.path for file in corpus.listing.files if file.path in paths]:
+        run.warn(f"The corpus includes the generations {some(inside)}, which match themselves. Narrow --corpus.")

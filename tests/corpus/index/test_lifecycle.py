@@ -138,6 +138,17 @@ def test_refusals(spark, cli, write, tmp_path):
         cli(*command).refused("format version 2", "upgrade ravenry")
 
 
+def test_a_lost_file_is_noticed(spark, write, tmp_path):
+    index = tmp_path / "index"
+    build_index(spark, write("1.txt", "a b"), index, ngrams=2)
+    for file in list(index.glob("tables/*/*/*.parquet")):
+        file.unlink()
+    with pytest.raises(InputError, match="ngrams/batch=0 should hold 1 file, but holds 0"):
+        audit_novelty(spark, index, ["a b"], method="join")
+    with pytest.raises(InputError, match="tokens/batch=0 should hold 1 file"):
+        build_index(spark, write("2.txt", "c"), index, append=True)
+
+
 def test_the_index_keeps_its_tokenizer_and_its_skips(spark, write, tmp_path):
     tokenizer = tokenizers.ByteLevelBPETokenizer()
     tokenizer.train_from_iterator(["lower lowest"], show_progress=False)
@@ -155,7 +166,8 @@ def test_the_join_is_chosen_only_where_it_pays_and_suffices(spark, write, tmp_pa
     assert audit_novelty(spark, tmp_path / "index", ["a b"], max_n=2).run.inputs["corpus"]["method"] == "scan"
     file = tmp_path / "index" / "ravenry-index.json"
     file.write_text(file.read_text().replace('"tokens": 3', '"tokens": 30000000000'))
-    assert audit_novelty(spark, tmp_path / "index", ["a b"], max_n=2).run.inputs["corpus"]["method"] == "join"
+    joined = audit_novelty(spark, tmp_path / "index", ["a b"], max_n=2)
+    assert joined.run.inputs["corpus"]["method"] == "join" and "finds no spans" in joined.warnings[0]
     for settings in ({}, {"max_n": 3}, {"max_n": 2, "min_span": 2}, {"max_n": 2, "method": "scan"}):
         with pytest.raises(InputError, match="should hold"):  # only a scan notices the forged size
             audit_novelty(spark, tmp_path / "index", ["a b"], **settings)

@@ -63,10 +63,7 @@ def test_tables(delta_spark, tmp_path, expected):
     frame.write.format("delta").mode("overwrite").save(str(tmp_path / "delta"))
     for corpus in ("table:training_docs", "training_docs", tmp_path / "delta"):
         assert outcome(delta_spark, corpus) == expected
-    assert (
-        audit_novelty(delta_spark, "training_docs", "table:training_docs").summary["table:training_docs"]["tokens"]
-        == 16
-    )
+    assert audit_novelty(delta_spark, "training_docs", "table:training_docs").summary["training_docs"]["tokens"] == 16
     with pytest.raises(InputError, match=r"Cannot open the table no_such\.docs"):
         outcome(delta_spark, "table:no_such.docs")
 
@@ -140,15 +137,3 @@ def test_a_100_mb_line(spark, write, name, form):
     (span,) = audit_novelty(spark, corpus, ["the cat sat"], min_span=3).copies
     assert span.sources[0][2:4] == (1, 12_000_000)
     corpus.unlink()
-
-
-def test_generations_bring_their_prompts_and_order(spark, write):
-    rows = [
-        {"passage": 10, "Prompt": "on", "completion": "the mat"},
-        {"passage": 9, "Prompt": None, "completion": "cat"},
-    ]
-    result = audit_novelty(
-        spark, write("c.jsonl", JSONL), write("model.jsonl.gz", gzip.compress(json.dumps(rows).encode()))
-    )
-    found = result.to_arrow()["passages"].select(["model", "prompt_length", "tokens"]).to_pylist()
-    assert [list(row.values()) for row in found] == [["model", 0, ["cat"]], ["model", 1, ["on", "the", "mat"]]]

@@ -121,15 +121,20 @@ def test_parquet_with_nested_dictionary_and_binary_columns():
 
 
 def test_columns_are_chosen_or_detected():
-    line = json.dumps({"uuid": 2**70, "title": "t", "doc": {"body": "b"}})
+    line = json.dumps({"uuid": 2**70, "title": "t", "scores": [0.5]})
     assert texts("a.jsonl", line) == ["t"] and ids("a.jsonl", line) == [str(2**70)]
-    assert texts("a.jsonl", line, wanted=Wanted("doc.body")) == ["b"]
+    assert texts("a.jsonl", '{"doc": {"body": "b"}}', wanted=Wanted("doc.body")) == ["b"]
     assert texts("a.jsonl", '"just"\n"strings"') == ["just", "strings"]
 
 
 def test_quotes_in_a_tsv_that_does_not_quote():
     lines = ['"Stop," she said', 'a 5" nail', '"never closed']
     assert texts("a.tsv", "id\ttext\n" + "".join(f"1\t{line}\n" for line in lines)) == lines
+
+
+def test_spaces_typed_after_the_separators():
+    assert texts("a.csv", 'id, text\n1, "one, two"\n2, "three"\n') == ["one, two", "three"]
+    assert texts("a.csv", "id,text\n1, kept\n") == [" kept"]
 
 
 def test_one_column_needs_no_separator():
@@ -172,6 +177,10 @@ def test_a_bad_record_is_named_or_skipped_and_counted(name):
         ("a.jsonl", JSONL, Wanted("body"), "no column 'body'. The columns are: id, text"),
         ("a.jsonl", JSONL, Wanted(id="key"), "no id column 'key'"),
         ("a.jsonl", '{"content": "a", "body": "b"}', None, "cannot tell which column"),
+        ("a.jsonl", '{"source": "web", "messages": [{"content": "a"}]}', None, "cannot tell which column"),
+        ("a.json", '{"version": "1.0", "data": ["a"]}', None, "cannot tell which column"),
+        ("a.parquet", parquet(pa.table({"source": ["web"], "turns": [["a"]]})), None, "cannot tell which column"),
+        ("a.jsonl", '{"doc": {"body": "b"}}', None, "such as doc.body, with --text-column"),
         ("a.csv", "first sentence\nsecond sentence\n", None, "cannot tell which column"),
         ("a.csv", "text,Text \na,b\n", Wanted("TEXT"), "2 columns are named"),
         ("a.csv", 'id,text\n1,"open\n2,b\n', None, "line 2: the quotes of this row do not pair up"),

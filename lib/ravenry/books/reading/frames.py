@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from ravenry.books.reading.outputs import Record
-from ravenry.runtime.errors import InputError, from_executors
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.frames import collected
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -21,8 +22,7 @@ def collect_records(frame: DataFrame) -> list[Record]:
     if missing := [name for name in _REQUIRED if name not in frame.columns]:
         raise InputError(f"The outputs have no column {missing[0]}. The columns are: {', '.join(frame.columns)}.")
     present = [name for name in (*_REQUIRED, *_DEFAULTS) if name in frame.columns]
-    with from_executors():
-        rows = frame.select([frame[name].cast("string").alias(name) for name in present]).toArrow().to_pylist()
+    rows = collected(frame.select([frame[name].cast("string").alias(name) for name in present])).to_pylist()
     if any(row["book_id"] is None or row["prompt_id"] is None for row in rows):
         raise InputError("Every output needs a book_id and a prompt_id, and some are null.")
     filled = (row | {name: row.get(name) or default for name, default in _DEFAULTS.items()} for row in rows)

@@ -15,6 +15,7 @@ from ravenry.corpus.phrases import count_phrases
 from ravenry.corpus.places import SOURCE_TYPE
 from ravenry.corpus.reading.columns import TEXT_NAMES, Wanted
 from ravenry.corpus.reading.passages import read_rows
+from ravenry.corpus.scan import WARM
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Corpus
 from ravenry.report.page import render_page
@@ -28,7 +29,7 @@ if TYPE_CHECKING:
 
 _SAMPLE = pa.struct([*SOURCE_TYPE, *(pa.field(name, pa.string()) for name in ("before", "match", "after"))])
 SCHEMA = pa.schema({"query": pa.string(), "count": pa.int64(), "documents": pa.int64(), "samples": pa.list_(_SAMPLE)})
-_PHRASES = Wanted(usual=(("phrase", "query"), TEXT_NAMES), text_flag="a header that says phrase")
+_PHRASES = Wanted(usual=(("phrase", "phrases", "query", "queries"), TEXT_NAMES), text_flag="a header that says phrase")
 _REPORTED = 500
 
 
@@ -63,7 +64,7 @@ def counted(
     """All the phrases are counted in one pass. The samples' contexts are then read from where they lie."""
     sequences = _tokenized(phrases, corpus)
     run.inputs["corpus"] = corpus.fingerprint()
-    session.start(["ravenry.corpus.warm"])
+    session.start([WARM])
     spark = run.spark(session)
     with run.step("Counting", spark):
         found, scanned = count_phrases(session, corpus, sequences, options.samples)

@@ -140,8 +140,6 @@ class IndexCorpus:
             for number in range(metadata.num_row_groups):
                 tokens = metadata.row_group(number).column(shards.COLUMNS.index("tokens")).num_values
                 groups.append(_RowGroup(len(groups), path, number, tokens))
-        if not groups:
-            raise InputError(f"The index {self.name} has lost its token files. Restore them, or build a new index.")
         return groups
 
 

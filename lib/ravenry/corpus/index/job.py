@@ -24,6 +24,7 @@ from ravenry.corpus.index.survey import new_files, survey
 from ravenry.corpus.index.writing import Produced
 from ravenry.corpus.places import Extents
 from ravenry.corpus.reading.listing import INDEX_FILE
+from ravenry.corpus.scan import WARM
 from ravenry.corpus.tasks import over_corpus
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
@@ -67,7 +68,7 @@ def write_index(session: Session, source: Sequence[str] | DataFrame, options: In
     session.brief = pending.table_format == "parquet" and not is_remote(folder)
     corpus = TextCorpus.open(session, source, options, tokenizer, run)
     run.inputs["corpus"] = corpus.fingerprint()
-    session.start(["ravenry.corpus.warm"])
+    session.start([WARM])
     changed = _Build(session, run, store, folder, tables, committed, pending).add(corpus)
     summary = _summary(pending)
     if changed:

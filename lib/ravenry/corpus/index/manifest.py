@@ -42,6 +42,8 @@ class Version(BaseModel):
     """Of the whole index at this version."""
     ngram_rows: dict[int, int] = {}
     """Distinct n-grams of the whole index at this version, by n."""
+    parquet_files: dict[str, int] = {}
+    """For Parquet, how many files this version wrote to each table."""
     delta_versions: dict[str, int] = {}
     """For Delta, the version of each table that holds this version of the index."""
 

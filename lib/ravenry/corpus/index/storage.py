@@ -13,8 +13,9 @@ from typing import TYPE_CHECKING, Protocol
 
 import pyarrow.parquet as pq
 
-from ravenry.corpus.index.manifest import Manifest, Store
+from ravenry.corpus.index.manifest import Manifest, Store, Version
 from ravenry.corpus.index.writing import Layout, Produced
+from ravenry.report.numbers import counted
 from ravenry.runtime.errors import InputError, from_executors
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import is_remote, literal_path, local_path, spark_path
@@ -114,6 +115,7 @@ class _Parquet:
                 _writer(rows.frame(), table).parquet(draft)
         else:
             rows.write_files(draft, _LAYOUTS[table])
+        pending.versions[-1].parquet_files[table] = len(self._files_in(draft))
 
     def publish(self, pending: Manifest) -> None:
         for (table, batch), draft in self._drafts.items():
@@ -124,7 +126,7 @@ class _Parquet:
     def tidy(self, committed: Manifest) -> None:
         self._store.delete(f"{self._folder}/{PREFIX}-draft")
         for table in (TOKENS, NGRAMS):
-            kept = {f"batch={batch}" for batch in _batches(committed, table)}
+            kept = {f"batch={version.version}" for version in _versions_in(committed, table)}
             folder = f"{self._folder}/tables/{table}"
             for stale in (
                 [f"{folder}/{name}" for name in self._store.names(folder) if name not in kept] if kept else [folder]
@@ -132,23 +134,32 @@ class _Parquet:
                 self._store.delete(stale)
 
     def _files(self, manifest: Manifest, table: str) -> list[str]:
-        folders = self._folders(manifest, table)
-        return [f"{f}/{name}" for f in folders for name in self._store.names(f) if not name.startswith(("_", "."))]
+        return [file for folder in self._folders(manifest, table) for file in self._files_in(folder)]
+
+    def _files_in(self, folder: str) -> list[str]:
+        return [f"{folder}/{name}" for name in self._store.names(folder) if not name.startswith(("_", "."))]
 
     def _batch(self, table: str, batch: int) -> str:
         return f"{self._folder}/tables/{table}/batch={batch}"
 
     def _folders(self, manifest: Manifest, table: str) -> list[str]:
-        folders = [self._drafts.get((table, batch)) or self._batch(table, batch) for batch in _batches(manifest, table)]
-        for folder in folders:
-            if not self._store.exists(folder):
-                raise InputError(f"Part of the index is missing: {folder}. Restore it, or build a new index.")
+        """Those that hold the table and have files. A lost file would inflate novelty, so they are counted."""
+        folders = []
+        for version in _versions_in(manifest, table):
+            folder = self._drafts.get((table, version.version)) or self._batch(table, version.version)
+            found, written = len(self._files_in(folder)), version.parquet_files[table]
+            if found != written:
+                raise InputError(
+                    f"The index's folder {folder} should hold {counted(written, 'file')}, but holds {found}. "
+                    "Restore it, or build a new index."
+                )
+            folders += [folder] if found else []
         return folders
 
 
-def _batches(manifest: Manifest, table: str) -> list[int]:
-    batches = [version.version for version in manifest.versions]
-    return batches if table == TOKENS else batches[-1:] * bool(manifest.settings["ngrams"])
+def _versions_in(manifest: Manifest, table: str) -> list[Version]:
+    """The versions whose rows make up a table."""
+    return manifest.versions if table == TOKENS else manifest.versions[-1:] * bool(manifest.settings["ngrams"])
 
 
 class _Delta:
@@ -191,7 +202,7 @@ class _Delta:
 
     def tidy(self, committed: Manifest) -> None:
         for table in (TOKENS, NGRAMS):
-            if not _batches(committed, table):
+            if not _versions_in(committed, table):
                 self._store.delete(self._path(table))
 
     def _path(self, table: str) -> str:

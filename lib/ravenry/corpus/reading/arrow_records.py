@@ -37,7 +37,7 @@ def parquet_columns(schema: pa.Schema, wanted: Wanted) -> Columns:
     table = schema.empty_table()
     while any(pa.types.is_struct(kind) for kind in table.schema.types):
         table = table.flatten()
-    columns = wanted.choose(table.column_names, [field.name for field in table.schema if _is_text(field.type)])
+    columns = wanted.choose(table.column_names, [field.name for field in table.schema if _holds_text(field.type)])
     kind = table.schema.field(columns.text).type
     if not _is_text(kind) and not pa.types.is_null(kind):
         raise BadInput(
@@ -146,6 +146,10 @@ def _labels(values: pa.Array) -> pa.Array:
 def _is_text(kind: pa.DataType) -> bool:
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
     return kind in (pa.string(), pa.large_string(), pa.string_view(), pa.binary(), pa.large_binary())
+
+
+def _holds_text(kind: pa.DataType) -> bool:
+    return _is_text(kind) or any(_holds_text(kind.field(number).type) for number in range(kind.num_fields))
 
 
 def _offset(group: pq.RowGroupMetaData) -> int:

@@ -41,7 +41,10 @@ class Wanted:
         return {plain(self.text)} if self.text else {name for group in self.usual for name in group}
 
     def choose(self, columns: Sequence[str], strings: Sequence[str] = ()) -> Columns:
-        """Pick among `columns`. If no name decides and just one of them holds `strings`, that is the text."""
+        """Pick among `columns`. If no name decides and just one of them holds `strings`, that is the text.
+
+        `strings` includes lists and objects with strings inside, or else a label beside nested text would be taken.
+        """
         found = f"The columns are: {', '.join(columns[:40]) or 'none'}."
         id_names = [self.id] if self.id else ID_NAMES
         id = next((column for name in id_names if (column := _named(columns, name))), None)

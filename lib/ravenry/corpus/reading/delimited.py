@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ravenry.corpus.reading.blocks import (
     MAX_RECORD_BYTES,
@@ -50,7 +50,12 @@ def delimited_records(
     if len(header.names) == 1:  # nothing shows which separator was meant, and one column needs none
         header = header._replace(separator=_NO_SEPARATOR)
     literal = header.separator in ("\t", _NO_SEPARATOR) and not _quotes_fields(body, len(sample) < _SAMPLE_LINES)
-    yield from gathered(_records(chain(body, lines), header, literal, wanted, faults, blank_rows), wanted.extras)
+    dialect = {
+        "delimiter": header.separator,
+        "quoting": csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
+        "skipinitialspace": f"{header.separator} " in sample[header.line],  # typed by hand, as in `id, text`
+    }
+    yield from gathered(_records(chain(body, lines), header, dialect, wanted, faults, blank_rows), wanted.extras)
 
 
 def column_names(lines: list[str], tabs: bool, wanted: Wanted) -> list[str]:
@@ -109,13 +114,12 @@ def _quotes_fields(lines: list[str], complete: bool) -> bool:
 
 
 def _records(
-    lines: Iterator[str], header: _Header, literal: bool, wanted: Wanted, faults: Faults, blank_rows: bool
+    lines: Iterator[str], header: _Header, dialect: dict[str, Any], wanted: Wanted, faults: Faults, blank_rows: bool
 ) -> Iterator[Record]:
     columns = wanted.choose(_filled(header))
     text, id, *extras = (name and header.names.index(name) for name in (columns.text, columns.id, *columns.extras))
     width, single = max(index for index, name in enumerate(header.names) if name) + 1, len(_filled(header)) == 1
-    quoting = csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL
-    reader = csv.reader(lines, delimiter=header.separator, quoting=quoting, strict=True)  # type: ignore[arg-type]
+    reader = csv.reader(lines, strict=True, **dialect)
     row = -1
     while True:
         line = header.line + 1 + reader.line_num

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from ravenry.corpus.reading.blocks import BadInput
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from pyspark.sql.types import StructType
 
 MAX_WHOLE_FILE_BYTES = (1 << 31) - (1 << 20)
+_TEXT_TYPE = re.compile(r"\b(string|binary|varchar|char)\b")
 
 
 def open_table(spark: SparkSession, table: Table) -> DataFrame:
@@ -37,10 +39,9 @@ def choose_columns(frame: DataFrame, name: str, wanted: Wanted) -> tuple[Columns
     from pyspark.sql import functions as F
 
     fields = _leaves(frame.schema)
-    strings = [field for field, (_, kind) in fields.items() if kind.startswith(("string", "binary", "varchar", "char"))]
     try:
-        columns = wanted.choose(list(fields), strings)
-        if columns.text not in strings:
+        columns = wanted.choose(list(fields), [field for field, (_, kind) in fields.items() if _TEXT_TYPE.search(kind)])
+        if not _TEXT_TYPE.match(fields[columns.text][1]):
             cause = f"the column {columns.text!r} holds {fields[columns.text][1]}, not text"
             raise BadInput(cause, remedy=f"Name another with {wanted.text_flag}.")
     except BadInput as fault:

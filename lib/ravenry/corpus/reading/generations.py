@@ -8,13 +8,17 @@ from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
 from ravenry.corpus.reading.columns import Wanted, plain
-from ravenry.corpus.reading.passages import GENERATIONS, PROMPTS, Rows, file_stem, read_rows, split_name
+from ravenry.corpus.reading.listing import TABLE_PREFIX
+from ravenry.corpus.reading.passages import GENERATIONS, PROMPT_NAMES, PROMPTS, Rows, file_stem, read_rows, split_name
 from ravenry.corpus.reading.stored import stored_prompts, stored_texts
+from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import folder_path
+
+_MODEL_COLUMNS = ("model", "setting")
 
 
 class PassageSettings(Protocol):
@@ -40,7 +44,11 @@ class Texts(NamedTuple):
 
 
 def wanted_generations(options: PassageSettings) -> Wanted:
-    return replace(GENERATIONS, text=options.generation_column, extras=(options.prompt_column or "prompt",))
+    return replace(GENERATIONS, text=options.generation_column, extras=(*_prompt_columns(options), *_MODEL_COLUMNS))
+
+
+def _prompt_columns(options: PassageSettings) -> tuple[str, ...]:
+    return (options.prompt_column,) if options.prompt_column else PROMPT_NAMES
 
 
 def wanted_prompts(options: PassageSettings) -> Wanted:
@@ -76,7 +84,7 @@ def split_by_model(generations: Any) -> dict[str, Any]:
     columns = generations.columns if hasattr(type(generations), "sparkSession") else ()
     if "status" in columns and "text" in columns:  # a refused or failed row of `generate_texts` has no text
         generations = generations.fillna({"text": ""})
-    keys = [column for column in ("model", "setting") if column in columns]
+    keys = [column for column in _MODEL_COLUMNS if column in columns]
     groups = sorted(generations.select(*keys).distinct().collect(), key=str) if keys else []
     models = {}
     for group in groups:
@@ -88,8 +96,11 @@ def split_by_model(generations: Any) -> dict[str, Any]:
 
 
 def default_name(session: Session, location: str) -> str:
-    """A file's stem, or the whole name of a result folder."""
-    return os.path.basename(folder_path(location)) if read_run(session, location) else file_stem(location)
+    """A file's stem, or the whole name of a table or a folder."""
+    if location.startswith(TABLE_PREFIX):
+        return location.removeprefix(TABLE_PREFIX)
+    path = folder_path(location)
+    return os.path.basename(path) if os.path.isdir(path) or read_run(session, location) else file_stem(location)
 
 
 def prompts_at(session: Session, location: str, options: PassageSettings) -> Rows:
@@ -124,14 +135,22 @@ def paired(
     """One model's texts. Without `prompts`, they come from the generations' own prompt column, if there is one."""
     if not rows.texts:
         raise InputError(f"There are no generations in {location}: it is empty.")
+    for key in _MODEL_COLUMNS:
+        if len(set(values := list(filter(None, rows.extras.get(key, ()))))) > 1:
+            run.warn(
+                f"{location} has several values in its column {key!r} ({some(values)}), and they are pooled as {name}. "
+                "To compare them, give each its own file."
+            )
     record = run.inputs.setdefault("generations", {})[name] = {"location": location, **rows.fingerprint()}
     if prompts is None:
-        column = options.prompt_column or "prompt"
-        if column not in rows.extras and plain(column) != "prompt":
+        own = next((rows.extras[column] for column in _prompt_columns(options) if column in rows.extras), None)
+        if own is None and (column := options.prompt_column) and plain(column) != "prompt":
             raise InputError(
                 f"{location} has no prompts in a column {column!r}. Correct --prompt-column, or give --prompts."
             )
-        prompts = location, Rows([text or "" for text in rows.extras.get(column, [""] * len(rows.texts))])
+        if own and all(text and text.startswith(('{"', "[{")) for text in own):
+            run.warn(f"The prompts in {location} look like nested data, not text. Name a text with --prompt-column.")
+        prompts = location, Rows([text or "" for text in own or [""] * len(rows.texts)])
     source, prompt_rows = prompts
     if len(prompt_rows.texts) != len(rows.texts):
         raise InputError(

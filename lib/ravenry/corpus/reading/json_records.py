@@ -139,8 +139,13 @@ def _columns(values: Iterable[Any], wanted: Wanted) -> Columns | None:
         for name, value in (record | paths).items():
             if value is not _ABSENT:
                 first = names.setdefault(plain(name), name)
-                strings |= {first} if isinstance(value, str) else set()
+                strings |= {first} if _may_hold_text(value) else set()
     return wanted.choose(list(names.values()), sorted(strings)) if records else None
+
+
+def _may_hold_text(value: Any) -> bool:
+    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
+    return any(isinstance(item, str | list | dict) for item in items)
 
 
 def _field(record: dict[str, Any], name: str) -> Any:
@@ -175,12 +180,11 @@ class _Fields:
             text, id = _field(value, columns.text), _label(value, columns.id)
             if extras:
                 extras = tuple(_label(value, name) for name in self._wanted.extras)  # type: ignore[misc]
-            if text is _ABSENT:
-                remedy = f"Its fields are: {', '.join(list(value)[:40]) or 'none'}."
-                self._faults.report("records_without_text", f"the record has no field {columns.text!r}", line, remedy)
+            if not isinstance(text, str):
+                self._report_textless(value, columns.text, line)
                 return None
-        if not isinstance(text, str):
-            self._faults.report("records_without_text", f"the text is {_KINDS[type(text)]}, not a string", line)
+        elif not isinstance(text, str):
+            self._faults.report("records_without_text", f"the record is {_KINDS[type(text)]}, not an object", line)
             return None
         try:
             for string in (text, id, *extras):
@@ -190,6 +194,16 @@ class _Fields:
             self._faults.report("records_with_invalid_utf8", "the text holds half of a surrogate pair", line)
             return None
         return Record(text, id, self.rows - 1, line, extras)
+
+    def _report_textless(self, record: dict[str, Any], name: str, line: int) -> None:
+        text, remedy = _field(record, name), f"Its fields are: {', '.join(list(record)[:40]) or 'none'}."
+        if text is _ABSENT:
+            cause = f"the record has no field {name!r}"
+        else:
+            cause = f"the text is {_KINDS[type(text)]}, not a string, in the record's field {name!r}"
+        if isinstance(text, dict) and text:
+            remedy = f"Name a field inside it, such as {name}.{next(iter(text))}, with {self._wanted.text_flag}."
+        self._faults.report("records_without_text", cause, line, remedy)
 
 
 def _label(record: dict[str, Any], name: str | None) -> str | None:

@@ -16,7 +16,8 @@ from ravenry.corpus.reading.columns import TEXT_NAMES, Wanted
 from ravenry.corpus.reading.frames import choose_columns, open_table
 from ravenry.corpus.reading.listing import list_inputs
 from ravenry.corpus.reading.whole_files import opened
-from ravenry.runtime.errors import InputError, from_executors
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.frames import collected
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import local_path
 
@@ -24,17 +25,16 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 _GENERATION_NAMES = ("generation", "generations", "generated_text", "completion", "continuation", "output", "response")
-_PROMPT_NAMES = ("prompt", "prompts")
+PROMPT_NAMES = ("prompt", "prompts")
 _ORDER = "passage"
 
 GENERATIONS = Wanted(
     text_flag="--generation-column",
     usual=(_GENERATION_NAMES, TEXT_NAMES[:1], TEXT_NAMES[1:]),
-    never=_PROMPT_NAMES,
-    extras=("prompt",),
+    never=PROMPT_NAMES,
 )
 PROMPTS = Wanted(
-    text_flag="--prompt-column", usual=(_PROMPT_NAMES, TEXT_NAMES[:1], TEXT_NAMES[1:]), never=_GENERATION_NAMES
+    text_flag="--prompt-column", usual=(PROMPT_NAMES, TEXT_NAMES[:1], TEXT_NAMES[1:]), never=_GENERATION_NAMES
 )
 
 
@@ -114,11 +114,11 @@ def collect_rows(frame: DataFrame, name: str, wanted: Wanted) -> Rows:
     columns, by_name = choose_columns(frame, name, replace(wanted, extras=(*wanted.extras, _ORDER)))
     *extras, order = columns.extras
     if key := order or columns.id:
-        frame = frame.orderBy(by_name[key], by_name[columns.text])
+        number = by_name[key].cast("string").try_cast("long")  # or else "10" would come before "2"
+        frame = frame.orderBy(number, by_name[key], by_name[columns.text])
     present = {extra: column for extra, column in zip(wanted.extras, extras, strict=True) if column}
     chosen = [by_name[column].cast("string").alias(f"extra_{extra}") for extra, column in present.items()]
-    with from_executors():
-        table = frame.select(by_name[columns.text].cast("binary").alias("text"), *chosen).toArrow()
+    table = collected(frame.select(by_name[columns.text].cast("binary").alias("text"), *chosen))
     more = {extra: table[f"extra_{extra}"].combine_chunks() for extra in present}
     rows = Rows()
     try:

@@ -1,0 +1,49 @@
+"""Naming generations, and pairing them with their prompts."""
+
+import json
+
+import pytest
+
+from ravenry.corpus.reading.generations import default_name, read_texts
+from ravenry.corpus.reading.passages import GENERATIONS, collect_rows
+from ravenry.novelty.config import NoveltyOptions
+from ravenry.runtime.record import Run
+from ravenry.runtime.session import Session
+
+
+def read(write, rows):
+    options = NoveltyOptions()
+    run = Run("novelty", options)
+    (texts,) = read_texts(Session(), [str(write("g.json", json.dumps(rows)))], [], options, run)
+    return texts, run.warnings
+
+
+def test_only_a_file_loses_its_suffix(write):
+    file = write("gpt-3.5/top.k.jsonl.gz", "")
+    locations = str(file), str(file.parent), "table:main.runs.llama"
+    assert [default_name(Session(), location) for location in locations] == ["top.k", "gpt-3.5", "main.runs.llama"]
+
+
+def test_generations_bring_their_prompts_and_order(write):
+    rows = [
+        {"passage": 10, "Prompts": "on", "completion": "the mat", "model": "m"},
+        {"passage": 9, "Prompts": None, "completion": "cat", "model": "m"},
+    ]
+    assert read(write, rows) == (("g", "g.json", ["", "on"], ["cat", "the mat"]), [])
+
+
+@pytest.mark.parametrize(
+    ("rows", "phrase"),
+    [
+        ([{"model": "big", "text": "a"}, {"model": "small", "text": "b"}], "(big, small), and they are pooled"),
+        ([{"prompt": [{"role": "user", "content": "a"}], "text": "b"}], "nested data"),
+    ],
+)
+def test_columns_that_would_mislead_are_warned_about(write, rows, phrase):
+    (warning,) = read(write, rows)[1]
+    assert phrase in warning
+
+
+def test_a_table_sorts_numbers_that_are_stored_as_text_by_value(spark):
+    frame = spark.sql("select * from values ('10', 'b'), ('2', 'a') as rows(id, text)")
+    assert collect_rows(frame, "rows", GENERATIONS).texts == ["a", "b"]
