@@ -137,7 +137,8 @@ def test_requests_are_concurrent(server):
         (fails(404), "does not serve the model m"),
         (fails(400, "Server is pinned to 'n'; requested 'm'"), "does not serve the model m"),
         (fails(400, "The model `m` does not exist"), "does not serve the model m"),
-        (fails(400, "Unsupported value: 'temperature'"), "refused the value of --temperature"),
+        (fails(400, "Unsupported value: 'temperature'"), "refused greedy decoding"),
+        (fails(400, "You must provide a chat template if the tokenizer does not define one"), "needs --no-chat"),
         (fails(429, headers=[("Retry-After", "86400")]), "asks for a pause of 86,400 s"),
     ],
 )
@@ -159,7 +160,15 @@ def test_a_server_that_is_down_stops_the_run(server):
         answers(server, "p")
 
 
-def test_parameters_that_the_server_dislikes_are_changed(server):
+def test_only_a_setting_that_was_sent_is_blamed(server):
+    server.default = lambda call: fails(400, "Bad top_k")
+    assert answers(server, "p")[0].status == "failed"
+    with pytest.raises(InputError, match="refused the value of --top-k"):
+        answers(server, Request("p", Decoding(top_k=4)))
+
+
+def test_parameters_that_the_server_dislikes_are_changed(server, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "e")  # a placeholder, which is also part of the words that matter
     server.script["a"] = [fails(400, "Use 'max_completion_tokens' instead"), fails(422, "Unknown field: seed")]
     assert [answer.status for answer in answers(server, "a", "b", concurrency=1, retries=0)] == ["ok", "ok"]
     assert set(server.calls[-1].body) == {"model", "messages", "max_completion_tokens", "temperature"}

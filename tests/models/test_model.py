@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from ravenry.models.config import ModelOptions
-from ravenry.models.interface import MaskedText
+from ravenry.models.interface import Continuation, Sentence
 from ravenry.models.model import Model, open_backend
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -46,7 +46,7 @@ def test_names_that_are_no_model_are_refused(tmp_path):
 
 def test_a_missing_head_is_never_filled_with_random_weights(tiny):
     with pytest.raises(InputError, match="lacks weights"):
-        ask(tiny("headless"), "score_masked", [MaskedText("rain")])
+        ask(tiny("headless"), "score_sentences", [Sentence((0, 5, 2), "pll", (None, 1, None))])
 
 
 def test_results_come_in_order_and_truncation_is_counted(spark, tiny, tmp_path):
@@ -61,9 +61,9 @@ def test_results_come_in_order_and_truncation_is_counted(spark, tiny, tmp_path):
 
 
 def test_an_executors_complaint_is_a_plain_error(spark, tiny):
-    model = Model(open_backend(tiny("masked"), "score_masked"), Session(spark), Run("test", ModelOptions()))
+    model = Model(open_backend(tiny("t5"), "score"), Session(spark), Run("test", ModelOptions()))
     with pytest.raises(InputError, match=r"^The text 'rain .* Shorten it\.$"):
-        model.score_masked(["rain " * 40])
+        model.score([Continuation("a", "rain " * 600)])
 
 
 def test_asking_nothing_starts_nothing(tiny):

@@ -3,8 +3,9 @@
 import pytest
 import torch
 
-from ravenry.models.interface import Continuation, MaskedText
-from ravenry.runtime.errors import InputError
+from ravenry.models.hf.encoding import Encoder
+from ravenry.models.interface import Continuation
+from ravenry.models.model import open_backend
 from tests.models.tiny import SENTENCES, WINDOW, ask, reference
 
 DISTILGPT2 = "hf:distilbert/distilgpt2"
@@ -73,7 +74,8 @@ def test_sequence_to_sequence_scores(tiny):
 def test_masked_scores(tiny, masking):
     tokenizer, network = reference(tiny("masked"))
     texts = SENTENCES[:2] + SENTENCES[3:]
-    scored = logprobs(tiny("masked"), [MaskedText(text, masking) for text in texts], "score_masked")
+    sentences = Encoder(open_backend(tiny("masked"), "score_sentences")).encode(texts, masking)
+    scored = logprobs(tiny("masked"), sentences, "score_sentences")
     for text, scores in zip(texts, scored, strict=True):
         ids, words, expected = tokenizer.encode(text), tokenizer(text).word_ids(), []
         for at in range(len(ids)) if masking == "holistic" else range(1, len(ids) - 1):
@@ -82,11 +84,6 @@ def test_masked_scores(tiny, masking):
             shown[0, {"holistic": [], "pll": [at], "pll-word-l2r": later_pieces}[masking]] = tokenizer.mask_token_id
             expected.append(network(shown).logits[0, at].log_softmax(-1)[ids[at]].item())
         assert scores == close(expected)
-
-
-def test_a_text_too_long_for_a_masked_model_gets_no_score(tiny):
-    with pytest.raises(InputError, match=f"can score {WINDOW}"):
-        ask(tiny("masked"), "score_masked", [MaskedText("rain " * 40)])
 
 
 def test_classification_and_its_truncation(tiny):

@@ -58,6 +58,7 @@ def build(folder, kind, seed=0):
         network = transformers.LlamaForCausalLM(transformers.LlamaConfig(**wide, max_position_embeddings=4 * WINDOW))
         words.chat_template = _TEMPLATE
     elif kind == "t5":
+        words.model_max_length = 512
         sizes = {"d_model": 32, "d_kv": 16, "d_ff": 64, "num_layers": 2, "num_heads": 2, "vocab_size": len(words)}
         network = transformers.T5ForConditionalGeneration(
             transformers.T5Config(**sizes, **_IDS, decoder_start_token_id=1)

@@ -13,8 +13,8 @@ from ravenry.runtime.seeding import stable_hash
 from ravenry.runtime.waves import Finished, Spread
 
 Method = Literal["generate", "score", "score_masked", "score_sentences", "classify"]
-Masking = Literal["pll", "pll-word-l2r", "holistic"]
-Scoring = Literal[Masking, "causal"]
+"""What a back end is opened for. Each is a method of `Model`, but `score_masked`, which asks for a masked model."""
+Scoring = Literal["pll", "pll-word-l2r", "holistic", "causal"]
 Status = Literal["ok", "empty", "refused", "failed"]
 
 
@@ -67,11 +67,6 @@ class Continuation(NamedTuple):
     """At most the model's own window, which is the default."""
     stride: int | None = None
     """Half the window by default."""
-
-
-class MaskedText(NamedTuple):
-    text: str
-    masking: Masking = "pll"
 
 
 class Sentence(NamedTuple):

@@ -8,18 +8,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ravenry.models.config import LocalOptions, ModelOptions
-from ravenry.models.interface import (
-    Answer,
-    Backend,
-    Classified,
-    Continuation,
-    MaskedText,
-    Masking,
-    Method,
-    Request,
-    Scores,
-    Sentence,
-)
+from ravenry.models.interface import Answer, Backend, Classified, Continuation, Method, Request, Scores, Sentence
 from ravenry.runtime.devices import Share
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -82,10 +71,6 @@ class Model:
     def score(self, continuations: Sequence[Continuation]) -> list[Scores]:
         """The log-probability of every token of each text, given its prompt, under a generating model."""
         return self._ask("score", "Scoring", continuations, Scores)
-
-    def score_masked(self, texts: Sequence[str], masking: Masking = "pll") -> list[Scores]:
-        """The log-probability of every token of each text under a masked model."""
-        return self._ask("score_masked", "Scoring", [MaskedText(text, masking) for text in texts], Scores)
 
     def score_sentences(self, sentences: Sequence[Sentence]) -> list[Scores]:
         """The log-probability of every token of each sentence, which must fit the window of its `Encoder`."""

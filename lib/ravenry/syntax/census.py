@@ -78,6 +78,6 @@ def common_scheme(sides: Iterable[Census], options: SyntaxOptions) -> Scheme:
         found = ", and ".join(f"{name} has {TITLES[scheme]} labels" for scheme, name in schemes.items())
         raise InputError(
             f"The corpora were parsed by different parsers, with different label schemes: {found}. "
-            "Parse everything with the same parser."
+            "Parse everything with the same parser or, if it was the same, name its scheme with --labels."
         )
     return next(iter(schemes), "stanford")

@@ -42,6 +42,12 @@ def test_the_seed_decides_and_a_larger_draw_extends_a_smaller_one(draw):
     assert all(row["prompt"] + row["text"] in "\n".join(LINES) for row in five)
 
 
+def test_a_files_first_line_is_a_starting_point(draw, write):
+    flags, source = ("--count", 1, "--prompt-length", 1, "--continuation-length", 2), write("one-line.txt", "a b c")
+    assert [(row["prompt"], row["text"]) for row in draw(*flags, source=source)] == [("a", " b c")]
+    draw(*flags, "--after", "<eos>", source=source, ok=False).refused("give it as --eos")
+
+
 def test_no_passage_crosses_records(draw, write, spark):
     documents = ["a b c d", "e f", "g . h i j"]
     source = write("held-out.jsonl", "".join(json.dumps({"text": text}) + "\n" for text in documents))

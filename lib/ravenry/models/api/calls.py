@@ -11,6 +11,7 @@ import openai
 from ravenry.models.api.endpoint import OPENAI_URL, Endpoint
 from ravenry.models.api.pacing import Pacer, asked_pause, backoff
 from ravenry.models.api.replies import Complaint, answer_in
+from ravenry.models.config import Decoding
 from ravenry.models.interface import Answer, Request
 from ravenry.runtime.errors import InputError, RavenryError, first_line
 
@@ -112,7 +113,7 @@ class Caller:
             complaint = Complaint.of(error.status_code, error.body, self._key)
             if complaint.passing and not complaint.out_of_quota:
                 return _Setback(str(complaint), asked_pause(error.response.headers))
-            return None if self._adapted(complaint, parameters) else self._refused(complaint)
+            return None if self._adapted(complaint, parameters) else self._rejected(complaint, request.decoding)
         return answer_in(reply.text, chat) or _Setback("the reply held no answer")
 
     def _parameters(self, request: Request) -> dict[str, Any]:
@@ -140,7 +141,7 @@ class Caller:
             return False
         return True
 
-    def _refused(self, complaint: Complaint) -> Answer:
+    def _rejected(self, complaint: Complaint, decoding: Decoding) -> Answer:
         """The answer if the fault lies with this prompt. One that every request would meet ends the run."""
         url, variable = self._endpoint.url, self._options.api_key_env
         if complaint.filtered:
@@ -155,8 +156,12 @@ class Caller:
                 f"{url} does not serve the model {self._endpoint.model} ({complaint}). Check its name, that --base-url "
                 f"ends as the server expects (often /v1), and whether it needs --{'no-' * self._endpoint.chat}chat."
             )
+        if self._endpoint.chat and complaint.names("chat template"):
+            raise InputError(f"{url} cannot chat with this model ({complaint}). A base model needs --no-chat.")
+        if complaint.names("temperature") and not decoding.samples:
+            raise InputError(f"{url} refused greedy decoding, which is temperature 0 ({complaint}). Set --temperature.")
         for setting in ("top_k", "top_p", "temperature"):
-            if complaint.names(setting):
+            if complaint.names(setting) and getattr(decoding, setting) is not None:
                 raise InputError(f"{url} refused the value of --{setting.replace('_', '-')} ({complaint}).")
         return Answer("failed", detail=str(complaint))
 

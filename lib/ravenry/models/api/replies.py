@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ravenry.models.interface import Answer
 
 _LONGEST_MESSAGE = 300
+_SHORTEST_SECRET = 8
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
 _ABOUT_REQUEST = re.compile(r"token|length|context|temperature|top_[kp]", re.IGNORECASE)
 _NO_MODEL = re.compile(
@@ -48,7 +49,7 @@ class Complaint(NamedTuple):
         """Some servers quote the key, so it is taken out."""
         error = body if isinstance(body, dict) else {"message": body}
         message = str(error.get("message") or error.get("detail") or error.get("error") or "no message")
-        message = " ".join((message.replace(key, "***") if key else message).split())
+        message = " ".join(_without_key(message, key).split())
         labels = " ".join(str(error.get(name) or "") for name in ("code", "type", "param"))
         return cls(status, _encodable(message[:_LONGEST_MESSAGE].rstrip(".")), labels)
 
@@ -74,6 +75,13 @@ class Complaint(NamedTuple):
 
     def names(self, parameter: str) -> bool:
         return bool(re.search(rf"\b{parameter}\b", f"{self.labels} {self.message}"))
+
+
+def _without_key(message: str, key: str) -> str:
+    """A placeholder such as `x`, which users give to servers that check no key, is taken out only as a whole word."""
+    if len(key) >= _SHORTEST_SECRET:
+        return message.replace(key, "***")
+    return re.sub(rf"(?<!\w){re.escape(key)}(?!\w)", "***", message) if key else message
 
 
 def _encodable(text: str) -> str:

@@ -28,23 +28,20 @@ class Encoder:
         """The token for text that the tokenizer cannot spell."""
 
     def encode(self, texts: Sequence[str], scoring: Scoring) -> list[Sentence]:
-        return encode(self._tokenizer, texts, scoring)
-
-
-def encode(tokenizer: Any, texts: Sequence[str], scoring: Scoring) -> list[Sentence]:
-    if not texts:
-        return []
-    if scoring == "causal":
-        encoded = tokenizer(list(texts), add_special_tokens=False, return_attention_mask=False)
-        return [Sentence(tuple(ids), scoring) for ids in encoded["input_ids"]]
-    if scoring != "holistic" and tokenizer.mask_token_id is None:
-        raise InputError(f"The tokenizer of hf:{tokenizer.name_or_path} has no mask token, which {scoring} needs.")
-    if scoring == "pll-word-l2r" and not tokenizer.is_fast:
-        raise InputError(f"The tokenizer of hf:{tokenizer.name_or_path} cannot tell where words start. Use pll.")
-    encoded = tokenizer(list(texts), return_special_tokens_mask=True, return_attention_mask=False)
-    sentences = []
-    for row, (ids, specials) in enumerate(zip(encoded["input_ids"], encoded["special_tokens_mask"], strict=True)):
-        words = encoded.word_ids(row) if scoring == "pll-word-l2r" else range(len(ids))
-        numbers = tuple(None if special else word for word, special in zip(words, specials, strict=True))
-        sentences.append(Sentence(tuple(ids), scoring, numbers))
-    return sentences
+        tokenizer, name = self._tokenizer, f"hf:{self._tokenizer.name_or_path}"
+        if not texts:
+            return []
+        if scoring == "causal":
+            encoded = tokenizer(list(texts), add_special_tokens=False, return_attention_mask=False)
+            return [Sentence(tuple(ids), scoring) for ids in encoded["input_ids"]]
+        if scoring != "holistic" and tokenizer.mask_token_id is None:
+            raise InputError(f"The tokenizer of {name} has no mask token, which {scoring} needs.")
+        if scoring == "pll-word-l2r" and not tokenizer.is_fast:
+            raise InputError(f"The tokenizer of {name} cannot tell where words start. Use pll.")
+        encoded = tokenizer(list(texts), return_special_tokens_mask=True, return_attention_mask=False)
+        sentences = []
+        for row, (ids, specials) in enumerate(zip(encoded["input_ids"], encoded["special_tokens_mask"], strict=True)):
+            words = encoded.word_ids(row) if scoring == "pll-word-l2r" else range(len(ids))
+            numbers = tuple(None if special else word for word, special in zip(words, specials, strict=True))
+            sentences.append(Sentence(tuple(ids), scoring, numbers))
+        return sentences

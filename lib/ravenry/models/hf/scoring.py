@@ -1,4 +1,4 @@
-"""Log-probabilities of given tokens, under causal, sequence-to-sequence and masked models."""
+"""Log-probabilities of a text after its prompt, under a causal or sequence-to-sequence model."""
 
 from __future__ import annotations
 
@@ -9,10 +9,8 @@ from typing import NamedTuple
 
 import torch
 
-from ravenry.models.hf.encoding import encode
 from ravenry.models.hf.loaded import Loaded
-from ravenry.models.hf.sentences import score_sentences
-from ravenry.models.interface import Continuation, MaskedText, Scores
+from ravenry.models.interface import Continuation, Scores
 from ravenry.runtime.errors import InputError
 
 _TOKENS_PER_ROW = 48
@@ -38,13 +36,6 @@ def score(model: Loaded, items: Sequence[Continuation]) -> Iterator[tuple[int, S
     return _scored(model, ((_plan_decoder if model.has_encoder else _plan_causal)(model, item) for item in items))
 
 
-def score_masked(model: Loaded, items: Sequence[MaskedText]) -> Iterator[tuple[int, Scores]]:
-    sentences = [encode(model.tokenizer, [item.text], item.masking)[0] for item in items]
-    for item, sentence in zip(items, sentences, strict=True):
-        _check_fits(model, item.text, len(sentence.ids))
-    return score_sentences(model, sentences)
-
-
 def _plan_causal(model: Loaded, item: Continuation) -> _Plan:
     prompt, joined = model.plain_ids(item.prompt), model.plain_ids(item.prompt + item.text)
     # Where a token would span the join, as in "Ans" + "wer", the text is tokenized alone.
@@ -68,16 +59,13 @@ def _plan_decoder(model: Loaded, item: Continuation) -> _Plan:
     targets, settings = model.plain_ids(item.text), model.network.generation_config
     opening = [token for token in (settings.decoder_start_token_id, settings.forced_bos_token_id) if token is not None]
     ids = (opening or [model.start]) + targets
-    _check_fits(model, item.text, len(ids) - 1)
+    if len(ids) - 1 > model.window:
+        raise InputError(
+            f"The text {item.text[:40]!r}... has {len(ids) - 1:,} tokens, "
+            f"and {model.name} can score {model.window:,}. Shorten it."
+        )
     places = range(len(ids) - 1 - len(targets), len(ids) - 1)
     return _Plan([_Pass(ids[:-1], places, targets, source)] if targets else [], truncated)
-
-
-def _check_fits(model: Loaded, text: str, tokens: int) -> None:
-    if tokens > model.window:
-        raise InputError(
-            f"The text {text[:40]!r}... has {tokens:,} tokens, and {model.name} can score {model.window:,}. Shorten it."
-        )
 
 
 def _scored(model: Loaded, plans: Iterable[_Plan]) -> Iterator[tuple[int, Scores]]:

@@ -10,7 +10,7 @@ from ravenry.models.hf.checkpoint import Checkpoint
 from ravenry.models.hf.classification import classify
 from ravenry.models.hf.generation import generate
 from ravenry.models.hf.loaded import load
-from ravenry.models.hf.scoring import score, score_masked
+from ravenry.models.hf.scoring import score
 from ravenry.models.hf.sentences import score_sentences
 from ravenry.models.interface import Method
 from ravenry.runtime.devices import Share, claim_device
@@ -21,7 +21,6 @@ def run(checkpoint: Checkpoint, method: Method, items: list[Any], share: Share) 
     methods: dict[Method, Callable[..., Iterator[tuple[int, Any]]]] = {
         "generate": partial(generate, chat=checkpoint.chat),
         "score": score,
-        "score_masked": score_masked,
         "score_sentences": score_sentences,
         "classify": classify,
     }

@@ -22,7 +22,7 @@ class Document(NamedTuple):
     name: str
     text: str
     is_record: bool
-    """A record's start counts as the start of a line. A file's does not, since no line end comes before it."""
+    """A prompt may start a record. It may start a file only if it need not follow an `eos` token."""
 
 
 class Drawn(NamedTuple):
@@ -61,10 +61,11 @@ def draw(documents: Sequence[Document], ends_of: TokenEnds, options: PromptsOpti
     ]
     if len(places) < options.count:
         where = f"just after {options.after}" if options.after else "at the start of a line"
+        hint = f" If {options.after} stands for a line end, give it as --eos." * bool(options.after and not options.eos)
         raise InputError(
             f"The held-out text has {len(places):,} places {where} with {options.prompt_length:,} + "
-            f"{options.continuation_length:,} tokens of one document after them, and --count is "
-            f"{options.count:,}. Lower --count or --continuation-length, choose another --after, or give more text."
+            f"{options.continuation_length:,} tokens of one document after them, and --count is {options.count:,}. "
+            f"Lower --count or --continuation-length, choose another --after, or give more text.{hint}"
         )
     chosen = (places[at] for at in generator(options.seed, "prompts").permutation(len(places))[: options.count])
     drawn = [Drawn(*_cut(texts[at.document], at, options), documents[at.document].name, at.token) for at in chosen]
@@ -80,7 +81,7 @@ def _places(number: int, text: str, is_record: bool, ends_of: TokenEnds, options
     bounds, line_starts, offset = [0], [], 0  # token i lies between bounds[i] and bounds[i + 1]
     for line in text.split("\n")[:-1]:
         ends = ends_of(line)
-        if ends and (offset or is_record):
+        if ends and (offset or is_record or not options.eos):
             line_starts.append(len(bounds) - 1)
         bounds += [offset + end for end in ends]
         offset += len(line) + 1

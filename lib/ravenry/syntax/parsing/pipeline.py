@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from ravenry.runtime.errors import RavenryError, first_line
+from ravenry.runtime.errors import InputError, first_line
 from ravenry.syntax.config import Scheme
 from ravenry.syntax.formats.table import write_row
 from ravenry.syntax.labels import detect_scheme, sentence_to_stanford
@@ -58,7 +58,7 @@ class LoadedPipeline:
     def __init__(self, parsers: Sequence[Parser], scheme: Scheme, batch_characters: int) -> None:
         self._parsers, self._scheme, self._batch_characters = parsers, scheme, batch_characters
         if error := self._rows([_TRIAL])[0]["error"]:
-            raise RavenryError(f"The parser fails even on the sentence {_TRIAL.text!r}: {error}.")
+            raise InputError(f"The parser fails even on the sentence {_TRIAL.text!r}: {error}. Choose another model.")
 
     def rows(self, texts: Sequence[str]) -> list[dict[str, Any]]:
         """A table row for each text, shortest first. A text that breaks a parser gets an `error` instead of a parse."""
