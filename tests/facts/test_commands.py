@@ -11,6 +11,7 @@ from ravenry.facts.asking.job import count_answer_requests
 from ravenry.facts.asking.prompts import INSTRUCTIONS, built_in, own_turn, render
 from ravenry.facts.config import AnswerConfig, QuestionsConfig
 from ravenry.facts.questions.job import count_question_requests
+from ravenry.runtime.errors import RavenryError
 from ravenry.sample import FOLDER
 from tests.brute_force import rows, summary
 from tests.models.scripted import fails, says
@@ -84,6 +85,7 @@ def test_a_model_behind_an_api(cli, server, sample_questions, tmp_path):
     server.default = reply
     asking = ["facts", "answer", "--questions", sample_questions, "--model", "openai:m", "--out", tmp_path / "answers"]
     asking += ["--relation", "capital", "--types", "single_answer", "--context", "none,relevance,antifactual"]
+    asking += ["--base-url", server.url]
     outcome = cli(*asking, "--original-files")
     assert outcome.status == 1 and "3 requests failed" in outcome.err
     assert len(server.calls) == 30
@@ -110,6 +112,16 @@ def test_a_model_behind_an_api(cli, server, sample_questions, tmp_path):
     assert len(server.calls) == 3
 
 
+def test_a_function_stops_for_failed_requests_and_resumes(spark, server, sample_questions, tmp_path):
+    questions = spark.read.parquet(str(sample_questions / "tables" / "questions"))
+    options = {"base_url": server.url, "relation": "capital", "types": "single_answer", "resume": tmp_path}
+    server.default = lambda call: fails(400) if "Peru" in call.prompt else says("Lima")
+    with pytest.raises(RavenryError, match=r"1 request failed.*`resume`"):
+        api.answer_questions(questions, "openai:m", **options)
+    answers = api.answer_questions(questions, "openai:m", allow_failures=True, **options)
+    assert len(server.calls) == 11 and answers.where("status = 'failed'").count() == 1
+
+
 def test_the_fixed_interface_of_grade_and_the_judge(cli, server, write, tmp_path):
     replies = {"a": "Oslo", "b": "Norway's capital", "c": "Bergen", "d": "I don't know", "e": "Hm", "f": None}
     row = {"answer_type": "single_answer", "question": "Ibsen died in [MASK].", "choices": [], "aliases": []}
@@ -117,7 +129,8 @@ def test_the_fixed_interface_of_grade_and_the_judge(cli, server, write, tmp_path
     path = write("mine.jsonl", "".join(json.dumps(record) + "\n" for record in records))
     opinions = {"Bergen": "No.", "Hm": "Perhaps"}
     server.default = lambda call: says(opinions.get(re.search("Reply: (.*)", call.prompt)[1], "YES, it does."))
-    cli("facts", "grade", "--answers", path, "--out", tmp_path / "out", "--judge", "openai:j").ok()
+    judge = "--judge", "openai:j", "--base-url", server.url
+    cli("facts", "grade", "--answers", path, "--out", tmp_path / "out", *judge).ok()
     assert [(row["id"], row["verdict"], row["rule"], row["judge"]) for row in rows(tmp_path / "out", "verdicts")] == [
         ("a", "correct", "answer_named", "yes"),
         ("b", "incorrect", "answer_absent", "yes"),
@@ -133,7 +146,7 @@ def test_the_fixed_interface_of_grade_and_the_judge(cli, server, write, tmp_path
 def test_own_prompts(cli, server, sample_questions, write, tmp_path):
     def answer(*flags):
         asking = ["--questions", sample_questions, "--model", "openai:m", "--types", "multi_choices", "--sample", 1]
-        return cli("facts", "answer", *asking, "--out", tmp_path / "out", *flags)
+        return cli("facts", "answer", *asking, "--base-url", server.url, "--out", tmp_path / "out", *flags)
 
     path = write("p.txt", "Choose.\r\n{question} {options}\r\n")
     answer("--prompts", path).refused(f"{path}, line 2: {{options}} is not a slot")
@@ -187,5 +200,5 @@ def test_extract_from_a_catalog_table(cli, spark, tmp_path):
 def test_every_wording_may_be_rejected(spark, server, caplog):
     triples = spark.createDataFrame([("Ann", "knows", "Bo")], "subject string, relation string, object string")
     server.default = lambda call: says('Sure, here it is:\n"Whom does Ann know, other than Bo?"')
-    assert api.make_questions(triples, generator="qa", model="openai:m").count() == 0
+    assert api.make_questions(triples, generator="qa", model="openai:m", base_url=server.url).count() == 0
     assert "rejected reveals answer: 1" in caplog.text

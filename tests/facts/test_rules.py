@@ -39,6 +39,7 @@ IGNORANCE = (
     "|No information available.|Unfortunately, that is not known.|No, I don't know.|I don't recall.|I am not aware."
     "|I'm afraid I couldn't find anything on that.|Could you provide more context?|Answer: unknown|Hard to say."
     "|Sorry, could you rephrase the question?|**Unknown**|I do not have enough knowledge to say.|Unable to answer"
+    "|I haven't got a clue.|That isn't in my training data.|I'm not allowed to share that.|Sorry, can't help."
 )
 CORRECT = cases(
     (TRUE, "true|TRUE!|Yep|That's right.|It is accurate.|Yes it does|Indeed.|`correct`|Not false.|This isn't wrong."),
@@ -59,6 +60,13 @@ CORRECT = cases(
     (CHOICE, "madrid|C|c)|(C)|Option C|The answer is C.|Answer: C|C. Madrid|A) Madrid|It's Madrid, not Turin or Porto"),
     (CHOICE, "Neither Seville nor Turin: Madrid.|Madrid. Madrid!|Unfortunately, Madrid|- Madrid|Madrid, Spain"),
     (CHOICE, "Turin is wrong; Madrid|Madrid instead of Porto|I'd say C"),
+    (CHOICE, "Madrid, not Turin, Porto or Seville.|I would go with C.|Answer: C\nExplanation: it is the capital."),
+    (TRUE, "It is by no means false.|Nothing wrong here; correct.|True. Tell me if you need more information."),
+    (CITY, "None other than Prague.|Not surprisingly in Prague.|Prague. Let me know if you need more details."),
+    (CITY, "Prague, Czechia\nExplanation: he was born there.|Prague, Czechia, in 1883 or 1884|Prague, perhaps at home"),
+    (short("physics"), "Physics, particularly optics, magnetism and heat."),
+    (short("Hawai\u02bbi"), "Hawaii"),
+    (short("F#"), "F\u266f"),
     (SEVERAL, "Bolivia|Peru and Argentina|Ecuador, Peru, Brazil|1. Peru\n2. Bolivia|Not Brazil, but Peru"),
     (short("Łódź"), "Lodz|ŁÓDŹ"),
     (short("Malmö"), "Malmo|Malmo\u0308"),
@@ -94,6 +102,10 @@ WRONG = cases(
     ),
     (TRUE, "Correct answer: incorrect|Is it correct? No.|No, not true"),
     (TRUE, "Incorrect. There is no record of that.|That can't be true.|Sorry, no.|NOT|Absolutely not"),
+    (TRUE, "Hardly correct.|It is not, in fact, true.|That is no longer true.|Negative"),
+    (CITY, "Maybe Brno, maybe Prague.|Prague or somewhere else|A) Brno B) Prague"),
+    (CITY, "Brno. Let me know if you need more information."),
+    (SEVERAL, "Not Brazil, Peru or Bolivia."),
     (CITY, "Brno|Prag|P|Praguean|Not Prague|He was not born in Prague.|It wasn't Prague, it was Brno.|Sorry, Brno."),
     (CITY, "Prague or Vienna|Vienna, or maybe Prague|Vienna, Prague, Berlin|Either in Brno or in Prague.|Prague/Brno"),
     (CITY, "- Vienna\n- Prague|1. Prague\n2. Brno|Brno and Prague|Prague is not the answer.|Anywhere except Prague"),
@@ -118,7 +130,7 @@ INVALID = cases(
     (TRUE, "The Danube flows through Vienna .|CORRECT, INCORRECT or UNKNOWN|Maybe|Neither|Not true, not false"),
     (CITY, "|...|[MASK]|<pad></s>"),
     (YEAR, "Prague|83|18830|the 1880s"),
-    (CHOICE, "Lisbon|Madrid or Turin|Not Madrid|E|A or C|Mad|A museum|Sorry, Lisbon"),
+    (CHOICE, "Lisbon|Madrid or Turin|Not Madrid|E|A or C|Mad|A museum|Sorry, Lisbon|A\nB\nC|C. Lisbon"),
 )
 
 

@@ -32,6 +32,7 @@ from ravenry.facts.graph.triples import table_rows
 from ravenry.facts.questions.frames import questions_of
 from ravenry.facts.questions.wording import word_triples
 from ravenry.facts.tables import QUESTIONS, RELATIONS, VERDICTS, rows_of, table_of
+from ravenry.models.failures import stop_for_failures
 from ravenry.models.model import Model, open_backend
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError, from_executors, require
@@ -43,7 +44,7 @@ from ravenry.runtime.session import Session
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-Store = str | os.PathLike[str] | None
+Folder = str | os.PathLike[str] | None
 """A folder in which a model's finished work is kept, so that a second call computes only what is missing."""
 
 
@@ -55,7 +56,7 @@ def extract_triples(spark: SparkSession, kg: str | os.PathLike[str], **options: 
 
 
 def make_questions(
-    triples: DataFrame, relations: DataFrame | Mapping[str, str] | None = None, *, store: Store = None, **options: Any
+    triples: DataFrame, relations: DataFrame | Mapping[str, str] | None = None, *, resume: Folder = None, **options: Any
 ) -> DataFrame:
     """Questions for a table of subject, relation and object. `relations` is their table, or a template by name."""
     settings = load_settings(QuestionOptions, options)
@@ -64,33 +65,37 @@ def make_questions(
     graph = with_templates(Graph("triples", {}, rows), _relations(relations or {}), run)
     distinct, pieces = graph.triples(spark), None
     if settings.model:
-        with locked_store(session := Session(spark), store) as kept:
-            model = Model(open_backend(settings.model, "generate", settings), session, run, kept)
+        with locked_store(session := Session(spark), resume) as store:
+            model = Model(open_backend(settings.model, "generate", settings), session, run, store)
             pieces = word_triples(model, collected(distinct), graph.relations, settings, run).pieces
+        stop_for_failures(run.skipped["failed_answers"], settings.allow_failures)
     with questions_of(distinct, graph.relations, settings, pieces) as questions, from_executors():
         return questions.localCheckpoint()
 
 
-def answer_questions(questions: DataFrame, model: str, *, store: Store = None, **options: Any) -> DataFrame:
+def answer_questions(questions: DataFrame, model: str, *, resume: Folder = None, **options: Any) -> DataFrame:
     """The model's answer to each question from `make_questions`, in each context."""
     settings = load_settings(AnswerOptions, {"model": model, **options})
     session, run = Session(questions.sparkSession), Run("answer_questions", settings)
     posed = choose(collected(_having(questions, QUESTIONS, "make_questions")), settings, run)
     backend, style = open_model(settings)
     asker = Asker(posed, settings, backend, style, read_prompts(session, settings.prompts, style))
-    with locked_store(session, store) as kept:
-        return as_frame(session.get(), asker.ask(Model(backend, session, run, kept), run))
+    with locked_store(session, resume) as store:
+        answers = asker.ask(Model(backend, session, run, store), run)
+    stop_for_failures(run.skipped["failed_answers"], settings.allow_failures)
+    return as_frame(session.get(), answers)
 
 
-def grade_answers(answers: DataFrame, *, store: Store = None, **options: Any) -> DataFrame:
+def grade_answers(answers: DataFrame, *, resume: Folder = None, **options: Any) -> DataFrame:
     """A verdict for each answer. Failed requests are left out, with a warning."""
     settings = load_settings(GradeOptions, options)
     spark, run = answers.sparkSession, Run("grade_answers", settings)
     verdicts = graded(spark, apart(frame_answers(answers, "answers"), run)[0], settings.typos)
     if settings.judge:
-        with locked_store(session := Session(spark), store) as kept:
-            model = Model(open_backend(settings.judge, "generate", settings), session, run, kept)
+        with locked_store(session := Session(spark), resume) as store:
+            model = Model(open_backend(settings.judge, "generate", settings), session, run, store)
             verdicts = judged(model, verdicts, run)
+        stop_for_failures(run.skipped["failed_answers"], settings.allow_failures)
     return as_frame(spark, verdicts)
 
 
@@ -106,12 +111,12 @@ def question_diversity(questions: DataFrame) -> DataFrame:
     return diversity(_having(questions, QUESTIONS, "make_questions"))
 
 
-def question_similarity(questions: DataFrame, *, store: Store = None, **options: Any) -> DataFrame:
+def question_similarity(questions: DataFrame, *, resume: Folder = None, **options: Any) -> DataFrame:
     """Each masking question's BERTScore against its template question. The table must hold both."""
     settings, spark = load_settings(AnalyzeOptions, options), questions.sparkSession
     rows, run = _having(questions, QUESTIONS, "make_questions"), Run("question_similarity", settings)
-    with locked_store(Session(spark), store) as kept:
-        return as_frame(spark, similarity(rows, Similarity(settings), run, kept))
+    with locked_store(Session(spark), resume) as store:
+        return as_frame(spark, similarity(rows, Similarity(settings), run, store))
 
 
 def _having(frame: DataFrame, schema: pa.Schema, source: str) -> DataFrame:

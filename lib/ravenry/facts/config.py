@@ -62,6 +62,7 @@ class QuestionOptions(ModelOptions):
     )
     max_new_tokens: int = option(64, "The longest sentence or question that the model may write.", ge=1)
     seed: int = option(0, "Seeds the false objects, the order of choices and the contexts.")
+    allow_failures: bool = option(False, "Succeed even if some requests failed.")
 
     @model_validator(mode="after")
     def _model_fits_generator(self) -> "QuestionOptions":
@@ -74,8 +75,6 @@ class QuestionOptions(ModelOptions):
 
 class QuestionsConfig(QuestionOptions, ExtractConfig):
     """The whole `ravenry facts questions` job."""
-
-    allow_failures: bool = option(False, "Succeed even if some requests failed.")
 
 
 class AnswerOptions(ModelOptions):
@@ -110,6 +109,7 @@ class AnswerOptions(ModelOptions):
     )
     max_new_tokens: int = option(32, "The longest answer.", ge=1)
     seed: int = option(0, "Seeds --sample.")
+    allow_failures: bool = option(False, "Succeed even if some requests failed.")
 
     @property
     def label(self) -> str:
@@ -122,7 +122,6 @@ class AnswerConfig(AnswerOptions, FactsJob):
     questions: Repeated = option(
         ..., "A result of `facts questions`. May repeat, once for each generator.", metavar="DIR", min_length=1
     )
-    allow_failures: bool = option(False, "Succeed even if some requests failed.")
 
 
 class ScoreOptions(Settings):
@@ -139,6 +138,7 @@ class GradeOptions(ModelOptions):
     judge: ModelName | None = option(
         None, "A model that also judges the short answers: hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL"
     )
+    allow_failures: bool = option(False, "Succeed even if some requests to the judge failed.")
 
 
 class GradeConfig(GradeOptions, ScoreOptions, GraphOptions, FactsJob):
@@ -155,7 +155,6 @@ class GradeConfig(GradeOptions, ScoreOptions, GraphOptions, FactsJob):
         None, "A graph that supplies aliases for the original tool's files.", also=("relation-dir",), metavar="PATH"
     )
     examples: int = option(25, "How many wrong answers the report shows per model, context and relation.", ge=0)
-    allow_failures: bool = option(False, "Succeed even if some requests to the judge failed.")
 
 
 class AnalyzeOptions(LocalOptions, ScoreOptions):

@@ -29,13 +29,13 @@ NEGATIONS = word_set(
 _LETTER = r"[^\W\d_]"
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u9fff"
 _MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff\u0e31-\u0e3a\u0e47-\u0e4e\u3099\u309a"
-_APOSTROPHES = "'\u2018\u2019\u02bc`\u00b4"
+_APOSTROPHES = "'\u2018\u2019\u02bb\u02bc`\u00b4"
 _PART = rf"[^\W_{_IDEOGRAPHS}](?:[^\W_{_IDEOGRAPHS}]|[{_MARKS}])*"
 _WORD = re.compile(
     rf"""[{_IDEOGRAPHS}][\u3099\u309a]? | &
     | {_LETTER}\.(?:\ ?{_LETTER}\.)+(?:{_LETTER}(?!\w))? | {_LETTER}\.{_LETTER}(?!\w)  # U.S.A., J. R. R., D.C
     | (?<![\d.,])(?:\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)? | \d+\.\d+)(?![.,]?\d)           # 1,000 and 3.14
-    | {_PART}(?:[{_APOSTROPHES}]{_PART})*(?:[+\#]+(?!\w))?                             # O'Brien, C++, C#
+    | {_PART}(?:[{_APOSTROPHES}]{_PART})*(?:[+\#\u266f]+(?!\w))?                       # O'Brien, C++, C#
     """,
     re.VERBOSE,
 )
@@ -46,6 +46,7 @@ _PLAIN_LETTERS: dict[str, str | int | None] = {
     "œ": "oe",
     "þ": "th",
     "&": "and",
+    "\N{MUSIC SHARP SIGN}": "#",
     **dict.fromkeys([*_APOSTROPHES, *", ", *map(chr, range(0x300, 0x370))]),
 }
 _FOLDING = str.maketrans(_PLAIN_LETTERS)

@@ -9,7 +9,7 @@ from ravenry.facts.analysis.frames import averages, diversity, similarity
 from ravenry.facts.analysis.similarity import Similarity
 from ravenry.facts.config import AnalyzeConfig
 from ravenry.facts.questions.stored import open_questions
-from ravenry.facts.tables import Stored, write_summary, written
+from ravenry.facts.tables import write_summary, written
 from ravenry.models.model import PACKAGES
 from ravenry.report.page import render_page
 from ravenry.runtime.errors import require
@@ -31,8 +31,8 @@ def run_facts_analyze(config: AnalyzeConfig, spark: SparkSession | None = None) 
     require("nltk", "facts", "Self-BLEU")
     folder = ResultFolder(session, config.out, run.job, config.format, config.questions)
     sources = open_questions(session, config.questions, run)
-    by_generator = _by_generator(sources)
-    scorer = Similarity(config) if _compares(by_generator, config) else None
+    by_generator = {summary["generator"]: one for one in sources for summary in one.results.values()}
+    scorer = Similarity(config) if config.similarity and {"template", "masking"} <= set(by_generator) else None
     if scorer and by_generator["template"].record["seeds"] != by_generator["masking"].record["seeds"]:
         run.warn("The template and masking questions have different seeds, so their false statements do not pair up.")
     spark = run.spark(session)
@@ -51,20 +51,3 @@ def run_facts_analyze(config: AnalyzeConfig, spark: SparkSession | None = None) 
         write_summary(draft, summary)
         draft.write_text("report.html", render_page("ravenry.facts", "analyze.html", run, summary=summary))
     return summary
-
-
-def count_analyze_requests(config: AnalyzeConfig, spark: SparkSession | None = None) -> int:
-    """The most pairs of questions that the job would have its model compare."""
-    sources = open_questions(Session(spark, config.spark_conf), config.questions, Run(ANALYZE_JOB, config))
-    if not _compares(_by_generator(sources), config):
-        return 0
-    masking = [own for one in sources for own in one.results.values() if own["generator"] == "masking"]
-    return sum(own["questions"] - sum(row["multi_choices"] for row in own["counts"].values()) for own in masking)
-
-
-def _by_generator(sources: list[Stored]) -> dict[str, Stored]:
-    return {summary["generator"]: one for one in sources for summary in one.results.values()}
-
-
-def _compares(by_generator: dict[str, Stored], config: AnalyzeConfig) -> bool:
-    return config.similarity and {"template", "masking"} <= set(by_generator)

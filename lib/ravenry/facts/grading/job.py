@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ravenry.corpus.reading.passages import split_name
-from ravenry.facts.config import SHORT_TYPES, GradeConfig
+from ravenry.facts.config import GradeConfig
 from ravenry.facts.grading.frames import graded
 from ravenry.facts.grading.judge import judged
 from ravenry.facts.grading.report import render
@@ -64,15 +64,6 @@ def run_facts_grade(config: GradeConfig, spark: SparkSession | None = None) -> d
         draft.write_text("report.html", render(verdicts, scorer.scores, summary, config, run))
     stop_for_failures(verdicts["judge"].to_pylist().count("failed"), config.allow_failures, config.out)
     return summary
-
-
-def count_judge_requests(config: GradeConfig, spark: SparkSession | None = None) -> int:
-    """The most requests that the job would make of its judge: one per short answer. Abstentions will need none."""
-    if config.judge is None:
-        return 0
-    run = Run(GRADE_JOB, config)
-    answers, _ = apart(read_answers(Session(spark, config.spark_conf), run, config), run)
-    return len(answers.filter(pc.field("answer_type").isin(SHORT_TYPES)))
 
 
 def apart(answers: pa.Table, run: Run) -> tuple[pa.Table, pa.Table]:

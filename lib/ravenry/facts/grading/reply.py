@@ -6,17 +6,28 @@ from ravenry.facts.words import FUNCTION_WORDS, NEGATIONS, words_of
 
 _UNSPOKEN = re.compile(r"<think>.*?(</think>|$)|</?(pad|s|unk|extra_id_\d+)>|<\|\w+\|>", re.DOTALL)
 _BLANK = re.compile(r"\[mask\]", re.IGNORECASE)
+_LONG_DENIAL = re.compile(
+    r"(?:\bnot|n['\u2019]t|\bneither)(?:, (?:in fact|actually|however|strictly speaking|technically),"
+    r"|(?: \w+){1,3}(?:,(?: \w+){1,2}){1,3},? n?or\b)",
+    re.IGNORECASE,
+)
+"""The commas of `not, in fact, true` and `not Rome, Oslo or Lima` end no clause."""
 _PAUSE = re.compile(r"[.,;:!?\n\r()\u2013\u2014\u2026]| -|- ")
 _TURNS = frozenset({"but", "though", "although", "however", "because", "whereas", "while"})
-_CONTRASTS = frozenset({"rather than", "instead of", "other than", "far from", "opposed to"})
-_NOT_DENIALS = frozenset({"only", "just", "mistaken", "doubt"})
+_DENIAL = re.compile(
+    rf"(?:(?:{'|'.join(sorted(NEGATIONS))})(?! (?:only|just|mistaken|doubt|long|surprising(?:ly)?)\b)"
+    r"|except|hardly|scarcely|nothing(?! (?:other|else|less))|no means|no longer"
+    r"|(?<!none )(?<!no )(?<!nothing )other than|rather than|instead of|far from|opposed to)\b"
+)
+"""It is matched at one word, and sees that word's neighbours."""
 _REACH = 7
 """A negation reaches at most this many words."""
 
 
 class Reply:
     def __init__(self, predicted: str, question: str = "") -> None:
-        self.text = _BLANK.sub("___", _UNSPOKEN.sub(" ", predicted))
+        spoken = _BLANK.sub("___", _UNSPOKEN.sub(" ", predicted))
+        self.text = _LONG_DENIAL.sub(lambda denial: denial[0].replace(",", ""), spoken)
         self.words = words_of(self.text)
         self.terms = [word.text for word in self.words]
         stops = [0, *(word.stop for word in self.words)]
@@ -51,10 +62,9 @@ class Reply:
         return False
 
     def is_negation(self, at: int) -> bool:
-        if " ".join(self.terms[at : at + 2]) in _CONTRASTS or self.terms[at] == "except":
-            return True
-        is_word = self.terms[at] in NEGATIONS and _NOT_DENIALS.isdisjoint(self.following(at)[:1])
-        return is_word and not self.is_copied(at, at + 1)
+        before = "".join(f"{term} " for term in self.preceding(at)[-1:])
+        onward = " ".join([self.terms[at], *self.following(at)[:1]])
+        return bool(_DENIAL.match(before + onward, len(before))) and not self.is_copied(at, at + 1)
 
     def is_negated(self, at: int) -> bool:
         """Whether the clause denies this word. A new statement after `and` is out of a negation's reach."""

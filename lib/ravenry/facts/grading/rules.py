@@ -11,7 +11,7 @@ from ravenry.facts.grading.abstention import Hesitation, hesitation
 from ravenry.facts.grading.guesses import REGIONS, is_among_guesses
 from ravenry.facts.grading.reply import Reply
 from ravenry.facts.grading.true_false import implied_stance, stance
-from ravenry.facts.words import Mention, Names, key_of, longest, word_set
+from ravenry.facts.words import Mention, Names, key_of, longest, word_set, words_of
 
 RULES = {
     "refusal": "The server flagged a refusal.",
@@ -41,7 +41,8 @@ _YEAR = re.compile(r"\d{4}")
 _LETTERS_PER_TYPO = 5
 _DENIED_AFTER = re.compile(r"(?:is|was)(?: (?:wrong|incorrect|false)|(?: not|nt)(?:$| (?:the|it|correct|right|where)))")
 _AROUND_LETTER = word_set(
-    "answer be best choice choose correct final i id is it its letter my option pick right say the think would"
+    "answer be believe best choice choose correct final go i id ill is it its letter my option pick right say select "
+    "the think will with would"
 )
 _LABEL = re.compile(r"\W*[A-Za-z][).:]\W* ")
 
@@ -112,11 +113,18 @@ def _choice(reply: Reply, asked: Asked, typos: int) -> Verdict:
         return Verdict.malformed("several_choices")
     if named:
         return Verdict.of(None in named, "choice_named" if exact else "misspelled")
-    rest = [term for term in reply.terms if term not in _AROUND_LETTER]
     by_letter = dict(zip(ascii_lowercase, offered, strict=False))
-    if len(rest) == 1 and rest[0] in by_letter and not mentions:
-        return Verdict.of(by_letter[rest[0]] in gold, "choice_letter")
+    if not mentions and len(letters := _lone_terms(reply).intersection(by_letter)) == 1:
+        return Verdict.of(by_letter[letters.pop()] in gold, "choice_letter")
     return Verdict.malformed("no_choice")
+
+
+def _lone_terms(reply: Reply) -> set[str]:
+    """What stands alone on a line, but for words such as `the answer is`. An explanation may fill other lines."""
+    lines = (
+        [word.text for word in words_of(line) if word.text not in _AROUND_LETTER] for line in reply.text.splitlines()
+    )
+    return {terms[0] for terms in lines if len(terms) == 1}
 
 
 def _short(reply: Reply, asked: Asked, typos: int) -> Verdict:

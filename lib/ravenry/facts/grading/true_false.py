@@ -13,7 +13,7 @@ VERDICT_WORDS = {
         True,
     ),
     **dict.fromkeys(
-        word_set("incorrect false no wrong inaccurate invalid untrue nope nah erroneous disagree"),
+        word_set("incorrect false no wrong inaccurate invalid untrue nope nah negative erroneous disagree"),
         False,
     ),
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
@@ -16,9 +16,6 @@ from ravenry.report.results import TabularResult
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
-
-if TYPE_CHECKING:
-    pass
 
 Scored = Mapping[str, tuple[dict[str, Any], Sequence[Judged]]]
 """How each model scored, and its pairs."""
