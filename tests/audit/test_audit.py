@@ -1,6 +1,7 @@
 """`ravenry audit` as a whole: planted counts, reuse, failures, thresholds and the history."""
 
 import shutil
+from datetime import date
 
 import pyarrow.parquet as pq
 import pytest
@@ -8,8 +9,11 @@ import pytest
 from benchmarks.planted import miscounts
 from ravenry import AuditConfig, AuditFailed, plan_audit, run_audit
 from ravenry.audit.history import append_history
-from ravenry.audit.plan.stamps import stamp_of
+from ravenry.audit.plan.checking import checked_plan
+from ravenry.audit.plan.stamps import Ledger, stamp_of
+from ravenry.audit.running import run_steps
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from tests.brute_force import rows, snapshot, summary
 from tests.models.scripted import Server, fails
@@ -87,6 +91,22 @@ def test_a_models_settings_for_one_audit_reach_only_that_one(audited, spark):
     assert [(step["step"], step["model_calls"]) for step in plan["steps"] if not step["reused"]] == [
         ("facts/answer-parrot", 4), ("facts/grade", 0), ("evidence", 0)
     ]  # fmt: skip
+
+
+def test_an_api_model_is_asked_afresh_once_for_each_refresh_key(audited, spark, tmp_path):
+    settings = audited.config | {"audits": {"novelty": audited.config["audits"]["novelty"]}, "out": tmp_path / "out"}
+
+    def asked(refresh_key):
+        """Only the step that asks is run."""
+        session, before = Session(spark), len(audited.server.calls)
+        config = AuditConfig(**settings, refresh_key=refresh_key)
+        plan = checked_plan(config, session, config.out, run := Run("audit", config))
+        (outcome,) = run_steps(plan.steps[:1], Ledger(session, config.out), session, (), run)
+        return outcome.status, len(audited.server.calls) - before
+
+    assert [asked(None), asked(date(2026, 3, 2)), asked("2026-03-02")] == [("done", 8), ("done", 8), ("reused", 0)]
+    (tmp_path / "out/steps/novelty/generate-parrot/summary.json").unlink()
+    assert [asked("2026-03-02"), asked(None), asked("2026-03-09")] == [("done", 0), ("reused", 0), ("done", 8)]
 
 
 def test_a_failure_loses_no_other_model_or_audit(setting, spark, tmp_path):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from datetime import date
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -13,6 +14,8 @@ from ravenry.sample import resolved
 
 AUDITS = ("novelty", "syntax", "books", "facts", "grammar", "bias")
 _MODEL_NAME = re.compile(r"\w[\w.+-]{0,99}")
+_Tag = Annotated[str, BeforeValidator(lambda value: value.isoformat() if isinstance(value, date) else value)]
+"""Text, also where YAML has read it as a date."""
 
 
 class TraceOptions(CorpusOptions):
@@ -133,7 +136,8 @@ class AuditConfig(EvidenceOptions, _NeedsCorpus, JobConfig):
     history: Location | None = option(
         None, "A table to append the headline figures to: a folder, or table:NAME.", metavar="PATH"
     )
-    label: str | None = option(None, "What to call this run in the history, such as a training step.")
+    label: _Tag | None = option(None, "What to call this run in the history, such as a training step.")
+    refresh_key: _Tag | None = option(None, "Any text, such as a date. A new one asks API models afresh.")
     dry_run: bool = option(False, "Check the config, and print the plan with its number of model calls.")
 
     @model_validator(mode="before")

@@ -19,14 +19,6 @@ from ravenry.report.charts import Axis, Series, interval_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
 
-TITLES = {
-    "novelty": "Novelty",
-    "syntax": "Syntax",
-    "books": "Books",
-    "facts": "Facts",
-    "grammar": "Grammar",
-    "bias": "Bias",
-}
 _MOST_ROWS, _MOST_CHARTED, _HISTORY_ROWS = 40, 7, 30
 _SUBSETS = {
     "all": "All",
@@ -105,7 +97,7 @@ def _audit(name: str, page: Page, evidence: pa.Table) -> dict[str, Any]:
         items[row["model"]].append(row)
     return {
         "name": name,
-        "title": TITLES[name],
+        "title": name.capitalize(),
         "headlines": {key: headline for key, headline in HEADLINES.items() if audit_of(key) == name},
         "steps": [step for step in page.steps if step["step"].startswith(f"{name}/")],
         "traced": traced,

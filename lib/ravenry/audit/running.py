@@ -79,6 +79,7 @@ def run_steps(
 
 def _attempt(step: Step, records: dict[Step, Any], ledger: Ledger, spark: Any) -> Outcome:
     try:
+        ledger.begin(step)
         step.command.run(step.config_after(records), spark)
         return Outcome(step, "done", ledger.enter(step, records))
     except RavenryError as error:

@@ -168,7 +168,8 @@ class Section:
         for key, items in (gathers or {}).items():  # after a mistake, a stand-in lets the other settings be checked
             values[key] = [*items, *as_list(values.get(key, []))] or [out] * bool(planner.problems)
         gathered = {key: dict(items) for key, items in (gathers or {}).items()}
-        step = Step(path, command, out, model, list(needs), gathered)
+        refresh_key = planner.config.refresh_key if of_model.get("model", "").startswith("openai:") else None
+        step = Step(path, command, out, model, list(needs), gathered, refresh_key=refresh_key)
         return planner.add(step, values, self.where)
 
     @contextmanager

@@ -67,11 +67,19 @@ class Ledger:
         """The step's `run.json`, if its result is whole and up to date. `records` are those of the steps done."""
         store = open_store(self._session, self._folder)
         with suppress(OSError, ValueError, InputError):
-            if None not in step.stamps.values() and store.exists(self._path(step)):
+            if None not in step.stamps.values() and store.exists(self._path(step)) and not self._is_outdated(step):
                 record = read_run(self._session, step.out)
                 if record and json.loads(store.read(self._path(step))) == self._entry(step, records, record):
                     return record if set(record["files"]) <= set(store.names(step.out)) else None
         return None
+
+    def begin(self, step: Step) -> None:
+        """Drop the answers that were given under another `refresh_key`. A retry under this one keeps what it gets."""
+        if step.refresh_key and self._is_outdated(step):
+            store = open_store(self._session, self._folder)
+            store.delete(self._path(step))
+            store.delete(f"{step.out}/{PREFIX}-answers")
+            store.replace(self._path(step, "refresh"), step.refresh_key.encode())
 
     def enter(self, step: Step, records: Mapping[Step, Any]) -> dict[str, Any]:
         """Note that the step has just run, and return its `run.json`. Failed requests leave it unfinished."""
@@ -82,8 +90,14 @@ class Ledger:
             open_store(self._session, self._folder).replace(self._path(step), entry)
         return record
 
-    def _path(self, step: Step) -> str:
-        return f"{self._folder}/{step.name.replace('/', '-')}.json"
+    def _is_outdated(self, step: Step) -> bool:
+        if not step.refresh_key:
+            return False
+        store, mark = open_store(self._session, self._folder), self._path(step, "refresh")
+        return not store.exists(mark) or store.read(mark) != step.refresh_key.encode()
+
+    def _path(self, step: Step, suffix: str = "json") -> str:
+        return f"{self._folder}/{step.name.replace('/', '-')}.{suffix}"
 
     @staticmethod
     def _entry(step: Step, records: Mapping[Step, Any], own: Any) -> dict[str, Any]:

@@ -42,6 +42,8 @@ class Step:
     """Stands in for `calls` where counting takes a Spark job, which only a dry run should pay for."""
     stamps: dict[str, Any] = field(default_factory=dict)
     """What identifies the present state of each input, other than earlier steps. None where nothing can."""
+    refresh_key: str | None = None
+    """If it asks an audited model behind an API: its stored answers are used only if they were given under this."""
     has_figures: bool = False
     """Whether its summary is its audit's."""
 
