@@ -59,7 +59,7 @@ class BiasResult(TabularResult):
 
     def html(self) -> str:
         """The report, as one self-contained page."""
-        return render(self.summary, self._run)
+        return render(self.summary, self.run)
 
     def _write_files(self, draft: Draft) -> None:
         draft.write_summary(self.summary, **tables.VERSION)

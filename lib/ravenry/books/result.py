@@ -35,7 +35,7 @@ class BooksResult(TabularResult):
 
     def html(self) -> str:
         """The report, as one self-contained page."""
-        return render(self._tables, self.summary, self._options, self._run)
+        return render(self._tables, self.summary, self._options, self.run)
 
     def _write_files(self, draft: Draft) -> None:
         draft.write_summary(self.summary, **stored.VERSION)

@@ -16,22 +16,17 @@ from ravenry.novelty.evidence import Span
 from ravenry.novelty.passages import Passages
 from ravenry.novelty.report import figures, render
 from ravenry.novelty.tables import passages_table, spans_table
-from ravenry.report.notebook import NotebookResult
-from ravenry.runtime.frames import as_frame
-from ravenry.runtime.record import Run
-from ravenry.runtime.results import Draft, WritableResult
-from ravenry.runtime.session import Session
+from ravenry.report.results import RavenResult
+from ravenry.runtime.results import Draft
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 
 @dataclass(repr=False, eq=False)
-class NoveltyResult(WritableResult, NotebookResult):
+class NoveltyResult(RavenResult):
     """Use `summary`, `corpus`, `warnings`, `passages`, `spans`, `to_arrow`, `to_pandas`, `html` and `write`."""
 
-    session: Session
-    run: Run
     options: NoveltyOptions
     scored: Passages
     scores: dict[str, Ints]
@@ -43,19 +38,15 @@ class NoveltyResult(WritableResult, NotebookResult):
     corpus: dict[str, Any] = field(default_factory=dict)
     """The corpus's size, and its random counts if they were asked for."""
 
-    @property
-    def warnings(self) -> list[str]:
-        return self.run.warnings
-
     @cached_property
     def passages(self) -> DataFrame:
         """A row per passage, with its tokens and their scores."""
-        return as_frame(self.session.get(), self.to_arrow()["passages"])
+        return self.table("passages")
 
     @cached_property
     def spans(self) -> DataFrame:
         """A row per copied span, with its count and sources."""
-        return as_frame(self.session.get(), self.to_arrow()["spans"])
+        return self.table("spans")
 
     def to_arrow(self) -> dict[str, pa.Table]:
         """Both tables by name, without a Spark job."""
@@ -65,13 +56,10 @@ class NoveltyResult(WritableResult, NotebookResult):
         """The report, as one self-contained page."""
         return render(self, self._figures)
 
-    def _write_files(self, draft: Draft, raven_files: bool) -> None:
+    def _write_files(self, draft: Draft) -> None:
         draft.write_summary(self.summary, corpus=self.corpus or None)
         for name, svg in self._figures.items():
             draft.write_text(f"figures/{name}.svg", svg)
-        draft.write_text("report.html", self.html())
-        if raven_files:
-            self._write_raven_files(draft)
 
     @cached_property
     def _figures(self) -> dict[str, str]:

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from ravenry.report.notebook import NotebookResult
@@ -17,30 +19,53 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 
+@dataclass(repr=False, eq=False)
 class TabularResult(NotebookResult):
-    def __init__(self, session: Session, run: Run) -> None:
-        self._session, self._run = session, run
+    session: Session
+    run: Run
 
     @property
     def warnings(self) -> list[str]:
-        return self._run.warnings
+        return self.run.warnings
 
     def table(self, name: str) -> DataFrame:
         """One of the result's tables."""
-        return as_frame(self._session.get(), self._arrow(name))
+        return as_frame(self.session.get(), self._arrow(name))
 
     def write(self, out: str | os.PathLike[str], *, format: TableFormat = "parquet") -> None:
         """Write the result folder, as the command does."""
-        config = load_settings(JobConfig, {"out": out, "format": format})
-        self.write_to(ResultFolder(self._session, config.out, self._run.job, config.format))
+        self.write_to(self._folder(out, format))
 
     def write_to(self, folder: ResultFolder) -> None:
-        with folder.writing(self._run) as draft, self._run.step("Writing the result"):
+        self._write(folder)
+
+    def _folder(self, out: str | os.PathLike[str], format: TableFormat) -> ResultFolder:
+        config = load_settings(JobConfig, {"out": out, "format": format})
+        return ResultFolder(self.session, config.out, self.run.job, config.format)
+
+    def _write(self, folder: ResultFolder, write_more: Callable[[Draft], None] | None = None) -> None:
+        with folder.writing(self.run) as draft, self.run.step("Writing the result"):
             for name, table in self.to_arrow().items():
                 draft.write_table(name, table)
             self._write_files(draft)
             draft.write_text("report.html", self.html())
+            if write_more:
+                write_more(draft)
 
     @abstractmethod
     def _write_files(self, draft: Draft) -> None:
         """Write the summary, and any files of the audit's own."""
+
+
+class RavenResult(TabularResult):
+    """One that can also be written in RAVEN's formats."""
+
+    def write(self, out: str | os.PathLike[str], *, format: TableFormat = "parquet", raven_files: bool = False) -> None:
+        """Write the result folder, as the command does."""
+        self.write_to(self._folder(out, format), raven_files)
+
+    def write_to(self, folder: ResultFolder, raven_files: bool = False) -> None:
+        self._write(folder, self._write_raven_files if raven_files else None)
+
+    @abstractmethod
+    def _write_raven_files(self, draft: Draft) -> None: ...

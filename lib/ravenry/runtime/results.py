@@ -5,14 +5,13 @@ from __future__ import annotations
 import json
 import os
 import uuid
-from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ravenry.runtime import swap
-from ravenry.runtime.config import JobConfig, TableFormat, load_settings
+from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import FORMAT, Run
 from ravenry.runtime.session import Session
@@ -151,29 +150,3 @@ class ResultFolder:
                 f"{self.location} holds the result of `ravenry {record.get('job')}`. Choose another --out."
             )
         return set(record.get("files", ())) & set(names)
-
-
-class WritableResult(ABC):
-    """The result of an audit that can also be written in RAVEN's formats."""
-
-    session: Session
-    run: Run
-
-    @abstractmethod
-    def to_arrow(self) -> dict[str, pa.Table]:
-        """The tables by name, without a Spark job."""
-
-    @abstractmethod
-    def _write_files(self, draft: Draft, raven_files: bool) -> None:
-        """Write all but the tables."""
-
-    def write(self, out: str | os.PathLike[str], *, format: TableFormat = "parquet", raven_files: bool = False) -> None:
-        """Write the result folder, as the command does."""
-        config = load_settings(JobConfig, {"out": out, "format": format})
-        self.write_to(ResultFolder(self.session, config.out, self.run.job, config.format), raven_files)
-
-    def write_to(self, folder: ResultFolder, raven_files: bool) -> None:
-        with folder.writing(self.run) as draft, self.run.step("Writing the result"):
-            for name, table in self.to_arrow().items():
-                draft.write_table(name, table)
-            self._write_files(draft, raven_files)

@@ -9,11 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ravenry.report.notebook import NotebookResult
-from ravenry.runtime.frames import as_frame
-from ravenry.runtime.record import Run
-from ravenry.runtime.results import Draft, WritableResult
-from ravenry.runtime.session import Session
+from ravenry.report.results import RavenResult
+from ravenry.runtime.results import Draft
 from ravenry.syntax.config import SyntaxOptions
 from ravenry.syntax.counting import History
 from ravenry.syntax.findings import Findings
@@ -27,11 +24,9 @@ if TYPE_CHECKING:
 
 
 @dataclass(repr=False, eq=False)
-class SyntaxResult(WritableResult, NotebookResult):
+class SyntaxResult(RavenResult):
     """Use `summary`, `training`, `not_computed`, `warnings`, `passages`, `examples` and the public methods."""
 
-    session: Session
-    run: Run
     options: SyntaxOptions
     findings: list[Findings]
     history: History
@@ -41,10 +36,6 @@ class SyntaxResult(WritableResult, NotebookResult):
     """The name and size of the training parses."""
 
     @property
-    def warnings(self) -> list[str]:
-        return self.run.warnings
-
-    @property
     def not_computed(self) -> list[str]:
         """Why some measures are missing, and how to get them."""
         return list(dict.fromkeys(reason for own in self.findings for reason in own.not_computed.values()))
@@ -52,12 +43,12 @@ class SyntaxResult(WritableResult, NotebookResult):
     @cached_property
     def passages(self) -> DataFrame:
         """A row per model, measure and passage, with its counts."""
-        return as_frame(self.session.get(), passages_table(self.findings))
+        return self.table("passages")
 
     @cached_property
     def examples(self) -> DataFrame:
         """A row per example."""
-        return as_frame(self.session.get(), examples_table(self.findings, self.history))
+        return self.table("examples")
 
     def to_arrow(self) -> dict[str, pa.Table]:
         """Both tables by name, without a Spark job."""
@@ -67,12 +58,9 @@ class SyntaxResult(WritableResult, NotebookResult):
         """The report, as one self-contained page."""
         return render(self, self._chart)
 
-    def _write_files(self, draft: Draft, raven_files: bool) -> None:
+    def _write_files(self, draft: Draft) -> None:
         draft.write_summary(self.summary, training=self.training)
         draft.write_text("figures/dependency-paths.svg", self._chart)
-        draft.write_text("report.html", self.html())
-        if raven_files:
-            self._write_raven_files(draft)
 
     @cached_property
     def _chart(self) -> str:

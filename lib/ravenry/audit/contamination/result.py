@@ -77,7 +77,7 @@ class ContaminationResult(TabularResult):
         chart = line_chart({"": lines}, Axis("Tokens in a row", whole=True), Axis("Items with such an overlap", True))
         shown = {name: shown_rows(self._of(name), strength) for name in self.summary}
         values = {"summary": self.summary, "options": self._options, "corpus": self._corpus}
-        return render_page("ravenry.audit", "contamination.html", self._run, chart=chart, shown=shown, **values)
+        return render_page("ravenry.audit", "contamination.html", self.run, chart=chart, shown=shown, **values)
 
     def _write_files(self, draft: Draft) -> None:
         draft.write_summary(self.summary, corpus=self._corpus)
@@ -85,7 +85,7 @@ class ContaminationResult(TabularResult):
             clean = iter(pc.invert(self._of(name)["contaminated"]).to_pylist())
             for file in benchmark:
                 path = draft.claim(f"clean/{name}/{file.name}")
-                open_store(self._session, path).replace(path, file.keeping(list(islice(clean, len(file.items)))))
+                open_store(self.session, path).replace(path, file.keeping(list(islice(clean, len(file.items)))))
 
     def _of(self, name: str) -> pa.Table:
         return self._items.filter(pc.field("benchmark") == name)

@@ -66,7 +66,7 @@ class GrammarResult(TabularResult):
 
     def html(self) -> str:
         """The report, as one self-contained page."""
-        return render(self.with_baseline, self._judged, self._options, self._run)
+        return render(self.with_baseline, self._judged, self._options, self.run)
 
     def _write_files(self, draft: Draft) -> None:
         draft.write_summary(self.summary, baseline=self.baseline, **tables.VERSION)
