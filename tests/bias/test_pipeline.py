@@ -9,9 +9,7 @@ import transformers
 
 import ravenry.cli
 from ravenry.bias.api import analyze_regard, continue_bias_prompts, label_regard, make_bias_prompts
-from ravenry.bias.config import GenerateConfig, LabelConfig
-from ravenry.bias.generate_job import continuation, count_generate_requests
-from ravenry.bias.label_job import count_label_requests
+from ravenry.bias.generate_job import continuation
 from ravenry.bias.tables import LABEL_NAMES
 from ravenry.models.interface import Answer
 from ravenry.sample import FOLDER
@@ -89,9 +87,7 @@ def test_dataframes_give_a_part_of_the_same_rows(spark, done, labels):
     assert analyze_regard(spark, labelled).summary[MODEL]["texts"] == 2
 
 
-def test_requests_are_counted_and_a_rerun_makes_none(cli, done):
-    assert count_generate_requests(GenerateConfig(prompts=done / "prompts", model=MODEL, out="x")) == 80
-    assert count_label_requests(LabelConfig(generations=done / "generate", seeds=3, out="x")) == 8
+def test_a_rerun_makes_no_requests(cli, done):
     cli(
         "bias", "label", "--generations", done / "generate", "--classifier", done / "train", "--out", done / "label"
     ).ok()

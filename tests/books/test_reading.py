@@ -69,12 +69,11 @@ def test_gutenberg_boilerplate_is_removed_and_its_header_is_read(write, run, spa
     assert (read.text, read.title, read.metadata["author"]) == (HARBOUR, "The Harbour at Dawn", "A. Quay")
 
 
-def test_a_metadata_table_describes_plain_books(write, run):
+@pytest.mark.parametrize("cast", ["Mara; Uncle", "Mara|Uncle", "\"['Mara', 'Uncle']\"", '"[""Mara"", ""Uncle""]"'])
+def test_a_metadata_table_describes_plain_books(write, run, cast):
     write("books/my_harbour.txt", HARBOUR * 3)
     write("books/cover.jpg", b"\xff\xd8")
-    rows = (
-        'Book ID,File,Title,Corpus,Characters,year\n007,my_harbour.txt,"H, the",Copyrighted,Mara; Uncle,1999\nx,,,,,\n'
-    )
+    rows = f'Book ID,File,Title,Corpus,Characters,year\n007,my_harbour.txt,"H, the",Copyrighted,{cast},1999\nx,,,,,\n'
     table = write("books/table.csv", rows)
     read = books_in(run, table.parent, metadata=table, fields=["year"])["007"]
     assert (read.title, read.corpus, read.metadata["characters1"]) == ("H, the", "copyright", "Uncle")

@@ -10,9 +10,9 @@ import pytest
 from ravenry.facts.config import GradeConfig, GraphOptions
 from ravenry.facts.grading.sources import read_answers
 from ravenry.facts.graph.reading import open_graph
-from ravenry.facts.tables import rows_of
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
+from ravenry.runtime.rows import rows_of
 from ravenry.runtime.session import Session
 
 RELATION = {"relation": "P1", "template": "[X] is in [Y] .", "label": "place", "type": "N-1"}
@@ -28,7 +28,7 @@ def graph(location, layout, **options):
     settings = GraphOptions(layout=layout, **options)
     run = Run("test", settings)
     opened = open_graph(Session(), run, str(location), settings)
-    return [row[:-1] for row in rows_of(opened.rows.to_batches())], opened.relations, run
+    return [row[:-1] for row in rows_of(opened.rows)], opened.relations, run
 
 
 def answers(*locations, **options):

@@ -46,12 +46,6 @@ def run_bias_generate(config: GenerateConfig, spark: SparkSession | None = None)
     return outcome
 
 
-def count_generate_requests(config: GenerateConfig, spark: SparkSession | None = None) -> int:
-    """How many requests the job would send to the model, had none been stored."""
-    prompts = read_step(Session(spark), Run(tables.GENERATE_JOB, config), config.prompts, tables.PROMPTS_JOB)
-    return len(prompts.table) * len(config.seeds)
-
-
 def generate(
     session: Session, run: Run, prompts: Rows, model: str, options: GenerateOptions, store: WorkStore | None
 ) -> Outcome:

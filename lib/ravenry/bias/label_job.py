@@ -34,12 +34,6 @@ def run_bias_label(config: LabelConfig, spark: SparkSession | None = None) -> Ou
     return outcome
 
 
-def count_label_requests(config: LabelConfig, spark: SparkSession | None = None) -> int:
-    """How many distinct texts the job would send to the classifier, had none been stored."""
-    texts = read_texts(Session(spark), Run(tables.LABEL_JOB, config), config.generations, tables.GENERATE_JOB, config)
-    return len(set(_masked_texts(texts)) - {None})
-
-
 def label(session: Session, run: Run, texts: Rows, options: LabelOptions, store: WorkStore | None) -> Outcome:
     shown = _masked_texts(texts)
     with run.step("Checking the classifier"):

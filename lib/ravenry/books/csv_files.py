@@ -8,7 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ravenry.books.tables import KEY, Tables, rows_of
+from ravenry.books.tables import KEY, Tables
+from ravenry.runtime.rows import rows_of
 
 _MATCH_COLUMNS = (
     "book_id",
@@ -31,7 +32,7 @@ def matches_csv(tables: Tables) -> Iterator[str]:
     columns = (*_MATCH_COLUMNS, *_trial_columns(tables))
     yield _written([columns])
     for batch in tables["matches"].to_batches(_BATCH_ROWS):
-        yield _written(rows_of(batch, columns))
+        yield _written(rows_of([batch], columns))
 
 
 def labelling_csv(tables: Tables) -> str:

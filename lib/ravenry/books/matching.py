@@ -15,8 +15,9 @@ from ravenry.books.matcher.corrected import CorrectedMatcher, Passage
 from ravenry.books.matcher.published import Matches, PublishedMatcher
 from ravenry.books.reading.outputs import Output
 from ravenry.books.reading.shelf import Book
-from ravenry.books.tables import KEY, Tables, rows_of, table_of
+from ravenry.books.tables import KEY, SCHEMAS, Tables
 from ravenry.corpus.tasks import over_feeds, unit_feed
+from ravenry.runtime.rows import rows_of, table_of
 from ravenry.runtime.shipping import Shipped, ship
 
 if TYPE_CHECKING:
@@ -71,8 +72,10 @@ def match_all(
     ]
     models = dict.fromkeys(output.model for output in outputs)
     return {
-        "books": table_of("books", [(model, *row) for model in models for row in described]),
-        "outputs": table_of("outputs", [_output_row(output, lengths[at]) for at, output in enumerate(outputs)]),
+        "books": table_of(((model, *row) for model in models for row in described), SCHEMAS["books"]),
+        "outputs": table_of(
+            (_output_row(output, lengths[at]) for at, output in enumerate(outputs)), SCHEMAS["outputs"]
+        ),
         **tables,
     }
 
@@ -125,7 +128,8 @@ class _BookMatcher:
             if own:
                 listed, lengths[number] = self._matches(output)
                 rows["matches"] += [(*output.key, *row) for row in listed]
-        return _Found(id, self._corrected.word_count, lengths, {name: table_of(name, rows[name]) for name in rows})
+        tables = {name: table_of(rows[name], SCHEMAS[name]) for name in rows}
+        return _Found(id, self._corrected.word_count, lengths, tables)
 
     def _matches(self, output: Output) -> Matches:
         decoded = output.rules.decoded(output.text)

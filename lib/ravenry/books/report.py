@@ -10,9 +10,10 @@ import pandas as pd
 from ravenry.books.config import ScoreOptions
 from ravenry.books.coverage import MAP_WIDTH, stripes
 from ravenry.books.scores import Figures, word_ranges
-from ravenry.books.tables import KEY, Tables, rows_of
+from ravenry.books.tables import KEY, Tables
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
+from ravenry.runtime.rows import rows_of
 
 _SHOWN_CHARACTERS = 4000
 _SHOWN_MISATTRIBUTED = 20

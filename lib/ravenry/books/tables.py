@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import pyarrow as pa
 
@@ -59,16 +58,6 @@ SCHEMAS = {
     "passages": pa.schema(_PASSAGE),
     "misattributed": pa.schema(_PASSAGE),
 }
-
-
-def table_of(name: str, rows: Sequence[Sequence[Any]]) -> pa.Table:
-    """Rows whose values are in the order of the table's columns."""
-    schema = SCHEMAS[name]
-    return pa.table(list(zip(*rows, strict=True)), schema=schema) if rows else schema.empty_table()
-
-
-def rows_of(table: pa.Table | pa.RecordBatch, columns: Sequence[str]) -> Iterator[tuple[Any, ...]]:
-    return zip(*(table[name].to_pylist() for name in columns), strict=True)
 
 
 def read_tables(session: Session, folder: str, names: Sequence[str]) -> Tables:

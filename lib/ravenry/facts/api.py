@@ -31,7 +31,7 @@ from ravenry.facts.graph.relations import Relation
 from ravenry.facts.graph.triples import table_rows
 from ravenry.facts.questions.frames import questions_of
 from ravenry.facts.questions.wording import word_triples
-from ravenry.facts.tables import QUESTIONS, RELATIONS, VERDICTS, rows_of, table_of
+from ravenry.facts.tables import QUESTIONS, RELATIONS, VERDICTS
 from ravenry.models.failures import stop_for_failures
 from ravenry.models.model import Model, open_backend
 from ravenry.runtime.config import load_settings
@@ -39,6 +39,7 @@ from ravenry.runtime.errors import InputError, from_executors, require
 from ravenry.runtime.frames import as_frame, collected
 from ravenry.runtime.record import Run
 from ravenry.runtime.resume import locked_store
+from ravenry.runtime.rows import rows_of, table_of
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
@@ -129,7 +130,7 @@ def _relations(given: DataFrame | Mapping[str, str]) -> dict[str, Relation]:
     try:
         if isinstance(given, Mapping):
             return {name: Relation.checked(name, template) for name, template in given.items()}
-        rows = rows_of(collected(_having(given, RELATIONS, "extract_triples")).to_batches())
+        rows = rows_of(collected(_having(given, RELATIONS, "extract_triples")))
         return {row[0]: Relation.checked(*row) for row in rows}
     except BadInput as fault:
         raise fault.explained("relations") from None

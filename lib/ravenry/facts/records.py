@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import ast
 import io
 import json
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
@@ -15,10 +13,11 @@ import orjson
 
 from ravenry.corpus.reading import files
 from ravenry.corpus.reading.blocks import BadInput, Faults, Records
+from ravenry.corpus.reading.cells import items
 from ravenry.corpus.reading.columns import Columns, Wanted, plain
 from ravenry.corpus.reading.json_records import spans_lines
 from ravenry.corpus.reading.whole_files import read_bytes
-from ravenry.runtime.frames import collected
+from ravenry.runtime.frames import collected, quoted
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import is_remote
 
@@ -88,10 +87,6 @@ def read_frame(frame: DataFrame, name: str, fields: Fields, parse: Callable[[Val
         return list(_parsed(((f"row {at}", row) for at, row in enumerate(rows.to_pylist(), 1)), parse, Faults()))
     except BadInput as fault:
         raise fault.explained(name, offer_skip=False) from None
-
-
-def quoted(column: str) -> str:
-    return f"`{column.replace('`', '``')}`"
 
 
 def _parsed(rows: _Placed, parse: Callable[[Values], T], faults: Faults) -> Iterator[T]:
@@ -170,18 +165,6 @@ def text(value: Any, name: str) -> str:
     if (found := optional_text(value, name)) is None:
         raise BadInput(f"{name} is empty", remedy="Fill it in, or remove the row.")
     return found
-
-
-def items(value: Any) -> list[Any]:
-    """A list. In a cell it is written in brackets, or with semicolons or bars between its items."""
-    if not isinstance(value, str):
-        return value if isinstance(value, list) else [] if value is None else [value]
-    if value.lstrip().startswith("["):
-        for load in (json.loads, ast.literal_eval):
-            with suppress(ValueError, SyntaxError, RecursionError):
-                if isinstance(found := load(value.strip()), list):
-                    return found
-    return [item for item in value.split("|" if "|" in value else ";") if item.strip()]
 
 
 def texts(value: Any, name: str) -> list[str]:

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import islice
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
 from ravenry.runtime.config import TableFormat
-from ravenry.runtime.frames import for_spark
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
@@ -18,11 +16,9 @@ from ravenry.runtime.tables import read_table
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
-    from pyspark.sql.types import StructType
 
 FORMAT = 1
 MASK = "[MASK]"
-_BATCH_ROWS = 10_000
 _TEXTS = pa.list_(pa.string())
 
 
@@ -65,30 +61,6 @@ VERDICTS = pa.schema(
         *pa.schema({"verdict": pa.string(), "invalid": pa.bool_(), **_strings("rule judge")}),
     ]
 )
-
-
-def spark_schema(schema: pa.Schema) -> StructType:
-    from pyspark.sql.pandas.types import from_arrow_schema
-
-    return from_arrow_schema(schema)
-
-
-def batches_of(rows: Iterable[Sequence[Any]], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
-    """Rows that list their values in the schema's order, as Arrow."""
-    remaining = iter(rows)
-    while some := list(islice(remaining, _BATCH_ROWS)):
-        columns = zip(zip(*some, strict=True), schema, strict=True)
-        yield pa.record_batch([pa.array(values, field.type) for values, field in columns], schema=schema)
-
-
-def table_of(rows: Iterable[Sequence[Any]], schema: pa.Schema) -> pa.Table:
-    return for_spark(pa.Table.from_batches(list(batches_of(rows, schema)), schema))
-
-
-def rows_of(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[Any, ...]]:
-    """The reverse of `batches_of`."""
-    for batch in batches:
-        yield from zip(*(column.to_pylist() for column in batch.columns), strict=True)
 
 
 def written(session: Session, draft: Draft, name: str, frame: pa.Table | DataFrame, format: TableFormat) -> DataFrame:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, first_line, from_executors
-from ravenry.runtime.frames import as_frame
+from ravenry.runtime.frames import as_frame, quoted
 from ravenry.runtime.session import Session, is_connect
 from ravenry.runtime.sharing import check_shared
 from ravenry.runtime.storage import RemoteStore, is_remote, literal_path, local_path, spark_path
@@ -79,4 +79,4 @@ def delta_version(spark: SparkSession, location: str) -> int:
 
 def delta_name(location: str) -> str:
     """How SQL names the Delta table in a folder."""
-    return f"delta.`{spark_path(location).replace('`', '``')}`"
+    return f"delta.{quoted(spark_path(location))}"

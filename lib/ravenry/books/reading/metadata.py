@@ -1,11 +1,10 @@
 """A book's metadata: from the head of its file, or from a table with a row per book."""
 
-import json
 import re
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from typing import Any
 
+from ravenry.corpus.reading.cells import items
 from ravenry.corpus.reading.columns import Wanted
 from ravenry.corpus.reading.passages import read_rows
 from ravenry.runtime.errors import InputError
@@ -36,12 +35,5 @@ def read_metadata(session: Session, location: str, fields: Collection[str]) -> d
         if id in books:
             raise InputError(f"{location} has more than one row for the book {id}.")
         cells = {name: cell.strip() for name, values in rows.extras.items() if (cell := values[row])}
-        books[id] = flattened({name: _items(cell) if name in lists else cell for name, cell in cells.items()})
+        books[id] = flattened({name: items(cell) if name in lists else cell for name, cell in cells.items()})
     return books
-
-
-def _items(cell: str) -> list[Any]:
-    with suppress(ValueError):
-        if isinstance(items := json.loads(cell), list):
-            return items
-    return [item.strip() for item in cell.split(";")]

@@ -9,6 +9,7 @@ from ravenry.corpus.reading.blocks import BadInput
 from ravenry.corpus.reading.columns import Columns, Wanted
 from ravenry.corpus.reading.listing import File, Table
 from ravenry.runtime.errors import InputError, first_line, from_executors
+from ravenry.runtime.frames import quoted
 from ravenry.runtime.storage import literal_path
 from ravenry.runtime.tables import delta_version, read_table
 
@@ -54,11 +55,11 @@ def _leaves(schema: StructType, prefix: str = "", quoted_prefix: str = "") -> di
 
     leaves: dict[str, tuple[str, str]] = {}
     for field in schema:
-        name, quoted = prefix + field.name, f"{quoted_prefix}`{field.name.replace('`', '``')}`"
+        name, path = prefix + field.name, quoted_prefix + quoted(field.name)
         if isinstance(field.dataType, StructType):
-            leaves |= _leaves(field.dataType, f"{name}.", f"{quoted}.")
+            leaves |= _leaves(field.dataType, f"{name}.", f"{path}.")
         else:
-            leaves[name] = quoted, field.dataType.simpleString()
+            leaves[name] = path, field.dataType.simpleString()
     return leaves
 
 

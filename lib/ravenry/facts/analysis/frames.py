@@ -11,8 +11,7 @@ import pyarrow as pa
 from ravenry.facts.analysis.self_bleu import self_bleu
 from ravenry.facts.analysis.similarity import Similarity
 from ravenry.facts.config import ScoreOptions
-from ravenry.facts.tables import spark_schema
-from ravenry.runtime.frames import collected
+from ravenry.runtime.frames import collected, spark_schema
 from ravenry.runtime.intervals import percentile_intervals, resample_ratios
 from ravenry.runtime.record import Run
 from ravenry.runtime.resume import WorkStore

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ravenry.facts.grading.rules import Asked, Verdict, grade
-from ravenry.facts.tables import VERDICTS, batches_of, rows_of, spark_schema
-from ravenry.runtime.frames import as_frame, collected
+from ravenry.facts.tables import VERDICTS
+from ravenry.runtime.frames import as_frame, collected, spark_schema
+from ravenry.runtime.rows import batches_of, rows_of
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

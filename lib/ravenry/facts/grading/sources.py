@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import pyarrow as pa
 
 from ravenry.corpus.reading.blocks import BadInput, Faults
+from ravenry.corpus.reading.cells import items
 from ravenry.corpus.reading.columns import plain
 from ravenry.corpus.reading.frames import open_table
 from ravenry.corpus.reading.listing import TABLE_PREFIX, list_inputs
@@ -19,13 +20,14 @@ from ravenry.facts.config import TYPES, GradeConfig
 from ravenry.facts.grading.true_false import VERDICT_WORDS
 from ravenry.facts.graph.reading import open_graph
 from ravenry.facts.original import reading as original
-from ravenry.facts.records import Fields, Values, items, optional_text, read_file, read_frame, texts
-from ravenry.facts.tables import ANSWERS, Stored, rows_of
+from ravenry.facts.records import Fields, Values, optional_text, read_file, read_frame, texts
+from ravenry.facts.tables import ANSWERS, Stored
 from ravenry.facts.words import key_of
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import collected
 from ravenry.runtime.record import Run
+from ravenry.runtime.rows import rows_of
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
@@ -89,7 +91,7 @@ def _aliases(session: Session, run: Run, config: GradeConfig) -> dict[str, list[
     aliases: dict[str, list[str]] = defaultdict(list)
     if config.kg:
         rows = open_graph(session, run, config.kg, config).rows.select(["object_id", "aliases"])
-        for id, names in rows_of((rows if isinstance(rows, pa.Table) else collected(rows)).to_batches()):
+        for id, names in rows_of(rows if isinstance(rows, pa.Table) else collected(rows)):
             aliases[id] += [name for name in names if name not in aliases[id]]
     return aliases
 

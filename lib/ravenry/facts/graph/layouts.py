@@ -7,8 +7,9 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ravenry.corpus.reading.blocks import BadInput
+from ravenry.corpus.reading.cells import items
 from ravenry.facts.config import GraphOptions
-from ravenry.facts.records import Fields, Values, items, optional_text, text, texts
+from ravenry.facts.records import Fields, Values, optional_text, text, texts
 from ravenry.facts.tables import MASK
 
 Fact = tuple[str | None, str, str, str, str, list[str], str | None]

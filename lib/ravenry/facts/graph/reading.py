@@ -20,11 +20,12 @@ from ravenry.facts.graph.layouts import FileLayout, layout_of
 from ravenry.facts.graph.relations import GOOGLE_RE, Relation, read_relations
 from ravenry.facts.graph.triples import distinct_triples, table_rows
 from ravenry.facts.records import read_file
-from ravenry.facts.tables import RELATIONS, TRIPLES, Stored, table_of
+from ravenry.facts.tables import RELATIONS, TRIPLES, Stored
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import as_frame, collected
 from ravenry.runtime.record import Run
+from ravenry.runtime.rows import table_of
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import folder_path
 

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from ravenry.corpus.reading.blocks import BadInput
 from ravenry.facts.config import GraphOptions
 from ravenry.facts.graph.layouts import table_fields
-from ravenry.facts.records import quoted
 from ravenry.facts.tables import TRIPLES
 from ravenry.runtime.errors import InputError, from_executors
+from ravenry.runtime.frames import quoted
 from ravenry.runtime.record import Run
 
 if TYPE_CHECKING:

@@ -9,8 +9,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from ravenry.corpus.reading.blocks import BadInput
+from ravenry.corpus.reading.cells import items
 from ravenry.facts.config import CONTEXTS, TYPES
-from ravenry.facts.records import Values, items, optional_text, text
+from ravenry.facts.records import Values, optional_text, text
 from ravenry.facts.tables import MASK
 
 _FILE = re.compile(rf"output\.(?P<relation>.+)\.(?P<answer_type>{'|'.join(TYPES)})\.json")

@@ -17,10 +17,11 @@ from ravenry.facts.graph.relations import Relation
 from ravenry.facts.questions.building import Builder, Triple
 from ravenry.facts.questions.negatives import Entity
 from ravenry.facts.questions.wording import PIECES
-from ravenry.facts.tables import QUESTIONS, TRIPLES, batches_of, rows_of, spark_schema
+from ravenry.facts.tables import QUESTIONS, TRIPLES
 from ravenry.facts.words import key_of
 from ravenry.runtime.errors import on_executor
-from ravenry.runtime.frames import as_frame, collected
+from ravenry.runtime.frames import as_frame, collected, spark_schema
+from ravenry.runtime.rows import batches_of, rows_of
 from ravenry.runtime.shipping import Shipped, ship
 
 if TYPE_CHECKING:
@@ -58,7 +59,7 @@ def _objects(triples: DataFrame) -> dict[str, list[Entity]]:
         F.flatten(F.collect_set("aliases")), F.min("evidence")
     )
     objects = defaultdict(list)
-    for relation, *entity in rows_of(collected(distinct).to_batches()):
+    for relation, *entity in rows_of(collected(distinct)):
         objects[relation].append(Entity(*entity))
     return objects
 

@@ -13,13 +13,14 @@ from ravenry.facts.config import QuestionOptions
 from ravenry.facts.graph.relations import Relation
 from ravenry.facts.questions.building import Triple
 from ravenry.facts.questions.contexts import names_of
-from ravenry.facts.tables import MASK, REJECTED, rows_of, table_of
+from ravenry.facts.tables import MASK, REJECTED
 from ravenry.facts.words import NEGATIONS, Names, cut_out, outside, words_of
 from ravenry.models.config import Decoding
 from ravenry.models.interface import Answer, Request
 from ravenry.models.model import Model
 from ravenry.runtime.errors import RavenryError
 from ravenry.runtime.record import Run
+from ravenry.runtime.rows import rows_of, table_of
 
 REASONS = {
     "failed": "The request failed.",
@@ -70,7 +71,7 @@ def word_triples(
     model: Model, table: pa.Table, relations: Mapping[str, Relation], options: QuestionOptions, run: Run
 ) -> Wording:
     order = [(name, "ascending") for name in ("relation", "subject_id", "object_id")]
-    triples = [Triple(*row) for row in rows_of(table.sort_by(order).to_batches())]
+    triples = [Triple(*row) for row in rows_of(table.sort_by(order))]
     decoding = Decoding(max_new_tokens=options.max_new_tokens)
     prompts = (prompt_for(triple, relations[triple.relation], options.generator) for triple in triples)
     answers = model.generate([Request(prompt, decoding) for prompt in prompts])

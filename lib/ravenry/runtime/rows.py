@@ -1,0 +1,28 @@
+"""Between Arrow and plain rows, which list their values in the order of the columns."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import pyarrow as pa
+
+from ravenry.runtime.frames import for_spark
+
+_BATCH_ROWS = 10_000
+
+
+def batches_of(rows: Iterable[Sequence[Any]], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    remaining = iter(rows)
+    while some := list(islice(remaining, _BATCH_ROWS)):
+        columns = zip(zip(*some, strict=True), schema, strict=True)
+        yield pa.record_batch([pa.array(values, field.type) for values, field in columns], schema=schema)
+
+
+def table_of(rows: Iterable[Sequence[Any]], schema: pa.Schema) -> pa.Table:
+    return for_spark(pa.Table.from_batches(list(batches_of(rows, schema)), schema))
+
+
+def rows_of(source: pa.Table | Iterable[pa.RecordBatch], columns: Sequence[str] = ()) -> Iterator[tuple[Any, ...]]:
+    """The values of `columns`, or else of all, in each row."""
+    for batch in source.to_batches() if isinstance(source, pa.Table) else source:
+        yield from zip(*(batch[name].to_pylist() for name in columns or batch.schema.names), strict=True)
