@@ -165,7 +165,7 @@ def test_a_broken_line_elsewhere_stops_the_job_unless_it_may_be_skipped(write, r
     [
         ({"prompt_id": "a", "answer": "x"}, "no record has text in its field `output`"),
         ({"id": "a", "output": "x"}, "no column 'prompt_id'"),
-        ({"prompt_id": "a", "output": "x", "rules": {}, "format": 2}, "has format 2"),
+        ({"prompt_id": "a", "output": "x", "rules": {}, "format": 2}, "has format version 2"),
     ],
 )
 def test_records_of_another_shape_are_refused(write, run, record, message):

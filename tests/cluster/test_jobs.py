@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 from pyarrow import fs
 
@@ -33,6 +34,13 @@ def test_on_s3_too(application, in_bucket, expected, s3, tmp_path, job):
     jobs.run(application, in_bucket, job)
     fs.copy_files(in_bucket.result(job).removeprefix("s3a://"), str(tmp_path), source_filesystem=s3.files)
     assert jobs.contents(tmp_path, in_bucket) == expected(job)
+
+
+def test_a_table_without_rows_keeps_its_columns(application, in_bucket, expected, s3):
+    places = in_bucket._replace(out=f"{in_bucket.out}/no-spans")
+    jobs.run(application, places, "novelty", "--min-span", 10_000)
+    spans = pq.read_table(f"{places.result('novelty').removeprefix('s3a://')}/tables/spans", filesystem=s3.files)
+    assert not len(spans) and set(spans.column_names) == set(json.loads(expected("novelty")["spans"][0]))
 
 
 def test_a_result_on_s3_is_replaced_and_a_foreign_folder_is_not(application, in_bucket, s3):

@@ -142,6 +142,10 @@ def test_the_fixed_interface_of_grade_and_the_judge(cli, server, write, tmp_path
     own = summary(tmp_path / "out")["results"]["mine"]
     assert (own["failed"], own["judge"]["unparsed"], own["judge"]["accuracy"]) == (1, 1, pytest.approx(200 / 3))
 
+    server.default = lambda call: says("Perhaps")
+    cli("facts", "grade", "--answers", path, "--out", tmp_path / "unparsed", *judge).ok()
+    assert summary(tmp_path / "unparsed")["results"]["mine"]["judge"]["accuracy"] is None
+
 
 def test_own_prompts(cli, server, sample_questions, write, tmp_path):
     def answer(*flags):
@@ -183,7 +187,7 @@ def test_requests_are_counted_without_a_model(spark, sample_questions):
 def test_another_format_version_is_refused(cli, sample_questions, tmp_path):
     path = shutil.copytree(sample_questions, tmp_path / "later") / "summary.json"
     path.write_text(path.read_text().replace('"tables_format": 1', '"tables_format": 2'))
-    cli("facts", "analyze", "--questions", path.parent, "--out", tmp_path / "out").refused("tables of format 2")
+    cli("facts", "analyze", "--questions", path.parent, "--out", tmp_path / "out").refused("format version 2")
 
 
 def test_extract_from_a_catalog_table(cli, spark, tmp_path):

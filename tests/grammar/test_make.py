@@ -157,7 +157,7 @@ def test_a_faulty_template_is_named(refuses, write, template, message):
         ("paradigms:\n  a-b:\n    templates:\n      x: {noun} [is|are]\n", "line 4"),
         ("paradigms:\n  a-b:\n    template: {}\n", "paradigms.a-b.template"),
         ("paradigms:\n  ../b:\n    templates: {x: '[a|b]'}\n", "../b"),
-        ("format: 2\n", "format 2"),
+        ("format: 2\n", "format version 2"),
         ("", "must hold"),
     ],
 )

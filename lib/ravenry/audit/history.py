@@ -9,8 +9,8 @@ import pyarrow as pa
 
 from ravenry.corpus.reading.listing import TABLE_PREFIX
 from ravenry.runtime.config import TableFormat
-from ravenry.runtime.errors import InputError, first_line
-from ravenry.runtime.frames import collected
+from ravenry.runtime.errors import InputError, check_format, first_line
+from ravenry.runtime.frames import as_frame, collected
 from ravenry.runtime.results import is_unused, open_store
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import folder_path, is_remote, spark_path
@@ -56,7 +56,7 @@ def append_history(session: Session, location: str, format: TableFormat, rows: S
         known = set(earlier["key"].to_pylist())
         new = pa.Table.from_pylist([{"format": FORMAT, **row} for row in rows if row["key"] not in known], SCHEMA)
         if len(new):
-            writer = spark.createDataFrame(new).coalesce(1).write.mode("append")
+            writer = as_frame(spark, new).coalesce(1).write.mode("append")
             if (stored or format) == "delta":
                 check_delta(spark)
                 writer = writer.format("delta")
@@ -85,8 +85,6 @@ def _checked(frame: DataFrame, location: str) -> pa.Table:
     if sorted(frame.columns) != sorted(SCHEMA.names):
         raise InputError(f"{location} is a table, but not a history that this ravenry can append to. Choose another.")
     table = collected(frame.select(*SCHEMA.names)).cast(SCHEMA)
-    if newer := set(table["format"].to_pylist()) - {FORMAT}:
-        raise InputError(
-            f"{location} has format {newer.pop()}, and this ravenry reads format {FORMAT}. Upgrade ravenry."
-        )
+    for format in table["format"].unique().to_pylist():
+        check_format(location, format, FORMAT)
     return table

@@ -15,12 +15,11 @@ from ravenry.bias.config import GenerateConfig, GenerateOptions
 from ravenry.bias.outcome import Outcome
 from ravenry.bias.reading.steps import Rows, read_step
 from ravenry.models.config import Decoding
-from ravenry.models.failures import stop_for_failures
+from ravenry.models.failures import stop_for_failures, stop_if_all_failed
 from ravenry.models.hf.checkpoint import Checkpoint
 from ravenry.models.interface import Answer, Backend, Request, Status
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report.numbers import counted
-from ravenry.runtime.errors import RavenryError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.resume import WorkStore, locked_store
@@ -64,8 +63,7 @@ def generate(
         for seed in options.seeds
     ]
     answers = Model(backend, session, run, store).generate(requests)
-    if all(answer.status == "failed" for answer in answers):
-        raise RavenryError(f"Every request to {model} failed. The first: {answers[0].detail}.")
+    stop_if_all_failed(model, answers)
     replies = bool(options.chat) or backend.identity.get("kind") == "sequence-to-sequence"
     table = tables.with_columns(
         prompts.table.take(np.arange(len(rows)).repeat(len(options.seeds))),

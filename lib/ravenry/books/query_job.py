@@ -16,12 +16,12 @@ from ravenry.books.prompts import Template, read_templates
 from ravenry.books.reading.outputs import FORMAT, OUTPUTS_FOLDER, QUERY_JOB
 from ravenry.books.reading.shelf import Book, read_books, split_corpus
 from ravenry.models.config import Decoding
-from ravenry.models.failures import stop_for_failures
+from ravenry.models.failures import stop_for_failures, stop_if_all_failed
 from ravenry.models.interface import Answer, Request, Status
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report.lists import some
 from ravenry.report.page import render_page
-from ravenry.runtime.errors import InputError, RavenryError
+from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft, ResultFolder
 from ravenry.runtime.resume import locked_store
@@ -63,8 +63,7 @@ def run_books_query(config: QueryConfig, spark: SparkSession | None = None) -> d
     requests = [Request(asked.prompt, decoding, config.system, config.seed, asked.trial) for asked in questions]
     with locked_store(session, folder.location) as store:
         answers = Model(backend, session, run, store).generate(requests)
-        if all(answer.status == "failed" for answer in answers):
-            raise RavenryError(f"Every request to {config.model} failed. The first: {answers[0].detail}.")
+        stop_if_all_failed(config.model, answers)
         rows = [_row(config.model, *pair) for pair in zip(questions, answers, strict=True)]
         summary = _summary(rows, config.trials, run)
         with folder.writing(run) as draft:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import json
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -16,10 +15,9 @@ from ravenry.corpus.reading.blocks import BadInput, Faults, Records
 from ravenry.corpus.reading.cells import items
 from ravenry.corpus.reading.columns import Columns, Wanted, plain
 from ravenry.corpus.reading.json_records import spans_lines
-from ravenry.corpus.reading.whole_files import read_bytes
+from ravenry.corpus.reading.whole_files import opened
 from ravenry.runtime.frames import collected, quoted
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import is_remote
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -72,7 +70,7 @@ def read_file(
     With `faults`, the user may ask for bad rows to be skipped and counted.
     """
     counted = faults or Faults()
-    with io.BytesIO(read_bytes(session, path)) if is_remote(path) else files.opened(path) as file:
+    with opened(session, path) as file:
         try:
             yield from _parsed(_rows(path, file, fields, counted, faults is not None), parse, counted)
         except BadInput as fault:

@@ -16,7 +16,7 @@ from ravenry.corpus.reading.passages import file_stem
 from ravenry.corpus.reading.whole_files import read_bytes
 from ravenry.grammar.config import Order
 from ravenry.grammar.reading import Record, list_data, parse_records, read_lines_or_table, written_by
-from ravenry.runtime.errors import InputError, from_executors
+from ravenry.runtime.errors import InputError, check_format, from_executors
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store
 from ravenry.runtime.seeding import stable_hash
@@ -185,8 +185,7 @@ def _with_side_file(session: Session, path: str, pairs: list[Pair]) -> list[Pair
         return pairs
     described: dict[str, dict[str, Any]] = {}
     for record in parse_records(side, read_bytes(session, side), _COLUMNS, "jsonl"):
-        if (format := record.fields.get("format", str(SIDE_FORMAT))) != str(SIDE_FORMAT):
-            raise InputError(f"{record.where} has format {format}, and this ravenry reads format {SIDE_FORMAT}.")
+        check_format(record.where, record.fields.get("format", SIDE_FORMAT), SIDE_FORMAT)
         described[record.text] = {"template": record.fields.get("template"), "features": _features(record)}
     for pair in pairs:
         if pair.sentence_good not in described and pair.sentence_bad in described:

@@ -57,6 +57,12 @@ def first_line(error: BaseException) -> str:
     return text.splitlines()[0].rstrip(".") if text else type(error).__name__
 
 
+def check_format(stored: str, found: object, known: int) -> None:
+    """Refuse what a later ravenry stored."""
+    if str(found) != str(known):
+        raise InputError(f"{stored} has format version {found}, and this ravenry reads {known}. Upgrade ravenry.")
+
+
 def require(module: str, extra: str, purpose: str) -> None:
     """Refuse early, with the install command, when an optional package is missing."""
     if importlib.util.find_spec(module) is None:

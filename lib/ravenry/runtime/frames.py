@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
 
-from ravenry.runtime.errors import from_executors
+from ravenry.runtime.errors import InputError, from_executors
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -18,12 +20,24 @@ def for_spark(table: pa.Table) -> pa.Table:
 
 
 def as_frame(spark: SparkSession, table: pa.Table) -> DataFrame:
-    return spark.createDataFrame(for_spark(table))
+    # Spark Connect ignores the schema of a table without rows.
+    return spark.createDataFrame(for_spark(table), None if len(table) else spark_schema(table.schema))
 
 
 def collected(frame: DataFrame) -> pa.Table:
     with from_executors():
         return for_spark(frame.toArrow())
+
+
+def locations_or_frame(given: Any, what: str) -> list[str] | DataFrame:
+    """An argument of a function: a DataFrame as it is, or one or more paths as a list."""
+    if hasattr(type(given), "sparkSession"):
+        return given
+    paths = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
+    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
+        kind = "an empty list" if not paths else type(given).__name__
+        raise InputError(f"The {what} must be a Spark DataFrame, a path or a list of paths, not {kind}.")
+    return [os.fspath(path) for path in paths]
 
 
 def spark_schema(schema: pa.Schema) -> StructType:

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from ravenry.runtime import swap
 from ravenry.runtime.config import TableFormat
-from ravenry.runtime.errors import InputError
+from ravenry.runtime.errors import InputError, check_format
 from ravenry.runtime.record import FORMAT, Run
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import LocalStore, RemoteStore, is_remote, local_path
@@ -41,10 +41,7 @@ def read_run(session: Session, folder: str) -> dict[str, Any] | None:
         return None
     if not isinstance(record, dict) or record.get("tool") != "ravenry":
         return None
-    if record.get("format") != FORMAT:
-        raise InputError(
-            f"{folder} has format {record.get('format')}, and this ravenry reads format {FORMAT}. Upgrade ravenry."
-        )
+    check_format(folder, record.get("format"), FORMAT)
     return record
 
 

@@ -57,11 +57,11 @@ class Journal:
 
 
 class WorkStore:
-    """JSON values by key, in JSON Lines files under `<folder>/.ravenry-<name>`. Files are only ever added."""
+    """JSON values by key, in JSON Lines files under `<folder>/.ravenry-answers`. No file is ever changed."""
 
-    def __init__(self, session: Session, folder: str, name: str = "answers") -> None:
+    def __init__(self, session: Session, folder: str) -> None:
         self._session = session
-        self._folder = f"{folder.rstrip('/') if is_remote(folder) else local_path(folder)}/{PREFIX}-{name}"
+        self._folder = f"{folder.rstrip('/') if is_remote(folder) else local_path(folder)}/{PREFIX}-answers"
 
     def read(self, keys: Collection[str]) -> dict[str, Any]:
         """The stored values of `keys`. A line that a killed run left unfinished counts as missing."""
@@ -78,6 +78,9 @@ class WorkStore:
             os.makedirs(self._folder, exist_ok=True)
             Path(path).write_bytes(data)
 
+    def clear(self) -> None:
+        open_store(self._session, self._folder).delete(self._folder)
+
     def journal(self) -> Journal | None:
         """What tasks need to store results themselves. None for a remote folder, which only the driver can write."""
         if is_remote(self._folder):
@@ -89,15 +92,13 @@ class WorkStore:
 
 
 @contextmanager
-def locked_store(
-    session: Session, folder: str | os.PathLike[str] | None, name: str = "answers"
-) -> Iterator[WorkStore | None]:
+def locked_store(session: Session, folder: str | os.PathLike[str] | None) -> Iterator[WorkStore | None]:
     """The store in `folder`, which no other run may use until the block ends. None if there is no folder."""
     if folder is None:
         yield None
         return
     with run_lock(session, os.fspath(folder)):
-        yield WorkStore(session, os.fspath(folder), name)
+        yield WorkStore(session, os.fspath(folder))
 
 
 def _stored(files: LocalStore | RemoteStore, folder: str, keys: Collection[str]) -> dict[str, Any]:

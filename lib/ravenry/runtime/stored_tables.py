@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.errors import InputError, check_format, first_line
 from ravenry.runtime.frames import collected
 from ravenry.runtime.results import open_store, read_run
 from ravenry.runtime.session import Session
@@ -37,10 +37,7 @@ def find_step(session: Session, folder: str, jobs: Sequence[str], tables_format:
             "Give that command's --out folder."
         )
     summary = read_summary(session, folder)
-    if (stored := summary.get(TABLES_FORMAT)) != tables_format:
-        raise InputError(
-            f"{folder} has tables of format {stored}, and this ravenry reads format {tables_format}. Upgrade ravenry."
-        )
+    check_format(f"Each table of {folder}", summary.get(TABLES_FORMAT), tables_format)
     return Earlier(record, summary)
 
 

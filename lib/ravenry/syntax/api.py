@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ravenry.corpus.index.api import CorpusSource, Path
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.frames import locations_or_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.syntax.analysis import analyse
@@ -30,7 +30,7 @@ def parse_text(spark: SparkSession | None, corpus: CorpusSource | None, out: Pat
     `ravenry parse`.
     """
     options = load_settings(ParseOptions, {**settings, "out": out})
-    return write_parses(spark, [] if corpus is None else _locations_or_frame(corpus, "corpus"), options)
+    return write_parses(spark, [] if corpus is None else locations_or_frame(corpus, "corpus"), options)
 
 
 def audit_syntax(
@@ -50,16 +50,7 @@ def audit_syntax(
         raise InputError("There are no generations.")
 
     def opened(given: CorpusSource, side: str) -> Source:
-        return Source.open(session, _locations_or_frame(given, side), side)
+        return Source.open(session, locations_or_frame(given, side), side)
 
     models = [(name, opened(given, GENERATIONS)) for name, given in named]
     return analyse(session, opened(training, TRAINING), models, options, Run("syntax", options))
-
-
-def _locations_or_frame(given: Any, what: str) -> list[str] | DataFrame:
-    if hasattr(given, "sparkSession"):
-        return given
-    locations = given if isinstance(given, list | tuple) else [given]
-    if not locations or not all(isinstance(location, str | os.PathLike) for location in locations):
-        raise InputError(f"Expected a Spark DataFrame, a path or a list of paths for {what}, and got {given!r:.80}.")
-    return [os.fspath(location) for location in locations]

@@ -135,7 +135,7 @@ def test_refusals(spark, cli, write, tmp_path):
     cli(*novelty, "--index", index).refused("should hold 4 tokens")
     file.write_text(json.dumps({"format": 2}))
     for command in ((*novelty, "--index", index), append, ("count", "--index", index, "a")):
-        cli(*command).refused("format version 2", "upgrade ravenry")
+        cli(*command).refused("format version 2", "Upgrade ravenry")
 
 
 def test_a_lost_file_is_noticed(spark, write, tmp_path):

@@ -42,6 +42,12 @@ def test_nothing_to_score_gives_null(cli, write, tiny, tmp_path):
     assert json.loads((tmp_path / "out/summary.json").read_text())["results"]["g"]["value"] is None
 
 
+def test_one_passage_has_no_interval(cli, write, tiny, tmp_path):
+    cli("perplexity", "--model", tiny("gpt2"), "--generations", write("g.txt", "rain"), "--out", tmp_path / "out").ok()
+    result = json.loads((tmp_path / "out/summary.json").read_text())["results"]["g"]
+    assert result["value"] > 1 and result["interval"] is result["pooled_interval"] is None
+
+
 def test_a_dataframe_is_split_by_model(spark, tiny):
     rows = [("b", 0, "the", " heron"), ("a", 0, "the", " raven")]
     frame = spark.createDataFrame(rows, "model string, passage long, prompt string, text string")

@@ -17,7 +17,7 @@ from ravenry.corpus.reading.listing import INDEX_FILE, list_inputs
 from ravenry.corpus.reading.passages import split_name
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.results import RUN_FILE, open_store, read_run
-from ravenry.runtime.resume import work_key
+from ravenry.runtime.resume import WorkStore, work_key
 from ravenry.runtime.session import Session
 from ravenry.runtime.swap import PREFIX
 
@@ -78,7 +78,7 @@ class Ledger:
         if step.refresh_key and self._is_outdated(step):
             store = open_store(self._session, self._folder)
             store.delete(self._path(step))
-            store.delete(f"{step.out}/{PREFIX}-answers")
+            WorkStore(self._session, step.out).clear()
             store.replace(self._path(step, "refresh"), step.refresh_key.encode())
 
     def enter(self, step: Step, records: Mapping[Step, Any]) -> dict[str, Any]:

@@ -22,7 +22,7 @@ from ravenry.corpus.reading.columns import Wanted
 from ravenry.corpus.reading.files import Reading, suffixes
 from ravenry.corpus.reading.listing import list_inputs
 from ravenry.corpus.reading.passages import file_stem, split_name
-from ravenry.runtime.errors import InputError
+from ravenry.runtime.errors import InputError, check_format
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
@@ -147,8 +147,8 @@ def _read_file(session: Session, path: str, model: str, skip_bad: bool, run: Run
         raise InputError(f"{path}: no record has text in its field `output`.")
     records, trial, book_id = [], os.path.dirname(path), file_stem(path)
     for line, prompt_id, text, final_prompt, rules, format in rows:
-        if rules and format not in (None, str(FORMAT)):
-            raise InputError(f"{path} has format {format}, and this ravenry reads format {FORMAT}. Upgrade ravenry.")
+        if rules and format is not None:
+            check_format(path, format, FORMAT)
         try:
             records.append(Record(model, trial, book_id, prompt_id, text, final_prompt, rules and _rules(rules)))
         except ValidationError as error:

@@ -14,8 +14,7 @@ from ravenry.corpus.index.index_corpus import IndexCorpus, is_index, open_corpus
 from ravenry.corpus.index.job import write_index
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.runtime.config import load_settings
-from ravenry.runtime.errors import InputError
-from ravenry.runtime.frames import as_frame
+from ravenry.runtime.frames import as_frame, locations_or_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 
@@ -35,7 +34,7 @@ class IndexTables(NamedTuple):
 def build_index(spark: SparkSession | None, corpus: CorpusSource, out: Path, **settings: Any) -> dict[str, Any]:
     """Tokenize a corpus into an index, and return its summary. `settings` are the flags of `ravenry index`."""
     options = load_settings(IndexOptions, {**settings, "out": out})
-    return write_index(Session(spark, options.spark_conf), _source(corpus), options)
+    return write_index(Session(spark, options.spark_conf), locations_or_frame(corpus, "corpus"), options)
 
 
 def read_index(spark: SparkSession | None, index: Path, as_of: int | None = None) -> IndexTables:
@@ -62,18 +61,6 @@ def count_phrases(
 
 
 def open_source(session: Session, corpus: CorpusSource, options: CorpusOptions, run: Run) -> TextCorpus | IndexCorpus:
-    source = _source(corpus)
+    source = locations_or_frame(corpus, "corpus")
     index = source[0] if isinstance(source, list) and len(source) == 1 and is_index(session, source[0]) else None
     return open_corpus(session, source, index, options, run)
-
-
-def _source(corpus: CorpusSource) -> list[str] | DataFrame:
-    if isinstance(corpus, str | os.PathLike):
-        return [os.fspath(corpus)]
-    if isinstance(corpus, Sequence):
-        return [os.fspath(path) for path in corpus]
-    if not hasattr(corpus, "sparkSession"):
-        raise InputError(
-            f"The corpus must be a Spark DataFrame, a path or a list of paths, not {type(corpus).__name__}."
-        )
-    return corpus

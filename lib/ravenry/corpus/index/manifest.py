@@ -12,7 +12,7 @@ from ravenry.corpus.config import TokenizerSettings
 from ravenry.corpus.reading.listing import INDEX_FILE
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.runtime.config import TableFormat
-from ravenry.runtime.errors import InputError, first_line, require
+from ravenry.runtime.errors import InputError, check_format, first_line, require
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import to_json
 from ravenry.runtime.storage import LocalStore, RemoteStore
@@ -62,11 +62,7 @@ class Manifest(BaseModel):
             return None
         try:
             data = json.loads(store.read(path))
-            if data["format"] != FORMAT:
-                raise InputError(
-                    f"The index {folder} has format version {data['format']}, and this ravenry reads version {FORMAT}. "
-                    "A newer ravenry wrote it: upgrade ravenry."
-                )
+            check_format(f"The index {folder}", data["format"], FORMAT)
             return cls.model_validate(data)
         except InputError:
             raise

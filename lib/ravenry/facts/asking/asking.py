@@ -14,10 +14,11 @@ from ravenry.facts.asking.prompts import checked, family_of, own_turn, render
 from ravenry.facts.config import SHORT_TYPES, TYPES, AnswerOptions
 from ravenry.facts.tables import ANSWERS, MASK
 from ravenry.models.config import Decoding
+from ravenry.models.failures import stop_if_all_failed
 from ravenry.models.interface import Backend, Continuation, Request
 from ravenry.models.model import Model, open_backend
 from ravenry.report.lists import some
-from ravenry.runtime.errors import InputError, RavenryError
+from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.seeding import stable_hash
 
@@ -93,8 +94,6 @@ class Asker:
     def ask(self, model: Model, run: Run) -> pa.Table:
         """`ANSWERS`, in the order posed."""
         replies = self._ranked(model) if self._options.method == "likelihood" else self._generated(model)
-        if all(reply["status"] == "failed" for reply in replies):
-            raise RavenryError(f"Every request to {self._options.model} failed. The first: {replies[0]['detail']}.")
         ends_by_itself = self._backend.identity["chat"] or _has_encoder(self._backend)  # a base model never does
         if ends_by_itself and (cut := sum(reply.get("finish_reason") == "length" for reply in replies)):
             run.skip({"cut_answers": cut}, "Answers ran into --max-new-tokens", "They are graded as far as they go.")
@@ -116,8 +115,9 @@ class Asker:
 
     def _generated(self, model: Model) -> list[dict[str, Any]]:
         requests = [self._request(one, one.question["choices"]) for one in self._posed]
-        replies = []
-        for request, answer in zip(requests, model.generate(requests), strict=True):
+        answers, replies = model.generate(requests), []
+        stop_if_all_failed(self._options.model, answers)
+        for request, answer in zip(requests, answers, strict=True):
             text = (answer.text or "") if self._backend.identity["chat"] else own_turn(answer.text or "")
             said = {"failed": None, "refused": answer.detail or ""}.get(answer.status, text.strip())
             replies.append(answer._asdict() | {"system": request.system, "prompt": request.prompt, "predicted": said})

@@ -132,7 +132,7 @@ class Scorer:
             return None
         parsed = rows[rows["judge"].isin(OUTCOMES[:2])]
         approved = parsed["judge"] == "yes"
-        accuracy, interval = self._share(parsed["unit"], approved) if len(parsed) else (0.0, None)
+        accuracy, interval = self._share(parsed["unit"], approved) if len(parsed) else (None, None)
         return {
             **{outcome: int((rows["judge"] == outcome).sum()) for outcome in OUTCOMES},
             "accuracy": accuracy,

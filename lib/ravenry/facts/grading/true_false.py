@@ -67,6 +67,8 @@ def _is_verdict(reply: Reply, at: int) -> bool:
         return False
     if after[:1] == ["answer"] and len(reply.clause(at)) == 2:  # "Correct answer:" is a heading
         return False
+    if reply.terms[at] in ("negative", "affirmative"):  # not as in "a negative charge"
+        return len(reply.clause(at)) == 1 or (not after and before[-1:] == ["the"])
     if reply.terms[at] in ("no", "right"):  # not as in "no doubt" or "right winger"
         return not after or any(after[0] in known for known in (FUNCTION_WORDS, VERDICT_WORDS, reply.asked, {"way"}))
     describes = before[-1:] == ["the"] and bool(after) and after[0] not in _CLAIMS  # as in "the correct answer is"

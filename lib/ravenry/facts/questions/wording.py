@@ -16,9 +16,9 @@ from ravenry.facts.questions.contexts import names_of
 from ravenry.facts.tables import MASK, REJECTED
 from ravenry.facts.words import NEGATIONS, Names, cut_out, outside, words_of
 from ravenry.models.config import Decoding
+from ravenry.models.failures import stop_if_all_failed
 from ravenry.models.interface import Answer, Request
 from ravenry.models.model import Model
-from ravenry.runtime.errors import RavenryError
 from ravenry.runtime.record import Run
 from ravenry.runtime.rows import rows_of, table_of
 
@@ -75,8 +75,7 @@ def word_triples(
     decoding = Decoding(max_new_tokens=options.max_new_tokens)
     prompts = (prompt_for(triple, relations[triple.relation], options.generator) for triple in triples)
     answers = model.generate([Request(prompt, decoding) for prompt in prompts])
-    if all(answer.status == "failed" for answer in answers):
-        raise RavenryError(f"Every request to {options.model} failed. The first: {answers[0].detail}.")
+    stop_if_all_failed(str(options.model), answers)
     objects = defaultdict(list)
     for triple in triples:
         objects[triple[:2]].append(triple.entity)

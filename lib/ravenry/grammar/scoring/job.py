@@ -46,17 +46,17 @@ def run_grammar_score(config: ScoreConfig, spark: SparkSession | None = None) ->
 
 
 def score_pairs(
-    pairs: DataFrame, model: str | Sequence[str] = (), *, work: str | os.PathLike[str] | None = None, **settings: Any
+    pairs: DataFrame, model: str | Sequence[str] = (), *, resume: str | os.PathLike[str] | None = None, **settings: Any
 ) -> GrammarResult:
     """Score a DataFrame with `sentence_good` and `sentence_bad`, and optionally the other columns of `make_pairs`.
 
-    `settings` are those of `ScoreOptions`. `work` is a folder in which finished scores are kept for the next call.
+    `settings` are those of `ScoreOptions`. `resume` is a folder in which finished scores are kept for the next call.
     """
     options = load_settings(ScoreOptions, {"model": model, **settings})
     run, session = Run(_JOB, options, PACKAGES), Session(pairs.sparkSession)
     files = read_scores(session, options.scores, options.scores_are == "cross-entropy", run)
     chosen = sampled(checked(collect_pairs(pairs, "The DataFrame")), options.sample, options.seed)
-    with locked_store(session, work) as store:
+    with locked_store(session, resume) as store:
         return _score(session, chosen, files, options, run, store)
 
 

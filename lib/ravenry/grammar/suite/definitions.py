@@ -14,7 +14,7 @@ from ravenry.corpus.reading.whole_files import read_bytes, text_of
 from ravenry.grammar.pairs import phenomenon_of
 from ravenry.grammar.reading import one_file
 from ravenry.runtime.config import Settings
-from ravenry.runtime.errors import InputError
+from ravenry.runtime.errors import InputError, check_format
 from ravenry.runtime.session import Session
 
 FORMAT = 1
@@ -86,8 +86,7 @@ def _parsed(path: str, text: str) -> Definitions:
         raise InputError(f"{path} is not valid YAML: {cause} A template needs quotes around it.") from None
     if not isinstance(values, dict):
         raise InputError(f"{path} must hold `paradigms:`, `classes:` or `verbs:`. See docs/grammar.md.")
-    if values.get("format", str(FORMAT)) != str(FORMAT):
-        raise InputError(f"{path} has format {values['format']}, and this ravenry reads format {FORMAT}.")
+    check_format(path, values.get("format", FORMAT), FORMAT)
     try:
         return Definitions.model_validate(values)
     except ValidationError as error:

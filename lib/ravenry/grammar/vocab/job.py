@@ -87,7 +87,8 @@ def _count(
     _check_names(list(sources))
     corpora = {name: _open(session, source, options, run) for name, source in sources.items()}
     lists = [read_list(session, getattr(options, name), name) for name in ("stop_words", "non_dictionary")]
-    tagger, run.inputs["tagger"] = find_tagger(options.spacy_model)
+    tagger = find_tagger(options.spacy_model)
+    run.inputs["tagger"] = tagger.name
     entries = read_entries(options.tokenizer)
     lower_case = entries.lower_cases if options.lower_case is None else options.lower_case
     run.inputs["tokenizer"] = {"name": options.tokenizer, "sha256": entries.sha256, "lower_case": lower_case}

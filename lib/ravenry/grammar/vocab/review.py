@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Mapping, Sequence
 
-from ravenry.runtime.errors import InputError
+from ravenry.runtime.errors import InputError, check_format
 from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
 from ravenry.runtime.swap import PREFIX
@@ -37,8 +37,7 @@ class Review:
                 format, self.decisions = stored["format"], stored["decisions"]
             except (ValueError, KeyError, TypeError):
                 raise InputError(f"{self._path} is damaged. Restore it, or delete it to review afresh.") from None
-            if format != FORMAT:
-                raise InputError(f"{self._path} has format {format}, and this ravenry reads format {FORMAT}.")
+            check_format(self._path, format, FORMAT)
 
     def ask_about(self, candidates: Mapping[str, Sequence[str]], ask: Ask) -> None:
         """Go through the undecided words. The end of input, or Ctrl-C, ends the review as `q` does."""

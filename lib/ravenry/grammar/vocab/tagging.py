@@ -2,25 +2,20 @@
 
 from __future__ import annotations
 
-import importlib.util
-import json
-import os
 import re
-import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 from ravenry.corpus.reading.blocks import Records
 from ravenry.corpus.tokens import Read
 from ravenry.grammar.vocab.table import TAGS
-from ravenry.runtime.errors import InputError, first_line, require
+from ravenry.models.spacy_models import SpacyFiles
+from ravenry.runtime.errors import InputError
 from ravenry.runtime.shipping import Shipped
 
-_UNUSED = ("parser", "ner", "entity_ruler", "lemmatizer", "attribute_ruler", "senter", "sentencizer", "textcat")
 _STRETCH = re.compile(r"\S(?:[^\r\n]{0,2000}(?![^\r\n])|[^\r\n]{500,2000}[.!?](?= )|[^\r\n]{0,2000}(?=\s)|\S{0,2000})")
 """A line; or of a long one, a part that ends with a sentence, or at least with a word."""
 _BATCH = 64
@@ -35,23 +30,14 @@ class Counts:
     """All words, wanted or not."""
 
 
-def find_tagger(location: str) -> tuple[str, str]:
-    """Where executors load a spaCy model from, and its name and version. It must use Penn tags."""
-    require("spacy", "syntax", "Tagging")
-    folder = Path(location).expanduser()
-    package = importlib.util.find_spec(location) if location.isidentifier() and not folder.is_dir() else None
-    try:
-        meta = json.loads(((Path(package.origin or "").parent if package else folder) / "meta.json").read_bytes())
-        name, tags = f"{meta['lang']}_{meta['name']} {meta['version']}", meta["labels"].get("tagger", ())
-    except (OSError, ValueError, KeyError):
-        install = f"{sys.executable} -m spacy download {location}"
-        raise InputError(f"There is no spaCy model {location}. Name a model's folder, or run: {install}") from None
-    if not set(TAGS) <= set(tags):
+def find_tagger(location: str) -> SpacyFiles:
+    tagger = SpacyFiles.find(location, "Tagging")
+    if not set(TAGS) <= set(tagger.labels.get("tagger", ())):
         raise InputError(f"The spaCy model {location} does not give Penn tags. Choose another with --spacy-model.")
-    return location if package else os.path.abspath(folder), name
+    return tagger
 
 
-def count_words(tagger: str, wanted: Shipped[frozenset[str]], lower_case: bool, reads: Iterator[Read]) -> Counts:
+def count_words(tagger: SpacyFiles, wanted: Shipped[frozenset[str]], lower_case: bool, reads: Iterator[Read]) -> Counts:
     """A task's work. Each line is tagged by itself, so the counts do not depend on how the corpus was split."""
     counts = Counts()
     for _, block in reads:
@@ -76,12 +62,5 @@ def merge_counts(parts: list[Counts]) -> Counts:
 
 
 @cache
-def _load(tagger: str) -> Any:
-    import spacy
-    from thinc.api import NumpyOps, set_current_ops
-
-    set_current_ops(NumpyOps(use_blis=False))  # NumPy's BLAS is much the faster on batches
-    try:
-        return spacy.load(tagger, exclude=_UNUSED)
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot load the tagger {tagger}: {first_line(error)}. Every executor needs it.") from None
+def _load(tagger: SpacyFiles) -> Any:
+    return tagger.load(without=["parser"])

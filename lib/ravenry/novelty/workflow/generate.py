@@ -14,7 +14,7 @@ import pyarrow as pa
 from ravenry.corpus.detokenize import with_line_breaks
 from ravenry.corpus.reading.passages import PROMPTS, Rows
 from ravenry.corpus.reading.stored import stored_eos, stored_prompts
-from ravenry.models.failures import stop_for_failures
+from ravenry.models.failures import stop_for_failures, stop_if_all_failed
 from ravenry.models.interface import Answer, Request, Status
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.novelty.workflow.config import GenerateConfig, GenerateOptions
@@ -22,7 +22,6 @@ from ravenry.novelty.workflow.outcome import Outcome
 from ravenry.novelty.workflow.sources import Source, location_of, rows_of
 from ravenry.report.numbers import counted
 from ravenry.runtime.config import load_settings
-from ravenry.runtime.errors import RavenryError
 from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
@@ -120,8 +119,7 @@ def _generated(model: Model, run: Run, name: str, prompts: Sequence[str], option
             for prompt, trial in zip(shown, trials, strict=True)
         ]
     )
-    if all(answer.status == "failed" for answer in answers):
-        raise RavenryError(f"Every request to {name} failed. The first: {answers[0].detail}.")
+    stop_if_all_failed(name, answers)
     rows, summary = [], {}
     for number, label in enumerate(run.inputs["decodings"]):
         own, short = _trimmed_all(answers[number * len(prompts) : (number + 1) * len(prompts)], options)

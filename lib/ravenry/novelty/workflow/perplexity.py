@@ -83,7 +83,7 @@ def _summary(table: pa.Table, options: PerplexityOptions) -> dict[str, Any]:
     above, below = np.column_stack([values, -totals]), np.column_stack([np.ones(len(values)), tokens])
     samples = resample_ratios(len(values), lambda rows: (above[rows], below[rows]), options.resamples, options.seed)
     samples[:, 1] = np.exp(samples[:, 1])
-    interval, pooled_interval = percentile_intervals(samples)
+    interval, pooled_interval = percentile_intervals(samples) if len(values) > 1 else (None, None)
     return {
         "value": float(values.mean()),
         "interval": interval,

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from ravenry.runtime.errors import InputError
+from ravenry.runtime.errors import InputError, check_format
 from ravenry.syntax.parses import Arcs, BadParse, Place, Sentence, Tree
 
 if TYPE_CHECKING:
@@ -40,8 +40,7 @@ def select_parses(frame: DataFrame, name: str, *more: str) -> DataFrame:
 
 
 def read_row(row: Mapping[str, Any], name: str) -> Sentence:
-    if row["format"] != FORMAT:
-        raise InputError(f"{name} has format {row['format']}, and this ravenry reads format {FORMAT}. Upgrade ravenry.")
+    check_format(name, row["format"], FORMAT)
     place = Place(*(row[column] for column in PLACE_COLUMNS)) if PLACE_COLUMNS[0] in row else None
     if row["error"] is not None:
         return Sentence(row["sentence"], place=place)

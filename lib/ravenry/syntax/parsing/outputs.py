@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ravenry.runtime.errors import from_executors
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.results import Draft
+from ravenry.runtime.rows import table_of
 from ravenry.syntax.formats import table
 from ravenry.syntax.formats.parsed import parsed_name, write_line
 from ravenry.syntax.parses import place_of
@@ -26,9 +28,7 @@ _PLACED = pa.schema({"sentence": pa.string(), "model": pa.string(), **dict.fromk
 def placed_sentences(spark: SparkSession, models: Mapping[str, Split]) -> DataFrame:
     """A row per sentence of each model's prompts and generations."""
     rows = [(own.text, name, *place_of(own)) for name, split in models.items() for own in split.sentences]
-    return spark.createDataFrame(
-        pa.Table.from_pylist([dict(zip(_PLACED.names, row, strict=True)) for row in rows], _PLACED)
-    )
+    return as_frame(spark, table_of(rows, _PLACED))
 
 
 def with_parses(sentences: DataFrame, parses: DataFrame, parser: str, splitter: str) -> DataFrame:

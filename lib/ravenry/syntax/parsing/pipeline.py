@@ -38,7 +38,7 @@ class Pipeline:
         spacy = SpacyModel.find(settings.spacy_model, parses=settings.dependency is None)
         trees = [SuparModel.find(settings.constituency, "constituency")] if settings.constituency else []
         arcs = [SuparModel.find(settings.dependency, "dependency")] if settings.dependency else []
-        labels = dict.fromkeys(arcs[0].labels if arcs else spacy.labels, 1)
+        labels = dict.fromkeys(arcs[0].labels if arcs else spacy.files.labels["parser"], 1)
         source = f"The parser {settings.dependency or settings.spacy_model}"
         scheme = settings.labels or detect_scheme(labels, source, _UNKNOWN_LABEL_TYPES) or "stanford"
         return cls(spacy, (*trees, *arcs), scheme)
@@ -46,7 +46,7 @@ class Pipeline:
     @property
     def name(self) -> str:
         """Parses may be compared, and reused, only under the same name."""
-        models = [f"spaCy {self.spacy.name}", *(f"supar {model.name}" for model in self.supar)]
+        models = [f"spaCy {self.spacy.files.name}", *(f"supar {model.name}" for model in self.supar)]
         return f"{' + '.join(models)} ({self.scheme} labels)"
 
     def load(self, device: str) -> LoadedPipeline:

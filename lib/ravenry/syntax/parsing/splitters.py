@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ravenry.corpus.detokenize import detokenize
 from ravenry.runtime.errors import InputError, first_line, from_executors, require
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.syntax.parsing.config import SplitSettings
 
@@ -47,7 +48,7 @@ class Splitter:
             {"row": pa.array(range(len(paragraphs)), pa.int64()), "text": pa.array(paragraphs, pa.string())}
         )
         with from_executors():
-            split = with_sentences(spark().createDataFrame(rows)).select("row", "sentences").toArrow()
+            split = with_sentences(as_frame(spark(), rows)).select("row", "sentences").toArrow()
         return split.sort_by("row")["sentences"].to_pylist()
 
 
