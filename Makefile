@@ -6,7 +6,7 @@ CORE_TESTS ?= tests/runtime tests/cli tests/corpus/index/test_count.py tests/cor
 	tests/novelty/test_api.py tests/novelty/test_command.py tests/books/test_commands.py tests/syntax/test_audit.py
 
 .NOTPARALLEL:
-.PHONY: help install demo audit-demo test test-cluster test-install test-spark-versions
+.PHONY: help install demo audit-demo test test-cluster test-lengthy test-install test-spark-versions
 .PHONY: lint format bench wheel constraints java spacy-model clean
 
 help: ## List these targets
@@ -27,6 +27,10 @@ test-cluster: install ## Run the jobs on a standalone cluster, through Spark Con
 	@sh scripts/ensure-cluster-tools.sh $(VENV)
 	$(BIN)/pytest tests/cluster $(ARGS)
 
+test-lengthy: install ## Run the slow tests that `test` and `test-cluster` leave out (Linux only)
+	$(BIN)/pytest -m lengthy $(ARGS)
+	$(MAKE) test-cluster ARGS="-m lengthy $(ARGS)"
+
 test-install: install ## Install from the wheel, a git URL, a clone and a packed environment, and run each
 	$(BIN)/pytest tests/install $(ARGS)
 
@@ -35,7 +39,7 @@ test-spark-versions: install $(addprefix test-spark-,$(SPARK_VERSIONS)) ## Run t
 # That Spark goes before the environment's own on the path.
 test-spark-%: build/spark-%/pyspark
 	PYTHONPATH=$(CURDIR)/build/spark-$* $(BIN)/python -c 'import pyspark; assert pyspark.__version__ == "$*"'
-	env -u SPARK_HOME PYTHONPATH=$(CURDIR)/build/spark-$* $(BIN)/pytest $(CORE_TESTS) $(ARGS)
+	env -u SPARK_HOME PYTHONPATH=$(CURDIR)/build/spark-$* $(BIN)/pytest -m "" $(CORE_TESTS) $(ARGS)
 
 .PRECIOUS: build/spark-%/pyspark
 build/spark-%/pyspark:

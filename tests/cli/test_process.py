@@ -57,6 +57,7 @@ def test_help_imports_nothing_heavy():
     assert "typer" in imported and not imported & {"pyspark", "numba", "numpy", "pyarrow", "torch"}
 
 
+@pytest.mark.lengthy
 def test_spark_submit(flags, tmp_path):
     home = Path(pyspark.__file__).parent
     environment = os.environ | {"PYSPARK_PYTHON": sys.executable, "SPARK_HOME": str(home)}
@@ -66,6 +67,7 @@ def test_spark_submit(flags, tmp_path):
     assert rows(tmp_path / "out", "passages")[0]["training"] == [2, 3, 1]
 
 
+@pytest.mark.lengthy
 def test_spark_connect(flags, write, tmp_path):
     script = """
 import sys
@@ -75,6 +77,8 @@ spark = SparkSession.builder.remote("local[2]").getOrCreate()
 assert ravenry.cli.run(["novelty", *sys.argv[1:]]) == 0
 result = ravenry.audit_novelty(spark, spark.createDataFrame([("a b",)], "text string"), ["a b"], min_span=2)
 assert [row["count"] for row in result.spans.collect()] == [1]
+nothing = ravenry.audit_novelty(spark, spark.createDataFrame([("a b",)], "text string"), ["c d"]).spans
+assert nothing.collect() == [] and nothing.dtypes == result.spans.dtypes
 try:
     ravenry.audit_novelty(spark, spark.sql("select cast(null as string) as text"), ["a"])
 except ravenry.InputError as error:

@@ -1,4 +1,4 @@
-# Every Monday, run the audits that the config file names. A retry reuses the model's stored answers.
+# Every Monday, run the audits that the config file names. API models are asked afresh, except in a retry.
 resources:
   jobs:
     audit:
@@ -25,6 +25,7 @@ resources:
               - audit
               - --config=${var.audit_config}
               - --out=${var.storage}/audit
+              - --refresh-key={{job.start_time.iso_date}}
           libraries:
             - whl: ../dist/*.whl
             - pypi:
