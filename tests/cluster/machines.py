@@ -122,9 +122,13 @@ class Cluster:
     def wait_until_idle(self):
         wait_for("two free workers", lambda: self._state("cores") - self._state("coresused") == 2, self.workers[0])
 
-    def executors(self):
-        """The executors' JVMs."""
-        return [child for worker in self.workers for child in worker.children()]
+    def executor(self, number):
+        """An executor's JVM. A worker's other children may have ended: Spark's start script can leave a zombie."""
+        for child in (child for worker in self.workers for child in worker.children()):
+            with suppress(psutil.NoSuchProcess):
+                if f"--executor-id {number} " in " ".join(child.cmdline()):
+                    return child
+        raise AssertionError(f"No worker runs executor {number}.")
 
     def _daemon(self, name, main, *arguments):
         return self._stack.enter_context(

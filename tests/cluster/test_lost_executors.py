@@ -29,11 +29,6 @@ class Log:
         return re.findall(pattern, self._path.read_bytes()[self._start :].decode(errors="replace"))
 
 
-def executor_numbered(cluster, number):
-    (found,) = (jvm for jvm in cluster.executors() if f"--executor-id {number} " in " ".join(jvm.cmdline()))
-    return found
-
-
 def lost_a_task(application, cluster, places, job, flags):
     """Run the job, and kill an executor after the third task. False if the job was too quick to be hit."""
     log = Log(application)
@@ -42,7 +37,7 @@ def lost_a_task(application, cluster, places, job, flags):
         third = r"Finished task .*\(executor (\d+)\) \(3/\d\d\)"
         found = wait_for("three finished tasks", lambda: log.find(third) or run.done())
         if not run.done():
-            kill_with_children(executor_numbered(cluster, found[0]))
+            kill_with_children(cluster.executor(found[0]))
         run.result()
     return bool(log.find(LOST_TASK))
 
@@ -79,7 +74,7 @@ def test_an_api_is_not_asked_twice_for_what_the_lost_executor_stored(application
         try:
             wait_for("the eighth request", lambda: run.done() or (len(server.calls), stored()) == (8, 7))
             assert not run.done(), run.result()
-            kill_with_children(executor_numbered(cluster, log.find(r"Starting task .*executor (\d+),")[-1]))
+            kill_with_children(cluster.executor(log.find(r"Starting task .*executor (\d+),")[-1]))
         finally:
             killed.set()
         run.result().ok()

@@ -28,9 +28,10 @@ def check_ngrams(spark, index, documents, k):
 @pytest.mark.parametrize(
     ("seed", "format", "place"),
     [
-        *((seed, "parquet", "") for seed in range(5)),
+        *((seed, "parquet", "") for seed in (0, 2, 4)),
+        *(pytest.param(seed, "parquet", "", marks=pytest.mark.lengthy) for seed in (1, 3)),
         (5, "delta", ""),
-        (6, "delta", ""),
+        pytest.param(6, "delta", "", marks=pytest.mark.lengthy),
         (7, "parquet", "viewfs://remote/files"),
     ],
 )
@@ -69,8 +70,14 @@ def test_random_corpora(request, tmp_path, monkeypatch, seed, format, place):
         assert all(sample.match == row.query for sample in row.samples)
 
 
-@pytest.mark.parametrize("format", ["parquet", "delta"])
-@pytest.mark.parametrize("name", ["numbers", "quickstart", "wikitext2"])
+@pytest.mark.parametrize(
+    ("name", "format"),
+    [
+        *((name, "parquet") for name in ("numbers", "quickstart", "wikitext2")),
+        ("numbers", "delta"),
+        *(pytest.param(name, "delta", marks=pytest.mark.lengthy) for name in ("quickstart", "wikitext2")),
+    ],
+)
 def test_reference_cases(request, cli, reference, tmp_path, name, format):
     needs(request, format)
     case, index = reference / "novelty" / name, tmp_path / "index"

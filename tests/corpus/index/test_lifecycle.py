@@ -77,7 +77,7 @@ def test_appending_a_table_adds_only_its_new_rows(spark, tmp_path):
     assert [sample.document for sample in count_phrases(spark, tmp_path, "a b").first().samples] == ["1", "2", "3"]
 
 
-@pytest.mark.parametrize("append", [True, False])
+@pytest.mark.parametrize("append", [True, pytest.param(False, marks=pytest.mark.lengthy)])
 def test_a_build_that_stops_before_its_commit(spark, write, tmp_path, monkeypatch, format, append):
     index, more = tmp_path / "index", write("2.txt", "a b a b")
     build_index(spark, write("1.txt", "a b"), index, ngrams=2, format=format)
