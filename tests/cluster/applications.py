@@ -100,7 +100,7 @@ def _options(cluster, s3, tools, driver_options):
 @contextmanager
 def _driver(cluster, name, command, arguments, log=None, **variables):
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
-    environment = clean_environment(PATH=path, TMPDIR=cluster.private / "tmp", **variables)
+    environment = clean_environment(PATH=path, TMPDIR=cluster.private / "tmp", PYTHONFAULTHANDLER=1, **variables)
     with socket.create_server((HOST, 0)) as listener:
         listener.settimeout(0.1)
         command = [*command, listener.getsockname()[1], *arguments]

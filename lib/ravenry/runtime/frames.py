@@ -15,8 +15,20 @@ if TYPE_CHECKING:
 
 
 def for_spark(table: pa.Table) -> pa.Table:
-    """An empty table may have columns with no chunk at all, which `createDataFrame` cannot take."""
-    return table if len(table) else table.schema.empty_table()
+    """The same rows, laid out so that `createDataFrame` can take them.
+
+    It refuses columns with no chunk, and slices of lists that hold nulls. Spark before 4.2 also sends empty inner
+    lists without their offsets (SPARK-55056), and Arrow crashes on those. A copy has none of these faults.
+    """
+    import pyarrow as pa
+
+    if not len(table):
+        return table.schema.empty_table()
+    for number, field in enumerate(table.schema):
+        if pa.types.is_nested(field.type):
+            chunks = [pa.concat_arrays([chunk]) for chunk in table[number].chunks if len(chunk)]
+            table = table.set_column(number, field, pa.chunked_array(chunks, field.type))
+    return table
 
 
 def as_frame(spark: SparkSession, table: pa.Table) -> DataFrame:

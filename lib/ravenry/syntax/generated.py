@@ -11,7 +11,8 @@ import pyarrow.compute as pc
 from ravenry.corpus.reading.blocks import Faults
 from ravenry.corpus.reading.passages import file_stem
 from ravenry.corpus.tokens import Part
-from ravenry.runtime.errors import InputError, from_executors
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.frames import collected
 from ravenry.runtime.session import Session
 from ravenry.syntax.census import Census
 from ravenry.syntax.formats import conllu, table
@@ -74,8 +75,7 @@ def _from_files(session: Session, source: Source, name: str | None) -> Model:
 def _from_tables(session: Session, source: Source, name: str | None) -> list[Model]:
     found: defaultdict[str, tuple[Census, list[Sentence]]] = defaultdict(lambda: (Census(source.name), []))
     for frame in source.tables(session.get()):
-        with from_executors():
-            rows = table.select_parses(frame, source.name, "model", *table.PLACE_COLUMNS).toArrow()
+        rows = collected(table.select_parses(frame, source.name, "model", *table.PLACE_COLUMNS))
         if any(rows[column].null_count for column in ("model", *table.PLACE_COLUMNS)):
             raise InputError(f"{source.name} has rows without a model, a passage or an index.")
         for model in rows["model"].unique().to_pylist():

@@ -9,7 +9,8 @@ import pyarrow as pa
 
 from ravenry.bias.study import USUAL_GROUPS, Study
 from ravenry.bias.tables import PROMPT_KEY, with_columns
-from ravenry.runtime.errors import InputError, first_line, from_executors
+from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.frames import collected
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -23,10 +24,9 @@ def collect(frame: DataFrame, schema: pa.Schema, required: Sequence[str], *, cou
         raise InputError(f"The DataFrame has no column {missing[0]}. The columns are: {', '.join(frame.columns)}.")
     present = [name for name in schema.names if name in frame.columns and name != count_as]
     chosen = frame.groupBy(present).count().toDF(*present, count_as) if count_as else frame.select(present)
-    with from_executors():
-        collected = chosen.toArrow()
+    rows = collected(chosen)
     try:
-        table = with_columns(collected, schema)
+        table = with_columns(rows, schema)
     except pa.ArrowException as error:
         raise InputError(f"A column of the DataFrame has the wrong type: {first_line(error)}.") from None
     if not len(table):

@@ -12,8 +12,7 @@ from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.index.ngram_kernels import spelled
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.vocabulary import spans_of
-from ravenry.runtime.errors import from_executors
-from ravenry.runtime.frames import as_frame
+from ravenry.runtime.frames import as_frame, collected
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -60,8 +59,7 @@ def joined_lengths(spark: SparkSession, index: IndexCorpus, sequences: Sequences
         wanted = pa.table(
             {"ngram": ngrams.dictionary.cast(pa.string()), "id": np.arange(len(ngrams.dictionary), dtype=np.int32)}
         )
-        with from_executors():
-            ids = table.join(F.broadcast(as_frame(spark, wanted)), "ngram").select("id").toArrow()["id"]
+        ids = collected(table.join(F.broadcast(as_frame(spark, wanted)), "ngram").select("id"))["id"]
         found = np.zeros(len(wanted), np.int32)
         found[ids.to_numpy()] = 1
         # Every suffix of an n-gram that occurs also occurs, so the number found at a position is the longest.

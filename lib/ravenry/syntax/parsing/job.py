@@ -10,6 +10,7 @@ from ravenry.corpus.reading.passages import split_name
 from ravenry.report.notebook import NotebookResult
 from ravenry.report.page import render_page
 from ravenry.runtime.errors import InputError, from_executors, require
+from ravenry.runtime.frames import collected
 from ravenry.runtime.lock import run_lock
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft, ResultFolder, read_run
@@ -75,7 +76,7 @@ class ParseResult(NotebookResult):
         return [name for name in (TRAINING, GENERATIONS) if name in plan.run.inputs and not plan.options.sample]
 
     def _arrow(self, name: str) -> pa.Table:
-        return self._table(name).toArrow()
+        return collected(self._table(name))
 
     def _table(self, name: str) -> DataFrame:
         options = self.plan.options

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ravenry.corpus.detokenize import detokenize
-from ravenry.runtime.errors import InputError, first_line, from_executors, require
-from ravenry.runtime.frames import as_frame
+from ravenry.runtime.errors import InputError, first_line, require
+from ravenry.runtime.frames import as_frame, collected
 from ravenry.runtime.record import Run
 from ravenry.syntax.parsing.config import SplitSettings
 
@@ -47,8 +47,7 @@ class Splitter:
         rows = pa.table(
             {"row": pa.array(range(len(paragraphs)), pa.int64()), "text": pa.array(paragraphs, pa.string())}
         )
-        with from_executors():
-            split = with_sentences(as_frame(spark(), rows)).select("row", "sentences").toArrow()
+        split = collected(with_sentences(as_frame(spark(), rows)).select("row", "sentences"))
         return split.sort_by("row")["sentences"].to_pylist()
 
 
