@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
@@ -21,13 +20,12 @@ from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
-from ravenry.runtime.resume import locked_store
+from ravenry.runtime.resume import Folder, locked_store
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-Folder = str | os.PathLike[str] | None
 _ANALYSED = ("model", *tables.PROMPT_KEY, "structure_name", "mention", "seed", "label", "classifier", "measure")
 _COUNTED = pa.schema([*map(tables.LABELS.field, _ANALYSED), (WEIGHT, pa.int64())])
 

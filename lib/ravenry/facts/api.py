@@ -38,15 +38,12 @@ from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError, from_executors, require
 from ravenry.runtime.frames import as_frame, collected
 from ravenry.runtime.record import Run
-from ravenry.runtime.resume import locked_store
+from ravenry.runtime.resume import Folder, locked_store
 from ravenry.runtime.rows import rows_of, table_of
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
-
-Folder = str | os.PathLike[str] | None
-"""A folder in which a model's finished work is kept, so that a second call computes only what is missing."""
 
 
 def extract_triples(spark: SparkSession, kg: str | os.PathLike[str], **options: Any) -> tuple[DataFrame, DataFrame]:

@@ -22,6 +22,9 @@ FORMAT = 1
 _SUFFIX = f".v{FORMAT}.jsonl"
 _MARKER = "shared"
 
+Folder = str | os.PathLike[str] | None
+"""Where a function keeps a model's finished work, so that a second call computes only what is missing."""
+
 
 def work_key(*parts: Any) -> str:
     """A key for the work that `parts` describe. They must hold everything that its result depends on."""
@@ -92,7 +95,7 @@ class WorkStore:
 
 
 @contextmanager
-def locked_store(session: Session, folder: str | os.PathLike[str] | None) -> Iterator[WorkStore | None]:
+def locked_store(session: Session, folder: Folder) -> Iterator[WorkStore | None]:
     """The store in `folder`, which no other run may use until the block ends. None if there is no folder."""
     if folder is None:
         yield None

@@ -6,8 +6,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from ravenry.runtime.frames import for_spark
-
 _BATCH_ROWS = 10_000
 
 
@@ -19,7 +17,8 @@ def batches_of(rows: Iterable[Sequence[Any]], schema: pa.Schema) -> Iterator[pa.
 
 
 def table_of(rows: Iterable[Sequence[Any]], schema: pa.Schema) -> pa.Table:
-    return for_spark(pa.Table.from_batches(list(batches_of(rows, schema)), schema))
+    batches = list(batches_of(rows, schema))
+    return pa.Table.from_batches(batches) if batches else schema.empty_table()
 
 
 def rows_of(source: pa.Table | Iterable[pa.RecordBatch], columns: Sequence[str] = ()) -> Iterator[tuple[Any, ...]]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -23,7 +22,7 @@ from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
-from ravenry.runtime.resume import WorkStore, locked_store
+from ravenry.runtime.resume import Folder, WorkStore, locked_store
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
@@ -46,7 +45,7 @@ def run_grammar_score(config: ScoreConfig, spark: SparkSession | None = None) ->
 
 
 def score_pairs(
-    pairs: DataFrame, model: str | Sequence[str] = (), *, resume: str | os.PathLike[str] | None = None, **settings: Any
+    pairs: DataFrame, model: str | Sequence[str] = (), *, resume: Folder = None, **settings: Any
 ) -> GrammarResult:
     """Score a DataFrame with `sentence_good` and `sentence_bad`, and optionally the other columns of `make_pairs`.
 

@@ -10,7 +10,6 @@ import pyarrow as pa
 from ravenry.grammar import tables
 from ravenry.grammar.config import MakeConfig, MakeOptions
 from ravenry.grammar.pairs import SIDE_SUFFIX, Pair, side_text, zorro_text
-from ravenry.grammar.reading import written_by
 from ravenry.grammar.suite.balance import Balance
 from ravenry.grammar.suite.definitions import load_definitions
 from ravenry.grammar.suite.filling import lacking, make_paradigm
@@ -24,8 +23,9 @@ from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder, read_run
+from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
+from ravenry.runtime.stored_tables import find_step
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -68,8 +68,8 @@ def _lexicon(session: Session, options: MakeOptions, run: Run) -> Lexicon:
     files, location, balance = WordFiles(), options.vocab, None
     if options.words:
         files = read_word_files(session, options.words, run)
-        if written_by(session, options.words, "grammar words"):
-            stored = (read_run(session, options.words) or {})["inputs"].get("balance")
+        if earlier := find_step(session, options.words, ["grammar words"], tables.FORMAT):
+            stored = earlier.record["inputs"].get("balance")
             location, balance = location or f"{options.words.rstrip('/')}/{table.FILE}", stored and Balance(**stored)
             run.inputs["balance"] = stored
     vocabulary = table.read_vocabulary(session, location, run) if location else None

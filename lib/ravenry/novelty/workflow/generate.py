@@ -25,12 +25,10 @@ from ravenry.runtime.config import load_settings
 from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
-from ravenry.runtime.resume import locked_store
+from ravenry.runtime.resume import Folder, locked_store
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
-    import os
-
     from pyspark.sql import DataFrame, SparkSession
 
 _SCHEMA = pa.schema(
@@ -71,7 +69,7 @@ def generate_texts(
     prompts: Source,
     model: str,
     *,
-    resume: str | os.PathLike[str] | None = None,
+    resume: Folder = None,
     **settings: Any,
 ) -> DataFrame:
     """Generate now, and return the rows of `tables/generations`.

@@ -16,12 +16,10 @@ from ravenry.runtime.config import load_settings
 from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
-from ravenry.runtime.resume import locked_store
+from ravenry.runtime.resume import Folder, locked_store
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
-    import os
-
     from pyspark.sql import DataFrame, SparkSession
 
 
@@ -48,7 +46,7 @@ def score_perplexity(
     generations: DataFrame,
     model: str,
     *,
-    resume: str | os.PathLike[str] | None = None,
+    resume: Folder = None,
     **settings: Any,
 ) -> DataFrame:
     """Score now, and return the rows of `tables/perplexity`.
