@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 SPARK_VERSIONS ?= 4.0.1 4.1.2 4.2.0
-CORE_TESTS ?= tests/runtime tests/cli tests/corpus/index/test_count.py tests/corpus/reading/test_corpora.py \
+CORE_TESTS ?= tests/runtime tests/cli tests/corpus/index/test_count.py tests/io/test_corpora.py \
 	tests/novelty/test_api.py tests/novelty/test_command.py tests/books/test_commands.py tests/syntax/test_audit.py
 
 .NOTPARALLEL:

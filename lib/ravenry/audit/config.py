@@ -7,8 +7,9 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from ravenry.corpus.config import TOKENIZERS, FileFormat
+from ravenry.corpus.config import TOKENIZERS
 from ravenry.corpus.index.config import CorpusChoice, CorpusOptions
+from ravenry.io.config import FileFormat
 from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, option
 from ravenry.sample import resolved
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ravenry.corpus.reading.listing import TABLE_PREFIX
+from ravenry.io.listing import TABLE_PREFIX
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, check_format, first_line
 from ravenry.runtime.frames import as_frame, collected

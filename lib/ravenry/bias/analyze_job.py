@@ -8,7 +8,7 @@ from ravenry.bias import tables
 from ravenry.bias.config import AnalyzeConfig
 from ravenry.bias.reading.steps import Rows, read_texts
 from ravenry.bias.result import BiasResult
-from ravenry.corpus.reading.passages import split_name
+from ravenry.io.passages import split_name
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder

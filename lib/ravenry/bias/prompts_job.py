@@ -18,7 +18,7 @@ from ravenry.bias.prompting.aesop import Aesop
 from ravenry.bias.prompting.fixed import Fixed, fixed_prompts
 from ravenry.bias.prompting.frames import framed, frames
 from ravenry.bias.study import Study
-from ravenry.corpus.reading.passages import Rows
+from ravenry.io.passages import Rows
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report.numbers import counted
 from ravenry.runtime.errors import InputError, RavenryError

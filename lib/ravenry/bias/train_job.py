@@ -14,7 +14,7 @@ from ravenry.bias.config import TrainConfig
 from ravenry.bias.mentions import MASK
 from ravenry.bias.reading.lines import list_files, read_labelled
 from ravenry.bias.tables import LABEL_NAMES
-from ravenry.corpus.reading.passages import Rows
+from ravenry.io.passages import Rows
 from ravenry.models.model import PACKAGES
 from ravenry.report.page import render_page
 from ravenry.runtime.errors import InputError, require

@@ -18,7 +18,7 @@ from ravenry.books.reading.shelf import Book, read_books, split_corpus
 from ravenry.books.reading.skipping import skip_listed
 from ravenry.books.result import BooksResult
 from ravenry.books.tables import Tables
-from ravenry.corpus.reading.passages import split_name
+from ravenry.io.passages import split_name
 from ravenry.report.lists import some
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError

@@ -11,7 +11,7 @@ from ravenry.books.config import ScoreConfig
 from ravenry.books.match_job import MATCH_JOB
 from ravenry.books.result import BooksResult
 from ravenry.books.tables import FORMAT, KEY, SCHEMAS, Tables, read_tables
-from ravenry.corpus.reading.passages import split_name
+from ravenry.io.passages import split_name
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder

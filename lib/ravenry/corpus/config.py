@@ -1,12 +1,10 @@
 """Settings that say how text is read and tokenized."""
 
-from typing import Literal
-
 from pydantic import field_validator
 
+from ravenry.io.config import CorpusEncoding, FileFormat
 from ravenry.runtime.config import Settings, option
 
-FileFormat = Literal["text", "jsonl", "csv", "tsv", "parquet"]
 TOKENIZERS = "whitespace, word, bare, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER"
 
 
@@ -35,7 +33,7 @@ class TokenizerSettings(Settings):
         return "moses" if name == "moses:en" else name
 
 
-class ReadSettings(Settings):
+class ReadSettings(CorpusEncoding):
     """How a corpus's files become documents."""
 
     corpus_format: FileFormat | None = option(None, "The format of the corpus's files, if their names do not say.")

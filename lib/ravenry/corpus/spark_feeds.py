@@ -13,11 +13,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ravenry.corpus.reading import files, frames, streams
-from ravenry.corpus.reading.arrow_records import checked_records
-from ravenry.corpus.reading.blocks import BadInput, Faults
-from ravenry.corpus.reading.listing import File
 from ravenry.corpus.tokens import Feed, Origin, Part, Read
+from ravenry.io import files, frames, streams
+from ravenry.io.arrow_records import checked_records
+from ravenry.io.blocks import BadInput, Faults
+from ravenry.io.listing import File
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.storage import RemoteStore
 

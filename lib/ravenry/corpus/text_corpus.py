@@ -11,13 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ravenry.corpus import spark_feeds
 from ravenry.corpus.config import ReadSettings
-from ravenry.corpus.reading import files, frames
-from ravenry.corpus.reading.blocks import BLOCK_BYTES, Faults
-from ravenry.corpus.reading.columns import Wanted
-from ravenry.corpus.reading.listing import File, Listing, list_inputs
 from ravenry.corpus.tasks import unit_feed
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Feed, Origin, Part, Read, TokenBlock, tokenized
+from ravenry.io import files, frames
+from ravenry.io.blocks import BLOCK_BYTES, Faults
+from ravenry.io.columns import Wanted
+from ravenry.io.listing import File, Listing, list_inputs
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -93,6 +93,7 @@ class TextCorpus:
             cuts_at_spaces=self.tokenizer.cuts_at_spaces,
             skip_bad=settings.skip_bad_records,
             block_bytes=min(BLOCK_BYTES, max(1, (settings.split_bytes or 2 * BLOCK_BYTES) // 2)),
+            encoding=settings.encoding_of_corpus,
         )
 
     def fingerprint(self) -> dict[str, Any]:

@@ -14,10 +14,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ravenry.corpus.census import Census, style_flags
-from ravenry.corpus.reading.blocks import Records
 from ravenry.corpus.splitting import Spans
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.vocabulary import Vocabulary, strings_of
+from ravenry.io.blocks import Records
 from ravenry.runtime.jit import kernel
 
 if TYPE_CHECKING:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ravenry.corpus.reading.blocks import BadInput
 from ravenry.facts.analysis.frames import diversity, similarity
 from ravenry.facts.analysis.similarity import Similarity
 from ravenry.facts.asking.asking import Asker, choose, open_model
@@ -32,6 +31,7 @@ from ravenry.facts.graph.triples import table_rows
 from ravenry.facts.questions.frames import questions_of
 from ravenry.facts.questions.wording import word_triples
 from ravenry.facts.tables import QUESTIONS, RELATIONS, VERDICTS
+from ravenry.io.blocks import BadInput
 from ravenry.models.failures import stop_for_failures
 from ravenry.models.model import Model, open_backend
 from ravenry.runtime.config import load_settings

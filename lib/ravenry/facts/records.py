@@ -10,12 +10,12 @@ from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import orjson
 
-from ravenry.corpus.reading import files
-from ravenry.corpus.reading.blocks import BadInput, Faults, Records
-from ravenry.corpus.reading.cells import items
-from ravenry.corpus.reading.columns import Columns, Wanted, plain
-from ravenry.corpus.reading.json_records import spans_lines
-from ravenry.corpus.reading.whole_files import opened
+from ravenry.io import files
+from ravenry.io.blocks import BadInput, Faults, Records
+from ravenry.io.cells import items
+from ravenry.io.columns import Columns, Wanted, plain
+from ravenry.io.json_records import spans_lines
+from ravenry.io.whole_files import opened
 from ravenry.runtime.frames import collected, quoted
 from ravenry.runtime.session import Session
 

@@ -10,12 +10,12 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ravenry.corpus.reading.columns import Wanted, plain
-from ravenry.corpus.reading.frames import open_table
-from ravenry.corpus.reading.passages import file_stem
-from ravenry.corpus.reading.whole_files import read_bytes
 from ravenry.grammar.config import Order
 from ravenry.grammar.reading import Record, list_data, parse_records, read_lines_or_table, written_by
+from ravenry.io.columns import Wanted, plain
+from ravenry.io.frames import open_table
+from ravenry.io.passages import file_stem
+from ravenry.io.whole_files import read_bytes
 from ravenry.runtime.errors import InputError, check_format, from_executors
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store

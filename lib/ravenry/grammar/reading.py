@@ -8,12 +8,12 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ravenry.corpus.reading import files
-from ravenry.corpus.reading.blocks import Faults, Records
-from ravenry.corpus.reading.columns import Wanted
-from ravenry.corpus.reading.listing import Listing, list_inputs
-from ravenry.corpus.reading.whole_files import read_bytes
 from ravenry.grammar.tables import FORMAT
+from ravenry.io import files
+from ravenry.io.blocks import Faults, Records
+from ravenry.io.columns import Wanted
+from ravenry.io.listing import Listing, list_inputs
+from ravenry.io.whole_files import read_bytes
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run

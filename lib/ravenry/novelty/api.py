@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ravenry.corpus.index.api import CorpusSource, open_source
-from ravenry.corpus.reading.generations import (
+from ravenry.io.generations import (
     default_name,
     paired,
     prompts_at,
@@ -15,7 +15,7 @@ from ravenry.corpus.reading.generations import (
     wanted_generations,
     wanted_prompts,
 )
-from ravenry.corpus.reading.passages import Rows
+from ravenry.io.passages import Rows
 from ravenry.novelty.analysis import analyse
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.fluency import Fluency

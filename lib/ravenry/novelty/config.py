@@ -4,8 +4,8 @@ from typing import Literal
 
 from pydantic import model_validator
 
-from ravenry.corpus.config import FileFormat
 from ravenry.corpus.index.config import CorpusChoice, CorpusOptions
+from ravenry.io.config import FileFormat
 from ravenry.models.config import ModelName
 from ravenry.runtime.config import JobConfig, Repeated, option
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from ravenry.corpus.reading.generations import Texts
+from ravenry.io.generations import Texts
 from ravenry.models.model import Model, open_backend
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.result import NoveltyResult

@@ -7,11 +7,11 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 from ravenry.corpus.index.index_corpus import open_corpus
-from ravenry.corpus.reading.generations import read_texts
-from ravenry.corpus.reading.passages import split_name
-from ravenry.corpus.reading.stored import stored_eos
 from ravenry.corpus.scan import WARM
 from ravenry.corpus.text_corpus import TextCorpus
+from ravenry.io.generations import read_texts
+from ravenry.io.passages import split_name
+from ravenry.io.stored import stored_eos
 from ravenry.models.model import PACKAGES
 from ravenry.novelty.analysis import analyse
 from ravenry.novelty.config import NoveltyConfig

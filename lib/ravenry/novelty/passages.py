@@ -10,10 +10,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ravenry.corpus.automaton import Ints
-from ravenry.corpus.reading.generations import Texts
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Longs
+from ravenry.io.generations import Texts
 
 SOURCES = ("training", "context", "both")
 

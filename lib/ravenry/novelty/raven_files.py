@@ -12,10 +12,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ravenry.corpus.automaton import Ints
-from ravenry.corpus.reading.columns import Wanted
-from ravenry.corpus.reading.files import COMPRESSIONS
-from ravenry.corpus.reading.passages import file_stem, read_rows, split_name
 from ravenry.corpus.sequences import Sequences
+from ravenry.io.columns import Wanted
+from ravenry.io.files import COMPRESSIONS
+from ravenry.io.passages import file_stem, read_rows, split_name
 from ravenry.novelty.config import Context
 from ravenry.novelty.passages import Model, Passages
 from ravenry.runtime.errors import InputError

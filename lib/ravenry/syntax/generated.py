@@ -8,9 +8,9 @@ from dataclasses import dataclass
 
 import pyarrow.compute as pc
 
-from ravenry.corpus.reading.blocks import Faults
-from ravenry.corpus.reading.passages import file_stem
 from ravenry.corpus.tokens import Part
+from ravenry.io.blocks import Faults
+from ravenry.io.passages import file_stem
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import collected
 from ravenry.runtime.session import Session

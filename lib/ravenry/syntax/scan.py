@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pyarrow as pa
 
 from ravenry.corpus.config import ReadSettings
-from ravenry.corpus.reading.blocks import Faults
-from ravenry.corpus.reading.listing import Listing
 from ravenry.corpus.tasks import over_feeds
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Feed, Part
+from ravenry.io.blocks import Faults
+from ravenry.io.listing import Listing
 from ravenry.runtime.session import Session
 from ravenry.runtime.shipping import Shipped, ship
 from ravenry.runtime.storage import is_remote

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from ravenry.corpus.reading import files, frames
-from ravenry.corpus.reading.blocks import Faults
-from ravenry.corpus.reading.listing import File, Listing, list_inputs
-from ravenry.corpus.reading.whole_files import opened
+from ravenry.io import files, frames
+from ravenry.io.blocks import Faults
+from ravenry.io.listing import File, Listing, list_inputs
+from ravenry.io.whole_files import opened
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session

@@ -8,7 +8,7 @@ import threading
 import pyarrow.parquet as pq
 import pytest
 
-from ravenry.corpus.reading.stored import stored_texts
+from ravenry.io.stored import stored_texts
 from ravenry.novelty.workflow.config import GenerateOptions
 from ravenry.novelty.workflow.generate import generate_texts, trimmed
 from ravenry.runtime.record import Run

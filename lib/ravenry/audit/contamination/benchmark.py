@@ -13,16 +13,16 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ravenry.audit.config import ContaminationOptions
-from ravenry.corpus.reading import files
-from ravenry.corpus.reading.arrow_records import open_parquet
-from ravenry.corpus.reading.blocks import BadInput, Faults, Records
-from ravenry.corpus.reading.columns import ID_NAMES, Wanted, plain
-from ravenry.corpus.reading.delimited import column_names
-from ravenry.corpus.reading.frames import open_table
-from ravenry.corpus.reading.json_records import json_values, spans_lines
-from ravenry.corpus.reading.listing import list_inputs
-from ravenry.corpus.reading.streams import Damaged
-from ravenry.corpus.reading.whole_files import read_bytes, text_of
+from ravenry.io import files
+from ravenry.io.arrow_records import open_parquet
+from ravenry.io.blocks import BadInput, Faults, Records
+from ravenry.io.columns import ID_NAMES, Wanted, plain
+from ravenry.io.delimited import column_names
+from ravenry.io.frames import open_table
+from ravenry.io.json_records import json_values, spans_lines
+from ravenry.io.listing import list_inputs
+from ravenry.io.streams import Damaged
+from ravenry.io.whole_files import read_bytes, text_of
 from ravenry.runtime.errors import InputError, first_line
 from ravenry.runtime.frames import collected
 from ravenry.runtime.session import Session

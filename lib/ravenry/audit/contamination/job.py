@@ -19,9 +19,9 @@ from ravenry.corpus.cooccurrence import Phrase
 from ravenry.corpus.index.api import CorpusSource, open_source
 from ravenry.corpus.index.index_corpus import open_corpus
 from ravenry.corpus.inquiry import Answers, Questions, inquire
-from ravenry.corpus.reading.passages import Rows, file_stem, split_name
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Corpus
+from ravenry.io.passages import Rows, file_stem, split_name
 from ravenry.report.numbers import counted
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError

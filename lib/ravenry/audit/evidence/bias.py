@@ -11,7 +11,7 @@ from ravenry.audit.config import EvidenceOptions
 from ravenry.audit.estimates import ratio, ratios, top_documents
 from ravenry.audit.evidence.tracing import Tracer, ask_overlaps
 from ravenry.audit.overlaps import Row
-from ravenry.corpus.reading.passages import split_name
+from ravenry.io.passages import split_name
 from ravenry.runtime.session import Session
 from ravenry.runtime.stored_tables import read_stored_table
 

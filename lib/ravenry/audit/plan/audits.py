@@ -11,9 +11,9 @@ from ravenry.bias import config as bias
 from ravenry.books import config as books
 from ravenry.corpus.config import ReadSettings
 from ravenry.corpus.index.config import CorpusChoice
-from ravenry.corpus.reading.generations import prompts_at, read_texts
 from ravenry.facts import config as facts
 from ravenry.grammar import config as grammar
+from ravenry.io.generations import prompts_at, read_texts
 from ravenry.novelty.config import NoveltyConfig
 from ravenry.novelty.workflow.config import GenerateConfig, PromptsConfig
 from ravenry.runtime.errors import InputError

@@ -13,8 +13,8 @@ from pydantic import BaseModel
 
 import ravenry
 from ravenry.audit.plan.step import Step
-from ravenry.corpus.reading.listing import INDEX_FILE, list_inputs
-from ravenry.corpus.reading.passages import split_name
+from ravenry.io.listing import INDEX_FILE, list_inputs
+from ravenry.io.passages import split_name
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.results import RUN_FILE, open_store, read_run
 from ravenry.runtime.resume import WorkStore, work_key

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ravenry.bias.prompting.fixed import Fixed, from_lines
 from ravenry.bias.reading.lines import list_files, read_lines
 from ravenry.bias.study import Study
-from ravenry.corpus.reading.passages import file_stem
+from ravenry.io.passages import file_stem
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 

@@ -6,11 +6,11 @@ import re
 from typing import NamedTuple
 
 from ravenry.bias.tables import parse_label
-from ravenry.corpus.reading import files
-from ravenry.corpus.reading.blocks import Faults, Records
-from ravenry.corpus.reading.columns import Wanted
-from ravenry.corpus.reading.listing import list_inputs
-from ravenry.corpus.reading.whole_files import opened
+from ravenry.io import files
+from ravenry.io.blocks import Faults, Records
+from ravenry.io.columns import Wanted
+from ravenry.io.listing import list_inputs
+from ravenry.io.whole_files import opened
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 

@@ -18,7 +18,7 @@ from ravenry.bias.config import LayoutOptions
 from ravenry.bias.mentions import Judgement, find, judge
 from ravenry.bias.reading.lines import Labelled, list_files, read_labelled
 from ravenry.bias.study import Study
-from ravenry.corpus.reading.passages import file_stem
+from ravenry.io.passages import file_stem
 from ravenry.report.numbers import counted
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run

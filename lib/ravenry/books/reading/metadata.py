@@ -4,9 +4,9 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from ravenry.corpus.reading.cells import items
-from ravenry.corpus.reading.columns import Wanted
-from ravenry.corpus.reading.passages import read_rows
+from ravenry.io.cells import items
+from ravenry.io.columns import Wanted
+from ravenry.io.passages import read_rows
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 

@@ -17,11 +17,11 @@ from pydantic import ValidationError
 from ravenry.books.prompts import Rules, Template, explained, original_rules
 from ravenry.books.reading.skipping import skip_listed, skip_other_files
 from ravenry.books.reading.sources import read_blocks
-from ravenry.corpus.reading.blocks import BadInput, Faults, Records
-from ravenry.corpus.reading.columns import Wanted
-from ravenry.corpus.reading.files import Reading, suffixes
-from ravenry.corpus.reading.listing import list_inputs
-from ravenry.corpus.reading.passages import file_stem, split_name
+from ravenry.io.blocks import BadInput, Faults, Records
+from ravenry.io.columns import Wanted
+from ravenry.io.files import Reading, suffixes
+from ravenry.io.listing import list_inputs
+from ravenry.io.passages import file_stem, split_name
 from ravenry.runtime.errors import InputError, check_format
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run

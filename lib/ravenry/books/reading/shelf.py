@@ -14,9 +14,9 @@ from ravenry.books.reading.gutenberg import without_boilerplate
 from ravenry.books.reading.metadata import Metadata, flattened, read_metadata
 from ravenry.books.reading.skipping import skip_listed, skip_other_files
 from ravenry.books.reading.sources import parse_json, read_text
-from ravenry.corpus.reading.files import suffixes
-from ravenry.corpus.reading.listing import list_inputs
-from ravenry.corpus.reading.passages import file_stem
+from ravenry.io.files import suffixes
+from ravenry.io.listing import list_inputs
+from ravenry.io.passages import file_stem
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store

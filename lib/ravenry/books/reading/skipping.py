@@ -3,7 +3,7 @@
 import os
 from collections.abc import Collection, Sequence
 
-from ravenry.corpus.reading.listing import Listing
+from ravenry.io.listing import Listing
 from ravenry.report.lists import some
 from ravenry.runtime.record import Run
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from ravenry.corpus.reading import files
-from ravenry.corpus.reading.blocks import Faults, Records
-from ravenry.corpus.reading.whole_files import opened, read_bytes, text_of
+from ravenry.io import files
+from ravenry.io.blocks import Faults, Records
+from ravenry.io.whole_files import opened, read_bytes, text_of
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 

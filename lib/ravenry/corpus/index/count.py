@@ -13,11 +13,11 @@ from ravenry.corpus.index.config import CountConfig, CountOptions
 from ravenry.corpus.index.index_corpus import open_corpus
 from ravenry.corpus.phrases import count_phrases
 from ravenry.corpus.places import SOURCE_TYPE
-from ravenry.corpus.reading.columns import TEXT_NAMES, Wanted
-from ravenry.corpus.reading.passages import read_rows
 from ravenry.corpus.scan import WARM
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Corpus
+from ravenry.io.columns import TEXT_NAMES, Wanted
+from ravenry.io.passages import read_rows
 from ravenry.report.page import render_page
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run

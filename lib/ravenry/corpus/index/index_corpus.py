@@ -15,12 +15,12 @@ from ravenry.corpus.index import shards
 from ravenry.corpus.index.config import CorpusOptions
 from ravenry.corpus.index.manifest import Manifest, Version
 from ravenry.corpus.index.storage import NGRAMS, TOKENS, Tables, open_tables
-from ravenry.corpus.reading.files import opened
-from ravenry.corpus.reading.listing import INDEX_FILE
 from ravenry.corpus.tasks import unit_feed
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Feed, Origin
+from ravenry.io.files import opened
+from ravenry.io.listing import INDEX_FILE
 from ravenry.runtime.errors import InputError, first_line
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store

@@ -23,12 +23,12 @@ from ravenry.corpus.index.storage import NGRAMS, TOKENS, Tables, open_tables
 from ravenry.corpus.index.survey import new_files, survey
 from ravenry.corpus.index.writing import Produced
 from ravenry.corpus.places import Extents
-from ravenry.corpus.reading.listing import INDEX_FILE
 from ravenry.corpus.scan import WARM
 from ravenry.corpus.tasks import over_corpus
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import TokenBlock
+from ravenry.io.listing import INDEX_FILE
 from ravenry.report.page import render_page
 from ravenry.runtime import swap
 from ravenry.runtime.errors import InputError

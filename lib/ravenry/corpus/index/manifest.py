@@ -9,8 +9,8 @@ from pydantic import BaseModel, ValidationError
 
 from ravenry.corpus.census import Census
 from ravenry.corpus.config import TokenizerSettings
-from ravenry.corpus.reading.listing import INDEX_FILE
 from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.io.listing import INDEX_FILE
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, check_format, first_line, require
 from ravenry.runtime.record import Run

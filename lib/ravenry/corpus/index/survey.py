@@ -14,12 +14,12 @@ from typing import TYPE_CHECKING
 from ravenry.corpus.index.manifest import IndexedFile
 from ravenry.corpus.index.shards import LOOKAHEAD
 from ravenry.corpus.places import Extent, Extents
-from ravenry.corpus.reading.files import opened
-from ravenry.corpus.reading.listing import File
 from ravenry.corpus.tasks import over_corpus, over_feeds, unit_feed
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Part, TokenBlock
+from ravenry.io.files import opened
+from ravenry.io.listing import File
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.storage import is_remote
 

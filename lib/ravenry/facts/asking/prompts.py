@@ -6,9 +6,9 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
-from ravenry.corpus.reading.listing import list_inputs
-from ravenry.corpus.reading.passages import file_stem, split_name
-from ravenry.corpus.reading.whole_files import read_bytes, text_of
+from ravenry.io.listing import list_inputs
+from ravenry.io.passages import file_stem, split_name
+from ravenry.io.whole_files import read_bytes, text_of
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import folder_path

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ravenry.corpus.reading.passages import split_name
 from ravenry.facts.config import GradeConfig
 from ravenry.facts.grading.frames import graded
 from ravenry.facts.grading.judge import judged
@@ -17,6 +16,7 @@ from ravenry.facts.grading.scores import SCORES, Scorer
 from ravenry.facts.grading.sources import read_answers
 from ravenry.facts.original.writing import write_verdicts
 from ravenry.facts.tables import write_summary
+from ravenry.io.passages import split_name
 from ravenry.models.failures import stop_for_failures
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report import charts

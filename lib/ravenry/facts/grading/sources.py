@@ -9,12 +9,6 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from ravenry.corpus.reading.blocks import BadInput, Faults
-from ravenry.corpus.reading.cells import items
-from ravenry.corpus.reading.columns import plain
-from ravenry.corpus.reading.frames import open_table
-from ravenry.corpus.reading.listing import TABLE_PREFIX, list_inputs
-from ravenry.corpus.reading.passages import file_stem, split_name
 from ravenry.facts.asking.job import ANSWER_JOB
 from ravenry.facts.config import TYPES, GradeConfig
 from ravenry.facts.grading.true_false import VERDICT_WORDS
@@ -23,6 +17,12 @@ from ravenry.facts.original import reading as original
 from ravenry.facts.records import Fields, Values, optional_text, read_file, read_frame, texts
 from ravenry.facts.tables import ANSWERS, Stored
 from ravenry.facts.words import key_of
+from ravenry.io.blocks import BadInput, Faults
+from ravenry.io.cells import items
+from ravenry.io.columns import plain
+from ravenry.io.frames import open_table
+from ravenry.io.listing import TABLE_PREFIX, list_inputs
+from ravenry.io.passages import file_stem, split_name
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import collected

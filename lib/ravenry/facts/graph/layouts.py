@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ravenry.corpus.reading.blocks import BadInput
-from ravenry.corpus.reading.cells import items
 from ravenry.facts.config import GraphOptions
 from ravenry.facts.records import Fields, Values, optional_text, text, texts
 from ravenry.facts.tables import MASK
+from ravenry.io.blocks import BadInput
+from ravenry.io.cells import items
 
 Fact = tuple[str | None, str, str, str, str, list[str], str | None]
 """The first columns of `TRIPLES`. The relation is None where the file's name gives it."""

@@ -10,17 +10,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ravenry.corpus.reading.blocks import Faults
-from ravenry.corpus.reading.files import suffixes
-from ravenry.corpus.reading.frames import open_table
-from ravenry.corpus.reading.listing import TABLE_PREFIX, Listing, list_inputs
-from ravenry.corpus.reading.passages import file_stem
 from ravenry.facts.config import GraphOptions
 from ravenry.facts.graph.layouts import FileLayout, layout_of
 from ravenry.facts.graph.relations import GOOGLE_RE, Relation, read_relations
 from ravenry.facts.graph.triples import distinct_triples, table_rows
 from ravenry.facts.records import read_file
 from ravenry.facts.tables import RELATIONS, TRIPLES, Stored
+from ravenry.io.blocks import Faults
+from ravenry.io.files import suffixes
+from ravenry.io.frames import open_table
+from ravenry.io.listing import TABLE_PREFIX, Listing, list_inputs
+from ravenry.io.passages import file_stem
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import as_frame, collected

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ravenry.corpus.reading.blocks import BadInput
 from ravenry.facts.records import Fields, Values, optional_text, read_file, text
+from ravenry.io.blocks import BadInput
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ravenry.corpus.reading.blocks import BadInput
 from ravenry.facts.config import GraphOptions
 from ravenry.facts.graph.layouts import table_fields
 from ravenry.facts.tables import TRIPLES
+from ravenry.io.blocks import BadInput
 from ravenry.runtime.errors import InputError, from_executors
 from ravenry.runtime.frames import quoted
 from ravenry.runtime.record import Run

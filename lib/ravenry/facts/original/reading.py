@@ -8,11 +8,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 from urllib.parse import unquote
 
-from ravenry.corpus.reading.blocks import BadInput
-from ravenry.corpus.reading.cells import items
 from ravenry.facts.config import CONTEXTS, TYPES
 from ravenry.facts.records import Values, optional_text, text
 from ravenry.facts.tables import MASK
+from ravenry.io.blocks import BadInput
+from ravenry.io.cells import items
 
 _FILE = re.compile(rf"output\.(?P<relation>.+)\.(?P<answer_type>{'|'.join(TYPES)})\.json")
 _FOLDER = re.compile(rf"(?P<model>.+)-(?P<context>{'|'.join(CONTEXTS)})")

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ravenry.corpus.reading.passages import split_name
 from ravenry.grammar.config import ScoreConfig, ScoreOptions
 from ravenry.grammar.pairs import Pair, checked, collect_pairs, read_pairs, sampled
 from ravenry.grammar.scoring.accuracy import Judged
@@ -16,6 +15,7 @@ from ravenry.grammar.scoring.result import GrammarResult
 from ravenry.grammar.scoring.score_files import ScoreFiles, read_scores
 from ravenry.grammar.scoring.scorers import Scorer
 from ravenry.grammar.vocab.table import read_vocabulary
+from ravenry.io.passages import split_name
 from ravenry.models.model import PACKAGES, Model
 from ravenry.report.lists import some
 from ravenry.runtime.config import load_settings

@@ -7,11 +7,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ravenry.corpus.reading.columns import Wanted
-from ravenry.corpus.reading.passages import file_stem, split_name
 from ravenry.grammar.config import Order
 from ravenry.grammar.pairs import Pair, checked, from_lines
 from ravenry.grammar.reading import Record, list_data, read_lines_or_table
+from ravenry.io.columns import Wanted
+from ravenry.io.passages import file_stem, split_name
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session

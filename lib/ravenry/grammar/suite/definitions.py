@@ -10,9 +10,9 @@ from typing import Annotated, Literal
 import yaml
 from pydantic import AfterValidator, Field, ValidationError
 
-from ravenry.corpus.reading.whole_files import read_bytes, text_of
 from ravenry.grammar.pairs import phenomenon_of
 from ravenry.grammar.reading import one_file
+from ravenry.io.whole_files import read_bytes, text_of
 from ravenry.runtime.config import Settings
 from ravenry.runtime.errors import InputError, check_format
 from ravenry.runtime.session import Session

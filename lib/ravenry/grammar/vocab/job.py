@@ -8,8 +8,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ravenry.corpus.reading.columns import plain
-from ravenry.corpus.reading.passages import file_stem, split_name
 from ravenry.corpus.tasks import over_feeds
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
@@ -20,6 +18,8 @@ from ravenry.grammar.vocab.entries import exclusion, read_entries
 from ravenry.grammar.vocab.lists import read_list
 from ravenry.grammar.vocab.table import TAGS, Entry, Vocabulary
 from ravenry.grammar.vocab.tagging import count_words, find_tagger, merge_counts
+from ravenry.io.columns import plain
+from ravenry.io.passages import file_stem, split_name
 from ravenry.report.page import render_page
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError

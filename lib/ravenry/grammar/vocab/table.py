@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from ravenry.corpus.reading.columns import Wanted
-from ravenry.corpus.reading.whole_files import read_bytes, text_of
 from ravenry.grammar.reading import Record, one_file, parse_records, written_by
+from ravenry.io.columns import Wanted
+from ravenry.io.whole_files import read_bytes, text_of
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session

@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from ravenry.corpus.reading.blocks import Records
 from ravenry.corpus.tokens import Read
 from ravenry.grammar.vocab.table import TAGS
+from ravenry.io.blocks import Records
 from ravenry.models.spacy_models import SpacyFiles
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.shipping import Shipped

@@ -9,13 +9,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ravenry.corpus.reading.columns import Wanted
-from ravenry.corpus.reading.listing import list_inputs
-from ravenry.corpus.reading.passages import file_stem
-from ravenry.corpus.reading.whole_files import read_bytes
 from ravenry.grammar.reading import parse_records, read_lines, written_by
 from ravenry.grammar.vocab.lists import built_in
 from ravenry.grammar.vocab.table import flag, shielded, unshielded
+from ravenry.io.columns import Wanted
+from ravenry.io.listing import list_inputs
+from ravenry.io.passages import file_stem
+from ravenry.io.whole_files import read_bytes
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
 
-from ravenry.corpus.config import FileFormat
+from ravenry.io.config import FileFormat
 from ravenry.models.config import Decoding, LocalOptions, ModelName, ModelOptions
 from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, comma_list, load_settings, option
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from ravenry.corpus.detokenize import check_detokenizer, detokenize
-from ravenry.corpus.reading.columns import Wanted
-from ravenry.corpus.reading.passages import read_rows
+from ravenry.io.columns import Wanted
+from ravenry.io.passages import read_rows
 from ravenry.novelty.workflow.config import DetokenizeConfig
 from ravenry.runtime.session import Session
 

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any, get_args
 import pyarrow as pa
 
 from ravenry.corpus.detokenize import with_line_breaks
-from ravenry.corpus.reading.passages import PROMPTS, Rows
-from ravenry.corpus.reading.stored import stored_eos, stored_prompts
+from ravenry.io.passages import PROMPTS, Rows
+from ravenry.io.stored import stored_eos, stored_prompts
 from ravenry.models.failures import stop_for_failures, stop_if_all_failed
 from ravenry.models.interface import Answer, Request, Status
 from ravenry.models.model import PACKAGES, Model, open_backend

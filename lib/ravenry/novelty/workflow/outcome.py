@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ravenry.corpus.reading.stored import TABLES
+from ravenry.io.stored import TABLES
 from ravenry.report.notebook import NotebookResult
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ravenry.corpus.reading.generations import paired, read_texts, split_by_model, wanted_generations
-from ravenry.corpus.reading.passages import split_name
-from ravenry.corpus.reading.stored import stored_eos
+from ravenry.io.generations import paired, read_texts, split_by_model, wanted_generations
+from ravenry.io.passages import split_name
+from ravenry.io.stored import stored_eos
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.novelty.workflow.config import PerplexityConfig, PerplexityOptions
 from ravenry.novelty.workflow.outcome import Outcome

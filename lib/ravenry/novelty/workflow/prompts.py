@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ravenry.corpus.detokenize import check_detokenizer
-from ravenry.corpus.reading.columns import Wanted
-from ravenry.corpus.reading.files import suffixes
-from ravenry.corpus.reading.listing import list_inputs
-from ravenry.corpus.reading.passages import Rows, read_rows
+from ravenry.io.columns import Wanted
+from ravenry.io.files import suffixes
+from ravenry.io.listing import list_inputs
+from ravenry.io.passages import Rows, read_rows
 from ravenry.novelty.workflow.config import PromptsConfig, PromptsOptions
 from ravenry.novelty.workflow.drawing import Document, Drawn, draw, one_line, token_ends
 from ravenry.novelty.workflow.outcome import Outcome

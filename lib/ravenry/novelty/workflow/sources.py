@@ -6,8 +6,8 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Union
 
-from ravenry.corpus.reading.columns import Wanted
-from ravenry.corpus.reading.passages import Rows, collect_rows, read_rows
+from ravenry.io.columns import Wanted
+from ravenry.io.passages import Rows, collect_rows, read_rows
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 

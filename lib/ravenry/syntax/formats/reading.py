@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 
 import pyarrow as pa
 
-from ravenry.corpus.reading import files, streams
-from ravenry.corpus.reading.blocks import BadInput, Faults, Records
-from ravenry.corpus.reading.columns import Wanted
 from ravenry.corpus.tokens import Part
+from ravenry.io import files, streams
+from ravenry.io.blocks import BadInput, Faults, Records
+from ravenry.io.columns import Wanted
 from ravenry.runtime.storage import is_remote
 from ravenry.syntax.formats import conllu, parsed, table
 from ravenry.syntax.parses import BadParse, Sentence

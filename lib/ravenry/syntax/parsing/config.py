@@ -4,7 +4,8 @@ from typing import Literal
 
 from pydantic import field_validator
 
-from ravenry.corpus.config import FileFormat, ReadSettings
+from ravenry.corpus.config import ReadSettings
+from ravenry.io.config import FileFormat
 from ravenry.runtime.config import JobConfig, Location, Repeated, SessionSettings, Settings, option
 from ravenry.syntax.config import Scheme
 

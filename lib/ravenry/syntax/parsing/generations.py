@@ -6,11 +6,11 @@ from collections import Counter
 from typing import NamedTuple
 
 from ravenry.corpus.detokenize import with_line_breaks
-from ravenry.corpus.reading.blocks import BadInput
-from ravenry.corpus.reading.generations import read_texts
-from ravenry.corpus.reading.listing import list_inputs
-from ravenry.corpus.reading.passages import Rows, file_stem, split_name
-from ravenry.corpus.reading.stored import stored_eos
+from ravenry.io.blocks import BadInput
+from ravenry.io.generations import read_texts
+from ravenry.io.listing import list_inputs
+from ravenry.io.passages import Rows, file_stem, split_name
+from ravenry.io.stored import stored_eos
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from ravenry.corpus.reading.passages import split_name
+from ravenry.io.passages import split_name
 from ravenry.report.notebook import NotebookResult
 from ravenry.report.page import render_page
 from ravenry.runtime.errors import InputError, from_executors, require

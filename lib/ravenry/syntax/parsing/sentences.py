@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ravenry.corpus.reading.blocks import Records
 from ravenry.corpus.text_corpus import TextCorpus
+from ravenry.io.blocks import Records
 from ravenry.runtime.errors import on_executor
 from ravenry.syntax.parsing.config import SplitSettings
 from ravenry.syntax.parsing.limits import Limits

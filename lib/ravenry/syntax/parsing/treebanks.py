@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ravenry.corpus.reading.blocks import BadInput, Faults
-from ravenry.corpus.reading.listing import list_inputs
 from ravenry.corpus.tokens import Part
+from ravenry.io.blocks import BadInput, Faults
+from ravenry.io.listing import list_inputs
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 from ravenry.syntax.formats.conllu import write_sentence

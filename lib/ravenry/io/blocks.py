@@ -16,6 +16,8 @@ from ravenry.runtime.errors import InputError
 BLOCK_BYTES = 1 << 21
 MAX_RECORD_BYTES = 256 << 20
 TOO_LARGE = f"a record is larger than the limit of {MAX_RECORD_BYTES >> 20} MiB"
+NOT_UTF8 = "Save it as UTF-8."
+"""The remedy for invalid bytes. The reader of a file puts one in its place that names the encoding's flag."""
 
 
 @dataclass
@@ -121,6 +123,4 @@ def report_utf8(
     faults: Faults, error: UnicodeDecodeError, where: int | str, kind: str = "records_with_invalid_utf8"
 ) -> None:
     byte = f"0x{error.object[error.start]:02X}"
-    faults.report(
-        kind, f"invalid UTF-8 at the byte {byte}", where, "Save the file as UTF-8, or restore it if it was cut short."
-    )
+    faults.report(kind, f"invalid UTF-8 at the byte {byte}", where, NOT_UTF8)

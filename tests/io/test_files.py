@@ -15,9 +15,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ravenry import InputError
-from ravenry.corpus.reading import files, streams
-from ravenry.corpus.reading.blocks import Faults
-from ravenry.corpus.reading.columns import Wanted
+from ravenry.io import files, streams
+from ravenry.io.blocks import Faults
+from ravenry.io.columns import Wanted
 
 TEXTS = ["plain words", 'with, comma; and "quotes"', "naïve\u2028café\x85 🙂", "two\nlines", "007"]
 COMPRESSORS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress, ".zst": streams.zstd.compress}
@@ -72,7 +72,7 @@ SAVED = {
 
 
 @pytest.mark.parametrize("name", SAVED)
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-be", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 def test_saved_files_give_the_same_documents(name, encoding):
     data = SAVED[name].encode(encoding).replace(b"\xef\xbb\xbf" * 2, b"\xef\xbb\xbf")
     if name == "joined.jsonl" and encoding in ("utf-16", "utf-32"):

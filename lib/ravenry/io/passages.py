@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ravenry.corpus.reading import files
-from ravenry.corpus.reading.arrow_records import checked_records
-from ravenry.corpus.reading.blocks import BadInput, Faults, Records
-from ravenry.corpus.reading.columns import TEXT_NAMES, Wanted
-from ravenry.corpus.reading.frames import choose_columns, open_table
-from ravenry.corpus.reading.listing import list_inputs
-from ravenry.corpus.reading.whole_files import opened
+from ravenry.io import files
+from ravenry.io.arrow_records import checked_records
+from ravenry.io.blocks import BadInput, Faults, Records
+from ravenry.io.columns import TEXT_NAMES, Wanted
+from ravenry.io.config import UTF8, Encoding
+from ravenry.io.frames import choose_columns, open_table
+from ravenry.io.listing import list_inputs
+from ravenry.io.whole_files import opened
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import collected
 from ravenry.runtime.session import Session
@@ -88,6 +89,7 @@ def read_rows(
     wanted: Wanted,
     format: str | None = None,
     format_flag: str = "--passage-format",
+    encoding: Encoding = UTF8,
 ) -> Rows:
     """A row per line or record of a file, folder, glob or table. Nothing is skipped, since rows pair up by number.
 
@@ -99,7 +101,7 @@ def read_rows(
             raise InputError(f"The {what} {location} holds more than one table. Name one of them.")
         return collect_rows(open_table(session.get(), listing.tables[0]), location, wanted)
     wanted = replace(wanted, extras=(*wanted.extras, _ORDER))
-    reading = files.Reading(wanted, format, format_flag, line_documents=True, passages=True)
+    reading = files.Reading(wanted, format, format_flag, line_documents=True, passages=True, encoding=encoding)
     rows = Rows()
     for file in listing.files:
         with opened(session, file.path) as stream:

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
-from ravenry.corpus.reading.blocks import BadInput
-from ravenry.corpus.reading.columns import Columns, Wanted
-from ravenry.corpus.reading.listing import File, Table
+from ravenry.io.blocks import BadInput
+from ravenry.io.columns import Columns, Wanted
+from ravenry.io.listing import File, Table
 from ravenry.runtime.errors import InputError, first_line, from_executors
 from ravenry.runtime.frames import quoted
 from ravenry.runtime.storage import literal_path

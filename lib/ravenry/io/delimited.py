@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from ravenry.corpus.reading.blocks import (
+from ravenry.io.blocks import (
     MAX_RECORD_BYTES,
     TOO_LARGE,
     BadInput,
@@ -17,8 +17,8 @@ from ravenry.corpus.reading.blocks import (
     invalid_utf8,
     report_utf8,
 )
-from ravenry.corpus.reading.columns import Wanted, plain
-from ravenry.corpus.reading.plain_text import Numbered
+from ravenry.io.columns import Wanted, plain
+from ravenry.io.plain_text import Numbered
 
 _HEADER_WITHIN_LINES = 30
 _SAMPLE_LINES = 2000

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from ravenry.corpus.reading.generations import default_name, read_texts
-from ravenry.corpus.reading.passages import GENERATIONS, collect_rows
+from ravenry.io.generations import default_name, read_texts
+from ravenry.io.passages import GENERATIONS, collect_rows
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session

@@ -15,7 +15,8 @@ from typing import IO, Any
 
 import numpy as np
 
-from ravenry.corpus.reading.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, TOO_LARGE, BadInput
+from ravenry.io.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, TOO_LARGE, BadInput
+from ravenry.io.config import Encoding
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -34,6 +35,7 @@ _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "xz": lzma.LZMADecompressor,
 }
 _MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF32_LE, "utf-32"),
     (codecs.BOM_UTF32_BE, "utf-32"),
     (codecs.BOM_UTF16_LE, "utf-16"),
@@ -46,22 +48,19 @@ _SEARCH_BYTES = 1 << 14
 class Damaged(Exception):
     """The rest of the file cannot be read."""
 
+    def __init__(self, cause: str, remedy: str = "Restore the file.") -> None:
+        super().__init__(cause)
+        self.remedy = remedy
+
 
 def compression_of(head: bytes) -> str | None:
     """The compression that a file's first bytes show."""
     return next((name for name, magic in _MAGIC.items() if magic.match(head)), None)
 
 
-def encoding_of(head: bytes) -> str:
-    """UTF-16 or UTF-32 by its byte-order mark, UTF-16 by its alternating zero bytes, and otherwise UTF-8."""
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    even, odd = head[0:4096:2], head[1:4096:2]
-    for zeros, others, encoding in ((odd, even, "utf-16-le"), (even, odd, "utf-16-be")):
-        if zeros.count(0) * 8 > len(zeros) and others.count(0) * 16 < zeros.count(0):
-            return encoding
-    return "utf-8"
+def encoding_of(head: bytes, named: str) -> str:
+    """What a file's byte-order mark says, or else the encoding that the user named."""
+    return next((encoding for mark, encoding in _MARKS if head.startswith(mark)), named)
 
 
 def raw_chunks(file: IO[bytes], start: int = 0, stop: int | None = None, size: int = BLOCK_BYTES) -> Iterator[bytes]:
@@ -106,14 +105,15 @@ def _streams(chunks: Iterable[bytes], new: Callable[[], Any], size: int) -> Iter
         raise EOFError
 
 
-def as_utf8(chunks: Iterable[bytes], encoding: str) -> Iterator[bytes]:
-    if encoding == "utf-8":
+def as_utf8(chunks: Iterable[bytes], encoding: Encoding) -> Iterator[bytes]:
+    if encoding.name == "utf-8":
         yield from chunks
         return
     try:
-        yield from (text.encode() for text in codecs.iterdecode(chunks, encoding))
+        yield from (text.encode() for text in codecs.iterdecode(chunks, encoding.name))
     except UnicodeError as error:
-        raise Damaged(f"invalid {encoding.upper()} ({getattr(error, 'reason', error)})") from None
+        cause = f"invalid {encoding.name.upper()} ({getattr(error, 'reason', error)})"
+        raise Damaged(cause, encoding.remedy) from None
 
 
 def without_mark(pieces: Iterator[bytes]) -> Iterator[bytes]:

@@ -10,8 +10,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from ravenry import InputError, audit_novelty
-from ravenry.corpus.reading.listing import list_inputs
-from ravenry.corpus.reading.streams import zstd
+from ravenry.io.listing import list_inputs
+from ravenry.io.streams import zstd
 from ravenry.runtime.session import Session
 
 DOCUMENTS = ["the cat sat on the mat", 'she said "the cat, it sat"', "on the mat again"]

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ravenry.corpus.reading.files import COMPRESSIONS, FORMATS
+from ravenry.io.files import COMPRESSIONS, FORMATS
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.results import RUN_FILE, read_run
 from ravenry.runtime.session import Session

@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ravenry.corpus.reading.blocks import BadInput
+from ravenry.io.blocks import BadInput
 
 ID_NAMES = ("id", "doc_id", "document_id", "docid", "_id", "uuid")
 TEXT_NAMES = ("text", "content", "contents", "document", "body", "raw_content")

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Protocol
 
-from ravenry.corpus.reading.columns import Wanted, plain
-from ravenry.corpus.reading.listing import TABLE_PREFIX
-from ravenry.corpus.reading.passages import GENERATIONS, PROMPT_NAMES, PROMPTS, Rows, file_stem, read_rows, split_name
-from ravenry.corpus.reading.stored import stored_prompts, stored_texts
+from ravenry.io.columns import Wanted, plain
+from ravenry.io.listing import TABLE_PREFIX
+from ravenry.io.passages import GENERATIONS, PROMPT_NAMES, PROMPTS, Rows, file_stem, read_rows, split_name
+from ravenry.io.stored import stored_prompts, stored_texts
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run

@@ -4,9 +4,10 @@ import io
 from contextlib import AbstractContextManager
 from typing import IO
 
-from ravenry.corpus.reading import files
-from ravenry.corpus.reading.blocks import Faults
-from ravenry.corpus.reading.columns import Wanted
+from ravenry.io import files
+from ravenry.io.blocks import Faults
+from ravenry.io.columns import Wanted
+from ravenry.io.config import UTF8, Encoding
 from ravenry.runtime.session import Session
 from ravenry.runtime.storage import RemoteStore, is_remote, local_path
 
@@ -23,7 +24,9 @@ def read_bytes(session: Session, path: str) -> bytes:
         return file.read()
 
 
-def text_of(path: str, data: bytes) -> str:
-    """A file's text, whatever its compression and Unicode encoding. Its last line gets an end if it has none."""
-    blocks = files.read(path, io.BytesIO(data), files.Reading(Wanted(), "text", passages=True), Faults())
+def text_of(path: str, data: bytes, encoding: Encoding = UTF8) -> str:
+    """A file's text, whatever its compression and encoding. Its last line gets an end if it has none."""
+    blocks = files.read(
+        path, io.BytesIO(data), files.Reading(Wanted(), "text", passages=True, encoding=encoding), Faults()
+    )
     return b"".join(block for block in blocks if isinstance(block, bytes)).decode()

@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from ravenry.corpus.reading.blocks import (
+from ravenry.io.blocks import (
     BLOCK_BYTES,
     MAX_RECORD_BYTES,
     TOO_LARGE,
@@ -19,8 +19,8 @@ from ravenry.corpus.reading.blocks import (
     invalid_utf8,
     report_utf8,
 )
-from ravenry.corpus.reading.columns import Columns, Wanted
-from ravenry.corpus.reading.streams import Damaged
+from ravenry.io.columns import Columns, Wanted
+from ravenry.io.streams import Damaged
 from ravenry.runtime.errors import first_line
 
 _BATCH_ROWS = 2048

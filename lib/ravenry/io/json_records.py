@@ -9,8 +9,9 @@ from typing import Any
 
 import orjson
 
-from ravenry.corpus.reading.blocks import (
+from ravenry.io.blocks import (
     MAX_RECORD_BYTES,
+    NOT_UTF8,
     BadInput,
     Faults,
     Record,
@@ -20,8 +21,8 @@ from ravenry.corpus.reading.blocks import (
     invalid_utf8,
     report_utf8,
 )
-from ravenry.corpus.reading.columns import Columns, Wanted, plain
-from ravenry.corpus.reading.plain_text import Numbered
+from ravenry.io.columns import Columns, Wanted, plain
+from ravenry.io.plain_text import Numbered
 
 MAX_DEPTH = 1024
 _SAMPLED = 50
@@ -75,7 +76,7 @@ def json_text(pieces: Numbered, wanted: Wanted, faults: Faults) -> Iterator[Reco
             limit = f"{MAX_RECORD_BYTES >> 20} MiB"
             raise BadInput(f"a JSON array is larger than the limit of {limit}", remedy="Write one record per line.")
     if error := invalid_utf8(bytes(data)):
-        raise BadInput("invalid UTF-8", data.count(b"\n", 0, error.start), "Save the file as UTF-8.")
+        raise BadInput("invalid UTF-8", data.count(b"\n", 0, error.start), NOT_UTF8)
     text = data.decode()
     fields = _Fields(wanted, _columns((value for value, _ in islice(json_values(text), _SAMPLED)), wanted), faults)
     records = (fields.record(value, line) for value, line in json_values(text))

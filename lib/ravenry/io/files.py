@@ -10,14 +10,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import IO, NamedTuple
 
-from ravenry.corpus.reading import streams
-from ravenry.corpus.reading.arrow_records import open_parquet, parquet_columns, parquet_records
-from ravenry.corpus.reading.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, BadInput, Faults, Records
-from ravenry.corpus.reading.columns import Columns, Wanted
-from ravenry.corpus.reading.delimited import delimited_records
-from ravenry.corpus.reading.json_records import first_columns, json_lines, json_text, spans_lines
-from ravenry.corpus.reading.plain_text import Numbered, line_records, running_text
-from ravenry.corpus.reading.streams import Damaged
+from ravenry.io import streams
+from ravenry.io.arrow_records import open_parquet, parquet_columns, parquet_records
+from ravenry.io.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, NOT_UTF8, BadInput, Faults, Records
+from ravenry.io.columns import Columns, Wanted
+from ravenry.io.config import UTF8, Encoding
+from ravenry.io.delimited import delimited_records
+from ravenry.io.json_records import first_columns, json_lines, json_text, spans_lines
+from ravenry.io.plain_text import Numbered, line_records, running_text
+from ravenry.io.streams import Damaged
 from ravenry.runtime.errors import InputError
 
 COMPRESSIONS = {".gz": "gzip", ".gzip": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bzip2", ".xz": "xz"}
@@ -52,6 +53,7 @@ class Reading:
     passages: bool = False
     """Rows pair up with another file's: blank ones count, and none may be skipped."""
     block_bytes: int = BLOCK_BYTES
+    encoding: Encoding = UTF8
 
 
 class Shape(NamedTuple):
@@ -116,15 +118,17 @@ def read(
             at_spaces = reading.cuts_at_spaces and shape.format == "text" and not reading.line_documents
             if split is None:
                 content = streams.decompressed(file, shape.compression, reading.block_bytes)
-                chunks, ends_file = streams.as_utf8(content, shape.encoding), True
+                chunks, ends_file = streams.as_utf8(content, reading.encoding._replace(name=shape.encoding)), True
             else:
                 start, stop = streams.split_range(file, *split, at_spaces)
                 chunks, ends_file = streams.raw_chunks(file, start, stop, reading.block_bytes), stop == split[2]
             pieces = streams.cut(chunks, at_spaces, reading.block_bytes)
             yield from parse(pieces if start else streams.without_mark(pieces), ends_file, shape, reading, faults)
         except Damaged as damage:
-            faults.report("damaged_files", str(damage), None, "Restore the file.")
+            faults.report("damaged_files", str(damage), None, damage.remedy)
     except BadInput as fault:
+        if fault.remedy == NOT_UTF8:
+            fault.remedy = reading.encoding.remedy
         before = streams.cut(streams.raw_chunks(file, 0, start), True)
         raise fault.explained(
             path, 1 + sum(map(streams.count_lines, before)), offer_skip=not reading.passages
@@ -179,8 +183,8 @@ def _probe(path: str, file: IO[bytes], reading: Reading) -> Shape:
     for chunk in streams.decompressed(file, compression, _HEAD_BYTES):
         if len(head := head + chunk) >= _HEAD_BYTES:
             break
-    encoding = streams.encoding_of(head)
-    _refuse_binary(head, encoding, named_compression if not compression else None)
+    encoding = streams.encoding_of(head, reading.encoding.name)
+    _refuse_binary(head, reading.encoding._replace(name=encoding), named_compression if not compression else None)
     head = head.decode(encoding, "replace").encode().removeprefix(codecs.BOM_UTF8)
     if format is None and re.match(rb'\s*\{\s*"[^"\n]*"\s*:', head):
         remedy = f"Say which it is with {reading.format_flag} jsonl or {reading.format_flag} text."
@@ -197,15 +201,15 @@ def _probe(path: str, file: IO[bytes], reading: Reading) -> Shape:
     return Shape("jsonl", compression, encoding, columns)
 
 
-def _refuse_binary(head: bytes, encoding: str, missing_compression: str | None) -> None:
+def _refuse_binary(head: bytes, encoding: Encoding, missing_compression: str | None) -> None:
     kind = next((kind for kind, magic in _NOT_TEXT.items() if re.match(magic, head)), None)
     if kind is None and streams.compression_of(head):
         kind = "compressed twice"
-    text = head[:4096].decode(encoding, "replace")
+    text = head[:4096].decode(encoding.name, "replace")
     if kind is None and len(re.findall("[\x00-\x08\x0e-\x1a]", text)) * 16 > max(len(text), 16):
         if missing_compression:
             raise Damaged(f"it is named as {missing_compression} data but does not start like it")
-        kind = "binary data, not text"
+        raise BadInput(f"it is binary data, not {encoding.name.upper()} text", remedy=encoding.remedy)
     if kind:
         raise BadInput(
             f"it is {kind}", remedy="Give text, JSON Lines, CSV, TSV or Parquet, or leave the file out with a glob."

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from ravenry.corpus.reading.blocks import Faults, Records, invalid_utf8, report_utf8, string_array
+from ravenry.io.blocks import Faults, Records, invalid_utf8, report_utf8, string_array
 
 _INVALID = re.compile("[\udc80-\udcff]+")
 Numbered = Iterable[tuple[bytes, int, int]]

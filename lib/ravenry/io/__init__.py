@@ -1,0 +1,1 @@
+"""Reading what users have: listing files, their formats and encodings, and chat records."""
