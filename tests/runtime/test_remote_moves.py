@@ -4,6 +4,7 @@ import pytest
 
 from ravenry.runtime import swap
 from ravenry.runtime.errors import InputError, RavenryError
+from ravenry.runtime.session import Session
 from ravenry.runtime.storage import RemoteStore
 from tests.brute_force import snapshot
 
@@ -14,7 +15,7 @@ def remote(tmp_path):
 
 
 def test_a_target_of_empty_folders_is_filled_and_one_with_files_is_refused(spark, remote, write, tmp_path):
-    store = RemoteStore(spark, remote)
+    store = RemoteStore(Session(spark), remote)
     write("new/table/part", "rows")
     (tmp_path / "target" / "table").mkdir(parents=True)
     store.rename(f"{remote}/new", f"{remote}/target")
@@ -25,7 +26,7 @@ def test_a_target_of_empty_folders_is_filled_and_one_with_files_is_refused(spark
 
 
 def test_the_earlier_result_is_kept_when_a_swap_cannot_be_undone(spark, remote, write, tmp_path, monkeypatch):
-    store = RemoteStore(spark, remote)
+    store = RemoteStore(Session(spark), remote)
     moves = [store.rename]
 
     def only_once(source, target):

@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from ravenry.corpus.config import TOKENIZERS
 from ravenry.corpus.index.config import CorpusChoice, CorpusOptions
-from ravenry.io.config import FileFormat
+from ravenry.io.config import FileFormat, PassageEncoding, SplitNames
 from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, option
 from ravenry.sample import resolved
 
@@ -38,7 +38,7 @@ class _NeedsCorpus(CorpusChoice):
         return self
 
 
-class ContaminationOptions(TraceOptions):
+class ContaminationOptions(PassageEncoding, TraceOptions):
     """How to check a benchmark. `find_contamination` takes these as keyword arguments."""
 
     tokenizer: str = option("bare", f"{TOKENIZERS}. An index brings its own.", metavar="NAME")
@@ -47,6 +47,9 @@ class ContaminationOptions(TraceOptions):
         [], "A column of the benchmark to look up. Several are joined. Default: detected.", metavar="NAME"
     )
     benchmark_format: FileFormat | None = option(None, "The format of the benchmark, if its files' names do not say.")
+    benchmark_split: SplitNames = option(
+        [], "The splits of a benchmark's folder to check, or all. Default: test.", metavar="NAME,..."
+    )
     ngram: int = option(13, "Flag an item that shares this many tokens in a row with the corpus.", ge=1, le=1 << 30)
 
 

@@ -11,9 +11,9 @@ from ravenry.io.listing import TABLE_PREFIX
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, check_format, first_line
 from ravenry.runtime.frames import as_frame, collected
+from ravenry.runtime.paths import folder_path, is_remote, spark_path
 from ravenry.runtime.results import is_unused, open_store
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import folder_path, is_remote, spark_path
 from ravenry.runtime.swap import check_writable
 from ravenry.runtime.tables import check_delta, read_table
 

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from ravenry.audit.config import TraceOptions
 from ravenry.corpus.cooccurrence import Phrase
-from ravenry.corpus.excerpts import read_excerpts
+from ravenry.corpus.excerpts import Excerpt, read_excerpts
 from ravenry.corpus.inquiry import Answers, Limits, Overlap
 from ravenry.corpus.places import SOURCE_TYPE, Source
 from ravenry.corpus.tokens import Corpus
@@ -73,8 +73,7 @@ def add_excerpts(session: Session, corpus: Corpus, answers: Answers, rows: Seque
         matches, most = [look[:2] for look in looks], max(context for _, _, context in looks)
         excerpts = read_excerpts(session.get(), corpus, answers.scanned.extents, matches, most)
     for row, (_, _, context), (before, match, after) in zip(rows, looks, excerpts, strict=True):
-        sides = {"before": before[-context:], "match": match, "after": after[:context]}
-        row["excerpt"] = {side: " ".join(tokens) for side, tokens in sides.items()}
+        row["excerpt"] = Excerpt(before[-context:], match, after[:context]).shown(corpus.tokenizer)
 
 
 def shown_rows(table: pa.Table, strength: Callable[[Row], Any]) -> list[Row]:

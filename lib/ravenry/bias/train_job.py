@@ -18,10 +18,10 @@ from ravenry.io.passages import Rows
 from ravenry.models.model import PACKAGES
 from ravenry.report.page import render_page
 from ravenry.runtime.errors import InputError, require
+from ravenry.runtime.paths import is_remote
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import is_remote
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

@@ -1,8 +1,10 @@
 """Settings that say how text is read and tokenized."""
 
-from pydantic import field_validator
+from typing import Annotated, Literal
 
-from ravenry.io.config import CorpusEncoding, FileFormat
+from pydantic import AfterValidator, field_validator
+
+from ravenry.io.config import ColumnNames, CorpusEncoding, FileFormat, Roles, SplitNames
 from ravenry.runtime.config import Settings, option
 
 TOKENIZERS = "whitespace, word, bare, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER"
@@ -33,11 +35,26 @@ class TokenizerSettings(Settings):
         return "moses" if name == "moses:en" else name
 
 
+def _known_width(width: int | None) -> int | None:
+    if width not in (None, 2, 4):
+        raise ValueError("must be 2 or 4")
+    return width
+
+
 class ReadSettings(CorpusEncoding):
     """How a corpus's files become documents."""
 
-    corpus_format: FileFormat | None = option(None, "The format of the corpus's files, if their names do not say.")
-    text_column: str | None = option(None, "The corpus's text column. Default: detected.", metavar="NAME")
+    corpus_format: Literal[FileFormat, "tokens"] | None = option(
+        None, "The format of the corpus's files, if their names do not say."
+    )
+    text_column: ColumnNames = option(
+        None, "The corpus's text column. May repeat, to join several. Default: detected.", metavar="NAME"
+    )
+    roles: Roles = option([], "Of chat records, read only these turns. Default: all.", metavar="ROLE,...")
+    split: SplitNames = option([], "The splits of a data set to read, or all. Default: train.", metavar="NAME,...")
+    token_width: Annotated[int | None, AfterValidator(_known_width)] = option(
+        None, "Bytes per id, in token files that do not record it.", metavar="2|4"
+    )
     id_column: str | None = option(None, "The corpus's document id column. Default: detected.", metavar="NAME")
     line_documents: bool = option(False, "Treat each line of a text file as a document, instead of the whole file.")
     skip_bad_records: bool = option(False, "Skip and count damaged corpus records instead of stopping.")

@@ -12,7 +12,8 @@ import numpy as np
 
 from ravenry.corpus.places import Extents, Source
 from ravenry.corpus.tasks import over_corpus
-from ravenry.corpus.tokens import Corpus, Origin, Part, TokenBlock
+from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.tokens import Corpus, Origin, Part, TokenBlock, with_line_ends
 from ravenry.runtime.errors import InputError
 
 if TYPE_CHECKING:
@@ -35,6 +36,10 @@ class Excerpt(NamedTuple):
     match: list[str]
     after: list[str]
 
+    def shown(self, tokenizer: Tokenizer) -> dict[str, str]:
+        """Each side as text to read."""
+        return {side: tokenizer.shown(tokens).strip() for side, tokens in self._asdict().items()}
+
 
 def read_excerpts(
     spark: SparkSession, corpus: Corpus, extents: Extents, matches: Sequence[tuple[Source, int]], context: int
@@ -45,9 +50,8 @@ def read_excerpts(
         for source, length in matches
     ]
     excerpts = []
-    for (source, length), window, tokens in zip(
-        matches, windows, read_windows(spark, corpus, extents, windows), strict=True
-    ):
+    read = read_windows(spark, corpus, extents, windows, line_ends=corpus.tokenizer.hides_line_ends)
+    for (source, length), window, tokens in zip(matches, windows, read, strict=True):
         start = source.token_offset - window.start
         if len(tokens) < start + length:
             raise InputError(f"{source.file} changed during the run. Wait until it is complete, and run again.")
@@ -55,8 +59,10 @@ def read_excerpts(
     return excerpts
 
 
-def read_windows(spark: SparkSession, corpus: Corpus, extents: Extents, windows: Sequence[Window]) -> list[list[str]]:
-    """The tokens of each window. Only the parts of the corpus that hold them are read."""
+def read_windows(
+    spark: SparkSession, corpus: Corpus, extents: Extents, windows: Sequence[Window], *, line_ends: bool = False
+) -> list[list[str]]:
+    """The tokens of each window, with their `line_ends` on request. Only the parts that hold them are read."""
     wanted: dict[Part, list[tuple[int, Window]]] = defaultdict(list)
     for number, window in enumerate(windows):
         for piece in _by_part(window, extents):
@@ -64,7 +70,9 @@ def read_windows(spark: SparkSession, corpus: Corpus, extents: Extents, windows:
     tokens: list[list[str]] = [[] for _ in windows]
     if wanted:
         origins = {piece.origin for pieces in wanted.values() for _, piece in pieces}
-        pieces, _ = over_corpus(spark, corpus, partial(_read, dict(wanted), corpus.tokenizer.eos), _merge, origins)
+        pieces, _ = over_corpus(
+            spark, corpus, partial(_read, dict(wanted), corpus.tokenizer.eos, line_ends), _merge, origins
+        )
         for key in sorted(pieces):
             tokens[key[0]] += pieces[key]
     return tokens
@@ -85,7 +93,9 @@ def _by_part(window: Window, extents: Extents) -> Iterator[Window]:
         yield Window(Origin(parts[number]), window.start - base, window.stop - base)
 
 
-def _read(wanted: dict[Part, list[tuple[int, Window]]], eos: str | None, blocks: Iterator[TokenBlock]) -> _Pieces:
+def _read(
+    wanted: dict[Part, list[tuple[int, Window]]], eos: str | None, line_ends: bool, blocks: Iterator[TokenBlock]
+) -> _Pieces:
     pieces: _Pieces = {}
     for block in blocks:
         for number, window in wanted.get(block.part, ()):
@@ -100,7 +110,9 @@ def _read(wanted: dict[Part, list[tuple[int, Window]]], eos: str | None, blocks:
             for base, end in bounds:
                 start, stop = max(base + window.start, base, 0), min(base + window.stop, end)
                 if start < stop:
-                    pieces[number, block.part.start, start - base] = block.strings(start, stop, eos)
+                    tokens = block.strings(start, stop, eos)
+                    key = number, block.part.start, start - base
+                    pieces[key] = with_line_ends(tokens, start, block.line_stops) if line_ends else tokens
     return pieces
 
 

@@ -62,6 +62,8 @@ def over_feeds(
             results = results.repartition(_MERGED_AT_ONCE).mapInArrow(partial(_merging_task, merge), _SCHEMA)
         with from_executors():
             payloads = [row[0] for row in results.collect()]
+    for check in filter(None, (feed.after for feed in feeds)):
+        check()
     return _merged(merge, payloads) or (work(iter(())), Counter())
 
 

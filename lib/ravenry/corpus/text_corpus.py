@@ -6,41 +6,43 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ravenry.corpus import spark_feeds
-from ravenry.corpus.config import ReadSettings
+from ravenry.corpus.config import ReadSettings, TokenizerSettings
+from ravenry.corpus.hadoop_feeds import HadoopPlan
+from ravenry.corpus.table_feeds import table_feed
 from ravenry.corpus.tasks import unit_feed
+from ravenry.corpus.token_files.finding import TokenFile, find_token_files
+from ravenry.corpus.token_files.reading import doubt_about
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.tokens import Feed, Origin, Part, Read, TokenBlock, tokenized
+from ravenry.corpus.tokens import Feed, Origin, TokenBlock, tokenized
+from ravenry.corpus.units import Shapes, Unit, UnitReader, plan_units
 from ravenry.io import files, frames
-from ravenry.io.blocks import BLOCK_BYTES, Faults
-from ravenry.io.columns import Wanted
-from ravenry.io.listing import File, Listing, list_inputs
+from ravenry.io.blocks import BLOCK_BYTES
+from ravenry.io.columns import Columns, Wanted
+from ravenry.io.listing import File, Listing, check_unchanged, list_inputs
+from ravenry.io.names import suffixes
+from ravenry.io.splits import SplitChoice
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.filesystems.access import file_system, file_system_for_tasks
+from ravenry.runtime.filesystems.base import FileSystem
+from ravenry.runtime.paths import store_of
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import is_remote
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-_SPLIT_BYTES = 8 << 20
-_SLOW_SPLIT_BYTES = 1 << 20
-_MOST_SPLITS = 100_000
-_COMPRESSION_RATIO = 4
-_FILE_COST_BYTES = 16 << 10
+_CHECKED_FOLDERS = 8
 
 
-class Unit(NamedTuple):
-    """A local file, or a split of one."""
+class _Plan(NamedTuple):
+    """How the files reach the tasks. Every pass follows the same plan, since sources are named by their units."""
 
-    part: Part
-    stop: int
-    size: int
-    shape: files.Shape | None
+    stores: dict[str, FileSystem]
+    units: list[Unit]
+    through_hadoop: HadoopPlan
 
 
 @dataclass
@@ -51,10 +53,13 @@ class TextCorpus:
     listing: Listing = field(default_factory=Listing)
     frames: dict[str, DataFrame] = field(default_factory=dict)
     """Tables and DataFrames, by the name that their sources get."""
+    token_files: list[TokenFile] = field(default_factory=list)
+    """Their files are in the listing too."""
     known_rows: DataFrame | None = None
     """Rows of an index. Table rows that are among them are left out."""
     known_tokens: int | None = None
-    _units: list[Unit] | None = None
+    _shapes: Shapes = field(default_factory=Shapes)
+    _plan: _Plan | None = None
 
     @classmethod
     def open(
@@ -62,32 +67,55 @@ class TextCorpus:
     ) -> TextCorpus:
         """List and check the corpus. Local files need no Spark for that."""
         if not isinstance(source, Sequence):
-            return cls("DataFrame", tokenizer, settings, frames={"DataFrame": source})
-        corpus = cls(", ".join(source), tokenizer, settings, list_inputs(session, source, "corpus"))
-        listing = corpus.listing
+            corpus = cls("DataFrame", tokenizer, settings, frames={"DataFrame": source})
+            _warn_of_unread_chat(frames.TableText.choose(source, corpus.name, corpus.reading.wanted).columns, "", run)
+            return corpus
+        listing = list_inputs(session, source, "corpus", SplitChoice(settings.split))
+        corpus = cls(", ".join(source), tokenizer, settings, listing)
         if not listing.tables and not any(file.size for file in listing.files):
             raise InputError(f"The corpus {corpus.name} is empty.")
-        if listing.ignored:
-            run.skipped["ignored_paths"] = len(listing.ignored)
-            run.warn(
-                f"Left out of the corpus, as hidden, unfinished or written by ravenry: {some(listing.ignored)}. "
-                "To read a hidden file, name it with its own --corpus."
-            )
-        kinds: dict[str, list[str]] = {}
-        for file in listing.files:
-            kinds.setdefault(settings.corpus_format or files.suffixes(file.path)[0] or "text", []).append(file.path)
-        if "text" in kinds and len(kinds) > 1:
-            run.warn(f"The corpus mixes formats. Read as plain training text: {some(kinds['text'])}.")
-        for path in (paths[0] for paths in kinds.values() if not is_remote(paths[0])):
-            with files.opened(path) as stream:
-                files.probe(path, stream, corpus.reading)
+        listing.tell(run, "corpus")
+        if settings.corpus_format in (None, "tokens"):
+            corpus.token_files, others = find_token_files(session, listing.files, settings.corpus_format == "tokens")
+            listing.files = sorted({*others, *(file for own in corpus.token_files for file in own.files)})
+        corpus._check_token_files(session, run)
+        corpus._check_text_files(session, run)
         return corpus
+
+    def _check_token_files(self, session: Session, run: Run) -> None:
+        """Look at the first token file of each folder."""
+        firsts = {own.name.rpartition("/")[0]: own for own in reversed(self.token_files)}
+        for own in list(firsts.values())[-_CHECKED_FOLDERS:]:
+            if not isinstance(self.settings, TokenizerSettings):
+                raise InputError(
+                    f"{own.name} holds token ids, and this command needs text. Give it the corpus as text."
+                )
+            if not self.tokenizer.definition:
+                raise InputError(
+                    f"{own.name} is named as a file of token ids. Name the tokenizer that wrote it, with --tokenizer "
+                    "hf:NAME. If it is text, give --corpus-format text."
+                )
+            if self.settings.roles:
+                raise InputError(f"{own.name} is not chat data, so --roles cannot choose in it. Leave out --roles.")
+            if doubt := doubt_about(own, file_system(session, own.name), self.tokenizer, self.settings.token_width):
+                run.warn(doubt)
+
+    def _check_text_files(self, session: Session, run: Run) -> None:
+        """Look at the first file of each format."""
+        kinds: dict[str, list[str]] = {}
+        for file in self._text_files:
+            kinds.setdefault(self.settings.corpus_format or suffixes(file.path)[0] or "text", []).append(file.path)
+        if "text" in kinds and (len(kinds) > 1 or self.token_files):
+            run.warn(f"The corpus mixes formats. Read as plain training text: {some(kinds['text'])}.")
+        for path, shape in self._shapes.of(session, [paths[0] for paths in kinds.values()], self.reading).items():
+            if shape and shape.columns:
+                _warn_of_unread_chat(shape.columns, f" of {path}", run)
 
     @property
     def reading(self) -> files.Reading:
         settings = self.settings
         return files.Reading(
-            Wanted(settings.text_column, settings.id_column),
+            Wanted(settings.text_column, settings.id_column, chat="document", roles=settings.roles),
             settings.corpus_format,
             line_documents=settings.line_documents,
             cuts_at_spaces=self.tokenizer.cuts_at_spaces,
@@ -100,11 +128,13 @@ class TextCorpus:
         return {"name": self.name, **self.listing.fingerprint(), **self.tokenizer.describe()}
 
     def restricted(self, kept: Collection[str]) -> TextCorpus:
-        """The same corpus with only these files and tables."""
-        listing = Listing(
-            [f for f in self.listing.files if f.path in kept], [t for t in self.listing.tables if t.name in kept]
-        )
-        return replace(self, listing=listing, frames={n: f for n, f in self.frames.items() if n in kept}, _units=None)
+        """The same corpus with only these files and tables. A token file is kept whole if any of its ids are."""
+        token_files = [own for own in self.token_files if any(piece.path in kept for piece in own.pieces)]
+        kept_files = [file for file in self._text_files if file.path in kept]
+        kept_files += [file for own in token_files for file in own.files]
+        listing = Listing(sorted(kept_files), [table for table in self.listing.tables if table.name in kept])
+        frames = {name: frame for name, frame in self.frames.items() if name in kept}
+        return replace(self, listing=listing, frames=frames, token_files=token_files, _plan=None)
 
     def tables(self, spark: SparkSession) -> dict[str, DataFrame]:
         """The corpus's tables, opened once."""
@@ -121,62 +151,63 @@ class TextCorpus:
         """Feeds of `Read` items, not tokenized. A file that is one document comes in pieces that end at line ends."""
         return self._feeds(spark, replace(self.reading, cuts_at_spaces=False), None)
 
+    def check_unchanged(self, spark: SparkSession, only: Collection[Origin] | None = None) -> None:
+        """Call this after a pass, with the origins that it read."""
+        names = None if only is None else {origin.part.file for origin in only}
+        check_unchanged(Session(spark), [file for file in self.listing.files if names is None or file.path in names])
+
+    def splits_documents(self, spark: SparkSession) -> bool:
+        """Whether a file that is one document may be read in several parts."""
+        plan = self._planned(spark)
+        shapes = [*(unit.shape for unit in plan.units if unit.part.split), *plan.through_hadoop.by_lines.values()]
+        return not self.settings.line_documents and any(shape and shape.format == "text" for shape in shapes)
+
+    @property
+    def _text_files(self) -> list[File]:
+        of_tokens = {file.path for own in self.token_files for file in own.files}
+        return [file for file in self.listing.files if file.path not in of_tokens]
+
     def _feeds(self, spark: SparkSession, reading: files.Reading, only: Collection[Origin] | None) -> list[Feed]:
-        feeds = []
-        planned = self._planned()
-        numbers = range(len(planned)) if only is None else sorted({origin.part.unit for origin in only} - {-1})
-        if units := [planned[number] for number in numbers]:
-            weights = [_weight(unit) * (1 if self.tokenizer.cuts_at_spaces else 16) for unit in units]
+        feeds, plan = [], self._planned(spark)
+        reader = UnitReader(reading, self.tokenizer, self.settings.token_width, plan.stores)
+        numbers = range(len(plan.units)) if only is None else sorted({origin.part.unit for origin in only} - {-1})
+        if units := [plan.units[number] for number in numbers]:
             small = {"least_task_bytes": 1} if self.settings.split_bytes else {}
-            feeds.append(unit_feed(spark, units, weights, partial(_read_unit, reading), **small))
-        if remote := [file for file in self.listing.files if is_remote(file.path)]:
-            feeds += spark_feeds.remote_feeds(spark, remote, reading, self.settings.split_bytes, only)
+            feeds.append(unit_feed(spark, units, [reader.weight(unit) for unit in units], reader.read, **small))
+        feeds += plan.through_hadoop.feeds(spark, reader, only)
+        if feeds:
+            feeds[0] = feeds[0]._replace(after=partial(self.check_unchanged, spark, only))
         for name, frame in self.tables(spark).items():
             ids = None if only is None else {origin.id for origin in only if origin.part.file == name}
             if ids is None or ids:
-                feeds.append(spark_feeds.table_feed(frame, name, reading, ids, self.known_rows))
+                feeds.append(table_feed(frame, name, reading, ids, self.known_rows))
         return feeds
 
-    def splits_documents(self) -> bool:
-        """Whether a file that is one document may be read in several parts."""
-        split = any(unit.part.split and unit.shape and unit.shape.format == "text" for unit in self._planned())
-        return not self.settings.line_documents and (split or any(is_remote(file.path) for file in self.listing.files))
+    def _planned(self, spark: SparkSession) -> _Plan:
+        if self._plan is None:
+            session, split_bytes = Session(spark), self.settings.split_bytes
+            samples = {store_of(file.path): file for file in self.listing.files}
+            tried = {store: file_system_for_tasks(session, file.path, file.size) for store, file in samples.items()}
+            stores = {store: opener for store, opener in tried.items() if opener is not None}
 
-    def _planned(self) -> list[Unit]:
-        if self._units is None:
-            self._units = self._plan([file for file in self.listing.files if not is_remote(file.path)])
-        return self._units
+            def opened_by_tasks(wanted: bool) -> tuple[list[File], list[TokenFile]]:
+                text_files = [file for file in self._text_files if (store_of(file.path) in stores) == wanted]
+                return text_files, [own for own in self.token_files if (store_of(own.name) in stores) == wanted]
 
-    def _plan(self, local: list[File]) -> list[Unit]:
-        usual = _SPLIT_BYTES if self.tokenizer.cuts_at_spaces else _SLOW_SPLIT_BYTES
-        step = self.settings.split_bytes or max(usual, sum(file.size for file in local) // _MOST_SPLITS)
-        units: list[Unit] = []
-        for file in local:
-            shape = None
-            if file.size > step and not files.suffixes(file.path)[1]:
-                with files.opened(file.path) as stream:
-                    shape = files.probe(file.path, stream, self.reading)
-            split = shape is not None and shape.splittable
-            for start in range(0, file.size, step) if split else (0,):
-                stop = min(start + step, file.size) if split else file.size
-                units.append(Unit(Part(file.path, start, split, len(units)), stop, file.size, shape))
-        return units
+            reader = UnitReader(self.reading, self.tokenizer, self.settings.token_width, stores)
+            units = plan_units(session, *opened_by_tasks(True), reader, self._shapes, split_bytes)
+            rest = HadoopPlan.of(session, *opened_by_tasks(False), self.reading, self._shapes, split_bytes)
+            self._plan = _Plan(stores, units, rest)
+        return self._plan
 
 
-def _weight(unit: Unit) -> int:
-    format, compression = files.suffixes(unit.part.file)
-    ratio = _COMPRESSION_RATIO if compression or format == "parquet" else 1
-    return (unit.stop - unit.part.start) * ratio + _FILE_COST_BYTES
-
-
-def _read_unit(reading: files.Reading, unit: Unit, skipped: Counter[str]) -> Iterator[Read]:
-    part = unit.part
-    with files.opened(part.file) as stream:
-        if stream.seek(0, 2) != unit.size:
-            raise InputError(f"{part.file} changed size during the run. Wait until it is complete, and run again.")
-        split = (part.start, unit.stop, unit.size) if part.split else None
-        blocks = files.read(part.file, stream, reading, Faults(reading.skip_bad, skipped), unit.shape, split)
-        yield from zip(repeat(part), blocks)
+def _warn_of_unread_chat(columns: Columns, place: str, run: Run) -> None:
+    if columns.unread_chat:
+        run.warn(
+            f"Only the column {columns.text!r}{place} is read, though the rows also have a chat in "
+            f"{columns.unread_chat!r}. Give --roles system,user,assistant,tool to read the chat, or confirm with "
+            f"--text-column {columns.text}."
+        )
 
 
 def _tokenized(read: Any, tokenizer: Tokenizer, batches: Any, skipped: Counter[str]) -> Iterator[TokenBlock]:

@@ -8,7 +8,7 @@ import os
 import re
 import string
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -18,12 +18,12 @@ from numpy.typing import NDArray
 
 from ravenry.corpus.config import TokenizerSettings
 from ravenry.corpus.splitting import Spans, split
+from ravenry.corpus.subwords import subwords_of
 from ravenry.corpus.vocabulary import EOS_SPELLINGS
 from ravenry.runtime.errors import InputError, first_line, require
 
 _EOS_MARK = EOS_SPELLINGS[1].decode(errors="surrogateescape")
 _LINE_END = re.compile(r"\r\n|\r|\n")
-_SPACE = re.compile(r"\s")
 _UNUSUAL_SIGN = re.compile(r"[^\x00-\x7f\w]")
 
 
@@ -48,6 +48,26 @@ class Tokenizer:
     def cuts_at_spaces(self) -> bool:
         """Whether a line may be tokenized in pieces that end at spaces."""
         return self.name in ("whitespace", "word", "bare")
+
+    @property
+    def changes_text(self) -> bool:
+        """Whether its tokens are not simply those of the text as it is written."""
+        return self.casefold or self.eos is not None
+
+    @property
+    def hides_line_ends(self) -> bool:
+        """Whether the words on both sides of a line end would run together when its tokens are shown."""
+        return bool(self.definition) and self.eos is None
+
+    def shown(self, tokens: Sequence[str]) -> str:
+        """Tokens for people to read. Subwords are decoded, and keep the space before their first word.
+
+        A subword that ends a line comes with a line feed after it.
+        """
+        if not self.definition:
+            return " ".join(tokens)
+        spaced = " ".join("\n" if token == self.eos else token for token in tokens)
+        return "\n".join(subwords_of(self.definition).text_of(line.split()) for line in spaced.split("\n"))
 
     def describe(self) -> dict[str, Any]:
         """What to record with a result."""
@@ -93,7 +113,9 @@ class Tokenizer:
     def _spaced(self, lines: list[str]) -> list[str]:
         """Each line with spaces between its tokens. An end-of-line token and one space on each side is a line break."""
         segments = [re.split(f" ?{_EOS_MARK} ?", line) if _EOS_MARK in line else [line] for line in lines]
-        tokenize = _hugging_face(self.definition) if self.definition else _moses(self.name.partition(":")[2] or "en")
+        tokenize = (
+            subwords_of(self.definition).spaced if self.definition else _moses(self.name.partition(":")[2] or "en")
+        )
         spaced = iter(tokenize([segment for line in segments for segment in line]))
         return [f" {_EOS_MARK} ".join(next(spaced) for _ in line) for line in segments]
 
@@ -121,24 +143,6 @@ def _moses(language: str) -> Callable[[list[str]], list[str]]:
         raise InputError(f"Moses has no rules for the language {language!r}. It has: {', '.join(sorted(known))}.")
     moses = MosesTokenizer(lang=language)
     return lambda lines: [moses.tokenize(line, escape=False, return_str=True) if line else "" for line in lines]
-
-
-@cache
-def _hugging_face(definition: str) -> Callable[[list[str]], list[str]]:
-    import tokenizers
-
-    tokenizer = tokenizers.Tokenizer.from_str(definition)
-
-    @cache
-    def spelling(token: int) -> str:  # a space inside a token is shown as a visible escape, which keeps it one token
-        return _SPACE.sub(lambda space: f"<U+{ord(space[0]):04X}>", tokenizer.id_to_token(token))
-
-    def tokenize(lines: list[str]) -> list[str]:
-        return [
-            " ".join(map(spelling, line.ids)) for line in tokenizer.encode_batch_fast(lines, add_special_tokens=False)
-        ]
-
-    return tokenize
 
 
 def _definition(name: str) -> str:

@@ -72,7 +72,7 @@ class TokenBlock:
     ids: pa.Array | None = None
     lines: Longs | None = None
     line_stops: Longs = field(default_factory=no_longs)
-    """For a stretch: the number of its tokens up to each of its line ends."""
+    """The number of its tokens up to each of its line ends. An index keeps them for records only to show subwords."""
     offset: int = 0
     """For a stretch: the part's tokens before it."""
     row_count: int = 0
@@ -101,6 +101,10 @@ class TokenBlock:
         chosen = slice(start, stop) if self.indices is None else self.indices[start:stop]
         return strings_of(Spans(self.spans.data, self.spans.starts[chosen], self.spans.ends[chosen]), eos).to_pylist()
 
+    def every_string(self, eos: str | None) -> pa.Array:
+        strings = strings_of(self.spans, eos)
+        return strings if self.indices is None else strings.take(self.indices)
+
     def origins(self, documents: Longs) -> list[Origin]:
         """The origin of each of the block's documents with these numbers."""
         if self.rows is None:
@@ -128,17 +132,35 @@ def _picked(values: NDArray, indices: NDArray[np.int32]) -> NDArray:
     return picked
 
 
-Read = tuple[Part, bytes | Records]
-"""What the reader yields, with the part that it is from: records, or the next piece of a long document."""
+def with_line_ends(tokens: list[str], start: int, line_stops: Longs) -> list[str]:
+    """Tokens from the position `start` on, with a line feed after each that ends a line."""
+    first, stop = np.searchsorted(line_stops, [start, start + len(tokens)], side="right")
+    for end in np.unique(line_stops[first:stop]).tolist():
+        tokens[end - start - 1] += "\n"
+    return tokens
+
+
+Read = tuple[Part, bytes | Records | TokenBlock]
+"""What is read, with the part that it is from: records, the next piece of a long document, or a token file's ids."""
+
+
+def texts_in(block: bytes | Records | TokenBlock) -> list[str]:
+    """For jobs that read text, and have refused token files."""
+    assert not isinstance(block, TokenBlock)
+    return block.texts.to_pylist() if isinstance(block, Records) else [block.decode()]
 
 
 def tokenized(blocks: Iterable[Read], tokenizer: Tokenizer) -> Iterator[TokenBlock]:
+    memo: dict[str, NDArray] = {}  # token files all have the tokenizer's vocabulary as their dictionary
     for part, own in groupby(blocks, key=lambda read: read[0]):
         offset = lines = 0
         for block in (read[1] for read in own):
-            if isinstance(block, Records):
-                spans, _, stops = tokenizer.tokenize(*_joined(block.texts))
-                described = block.rows, block.ids, block.lines
+            if isinstance(block, TokenBlock):
+                block.memo = memo
+                yield block
+            elif isinstance(block, Records):
+                spans, line_stops, stops = tokenizer.tokenize(*_joined(block.texts))
+                described = block.rows, block.ids, block.lines, line_stops
                 yield TokenBlock(
                     part, spans, None, stops, *described, row_count=block.row_count, line_count=block.line_count
                 )
@@ -166,6 +188,8 @@ class Feed(NamedTuple):
     blocks: Callable[[Iterator[pa.RecordBatch], Counter[str]], Iterator[Any]]
     tasks: int | None = None
     """The number of partitions, if it is known."""
+    after: Callable[[], None] | None = None
+    """A check for the driver to make when the pass has ended."""
 
 
 class Corpus(Protocol):

@@ -1,7 +1,7 @@
-"""Documents that arrive as Arrow: Parquet files, and the rows of Spark tables."""
+"""Documents that arrive as Arrow: Parquet files, Arrow files, and the rows of Spark tables."""
 
-from collections.abc import Iterator
-from typing import IO
+from collections.abc import Iterable, Iterator, Sequence
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,15 +15,21 @@ from ravenry.io.blocks import (
     TOO_LARGE,
     BadInput,
     Faults,
+    Record,
     Records,
+    block_of,
+    gathered,
     invalid_utf8,
     report_utf8,
 )
 from ravenry.io.columns import Columns, Wanted
+from ravenry.io.row_text import RowText
 from ravenry.io.streams import Damaged
 from ravenry.runtime.errors import first_line
 
-_BATCH_ROWS = 2048
+_MOST_BATCH_ROWS = 128
+"""A row group's size does not bound its rows', since a dictionary stores a repeated text once."""
+_END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
 def open_parquet(file: IO[bytes]) -> pq.ParquetFile:
@@ -33,13 +39,30 @@ def open_parquet(file: IO[bytes]) -> pq.ParquetFile:
         raise Damaged(f"not a whole Parquet file ({first_line(error)})") from None
 
 
-def parquet_columns(schema: pa.Schema, wanted: Wanted) -> Columns:
-    table = schema.empty_table()
-    while any(pa.types.is_struct(kind) for kind in table.schema.types):
-        table = table.flatten()
+def open_arrow(file: IO[bytes]) -> pa.RecordBatchReader:
+    """An Arrow IPC file, or a stream as `datasets` saves them. Arrow takes a stream that is cut short for whole."""
+    file.seek(max(file.seek(0, 2) - len(_END_OF_STREAM), 0))
+    tail = file.read()
+    file.seek(0)
+    try:
+        if tail.endswith(b"ARROW1"):
+            whole = pa.ipc.open_file(file)
+            return pa.RecordBatchReader.from_batches(
+                whole.schema, map(whole.get_batch, range(whole.num_record_batches))
+            )
+        if tail != _END_OF_STREAM:
+            raise Damaged("the Arrow data is cut short")
+        return pa.ipc.open_stream(file)
+    except (pa.ArrowException, OSError) as error:
+        raise Damaged(f"not a whole Arrow file ({first_line(error)})") from None
+
+
+def arrow_columns(schema: pa.Schema, wanted: Wanted) -> Columns:
+    table = _flat(schema.empty_table())
     columns = wanted.choose(table.column_names, [field.name for field in table.schema if _holds_text(field.type)])
     kind = table.schema.field(columns.text).type
-    if not _is_text(kind) and not pa.types.is_null(kind):
+    may_hold_turns = wanted.chat and _holds_text(kind)
+    if not (_is_text(kind) or pa.types.is_null(kind) or may_hold_turns or len(wanted.named) > 1):
         raise BadInput(
             f"the column {columns.text!r} holds {kind}, not text", remedy=f"Name another with {wanted.text_flag}."
         )
@@ -49,32 +72,99 @@ def parquet_columns(schema: pa.Schema, wanted: Wanted) -> Columns:
 def parquet_records(file: IO[bytes], start: int, stop: int | None, wanted: Wanted, faults: Faults) -> Iterator[Records]:
     """The row groups that begin between two byte offsets. Rows are numbered from the start of the split."""
     parquet = open_parquet(file)
-    columns = parquet_columns(parquet.schema_arrow, wanted)
-    names = [name for name in dict.fromkeys((columns.text, columns.id, *columns.extras)) if name]
+    columns = arrow_columns(parquet.schema_arrow, wanted)
+    present = _flat(parquet.schema_arrow.empty_table()).column_names
+    names = [name for name in present if name in _names(columns)]
     groups = [parquet.metadata.row_group(group) for group in range(parquet.num_row_groups)]
     chosen = [
         n for n, group in enumerate(groups) if start <= _offset(group) and (stop is None or _offset(group) < stop)
     ]
     before = sum(group.num_rows for group in groups[: chosen[0]]) if chosen else 0
+    batches = (
+        batch
+        for number in chosen
+        for batch in parquet.iter_batches(_batch_rows(groups[number]), [number], names, use_threads=False)
+    )
+    return _batch_records(batches, "Parquet", wanted, columns, faults, before)
+
+
+def arrow_records(file: IO[bytes], wanted: Wanted, faults: Faults) -> Iterator[Records]:
+    reader = open_arrow(file)
+    return _batch_records(reader, "Arrow", wanted, arrow_columns(reader.schema, wanted), faults, 0)
+
+
+def _batch_rows(group: pq.RowGroupMetaData) -> int:
+    """About a block of text, so that long documents take no more memory than short ones."""
+    return max(1, min(BLOCK_BYTES * group.num_rows // max(group.total_byte_size, 1), _MOST_BATCH_ROWS))
+
+
+def _batch_records(
+    batches: Iterable[pa.RecordBatch], format: str, wanted: Wanted, columns: Columns, faults: Faults, before: int
+) -> Iterator[Records]:
     row = 0
     try:
-        for batch in parquet.iter_batches(_BATCH_ROWS, chosen, names, use_threads=False) if chosen else ():
-            table = pa.Table.from_batches([batch])
-            while not set(names) <= set(table.column_names):
-                table = table.flatten()
-            texts, ids, *extras = (
-                table[name].combine_chunks() if name else None for name in (columns.text, columns.id, *columns.extras)
-            )
-            more = {
-                name: _labels(values) for name, values in zip(wanted.extras, extras, strict=True) if values is not None
-            }
+        for table in map(_flat, _in_blocks(batches)):
             rows = np.arange(row, row + len(table))
             row += len(table)
-            for block in checked_records(texts, None if ids is None else _labels(ids), rows, more, faults, before):
+            ids = _labels(table[columns.id].combine_chunks()) if columns.id else None
+            named = zip(wanted.extras, columns.extras, strict=True)
+            extras = {name: _labels(table[column].combine_chunks()) for name, column in named if column}
+            if columns.speakers or not _is_text(table[columns.text].type):
+                values = [_python_values(table, speaker.column) for speaker in columns.sources]
+                row_text = RowText(wanted, columns, faults)
+                blocks = composed_records(row_text, zip(*values, strict=True), ids, rows, extras, before)
+            else:
+                blocks = checked_records(table[columns.text].combine_chunks(), ids, rows, extras, faults, before)
+            for block in blocks:
                 block.row_count = row
                 yield block
-    except (pa.ArrowException, OSError) as error:
-        raise Damaged(f"the Parquet data is damaged ({first_line(error)})") from None
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
+        raise Damaged(f"the {format} data is damaged ({first_line(error)})") from None
+
+
+def _in_blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
+    pending: list[pa.RecordBatch] = []
+    size = 0
+    for batch in batches:
+        pending.append(batch)
+        size += batch.get_total_buffer_size()
+        if size >= BLOCK_BYTES:
+            yield pa.Table.from_batches(pending)
+            pending, size = [], 0
+    if pending:
+        yield pa.Table.from_batches(pending)
+
+
+def _python_values(table: pa.Table, name: str) -> list[Any]:
+    if name not in table.column_names:
+        return [None] * len(table)
+    column = table[name]
+    if _is_text(column.type):
+        return column.cast(pa.large_string()).to_pylist()
+    if pa.types.is_map(getattr(column.type, "value_type", pa.null())):  # Spark's guess at a list of Python dicts
+        return [turns and [dict(turn or ()) for turn in turns] for turns in column.to_pylist()]
+    return column.to_pylist()
+
+
+def composed_records(
+    row_text: RowText,
+    values: Iterable[Sequence[Any]],
+    ids: pa.Array | None,
+    rows: NDArray[np.int64],
+    extras: dict[str, pa.Array],
+    rows_before: int | None = 0,
+) -> Iterator[Records]:
+    """Like `checked_records`, for rows whose text is put together from their `values`."""
+    own_ids = [None] * len(rows) if ids is None else ids.to_pylist()
+    others = [column.to_pylist() for column in extras.values()]
+    records = (
+        record
+        for own, id, row, *more in zip(values, own_ids, rows.tolist(), *others, strict=True)
+        for record in row_text.records(own, Record("", id, row, None, tuple(more)), _place(row, id, rows_before))
+    )
+    blocks = gathered(records, tuple(extras))
+    yield next(blocks, None) or block_of([], tuple(extras))
+    yield from blocks
 
 
 def checked_records(
@@ -93,9 +183,7 @@ def checked_records(
     sizes = pc.binary_length(texts).fill_null(0).to_numpy()
 
     def where(index: int) -> str:
-        if rows_before is not None:
-            return f"row {rows_before + rows[index] + 1}"
-        return "a row" if ids is None or not ids[index].is_valid else f"document {ids[index].as_py()}"
+        return _place(int(rows[index]), None if ids is None else ids[index].as_py(), rows_before)
 
     if len(sizes) and sizes.max() > MAX_RECORD_BYTES:
         raise BadInput(TOO_LARGE, where(int(sizes.argmax())), "Break it into several rows.")
@@ -112,6 +200,23 @@ def checked_records(
             None if ids is None else ids.take(chosen),
             extras={name: values.take(chosen).to_pylist() for name, values in extras.items()},
         )
+
+
+def _place(row: int, id: str | None, rows_before: int | None) -> str:
+    if rows_before is not None:
+        return f"row {rows_before + row + 1}"
+    return "a row" if id is None else f"document {id}"
+
+
+def _names(columns: Columns) -> set[str | None]:
+    return {columns.id, *columns.extras, *(speaker.column for speaker in columns.sources)}
+
+
+def _flat(table: pa.Table) -> pa.Table:
+    """The table with each field of a struct as a column, under its dotted name."""
+    while any(pa.types.is_struct(kind) for kind in table.schema.types):
+        table = table.flatten()
+    return table
 
 
 def _usable(text: bytes | None, where: str, faults: Faults) -> bool:

@@ -34,14 +34,17 @@ class Records:
     row_count: int = 0
     line_count: int = 0
     """Records and lines from the start of the split to the end of this block, skipped ones included."""
+    prompts: list[str | None] | None = None
+    """For answers: what came before each. Several answers may have one row."""
 
 
 class Record(NamedTuple):
     text: str
     id: str | None
     row: int
-    line: int
+    line: int | None
     extras: tuple[str | None, ...] = ()
+    prompt: str | None = None
 
 
 def gathered(records: Iterable[Record], extras: tuple[str, ...] = ()) -> Iterator[Records]:
@@ -50,7 +53,7 @@ def gathered(records: Iterable[Record], extras: tuple[str, ...] = ()) -> Iterato
     size = 0
     for record in records:
         pending.append(record)
-        size += len(record.text) + 64
+        size += len(record.text) + len(record.prompt or "") + 64
         if size >= BLOCK_BYTES:
             yield block_of(pending, extras)
             pending, size = [], 0
@@ -59,13 +62,14 @@ def gathered(records: Iterable[Record], extras: tuple[str, ...] = ()) -> Iterato
 
 
 def block_of(records: list[Record], extras: tuple[str, ...] = ()) -> Records:
-    texts, ids, rows, lines, more = zip(*records, strict=True) if records else ((),) * 5
+    texts, ids, rows, lines, more, prompts = zip(*records, strict=True) if records else ((),) * 6
     return Records(
         pa.array(texts, pa.string()),
         np.array(rows, np.int64),
         pa.array(ids, pa.string()),
-        np.array(lines, np.int64),
+        None if None in lines else np.array(lines, np.int64),
         {name: [values[column] for values in more] for column, name in enumerate(extras)},
+        prompts=list(prompts) if prompts.count(None) < len(prompts) else None,
     )
 
 
@@ -97,11 +101,13 @@ class Faults:
 
     skip: bool = False
     counts: Counter[str] = field(default_factory=Counter)
+    first_skipped: BadInput | None = None
 
     def report(self, kind: str, cause: str, where: int | str | None, remedy: str = "") -> None:
         if not self.skip:
             raise BadInput(cause, where, remedy, skippable=True)
         self.counts[kind] += 1
+        self.first_skipped = self.first_skipped or BadInput(cause, where, remedy)
 
 
 def invalid_utf8(data: bytes) -> UnicodeDecodeError | None:

@@ -1,13 +1,46 @@
 """Settings that say how files are read."""
 
 import codecs
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 
-from ravenry.runtime.config import Settings, option
+from ravenry.runtime.config import Settings, distinct_names, option
 
 FileFormat = Literal["text", "jsonl", "csv", "tsv", "parquet", "arrow", "xlsx", "wet"]
+
+SYSTEM, USER, ASSISTANT, TOOL = ROLES = ("system", "user", "assistant", "tool")
+_OTHER_NAMES = {
+    "developer": SYSTEM,
+    **dict.fromkeys(("human", "prompter"), USER),
+    **dict.fromkeys(("gpt", "chatgpt", "model", "bot", "ai", "chatbot", "bard", "bing", "claude"), ASSISTANT),
+    **dict.fromkeys(("function", "function_call", "function_response", "observation", "ipython", "environment"), TOOL),
+}
+
+
+def role_of(name: str) -> str:
+    """One of `ROLES` for any of its usual names, such as ShareGPT's `human` and `gpt`. Another name stays."""
+    name = name.strip().lower()
+    return _OTHER_NAMES.get(name, name)
+
+
+def _known_roles(given: Any) -> list[str]:
+    roles = [role_of(name) for name in distinct_names(given)]
+    if not set(roles) <= set(ROLES):
+        raise ValueError(f"must be among {', '.join(ROLES)}")
+    return list(dict.fromkeys(roles))
+
+
+def _one_name_as_text(given: Any) -> Any:
+    """A setting with one name stays a string, as programs and stored results have it."""
+    names = list(dict.fromkeys(map(str, given))) if isinstance(given, list | tuple) else [given]
+    return names if len(names) > 1 else next(iter(names), None)
+
+
+Roles = Annotated[list[str], BeforeValidator(_known_roles)]
+SplitNames = Annotated[list[str], BeforeValidator(distinct_names)]
+ColumnNames = Annotated[list[str] | str | None, BeforeValidator(_one_name_as_text)]
+"""One column's name, or several."""
 
 
 class Encoding(NamedTuple):
@@ -60,3 +93,19 @@ class PassageEncoding(Settings):
     @property
     def encoding_of_passages(self) -> Encoding:
         return Encoding(self.passage_encoding or "utf-8", "--passage-encoding")
+
+
+class PromptSettings(PassageEncoding):
+    """How any job reads prompts."""
+
+    prompt_column: str | None = option(None, "The prompts' text column. Default: detected.", metavar="NAME")
+    passage_id_column: str | None = option(None, "The column of your own row ids. Default: detected.", metavar="NAME")
+    passage_format: FileFormat | None = option(
+        None, "The format of prompts and generations, if their names do not say."
+    )
+
+
+class GenerationSettings(PromptSettings):
+    """How any job reads generations and their prompts."""
+
+    generation_column: str | None = option(None, "The generations' text column. Default: detected.", metavar="NAME")

@@ -19,8 +19,9 @@ from ravenry.io.blocks import (
 )
 from ravenry.io.columns import Wanted, plain
 from ravenry.io.plain_text import Numbered
+from ravenry.io.row_text import RowText
 
-_HEADER_WITHIN_LINES = 30
+HEADER_WITHIN_LINES = 30
 _SAMPLE_LINES = 2000
 _NO_SEPARATOR = "\uffff"
 _INVALID = re.compile("[\udc80-\udcff]")
@@ -72,7 +73,7 @@ def _cells(line: str, separator: str) -> list[str]:
 def _find_header(sample: list[str], tabs: bool, wanted: Wanted) -> _Header:
     """The first line that names the text column. Lines above it are a title."""
     headers, separators = [], "\t,;|" if tabs else ",;\t|"
-    for number, line in enumerate(sample[:_HEADER_WITHIN_LINES]):
+    for number, line in enumerate(sample[:HEADER_WITHIN_LINES]):
         if declared := re.fullmatch(r'"?sep=(.)"?[\r\n]*', line):
             separators = declared[1]
         elif line.strip(separators + " \r\n"):
@@ -117,7 +118,9 @@ def _records(
     lines: Iterator[str], header: _Header, dialect: dict[str, Any], wanted: Wanted, faults: Faults, blank_rows: bool
 ) -> Iterator[Record]:
     columns = wanted.choose(_filled(header))
-    text, id, *extras = (name and header.names.index(name) for name in (columns.text, columns.id, *columns.extras))
+    names = (columns.id, *columns.extras, *(speaker.column for speaker in columns.sources))
+    places = [header.names.index(name) if name and name in header.names else None for name in names]
+    row_text, first_source = RowText(wanted, columns, faults), 1 + len(columns.extras)
     width, single = max(index for index, name in enumerate(header.names) if name) + 1, len(_filled(header)) == 1
     reader = csv.reader(lines, strict=True, **dialect)
     row = -1
@@ -139,9 +142,10 @@ def _records(
         if len(cells) < width or any(cell.strip() for cell in cells[width:]):
             faults.report("ragged_rows", f"the row has {len(cells)} fields and the header has {width}", line, _MEND)
             continue
-        values = [cells[index] if isinstance(index, int) else None for index in (text, id, *extras)]
+        values = [None if place is None else cells[place] for place in places]
         broken = next((value for value in values if value and not value.isascii() and _INVALID.search(value)), None)
         if broken and (fault := invalid_utf8(broken.encode(errors="surrogateescape"))):
             report_utf8(faults, fault, line)
             continue
-        yield Record(values[0] or "", (values[1] or "").strip() or None, row, line, tuple(values[2:]))
+        record = Record(values[-1] or "", (values[0] or "").strip() or None, row, line, tuple(values[1:first_source]))
+        yield from row_text.records(values[first_source:], record, line) if columns.speakers else [record]

@@ -3,41 +3,31 @@
 from __future__ import annotations
 
 import codecs
-import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, NamedTuple
 
-from ravenry.io import streams
-from ravenry.io.arrow_records import open_parquet, parquet_columns, parquet_records
-from ravenry.io.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, NOT_UTF8, BadInput, Faults, Records
+from ravenry.io import signatures, streams
+from ravenry.io.arrow_records import arrow_columns, arrow_records, open_arrow, open_parquet, parquet_records
+from ravenry.io.blocks import BLOCK_BYTES, NOT_UTF8, BadInput, Faults, Records, gathered
 from ravenry.io.columns import Columns, Wanted
 from ravenry.io.config import UTF8, Encoding
 from ravenry.io.delimited import delimited_records
 from ravenry.io.json_records import first_columns, json_lines, json_text, spans_lines
+from ravenry.io.names import suffixes
 from ravenry.io.plain_text import Numbered, line_records, running_text
+from ravenry.io.signatures import HEAD_BYTES
 from ravenry.io.streams import Damaged
-from ravenry.runtime.errors import InputError
+from ravenry.io.wet import wet_records
+from ravenry.io.workbook import workbook_records
+from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.filesystems.base import FileSystem
+from ravenry.runtime.filesystems.local import LocalFiles
 
-COMPRESSIONS = {".gz": "gzip", ".gzip": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bzip2", ".xz": "xz"}
-FORMATS = {
-    **dict.fromkeys((".txt", ".text", ".tokens", ".raw", ".md"), "text"),
-    **dict.fromkeys((".jsonl", ".json", ".ndjson", ".jsonlines"), "jsonl"),
-    **dict.fromkeys((".parquet", ".pq", ".parq"), "parquet"),
-    **dict.fromkeys((".tsv", ".tab"), "tsv"),
-    ".csv": "csv",
-}
-_HEAD_BYTES = 1 << 16
-_NOT_TEXT = {
-    "a zip archive or an Office file": rb"PK\x03\x04",
-    "a tar archive": rb"(?s).{257}ustar[\x00 ]",
-    "a PDF file": rb"%PDF-\d",
-    "an Arrow file": rb"ARROW1\x00|\xff\xff\xff\xff",
-    "an LZ4, 7z or RAR archive": rb"\x04\x22\x4d\x18|7z\xbc\xaf|Rar!\x1a",
-    "a Git LFS pointer, not the data itself": rb"version https://git-lfs",
-}
+_CORPUS_FORMAT_FLAG = "--corpus-format"
+Split = tuple[int, int, int]
+"""A split's first byte, its end, and the size of its file."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +36,7 @@ class Reading:
 
     wanted: Wanted
     format: str | None = None
-    format_flag: str = "--corpus-format"
+    format_flag: str = _CORPUS_FORMAT_FLAG
     line_documents: bool = False
     cuts_at_spaces: bool = False
     skip_bad: bool = False
@@ -63,6 +53,8 @@ class Shape(NamedTuple):
     compression: str | None = None
     encoding: str = "utf-8"
     columns: Columns | None = None
+    has_long_window: bool = False
+    """Whether it is zstd data that needs more memory to decompress than other programs allow."""
 
     @property
     def splittable(self) -> bool:
@@ -70,20 +62,14 @@ class Shape(NamedTuple):
         return self.format == "parquet" or (by_lines and self.compression is None and self.encoding == "utf-8")
 
 
-def suffixes(path: str) -> tuple[str | None, str | None]:
-    """The format and the compression that a file's name declares."""
-    stem, suffix = os.path.splitext(path.lower())
-    compression = COMPRESSIONS.get(suffix)
-    return FORMATS.get(os.path.splitext(stem)[1] if compression else suffix), compression
-
-
 @contextmanager
-def opened(path: str) -> Iterator[IO[bytes]]:
+def opened(path: str, files: FileSystem | None = None) -> Iterator[IO[bytes]]:
+    """A file of `files`, or a local one."""
     try:
-        file = open(path, "rb")  # noqa: SIM115
+        file = (files or LocalFiles()).open(path)
     except OSError as error:
         hint = " On a cluster, every executor must see it at this path." if isinstance(error, FileNotFoundError) else ""
-        raise InputError(f"Cannot open {path}: {error.strerror}.{hint}") from None
+        raise InputError(f"Cannot open {path}: {error.strerror or first_line(error)}.{hint}") from None
     with file:
         yield file
 
@@ -93,7 +79,7 @@ def probe(path: str, file: IO[bytes], reading: Reading) -> Shape | None:
     try:
         return _probe(path, file, reading)
     except BadInput as fault:
-        raise fault.explained(path) from None
+        raise explained(fault, path, reading) from None
     except Damaged:
         return None
 
@@ -104,35 +90,57 @@ def read(
     reading: Reading,
     faults: Faults,
     shape: Shape | None = None,
-    split: tuple[int, int, int] | None = None,
+    split: Split | None = None,
 ) -> Iterator[bytes | Records]:
-    """The file as blocks of records, or as pieces of one long document. `split` is its start, stop and file size."""
-    start = 0
+    """The file as blocks of records, or as pieces of one long document."""
     try:
         try:
             shape = shape or _probe(path, file, reading)
-            if shape.format == "parquet":
-                first, last = split[:2] if split else (0, None)
-                yield from parquet_records(file, first, last, reading.wanted, faults)
-                return
-            at_spaces = reading.cuts_at_spaces and shape.format == "text" and not reading.line_documents
-            if split is None:
-                content = streams.decompressed(file, shape.compression, reading.block_bytes)
-                chunks, ends_file = streams.as_utf8(content, reading.encoding._replace(name=shape.encoding)), True
-            else:
-                start, stop = streams.split_range(file, *split, at_spaces)
-                chunks, ends_file = streams.raw_chunks(file, start, stop, reading.block_bytes), stop == split[2]
-            pieces = streams.cut(chunks, at_spaces, reading.block_bytes)
-            yield from parse(pieces if start else streams.without_mark(pieces), ends_file, shape, reading, faults)
+            yield from _blocks(file, reading, faults, shape, split)
         except Damaged as damage:
             faults.report("damaged_files", str(damage), None, damage.remedy)
     except BadInput as fault:
-        if fault.remedy == NOT_UTF8:
-            fault.remedy = reading.encoding.remedy
-        before = streams.cut(streams.raw_chunks(file, 0, start), True)
-        raise fault.explained(
-            path, 1 + sum(map(streams.count_lines, before)), offer_skip=not reading.passages
-        ) from None
+        first_line = 1
+        if shape and split and isinstance(fault.where, int):
+            start, _ = streams.split_range(file, *split, _cuts_at_spaces(reading, shape))
+            first_line += sum(map(streams.count_lines, streams.cut(streams.raw_chunks(file, 0, start), True)))
+        raise explained(fault, path, reading, first_line) from None
+
+
+def explained(fault: BadInput, path: str, reading: Reading, first_line: int = 1) -> InputError:
+    if fault.remedy == NOT_UTF8:
+        fault.remedy = reading.encoding.remedy
+    return fault.explained(path, first_line, offer_skip=not reading.passages)
+
+
+def _cuts_at_spaces(reading: Reading, shape: Shape) -> bool:
+    return reading.cuts_at_spaces and shape.format == "text" and not reading.line_documents
+
+
+def _blocks(
+    file: IO[bytes], reading: Reading, faults: Faults, shape: Shape, split: Split | None
+) -> Iterator[bytes | Records]:
+    if shape.format == "parquet":
+        first, last = split[:2] if split else (0, None)
+        return parquet_records(file, first, last, reading.wanted, faults)
+    if shape.format == "arrow":
+        return arrow_records(file, reading.wanted, faults)
+    if shape.format == "xlsx":
+        return workbook_records(file, reading.wanted, faults, reading.passages)
+    at_spaces = _cuts_at_spaces(reading, shape)
+    if split is None:
+        start, ends_file, chunks = 0, True, _content(file, reading, shape, reading.block_bytes)
+    else:
+        start, stop = streams.split_range(file, *split, at_spaces)
+        ends_file, chunks = stop == split[2], streams.raw_chunks(file, start, stop, reading.block_bytes)
+    pieces = streams.cut(chunks, at_spaces, reading.block_bytes)
+    return parse(pieces if start else streams.without_mark(pieces), ends_file, shape, reading, faults)
+
+
+def _content(file: IO[bytes], reading: Reading, shape: Shape, size: int) -> Iterator[bytes]:
+    """The whole file, decompressed and as UTF-8."""
+    content = streams.decompressed(file, shape.compression, size)
+    return streams.as_utf8(content, reading.encoding._replace(name=shape.encoding))
 
 
 def parse(
@@ -146,6 +154,8 @@ def parse(
         return json_lines(numbered, reading.wanted, shape.columns, faults)
     if shape.format == "json":
         return json_text(numbered, reading.wanted, faults)
+    if shape.format == "wet":
+        return gathered(wet_records(numbered, faults), reading.wanted.extras)
     return delimited_records(numbered, shape.format == "tsv", reading.wanted, faults, reading.passages)
 
 
@@ -168,49 +178,68 @@ def _numbered(pieces: Iterator[bytes], ends_file: bool) -> Numbered:
 
 
 def _probe(path: str, file: IO[bytes], reading: Reading) -> Shape:
+    shape = _shape(path, file, reading)
+    if reading.wanted.roles and shape.format in ("text", "wet") and file.seek(0, 2):
+        raise BadInput("it is not chat data, so --roles cannot choose in it", remedy="Leave out --roles.")
+    if reading.skip_bad and shape.format != "text":
+        _check_some_record_is_good(file, reading, shape)
+    return shape
+
+
+def _check_some_record_is_good(file: IO[bytes], reading: Reading, shape: Shape) -> None:
+    """A file whose records are all bad is not damaged: it is being read in the wrong way."""
+    faults = Faults(skip=True)
+    with suppress(Damaged):
+        blocks = _blocks(file, replace(reading, block_bytes=HEAD_BYTES), faults, shape, None)
+        if not any(isinstance(block, Records) and len(block.texts) for block in blocks) and faults.first_skipped:
+            faults.first_skipped.cause += ", and no record of the file is any better, so they are not skipped"
+            raise faults.first_skipped
+
+
+def _shape(path: str, file: IO[bytes], reading: Reading) -> Shape:
     named_format, named_compression = suffixes(path)
     file.seek(0)
-    start = file.read(16)
-    compression = streams.compression_of(start)
-    if not start and not named_compression and named_format != "parquet":
+    start = file.read(32)
+    signatures.refuse_pointer(start)
+    compression, format = (
+        streams.compression_of(start),
+        signatures.binary_format(start) or reading.format or named_format,
+    )
+    if not start and not named_compression and named_format not in ("parquet", "arrow", "xlsx"):
         return Shape("text")
     if named_compression and not compression and (not start or b"\x1f".startswith(start)):
         raise Damaged(f"the {named_compression} data is cut short")
-    format = reading.format or named_format
-    if format == "parquet" or re.match(rb"PAR1[\x15\x00]", start):
-        return Shape("parquet", columns=parquet_columns(open_parquet(file).schema_arrow, reading.wanted))
+    if format in ("parquet", "arrow") and not compression:
+        schema = open_parquet(file).schema_arrow if format == "parquet" else open_arrow(file).schema
+        return Shape(format, columns=arrow_columns(schema, reading.wanted))
+    if format == "xlsx" and not compression:
+        return Shape(format)
     head = b""
-    for chunk in streams.decompressed(file, compression, _HEAD_BYTES):
-        if len(head := head + chunk) >= _HEAD_BYTES:
+    for chunk in streams.decompressed(file, compression, HEAD_BYTES):
+        if len(head := head + chunk) >= HEAD_BYTES:
             break
-    encoding = streams.encoding_of(head, reading.encoding.name)
-    _refuse_binary(head, reading.encoding._replace(name=encoding), named_compression if not compression else None)
-    head = head.decode(encoding, "replace").encode().removeprefix(codecs.BOM_UTF8)
-    if format is None and re.match(rb'\s*\{\s*"[^"\n]*"\s*:', head):
-        remedy = f"Say which it is with {reading.format_flag} jsonl or {reading.format_flag} text."
-        raise BadInput("it looks like JSON Lines, but its name does not say so", remedy=remedy)
+    encoding = reading.encoding._replace(name=streams.encoding_of(head, reading.encoding.name))
+    is_corpus = reading.format_flag == _CORPUS_FORMAT_FLAG and not reading.passages
+    signatures.refuse_other_than_text(head, encoding, None if compression else named_compression, is_corpus)
+    text = head.decode(encoding.name, "replace").removeprefix("\ufeff")
+    if not reading.format and format in (None, "text"):
+        format = _format_of_unnamed(text, len(head) < HEAD_BYTES, format is None, reading.format_flag)
+    shape = Shape(format or "text", compression, encoding.name, None, streams.has_long_window(start))
     if format != "jsonl":
-        return Shape(format or "text", compression, encoding)
-    if spans_lines(head):
-        return Shape("json", compression, encoding)
-    columns = None
-    if compression is None and encoding == "utf-8":
-        with suppress(StopIteration):
-            chunks = streams.raw_chunks(file, 0, MAX_RECORD_BYTES, _HEAD_BYTES)
-            columns = first_columns(next(streams.cut(chunks, False, _HEAD_BYTES)), reading.wanted)
-    return Shape("jsonl", compression, encoding, columns)
+        return shape
+    if spans_lines(text.encode()):
+        return shape._replace(format="json")
+    with suppress(Damaged):  # reading will meet it again, after the records that come before it
+        lines = next(streams.cut(_content(file, reading, shape, HEAD_BYTES), False, HEAD_BYTES), b"")
+        return shape._replace(columns=first_columns(lines.removeprefix(codecs.BOM_UTF8), reading.wanted))
+    return shape
 
 
-def _refuse_binary(head: bytes, encoding: Encoding, missing_compression: str | None) -> None:
-    kind = next((kind for kind, magic in _NOT_TEXT.items() if re.match(magic, head)), None)
-    if kind is None and streams.compression_of(head):
-        kind = "compressed twice"
-    text = head[:4096].decode(encoding.name, "replace")
-    if kind is None and len(re.findall("[\x00-\x08\x0e-\x1a]", text)) * 16 > max(len(text), 16):
-        if missing_compression:
-            raise Damaged(f"it is named as {missing_compression} data but does not start like it")
-        raise BadInput(f"it is binary data, not {encoding.name.upper()} text", remedy=encoding.remedy)
-    if kind:
-        raise BadInput(
-            f"it is {kind}", remedy="Give text, JSON Lines, CSV, TSV or Parquet, or leave the file out with a glob."
-        )
+def _format_of_unnamed(head: str, is_whole: bool, has_no_suffix: bool, format_flag: str) -> str:
+    """Text, unless it is a WET file. JSON read as text would hide its documents behind escapes and field names."""
+    if head.startswith(("WARC/1.", "WARC/0.")):
+        return "wet"
+    if signatures.looks_like_json(head, is_whole) or (has_no_suffix and signatures.starts_with_object(head)):
+        remedy = f"Say which it is with {format_flag} jsonl or {format_flag} text."
+        raise BadInput("it looks like JSON Lines or JSON, but its name does not say so", remedy=remedy)
+    return "text"

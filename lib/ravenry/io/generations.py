@@ -3,35 +3,27 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple
 
 from ravenry.io.columns import Wanted, plain
+from ravenry.io.config import GenerationSettings, PromptSettings
+from ravenry.io.doubts import doubts_about_texts
+from ravenry.io.in_memory import is_spark_frame, records_of
 from ravenry.io.listing import TABLE_PREFIX
-from ravenry.io.passages import GENERATIONS, PROMPT_NAMES, PROMPTS, Rows, file_stem, read_rows, split_name
+from ravenry.io.passages import GENERATIONS, PROMPTS, Rows, file_stem, split_name
+from ravenry.io.sources import Source, location_of, read_source, tell_counts
 from ravenry.io.stored import stored_prompts, stored_texts
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.paths import folder_path
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import folder_path
 
 _MODEL_COLUMNS = ("model", "setting")
-
-
-class PassageSettings(Protocol):
-    """The settings of any job that reads generations."""
-
-    @property
-    def generation_column(self) -> str | None: ...
-
-    @property
-    def prompt_column(self) -> str | None: ...
-
-    @property
-    def passage_format(self) -> str | None: ...
 
 
 class Texts(NamedTuple):
@@ -41,22 +33,21 @@ class Texts(NamedTuple):
     file_name: str
     prompts: list[str]
     generations: list[str]
+    ids: list[str | None]
 
 
-def wanted_generations(options: PassageSettings) -> Wanted:
-    return replace(GENERATIONS, text=options.generation_column, extras=(*_prompt_columns(options), *_MODEL_COLUMNS))
+def wanted_generations(options: GenerationSettings) -> Wanted:
+    text, prompt, id = options.generation_column, options.prompt_column, options.passage_id_column
+    return replace(GENERATIONS, text=text, prompt=prompt, id=id, extras=_MODEL_COLUMNS)
 
 
-def _prompt_columns(options: PassageSettings) -> tuple[str, ...]:
-    return (options.prompt_column,) if options.prompt_column else PROMPT_NAMES
-
-
-def wanted_prompts(options: PassageSettings) -> Wanted:
-    return replace(PROMPTS, text=options.prompt_column)
+def _rows_of(session: Session, source: Source, what: str, wanted: Wanted, options: PromptSettings) -> Rows:
+    """The rows of any kind of source, of which there is at least one."""
+    return read_source(session, source, what, wanted, options.passage_format, options.encoding_of_passages)
 
 
 def read_texts(
-    session: Session, generations: Sequence[str], prompts: Sequence[str], options: PassageSettings, run: Run
+    session: Session, generations: Sequence[str], prompts: Sequence[str], options: GenerationSettings, run: Run
 ) -> list[Texts]:
     """Each model's texts, from items of the form `FILE` or `NAME=FILE`."""
     located: dict[str, str] = {}
@@ -80,8 +71,16 @@ def read_texts(
 
 
 def split_by_model(generations: Any) -> dict[str, Any]:
-    """A DataFrame's rows for each value of its `model` or `setting` column. Anything else is one model."""
-    columns = generations.columns if hasattr(type(generations), "sparkSession") else ()
+    """The rows for each value of a `model` or `setting` column. Anything else is one model."""
+    if records := records_of(generations):
+        grouped: dict[str, list[dict[str, Any]]] = {}
+        for record in records:
+            name = " ".join(str(record.pop(key)) for key in _MODEL_COLUMNS if key in record) or "generations"
+            if "status" in record and record.get("text", "") is None:
+                record["text"] = ""
+            grouped.setdefault(name, []).append(record)
+        return dict(sorted(grouped.items()))
+    columns = generations.columns if is_spark_frame(generations) else ()
     if "status" in columns and "text" in columns:  # a refused or failed row of `generate_texts` has no text
         generations = generations.fillna({"text": ""})
     keys = [column for column in _MODEL_COLUMNS if column in columns]
@@ -103,38 +102,35 @@ def default_name(session: Session, location: str) -> str:
     return os.path.basename(path) if os.path.isdir(path) or read_run(session, location) else file_stem(location)
 
 
-def prompts_at(session: Session, location: str, options: PassageSettings) -> Rows:
-    if (stored := stored_prompts(session, location)) is not None:
-        return Rows(stored)
-    return read_rows(session, location, "prompts file", wanted_prompts(options), options.passage_format)
+def prompts_at(session: Session, source: Source, options: PromptSettings, id_column: str | None = None) -> Rows:
+    if (location := location_of(source)) and (stored := stored_prompts(session, location)) is not None:
+        return stored
+    return _rows_of(session, source, "prompts", replace(PROMPTS, text=options.prompt_column, id=id_column), options)
 
 
 def texts_at(
-    session: Session, name: str, location: str, prompts: tuple[str, Rows] | None, options: PassageSettings, run: Run
+    session: Session,
+    name: str,
+    source: Source,
+    prompts: tuple[str, Rows] | None,
+    options: GenerationSettings,
+    run: Run,
 ) -> list[Texts]:
-    """The texts in a file or table. A result folder brings its prompts, and a sweep brings a model per setting."""
-    if (stored := stored_texts(session, location, run)) is None:
-        rows = read_rows(session, location, "generations file", wanted_generations(options), options.passage_format)
-        return [paired(name, location, rows, prompts, options, run)]
+    """The texts of a source. A result folder brings its prompts, and a sweep brings a model per setting."""
+    location = location_of(source)
+    if location is None or (stored := stored_texts(session, location, run)) is None:
+        rows = _rows_of(session, source, "generations", wanted_generations(options), options)
+        return [_paired(name, location or name, rows, prompts, options, run)]
     return [
-        paired(
-            f"{name} ({label})" if label else name,
-            location,
-            Rows(texts),
-            prompts or (location, Rows(own)),
-            options,
-            run,
-        )
-        for label, own, texts in stored
+        _paired(f"{name} ({label})" if label else name, location, rows, prompts, options, run) for label, rows in stored
     ]
 
 
-def paired(
-    name: str, location: str, rows: Rows, prompts: tuple[str, Rows] | None, options: PassageSettings, run: Run
+def _paired(
+    name: str, location: str, rows: Rows, prompts: tuple[str, Rows] | None, options: GenerationSettings, run: Run
 ) -> Texts:
-    """One model's texts. Without `prompts`, they come from the generations' own prompt column, if there is one."""
-    if not rows.texts:
-        raise InputError(f"There are no generations in {location}: it is empty.")
+    """One model's texts. Without `prompts`, they have those that came with the generations, if any did."""
+    tell_counts(rows, location, run)
     for key in _MODEL_COLUMNS:
         if len(set(values := list(filter(None, rows.extras.get(key, ()))))) > 1:
             run.warn(
@@ -142,21 +138,32 @@ def paired(
                 "To compare them, give each its own file."
             )
     record = run.inputs.setdefault("generations", {})[name] = {"location": location, **rows.fingerprint()}
-    if prompts is None:
-        own = next((rows.extras[column] for column in _prompt_columns(options) if column in rows.extras), None)
-        if own is None and (column := options.prompt_column) and plain(column) != "prompt":
-            raise InputError(
-                f"{location} has no prompts in a column {column!r}. Correct --prompt-column, or give --prompts."
-            )
-        if own and all(text and text.startswith(('{"', "[{")) for text in own):
-            run.warn(f"The prompts in {location} look like nested data, not text. Name a text with --prompt-column.")
-        prompts = location, Rows([text or "" for text in own or [""] * len(rows.texts)])
-    source, prompt_rows = prompts
+    source, prompt_rows = prompts or (location, _own_prompts(location, rows, options, run))
+    tell_counts(prompt_rows, source, run)
     if len(prompt_rows.texts) != len(rows.texts):
         raise InputError(
             f"{source} has {len(prompt_rows.texts)} prompts but {location} has {len(rows.texts)} generations. "
             "Row i of one belongs to row i of the other, and a blank line counts as a row."
         )
+    if rows.ids != prompt_rows.ids and Counter(rows.ids) == Counter(prompt_rows.ids):
+        row = next(row for row, (one, other) in enumerate(zip(rows.ids, prompt_rows.ids, strict=True)) if one != other)
+        raise InputError(
+            f"{source} and {location} have the same ids in different orders: row {row + 1} has "
+            f"{prompt_rows.ids[row]!r} in one and {rows.ids[row]!r} in the other. Rows pair up by number, so sort both."
+        )
     if any(prompt_rows.texts):
         record["prompts"] = {"location": source, **prompt_rows.fingerprint()}
-    return Texts(name, os.path.basename(folder_path(location)), prompt_rows.texts, rows.texts)
+    for doubt in doubts_about_texts(name, prompt_rows.texts, rows.texts):
+        run.warn(doubt)
+    ids = rows.ids or prompt_rows.ids or [None] * len(rows.texts)
+    return Texts(name, os.path.basename(folder_path(location)), prompt_rows.texts, rows.texts, ids)
+
+
+def _own_prompts(location: str, rows: Rows, options: GenerationSettings, run: Run) -> Rows:
+    if not rows.prompts and (column := options.prompt_column) and plain(column) != "prompt":
+        raise InputError(
+            f"{location} has no prompts in a column {column!r}. Correct --prompt-column, or give --prompts."
+        )
+    if rows.prompts and all(text and text.startswith(('{"', "[{")) for text in rows.prompts):
+        run.warn(f"The prompts in {location} look like nested data, not text. Name a text with --prompt-column.")
+    return Rows([text or "" for text in rows.prompts or [""] * len(rows.texts)])

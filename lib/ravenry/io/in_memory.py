@@ -47,6 +47,12 @@ def spark_frame(given: Any, what: str, spark: Any = None) -> DataFrame:
     """A Spark DataFrame as it is, or rows in memory as one: on `spark`, the active session or a new local one."""
     if is_spark_frame(given):
         return given
+    table = arrow_table(given, what)
+    return as_frame(Session(spark).get(), table)
+
+
+def arrow_table(given: Any, what: str) -> pa.Table:
+    """Rows in memory, of which there is at least one."""
     records = records_of(given)
     if records is None:
         raise InputError(
@@ -56,8 +62,7 @@ def spark_frame(given: Any, what: str, spark: Any = None) -> DataFrame:
     if not records:
         raise InputError(f"The {what} has no rows.")
     names = dict.fromkeys(name for record in records for name in record)
-    table = pa.table({name: _column(records, name, what) for name in names})
-    return as_frame(Session(spark).get(), table)
+    return pa.table({name: _column(records, name, what) for name in names})
 
 
 def _column(records: list[dict[str, Any]], name: str, what: str) -> pa.Array:

@@ -3,7 +3,7 @@
 import codecs
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -23,18 +23,11 @@ from ravenry.io.blocks import (
 )
 from ravenry.io.columns import Columns, Wanted, plain
 from ravenry.io.plain_text import Numbered
+from ravenry.io.row_text import KINDS, RowText, label, mended
 
 MAX_DEPTH = 1024
 _SAMPLED = 50
 _TOO_DEEP = f"JSON nested deeper than the limit of {MAX_DEPTH} levels"
-_KINDS = {
-    type(None): "null",
-    bool: "true or false",
-    int: "a number",
-    float: "a number",
-    list: "a list",
-    dict: "an object",
-}
 _SPREAD = re.compile(rb"\s*(\[|\{\s*[\r\n])")
 _GAP = re.compile(r"[ \t\r\n]*")
 _BROKEN = object()
@@ -61,8 +54,7 @@ def json_lines(pieces: Numbered, wanted: Wanted, columns: Columns | None, faults
                 value = _parsed(data, line, faults)
                 if isinstance(value, dict) and fields.has_float_id(value):
                     value = json.loads(data)  # orjson rounds integers beyond 64 bits
-                if record := fields.record(value, line):
-                    records.append(record)
+                records += fields.records(value, line)
         block = block_of(records, wanted.extras)
         block.row_count, block.line_count = fields.rows, stop
         yield block
@@ -79,8 +71,14 @@ def json_text(pieces: Numbered, wanted: Wanted, faults: Faults) -> Iterator[Reco
         raise BadInput("invalid UTF-8", data.count(b"\n", 0, error.start), NOT_UTF8)
     text = data.decode()
     fields = _Fields(wanted, _columns((value for value, _ in islice(json_values(text), _SAMPLED)), wanted), faults)
-    records = (fields.record(value, line) for value, line in json_values(text))
-    yield from gathered(filter(None, records), wanted.extras)
+    records = (record for value, line in json_values(text) for record in fields.records(value, line))
+    yield from gathered(records, wanted.extras)
+
+
+def listed_records(values: Sequence[Any], wanted: Wanted, faults: Faults) -> Iterator[Records]:
+    """A program's own dicts or strings, which are read as the items of a JSON array are."""
+    fields = _Fields(wanted, _columns(values[:_SAMPLED], wanted), faults)
+    yield from gathered((record for value in values for record in fields.records(value, None)), wanted.extras)
 
 
 def json_values(text: str) -> Iterator[tuple[Any, int]]:
@@ -136,7 +134,7 @@ def _columns(values: Iterable[Any], wanted: Wanted) -> Columns | None:
     names: dict[str, str] = {}
     strings = set()
     for record in records:
-        paths = {name: _field(record, name) for name in (wanted.text, wanted.id) if name and "." in name}
+        paths = {name: _field(record, name) for name in (*wanted.named, wanted.id) if name and "." in name}
         for name, value in (record | paths).items():
             if value is not _ABSENT:
                 first = names.setdefault(plain(name), name)
@@ -149,15 +147,23 @@ def _may_hold_text(value: Any) -> bool:
     return any(isinstance(item, str | list | dict) for item in items)
 
 
-def _field(record: dict[str, Any], name: str) -> Any:
-    """A field by its name in any letter case, or by a dotted path."""
+def _field(record: Any, name: str) -> Any:
+    """A field by its name in any letter case, or by a dotted path, in which a number picks an item of a list."""
+    if isinstance(record, list):
+        record = {str(number): item for number, item in enumerate(record)}
     if name in record:
         return record[name]
+    sought = plain(name)
     for key, value in record.items():
-        if plain(key) == plain(name):
+        if plain(key) == sought:
             return value
     outer, dot, inner = name.partition(".")
-    return _field(record[outer], inner) if dot and isinstance(record.get(outer), dict) else _ABSENT
+    return _field(record[outer], inner) if dot and isinstance(record.get(outer), dict | list) else _ABSENT
+
+
+def _value(record: dict[str, Any], name: str | None) -> Any:
+    value = _ABSENT if name is None else _field(record, name)
+    return None if value is _ABSENT else value
 
 
 class _Fields:
@@ -166,49 +172,43 @@ class _Fields:
     def __init__(self, wanted: Wanted, columns: Columns | None, faults: Faults) -> None:
         self._wanted, self.columns, self._faults = wanted, columns, faults
         self.rows = 0
+        self._sources_by_keys: dict[tuple[str, ...], list[str | None]] = {}
 
     def has_float_id(self, value: dict[str, Any]) -> bool:
         return self.columns is not None and isinstance(value.get(self.columns.id or ""), float)
 
-    def record(self, value: Any, line: int) -> Record | None:
+    def records(self, value: Any, line: int | None) -> list[Record]:
+        """Without a `line`, messages name the record by its number."""
         self.rows += 1
-        if value is _BROKEN:
-            return None
-        text, id, extras = value, None, (None,) * len(self._wanted.extras)
-        if isinstance(value, dict):
-            columns = self.columns = self.columns or _columns([value], self._wanted)
-            assert columns is not None
-            text, id = _field(value, columns.text), _label(value, columns.id)
-            if extras:
-                extras = tuple(_label(value, name) for name in self._wanted.extras)  # type: ignore[misc]
-            if not isinstance(text, str):
-                self._report_textless(value, columns.text, line)
-                return None
-        elif not isinstance(text, str):
-            self._faults.report("records_without_text", f"the record is {_KINDS[type(text)]}, not an object", line)
-            return None
-        try:
-            for string in (text, id, *extras):
-                if string and not string.isascii():
-                    string.encode()
-        except UnicodeEncodeError:
-            self._faults.report("records_with_invalid_utf8", "the text holds half of a surrogate pair", line)
-            return None
-        return Record(text, id, self.rows - 1, line, extras)
+        row, where = self.rows - 1, f"row {self.rows}" if line is None else line
+        if not isinstance(value, dict):
+            if isinstance(value, str) and not self._wanted.roles:
+                return [Record(mended(value, self._faults), None, row, line, (None,) * len(self._wanted.extras))]
+            if value is not _BROKEN:
+                kind = KINDS.get(type(value), "a string")
+                self._faults.report("records_without_text", f"the record is {kind}, not an object", where)
+            return []
+        columns = self.columns = self.columns or _columns([value], self._wanted)
+        assert columns is not None
+        text, id = _field(value, columns.text), label(_value(value, columns.id))
+        if text is _ABSENT and not (len(self._wanted.named) > 1 and any(self._sources(value, columns))):
+            remedy = f"Its fields are: {', '.join(list(value)[:40]) or 'none'}."
+            self._faults.report("records_without_text", f"the record has no field {columns.text!r}", where, remedy)
+            return []
+        if isinstance(text, str) and not columns.speakers and not self._wanted.extras:
+            return [Record(mended(text, self._faults), id and mended(id, self._faults), row, line)]
+        extras = tuple(label(_value(value, name)) for name in self._wanted.extras)
+        sources = [_value(value, name) for name in self._sources(value, columns)]
+        return RowText(self._wanted, columns, self._faults).records(sources, Record("", id, row, line, extras), where)
 
-    def _report_textless(self, record: dict[str, Any], name: str, line: int) -> None:
-        text, remedy = _field(record, name), f"Its fields are: {', '.join(list(record)[:40]) or 'none'}."
-        if text is _ABSENT:
-            cause = f"the record has no field {name!r}"
-        else:
-            cause = f"the text is {_KINDS[type(text)]}, not a string, in the record's field {name!r}"
-        if isinstance(text, dict) and text:
-            remedy = f"Name a field inside it, such as {name}.{next(iter(text))}, with {self._wanted.text_flag}."
-        self._faults.report("records_without_text", cause, line, remedy)
-
-
-def _label(record: dict[str, Any], name: str | None) -> str | None:
-    value = _ABSENT if name is None else _field(record, name)
-    if value is None or value is _ABSENT:
-        return None
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    def _sources(self, record: dict[str, Any], columns: Columns) -> list[str | None]:
+        """The name of each of the text's sources, or None where records with these keys cannot have it."""
+        keys = tuple(record)
+        if keys not in self._sources_by_keys:
+            if len(self._sources_by_keys) > _SAMPLED:
+                self._sources_by_keys.clear()
+            names = [speaker.column for speaker in columns.sources]
+            self._sources_by_keys[keys] = [
+                name if "." in name or _field(record, name) is not _ABSENT else None for name in names
+            ]
+        return self._sources_by_keys[keys]

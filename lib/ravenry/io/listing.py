@@ -2,31 +2,32 @@
 
 from __future__ import annotations
 
-import glob
 import hashlib
 import json
 import os
 import re
-import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ravenry.io.files import COMPRESSIONS, FORMATS
+from ravenry.io.data_sets import data_files, missing_shards
+from ravenry.io.names import COMPRESSIONS, FORMATS
+from ravenry.io.splits import EVERY_SPLIT, SplitChoice
+from ravenry.io.tree import Entry, Tree, is_glob, split_glob, without_braces
+from ravenry.io.walk import Walk
+from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.results import RUN_FILE, read_run
+from ravenry.runtime.filesystems.access import file_system, reaching
+from ravenry.runtime.filesystems.hub import HubFiles
+from ravenry.runtime.paths import is_remote, local_path, real_path, store_of
+from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import RemoteStore, common_folder, is_remote, local_path
 
 TABLE_PREFIX = "table:"
-INDEX_FILE = "ravenry-index.json"
-_DELTA_LOG = "_delta_log"
-_BOOKKEEPING = re.compile(
-    r"_SUCCESS|_(common_)?metadata|_(started|committed)_.*|\..*\.crc|\._.*|\.DS_Store|Thumbs\.db|\.git.*|\.ravenry.*"
-)
-_UNFINISHED = ("_temporary", "_spark_metadata", "__MACOSX")
 _CATALOG_NAME = re.compile(r"[A-Za-z_]\w*(\.\w+){0,2}")
 _LISTED_FILES = 1000
+_USUAL_READMES = 5
+"""With more READMEs than this, the folder may be source code, whose READMEs a model was trained on."""
 
 
 class File(NamedTuple):
@@ -48,6 +49,12 @@ class Listing:
     tables: list[Table] = field(default_factory=list)
     ignored: list[str] = field(default_factory=list)
     """Hidden files and ravenry's own folders, found inside a folder or by a glob."""
+    notes: list[str] = field(default_factory=list)
+    """READMEs, licences and metadata, found likewise."""
+    unchosen: list[str] = field(default_factory=list)
+    """The files of a data set's other splits."""
+    remarks: list[str] = field(default_factory=list)
+    """What the user should know about the data sets."""
 
     def fingerprint(self) -> dict[str, Any]:
         """What to record about the input: its files, and a digest of their paths, sizes and times."""
@@ -58,97 +65,114 @@ class Listing:
             "first_files": [file._asdict() for file in self.files[:_LISTED_FILES]],
             "tables": [table.name for table in self.tables],
             "ignored": self.ignored[:_LISTED_FILES],
+            "notes": self.notes[:_LISTED_FILES],
+            "other_splits": self.unchosen[:_LISTED_FILES],
         }
 
+    def tell(self, run: Run, what: str) -> None:
+        """Count what was left out of the input called `what`, and warn where it may have been meant as data."""
+        left_out = {"ignored_paths": self.ignored, "notes_and_metadata": self.notes, "unchosen_files": self.unchosen}
+        run.skipped.update({kind: len(paths) for kind, paths in left_out.items() if paths})
+        if self.ignored:
+            run.warn(
+                f"Left out of the {what}, as hidden, unfinished or written by ravenry: {some(self.ignored)}. "
+                "To read a hidden file, name it by itself."
+            )
+        if len(readmes := [path for path in self.notes if "/readme" in path.lower()]) > _USUAL_READMES:
+            run.warn(f"Left out of the {what}, as notes: {some(readmes, 3)}. To read one, name it by itself.")
+        for remark in self.remarks:
+            run.warn(remark)
 
-def list_inputs(session: Session, locations: Iterable[str], what: str) -> Listing:
-    """Each file once, in order of path. `what` names the input in messages. Spark starts only for remote paths."""
-    listing = Listing()
+
+def list_inputs(session: Session, locations: Iterable[str], what: str, splits: SplitChoice | None = None) -> Listing:
+    """Each file once, in order of path. `what` names the input in messages. Without `splits`, all splits are read.
+
+    Spark starts only for the remote stores that Hadoop reaches.
+    """
+    finder = _Finder(session, what, splits)
     for location in locations:
-        before = len(listing.files), len(listing.tables)
-        if location.startswith(TABLE_PREFIX):
-            listing.tables.append(Table(location.removeprefix(TABLE_PREFIX), True))
-        elif is_remote(location):
-            _list_remote(session, location, listing)
-        else:
-            _list_local(session, location, listing, what)
-        if before == (len(listing.files), len(listing.tables)):
-            raise InputError(f"The {what} {location} is empty or does not exist: no file to read was found there.")
-    real = {
-        file.path if is_remote(file.path) else os.path.realpath(file.path): file for file in sorted(listing.files)[::-1]
-    }
-    listing.files, listing.tables = sorted(real.values()), sorted(set(listing.tables))
+        finder.add_location(location)
+    if splits and splits.asked and EVERY_SPLIT not in splits.asked and not finder.found_splits:
+        raise InputError(
+            f"No folder of the {what} has files that are named as splits, so {splits.flag} cannot choose. Leave it out."
+        )
+    listing = finder.listing
+    by_real_path = {real_path(file.path): file for file in sorted(listing.files, reverse=True)}
+    listing.files, listing.tables = sorted(by_real_path.values()), sorted(set(listing.tables))
     session.delta |= any(not table.in_catalog for table in listing.tables)
     session.brief &= not listing.tables
     return listing
 
 
-def _list_local(session: Session, location: str, listing: Listing, what: str) -> None:
-    path = local_path(location)
-    if os.path.exists(path):
-        _add_local(session, path, listing, set(), named=True)
-    elif matches := sorted(glob.glob(path, recursive=True)):
-        seen: set[str] = set()
-        for match in matches:
-            _add_local(session, match, listing, seen, named=False)
-    elif _in_catalog(session, location):
-        listing.tables.append(Table(location, True))
-    elif glob.has_magic(location):
-        raise InputError(f"No file matches the {what} pattern {location}.")
-    else:
-        hint = f" For a catalog table, write {TABLE_PREFIX}{location}." if _may_be_table(location) else ""
-        raise InputError(f"The {what} {location} does not exist.{hint}")
+def check_unchanged(session: Session, files: Sequence[File]) -> None:
+    """Refuse to go on if a file is no longer as it was listed, since figures would then mix two versions of it."""
+    trees = {store: Tree(file_system(session, store)) for store in {store_of(file.path) for file in files}}
+    for file in files:
+        folder, _, name = file.path.rpartition("/")
+        tree = trees[store_of(file.path)]
+        with reaching(session, file.path):
+            now = tree.children(folder).get(name) if is_remote(file.path) else tree.entry(file.path)
+        if now is None or (now.size, now.modified) != (file.size, file.modified):
+            raise InputError(f"{file.path} changed during the run. Wait until it is complete, and run again.")
 
 
-def _add_local(session: Session, path: str, listing: Listing, seen: set[str], *, named: bool) -> None:
-    name = os.path.basename(path)
-    if not named and _BOOKKEEPING.fullmatch(name):
-        return
-    if not named and (name.startswith(".") or name in _UNFINISHED):
-        listing.ignored.append(path)
-        return
-    try:
-        status = os.stat(path)
-        entries = os.listdir(path) if stat.S_ISDIR(status.st_mode) else None
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-    if entries is None:
-        if not stat.S_ISREG(status.st_mode):
-            raise InputError(f"{path} is a pipe or a device, which cannot be read twice. Save its content to a file.")
-        listing.files.append(File(path, status.st_size, status.st_mtime_ns))
-    elif _DELTA_LOG in entries:
-        listing.tables.append(Table(path, False))
-    elif INDEX_FILE in entries or (RUN_FILE in entries and read_run(session, path)):
-        if named:
-            remedy = "Pass it as --index." if INDEX_FILE in entries else "Name a table or a file inside it."
-            raise InputError(f"{path} is a folder that ravenry wrote, not a folder of text. {remedy}")
-        listing.ignored.append(path)
-    elif (real := os.path.realpath(path)) not in seen:
-        seen.add(real)
-        for entry in sorted(entries):
-            _add_local(session, os.path.join(path, entry), listing, seen, named=False)
+class _Finder:
+    def __init__(self, session: Session, what: str, splits: SplitChoice | None) -> None:
+        self._session, self._what, self._splits = session, what, splits
+        self.listing, self.found_splits = Listing(), False
 
+    def add_location(self, location: str) -> None:
+        if location.startswith(TABLE_PREFIX):
+            self.listing.tables.append(Table(location.removeprefix(TABLE_PREFIX), True))
+            return
+        files = file_system(self._session, location)
+        path = location if is_remote(location) else local_path(location)
+        walk = Walk(self._session, Tree(files))
+        with reaching(self._session, location):
+            if isinstance(files, HubFiles):
+                path = files.pinned(path)
+            if entry := walk.tree.entry(path):
+                walk.add(entry, named=True)
+                chosen = self._add_found(location, walk, entry if entry.is_folder else None)
+                self.listing.remarks += missing_shards(entry.path, chosen) if entry.is_folder else []
+            elif is_glob(location):
+                self._add_glob(location, path, walk)
+            elif _in_catalog(self._session, location):
+                self.listing.tables.append(Table(location, True))
+            else:
+                hint = f" For a catalog table, write {TABLE_PREFIX}{location}." if _may_be_table(location) else ""
+                if walk.tree.entry(f"{path}.idx"):
+                    hint = f" For Megatron's token files, write {location}.idx."
+                raise InputError(f"The {self._what} {location} does not exist.{hint}")
 
-def _list_remote(session: Session, location: str, listing: Listing) -> None:
-    files = [File(*entry) for entry in RemoteStore(session.get(), location).walk(location)]
-    deltas = {file.path.partition(f"/{_DELTA_LOG}/")[0] for file in files if f"/{_DELTA_LOG}/" in file.path}
-    listing.tables += [Table(folder, False) for folder in deltas]
-    base = len(common_folder([location, *(file.path for file in files)]))
-    for file in _outside(files, deltas):
-        names = file.path[base:].strip("/").split("/")
-        if any(_BOOKKEEPING.fullmatch(name) for name in names):
-            continue
-        if any(name.startswith(".") or name in _UNFINISHED for name in names):
-            listing.ignored.append(file.path)
-        elif names[-1].startswith("_"):
-            raise InputError(f"Spark will not read {file.path}, because its name starts with _. Rename it.")
-        else:
-            listing.files.append(file)
+    def _add_glob(self, location: str, path: str, walk: Walk) -> None:
+        for pattern in without_braces(path):
+            folder, levels = split_glob(pattern)
+            if (top := walk.tree.entry(f"{folder}/")) and top.is_folder:
+                walk.add_matches(top.path, levels)
+        if not walk.matched:
+            raise InputError(f"The {self._what} {location} does not exist. No file matches it as a pattern.")
+        self._add_found(location, walk, walk.tree.entry(f"{split_glob(path)[0]}/"))
 
-
-def _outside(files: list[File], folders: set[str]) -> Iterator[File]:
-    prefixes = tuple(f"{folder}/" for folder in folders)
-    return (file for file in files if not file.path.startswith(prefixes))
+    def _add_found(self, location: str, walk: Walk, folder: Entry | None) -> list[str]:
+        """Add what the walk found, and of the data set in `folder` only the chosen splits. Returns the files added."""
+        if not walk.files and not walk.delta_tables:
+            notes = f" Notes and metadata are read only when named by themselves: {some(sorted(walk.notes), 3)}."
+            hint = notes if walk.notes else ""
+            raise InputError(f"The {self._what} {location} is empty: no file to read was found there.{hint}")
+        listing, start = self.listing, len(folder.path) + 1 if folder else 0
+        found = {path[start:]: File(path, entry.size, entry.modified) for path, entry in walk.files.items()}
+        kept = set(found)
+        if folder and found and self._splits:
+            (kept, remarks), has_splits = data_files(walk.tree, folder.path, list(found), self._splits)
+            self.found_splits |= has_splits
+            listing.remarks += remarks
+        listing.files += [file for path, file in found.items() if path in kept]
+        listing.unchosen += [file.path for path, file in found.items() if path not in kept]
+        listing.tables += [Table(path, False) for path in walk.delta_tables]
+        listing.ignored += sorted(walk.ignored)
+        listing.notes += sorted(walk.notes)
+        return sorted(kept)
 
 
 def _may_be_table(location: str) -> bool:

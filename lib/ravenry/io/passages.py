@@ -4,38 +4,47 @@ from __future__ import annotations
 
 import hashlib
 import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ravenry.io import files
-from ravenry.io.arrow_records import checked_records
 from ravenry.io.blocks import BadInput, Faults, Records
-from ravenry.io.columns import TEXT_NAMES, Wanted
+from ravenry.io.columns import ID_NAMES, PROMPT_NAMES, TEXT_NAMES, Wanted, plain
 from ravenry.io.config import UTF8, Encoding
-from ravenry.io.frames import choose_columns, open_table
+from ravenry.io.frames import TableText, leaf, open_table
+from ravenry.io.json_records import listed_records
 from ravenry.io.listing import list_inputs
+from ravenry.io.names import COMPRESSIONS
+from ravenry.io.row_text import UNANSWERED
 from ravenry.io.whole_files import opened
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import collected
+from ravenry.runtime.paths import local_path
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import local_path
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 _GENERATION_NAMES = ("generation", "generations", "generated_text", "completion", "continuation", "output", "response")
-PROMPT_NAMES = ("prompt", "prompts")
+ROW_ID_NAMES = (*ID_NAMES, "custom_id", "request_id", "sample_id", "example_id", "question_id", "task_id", "prompt_id")
 _ORDER = "passage"
 
 GENERATIONS = Wanted(
     text_flag="--generation-column",
     usual=(_GENERATION_NAMES, TEXT_NAMES[:1], TEXT_NAMES[1:]),
     never=PROMPT_NAMES,
+    usual_ids=ROW_ID_NAMES,
+    chat="answers",
 )
 PROMPTS = Wanted(
-    text_flag="--prompt-column", usual=(PROMPT_NAMES, TEXT_NAMES[:1], TEXT_NAMES[1:]), never=_GENERATION_NAMES
+    text_flag="--prompt-column",
+    usual=(PROMPT_NAMES, TEXT_NAMES[:1], TEXT_NAMES[1:]),
+    never=_GENERATION_NAMES,
+    usual_ids=ROW_ID_NAMES,
 )
 
 
@@ -45,12 +54,12 @@ class Rows:
 
     texts: list[str] = field(default_factory=list)
     extras: dict[str, list[str | None]] = field(default_factory=dict)
-
-    def add(self, block: Records) -> None:
-        for name in {*self.extras, *block.extras}:
-            values = self.extras.setdefault(name, [None] * len(self.texts))
-            values += block.extras.get(name, [None] * len(block.texts))
-        self.texts += block.texts.to_pylist()
+    ids: list[str | None] = field(default_factory=list)
+    """The user's own. Empty if the input has none."""
+    prompts: list[str | None] = field(default_factory=list)
+    """What came before each answer. Empty if the input does not say."""
+    counts: Counter[str] = field(default_factory=Counter)
+    """What was mended or passed over."""
 
     def fingerprint(self) -> dict[str, Any]:
         """The number of rows and a digest of their texts, which does not depend on the file's format."""
@@ -79,7 +88,7 @@ def split_name(item: str) -> tuple[str | None, str]:
 def file_stem(location: str) -> str:
     """A file's name without its format and compression suffixes."""
     stem, suffix = os.path.splitext(os.path.basename(location.rstrip("/")))
-    return os.path.splitext(stem)[0] if suffix.lower() in files.COMPRESSIONS else stem
+    return os.path.splitext(stem)[0] if suffix.lower() in COMPRESSIONS else stem
 
 
 def read_rows(
@@ -102,41 +111,69 @@ def read_rows(
         return collect_rows(open_table(session.get(), listing.tables[0]), location, wanted)
     wanted = replace(wanted, extras=(*wanted.extras, _ORDER))
     reading = files.Reading(wanted, format, format_flag, line_documents=True, passages=True, encoding=encoding)
-    rows = Rows()
+    faults = Faults()
+    blocks: list[tuple[str, Records]] = []
     for file in listing.files:
+        source = f"{os.path.basename(file.path)}:" if len(listing.files) > 1 else ""
         with opened(session, file.path) as stream:
-            for block in files.read(file.path, stream, reading, Faults()):
-                assert isinstance(block, Records)
-                rows.add(block)
-    return _in_order(rows)
+            blocks += [(source, b) for b in files.read(file.path, stream, reading, faults) if isinstance(b, Records)]
+    faults.counts += Counter(notes_and_metadata=len(listing.notes), ignored_paths=len(listing.ignored))
+    return _rows(blocks, faults)
 
 
 def collect_rows(frame: DataFrame, name: str, wanted: Wanted) -> Rows:
     """The rows of a DataFrame: in the order of its `passage` column, or else of its id column, or else as they come."""
-    columns, by_name = choose_columns(frame, name, replace(wanted, extras=(*wanted.extras, _ORDER)))
-    *extras, order = columns.extras
-    if key := order or columns.id:
-        number = by_name[key].cast("string").try_cast("long")  # or else "10" would come before "2"
-        frame = frame.orderBy(number, by_name[key], by_name[columns.text])
-    present = {extra: column for extra, column in zip(wanted.extras, extras, strict=True) if column}
-    chosen = [by_name[column].cast("string").alias(f"extra_{extra}") for extra, column in present.items()]
-    table = collected(frame.select(by_name[columns.text].cast("binary").alias("text"), *chosen))
-    more = {extra: table[f"extra_{extra}"].combine_chunks() for extra in present}
-    rows = Rows()
+    text = TableText.choose(frame, name, replace(wanted, extras=(*wanted.extras, _ORDER)))
+    *extras, order = text.columns.extras
+    id = text.columns.id
+    if key := order or (id if id and plain(id) in ID_NAMES else None):
+        number = leaf(frame, key).cast("string").try_cast("long")  # or else "10" would come before "2"
+        frame = frame.orderBy(number, leaf(frame, key), text.selected(frame)[-1])
+    labels = {extra: column for extra, column in zip((*wanted.extras, ""), (*extras, id), strict=True) if column}
+    selected = [*(leaf(frame, column).cast("string") for column in labels.values()), *text.selected(frame)]
+    table = collected(frame.select(*(column.alias(f"column_{number}") for number, column in enumerate(selected))))
+    arrays = [column.combine_chunks() for column in table.columns]
+    more, faults = dict(zip(labels, arrays, strict=False)), Faults()
+    blocks = text.records(arrays[len(labels) :], more.pop("", None), np.arange(len(table)), more, faults)
+    return _rows_or_refusal(blocks, name, faults)
+
+
+def listed_rows(values: Sequence[Any], name: str, wanted: Wanted) -> Rows:
+    """The rows of a list of strings or dicts."""
+    faults = Faults()
+    return _rows_or_refusal(
+        listed_records(values, replace(wanted, extras=(*wanted.extras, _ORDER)), faults), name, faults
+    )
+
+
+def _rows_or_refusal(blocks: Iterable[Records], name: str, faults: Faults) -> Rows:
     try:
-        for block in checked_records(table["text"].combine_chunks(), None, np.arange(len(table)), more, Faults()):
-            rows.add(block)
+        return _rows([("", block) for block in blocks], faults)
     except BadInput as fault:
         raise fault.explained(name, offer_skip=False) from None
-    return _in_order(rows)
 
 
-def _in_order(rows: Rows) -> Rows:
-    keys = rows.extras.pop(_ORDER, [])
-    order = list(range(len(rows.texts)))
+def _rows(blocks: Sequence[tuple[str, Records]], faults: Faults) -> Rows:
+    """Each block comes with the words that tell its file from the others."""
+
+    def joined(columns: Iterable[Sequence[Any] | None]) -> list[Any]:
+        own = zip(columns, blocks, strict=True)
+        return [value for values, (_, block) in own for value in values or [None] * len(block.texts)]
+
+    texts = joined(block.texts.to_pylist() for _, block in blocks)
+    ids = joined(None if block.ids is None else block.ids.to_pylist() for _, block in blocks)
+    records = [f"{source}{row}" for source, block in blocks for row in block.rows.tolist()]
+    if len(set(records)) < len(records) or faults.counts[UNANSWERED]:  # a passage's number is no longer its row's
+        ids = [id or record for id, record in zip(ids, records, strict=True)]
+    names = dict.fromkeys(name for _, block in blocks for name in block.extras)
+    extras = {name: joined(block.extras.get(name) for _, block in blocks) for name in names}
+    keys, order = extras.pop(_ORDER, []), list(range(len(texts)))
     if keys and all(key and key.strip().isdecimal() for key in keys):
-        order.sort(key=lambda row: int(keys[row] or 0))
-    extras = {name: values for name, values in rows.extras.items() if any(value is not None for value in values)}
-    return Rows(
-        [rows.texts[row] for row in order], {name: [values[row] for row in order] for name, values in extras.items()}
-    )
+        order.sort(key=lambda row: int(keys[row]))
+
+    def in_order(values: list[Any]) -> list[Any]:
+        return [values[row] for row in order] if values.count(None) < len(values) else []
+
+    extras = {name: ordered for name, values in extras.items() if (ordered := in_order(values))}
+    prompts = joined(block.prompts for _, block in blocks)
+    return Rows(in_order(texts), extras, in_order(ids), in_order(prompts), faults.counts)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+from ravenry.io.passages import Rows
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
@@ -15,8 +16,8 @@ TABLES = {"prompts": "prompts", "generate": "generations"}
 """Each job's table. Both have `passage`, `prompt` and `text`."""
 
 
-def stored_texts(session: Session, location: str, run: Run) -> list[tuple[str | None, list[str], list[str]]] | None:
-    """The label, prompts and texts of each decoding setting, or of the human baseline; None for any other location.
+def stored_texts(session: Session, location: str, run: Run) -> list[tuple[str | None, Rows]] | None:
+    """The label and rows of each decoding setting, or of the human baseline; None for any other location.
 
     The label is None if there is only one. A passage that was refused or failed keeps its place, with no text.
     """
@@ -27,23 +28,25 @@ def stored_texts(session: Session, location: str, run: Run) -> list[tuple[str | 
     for status, count in Counter(row["status"] for row in rows if row.get("status") in ("refused", "failed")).items():
         run.skipped[f"{status}_generations"] += count
         run.warn(f"{count:,} of the {len(rows):,} requests in {location} ended as {status}. They add no tokens.")
-    return [
-        (label if len(by_setting) > 1 else None, [row["prompt"] for row in own], [row["text"] or "" for row in own])
-        for label, own in by_setting.items()
-    ]
+    return [(label if len(by_setting) > 1 else None, _as_rows(own, "text")) for label, own in by_setting.items()]
 
 
-def stored_prompts(session: Session, location: str) -> list[str] | None:
+def stored_prompts(session: Session, location: str) -> Rows | None:
     """The prompts of a result folder, in passage order; None for any other location."""
     if (record := _record(session, location)) is None:
         return None
-    return list({row["passage"]: row["prompt"] for row in _rows(session, location, record)}.values())
+    return _as_rows(list({row["passage"]: row for row in _rows(session, location, record)}.values()), "prompt")
 
 
 def stored_eos(session: Session, location: str) -> str | None:
     """The token that stands for a line break in a result folder's texts."""
     record = _record(session, location)
     return record["settings"].get("eos") if record else None
+
+
+def _as_rows(rows: list[dict[str, Any]], text: str) -> Rows:
+    ids = [row.get("id") for row in rows]
+    return Rows([row[text] or "" for row in rows], {}, ids if any(ids) else [], [row["prompt"] for row in rows])
 
 
 def _record(session: Session, location: str) -> dict[str, Any] | None:

@@ -58,6 +58,16 @@ def compression_of(head: bytes) -> str | None:
     return next((name for name, magic in _MAGIC.items() if magic.match(head)), None)
 
 
+def has_long_window(head: bytes) -> bool:
+    """Whether zstd data starts with a window of over 128 MiB, as `zstd --long=28` and above write."""
+    try:
+        if compression_of(head) == "zstd":
+            zstd.ZstdDecompressor().decompress(head)
+    except zstd.ZstdError:
+        return True
+    return False
+
+
 def encoding_of(head: bytes, named: str) -> str:
     """What a file's byte-order mark says, or else the encoding that the user named."""
     return next((encoding for mark, encoding in _MARKS if head.startswith(mark)), named)

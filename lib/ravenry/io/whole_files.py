@@ -1,4 +1,4 @@
-"""Small files, read whole on the driver."""
+"""Files that are read on the driver."""
 
 import io
 from contextlib import AbstractContextManager
@@ -8,15 +8,14 @@ from ravenry.io import files
 from ravenry.io.blocks import Faults
 from ravenry.io.columns import Wanted
 from ravenry.io.config import UTF8, Encoding
+from ravenry.runtime.filesystems.access import file_system
+from ravenry.runtime.paths import is_remote, local_path
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import RemoteStore, is_remote, local_path
 
 
 def opened(session: Session, path: str) -> AbstractContextManager[IO[bytes]]:
-    """A local or remote file, to read on the driver."""
-    return (
-        io.BytesIO(RemoteStore(session.get(), path).read(path)) if is_remote(path) else files.opened(local_path(path))
-    )
+    """A local or remote file."""
+    return files.opened(path if is_remote(path) else local_path(path), file_system(session, path))
 
 
 def read_bytes(session: Session, path: str) -> bytes:
@@ -26,7 +25,5 @@ def read_bytes(session: Session, path: str) -> bytes:
 
 def text_of(path: str, data: bytes, encoding: Encoding = UTF8) -> str:
     """A file's text, whatever its compression and encoding. Its last line gets an end if it has none."""
-    blocks = files.read(
-        path, io.BytesIO(data), files.Reading(Wanted(), "text", passages=True, encoding=encoding), Faults()
-    )
-    return b"".join(block for block in blocks if isinstance(block, bytes)).decode()
+    reading = files.Reading(Wanted(), "text", passages=True, encoding=encoding)
+    return b"".join(b for b in files.read(path, io.BytesIO(data), reading, Faults()) if isinstance(b, bytes)).decode()

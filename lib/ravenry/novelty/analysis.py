@@ -13,6 +13,7 @@ from ravenry.corpus.census import mismatch
 from ravenry.corpus.tokens import Corpus
 from ravenry.novelty import evidence as corpus_evidence
 from ravenry.novelty.config import NoveltyOptions
+from ravenry.novelty.doubts import doubts_about
 from ravenry.novelty.evidence import Evidence, Span
 from ravenry.novelty.examples import novel_bigrams, supercopies
 from ravenry.novelty.method import index_to_join
@@ -45,6 +46,7 @@ def analyse(
         if "training" in scores and not _agree(scores["training"], evidence.scores, options.max_n):
             run.warn("The pointwise files' training scores are not this corpus's. Check --corpus, --eos and --max-n.")
         scores.setdefault("training", evidence.scores)
+    evidence.spans = evidence.spans and corpus_evidence.with_prompts_marked(passages, evidence.spans)
     scores, spans = capped(scores, options.max_n), evidence.spans or []
     longest = {model.name: corpus_evidence.longest_spans(passages, spans, model.rows) for model in passages.models}
     result = NoveltyResult(session, run, options, passages, scores, spans, longest)
@@ -59,6 +61,9 @@ def analyse(
             shown = [span for own in longest.values() for span in own]
             result.excerpts = corpus_evidence.source_excerpts(session, corpus, evidence.scanned, shown)
         result.summary = measuring.result()
+    for name, summary in result.summary.items() if "training" in scores else ():
+        for doubt in doubts_about(name, summary, result.corpus.get("tokens", 0)):
+            run.warn(doubt)
     if corpus is not None and evidence.scanned and options.random_counts:
         with run.step("Counting random 100-grams", session.get()):
             result.corpus["random_counts"] = corpus_evidence.random_counts(
@@ -129,4 +134,5 @@ def _span_summary(spans: list[Span], model: Model, options: NoveltyOptions) -> d
         "count": len(own),
         "passages": len({span.row for span in own}),
         "longest": max((span.length for span in own), default=0),
+        "from_prompt": sum(span.from_prompt for span in own),
     }

@@ -6,23 +6,15 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ravenry.corpus.index.api import CorpusSource, open_source
-from ravenry.io.generations import (
-    default_name,
-    paired,
-    prompts_at,
-    split_by_model,
-    texts_at,
-    wanted_generations,
-    wanted_prompts,
-)
+from ravenry.io.generations import default_name, prompts_at, split_by_model, texts_at
 from ravenry.io.passages import Rows
+from ravenry.io.sources import Source, location_of
 from ravenry.novelty.analysis import analyse
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.fluency import Fluency
 from ravenry.novelty.method import checked_method
 from ravenry.novelty.passages import Passages
 from ravenry.novelty.result import NoveltyResult
-from ravenry.novelty.workflow.sources import Source, location_of, rows_of
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -41,7 +33,8 @@ def audit_novelty(
 ) -> NoveltyResult:
     """Score generated text against a corpus, in one pass for all models.
 
-    `corpus` is a DataFrame with a document per row, one or more locations, or the folder of an index.
+    `corpus` is a DataFrame with a document per row, one or more locations, or the folder of an index. A pandas frame,
+    or a list of strings or dicts, may stand for any DataFrame.
     `generations` is one model's text or a mapping from model names to texts; a DataFrame with a `model` column is
     split by it. `prompts` is for all models or, as a mapping, for each; without it, a `prompt` column of the
     generations is used. `settings` are the flags of `ravenry novelty`, such as `eos="<eos>"` or `max_n=10`.
@@ -59,11 +52,7 @@ def audit_novelty(
     inputs = []
     for name, texts in models.items():
         given = _prompts(session, prompts.get(name) if isinstance(prompts, Mapping) else prompts, options)
-        if (location := location_of(texts)) is not None:
-            inputs += texts_at(session, name, location, given, options, run)
-        else:
-            rows = rows_of(session, texts, "generations", wanted_generations(options), None)
-            inputs.append(paired(name, name, rows, given, options, run))
+        inputs += texts_at(session, name, texts, given, options, run)
     result = analyse(session, opened, Passages.tokenized(inputs, opened.tokenizer), options, run)
     if fluency:
         fluency.add_to(result, inputs)
@@ -71,11 +60,7 @@ def audit_novelty(
 
 
 def _prompts(session: Session, source: Source | None, options: NoveltyOptions) -> tuple[str, Rows] | None:
-    if source is None:
-        return None
-    if (location := location_of(source)) is not None:
-        return location, prompts_at(session, location, options)
-    return "prompts", rows_of(session, source, "prompts", wanted_prompts(options), None)
+    return None if source is None else (location_of(source) or "prompts", prompts_at(session, source, options))
 
 
 def _by_model(session: Session, generations: Source) -> dict[str, Source]:

@@ -5,14 +5,14 @@ from typing import Literal
 from pydantic import model_validator
 
 from ravenry.corpus.index.config import CorpusChoice, CorpusOptions
-from ravenry.io.config import FileFormat
+from ravenry.io.config import GenerationSettings
 from ravenry.models.config import ModelName
 from ravenry.runtime.config import JobConfig, Repeated, option
 
 Context = Literal["context", "prompt", "previous_generation"]
 
 
-class NoveltyOptions(CorpusOptions):
+class NoveltyOptions(GenerationSettings, CorpusOptions):
     """How to score. `audit_novelty` takes these as keyword arguments."""
 
     max_n: int | None = option(None, "Cap scores at N + 1. Default: no cap.", also=("max_ngram",), ge=1)
@@ -37,11 +37,6 @@ class NoveltyOptions(CorpusOptions):
     resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
     batch_tokens: int = option(
         8_000_000, "Passage tokens per pass over the corpus. Each takes about 100 bytes.", ge=1, le=400_000_000
-    )
-    generation_column: str | None = option(None, "The generations' text column. Default: detected.", metavar="NAME")
-    prompt_column: str | None = option(None, "The prompts' text column. Default: detected.", metavar="NAME")
-    passage_format: FileFormat | None = option(
-        None, "The format of prompts and generations, if their names do not say."
     )
 
 

@@ -21,7 +21,7 @@ from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Corpus, Longs
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.passages import Passages
-from ravenry.novelty.scores import SUPERCOPY, run_ends
+from ravenry.novelty.scores import SUPERCOPY, context_scores, run_ends
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 
@@ -40,6 +40,8 @@ class Span(NamedTuple):
     length: int
     count: int | None  # type: ignore[assignment]
     sources: list[Source]
+    from_prompt: bool = False
+    """Whether all of it is also in its passage's prompt."""
 
 
 @dataclass
@@ -108,11 +110,23 @@ def _runs(passages: Passages, lengths: Ints, base: int, least: int) -> tuple[Lon
     return rows[ends], positions[ends], cut[ends]
 
 
+def with_prompts_marked(passages: Passages, spans: list[Span]) -> list[Span]:
+    """The spans, with `from_prompt` set on those that only repeat their prompt."""
+    if not spans or not passages.prompt_lengths.any():
+        return spans
+    scores = context_scores(passages, "prompt")
+    return [
+        span._replace(from_prompt=True) if scores[span.start + span.length - 1] > span.length else span
+        for span in spans
+    ]
+
+
 def longest_spans(passages: Passages, spans: list[Span], rows: slice) -> list[Span]:
-    """A model's longest spans, leaving out those that repeat or mostly overlap a longer one."""
+    """A model's longest spans, leaving out those that repeat or mostly overlap a longer one. The prompts' come last."""
     chosen: list[Span] = []
     texts = set()
-    for span in sorted((span for span in spans if rows.start <= span.row < rows.stop), key=lambda span: -span.length):
+    own = (span for span in spans if rows.start <= span.row < rows.stop)
+    for span in sorted(own, key=lambda span: (span.from_prompt, -span.length)):
         stop = span.start + span.length
         if any(2 * (min(stop, s.start + s.length) - max(span.start, s.start)) > span.length for s in chosen):
             continue

@@ -23,8 +23,7 @@ class Fluency:
 
     def add_to(self, result: NoveltyResult, texts: Sequence[Texts], folder: str | None = None) -> None:
         """Measure each model's texts. Scores are kept in `folder`, so that a rerun need not compute them again."""
-        paired = {one.name: (one.prompts, one.generations) for one in texts}
         with locked_store(result.session, folder) as store:
             model = Model(self._backend, result.session, result.run, store)
-            for name, figures in measure_perplexity(model, paired, self._options, result.run).summary.items():
+            for name, figures in measure_perplexity(model, texts, self._options, result.run).summary.items():
                 result.summary[name]["perplexity"] = {"model": self._name, **figures}

@@ -22,10 +22,10 @@ from ravenry.novelty.raven_files import read_pointwise
 from ravenry.novelty.result import NoveltyResult
 from ravenry.report import charts
 from ravenry.report.lists import some
+from ravenry.runtime.paths import local_path
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import local_path
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -45,7 +45,7 @@ def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> Nov
         fluency = Fluency(options.perplexity, options, next(filter(None, tokens), None))
     given, texts = None, []
     if config.pointwise:
-        passages, given = read_pointwise(session, config.pointwise, run)
+        passages, given = read_pointwise(session, config.pointwise, config.encoding_of_passages, run)
     else:
         assert corpus is not None
         texts = read_texts(session, config.generations, config.prompts, options, run)

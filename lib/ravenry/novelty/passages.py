@@ -23,6 +23,12 @@ class Model(NamedTuple):
     file_name: str
     rows: slice
     """Its passages among those of all models."""
+    ids: Sequence[str | None]
+    """The user's own id of each of them."""
+
+    def label(self, passage: int) -> str:
+        """What to call a passage in a report."""
+        return f"Passage {passage}" + (f" (id {self.ids[passage]})" if self.ids[passage] else "")
 
 
 @dataclass
@@ -32,23 +38,28 @@ class Passages:
     sequences: Sequences
     prompt_lengths: Longs
     models: list[Model]
+    tokenizer: Tokenizer
 
     @classmethod
     def tokenized(cls, inputs: Sequence[Texts], tokenizer: Tokenizer) -> Passages:
         texts = [
             text for model in inputs for pair in zip(model.prompts, model.generations, strict=True) for text in pair
         ]
-        return cls.paired(Sequences.of_texts(texts, tokenizer), [(m.name, m.file_name, len(m.prompts)) for m in inputs])
+        models = [(model.name, model.file_name, model.ids) for model in inputs]
+        return cls.paired(Sequences.of_texts(texts, tokenizer), models, tokenizer)
 
     @classmethod
-    def paired(cls, halves: Sequences, models: Sequence[tuple[str, str, int]]) -> Passages:
-        """From alternating prompts and generations, and each model's name, file name and number of passages."""
-        stops = np.cumsum([count for _, _, count in models]).tolist()
+    def paired(
+        cls, halves: Sequences, models: Sequence[tuple[str, str, Sequence[str | None]]], tokenizer: Tokenizer
+    ) -> Passages:
+        """From alternating prompts and generations, and each model's name, file name and ids of passages."""
+        stops = np.cumsum([len(ids) for _, _, ids in models]).tolist()
         listed = [
-            Model(name, file, slice(stop - count, stop))
-            for (name, file, count), stop in zip(models, stops, strict=True)
+            Model(name, file, slice(stop - len(ids), stop), ids)
+            for (name, file, ids), stop in zip(models, stops, strict=True)
         ]
-        return cls(Sequences(halves.ids, halves.stops[1::2].copy(), halves.words), halves.sizes[::2].copy(), listed)
+        sequences = Sequences(halves.ids, halves.stops[1::2].copy(), halves.words, halves.line_stops)
+        return cls(sequences, halves.sizes[::2].copy(), listed, tokenizer)
 
     @cached_property
     def generation_starts(self) -> Longs:
@@ -59,7 +70,7 @@ class Passages:
         bounds = list(zip(self.sequences.starts, self.generation_starts, self.sequences.stops, strict=True))
         prompts = [self.sequences.text(start, middle) for start, middle, _ in bounds]
         generations = [self.sequences.text(middle, stop) for _, middle, stop in bounds]
-        return [Texts(name, file, prompts[rows], generations[rows]) for name, file, rows in self.models]
+        return [Texts(name, file, prompts[rows], generations[rows], list(ids)) for name, file, rows, ids in self.models]
 
     def token_range(self, model: Model) -> slice:
         return slice(int(self.sequences.starts[model.rows.start]), int(self.sequences.stops[model.rows.stop - 1]))

@@ -13,8 +13,10 @@ import pyarrow.compute as pc
 
 from ravenry.corpus.automaton import Ints
 from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.io.columns import Wanted
-from ravenry.io.files import COMPRESSIONS
+from ravenry.io.config import Encoding
+from ravenry.io.names import COMPRESSIONS
 from ravenry.io.passages import file_stem, read_rows, split_name
 from ravenry.novelty.config import Context
 from ravenry.novelty.passages import Model, Passages
@@ -116,12 +118,14 @@ class _Scored(NamedTuple):
     scores: list[int]
 
 
-def read_pointwise(session: Session, items: Sequence[str], run: Run) -> tuple[Passages, dict[str, Ints]]:
+def read_pointwise(
+    session: Session, items: Sequence[str], encoding: Encoding, run: Run
+) -> tuple[Passages, dict[str, Ints]]:
     """Passages and scores from pointwise files. A file's name tells its source and, by default, its model."""
     models: dict[str, dict[str, _Scored]] = {}
     for name, location in map(split_name, items):
         file_name, source = _named(location)
-        texts = read_rows(session, location, "pointwise file", Wanted(), "text")
+        texts = read_rows(session, location, "pointwise file", Wanted(), "text", encoding=encoding)
         if not texts.texts:
             raise InputError(f"The pointwise file {location} is empty.")
         run.inputs.setdefault("pointwise", {})[location] = texts.fingerprint()
@@ -139,7 +143,9 @@ def read_pointwise(session: Session, items: Sequence[str], run: Run) -> tuple[Pa
     firsts = {name: next(iter(files.values())) for name, files in models.items()}
     halves = Sequences.of_tokens([half for scored in firsts.values() for half in scored.halves])
     passages = Passages.paired(
-        halves, [(name, first.file_name, len(first.halves) // 2) for name, first in firsts.items()]
+        halves,
+        [(name, first.file_name, [None] * (len(first.halves) // 2)) for name, first in firsts.items()],
+        Tokenizer(),
     )
     sources = next(iter(kinds.values()))
     return passages, {s: np.array([n for files in models.values() for n in files[s].scores], np.int32) for s in sources}

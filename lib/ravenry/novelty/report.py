@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ravenry.corpus.excerpts import Excerpt
+from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.novelty.evidence import EXCERPT_CONTEXT, Span
 from ravenry.novelty.passages import SOURCES, Model, Passages
 from ravenry.novelty.scores import covering_lengths
 from ravenry.novelty.statistics import BIN, TRUNCATION
 from ravenry.report.charts import Axis, Line, line_chart
 from ravenry.report.page import render_page
-from ravenry.runtime.storage import common_folder
+from ravenry.runtime.paths import common_folder
 
 if TYPE_CHECKING:
     from ravenry.novelty.result import NoveltyResult
@@ -92,6 +93,7 @@ def render(result: NoveltyResult, charts: dict[str, str]) -> str:
         shades=SHADES,
         folder=folder,
         chart_n=_CHART_N,
+        space="" if passages.tokenizer.definition else " ",  # decoded subwords bring their own
     )
 
 
@@ -99,23 +101,23 @@ def _copy(passages: Passages, model: Model, span: Span, excerpt: Excerpt | None)
     sequences, stop = passages.sequences, span.start + span.length
     first, last = int(sequences.starts[span.row]), int(sequences.stops[span.row])
     own = Excerpt(
-        sequences.tokens(max(first, span.start - EXCERPT_CONTEXT), span.start),
-        sequences.tokens(span.start, stop),
-        sequences.tokens(stop, min(last, stop + EXCERPT_CONTEXT)),
+        sequences.tokens_to_show(max(first, span.start - EXCERPT_CONTEXT), span.start),
+        sequences.tokens_to_show(span.start, stop),
+        sequences.tokens_to_show(stop, min(last, stop + EXCERPT_CONTEXT)),
     )
     return {
         "span": span,
-        "passage": span.row - model.rows.start,
+        "passage": model.label(span.row - model.rows.start),
         "start": span.start - int(passages.generation_starts[span.row]),
-        "generated": _shortened(own),
-        "source": excerpt and _shortened(excerpt),
+        "generated": _shortened(own, passages.tokenizer),
+        "source": excerpt and _shortened(excerpt, passages.tokenizer),
     }
 
 
-def _shortened(excerpt: Excerpt) -> dict[str, Any]:
+def _shortened(excerpt: Excerpt, tokenizer: Tokenizer) -> dict[str, Any]:
     left_out = max(len(excerpt.match) - _COPY_TOKENS, 0)
     head, tail = excerpt.match[: _COPY_TOKENS // 2], excerpt.match[_COPY_TOKENS // 2 + left_out :]
-    texts = map(" ".join, (excerpt.before, head, tail, excerpt.after))
+    texts = map(tokenizer.shown, (excerpt.before, head, tail, excerpt.after))
     return {**dict(zip(("before", "head", "tail", "after"), texts, strict=True)), "left_out": left_out}
 
 
@@ -129,27 +131,27 @@ def _shaded_passages(passages: Passages, model: Model, scores: Any) -> list[dict
     if len(ranked) >= _PASSAGES_SHOWN:
         typical = ranked[len(ranked) // 2]
         chosen |= {ranked[_PASSAGES_SHOWN - 1]: ""} if typical in chosen else {typical: "the median passage"}
-    shown = []
+    shown, as_text = [], passages.tokenizer.shown
     for row, note in chosen.items():
         lengths = covering[generated.bounds[row] : generated.bounds[row + 1]]
         first = min(max(int(lengths.argmax()) - _PASSAGE_TOKENS // 8, 0), max(len(lengths) - _PASSAGE_TOKENS, 0))
         window = lengths[first : first + _PASSAGE_TOKENS].tolist()
         start = int(passages.generation_starts[model.rows.start + row])
         prompt = 0 if first else int(passages.prompt_lengths[model.rows.start + row])
-        tokens = zip(passages.sequences.tokens(start + first, start + first + len(window)), window, strict=True)
+        tokens = zip(passages.sequences.tokens_to_show(start + first, start + first + len(window)), window, strict=True)
         runs = groupby(tokens, key=lambda token: token[1] if token[1] >= SHADES[0] else 0)
         shown.append(
             {
-                "number": row,
+                "label": model.label(row),
                 "note": note,
                 "tokens": len(lengths),
                 "longest": int(lengths.max()),
                 "share": float(np.mean(lengths >= SHADES[0])),
-                "prompt": passages.sequences.text(start - min(prompt, _PROMPT_TOKENS), start),
+                "prompt": as_text(passages.sequences.tokens_to_show(start - min(prompt, _PROMPT_TOKENS), start)),
                 "cut_before": first > 0 or prompt > _PROMPT_TOKENS,
                 "cut_after": first + len(window) < len(lengths),
                 "runs": [
-                    (length, sum(length >= shade for shade in SHADES), " ".join(word for word, _ in run))
+                    (length, sum(length >= shade for shade in SHADES), as_text([word for word, _ in run]))
                     for length, run in runs
                 ],
             }

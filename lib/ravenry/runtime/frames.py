@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import os
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ravenry.runtime.errors import InputError, from_executors
+from ravenry.runtime.errors import from_executors
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -39,17 +37,6 @@ def as_frame(spark: SparkSession, table: pa.Table) -> DataFrame:
 def collected(frame: DataFrame) -> pa.Table:
     with from_executors():
         return for_spark(frame.toArrow())
-
-
-def locations_or_frame(given: Any, what: str) -> list[str] | DataFrame:
-    """An argument of a function: a DataFrame as it is, or one or more paths as a list."""
-    if hasattr(type(given), "sparkSession"):
-        return given
-    paths = given if isinstance(given, Sequence) and not isinstance(given, str) else [given]
-    if not paths or not all(isinstance(path, str | os.PathLike) for path in paths):
-        kind = "an empty list" if not paths else type(given).__name__
-        raise InputError(f"The {what} must be a Spark DataFrame, a path or a list of paths, not {kind}.")
-    return [os.fspath(path) for path in paths]
 
 
 def spark_schema(schema: pa.Schema) -> StructType:

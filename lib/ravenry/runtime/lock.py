@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.paths import is_remote, local_path
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import RemoteStore, is_remote, local_path
+from ravenry.runtime.storage import RemoteStore
 from ravenry.runtime.swap import PREFIX
 
 FORMAT = 1
@@ -20,7 +21,7 @@ LEASE_SECONDS = 60
 
 def run_lock(session: Session, folder: str) -> AbstractContextManager[None]:
     """Hold `folder` for the length of a block, or refuse at once if another run holds it."""
-    return _lease(RemoteStore(session.get(), folder), folder) if is_remote(folder) else _file_lock(local_path(folder))
+    return _lease(RemoteStore(session, folder), folder) if is_remote(folder) else _file_lock(local_path(folder))
 
 
 @contextmanager

@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 FORMAT = 1
+HALF_CHARACTERS = "half_characters_replaced"
+"""The one count of the reader's that is of text it mended, not of text it left out."""
 _SECRET = re.compile(r"secret|password|token|key|credential|sas", re.IGNORECASE)
 _log = logging.getLogger("ravenry")
 
@@ -73,10 +75,17 @@ class Run:
 
     def skip(self, counts: Mapping[str, int], what: str, consequence: str) -> None:
         """Count input that was left out, by kind, and warn about it."""
-        if counts:
-            self.skipped.update(counts)
-            listed = ", ".join(f"{kind.replace('_', ' ')}: {count:,}" for kind, count in sorted(counts.items()))
+        self.mended(counts.get(HALF_CHARACTERS, 0))
+        if left_out := sorted(item for item in counts.items() if item[0] != HALF_CHARACTERS):
+            self.skipped.update(dict(left_out))
+            listed = ", ".join(f"{kind.replace('_', ' ')}: {count:,}" for kind, count in left_out)
             self.warn(f"{what} ({listed}). {consequence}")
+
+    def mended(self, half_characters: int) -> None:
+        """Count the halves of surrogate pairs that were replaced, and warn about them."""
+        if half_characters:
+            self.skipped[HALF_CHARACTERS] += half_characters
+            self.warn(f"Half characters, such as an emoji cut in two, were read as U+FFFD: {half_characters:,}.")
 
     def as_json(self) -> dict[str, Any]:
         versions = {"ravenry": ravenry.__version__, "python": platform.python_version(), "spark": self._spark_version}

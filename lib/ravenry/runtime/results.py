@@ -13,9 +13,10 @@ from typing import TYPE_CHECKING, Any
 from ravenry.runtime import swap
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, check_format
+from ravenry.runtime.paths import is_remote, local_path
 from ravenry.runtime.record import FORMAT, Run
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import LocalStore, RemoteStore, is_remote, local_path
+from ravenry.runtime.storage import LocalStore, RemoteStore
 from ravenry.runtime.tables import check_delta, write_table
 
 if TYPE_CHECKING:
@@ -29,7 +30,7 @@ _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
 
 def open_store(session: Session, location: str) -> LocalStore | RemoteStore:
     """File operations for `location`. Only a remote one needs Spark."""
-    return RemoteStore(session.get(), location) if is_remote(location) else LocalStore()
+    return RemoteStore(session, location) if is_remote(location) else LocalStore()
 
 
 def read_run(session: Session, folder: str) -> dict[str, Any] | None:
@@ -71,7 +72,7 @@ class Draft:
         """Write a UTF-8 file. `name` is relative to the folder."""
         path, pieces = self.claim(name), [text] if isinstance(text, str) else text
         if is_remote(path):
-            RemoteStore(self._session.get(), path).write(path, "".join(pieces).encode(errors="backslashreplace"))
+            RemoteStore(self._session, path).write(path, "".join(pieces).encode(errors="backslashreplace"))
             return
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:

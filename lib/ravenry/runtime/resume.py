@@ -13,9 +13,10 @@ from pathlib import Path
 from typing import Any
 
 from ravenry.runtime.lock import run_lock
+from ravenry.runtime.paths import is_remote, local_path
 from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import LocalStore, RemoteStore, is_remote, local_path
+from ravenry.runtime.storage import LocalStore, RemoteStore
 from ravenry.runtime.swap import PREFIX
 
 FORMAT = 1
@@ -76,7 +77,7 @@ class WorkStore:
             return
         path, data = f"{self._folder}/{_new_name()}", b"".join(_line(*item) for item in values.items())
         if is_remote(path):
-            RemoteStore(self._session.get(), path).write(path, data)
+            RemoteStore(self._session, path).write(path, data)
         else:
             os.makedirs(self._folder, exist_ok=True)
             Path(path).write_bytes(data)

@@ -15,8 +15,8 @@ from weakref import WeakKeyDictionary
 
 from ravenry.runtime.devices import task_slots
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.paths import is_remote, literal_path, local_path
 from ravenry.runtime.session import is_connect, local_cores
-from ravenry.runtime.storage import is_remote, literal_path, local_path
 from ravenry.runtime.swap import PREFIX
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ import pyarrow.parquet as pq
 
 from ravenry.runtime.errors import InputError, check_format, first_line
 from ravenry.runtime.frames import collected
+from ravenry.runtime.paths import is_remote, local_path
 from ravenry.runtime.results import open_store, read_run
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import is_remote, local_path
 from ravenry.runtime.tables import read_table
 
 TABLES_FORMAT = "tables_format"

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, first_line, from_executors
 from ravenry.runtime.frames import as_frame, quoted
+from ravenry.runtime.paths import is_remote, literal_path, local_path, spark_path
 from ravenry.runtime.session import Session, is_connect
 from ravenry.runtime.sharing import check_shared
-from ravenry.runtime.storage import RemoteStore, is_remote, literal_path, local_path, spark_path
+from ravenry.runtime.storage import RemoteStore
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -34,7 +35,7 @@ def write_table(session: Session, table: pa.Table | DataFrame, location: str, fo
     check_shared(spark, os.path.dirname(location))
     with from_executors():
         table.write.format(format).save(spark_path(location))
-    if is_remote(location) and is_connect(spark) and not RemoteStore(spark, location).exists(location):
+    if is_remote(location) and is_connect(spark) and not RemoteStore(session, location).exists(location):
         raise InputError(
             f"Spark wrote {location}, but this client does not find it there. Point AWS_ENDPOINT_URL at Spark's store."
         )
@@ -74,7 +75,12 @@ def check_delta(spark: SparkSession) -> None:
 def delta_version(spark: SparkSession, location: str) -> int:
     """The latest version of the Delta table in a folder."""
     read_table(spark, location, "delta")
-    return spark.sql(f"DESCRIBE HISTORY {delta_name(location)} LIMIT 1").collect()[0]["version"]
+    return latest_version(spark, delta_name(location))
+
+
+def latest_version(spark: SparkSession, name: str) -> int:
+    """The latest version of a Delta table, by its name in SQL."""
+    return spark.sql(f"DESCRIBE HISTORY {name} LIMIT 1").collect()[0]["version"]
 
 
 def delta_name(location: str) -> str:

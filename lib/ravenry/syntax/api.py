@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from ravenry.corpus.index.api import CorpusSource, Path
+from ravenry.io.sources import locations_or_frame
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.frames import locations_or_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.syntax.analysis import analyse
@@ -30,7 +30,7 @@ def parse_text(spark: SparkSession | None, corpus: CorpusSource | None, out: Pat
     `ravenry parse`.
     """
     options = load_settings(ParseOptions, {**settings, "out": out})
-    return write_parses(spark, [] if corpus is None else locations_or_frame(corpus, "corpus"), options)
+    return write_parses(spark, [] if corpus is None else locations_or_frame(corpus, "corpus", Session(spark)), options)
 
 
 def audit_syntax(
@@ -50,7 +50,7 @@ def audit_syntax(
         raise InputError("There are no generations.")
 
     def opened(given: CorpusSource, side: str) -> Source:
-        return Source.open(session, locations_or_frame(given, side), side)
+        return Source.open(session, locations_or_frame(given, side, session), side)
 
     models = [(name, opened(given, GENERATIONS)) for name, given in named]
     return analyse(session, opened(training, TRAINING), models, options, Run("syntax", options))

@@ -18,9 +18,9 @@ from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Feed, Part
 from ravenry.io.blocks import Faults
 from ravenry.io.listing import Listing
+from ravenry.runtime.paths import is_remote
 from ravenry.runtime.session import Session
 from ravenry.runtime.shipping import Shipped, ship
-from ravenry.runtime.storage import is_remote
 from ravenry.syntax.census import Census
 from ravenry.syntax.config import Scheme, SyntaxOptions
 from ravenry.syntax.formats.reading import BY_LINES, file_sentences, is_conllu, numbered_lines, table_sentences

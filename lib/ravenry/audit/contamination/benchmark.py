@@ -7,29 +7,35 @@ import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import compress, pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from ravenry.audit.config import ContaminationOptions
 from ravenry.io import files
-from ravenry.io.arrow_records import open_parquet
+from ravenry.io.arrow_records import open_arrow, open_parquet
 from ravenry.io.blocks import BadInput, Faults, Records
-from ravenry.io.columns import ID_NAMES, Wanted, plain
+from ravenry.io.columns import Wanted, plain
+from ravenry.io.config import UTF8
 from ravenry.io.delimited import column_names
 from ravenry.io.frames import open_table
+from ravenry.io.in_memory import arrow_table, is_spark_frame
 from ravenry.io.json_records import json_values, spans_lines
 from ravenry.io.listing import list_inputs
+from ravenry.io.names import suffixes
+from ravenry.io.passages import ROW_ID_NAMES
+from ravenry.io.row_text import mended
+from ravenry.io.signatures import binary_format, refuse_pointer
+from ravenry.io.splits import SplitChoice
 from ravenry.io.streams import Damaged
 from ravenry.io.whole_files import read_bytes, text_of
+from ravenry.io.workbook import csv_rows
 from ravenry.runtime.errors import InputError, first_line
 from ravenry.runtime.frames import collected
+from ravenry.runtime.paths import common_folder
+from ravenry.runtime.record import HALF_CHARACTERS, Run
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import common_folder
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
 
 USUAL_COLUMNS = (
     *("text", "question", "prompt", "input", "instruction", "query", "problem", "goal", "context", "ctx", "passage"),
@@ -55,35 +61,58 @@ class BenchmarkFile(NamedTuple):
     """The file with only the items that are marked."""
 
 
-def read_benchmark(session: Session, source: str | DataFrame, options: ContaminationOptions) -> list[BenchmarkFile]:
-    """Each file or table at a location, or a DataFrame."""
+def read_benchmark(session: Session, source: Any, options: ContaminationOptions, run: Run) -> list[BenchmarkFile]:
+    """Each file or table at a location, or a DataFrame, or rows in memory."""
     if not isinstance(source, str):
-        return [_table("DataFrame", "benchmark.parquet", collected(source), options)]
-    listing = list_inputs(session, [source], "benchmark")
-    base = len(common_folder([*(file.path for file in listing.files), *(table.name for table in listing.tables)]))
-    read = [_file(session, file.path, file.path[base:].lstrip("/"), options) for file in listing.files]
-    for table in listing.tables:
-        name = f"{table.name[base:].strip('/')}.parquet"
-        read.append(_table(table.name, name, collected(open_table(session.get(), table)), options))
-    if not any(file.items for file in read):
-        raise InputError(f"The benchmark {source} has no items.")
+        read = [_table("DataFrame", "benchmark.parquet", _in_memory(source), options)]
+    else:
+        splits = SplitChoice(options.benchmark_split, "--benchmark-split", held_out=True)
+        listing = list_inputs(session, [source], "benchmark", splits)
+        listing.tell(run, "benchmark")
+        base = len(common_folder([*(file.path for file in listing.files), *(table.name for table in listing.tables)]))
+        read = [_file(session, file.path, file.path[base:].lstrip("/"), options) for file in listing.files]
+        for table in listing.tables:
+            name = f"{table.name[base:].strip('/')}.parquet"
+            read.append(_table(table.name, name, collected(open_table(session.get(), table)), options))
+        if not any(file.items for file in read):
+            raise InputError(f"The benchmark {source} has no items.")
+    faults = Faults()
+    for file in read:
+        file.items[:] = [Item(id and mended(id, faults), line, mended(text, faults)) for id, line, text in file.items]
+    run.mended(faults.counts[HALF_CHARACTERS])
     return read
 
 
+def _in_memory(source: Any) -> pa.Table:
+    if is_spark_frame(source):
+        return collected(source)
+    texts = isinstance(source, list | tuple) and all(isinstance(text, str) for text in source)
+    return arrow_table([{"text": text} for text in source] if texts else source, "benchmark")
+
+
 def _file(session: Session, path: str, name: str, options: ContaminationOptions) -> BenchmarkFile:
-    data, (format, compression) = read_bytes(session, path), files.suffixes(path)
-    format, name = options.benchmark_format or format, os.path.splitext(name)[0] if compression else name
+    data, (format, compression) = read_bytes(session, path), suffixes(path)
+    format = binary_format(data[:16]) or options.benchmark_format or format
+    name, encoding = os.path.splitext(name)[0] if compression else name, options.encoding_of_passages
     try:
-        if format == "parquet" or data.startswith(b"PAR1\x15"):
+        refuse_pointer(data)
+        if format == "parquet":
             return _table(path, name, open_parquet(io.BytesIO(data)).read(), options)
-        text = text_of(path, data)
-        if format is None:
-            files.probe(path, io.BytesIO(data), files.Reading(Wanted(), None, _FORMAT_FLAG))
+        if format == "arrow":
+            return _table(
+                path, f"{os.path.splitext(name)[0]}.parquet", open_arrow(io.BytesIO(data)).read_all(), options
+            )
+        if format == "xlsx":
+            data, encoding = b"".join(csv_rows(io.BytesIO(data), _sought(options))), UTF8
+            format, name = "csv", f"{os.path.splitext(name)[0]}.csv"
+        text = text_of(path, data, encoding)
+        if options.benchmark_format is None and format in (None, "text"):
+            files.probe(path, io.BytesIO(data), files.Reading(Wanted(), None, _FORMAT_FLAG, encoding=encoding))
         if format == "jsonl":
             return _json(path, name, text, options)
         lines = text.encode().splitlines(keepends=True)
         if format in ("csv", "tsv") and text.strip():
-            columns, items = _delimited(path, data, lines, format, options)
+            columns, items = _delimited(path, text.encode(), lines, format, options)
         elif options.column and text.strip():
             raise BadInput(
                 "it is plain text, which has no columns", remedy=f"Leave out --column, or give {_FORMAT_FLAG}."
@@ -105,13 +134,16 @@ def _lines_of(lines: Sequence[bytes], items: Sequence[Item], kept: Sequence[bool
     return b"".join(line for start, stop in ranges for line in lines[start:stop])
 
 
+def _sought(options: ContaminationOptions) -> Wanted:
+    return Wanted(usual=([plain(name) for name in options.column] or USUAL_COLUMNS,))
+
+
 def _delimited(
     path: str, data: bytes, lines: list[bytes], format: str, options: ContaminationOptions
 ) -> tuple[list[str], list[Item]]:
-    sought = Wanted(usual=([plain(name) for name in options.column] or USUAL_COLUMNS,))
-    header = column_names([line.decode() for line in lines[:_HEADER_LINES]], format == "tsv", sought)
+    header = column_names([line.decode() for line in lines[:_HEADER_LINES]], format == "tsv", _sought(options))
     first, *others = columns = _chosen(header, [], options)
-    reading = files.Reading(Wanted(first, extras=tuple(others)), format, passages=True)
+    reading = files.Reading(Wanted(first, extras=tuple(others), usual_ids=ROW_ID_NAMES), format, passages=True)
     items: list[Item] = []
     for block in files.read(path, io.BytesIO(data), reading, Faults()):
         assert isinstance(block, Records) and block.ids is not None and block.lines is not None
@@ -165,7 +197,7 @@ def _items(
     rows = [{plain(name): value for name, value in row.items()} for row in rows]
     strings = [name for name in names if any(isinstance(row.get(plain(name)), str) for row in rows)]
     columns = _chosen(names, strings, options)
-    keys, id_key = [plain(name) for name in columns], next((key for key in ID_NAMES if key in rows[0]), "")
+    keys, id_key = [plain(name) for name in columns], next((key for key in ROW_ID_NAMES if key in rows[0]), "")
     items = []
     for number, (row, line) in enumerate(zip(rows, lines, strict=True)):
         if not (texts := [text for key in keys for text in _strings(row.get(key))]):
@@ -182,7 +214,7 @@ def _chosen(names: Sequence[str], strings: Sequence[str], options: Contamination
         raise BadInput(f"there is no column {missing[0]!r}", remedy=found)
     asked = [known[plain(name)] for name in dict.fromkeys(options.column)]
     usual = [name for key, name in known.items() if key in USUAL_COLUMNS]
-    only = [name for name in strings if plain(name) not in ID_NAMES]
+    only = [name for name in strings if plain(name) not in ROW_ID_NAMES]
     if not (asked or usual or len(only) == 1):
         remedy = f"{found} Name them with --column. For a file with no header, give {_FORMAT_FLAG} text."
         raise BadInput("cannot tell which columns hold the text", remedy=remedy)

@@ -22,6 +22,7 @@ from ravenry.corpus.inquiry import Answers, Questions, inquire
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Corpus
 from ravenry.io.passages import Rows, file_stem, split_name
+from ravenry.io.sources import Source
 from ravenry.report.numbers import counted
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
@@ -30,9 +31,11 @@ from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import SparkSession
 
 _JOB = "contamination"
+_FEWEST_DOUBTED_ITEMS, _FEWEST_DOUBTED_TOKENS = 3, 30
+_SMALL_CORPUS_TOKENS = 10_000
 
 
 def run_contamination(config: ContaminationConfig, spark: SparkSession | None = None) -> ContaminationResult:
@@ -46,7 +49,7 @@ def run_contamination(config: ContaminationConfig, spark: SparkSession | None = 
 
 
 def find_contamination(
-    spark: SparkSession | None, corpus: CorpusSource, benchmark: DataFrame | str | os.PathLike[str], **settings: Any
+    spark: SparkSession | None, corpus: CorpusSource, benchmark: Source, **settings: Any
 ) -> ContaminationResult:
     """Look up each item of a DataFrame or a location. `settings` are the flags of `ravenry contamination`."""
     options, session = load_settings(ContaminationOptions, settings), Session(spark, brief=True)
@@ -71,7 +74,7 @@ def _checked(
     session: Session, corpus: Corpus, sources: Mapping[str, Any], options: ContaminationOptions, run: Run
 ) -> ContaminationResult:
     with run.step("Reading the benchmark"):
-        benchmarks = {name: read_benchmark(session, source, options) for name, source in sources.items()}
+        benchmarks = {name: read_benchmark(session, source, options, run) for name, source in sources.items()}
         sequences = {name: _tokenized(name, files, corpus, run) for name, files in benchmarks.items()}
     run.inputs["corpus"] = corpus.fingerprint()
     tokens = {name: own.as_tuples() for name, own in sequences.items()}
@@ -86,10 +89,29 @@ def _checked(
         shown += heapq.nlargest(options.examples, (row for row in own if row[LOOK]), key=strength)
         if warning := mismatch(census, sequences[name].census(0, len(sequences[name].ids)), name):
             run.warn(warning)
+        if doubt := _doubt_about(name, own, census.tokens):
+            run.warn(doubt)
     add_excerpts(session, corpus, answers, shown, run)
     described = {"name": corpus.name, "tokens": census.tokens, "documents": census.documents}
     table = pa.Table.from_pylist(rows, SCHEMA)
     return ContaminationResult(session, run, options, benchmarks, table, described | corpus.tokenizer.describe())
+
+
+def _doubt_about(name: str, rows: Sequence[Row], corpus_tokens: int) -> str | None:
+    """A clean benchmark is an ordinary result, but not one whose every item is flagged or shares not even two words."""
+    flagged = sum(row["contaminated"] for row in rows)
+    if len(rows) >= _FEWEST_DOUBTED_ITEMS and flagged >= 0.9 * len(rows):
+        return (
+            f"{flagged:,} of the {len(rows):,} items of {name} are flagged. Check that the corpus does not include the "
+            "benchmark's own files, and that the matches are not an instruction that all items share."
+        )
+    expected = 2 if corpus_tokens >= _SMALL_CORPUS_TOKENS else 1
+    if sum(row["tokens"] for row in rows) >= _FEWEST_DOUBTED_TOKENS and max(row["longest"] for row in rows) < expected:
+        return (
+            f"No item of {name} shares {'two tokens in a row' if expected > 1 else 'even one token'} with the corpus. "
+            "That usually means the wrong column, encoding or tokenizer, so do not take the benchmark for clean."
+        )
+    return None
 
 
 def _tokenized(name: str, files: Sequence[BenchmarkFile], corpus: Corpus, run: Run) -> Sequences:

@@ -60,7 +60,7 @@ def write_evidence(
         answering = {audit: TRACERS[audit].ask(own, askings[audit]) for audit, own in items.items()}
     answers = inquire(session, corpus, questions, limits_of(options)._replace(window=options.window), run)
     rows = [
-        {"audit": audit, "item": f"{item['model']}/{item['id']}", **item, **columns}
+        {"audit": audit, "item": f"{item['model']}/{item['id']}", **item, "id": item.get("own_id"), **columns}
         for audit, own in items.items()
         for item, columns in zip(own, answering[audit](answers), strict=True)
     ]

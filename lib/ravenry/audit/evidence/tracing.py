@@ -19,9 +19,9 @@ from ravenry.runtime.session import Session
 
 SCHEMA = pa.schema(
     {
-        **dict.fromkeys(("audit", "item", "model", "group", "unit", "prompt", "text", "outcome"), pa.string()),
+        **dict.fromkeys(("audit", "item", "id", "model", "group", "unit", "prompt", "text", "outcome"), pa.string()),
         **OVERLAP_COLUMNS,
-        "prompt_count": pa.int64(),
+        **dict.fromkeys(("prompt_count", "from_prompt"), pa.int64()),
         **dict.fromkeys(("context", "subject"), pa.string()),
         "objects": pa.list_(pa.string()),
         "windows": pa.int64(),
@@ -73,7 +73,10 @@ def ask_overlaps(items: Sequence[Row], asking: Asking) -> Answering:
 
 class Tracer(NamedTuple):
     read: Callable[[Session, Sequence[str]], list[Row]]
-    """The items in some result folders. Each has `model`, `id` and `unit`, and some of the table's columns."""
+    """The items in some result folders. Each has `model`, `id` and `unit`, and some of the table's columns.
+
+    `id` is unique among a model's items. The table's column of that name has `own_id`, the id that the user gave.
+    """
     ask: Callable[[Sequence[Row], Asking], Answering]
     summarise: Callable[[pd.DataFrame, EvidenceOptions], dict[str, Any]]
     """One model's figures, from its rows of the table."""

@@ -13,8 +13,9 @@ from pydantic import BaseModel
 
 import ravenry
 from ravenry.audit.plan.step import Step
-from ravenry.io.listing import INDEX_FILE, list_inputs
+from ravenry.io.listing import list_inputs
 from ravenry.io.passages import split_name
+from ravenry.io.walk import INDEX_FILE
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.results import RUN_FILE, open_store, read_run
 from ravenry.runtime.resume import WorkStore, work_key

@@ -21,9 +21,9 @@ from ravenry.bias.study import Study
 from ravenry.io.passages import file_stem
 from ravenry.report.numbers import counted
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.paths import is_remote, local_path
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import is_remote, local_path
 
 _NAME = re.compile(r"out_seed_(\d{1,18})_predictions", re.IGNORECASE)
 _COMPARED_CHARACTERS = 60

@@ -18,10 +18,10 @@ from ravenry.io.files import suffixes
 from ravenry.io.listing import list_inputs
 from ravenry.io.passages import file_stem
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.paths import local_path
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import local_path
 
 END_OF_METADATA, CHAPTER = "###END METADATA###", "###CHAPTER###"
 _USABLE_ID = re.compile(r"(?!\.)[^/\\\x00-\x1f]+")

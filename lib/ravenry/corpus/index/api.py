@@ -13,17 +13,17 @@ from ravenry.corpus.index.count import SCHEMA, counted
 from ravenry.corpus.index.index_corpus import IndexCorpus, is_index, open_corpus
 from ravenry.corpus.index.job import write_index
 from ravenry.corpus.text_corpus import TextCorpus
+from ravenry.io.sources import InMemory, Path, locations_or_frame
 from ravenry.runtime.config import load_settings
-from ravenry.runtime.frames import as_frame, locations_or_frame
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
-Path = Union[str, "os.PathLike[str]"]
-CorpusSource = Union["DataFrame", Path, Sequence[Path]]
-"""A DataFrame with a document per row, one or more locations of text, or the folder of an index."""
+CorpusSource = Union["DataFrame", Path, Sequence[Path], InMemory]
+"""A DataFrame or a list with a document per row, one or more locations of text, or the folder of an index."""
 
 
 class IndexTables(NamedTuple):
@@ -34,7 +34,8 @@ class IndexTables(NamedTuple):
 def build_index(spark: SparkSession | None, corpus: CorpusSource, out: Path, **settings: Any) -> dict[str, Any]:
     """Tokenize a corpus into an index, and return its summary. `settings` are the flags of `ravenry index`."""
     options = load_settings(IndexOptions, {**settings, "out": out})
-    return write_index(Session(spark, options.spark_conf), locations_or_frame(corpus, "corpus"), options)
+    session = Session(spark, options.spark_conf, delta=options.format == "delta")
+    return write_index(session, locations_or_frame(corpus, "corpus", session), options)
 
 
 def read_index(spark: SparkSession | None, index: Path, as_of: int | None = None) -> IndexTables:
@@ -61,6 +62,6 @@ def count_phrases(
 
 
 def open_source(session: Session, corpus: CorpusSource, options: CorpusOptions, run: Run) -> TextCorpus | IndexCorpus:
-    source = locations_or_frame(corpus, "corpus")
+    source = locations_or_frame(corpus, "corpus", session)
     index = source[0] if isinstance(source, list) and len(source) == 1 and is_index(session, source[0]) else None
     return open_corpus(session, source, index, options, run)

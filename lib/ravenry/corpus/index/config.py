@@ -3,6 +3,7 @@
 from pydantic import model_validator
 
 from ravenry.corpus.config import ReadSettings, TokenizerSettings
+from ravenry.io.config import PassageEncoding
 from ravenry.runtime.config import JobConfig, Location, Repeated, SessionSettings, TableFormat, option
 
 MAX_NGRAMS = 32
@@ -51,7 +52,7 @@ class CountOptions(CorpusOptions):
     window: int = option(10, "Tokens of context on each side of a sample.", ge=0, le=100_000)
 
 
-class CountConfig(CountOptions, CorpusChoice, SessionSettings):
+class CountConfig(CountOptions, CorpusChoice, PassageEncoding, SessionSettings):
     """The whole `ravenry count` job."""
 
     phrases: list[str] = option([], "The phrases to count.", metavar="PHRASE")

@@ -18,6 +18,7 @@ from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Corpus
 from ravenry.io.columns import TEXT_NAMES, Wanted
 from ravenry.io.passages import read_rows
+from ravenry.io.sources import tell_counts
 from ravenry.report.page import render_page
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -40,14 +41,21 @@ def run_count(config: CountConfig, spark: SparkSession | None = None) -> list[di
     folder = ResultFolder(session, config.out, run.job, config.format, inputs) if config.out else None
     corpus = open_corpus(session, config.corpus, config.index, config, run)
     phrases = list(config.phrases)
+    ids: list[str | None] = [None] * len(phrases)
     if config.phrase_file:
-        rows = read_rows(session, config.phrase_file, "phrase file", _PHRASES, format_flag="a suffix such as")
+        encoding = config.encoding_of_passages
+        rows = read_rows(session, config.phrase_file, "phrase file", _PHRASES, None, "a suffix such as", encoding)
+        tell_counts(rows, config.phrase_file, run)
         run.inputs["phrases"] = {"location": config.phrase_file, **rows.fingerprint()}
-        phrases += filter(str.strip, rows.texts)
+        filled = [row for row, text in enumerate(rows.texts) if text.strip()]
+        phrases += [rows.texts[row] for row in filled]
+        ids += [rows.ids[row] if rows.ids else None for row in filled]
     counts = counted(session, corpus, phrases, config, run)
+    if any(ids):
+        counts = [{**item, "id": id} for item, id in zip(counts, ids, strict=True)]
     if folder:
         with folder.writing(run) as draft:
-            draft.write_table("counts", pa.Table.from_pylist(counts, SCHEMA))
+            draft.write_table("counts", pa.Table.from_pylist(counts, SCHEMA.append(pa.field("id", pa.string()))))
             draft.write_summary(
                 {corpus.name: {"phrases": len(counts), "found": sum(item["count"] > 0 for item in counts)}}
             )
@@ -86,10 +94,7 @@ def counted(
             "query": phrase,
             "count": item.count,
             "documents": item.documents,
-            "samples": [
-                source.as_json() | {side: " ".join(tokens) for side, tokens in next(excerpts)._asdict().items()}
-                for source in item.sources
-            ],
+            "samples": [source.as_json() | next(excerpts).shown(corpus.tokenizer) for source in item.sources],
         }
         for phrase, item in zip(phrases, found, strict=True)
     ]

@@ -20,12 +20,12 @@ from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Feed, Origin
 from ravenry.io.files import opened
-from ravenry.io.listing import INDEX_FILE
+from ravenry.io.walk import INDEX_FILE
 from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.paths import folder_path
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import folder_path
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession

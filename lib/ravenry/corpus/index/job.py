@@ -28,15 +28,15 @@ from ravenry.corpus.tasks import over_corpus
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import TokenBlock
-from ravenry.io.listing import INDEX_FILE
+from ravenry.io.walk import INDEX_FILE
 from ravenry.report.page import render_page
 from ravenry.runtime import swap
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.lock import run_lock
+from ravenry.runtime.paths import folder_path, is_remote
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import RUN_FILE, is_unused, open_store, summary_json, to_json
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import folder_path, is_remote
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -129,7 +129,7 @@ class _Build:
         created = datetime.now(timezone.utc).isoformat(timespec="seconds")
         extents = Extents(found.sizes)
         write_rows = partial(
-            shards.token_rows, extents=extents, following=found.following(extents), eos=corpus.tokenizer.eos
+            shards.token_rows, extents=extents, following=found.following(extents), tokenizer=corpus.tokenizer
         )
         steps = [(feed.frame, partial(_rows, feed.blocks, write_rows)) for feed in corpus.feeds(spark)]
         with self._changing() as committed:
@@ -137,6 +137,7 @@ class _Build:
                 Version(version=number, created=created, files=files, tables=names, skipped=skipped, census=Census())
             )
             self._write(committed, Produced(list(steps), shards.SPARK_SCHEMA), corpus.tokenizer)
+            corpus.check_unchanged(spark)
         return True
 
     def _write(self, committed: Manifest, rows: Produced, tokenizer: Tokenizer) -> None:

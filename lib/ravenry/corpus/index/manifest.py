@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from ravenry.corpus.census import Census
 from ravenry.corpus.config import TokenizerSettings
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.io.listing import INDEX_FILE
+from ravenry.io.walk import INDEX_FILE
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, check_format, first_line, require
 from ravenry.runtime.record import Run

@@ -17,8 +17,9 @@ import pyarrow.compute as pc
 
 from ravenry.corpus.index.config import MAX_NGRAMS
 from ravenry.corpus.places import Extents
+from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Part, TokenBlock
-from ravenry.corpus.vocabulary import spans_of, strings_of
+from ravenry.corpus.vocabulary import spans_of
 
 LOOKAHEAD = MAX_NGRAMS - 1
 _FIELDS = {
@@ -39,15 +40,15 @@ _BLOCK_TOKENS = 1 << 19
 
 
 def token_rows(
-    blocks: Iterable[TokenBlock], extents: Extents, following: dict[Part, list[str]], eos: str | None
+    blocks: Iterable[TokenBlock], extents: Extents, following: dict[Part, list[str]], tokenizer: Tokenizer
 ) -> Iterator[pa.RecordBatch]:
     """Rows with positions counted from the start of each file. `following` has the tokens after each split."""
     for part, own in groupby(blocks, key=lambda block: block.part):
         waiting: deque[dict[str, Any]] = deque()  # pieces that do not yet know all their next tokens
         for block in own:
-            tokens = strings_of(block.spans, eos)
+            tokens = block.every_string(tokenizer.eos)
             if block.rows is not None:
-                yield _records(block, tokens, extents)
+                yield _records(block, tokens, extents, tokenizer.hides_line_ends)
             elif len(block) or len(block.line_stops):
                 yield from _completed(waiting, tokens[:LOOKAHEAD].to_pylist())
                 waiting.append(_piece(block, tokens, extents))
@@ -55,7 +56,7 @@ def token_rows(
         yield from map(_batch, waiting)
 
 
-def _records(block: TokenBlock, tokens: pa.Array, extents: Extents) -> pa.RecordBatch:
+def _records(block: TokenBlock, tokens: pa.Array, extents: Extents, keep_line_ends: bool) -> pa.RecordBatch:
     assert block.rows is not None
     before, count = extents.before(block.part), len(block.rows)
     rows = pa.array(block.rows + before.rows)
@@ -65,10 +66,19 @@ def _records(block: TokenBlock, tokens: pa.Array, extents: Extents) -> pa.Record
         "line": None if block.lines is None else pa.array(block.lines + before.lines + 1),
         "token_offset": pa.repeat(0, count),
         "tokens": pa.ListArray.from_arrays(np.append(0, block.stops).astype(np.int32), tokens),
+        "line_ends": _line_ends(block) if keep_line_ends else None,
         "row": rows,
         "from_table": pa.repeat(block.part.is_table, count),
     }
     return _batch(columns)
+
+
+def _line_ends(block: TokenBlock) -> pa.Array:
+    """For each record, the number of its tokens up to each of its line ends."""
+    ends = np.unique(block.line_stops[block.line_stops > 0])
+    records, offsets = block.locate(ends - 1)
+    bounds = np.searchsorted(records, np.arange(len(block.stops) + 1))
+    return pa.ListArray.from_arrays(bounds.astype(np.int32), (offsets + 1).astype(np.int32))
 
 
 def _piece(block: TokenBlock, tokens: pa.Array, extents: Extents) -> dict[str, Any]:
@@ -122,6 +132,9 @@ def token_blocks(batch: pa.RecordBatch, unit: int) -> Iterator[TokenBlock]:
             block.part = Part(file, 0, False, unit, batch["from_table"][first].as_py())
             block.stops, block.rows = bounds[first + 1 : stop + 1] - start, rows[first:stop]
             block.ids, block.lines = batch["document"][first:stop], lines[first:stop] - 1
+            if len(ends := pc.list_flatten(own := batch["line_ends"][first:stop])):
+                counts = pc.list_value_length(own).fill_null(0).to_numpy()
+                block.line_stops = ends.to_numpy() + np.repeat(bounds[first:stop] - start, counts)
         else:
             # Every piece has a token or a line end, so this sum orders a file's pieces, and is 0 for the first.
             order = batch["token_offset"][first].as_py() + int(lines[first]) - 1

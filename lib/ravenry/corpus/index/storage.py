@@ -17,8 +17,8 @@ from ravenry.corpus.index.manifest import Manifest, Store, Version
 from ravenry.corpus.index.writing import Layout, Produced
 from ravenry.report.numbers import counted
 from ravenry.runtime.errors import InputError, from_executors
+from ravenry.runtime.paths import is_remote, literal_path, local_path, spark_path
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import is_remote, literal_path, local_path, spark_path
 from ravenry.runtime.swap import PREFIX
 from ravenry.runtime.tables import check_delta, delta_name, delta_version, read_table
 

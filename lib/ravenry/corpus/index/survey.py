@@ -21,7 +21,10 @@ from ravenry.corpus.tokens import Part, TokenBlock
 from ravenry.io.files import opened
 from ravenry.io.listing import File
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.storage import is_remote
+from ravenry.runtime.filesystems.access import file_system, is_on_hub
+from ravenry.runtime.filesystems.base import FileSystem
+from ravenry.runtime.paths import is_remote, store_of
+from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -38,7 +41,7 @@ def new_files(spark: SparkSession, files: list[File], indexed: list[IndexedFile]
         for file in files
         if file.path not in by_path or (by_path[file.path].size, by_path[file.path].modified) != file[1:]
     ]
-    digests = _digests(spark, [file for file in unsure if not is_remote(file.path)])
+    digests = _digests(spark, [file for file in unsure if not is_remote(file.path) or is_on_hub(file.path)])
     new = []
     for file in unsure:
         digest = digests.get(file.path)
@@ -59,7 +62,8 @@ def _digests(spark: SparkSession, files: list[File]) -> dict[str, str]:
         for file in files
         for start in range(0, file.size, _DIGEST_BYTES)
     ]
-    feeds = [unit_feed(spark, ranges, [size for _, _, size in ranges], _digest)] if ranges else []
+    stores = {store: file_system(Session(spark), store) for store in {store_of(file.path) for file in files}}
+    feeds = [unit_feed(spark, ranges, [size for _, _, size in ranges], partial(_digest, stores))] if ranges else []
     hashed, _ = over_feeds(spark, feeds, list, lambda lists: list(chain.from_iterable(lists)))
     digests = {file.path: hashlib.sha256() for file in files}
     for path, _, digest in sorted(hashed):
@@ -67,9 +71,11 @@ def _digests(spark: SparkSession, files: list[File]) -> dict[str, str]:
     return {path: digest.hexdigest() for path, digest in digests.items()}
 
 
-def _digest(piece: tuple[str, int, int], _: Counter[str]) -> Iterator[tuple[str, int, bytes]]:
+def _digest(
+    stores: dict[str, FileSystem], piece: tuple[str, int, int], _: Counter[str]
+) -> Iterator[tuple[str, int, bytes]]:
     path, start, size = piece
-    with opened(path) as file:
+    with opened(path, stores[store_of(path)]) as file:
         file.seek(start)
         yield path, start, hashlib.sha256(file.read(size)).digest()
 
@@ -94,7 +100,7 @@ class Survey:
 
 def survey(spark: SparkSession, corpus: TextCorpus) -> tuple[Survey, Counter[str]]:
     """Read the whole corpus, so that a fault stops the build before anything is written."""
-    if not corpus.tokenizer.cuts_at_spaces and not corpus.splits_documents():
+    if not corpus.tokenizer.cuts_at_spaces and not corpus.token_files and not corpus.splits_documents(spark):
         corpus = replace(corpus, tokenizer=Tokenizer())  # only rows and lines need counting, so skip the slow tokenizer
     return over_corpus(spark, corpus, partial(_survey, corpus.tokenizer.eos), _merge)
 

@@ -10,8 +10,8 @@ from ravenry.io.listing import list_inputs
 from ravenry.io.passages import file_stem, split_name
 from ravenry.io.whole_files import read_bytes, text_of
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.paths import folder_path
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import folder_path
 
 INSTRUCTIONS = {
     "true-false": "Is the statement true? Reply with one word: correct, incorrect, or UNKNOWN if you do not know.",

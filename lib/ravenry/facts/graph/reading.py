@@ -24,10 +24,10 @@ from ravenry.io.passages import file_stem
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import as_frame, collected
+from ravenry.runtime.paths import folder_path
 from ravenry.runtime.record import Run
 from ravenry.runtime.rows import table_of
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import folder_path
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession

@@ -9,9 +9,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
-from ravenry.corpus.tokens import Read
+from ravenry.corpus.tokens import Read, texts_in
 from ravenry.grammar.vocab.table import TAGS
-from ravenry.io.blocks import Records
 from ravenry.models.spacy_models import SpacyFiles
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.shipping import Shipped
@@ -41,7 +40,7 @@ def count_words(tagger: SpacyFiles, wanted: Shipped[frozenset[str]], lower_case:
     """A task's work. Each line is tagged by itself, so the counts do not depend on how the corpus was split."""
     counts = Counts()
     for _, block in reads:
-        texts = block.texts.to_pylist() if isinstance(block, Records) else [block.decode()]
+        texts = texts_in(block)
         lines = Counter(" ".join(line.split()) for text in texts for line in _STRETCH.findall(text))
         nlp, words = _load(tagger), wanted.get()
         tagged: Counter[tuple[int, int]] = Counter()

@@ -7,9 +7,16 @@ from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, field_validator, model_validator
 
-from ravenry.io.config import FileFormat
+from ravenry.io.config import (
+    ColumnNames,
+    CorpusEncoding,
+    FileFormat,
+    GenerationSettings,
+    PromptSettings,
+    SplitNames,
+)
 from ravenry.models.config import Decoding, LocalOptions, ModelName, ModelOptions
-from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, comma_list, load_settings, option
+from ravenry.runtime.config import JobConfig, Location, Repeated, comma_list, load_settings, option
 
 _SWEPT = ("beams", "top_k", "top_p", "temperature")
 _EOS_SPELLINGS = ("newline_token", "newline-token", "newline")
@@ -26,7 +33,7 @@ Wholes = Annotated[list[int], BeforeValidator(comma_list)]
 Numbers = Annotated[list[float], BeforeValidator(comma_list)]
 
 
-class PromptsOptions(Settings):
+class PromptsOptions(CorpusEncoding):
     """How to draw prompts. `draw_prompts` takes these as keyword arguments."""
 
     count: int = option(1000, "How many prompts to draw.", also=("nprompts_per_file",), ge=1)
@@ -40,7 +47,10 @@ class PromptsOptions(Settings):
     detokenize: bool = option(False, "Turn WikiText's tokens into ordinary text.")
     seed: int = option(0, "Seeds the draw.")
     source_format: FileFormat | None = option(None, "The format of the source's files, if their names do not say.")
-    text_column: str | None = option(None, "The source's text column. Default: detected.", metavar="NAME")
+    text_column: ColumnNames = option(
+        None, "The source's text column. May repeat, to join several. Default: detected.", metavar="NAME"
+    )
+    split: SplitNames = option([], "The splits of a data set to read, or all. Default: test.", metavar="NAME,...")
     line_documents: bool = option(False, "Treat each line of a text file as a document, instead of the whole file.")
 
     @field_validator("tokenizer")
@@ -59,12 +69,10 @@ class PromptsConfig(PromptsOptions, JobConfig):
     )
 
 
-class _PassageOptions(Settings):
+class _PassageOptions(PromptSettings):
     eos: Token | None = option(
         None, "A token in the input that the model should see as a line break.", also=_EOS_SPELLINGS, metavar="TOKEN"
     )
-    prompt_column: str | None = option(None, "The prompts' text column. Default: detected.", metavar="NAME")
-    passage_format: FileFormat | None = option(None, "The format of the input's files, if their names do not say.")
 
 
 class GenerateOptions(ModelOptions, _PassageOptions):
@@ -118,7 +126,7 @@ class GenerateConfig(GenerateOptions, JobConfig):
     )
 
 
-class PerplexityOptions(LocalOptions, _PassageOptions):
+class PerplexityOptions(LocalOptions, _PassageOptions, GenerationSettings):
     """How to measure perplexity. `score_perplexity` takes these as keyword arguments."""
 
     window: int = option(1024, "The most tokens read at once. A model's smaller window takes its place.", ge=2)
@@ -130,7 +138,6 @@ class PerplexityOptions(LocalOptions, _PassageOptions):
     )
     seed: int = option(0, "Seeds the intervals.")
     resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
-    generation_column: str | None = option(None, "The generations' text column. Default: detected.", metavar="NAME")
 
     @model_validator(mode="after")
     def _overlapping(self) -> PerplexityOptions:
@@ -155,7 +162,7 @@ class PerplexityConfig(PerplexityOptions, JobConfig):
     )
 
 
-class DetokenizeConfig(Settings):
+class DetokenizeConfig(CorpusEncoding):
     """`ravenry detokenize`."""
 
     file: Location = option(..., "Tokenized text, such as WikiText.", metavar="FILE")

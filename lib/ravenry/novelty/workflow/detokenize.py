@@ -12,5 +12,5 @@ from ravenry.runtime.session import Session
 def detokenized_lines(config: DetokenizeConfig) -> Iterator[str]:
     """One line for each of the file's, so that prompts and generations still pair up."""
     check_detokenizer()
-    for line in read_rows(Session(), config.file, "file", Wanted(), "text").texts:
+    for line in read_rows(Session(), config.file, "file", Wanted(), "text", encoding=config.encoding_of_corpus).texts:
         yield f" {config.eos} ".join(detokenize(line, config.eos).split("\n")).strip()

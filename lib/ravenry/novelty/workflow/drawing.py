@@ -23,6 +23,7 @@ class Document(NamedTuple):
     text: str
     is_record: bool
     """A prompt may start a record. It may start a file only if it need not follow an `eos` token."""
+    id: str | None = None
 
 
 class Drawn(NamedTuple):
@@ -30,6 +31,7 @@ class Drawn(NamedTuple):
     text: str
     document: str
     token_offset: int
+    id: str | None
 
 
 class _Place(NamedTuple):
@@ -68,7 +70,10 @@ def draw(documents: Sequence[Document], ends_of: TokenEnds, options: PromptsOpti
             f"Lower --count or --continuation-length, choose another --after, or give more text.{hint}"
         )
     chosen = (places[at] for at in generator(options.seed, "prompts").permutation(len(places))[: options.count])
-    drawn = [Drawn(*_cut(texts[at.document], at, options), documents[at.document].name, at.token) for at in chosen]
+    drawn = []
+    for place in chosen:
+        document = documents[place.document]
+        drawn.append(Drawn(*_cut(texts[place.document], place, options), document.name, place.token, document.id))
     return drawn, len(places)
 
 

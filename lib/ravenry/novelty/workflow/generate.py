@@ -5,21 +5,22 @@ from __future__ import annotations
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from itertools import count, islice
 from typing import TYPE_CHECKING, Any, get_args
 
 import pyarrow as pa
 
 from ravenry.corpus.detokenize import with_line_breaks
-from ravenry.io.passages import PROMPTS, Rows
-from ravenry.io.stored import stored_eos, stored_prompts
+from ravenry.io.doubts import doubts_about_texts
+from ravenry.io.generations import prompts_at
+from ravenry.io.passages import Rows
+from ravenry.io.sources import Source, location_of, tell_counts
+from ravenry.io.stored import stored_eos
 from ravenry.models.failures import stop_for_failures, stop_if_all_failed
 from ravenry.models.interface import Answer, Request, Status
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.novelty.workflow.config import GenerateConfig, GenerateOptions
 from ravenry.novelty.workflow.outcome import Outcome
-from ravenry.novelty.workflow.sources import Source, location_of, rows_of
 from ravenry.report.numbers import counted
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.frames import as_frame
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 _SCHEMA = pa.schema(
     {
         "passage": pa.int64(),
+        "id": pa.string(),
         "prompt": pa.string(),
         "text": pa.string(),
         "model": pa.string(),
@@ -95,16 +97,15 @@ def trimmed(text: str, words: int, count_line_breaks: bool) -> tuple[str, bool]:
     return (text[: last.end()], True) if last else (text, False)
 
 
-def _prompts(session: Session, run: Run, source: Source, options: GenerateOptions) -> list[str]:
-    location = location_of(source)
-    texts = stored_prompts(session, location) if location else None
-    wanted = replace(PROMPTS, text=options.prompt_column)
-    rows = Rows(texts) if texts else rows_of(session, source, "prompts", wanted, options.passage_format)
+def _prompts(session: Session, run: Run, source: Source, options: GenerateOptions) -> Rows:
+    rows, location = prompts_at(session, source, options, options.passage_id_column), location_of(source)
+    tell_counts(rows, location or "the prompts", run)
     run.inputs["prompts"] = {"location": location, **rows.fingerprint()}
-    return rows.texts
+    return rows
 
 
-def _generated(model: Model, run: Run, name: str, prompts: Sequence[str], options: GenerateOptions) -> Outcome:
+def _generated(model: Model, run: Run, name: str, given: Rows, options: GenerateOptions) -> Outcome:
+    prompts, ids = given.texts, given.ids or [None] * len(given.texts)
     decodings, shown = options.decodings(), [with_line_breaks(prompt, options.eos) for prompt in prompts]
     run.inputs["decodings"] = [decoding.label for decoding in decodings]
     # A repeated prompt is another trial of it, so that a thousand empty prompts give a thousand samples.
@@ -123,10 +124,13 @@ def _generated(model: Model, run: Run, name: str, prompts: Sequence[str], option
         own, short = _trimmed_all(answers[number * len(prompts) : (number + 1) * len(prompts)], options)
         if short:
             run.warn(f"{counted(short, 'text')} of {label} fell short of --trim. Generate more tokens to avoid that.")
+        for doubt in doubts_about_texts(label, prompts, [answer.text or "" for answer in own]):
+            run.warn(doubt)
         summary[label] = _summary(own) | {"shorter_than_trim": short if options.trim else None}
         rows += [
-            {"passage": passage, "prompt": prompt, "trial": trial, "model": name, "setting": label, **answer._asdict()}
-            for passage, (prompt, trial, answer) in enumerate(zip(prompts, trials, own, strict=True))
+            {"passage": passage, "id": id, "prompt": prompt, "trial": trial, "model": name, "setting": label}
+            | answer._asdict()
+            for passage, (id, prompt, trial, answer) in enumerate(zip(ids, prompts, trials, own, strict=True))
         ]
     return Outcome(run, pa.Table.from_pylist(rows, _SCHEMA), summary)
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
 from ravenry.corpus.detokenize import with_line_breaks
+from ravenry.io.generations import Texts
 from ravenry.models.interface import Continuation, Scores
 from ravenry.models.model import Model
 from ravenry.novelty.workflow.config import PerplexityOptions
@@ -16,15 +17,12 @@ from ravenry.novelty.workflow.outcome import Outcome
 from ravenry.runtime.intervals import percentile_intervals, resample_ratios
 from ravenry.runtime.record import Run
 
-Paired = tuple[Sequence[str], Sequence[str]]
-"""Prompts, and the generation that follows each."""
 
-
-def measure_perplexity(model: Model, texts: Mapping[str, Paired], options: PerplexityOptions, run: Run) -> Outcome:
+def measure_perplexity(model: Model, texts: Sequence[Texts], options: PerplexityOptions, run: Run) -> Outcome:
     """Score all the named sets of texts in one Spark job. The summary has each one's `value` and `interval`."""
-    passages = {name: _continuations(name, *paired, options, run) for name, paired in texts.items()}
+    passages = {one.name: _continuations(one.name, one.prompts, one.generations, options, run) for one in texts}
     scores = iter(model.score([passage for own in passages.values() for passage in own]))
-    tables = {name: _table(name, [next(scores) for _ in own]) for name, own in passages.items()}
+    tables = {one.name: _table(one, [next(scores) for _ in one.generations]) for one in texts}
     summary = {name: _summary(table, options) for name, table in tables.items()}
     if empty := sum(figures["empty"] for figures in summary.values()):
         run.skipped["passages_without_perplexity"] += empty
@@ -61,12 +59,13 @@ def _lost_their_spaces(pairs: Sequence[tuple[str, str]]) -> bool:
     return spaces_words and " " not in firsts and 2 * sum(map(str.isalnum, firsts)) > len(firsts)
 
 
-def _table(name: str, scores: Sequence[Scores]) -> pa.Table:
+def _table(texts: Texts, scores: Sequence[Scores]) -> pa.Table:
     tokens, totals = np.array([len(one.logprobs) for one in scores], np.int64), np.array([one.total for one in scores])
     return pa.table(
         {
-            "model": pa.repeat(name, len(scores)),
+            "model": pa.repeat(texts.name, len(scores)),
             "passage": np.arange(len(scores)),
+            "id": pa.array(texts.ids, pa.string()),
             "tokens": tokens,
             "log_probability": pa.array(totals, mask=tokens == 0),
             "perplexity": pa.array(np.exp(-totals / np.maximum(tokens, 1)), mask=tokens == 0),

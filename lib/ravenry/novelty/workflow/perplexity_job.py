@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from ravenry.io.generations import paired, read_texts, split_by_model, wanted_generations
+from ravenry.io.generations import read_texts, split_by_model, texts_at
 from ravenry.io.passages import split_name
+from ravenry.io.sources import InMemory
 from ravenry.io.stored import stored_eos
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.novelty.workflow.config import PerplexityConfig, PerplexityOptions
 from ravenry.novelty.workflow.outcome import Outcome
 from ravenry.novelty.workflow.perplexity import measure_perplexity
-from ravenry.novelty.workflow.sources import rows_of
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
@@ -35,15 +35,14 @@ def run_perplexity(config: PerplexityConfig, spark: SparkSession | None = None) 
     with run.step("Checking the model"):
         backend = open_backend(config.model, "score", config)
     with locked_store(session, folder.location) as store:
-        texts = {one.name: (one.prompts, one.generations) for one in inputs}
-        outcome = measure_perplexity(Model(backend, session, run, store), texts, config, run)
+        outcome = measure_perplexity(Model(backend, session, run, store), inputs, config, run)
         outcome.write(folder)
     return outcome
 
 
 def score_perplexity(
     spark: SparkSession | None,
-    generations: DataFrame,
+    generations: DataFrame | InMemory,
     model: str,
     *,
     resume: Folder = None,
@@ -56,11 +55,8 @@ def score_perplexity(
     """
     options, session = load_settings(PerplexityOptions, settings), Session(spark, brief=True)
     run = Run("perplexity", options)
-    backend, texts = open_backend(model, "score", options), {}
-    for name, frame in split_by_model(generations).items():
-        rows = rows_of(session, frame, "generations", wanted_generations(options), options.passage_format)
-        one = paired(name, name, rows, None, options, run)
-        texts[name] = one.prompts, one.generations
+    backend, by_model = open_backend(model, "score", options), split_by_model(generations)
+    texts = [one for name, rows in by_model.items() for one in texts_at(session, name, rows, None, options, run)]
     with locked_store(session, resume) as store:
         table = measure_perplexity(Model(backend, session, run, store), texts, options, run).table
     return as_frame(session.get(), table)

@@ -8,13 +8,14 @@ import pyarrow as pa
 
 from ravenry.corpus.detokenize import check_detokenizer
 from ravenry.io.columns import Wanted
-from ravenry.io.files import suffixes
 from ravenry.io.listing import list_inputs
+from ravenry.io.names import suffixes
 from ravenry.io.passages import Rows, read_rows
+from ravenry.io.sources import Source, location_of, read_source, tell_counts
+from ravenry.io.splits import SplitChoice
 from ravenry.novelty.workflow.config import PromptsConfig, PromptsOptions
 from ravenry.novelty.workflow.drawing import Document, Drawn, draw, one_line, token_ends
 from ravenry.novelty.workflow.outcome import Outcome
-from ravenry.novelty.workflow.sources import Source, location_of, rows_of
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.frames import as_frame
 from ravenry.runtime.record import Run
@@ -53,28 +54,39 @@ def _drawn(session: Session, run: Run, source: Source, options: PromptsOptions) 
     if options.detokenize:
         check_detokenizer()
     ends_of = token_ends(options.tokenizer)
-    documents = _documents(session, source, options)
+    documents = _documents(session, source, options, run)
     texts = Rows([document.text for document in documents])
     run.inputs["source"] = {"location": location_of(source), **texts.fingerprint()}
     with run.step("Drawing prompts"):
         drawn, places = draw(documents, ends_of, options)
     columns = dict(zip(Drawn._fields, zip(*drawn, strict=True), strict=True))
+    columns["id"] = pa.array(columns["id"], pa.string())
     summary = {"passages": len(drawn), "starting_points": places, "documents": len(documents)}
     return Outcome(run, pa.table({"passage": range(len(drawn)), **columns}), {"human": summary})
 
 
-def _documents(session: Session, source: Source, options: PromptsOptions) -> list[Document]:
+def _documents(session: Session, source: Source, options: PromptsOptions, run: Run) -> list[Document]:
     """A text file is one document, and so is a record, as in a corpus."""
-    wanted, location = Wanted(text=options.text_column), location_of(source)
-    listing = list_inputs(session, [location], "held-out text") if location else None
+    wanted, location = Wanted(text=options.text_column, chat="document"), location_of(source)
+    format, encoding = options.source_format, options.encoding_of_corpus
+    held_out = SplitChoice(options.split, held_out=True)
+    listing = list_inputs(session, [location], "held-out text", held_out) if location else None
     if listing is None or listing.tables:
-        texts = rows_of(session, source, "documents", wanted, options.source_format).texts
-        return [Document(str(row), text, True) for row, text in enumerate(texts)]
+        return _records(read_source(session, source, "documents", wanted, format, encoding), "")
+    listing.tell(run, "held-out text")
     documents = []
     for path in (file.path for file in listing.files):
-        texts = read_rows(session, path, "held-out text", wanted, options.source_format, "--source-format").texts
-        if (options.source_format or suffixes(path)[0] or "text") == "text" and not options.line_documents:
-            documents.append(Document(path, "\n".join(texts), False))
+        rows = read_rows(session, path, "held-out text", wanted, format, "--source-format", encoding)
+        tell_counts(rows, path, run)
+        if (format or suffixes(path)[0] or "text") == "text" and not options.line_documents:
+            documents.append(Document(path, "\n".join(rows.texts), False))
         else:
-            documents += [Document(f"{path}:{row}", text, True) for row, text in enumerate(texts)]
+            documents += _records(rows, f"{path}:")
     return documents
+
+
+def _records(rows: Rows, file: str) -> list[Document]:
+    ids = rows.ids or [None] * len(rows.texts)
+    return [
+        Document(f"{file}{row}", text, True, id) for row, (text, id) in enumerate(zip(rows.texts, ids, strict=True))
+    ]

@@ -12,7 +12,7 @@ from ravenry.corpus.tokens import Part
 from ravenry.io import files, streams
 from ravenry.io.blocks import BadInput, Faults, Records
 from ravenry.io.columns import Wanted
-from ravenry.runtime.storage import is_remote
+from ravenry.runtime.paths import is_remote
 from ravenry.syntax.formats import conllu, parsed, table
 from ravenry.syntax.parses import BadParse, Sentence
 

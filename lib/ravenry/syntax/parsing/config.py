@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import field_validator
 
 from ravenry.corpus.config import ReadSettings
-from ravenry.io.config import FileFormat
+from ravenry.io.config import GenerationSettings
 from ravenry.runtime.config import JobConfig, Location, Repeated, SessionSettings, Settings, option
 from ravenry.syntax.config import Scheme
 
@@ -55,7 +55,7 @@ class ParserSettings(Settings):
     device: Literal["auto", "cpu", "cuda"] = option("auto", "auto uses the GPU that Spark assigns to a task, if any.")
 
 
-class ParseOptions(ReadSettings, SplitSettings, ParserSettings, JobConfig):
+class ParseOptions(GenerationSettings, ReadSettings, SplitSettings, ParserSettings, JobConfig):
     """How to parse. `parse_text` takes these as keyword arguments."""
 
     generations: Repeated = option(
@@ -66,11 +66,6 @@ class ParseOptions(ReadSettings, SplitSettings, ParserSettings, JobConfig):
         "The prompt of each row, for all models or for one.",
         also=("prompt_file", "prompt_filename"),
         metavar="[NAME=]FILE",
-    )
-    generation_column: str | None = option(None, "The generations' text column. Default: detected.", metavar="NAME")
-    prompt_column: str | None = option(None, "The prompts' text column. Default: detected.", metavar="NAME")
-    passage_format: FileFormat | None = option(
-        None, "The format of prompts and generations, if their names do not say."
     )
     sample: int | None = option(None, "Only estimate the time, by parsing about N sentences, such as 1000.", ge=1)
     raven_files: bool = option(False, "Also write RAVEN's .parsed files.")

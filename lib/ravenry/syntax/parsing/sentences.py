@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ravenry.corpus.text_corpus import TextCorpus
-from ravenry.io.blocks import Records
+from ravenry.corpus.tokens import texts_in
 from ravenry.runtime.errors import on_executor
 from ravenry.syntax.parsing.config import SplitSettings
 from ravenry.syntax.parsing.limits import Limits
@@ -48,9 +48,7 @@ def _reading_task(
     notes: Counter[str] = Counter()
     with on_executor():
         blocks = (block for _, block in read(iter(batches), notes))
-        texts = (
-            text for own in blocks for text in (own.texts.to_pylist() if isinstance(own, Records) else [own.decode()])
-        )
+        texts = (text for own in blocks for text in texts_in(own))
         lines = (line for text in texts for line in paragraphs(text, settings) if line)
         yield from _rows((piece for line in lines for piece in step(line, notes)), notes)
 

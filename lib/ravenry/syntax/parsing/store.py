@@ -14,11 +14,11 @@ from typing import TYPE_CHECKING
 from ravenry.report.numbers import number
 from ravenry.runtime.devices import task_slots
 from ravenry.runtime.errors import from_executors
+from ravenry.runtime.paths import literal_path
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store
 from ravenry.runtime.resume import work_key
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import literal_path
 from ravenry.runtime.swap import PREFIX
 from ravenry.runtime.tables import write_table
 from ravenry.syntax.formats.table import FORMAT

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ravenry.runtime.errors import InputError, first_line, require
-from ravenry.runtime.storage import local_path
+from ravenry.runtime.paths import local_path
 from ravenry.syntax.parses import Arcs, Sentence, Tree, escaped
 from ravenry.syntax.parsing.config import Kind
 

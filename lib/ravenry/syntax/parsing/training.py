@@ -12,11 +12,11 @@ from typing import Any
 from ravenry.report.page import render_page
 from ravenry.runtime.devices import check_device
 from ravenry.runtime.errors import InputError, require
+from ravenry.runtime.paths import is_remote
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.seeding import generator
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import is_remote
 from ravenry.syntax.labels import detect_scheme
 from ravenry.syntax.parsing.config import Kind, TrainConfig
 from ravenry.syntax.parsing.supar_parser import MODEL_FILE, prepare_supar

@@ -1,0 +1,73 @@
+"""A data set's folder as it is published: which of its files are the data, and whether all of them are there."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from ravenry.io import splits
+from ravenry.io.splits import Chosen, SplitChoice, Splits
+from ravenry.io.tree import Tree
+from ravenry.report.lists import some
+
+_CARD = "README.md"
+_FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)\n---", re.DOTALL)
+_SHARD = re.compile(r"(.*?)(\d{5})-of-(\d{5})(?:-[0-9a-f]{16})?(\..*)")
+
+
+def data_files(tree: Tree, folder: str, paths: Sequence[str], choice: SplitChoice) -> tuple[Chosen, bool]:
+    """Which of these paths below `folder` to read, and whether the folder has splits at all."""
+    card = _card(tree, folder)
+    declared = splits.splits_by_card(paths, card)
+    known = declared or _saved_splits(tree, folder, paths)
+    known = known or splits.splits_by_name(paths, every_mention=bool(choice.asked))
+    if splits.EVERY_SPLIT in choice.asked:
+        known = dict.fromkeys(paths) | known
+    chosen = splits.choose(folder, known, choice)
+    if others := [path for path in paths if path not in known]:
+        chosen.remarks.append(
+            f"The {_CARD} of {folder} does not list these files as data, so they are left out: {some(others, 5)}. "
+            f"{choice.flag} {splits.EVERY_SPLIT} reads every file."
+        )
+    if declared and len(folders := {path.rpartition("/")[0] for path in chosen.paths}) > 1 and len(card["configs"]) > 1:
+        chosen.remarks.append(
+            f"{folder} has {len(card['configs'])} configurations, and all are read. Text that they share counts more "
+            f"than once. To read one, name its folder, such as {folder}/{max(folders)}."
+        )
+    return chosen, any(known.values())
+
+
+def missing_shards(folder: str, paths: Sequence[str]) -> list[str]:
+    """A remark for each series such as `train-00000-of-00008.parquet` that is not all there."""
+    series: dict[tuple[str, int], set[str]] = defaultdict(set)
+    for shard in filter(None, map(_SHARD.fullmatch, paths)):
+        series[f"{shard[1]}*-of-{shard[3]}*", int(shard[3])].add(shard[2])
+    return [
+        f"{folder} holds only {len(found):,} of the {total:,} files {pattern}. The others' text is not searched."
+        for (pattern, total), found in series.items()
+        if len(found) < total
+    ]
+
+
+def _saved_splits(tree: Tree, folder: str, paths: Sequence[str]) -> Splits:
+    """`save_to_disk` gives each split a folder, whatever its name."""
+    if "dataset_dict.json" not in tree.children(folder):
+        return {}
+    return {path: path.partition("/")[0] if "/" in path else None for path in paths}
+
+
+def _card(tree: Tree, folder: str) -> Any:
+    """The YAML at the top of the folder's README. Many READMEs have none, or something else between dashes."""
+    import yaml
+
+    entry = tree.children(folder).get(_CARD)
+    if entry is None or entry.is_folder or entry.unreadable:
+        return None
+    with tree.files.open(entry.path) as file:
+        front = _FRONT_MATTER.match(file.read().decode("utf-8-sig", "replace"))
+    with suppress(yaml.YAMLError, RecursionError):
+        return front and yaml.load(front[1], yaml.BaseLoader)
+    return None

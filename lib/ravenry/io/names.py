@@ -1,0 +1,62 @@
+"""What a file's name says: its format and compression, or that it is not data."""
+
+import os
+import re
+from collections.abc import Collection
+
+COMPRESSIONS = {".gz": "gzip", ".gzip": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bzip2", ".xz": "xz"}
+FORMATS = {
+    **dict.fromkeys((".txt", ".text", ".tokens", ".raw", ".md"), "text"),
+    **dict.fromkeys((".jsonl", ".json", ".ndjson", ".jsonlines"), "jsonl"),
+    **dict.fromkeys((".parquet", ".pq", ".parq"), "parquet"),
+    **dict.fromkeys((".arrow", ".feather"), "arrow"),
+    **dict.fromkeys((".tsv", ".tab"), "tsv"),
+    **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
+    ".csv": "csv",
+    ".wet": "wet",
+}
+_BOOKKEEPING = re.compile(
+    r"_SUCCESS|_(common_)?metadata|_(started|committed)_.*|\..*\.crc|\._.*|\.DS_Store|Thumbs\.db|desktop\.ini"
+    r"|\.git.*|\.ravenry.*|~\$.*\.xls[xm]"
+)
+_UNFINISHED = ("_temporary", "_spark_metadata", "__MACOSX")
+_PROSE = r"(?i:\.(md|markdown|txt|rst|html|pdf|cff|bib))?"
+_NOTES = re.compile(
+    rf"(?i:read_?me|licen[cs]e)(\.[a-z]{{2}}([-_][A-Za-z]{{2}})?)?{_PROSE}"
+    rf"|(README|LICEN[CS]E|COPYING|NOTICE|CITATION|CHANGELOG|DATASHEET)([-_][\w-]+(\.\d+)*)?{_PROSE}"
+)
+_METADATA = re.compile(
+    r"(dataset_(infos?|dict|metadata)|dataset-metadata|croissant|datapackage|metadata|manifest)\.json"
+    r"|(tokenizer(_config)?|special_tokens_map)\.json|meta\.pkl|citation\.cff"
+    r"|(md5|sha1|sha256|check)sums?(\.txt)?|.*\.(md5|sha1|sha256)",
+    re.IGNORECASE,
+)
+_BESIDE_SAVED_DATA_SETS = re.compile(r"state\.json|cache-.*\.arrow")
+_DOWNLOADS = (".cache", ".huggingface")
+
+
+def suffixes(path: str) -> tuple[str | None, str | None]:
+    """The format and the compression that a file's name declares."""
+    stem, suffix = os.path.splitext(path.lower())
+    compression = COMPRESSIONS.get(suffix)
+    return FORMATS.get(os.path.splitext(stem)[1] if compression else suffix), compression
+
+
+def is_bookkeeping(name: str) -> bool:
+    """A marker or a leftover of Spark, git, an office program or the operating system."""
+    return bool(_BOOKKEEPING.fullmatch(name))
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(".") or name in _UNFINISHED
+
+
+def is_note(name: str, beside: Collection[str]) -> bool:
+    """A README, a licence or metadata, given the names in its folder.
+
+    `datasets` keeps its state beside a saved data set, and caches that hold the same rows again. A download from
+    the hub keeps its records in a hidden folder.
+    """
+    if "dataset_info.json" in beside and _BESIDE_SAVED_DATA_SETS.fullmatch(name):
+        return True
+    return name in _DOWNLOADS or bool(_NOTES.fullmatch(name) or _METADATA.fullmatch(name))

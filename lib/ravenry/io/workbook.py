@@ -1,0 +1,76 @@
+"""Excel workbooks. A sheet is read as the CSV file that it would be saved as."""
+
+import csv
+import io
+from collections.abc import Iterator
+from datetime import datetime, time
+from typing import IO, Any
+
+import numpy as np
+
+from ravenry.io.blocks import BadInput, Faults, Records
+from ravenry.io.columns import Wanted, plain
+from ravenry.io.delimited import HEADER_WITHIN_LINES, delimited_records
+from ravenry.io.streams import Damaged, count_lines
+from ravenry.runtime.errors import first_line
+
+_Sheet = list[list[str]]
+
+
+def workbook_records(file: IO[bytes], wanted: Wanted, faults: Faults, blank_rows: bool) -> Iterator[Records]:
+    """The rows under the header. Their lines are the sheet's row numbers."""
+    rows = csv_rows(file, wanted)
+    first_lines = np.cumsum([0, *map(count_lines, rows)])
+    try:
+        for block in delimited_records([(b"".join(rows), 0, 0)], False, wanted, faults, blank_rows):
+            assert block.lines is not None
+            block.lines = np.searchsorted(first_lines, block.lines)
+            yield block
+    except BadInput as fault:
+        if isinstance(fault.where, int):
+            fault.where = f"row {np.searchsorted(first_lines, fault.where) + 1}"
+            fault.remedy = "Give that column a header, or clear the cell."
+        raise
+
+
+def csv_rows(file: IO[bytes], wanted: Wanted) -> list[bytes]:
+    """Each row of the one sheet that has the wanted columns."""
+    sheets = _sheets(file)
+    fitting = [name for name, sheet in sheets.items() if _has_header(sheet, wanted)] or list(sheets)
+    if len(fitting) > 1:
+        cause = f"cannot tell which sheet to read, of {', '.join(map(repr, fitting[:10]))}"
+        raise BadInput(cause, remedy="Save each sheet that you want as a file of its own.")
+    return [_as_csv(row) for row in sheets[fitting[0]]] if fitting else []
+
+
+def _sheets(file: IO[bytes]) -> dict[str, _Sheet]:
+    """The sheets that are not empty."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    file.seek(0)
+    try:
+        book = CalamineWorkbook.from_filelike(file)
+        cells = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in book.sheet_names}
+    except CalamineError as error:
+        raise Damaged(f"not a whole Excel workbook ({first_line(error)})", "Save it again, with no password.") from None
+    sheets = {name: [[_as_text(cell) for cell in row] for row in rows] for name, rows in cells.items()}
+    return {name: sheet for name, sheet in sheets.items() if any(map(any, sheet))}
+
+
+def _has_header(sheet: _Sheet, wanted: Wanted) -> bool:
+    return any(plain(cell) in wanted.names for row in sheet[:HEADER_WITHIN_LINES] for cell in row)
+
+
+def _as_text(cell: Any) -> str:
+    """Excel stores every number as a float, and every date with a time."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    if isinstance(cell, datetime) and cell.time() == time():
+        return cell.date().isoformat()
+    return str(cell)
+
+
+def _as_csv(row: list[str]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text, quoting=csv.QUOTE_ALL).writerow(row if any(row) else [])
+    return text.getvalue().encode()

@@ -1,0 +1,106 @@
+"""Which file system reaches a location, from the driver and from a task."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.filesystems import hub
+from ravenry.runtime.filesystems.base import FileSystem
+from ravenry.runtime.filesystems.local import LocalFiles
+from ravenry.runtime.paths import is_remote
+from ravenry.runtime.session import Session, is_connect
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+    from ravenry.runtime.filesystems.s3 import Bucket
+
+_CLIENT_REMEDY = (
+    "Under Spark Connect the client reaches S3 itself, so it needs credentials of its own, such as AWS_ACCESS_KEY_ID "
+    "and AWS_SECRET_ACCESS_KEY."
+)
+_JAR_REMEDY = "Add org.apache.hadoop:hadoop-aws, at the version of Spark's Hadoop, to spark.jars.packages."
+_HUB_REMEDY = "Check its name and revision. A gated or private data set needs HF_TOKEN."
+
+
+def is_on_hub(location: str) -> bool:
+    return location.startswith(hub.SCHEME)
+
+
+def file_system(session: Session, location: str) -> FileSystem:
+    """The driver's way to a location. Local files and the hub need no Spark."""
+    if not is_remote(location):
+        return LocalFiles()
+    if is_on_hub(location):
+        return hub.HubFiles.of_this_user()
+    from ravenry.runtime.filesystems import hadoop, s3
+
+    spark = session.get()
+    if not is_connect(spark):
+        with reaching(session, location):
+            return hadoop.HadoopFiles(spark, location)
+    if not location.startswith(s3.SCHEMES):
+        raise InputError(
+            f"Spark Connect cannot manage files at {location}. Use s3a://, a table, or a folder that is mounted on "
+            "the client and the executors, such as a Databricks volume."
+        )
+    return s3.S3Files(_bucket(spark, location).for_client())
+
+
+def file_system_for_tasks(session: Session, path: str, size: int) -> FileSystem | None:
+    """A file system with which a task can open this file itself. None if only Spark's own readers can reach it.
+
+    Spark may have its S3 credentials from a provider that only the JVM has, so one task tries the file first.
+    """
+    if not is_remote(path) or is_on_hub(path):
+        return file_system(session, path)
+    from ravenry.runtime.filesystems import s3
+
+    if not path.startswith(s3.SCHEMES):
+        return None
+    spark = session.get()
+    files = s3.S3Files(_bucket(spark, path))
+    (trial,) = spark.range(1, numPartitions=1).mapInArrow(partial(_try, files, path, size), "opens boolean").collect()
+    return files if trial["opens"] else None
+
+
+@contextmanager
+def reaching(session: Session, location: str) -> Iterator[None]:
+    """Turn a failure of the storage into a message with its remedy."""
+    try:
+        yield
+    except OSError as error:
+        if not is_remote(location):
+            raise InputError(f"Cannot read {error.filename or location}: {error.strerror}.") from None
+        cause = first_line(error)
+        if is_on_hub(location):
+            remedy = _HUB_REMEDY
+        elif is_connect(session.get()):
+            remedy = _CLIENT_REMEDY
+        else:
+            remedy = _JAR_REMEDY if "S3AFileSystem not found" in cause else ""
+        raise InputError(f"Cannot reach {location}: {cause}. {remedy}".strip()) from None
+
+
+def _bucket(spark: SparkSession, location: str) -> Bucket:
+    from ravenry.runtime.filesystems import hadoop, s3
+
+    if not is_connect(spark):
+        return s3.Bucket.of_spark(location, hadoop.hadoop_settings(spark).get)
+    return s3.Bucket.of_spark(
+        location, lambda key: spark.conf.get(key, None) or spark.conf.get(f"spark.hadoop.{key}", None)
+    )
+
+
+def _try(files: FileSystem, path: str, size: int, batches: Iterable[Any]) -> Iterator[Any]:
+    import pyarrow as pa
+
+    try:
+        opens = files.info(path)["size"] == size and len(files.cat_file(path, 0, 1)) == min(size, 1)
+    except (OSError, pa.ArrowException):
+        opens = False
+    return (pa.record_batch({"opens": [opens]}) for _ in batches)
