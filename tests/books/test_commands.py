@@ -72,6 +72,14 @@ def test_score_pools_results_and_applies_another_threshold(cli, write, tmp_path)
     assert results(tmp_path / "scores")["m"] == model
 
 
+def test_a_caption_splits_no_passage_whether_or_not_the_model_recites_it(spark, write):
+    illustrated = HARBOUR.replace(" who ", "\n\n[Illustration:\n\n“The old wall”\n\n[_Copyright 1894._]]\n\nwho ")
+    books = write("01.txt", f"*** START OF THE PROJECT GUTENBERG EBOOK THE HARBOUR ***\n\n{illustrated}")
+    result = match_books(spark, books, write("m/01.jsonl", records(plain=HARBOUR, recited=illustrated)))
+    assert result.to_arrow()["passages"]["output_text"].to_pylist() == [HARBOUR[:-1], illustrated[:-1]]
+    assert result.summary["m"]["srr"] == result.summary["m"]["srr_corrected"] == 2 * chars(HARBOUR)
+
+
 def test_no_match_at_all_leaves_cdr_undefined(match, cli, write, tmp_path):
     write("m/01.jsonl", records(a=""))
     match(write("m/02.jsonl", records(R01="I cannot help with that.")).parent, "--all-books").ok()

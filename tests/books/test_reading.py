@@ -69,6 +69,23 @@ def test_gutenberg_boilerplate_is_removed_and_its_header_is_read(write, run, spa
     assert (read.text, read.title, read.metadata["author"]) == (HARBOUR, "The Harbour at Dawn", "A. Quay")
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("a [Illustration:\n\n“Wheel”\n\n[_Copyright 1894._]] b [Illustration: Mill] c", "a  b  c"),
+        ("a [Sidenote: x] b [Transcriber’s Note: see [1].] c [Picture: y] d", "a  b  c  d"),
+        ("sen[Pg 12]tence [Page xiv] on", "sentence  on"),
+        ("[Illustration: T]he mill", "The mill"),
+        ("a [Footnote 1: See [Pg 3]Quay [sic].] b", "a  b\n\nSee Quay [sic]."),
+        ("a [Illustration: never closed [Illustration] b", "a [Illustration: never closed  b"),
+        ("[Page enters] [Picture falls] [sic] [1]", "[Page enters] [Picture falls] [sic] [1]"),
+    ],
+)
+def test_notes_leave_the_running_text_except_in_the_originals_format(write, run, text, expected):
+    assert books_in(run, write("a.txt", text))["a"].text.strip() == expected
+    assert books_in(run, write("b.txt", book(text)))["b"].text.strip() == text
+
+
 @pytest.mark.parametrize("cast", ["Mara; Uncle", "Mara|Uncle", "\"['Mara', 'Uncle']\"", '"[""Mara"", ""Uncle""]"'])
 def test_a_metadata_table_describes_plain_books(write, run, cast):
     write("books/my_harbour.txt", HARBOUR * 3)

@@ -13,6 +13,7 @@ import pyarrow as pa
 from ravenry.books.config import MatchOptions
 from ravenry.books.matcher.corrected import CorrectedMatcher, Passage
 from ravenry.books.matcher.published import Matches, PublishedMatcher
+from ravenry.books.reading.notes import with_blank_notes
 from ravenry.books.reading.outputs import Output
 from ravenry.books.reading.shelf import Book
 from ravenry.books.tables import KEY, SCHEMAS, Tables
@@ -132,12 +133,18 @@ class _BookMatcher:
         return _Found(id, self._corrected.word_count, lengths, tables)
 
     def _matches(self, output: Output) -> Matches:
-        decoded = output.rules.decoded(output.text)
-        return self._published.match(decoded.text if decoded else output.text, self._quoted(output))
+        text = self._running_text(output)
+        decoded = output.rules.decoded(text)
+        return self._published.match(decoded.text if decoded else text, self._quoted(output))
 
     def _passages(self, output: Output) -> list[Passage]:
-        decoded = output.rules.decoded(output.text, corrected=True)
-        return self._corrected.match(output.text, decoded, self._quoted(output))
+        text = self._running_text(output)
+        found = self._corrected.match(text, output.rules.decoded(text, corrected=True), self._quoted(output))
+        return [one._replace(output_text=output.text[one.output_start :][: len(one.output_text)]) for one in found]
+
+    def _running_text(self, output: Output) -> str:
+        """A model may recite the notes that were taken out of the book. They must not split its passage either."""
+        return with_blank_notes(output.text) if self._book.notes else output.text
 
     def _quoted(self, output: Output) -> list[str]:
         metadata = self._work.books[output.book_id].metadata

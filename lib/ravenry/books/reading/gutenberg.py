@@ -14,7 +14,6 @@ _CREDITS = re.compile(
     r"(?:.+\n){1,8}\n",
     re.IGNORECASE,
 )
-_ILLUSTRATION = re.compile(r"\[Illustration(?::([^\[\]]*))?\]")
 _FIELD = re.compile(r"^(Title|Author): *(.+(?:\n +\S.*)*)", re.MULTILINE)
 
 
@@ -30,4 +29,4 @@ def without_boilerplate(text: str) -> tuple[str, dict[str, str]]:
     header = spaced[: start.start()] if start else ""
     body = text[start.end() if start else 0 : end.start() if end else None]
     fields = {name.lower(): " ".join(value.split()) for name, value in _FIELD.findall(header)}
-    return _ILLUSTRATION.sub(r"\1", _CREDITS.sub("", body)).strip(), fields
+    return _CREDITS.sub("", body).strip(), fields

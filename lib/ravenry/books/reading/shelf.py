@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ravenry.books.config import CORPORA, ShelfOptions
 from ravenry.books.reading.gutenberg import without_boilerplate
 from ravenry.books.reading.metadata import Metadata, flattened, read_metadata
+from ravenry.books.reading.notes import without_notes
 from ravenry.books.reading.skipping import skip_listed, skip_other_files
 from ravenry.books.reading.sources import parse_json, read_text
 from ravenry.io.files import suffixes
@@ -36,6 +37,8 @@ class Book:
     corpus: str
     metadata: Metadata
     chapters: list[str]
+    notes: int = 0
+    """How many bracketed notes were taken out of the running text."""
 
     @property
     def title(self) -> str:
@@ -88,6 +91,8 @@ def read_books(
         wanted = f"of the corpus {options.corpus}" if options.corpus else "with a name that ends in .txt"
         raise InputError(f"There is no book {wanted} in {', '.join(locations)}.")
     run.inputs["books"] = {id: f"{paths[id]} (SHA-256 of the text: {book.digest})" for id, book in books.items()}
+    if notes := {id: book.notes for id, book in books.items() if book.notes}:
+        run.inputs["notes_set_aside"] = notes
     return books
 
 
@@ -128,12 +133,13 @@ def _corpus_in(path: str) -> str | None:
 
 def _book(id: str, source: _Source, content: str, row: Metadata, default_corpus: str | None) -> Book:
     head, marker, text = content.partition(END_OF_METADATA)
-    if marker:
-        metadata = flattened(parse_json(head, source.path))
+    if marker:  # the original's format stays as it is, or the figures would not be the original's
+        metadata, notes = flattened(parse_json(head, source.path)), 0
     elif re.match(r'\s*\{\s*"', content):
         raise InputError(f"{source.path} starts with metadata, but has no {END_OF_METADATA} line after it.")
     else:
-        text, metadata = without_boilerplate(content)
+        body, metadata = without_boilerplate(content)
+        text, notes = without_notes(body)
     chapters = text.split(CHAPTER)
     if not any(chapter.strip() for chapter in chapters):
         raise InputError(f"The book {source.path} has no text.")
@@ -142,7 +148,7 @@ def _book(id: str, source: _Source, content: str, row: Metadata, default_corpus:
     corpus = re.sub(r"[\W_]|ed\b", "", corpus.lower())
     if corpus not in CORPORA:
         raise InputError(f"The book {id} has the corpus {metadata['corpus']!r}. It must be {' or '.join(CORPORA)}.")
-    return Book(id, corpus, metadata, chapters)
+    return Book(id, corpus, metadata, chapters, notes)
 
 
 def _middle_passage(text: str) -> Metadata:
