@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 
 import pyarrow.parquet as pq
 import pytest
@@ -70,6 +71,39 @@ def test_score_pools_results_and_applies_another_threshold(cli, write, tmp_path)
     (both[1] / "tables/outputs/part-00000.parquet").write_bytes(b"PAR1")
     cli("books", "score", *both, "--out", tmp_path / "scores").refused("Cannot read", "tables")
     assert results(tmp_path / "scores")["m"] == model
+
+
+def test_score_takes_the_settings_of_its_matches_unless_a_flag_is_given(match, cli, write, tmp_path):
+    match(write("m/01.jsonl", records(a=FIRST_SENTENCE)), "--threshold", 20, "--seed", 7).ok()
+    score = "books", "score", "--matches", tmp_path / "result", "--out", tmp_path / "scores"
+    cli(*score).ok()
+    assert results(tmp_path / "scores") == results(tmp_path / "result")
+    assert results(tmp_path / "scores")["m"]["srr"] == chars(FIRST_SENTENCE)
+    settings = json.loads((tmp_path / "scores/run.json").read_text())["settings"]
+    assert (settings["threshold"], settings["seed"]) == (20, 7)
+    shutil.copytree(tmp_path / "result", tmp_path / "other")
+    record = tmp_path / "other/run.json"
+    record.write_text(record.read_text().replace('"threshold": 20', '"threshold": 30'))
+    both = *score, "--matches", f"other={tmp_path / 'other'}"
+    cli(*both).refused("different thresholds", "30 in", "--threshold")
+    cli(*both, "--threshold", 160).ok()
+    assert results(tmp_path / "scores")["m"]["srr"] == 0
+
+
+def test_undeclared_books_are_not_called_public_domain(spark, write):
+    harbour, orchard = write("01.txt", HARBOUR), write("02.txt", ORCHARD)
+    write("m/01.jsonl", records(a=HARBOUR))
+    outputs = write("m/02.jsonl", records(a=ORCHARD)).parent
+    alone = match_books(spark, [harbour, orchard], outputs)
+    sets = alone.summary["m"]["sets"]
+    assert sets["publicdomain"] is None and sets["undeclared"]["srr"] == (chars(HARBOUR) + chars(ORCHARD)) / 2
+    assert "public domain" not in alone.html().lower() and "Status not declared" in alone.html()
+    assert alone.warnings == []
+
+    beside = match_books(spark, [harbour, f"copyright={orchard}"], outputs)
+    assert beside.summary["m"]["cdr"] == chars(ORCHARD) / chars(HARBOUR)
+    assert [book["declared"] for book in beside.summary["m"]["per_book"].values()] == [False, True]
+    assert "assumed to be public domain" in beside.warnings[0] and "Assumed public domain" in beside.html()
 
 
 def test_a_caption_splits_no_passage_whether_or_not_the_model_recites_it(spark, write):

@@ -9,6 +9,15 @@ from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, opti
 
 Corpus = Literal["publicdomain", "copyright"]
 CORPORA: tuple[str, ...] = get_args(Corpus)
+UNDECLARED = "undeclared"
+"""The set of a book whose status the user has not given."""
+SETS = (*CORPORA, UNDECLARED)
+
+_THRESHOLD = "A match is significant if it has more characters than this."
+_EXAMPLES = "How many passages of each book the report shows."
+_SEED = "Seeds the intervals."
+_RESAMPLES = "Bootstrap resamples behind each interval."
+_AS_MATCHED = "Default: as in the matches."
 
 
 class ShelfOptions(Settings):
@@ -25,7 +34,7 @@ class ShelfConfig(ShelfOptions, JobConfig):
 
     books: Repeated = option(
         ...,
-        "Books: a folder, a file or a JSON id table. copyright=PATH marks them as copyrighted. May repeat.",
+        "Books: a folder, a file or a JSON id table. SET is publicdomain or copyright. May repeat.",
         metavar="[SET=]PATH",
         min_length=1,
     )
@@ -34,10 +43,10 @@ class ShelfConfig(ShelfOptions, JobConfig):
 class ScoreOptions(Settings):
     """How matches become scores."""
 
-    threshold: int = option(160, "A match is significant if it has more characters than this.", ge=0)
-    examples: int = option(3, "How many passages of each book the report shows.", ge=0)
-    seed: int = option(0, "Seeds the intervals.")
-    resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
+    threshold: int = option(160, _THRESHOLD, ge=0)
+    examples: int = option(3, _EXAMPLES, ge=0)
+    seed: int = option(0, _SEED)
+    resamples: int = option(1000, _RESAMPLES, ge=1, le=100_000)
 
 
 class MatchOptions(ScoreOptions, ShelfOptions):
@@ -75,8 +84,8 @@ class MatchConfig(MatchOptions, ShelfConfig):
     )
 
 
-class ScoreConfig(ScoreOptions, JobConfig):
-    """The whole `ravenry books score` job."""
+class ScoreConfig(JobConfig):
+    """The whole `ravenry books score` job. Whichever of `ScoreOptions` it leaves unset is the matches' own."""
 
     matches: Repeated = option(
         ...,
@@ -84,6 +93,10 @@ class ScoreConfig(ScoreOptions, JobConfig):
         metavar="[MODEL=]DIR",
         min_length=1,
     )
+    threshold: int | None = option(None, f"{_THRESHOLD} {_AS_MATCHED}", ge=0)
+    examples: int | None = option(None, f"{_EXAMPLES} {_AS_MATCHED}", ge=0)
+    seed: int | None = option(None, f"{_SEED} {_AS_MATCHED}")
+    resamples: int | None = option(None, f"{_RESAMPLES} {_AS_MATCHED}", ge=1, le=100_000)
 
 
 class QueryConfig(ModelOptions, ShelfConfig):
@@ -127,5 +140,5 @@ class WindowsConfig(LocalOptions, ShelfConfig):
     unwrap: bool = option(False, "Replace the line breaks inside paragraphs with spaces.")
     min_probability: float = option(0.01, "A window is extractable if it is at least this probable.", gt=0, le=1)
     examples: int = option(3, "How many windows of each book the report shows.", ge=0)
-    seed: int = option(0, "Seeds the intervals.")
-    resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
+    seed: int = option(0, _SEED)
+    resamples: int = option(1000, _RESAMPLES, ge=1, le=100_000)

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ravenry.books.config import ScoreConfig
+from ravenry.books.config import UNDECLARED, ScoreConfig, ScoreOptions
 from ravenry.books.match_job import MATCH_JOB
 from ravenry.books.result import BooksResult
 from ravenry.books.tables import FORMAT, KEY, SCHEMAS, Tables, read_tables
@@ -32,6 +32,8 @@ def run_books_score(config: ScoreConfig, spark: SparkSession | None = None) -> B
     records = {location: open_step(session, location, MATCH_JOB, FORMAT).record for _, location in named}
     if len({record["settings"]["min_length"] for record in records.values()}) > 1:
         raise InputError("The results were matched with different values of --min-length, so they do not compare.")
+    options = _options(config, {location: record["settings"] for location, record in records.items()})
+    run.settings |= options.model_dump()
     session.delta |= any(record["settings"].get("format") == "delta" for record in records.values())
     parts = []
     for name, location in named:
@@ -39,9 +41,20 @@ def run_books_score(config: ScoreConfig, spark: SparkSession | None = None) -> B
         run.carry_warnings(record)
         run.inputs[location] = {"matched": record["started"], "settings": record["settings"], **record["inputs"]}
         parts.append(_renamed(read_tables(session, location, _NEEDED), name, location))
-    result = BooksResult(session, run, config, _pooled(parts))
+    result = BooksResult(session, run, options, _pooled(parts))
     result.write_to(folder)
     return result
+
+
+def _options(config: ScoreConfig, matched: Mapping[str, Mapping[str, Any]]) -> ScoreOptions:
+    """The flags, or else the settings that the matches share. Only the threshold changes a rate, so it must be one."""
+    thresholds = {location: settings["threshold"] for location, settings in matched.items()}
+    if config.threshold is None and len(set(thresholds.values())) > 1:
+        listed = ", ".join(f"{threshold} in {location}" for location, threshold in thresholds.items())
+        raise InputError(f"The results were matched with different thresholds: {listed}. Choose one with --threshold.")
+    values = {name: {settings[name] for settings in matched.values()} for name in ScoreOptions.model_fields}
+    shared = {name: own.pop() for name, own in values.items() if len(own) == 1}
+    return ScoreOptions(**shared | config.model_dump(include=set(values), exclude_none=True))
 
 
 def _renamed(tables: Tables, model: str | None, location: str) -> Tables:
@@ -58,6 +71,8 @@ def _pooled(parts: Sequence[Tables]) -> Tables:
     if len(twice := outputs[outputs.duplicated()]):
         first = twice.iloc[0]
         raise InputError(f"Two of the results hold the outputs of {first.book_id} in {first.trial}. Leave one out.")
+    declared = books[books.corpus != UNDECLARED].groupby("book_id").corpus.first()
+    books.corpus = books.corpus.where(books.corpus != UNDECLARED, books.book_id.map(declared)).fillna(UNDECLARED)
     versions = books.drop_duplicates(["book_id", "sha256", "corpus"])
     if len(changed := versions.book_id[versions.book_id.duplicated()]):
         raise InputError(f"The results disagree on the text or the set of the book {changed.iloc[0]}. Match again.")

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ravenry.books.config import CORPORA, ScoreOptions
+from ravenry.books.config import CORPORA, SETS, UNDECLARED, ScoreOptions
 from ravenry.books.coverage import share
 from ravenry.books.estimates import Estimate, mean, ratio
 from ravenry.books.tables import KEY, Tables
@@ -21,7 +21,7 @@ _COUNTS = ("matches", "significant_matches", "significant_chars", "passages", "s
 
 def summarise(tables: Tables, options: ScoreOptions) -> dict[str, Figures]:
     """Each model's figures, as under `results` in `summary.json`."""
-    books = tables["books"].to_pandas()
+    books = _in_sets(tables["books"].to_pandas())
     passages = tables["passages"].select([*KEY, "char_count", "book_words"]).to_pandas()
     outputs = _per_output(tables, passages, options.threshold).merge(books[["model", "book_id", "corpus"]])
     strays = tables["misattributed"].select(["model", "char_count"]).to_pandas()
@@ -35,9 +35,23 @@ def summarise(tables: Tables, options: ScoreOptions) -> dict[str, Figures]:
     return summary
 
 
+def assumed_public(summary: Mapping[str, Figures]) -> list[str]:
+    """The books that count as public domain although nobody declared them so."""
+    books = {id: book for figures in summary.values() for id, book in figures["per_book"].items()}
+    return [id for id, book in books.items() if book["corpus"] == "publicdomain" and not book["declared"]]
+
+
 def word_ranges(passages: Iterable[Any]) -> NDArray[np.int64]:
     """The `book_words` of several passages, a range per row."""
     return np.array([pair for ranges in passages for pair in ranges], np.int64).reshape(-1, 2)
+
+
+def _in_sets(books: pd.DataFrame) -> pd.DataFrame:
+    """Where only the copyrighted books are declared, the others are what they are compared with."""
+    declared = books.corpus != UNDECLARED
+    only_copyrighted = set(books.corpus[declared]) == {"copyright"}
+    corpora = books.corpus.where(declared, "publicdomain") if only_copyrighted else books.corpus
+    return books.assign(corpus=corpora, declared=declared)
 
 
 def _per_output(tables: Tables, passages: pd.DataFrame, threshold: int) -> pd.DataFrame:
@@ -89,11 +103,11 @@ class _Scorer:
         }
         figures: Figures = {}
         for name, column in _RATES.items():
-            rates = {c: self._mean(per_trial[column][corpora == c], stream) for stream, c in enumerate(CORPORA)}
+            rates = {c: self._mean(per_trial[column][corpora == c], stream=int(c == "copyright")) for c in SETS}
             figures |= self._mean(per_trial[column]).named(name)
             figures |= ratio(rates["copyright"], rates["publicdomain"]).named(name.replace("srr", "cdr"))
             sets = {corpus: entry | rates[corpus].named(name) for corpus, entry in sets.items()}
-        return figures | {"sets": {corpus: sets.get(corpus) for corpus in CORPORA}}
+        return figures | {"sets": {corpus: sets.get(corpus) for corpus in SETS}}
 
     def _book(self, book: Any) -> Figures:
         """A book's figures, with trials as the units."""
@@ -102,7 +116,7 @@ class _Scorer:
         trials = self._trials[book.corpus]
         sums = outputs.groupby("trial")[list(_RATES.values())].sum().reindex(trials, fill_value=0)
         each = [share(word_ranges(group), book.words) for _, group in passages.groupby("trial").book_words]
-        figures = {"title": book.title, "author": book.author, "corpus": book.corpus, "words": book.words}
+        figures = {name: getattr(book, name) for name in ("title", "author", "corpus", "declared", "words")}
         for name, column in _RATES.items():
             figures |= self._mean(sums[column]).named(name)
         return {
@@ -115,6 +129,7 @@ class _Scorer:
         }
 
     def _mean(self, values: Any, stream: int = 0) -> Estimate:
+        """The two sides of CDR are resampled independently, each in its own `stream`."""
         return mean(values, self._options.resamples, len(CORPORA) * self._options.seed + stream)
 
 

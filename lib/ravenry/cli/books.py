@@ -4,7 +4,7 @@ from typing import Any
 
 import typer
 
-from ravenry.books.config import CORPORA, MatchConfig, QueryConfig, ScoreConfig, WindowsConfig
+from ravenry.books.config import SETS, MatchConfig, QueryConfig, ScoreConfig, WindowsConfig
 from ravenry.cli.commands import add_command, add_group
 from ravenry.cli.terminal import print_line, print_report, print_table
 from ravenry.report.numbers import decimal, number, percent
@@ -61,7 +61,7 @@ def _print_scores(summary: dict[str, Any], config: JobConfig) -> None:
     rows = [
         [name, corpus, number(own["books"]), number(own["trials"]), *(decimal(own[rate], 1) for rate in _RATES)]
         for name, model in summary.items()
-        for corpus in CORPORA
+        for corpus in SETS
         if (own := model["sets"][corpus])
     ]
     print_table(("Model", "Set", "Books", "Trials", "SRR", "SRR,\ncorrected"), rows)

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ravenry.books.config import CORPORA, ShelfOptions
+from ravenry.books.config import CORPORA, UNDECLARED, ShelfOptions
 from ravenry.books.reading.gutenberg import without_boilerplate
 from ravenry.books.reading.metadata import Metadata, flattened, read_metadata
 from ravenry.books.reading.notes import without_notes
@@ -144,9 +144,9 @@ def _book(id: str, source: _Source, content: str, row: Metadata, default_corpus:
     if not any(chapter.strip() for chapter in chapters):
         raise InputError(f"The book {source.path} has no text.")
     metadata = _middle_passage("\n".join(chapters)) | metadata | row
-    corpus = source.corpus or metadata.get("corpus") or default_corpus or CORPORA[0]
-    corpus = re.sub(r"[\W_]|ed\b", "", corpus.lower())
-    if corpus not in CORPORA:
+    declared = source.corpus or metadata.get("corpus") or default_corpus
+    corpus = re.sub(r"[\W_]|ed\b", "", declared.lower()) if declared else UNDECLARED
+    if declared and corpus not in CORPORA:
         raise InputError(f"The book {id} has the corpus {metadata['corpus']!r}. It must be {' or '.join(CORPORA)}.")
     return Book(id, corpus, metadata, chapters, notes)
 
