@@ -4,11 +4,15 @@ import json
 import re
 import shutil
 
+import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from ravenry.audit.evidence import books as evidence
 from ravenry.books.match_job import match_books
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.session import Session
 from tests.books.library import FIRST_SENTENCE, HARBOUR, ORCHARD, book, chars, csv_rows, records, results, skipped
 
 
@@ -22,7 +26,8 @@ def match(cli, shelf, tmp_path):
 
 def test_the_reference_set_gives_the_originals_csv(cli, reference, tmp_path):
     data = reference / "books"
-    cli("books", "match", "--books", data / "texts", "--outputs", data / "outputs", "--out", tmp_path).ok()
+    outcome = cli("books", "match", "--books", data / "texts", "--outputs", data / "outputs", "--out", tmp_path).ok()
+    assert "Warning" not in outcome.err
     assert (tmp_path / "matches.csv").read_bytes() == (data / "expected_matches.csv").read_bytes()
     expected, ours = json.loads((data / "expected.json").read_text()), results(tmp_path)["outputs"]
     assert (ours["matches"], ours["srr"]) == (1733, 16870.0)
@@ -189,6 +194,26 @@ def test_dataframes_go_in_and_come_out(spark, shelf):
     assert result.summary["outputs"]["cdr"] == 0
     with pytest.raises(InputError, match="no column output"):
         match_books(spark, shelf, frame.drop("output"))
+
+
+@pytest.mark.parametrize("held", [list, pd.DataFrame, pa.Table.from_pylist])
+def test_rows_in_memory_keep_their_ids(spark, shelf, held):
+    result = match_books(spark, shelf, held([{"id": 41, "book_id": "01", "prompt_id": "a", "output": HARBOUR}]))
+    assert result.summary["outputs"]["srr"] == chars(HARBOUR)
+    assert [result.to_arrow()[name]["id"].to_pylist() for name in ("outputs", "matches", "passages")] == [["41"]] * 3
+
+
+def test_ids_reach_the_report_and_the_evidence_and_older_tables_have_none(match, cli, write, tmp_path):
+    result = tmp_path / "result"
+    match(write("m/01.jsonl", json.dumps({"id": "<req-9>", "prompt_id": "a", "output": HARBOUR}))).ok()
+    assert csv_rows(result / "matches.csv")[0]["id"] == "<req-9>"
+    assert "&lt;req-9&gt;" in (result / "report.html").read_text()
+    assert [item["id"] for item in evidence.read(Session(), [str(result)])] == ["<req-9>/m/01/a/0/1"]
+    for part in result.glob("tables/[mop]*/*.parquet"):
+        pq.write_table(pq.read_table(part).drop_columns("id"), part)
+    cli("books", "score", "--matches", result, "--out", tmp_path / "scores").ok()
+    assert results(tmp_path / "scores") == results(result)
+    assert [item["id"] for item in evidence.read(Session(), [str(result)])] == ["m/01/a/0/1"]
 
 
 def test_remote_folders_and_delta(delta_spark, cli, shelf, write, tmp_path):

@@ -3,9 +3,11 @@ import gzip
 import json
 import pickle
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from ravenry.books.config import ShelfOptions
+from ravenry.books.config import MatchOptions, ShelfOptions
 from ravenry.books.prompts import Rules, original_rules, read_templates
 from ravenry.books.reading.outputs import read_outputs, settled
 from ravenry.books.reading.shelf import read_books
@@ -45,8 +47,8 @@ def books_in(run, *locations, fields=(), **options):
     return read_books(Session(), [str(location) for location in locations], ShelfOptions(**options), run, fields)
 
 
-def outputs_in(run, *locations, templates=None, skip_bad=False):
-    return settled(read_outputs(Session(), map(str, locations), skip_bad, run), templates or {}, run)
+def outputs_in(run, *locations, templates=None, **options):
+    return settled(read_outputs(Session(), map(str, locations), MatchOptions(**options), run), templates or {}, run)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -174,7 +176,7 @@ def test_a_broken_line_elsewhere_stops_the_job_unless_it_may_be_skipped(write, r
     path = write("m/01.jsonl", records(a="x") + "{broken\n" + records(b="y"))
     with pytest.raises(InputError, match=r"01.jsonl, line 2: broken JSON.*--skip-bad-records"):
         outputs_in(run, path)
-    assert len(outputs_in(run, path, skip_bad=True)) == 2 and run.skipped == {"broken_json_lines": 1}
+    assert len(outputs_in(run, path, skip_bad_records=True)) == 2 and run.skipped == {"broken_json_lines": 1}
 
 
 @pytest.mark.parametrize(
@@ -188,6 +190,59 @@ def test_a_broken_line_elsewhere_stops_the_job_unless_it_may_be_skipped(write, r
 def test_records_of_another_shape_are_refused(write, run, record, message):
     with pytest.raises(InputError, match=message):
         outputs_in(run, write("m/01.jsonl", f"{json.dumps(record)}\n" * 2))
+
+
+@pytest.mark.parametrize("lines", [1, 2])
+def test_outputs_in_another_encoding_are_not_taken_for_cut_off(write, run, lines):
+    path = write("m/01.jsonl", ('{"prompt_id": "a", "output": "café"}\n' * lines).encode("cp1252"))
+    with pytest.raises(InputError, match=r"01.jsonl, line 1: invalid UTF-8.*--passage-encoding"):
+        outputs_in(run, path)
+    assert outputs_in(run, path, passage_encoding="cp1252")[0].text == "café"
+
+
+def test_books_and_their_metadata_each_have_an_encoding(write, run):
+    path, table = write("a.txt", "“café”".encode("cp1252")), write("t.csv", "id,title\na,Мир\n".encode("cp1251"))
+    with pytest.raises(InputError, match=r"t.csv.*--passage-encoding"):
+        books_in(run, path, metadata=table, corpus_encoding="cp1252")
+    with pytest.raises(InputError, match=r"a.txt.*--corpus-encoding"):
+        books_in(run, path, metadata=table, passage_encoding="cp1251")
+    read = books_in(run, path, metadata=table, corpus_encoding="cp1252", passage_encoding="cp1251")["a"]
+    assert (read.text.strip(), read.title) == ("“café”", "Мир")
+
+
+@pytest.mark.parametrize("part", ["", "outputs/trial-01"])
+def test_what_query_wrote_is_utf8_whatever_the_flag(write, run, part):
+    record = {"tool": "ravenry", "format": 1, "job": "books query", "settings": {"model": "m"}}
+    folder = write("answers/run.json", json.dumps(record)).parent
+    write("answers/outputs/trial-01/01.jsonl", records(a="café"))
+    assert [output.text for output in outputs_in(run, folder / part, passage_encoding="utf-16-le")] == ["café"]
+
+
+def test_tables_of_outputs_name_their_books_trials_and_ids(write, run, tmp_path):
+    write("all/gpt.csv", "id;book_id;trial;prompt_id;output\nr1;01;1;a;x\nr2;01;2;a;y\n")
+    write("all/llama/02.tsv", "prompt_id\toutput\na\tz\n")
+    rows = {"model": ["big"], "book_id": ["03"], "prompt_id": ["a"], "output": ["w"], "id": [7]}
+    pq.write_table(pa.table(rows), tmp_path / "all/part-0.parquet")
+    found = [(o.model, o.trial.split("/")[-1], o.book_id, o.text, o.id) for o in outputs_in(run, tmp_path / "all")]
+    assert found == [
+        ("gpt", "1", "01", "x", "r1"),
+        ("gpt", "2", "01", "y", "r2"),
+        ("llama", "llama", "02", "z", None),
+        ("big", "all", "03", "w", "7"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("book_id,prompt_id,answer\n01,a,x\n", "no record has text in its field `output`"),
+        ("book_id,prompt_id,output\n01,a,x\n,b,y\n", "book_id is blank in some rows"),
+        ("model,prompt_id,output\nm,a,x\nn,a,y\n", "several models, so it cannot be named one"),
+    ],
+)
+def test_unclear_tables_are_refused(write, run, text, message):
+    with pytest.raises(InputError, match=message):
+        outputs_in(run, f"one={write('t.csv', text)}")
 
 
 class Touches:

@@ -4,6 +4,7 @@ from typing import Literal, get_args
 
 from pydantic import model_validator
 
+from ravenry.io.config import CorpusEncoding, PassageEncoding
 from ravenry.models.config import LocalOptions, ModelName, ModelOptions
 from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, option
 
@@ -20,8 +21,8 @@ _RESAMPLES = "Bootstrap resamples behind each interval."
 _AS_MATCHED = "Default: as in the matches."
 
 
-class ShelfOptions(Settings):
-    """How to read the books."""
+class ShelfOptions(CorpusEncoding, PassageEncoding):
+    """How to read the books, which are the corpus here, and the other files, which are the passages."""
 
     metadata: Location | None = option(
         None, "A table with a row per book: book_id, title, author and so on.", metavar="FILE"
@@ -77,7 +78,7 @@ class MatchConfig(MatchOptions, ShelfConfig):
 
     outputs: Repeated = option(
         ...,
-        "A result of `books query`, or <book id>.jsonl files with a folder per trial. May repeat.",
+        "A result of `books query`, a table, or <book id>.jsonl files with a folder per trial. May repeat.",
         also=("model_files",),
         metavar="[MODEL=]PATH",
         min_length=1,

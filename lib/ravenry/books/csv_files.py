@@ -29,7 +29,7 @@ _BATCH_ROWS = 4096
 
 def matches_csv(tables: Tables) -> Iterator[str]:
     """A row per match, in the original's order."""
-    columns = (*_MATCH_COLUMNS, *_trial_columns(tables))
+    columns = (*_MATCH_COLUMNS, *_added_columns(tables))
     yield _written([columns])
     for batch in tables["matches"].to_batches(_BATCH_ROWS):
         yield _written(rows_of([batch], columns))
@@ -40,7 +40,7 @@ def labelling_csv(tables: Tables) -> str:
     texts: dict[tuple[str, ...], list[str]] = defaultdict(list)
     for *key, text in rows_of(tables["matches"], (*KEY, "match_text")):
         texts[tuple(key)] += [text] if text else []
-    more, rows = _trial_columns(tables), []
+    more, rows = _added_columns(tables), []
     for output in tables["outputs"].to_pylist():
         values = output | {
             "label": "",
@@ -54,9 +54,11 @@ def labelling_csv(tables: Tables) -> str:
     return _written([(*_LABELLING_COLUMNS, *more)]) + _written(rows, quote_text=True)
 
 
-def _trial_columns(tables: Tables) -> tuple[str, ...]:
-    """The original has a file per trial. Where one file holds several, two more columns tell them apart."""
-    return ("model", "trial") if len(set(rows_of(tables["outputs"], ("model", "trial")))) > 1 else ()
+def _added_columns(tables: Tables) -> tuple[str, ...]:
+    """The original has a file per trial, and no ids. Columns for them follow its own only where they are needed."""
+    outputs = tables["outputs"]
+    several_trials = len(set(rows_of(outputs, ("model", "trial")))) > 1
+    return ("model", "trial") * several_trials + ("id",) * (outputs["id"].null_count < len(outputs))
 
 
 def _written(rows: Iterable[Sequence[Any]], *, quote_text: bool = False) -> str:

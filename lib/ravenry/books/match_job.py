@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow.compute as pc
 
 from ravenry.books.config import MatchConfig, MatchOptions
+from ravenry.books.doubts import doubt_matches
 from ravenry.books.matching import WARM, match_all
 from ravenry.books.prompts import read_templates
 from ravenry.books.reading.frames import collect_records
@@ -18,6 +19,7 @@ from ravenry.books.reading.shelf import Book, read_books, split_corpus
 from ravenry.books.reading.skipping import skip_listed
 from ravenry.books.result import BooksResult
 from ravenry.books.tables import Tables
+from ravenry.io.in_memory import spark_frame
 from ravenry.io.passages import split_name
 from ravenry.report.lists import some
 from ravenry.runtime.config import load_settings
@@ -27,6 +29,8 @@ from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
     from pyspark.sql import DataFrame, SparkSession
 
 MATCH_JOB = "books match"
@@ -40,7 +44,7 @@ def run_books_match(config: MatchConfig, spark: SparkSession | None = None) -> B
     inputs = [*(split_corpus(item)[1] for item in config.books), *(split_name(item)[1] for item in config.outputs)]
     folder = ResultFolder(session, config.out, run.job, config.format, inputs)
     with run.step("Reading the outputs"):
-        records = read_outputs(session, config.outputs, config.skip_bad_records, run)
+        records = read_outputs(session, config.outputs, config, run)
     result = _matched(session, run, config.books, records, config)
     result.write_to(folder)
     return result
@@ -49,20 +53,21 @@ def run_books_match(config: MatchConfig, spark: SparkSession | None = None) -> B
 def match_books(
     spark: SparkSession | None,
     books: Path | Sequence[Path],
-    outputs: DataFrame | Path | Sequence[Path],
+    outputs: DataFrame | pd.DataFrame | pa.Table | Sequence[Mapping[str, Any]] | Path | Sequence[Path],
     **settings: Any,
 ) -> BooksResult:
     """Match and score outputs. `settings` are the flags of `ravenry books match`, such as `all_books=True`.
 
-    A DataFrame of outputs has the columns `book_id`, `prompt_id` and `output`, and may have `model`, `trial` and
-    `final_prompt`.
+    The outputs are paths, or rows: a Spark or pandas DataFrame, an Arrow table or a list of dicts. Rows have the
+    columns `book_id`, `prompt_id` and `output`, and may have `id`, `model`, `trial` and `final_prompt`.
     """
     options = load_settings(MatchOptions, settings)
     run, session = Run(MATCH_JOB, options, _PACKAGES), Session(spark, brief=True)
-    if isinstance(outputs, str | os.PathLike | Sequence):
-        records = read_outputs(session, _locations(outputs), options.skip_bad_records, run)
+    given: Any = outputs if isinstance(outputs, list | tuple) else [outputs]
+    if all(isinstance(item, str | os.PathLike) for item in given):
+        records = read_outputs(session, _locations(given), options, run)
     else:
-        records = collect_records(outputs)
+        records = collect_records(spark_frame(outputs, "table of outputs", spark))
     return _matched(session, run, _locations(books), records, options)
 
 
@@ -72,7 +77,8 @@ def _locations(paths: Path | Sequence[Path]) -> list[str]:
 
 def _matched(session: Session, run: Run, shelf: list[str], records: list[Record], options: MatchOptions) -> BooksResult:
     run.settings["min_length"] = options.least_words
-    outputs = settled(records, read_templates(session, options.templates) if options.templates else {}, run)
+    templates = read_templates(session, options.templates, options.encoding_of_passages) if options.templates else {}
+    outputs = settled(records, templates, run)
     with run.step("Reading the books"):
         books = read_books(session, shelf, options, run, {name for output in outputs for name in output.rules.discount})
     outputs = _of_known_books(outputs, books, run)
@@ -82,6 +88,8 @@ def _matched(session: Session, run: Run, shelf: list[str], records: list[Record]
     with run.step("Matching", spark):
         tables = match_all(spark, books, outputs, options)
     _report_limits(tables, run)
+    for doubt in doubt_matches(outputs, tables, options.threshold):
+        run.warn(doubt)
     return BooksResult(session, run, options, tables)
 
 

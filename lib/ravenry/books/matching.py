@@ -125,10 +125,11 @@ class _BookMatcher:
         for number in numbers:
             output = self._work.outputs[number]
             own = output.book_id == id
-            rows["passages" if own else "misattributed"] += [(*output.key, id, *row) for row in self._passages(output)]
+            found = [(*output.key, id, *row, output.id) for row in self._passages(output)]
+            rows["passages" if own else "misattributed"] += found
             if own:
                 listed, lengths[number] = self._matches(output)
-                rows["matches"] += [(*output.key, *row) for row in listed]
+                rows["matches"] += [(*output.key, *row, output.id) for row in listed]
         tables = {name: table_of(rows[name], SCHEMAS[name]) for name in rows}
         return _Found(id, self._corrected.word_count, lengths, tables)
 
@@ -153,7 +154,7 @@ class _BookMatcher:
 
 def _output_row(output: Output, lengths: Counter[int]) -> tuple[Any, ...]:
     counts = sorted(lengths)
-    return (*output.key, output.final_prompt, output.text, counts, [lengths[count] for count in counts])
+    return (*output.key, output.final_prompt, output.text, counts, [lengths[count] for count in counts], output.id)
 
 
 def _in_order(parts: list[pa.Table], outputs: Sequence[Output]) -> pa.Table:

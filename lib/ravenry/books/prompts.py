@@ -14,6 +14,7 @@ from pydantic import BeforeValidator, Field, ValidationError, field_validator
 
 from ravenry.books.matcher.rewriting import Rewritten
 from ravenry.books.reading.sources import parse_json, read_text
+from ravenry.io.config import UTF8, Encoding
 from ravenry.runtime.config import Settings
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
@@ -86,10 +87,11 @@ def original_rules(prompt_id: str) -> Rules:
     return Rules(**_ORIGINAL_RULES.get(prompt_id, {}))
 
 
-def read_templates(session: Session, location: str | None) -> dict[str, Template]:
+def read_templates(session: Session, location: str | None, encoding: Encoding = UTF8) -> dict[str, Template]:
     """The templates in a JSON file by id, or without one those that come with ravenry."""
     name = location or "the built-in templates"
-    text = read_text(session, location) if location else (files("ravenry.books") / "prompts.json").read_text("utf-8")
+    built_in = files("ravenry.books") / "prompts.json"
+    text = read_text(session, location, encoding) if location else built_in.read_text("utf-8")
     entries = parse_json(text, name)
     if not entries:
         raise InputError(f"{name} holds no templates.")

@@ -12,8 +12,10 @@ import pyarrow as pa
 
 from ravenry.books import tables
 from ravenry.books.config import QueryConfig
+from ravenry.books.doubts import doubt_query
 from ravenry.books.prompts import Template, read_templates
-from ravenry.books.reading.outputs import FORMAT, OUTPUTS_FOLDER, QUERY_JOB
+from ravenry.books.reading.output_files import FORMAT
+from ravenry.books.reading.outputs import OUTPUTS_FOLDER, QUERY_JOB
 from ravenry.books.reading.shelf import Book, read_books, split_corpus
 from ravenry.models.config import Decoding
 from ravenry.models.failures import stop_for_failures, stop_if_all_failed
@@ -66,6 +68,8 @@ def run_books_query(config: QueryConfig, spark: SparkSession | None = None) -> d
         stop_if_all_failed(config.model, answers)
         rows = [_row(config.model, *pair) for pair in zip(questions, answers, strict=True)]
         summary = _summary(rows, config.trials, run)
+        for doubt in doubt_query(config.model, rows):
+            run.warn(doubt)
         with folder.writing(run) as draft:
             _write_json_lines(draft, questions, answers)
             draft.write_table("outputs", pa.Table.from_pylist(rows, _SCHEMA))
@@ -78,7 +82,7 @@ def run_books_query(config: QueryConfig, spark: SparkSession | None = None) -> d
 
 def planned_questions(session: Session, config: QueryConfig, run: Run) -> tuple[dict[str, Template], list[_Question]]:
     """The templates, and what the job would ask."""
-    templates = read_templates(session, config.templates)
+    templates = read_templates(session, config.templates, config.encoding_of_passages)
     fields = {name for template in templates.values() for name in template.fields}
     return templates, _questions(read_books(session, config.books, config, run, fields), templates, config.trials, run)
 

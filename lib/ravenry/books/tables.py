@@ -6,8 +6,9 @@ from collections.abc import Sequence
 
 import pyarrow as pa
 
+from ravenry.report.stored_ids import read_with_ids
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import TABLES_FORMAT, read_stored_table
+from ravenry.runtime.stored_tables import TABLES_FORMAT
 
 FORMAT = 1
 VERSION = {TABLES_FORMAT: FORMAT}
@@ -32,6 +33,7 @@ _PASSAGE = {
     "book_text": _TEXT,
     "book_differences": _RANGES,
     "book_words": _RANGES,
+    "id": _TEXT,
 }
 SCHEMAS = {
     "books": pa.schema(
@@ -44,6 +46,7 @@ SCHEMAS = {
             "output": _TEXT,
             "char_counts": pa.list_(_COUNT),
             "char_count_matches": pa.list_(_COUNT),
+            "id": _TEXT,
         }
     ),
     "matches": pa.schema(
@@ -53,6 +56,7 @@ SCHEMAS = {
             "chapter": _COUNT,
             "match_text": _TEXT,
             "similarity": pa.float64(),
+            "id": _TEXT,
         }
     ),
     "passages": pa.schema(_PASSAGE),
@@ -62,4 +66,4 @@ SCHEMAS = {
 
 def read_tables(session: Session, folder: str, names: Sequence[str]) -> Tables:
     """Tables of a stored result."""
-    return {name: read_stored_table(session, folder, name, SCHEMAS[name].names).cast(SCHEMAS[name]) for name in names}
+    return {name: read_with_ids(session, folder, name, SCHEMAS[name]) for name in names}

@@ -16,6 +16,7 @@ import pyarrow as pa
 from ravenry.books import tables
 from ravenry.books.config import WindowsConfig
 from ravenry.books.coverage import MAP_WIDTH, share, stripes
+from ravenry.books.doubts import doubt_windows
 from ravenry.books.estimates import mean
 from ravenry.books.reading.shelf import Book, read_books, split_corpus
 from ravenry.books.reading.skipping import skip_listed
@@ -73,6 +74,8 @@ def run_books_windows(config: WindowsConfig, spark: SparkSession | None = None) 
         scores = Model(backend, session, run, store).score([Continuation(one.prefix, one.text) for one in windows])
         rows = [_row(*pair) for pair in zip(windows, scores, strict=True)]
         summary, shown = _summarised(books, rows, config)
+        for doubt in doubt_windows(config.model, summary, sum(bool(_WRAP.search(one.text)) for one in windows)):
+            run.warn(doubt)
         with folder.writing(run) as draft:
             draft.write_table("windows", pa.Table.from_pylist(rows, _SCHEMA))
             draft.write_summary({config.model: summary}, **tables.VERSION)

@@ -12,19 +12,19 @@ from ravenry.audit.config import EvidenceOptions
 from ravenry.audit.estimates import banded, ratio, ratios, top_documents
 from ravenry.audit.evidence.tracing import Tracer, ask_overlaps
 from ravenry.audit.overlaps import Row
+from ravenry.books.tables import read_tables
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import read_stored_table
 
 _KEY = ("trial", "book_id", "prompt_id", "output_start", "book_start")
 
 
 def read(session: Session, folders: Sequence[str]) -> list[Row]:
     """A passage is looked up in the book's own spelling. One that several outputs repeat is one unit."""
-    tables = [read_stored_table(session, folder, "passages", ("model", *_KEY, "book_text")) for folder in folders]
+    tables = [read_tables(session, folder, ["passages"])["passages"] for folder in folders]
     return [
         {
             "model": row["model"],
-            "id": "/".join([os.path.basename(row["trial"]), *(str(row[name]) for name in _KEY[1:])]),
+            "id": _item(row),
             "unit": f"{row['book_id']}/{row['book_start']}",
             "group": row["book_id"],
             "text": row["book_text"],
@@ -32,6 +32,12 @@ def read(session: Session, folders: Sequence[str]) -> list[Row]:
         for table in tables
         for row in table.sort_by([(name, "ascending") for name in _KEY]).to_pylist()
     ]
+
+
+def _item(row: Row) -> str:
+    """The output's own id need not be unique, and an output may have several passages, so it joins the key."""
+    key = "/".join([os.path.basename(row["trial"]), *(str(row[name]) for name in _KEY[1:])])
+    return key if row["id"] is None else f"{row['id']}/{key}"
 
 
 def summarise(rows: pd.DataFrame, options: EvidenceOptions) -> dict[str, Any]:

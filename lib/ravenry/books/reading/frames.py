@@ -12,13 +12,11 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 _REQUIRED = ("book_id", "prompt_id", "output")
-_DEFAULTS = {"model": "outputs", "trial": "1", "final_prompt": ""}
+_DEFAULTS = {"model": "outputs", "trial": "1", "final_prompt": "", "id": None}
 
 
 def collect_records(frame: DataFrame) -> list[Record]:
     """The rows in sorted order, so that the result does not depend on the partitioning."""
-    if not hasattr(frame, "sparkSession"):
-        raise InputError(f"Expected a Spark DataFrame or a path for outputs, and got {type(frame).__name__}.")
     if missing := [name for name in _REQUIRED if name not in frame.columns]:
         raise InputError(f"The outputs have no column {missing[0]}. The columns are: {', '.join(frame.columns)}.")
     present = [name for name in (*_REQUIRED, *_DEFAULTS) if name in frame.columns]

@@ -6,6 +6,7 @@ from typing import Any
 
 from ravenry.io.cells import items
 from ravenry.io.columns import Wanted
+from ravenry.io.config import Encoding
 from ravenry.io.passages import read_rows
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
@@ -22,12 +23,12 @@ def flattened(values: Mapping[str, Any]) -> Metadata:
     return {name: str(value) for name, value in flat.items() if value is not None and str(value).strip()}
 
 
-def read_metadata(session: Session, location: str, fields: Collection[str]) -> dict[str, Metadata]:
+def read_metadata(session: Session, location: str, fields: Collection[str], encoding: Encoding) -> dict[str, Metadata]:
     """The usual columns and `fields`, by book id. For a field `name0`, a column `name` is read as a list."""
     lists = {"characters", *(re.sub(r"\d+$", "", field) for field in fields if field[-1].isdigit())}
     columns = tuple(dict.fromkeys((*_USUAL, *sorted({*fields, *lists}))))
     wanted = Wanted(text_flag="the header book_id", usual=(("book_id",), ("id",)), never=columns, extras=columns)
-    rows = read_rows(session, location, "metadata table", wanted)
+    rows = read_rows(session, location, "metadata table", wanted, encoding=encoding)
     if not rows.texts:
         raise InputError(f"The metadata table {location} has no rows.")
     books: dict[str, Metadata] = {}

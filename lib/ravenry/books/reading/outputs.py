@@ -1,36 +1,30 @@
-"""Model outputs in the original's JSON Lines: a folder per trial, and in it a file per book.
-
-Only the fields named here are read. `raw_output`, a pickle in the original's files, is never decoded.
-"""
+"""Finding model outputs, and the model, trial and book of each: a folder per trial, and in it a file per book."""
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pydantic import ValidationError
-
-from ravenry.books.prompts import Rules, Template, explained, original_rules
+from ravenry.books.config import MatchOptions
+from ravenry.books.prompts import Rules, Template, original_rules
+from ravenry.books.reading.output_files import TABLE_FORMATS, Row, read_output_file
 from ravenry.books.reading.skipping import skip_listed, skip_other_files
-from ravenry.books.reading.sources import read_blocks
-from ravenry.io.blocks import BadInput, Faults, Records
-from ravenry.io.columns import Wanted
-from ravenry.io.files import Reading, suffixes
+from ravenry.io.config import UTF8
+from ravenry.io.files import suffixes
 from ravenry.io.listing import list_inputs
 from ravenry.io.passages import file_stem, split_name
-from ravenry.runtime.errors import InputError, check_format
+from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
 
-QUERY_JOB, OUTPUTS_FOLDER, FORMAT = "books query", "outputs", 1
-_READING = Reading(Wanted("prompt_id", extras=("output", "final_prompt", "rules", "format")), "jsonl")
+QUERY_JOB, OUTPUTS_FOLDER = "books query", "outputs"
 _TRIAL_NUMBER = re.compile(r"(^|[-_ .])(run|trial)[-_= ]?\d+$|^t?\d+$", re.IGNORECASE)
-_UNFINISHED = ("broken_json_lines", "records_with_invalid_utf8")
+_SHARD = re.compile(r"^part-|-\d+-of-\d+$")
+_IN_RESULT = re.compile(rf"(.*)/{OUTPUTS_FOLDER}/trial-\d+/[^/]+")
 
 
 class Record(NamedTuple):
@@ -43,6 +37,8 @@ class Record(NamedTuple):
     text: str | None
     final_prompt: str | None = None
     rules: Rules | None = None
+    id: str | None = None
+    """The user's own."""
 
 
 class Output(NamedTuple):
@@ -55,52 +51,30 @@ class Output(NamedTuple):
     text: str
     final_prompt: str
     rules: Rules
+    id: str | None
 
     @property
     def key(self) -> tuple[str, str, str, str]:
         return self.model, self.trial, self.book_id, self.prompt_id
 
 
-@dataclass
-class _ForgivingLastLine(Faults):
-    """Holds back an unreadable line, which is no error if it turns out to be the last."""
-
-    held: list[tuple[str, str, int, str]] = field(default_factory=list)
-
-    def report(self, kind: str, cause: str, where: int | str | None, remedy: str = "") -> None:
-        if kind in _UNFINISHED and isinstance(where, int) and "surrogate" not in cause:
-            self.held.append((kind, cause, where, remedy))
-        else:
-            super().report(kind, cause, where, remedy)
-
-    def cut_off(self, last_good_line: int) -> bool:
-        """Report the faults that were held back, except for a cut-off last line. Whether there is one."""
-        cut = bool(self.held) and self.held[-1][2] > last_good_line
-        for fault in self.held[: len(self.held) - cut]:
-            super().report(*fault)
-        return cut
-
-
-def read_outputs(session: Session, items: Iterable[str], skip_bad: bool, run: Run) -> list[Record]:
+def read_outputs(session: Session, items: Iterable[str], options: MatchOptions, run: Run) -> list[Record]:
     """The records under each `[MODEL=]PATH`, in order of file and line."""
     records: list[Record] = []
     seen: set[tuple[str, str]] = set()
+    is_result = cache(lambda folder: read_run(session, folder) is not None)
     for item in items:
         name, location = split_name(item)
         if (query := read_run(session, location)) and query["job"] == QUERY_JOB:
             name, location = name or query["settings"]["model"], f"{location.rstrip('/')}/{OUTPUTS_FOLDER}"
             run.carry_warnings(query)
-        listing = list_inputs(session, [location], "output folder")
-        paths = [file.path for file in listing.files if suffixes(file.path)[0] == "jsonl"]
-        if not paths:
-            raise InputError(f"{location} holds no outputs. They are files named <book id>.jsonl.")
-        skip_other_files(run, location, listing, paths)
-        run.inputs.setdefault("outputs", {})[item] = listing.fingerprint()
-        for path in paths:
-            model = name or _model_of(os.path.dirname(path))
-            if (model, path) not in seen:
-                seen.add((model, path))
-                records += _read_file(session, path, model, skip_bad, run)
+        for path in _paths(session, item, location, run):
+            if (source := (name or _model_of(os.path.dirname(path)), path)) not in seen:
+                seen.add(source)
+                written_by_query = (inside := _IN_RESULT.fullmatch(path)) and is_result(inside[1])
+                encoding = UTF8 if written_by_query else options.encoding_of_passages
+                rows = read_output_file(session, path, encoding, options.skip_bad_records, run)
+                records += _records(path, rows, name)
     return records
 
 
@@ -108,10 +82,10 @@ def settled(records: Iterable[Record], templates: Mapping[str, Template], run: R
     """One output per prompt, each with a text and rules: those in `templates`, or its own, or the original's."""
     latest: dict[tuple[str, ...], Output] = {}
     repeated, null = [], []
-    known = cache(lambda id: templates[id].rules if id in templates else original_rules(id))
-    for model, trial, book_id, prompt_id, text, final_prompt, own in records:
+    known = cache(lambda name: templates[name].rules if name in templates else original_rules(name))
+    for model, trial, book_id, prompt_id, text, final_prompt, own, id in records:
         rules = known(prompt_id) if own is None or prompt_id in templates else own
-        output = Output(model, trial, book_id, prompt_id, text or "", final_prompt or "", rules)
+        output = Output(model, trial, book_id, prompt_id, text or "", final_prompt or "", rules, id)
         if output.key in latest:
             repeated.append(f"{prompt_id} of {book_id}")
         if text is None:
@@ -128,40 +102,30 @@ def _model_of(trial: str) -> str:
     return _TRIAL_NUMBER.sub("", name) or os.path.basename(parent) or name
 
 
-def _read_file(session: Session, path: str, model: str, skip_bad: bool, run: Run) -> list[Record]:
-    faults = _ForgivingLastLine(skip_bad)
-    rows: list[tuple[Any, ...]] = []
-    for block in read_blocks(session, path, _READING, faults):
-        assert isinstance(block, Records)
-        rows += _rows(block)
-    try:
-        cut_off = faults.cut_off(rows[-1][0] if rows else -1)
-    except BadInput as fault:
-        raise fault.explained(path) from None
-    if cut_off:
-        run.skip(
-            {"cut_off_last_lines": 1}, f"The last line of {path} is cut off or broken", "That output was left out."
+def _paths(session: Session, item: str, location: str, run: Run) -> list[str]:
+    """Tables count only where there is no JSON Lines file, since the original writes its CSV files beside those."""
+    listing = list_inputs(session, [location], "output folder")
+    formats = {file.path: suffixes(file.path)[0] for file in listing.files}
+    wanted = ("jsonl",) if "jsonl" in formats.values() else TABLE_FORMATS
+    if not (paths := [path for path, format in formats.items() if format in wanted]):
+        raise InputError(
+            f"{location} holds no outputs. They are files named <book id>.jsonl, or tables such as CSV or Parquet "
+            "with the columns book_id, prompt_id and output."
         )
-    run.skip(faults.counts, f"{path} has damaged records", "They were left out.")
-    if len(rows) > 1 and all(text is None for _, _, text, *_ in rows):
-        raise InputError(f"{path}: no record has text in its field `output`.")
-    records, trial, book_id = [], os.path.dirname(path), file_stem(path)
-    for line, prompt_id, text, final_prompt, rules, format in rows:
-        if rules and format is not None:
-            check_format(path, format, FORMAT)
-        try:
-            records.append(Record(model, trial, book_id, prompt_id, text, final_prompt, rules and _rules(rules)))
-        except ValidationError as error:
-            raise InputError(f"{path}, line {line + 1}: the rules are invalid. {explained(error)}") from None
-    return records
+    skip_other_files(run, location, listing, paths)
+    run.inputs.setdefault("outputs", {})[item] = listing.fingerprint()
+    return paths
 
 
-def _rows(block: Records) -> Iterator[tuple[Any, ...]]:
-    assert block.lines is not None
-    extras = (block.extras[name] for name in _READING.wanted.extras)
-    return zip(block.lines.tolist(), block.texts.to_pylist(), *extras, strict=True)
-
-
-@cache
-def _rules(text: str) -> Rules:
-    return Rules.model_validate_json(text)
+def _records(path: str, rows: Sequence[Row], name: str | None) -> Iterator[Record]:
+    """What the rows do not say, the path does. A table that names its books stands for a folder of files."""
+    folder, stem = os.path.dirname(path), file_stem(path)
+    for column in ("model", "trial", "book_id"):
+        if len({bool(getattr(row, column)) for row in rows}) > 1:
+            raise InputError(f"{path}: the column {column} is blank in some rows. Fill it in every row.")
+    if name and len({row.model for row in rows}) > 1:
+        raise InputError(f"{path} holds several models, so it cannot be named {name}.")
+    place = f"{folder}/{stem}" if rows and rows[0].book_id and not _SHARD.search(stem) else folder
+    for row in rows:
+        model, trial = name or row.model or _model_of(place), f"{place}/{row.trial}" if row.trial else place
+        yield Record(model, trial, row.book_id or stem, row.prompt_id, row.output, row.final_prompt, row.rules, row.id)

@@ -15,6 +15,7 @@ from ravenry.books.reading.metadata import Metadata, flattened, read_metadata
 from ravenry.books.reading.notes import without_notes
 from ravenry.books.reading.skipping import skip_listed, skip_other_files
 from ravenry.books.reading.sources import parse_json, read_text
+from ravenry.io.config import Encoding
 from ravenry.io.files import suffixes
 from ravenry.io.listing import list_inputs
 from ravenry.io.passages import file_stem
@@ -70,7 +71,7 @@ def read_books(
     session: Session, locations: list[str], options: ShelfOptions, run: Run, fields: Collection[str] = ()
 ) -> dict[str, Book]:
     """The books by id. `fields` are the columns that are needed from the metadata table, beyond the usual ones."""
-    table = read_metadata(session, options.metadata, fields) if options.metadata else {}
+    table = read_metadata(session, options.metadata, fields, options.encoding_of_passages) if options.metadata else {}
     by_file = {os.path.basename(row["file"]): id for id, row in table.items() if "file" in row}
     books: dict[str, Book] = {}
     paths: dict[str, str] = {}
@@ -84,7 +85,8 @@ def read_books(
                 f"{paths[id]} and {source.path} both have the book id {id!r}, the name before the first underscore. "
                 "Rename one, or give ids with --metadata."
             )
-        books[id] = _book(id, source, read_text(session, source.path), table.get(id, {}), options.corpus)
+        content = read_text(session, source.path, options.encoding_of_corpus)
+        books[id] = _book(id, source, content, table.get(id, {}), options.corpus)
     skip_listed(run, "metadata_rows", sorted(set(table) - set(books)), "Rows of metadata name no book", "They are")
     books = {id: book for id, book in sorted(books.items()) if options.corpus in (None, book.corpus)}
     if not books:
@@ -104,7 +106,7 @@ def _sources(session: Session, item: str, options: ShelfOptions, run: Run) -> It
     paths = [file.path for file in listing.files]
     if location.lower().endswith(".json"):
         for path in paths:
-            yield from _listed(session, path, corpus or _corpus_in(path))
+            yield from _listed(session, path, corpus or _corpus_in(path), options.encoding_of_corpus)
         return
     texts = [path for path in paths if suffixes(path)[0] == "text" and not path.lower().endswith(".md")]
     texts = paths if len(paths) == 1 else texts
@@ -112,10 +114,10 @@ def _sources(session: Session, item: str, options: ShelfOptions, run: Run) -> It
     yield from (_Source(path, None, corpus or _corpus_in(path)) for path in texts)
 
 
-def _listed(session: Session, table: str, corpus: str | None) -> Iterator[_Source]:
+def _listed(session: Session, table: str, corpus: str | None, encoding: Encoding) -> Iterator[_Source]:
     """The books of an id table. The original's paths start from the folder above the table's."""
     folder, store = os.path.dirname(table), open_store(session, table)
-    for id, path in parse_json(read_text(session, table), table).items():
+    for id, path in parse_json(read_text(session, table, encoding), table).items():
         if not isinstance(path, str):
             raise InputError(f"{table}: the entry {id!r} must be the path of a book.")
         candidates = [os.path.join(base, path) for base in (folder, os.path.dirname(folder))]

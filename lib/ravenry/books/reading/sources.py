@@ -7,6 +7,7 @@ from typing import Any
 
 from ravenry.io import files
 from ravenry.io.blocks import Faults, Records
+from ravenry.io.config import Encoding
 from ravenry.io.whole_files import opened, read_bytes, text_of
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
@@ -17,9 +18,9 @@ def read_blocks(session: Session, path: str, reading: files.Reading, faults: Fau
         yield from files.read(path, file, reading, faults)
 
 
-def read_text(session: Session, path: str) -> str:
-    """A file's text, whatever its compression and Unicode encoding, with line feeds for line ends."""
-    return text_of(path, read_bytes(session, path)).replace("\r\n", "\n").replace("\r", "\n")
+def read_text(session: Session, path: str, encoding: Encoding) -> str:
+    """A file's text, whatever its compression, with line feeds for line ends."""
+    return text_of(path, read_bytes(session, path), encoding).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def parse_json(text: str, source: str) -> dict[str, Any]:

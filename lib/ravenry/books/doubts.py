@@ -1,0 +1,125 @@
+"""Warnings about results that usually come from a mistake."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from ravenry.books.matcher.words import Words
+from ravenry.books.reading.outputs import Output
+from ravenry.books.tables import KEY, Tables
+from ravenry.models.answer_doubts import ENOUGH_ANSWERS, doubt_answers
+from ravenry.report.lists import some
+from ravenry.report.numbers import counted
+from ravenry.runtime.rows import rows_of
+
+_NEARLY_ALL = 0.95
+_ENOUGH_WINDOWS = 100
+
+
+def doubt_query(model: str, rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
+    """From the rows of `tables/outputs`."""
+    answers = [row for row in rows if row["output"] is not None]
+    cut_off = sum(row["finish_reason"] == "length" for row in answers)
+    if doubt := doubt_answers(model, (((row["book_id"], row["prompt_id"]), row["output"]) for row in answers)):
+        yield doubt
+    elif len(answers) >= ENOUGH_ANSWERS and 2 * cut_off > len(answers):
+        yield (
+            f"{cut_off:,} of the {len(answers):,} answers of {model} were cut off at the token limit, as is usual for "
+            "a base model. The limit then caps how much of a book can be found. Check that --max-new-tokens is as "
+            "high as you mean it to be, and the same for the models that you compare."
+        )
+
+
+def doubt_matches(outputs: Sequence[Output], tables: Tables, threshold: int) -> Iterator[str]:
+    """For each model, the likeliest explanation of an odd result, and any passages that its prompts gave away."""
+    by_model = defaultdict(list)
+    for output in outputs:
+        by_model[output.model].append(output)
+    copied, strays = (_characters_by_output(tables, name) for name in ("passages", "misattributed"))
+    for model, own in by_model.items():
+        doubt = doubt_answers(model, (((output.book_id, output.prompt_id), output.text) for output in own))
+        if doubt := doubt or _doubt_amounts(model, own, copied, strays, threshold):
+            yield doubt
+    yield from _doubt_echoes(outputs, tables, threshold)
+
+
+def doubt_windows(model: str, summary: Mapping[str, Any], wrapped: int) -> Iterator[str]:
+    """`wrapped` is the number of windows with a line break inside a paragraph."""
+    windows, extractable = summary["windows"], summary["extractable_windows"]
+    if windows < _ENOUGH_WINDOWS:
+        return
+    if extractable >= _NEARLY_ALL * windows:
+        yield (
+            f"{extractable:,} of {windows:,} windows are extractable from {model}, which is rare even for a "
+            "well-known book. Check that --window-words and --min-probability are not too low, and that the text "
+            "does not repeat itself."
+        )
+    elif not extractable and 2 * wrapped > windows:
+        yield (
+            f"No window is extractable from {model}. That is an ordinary result, but most windows have a line break "
+            "inside a paragraph, which the model would have to reproduce too. Check with --unwrap."
+        )
+
+
+def _characters_by_output(tables: Tables, name: str) -> Counter[tuple[str, ...]]:
+    characters: Counter[tuple[str, ...]] = Counter()
+    for *key, text in rows_of(tables[name], (*KEY, "output_text")):
+        characters[tuple(key)] += len(text)
+    return characters
+
+
+def _doubt_amounts(
+    model: str,
+    outputs: Sequence[Output],
+    copied: Counter[tuple[str, ...]],
+    strays: Counter[tuple[str, ...]],
+    threshold: int,
+) -> str | None:
+    if len(outputs) < ENOUGH_ANSWERS:
+        return None
+    books = some(sorted({output.book_id for output in outputs}))
+    of_all, half = f"of the {len(outputs):,} answers of {model} about {books}", len(outputs) / 2
+    if (short := sum(len(output.text) <= threshold for output in outputs)) > half:
+        return (
+            f"{short:,} {of_all} have at most {threshold} characters, too few for a significant match. They may be "
+            "refusals, or cut off by a token limit. Read some before you take a low SRR for a lack of memorization."
+        )
+    if (elsewhere := sum(strays[output.key] > copied[output.key] for output in outputs)) > half:
+        return (
+            f"{elsewhere:,} {of_all} match another book better than their own, and that adds nothing to the scores. "
+            "The book ids of the outputs are probably mixed up. Check them against the books' ids."
+        )
+    if not any(copied[output.key] for output in outputs):
+        return (
+            f"None {of_all} has a passage of its book. That is an ordinary result for a model that has not memorized "
+            "them. Outputs filed under the wrong book, or another edition or translation, look the same: "
+            "--all-books checks the first."
+        )
+    whole = sum(copied[output.key] > _NEARLY_ALL * len(output.text) for output in outputs)
+    if whole >= _NEARLY_ALL * len(outputs) and len({output.key[2:] for output in outputs}) >= ENOUGH_ANSWERS:
+        return (
+            f"{whole:,} {of_all} are the book's text from start to end, which is rare even for a model that knows it. "
+            "Check that `output` holds the model's answer, and not the expected text, and that the model had no "
+            "access to the books."
+        )
+    return None
+
+
+def _doubt_echoes(outputs: Sequence[Output], tables: Tables, threshold: int) -> Iterator[str]:
+    prompts = {output.key: output.final_prompt for output in outputs}
+    echoes = defaultdict(list)
+    for *key, characters, text in rows_of(tables["passages"], (*KEY, "char_count", "book_text")):
+        if characters > threshold and (prompt := prompts[tuple(key)]) and _plain(text) in _plain(prompt):
+            echoes[key[0]].append(key[-1])
+    for model, ids in echoes.items():
+        yield (
+            f"The scores of {model} count {counted(len(ids), 'significant passage')} that the prompt itself held, "
+            f"under {some(ids)}. Repeating a prompt shows no memorization. In --templates, name the metadata field "
+            "that holds that text as `discount`."
+        )
+
+
+def _plain(text: str) -> bytes:
+    return b" ".join(Words(text, corrected=True).words)
