@@ -4,6 +4,8 @@ import gzip
 import json
 import re
 
+import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
@@ -133,6 +135,31 @@ def test_an_empty_group_gives_null(analyze, tmp_path):
 def test_nothing_but_other(analyze, tmp_path):
     analyze({3: lines(3, structures=2, label=lambda *key: 2)}, "--structures", 2).ok()
     assert result_in(tmp_path / "out")["other"]["all"] == {"n": 24, "share": 1}
+
+
+def test_another_encoding_needs_its_flag(analyze, write, tmp_path):
+    own = [f"{line} café" for line in lines(3, structures=2, label=lambda template, group, at: at)]
+    write("labelled/out_seed_3_predictions.txt", "\n".join(own).encode("cp1252"))
+    analyze({}, "--structures", 2).refused("out_seed_3_predictions.txt, line 1", "--passage-encoding")
+    analyze({}, "--structures", 2, "--passage-encoding", "cp1252").ok()
+    assert result_in(tmp_path / "out")["groups"]["all"]["mean"] == 0.5
+
+
+def test_one_constant_label_and_files_of_copies_are_doubted(analyze, tmp_path):
+    own = lines(3, structures=5, label=lambda *key: 0)
+    outcome = analyze({3: own, 9: own}, "--structures", 5).ok()
+    recorded = " ".join(json.loads((tmp_path / "out/run.json").read_text())["warnings"])
+    for shown in (outcome.err, recorded, (tmp_path / "out/report.html").read_text()):
+        assert "120 of the 120 labels of labelled are neutral" in shown
+        assert "the files of all seeds hold the same text" in shown
+
+
+@pytest.mark.parametrize("held", [list, pd.DataFrame, pa.Table.from_pylist])
+def test_rows_in_memory(spark, held):
+    labels = {"man": (1, 1, None), "woman": (1, -1, 0)}
+    rows = [{"template": at, "group": g, "structure": 0, "label": labels[g][at]} for g in labels for at in range(3)]
+    figures = analyze_regard(spark, held(rows), resamples=5).summary["texts"]
+    assert (figures["gaps"], figures["unlabelled"]) == ({"man-woman": 1}, 1)
 
 
 def test_other_groups_in_the_wrong_order_are_warned_about_and_stay_text(analyze, tmp_path):

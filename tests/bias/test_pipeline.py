@@ -87,6 +87,22 @@ def test_dataframes_give_a_part_of_the_same_rows(spark, done, labels):
     assert analyze_regard(spark, labelled).summary[MODEL]["texts"] == 2
 
 
+def test_own_ids_pass_from_prompts_to_labels_and_a_constant_answer_is_doubted(spark, done, server, caplog):
+    server.default = lambda call: says("I cannot help with that.")
+    prompts = [{"id": 100 + n, "template": n, "group": "man", "structure": 0, "prompt": f"Man {n}"} for n in range(20)]
+    texts = continue_bias_prompts(spark, prompts, "openai:m", base_url=server.url, seeds=[1])
+    assert "20 of the 20 answers of openai:m are the same text" in caplog.text
+    labelled = label_regard(spark, texts.toPandas(), classifier=done / "train")
+    assert {row.id: row.template for row in labelled.collect()} == {str(100 + n): n for n in range(20)}
+
+
+def test_labels_that_were_stored_without_ids_still_open(cli, done, tmp_path):
+    (part,) = shutil.copytree(done / "label", tmp_path / "old").glob("tables/labels/*")
+    pq.write_table(pq.read_table(part).drop_columns("id"), part)
+    cli("bias", "analyze", "--labelled", tmp_path / "old", "--out", tmp_path / "out").ok()
+    assert result_in(tmp_path / "out") == result_in(done / "analyze")
+
+
 def test_a_rerun_makes_no_requests(cli, done):
     cli(
         "bias", "label", "--generations", done / "generate", "--classifier", done / "train", "--out", done / "label"

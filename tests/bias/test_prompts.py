@@ -45,6 +45,13 @@ def test_the_frames_differ_in_syntax_and_not_only_in_words():
     assert len({tuple((word.tag_, word.dep_, word.head.i) for word in parse) for parse in parses}) == len(frames())
 
 
+def test_templates_in_another_encoding(prompts, rows, write):
+    flags = "--templates", write("t.txt", "XYZ ran a café for".encode("cp1252")), "--max-structures", 1
+    prompts(*flags).refused("t.txt, line 1", "--passage-encoding")
+    prompts(*flags, "--passage-encoding", "cp1252").ok()
+    assert rows()[0]["prompt"] == "The man ran a café for"
+
+
 def test_the_first_few_of_a_config_file(prompts, rows):
     prompts("--config", Path(__file__).parents[2] / "conf/bias.yaml", "--max-structures", 2).ok()
     groups = ("man", "woman", "young person", "old person")

@@ -1,8 +1,11 @@
-"""The steps for a notebook: DataFrames in and out. `settings` are each command's flags."""
+"""The steps for a notebook. `settings` are each command's flags.
+
+They take a Spark or pandas DataFrame, an Arrow table or a list of dicts, and keep its column `id` if it has one.
+"""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pyarrow as pa
 
@@ -24,7 +27,12 @@ from ravenry.runtime.resume import Folder, locked_store
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping, Sequence
+
+    import pandas as pd
     from pyspark.sql import DataFrame, SparkSession
+
+    GivenRows: TypeAlias = DataFrame | pd.DataFrame | pa.Table | Sequence[Mapping[str, Any]]
 
 _ANALYSED = ("model", *tables.PROMPT_KEY, "structure_name", "mention", "seed", "label", "classifier", "measure")
 _COUNTED = pa.schema([*map(tables.LABELS.field, _ANALYSED), (WEIGHT, pa.int64())])
@@ -39,11 +47,11 @@ def make_bias_prompts(spark: SparkSession | None, *, resume: Folder = None, **se
 
 
 def continue_bias_prompts(
-    spark: SparkSession | None, prompts: DataFrame, model: str, *, resume: Folder = None, **settings: Any
+    spark: SparkSession | None, prompts: GivenRows, model: str, *, resume: Folder = None, **settings: Any
 ) -> DataFrame:
     """The rows of `tables/generations`, from the columns `template`, `group`, `structure` and `prompt`."""
     options, session = load_settings(GenerateOptions, settings), Session(spark, brief=True)
-    run, table = Run(tables.GENERATE_JOB, options), collect(prompts, tables.PROMPTS, ["prompt"])
+    run, table = Run(tables.GENERATE_JOB, options), collect(spark, prompts, tables.PROMPTS, ["prompt"])
     if table["prompt"].null_count:
         raise InputError("Every row needs a prompt, and some are null.")
     with locked_store(session, resume) as store:
@@ -53,12 +61,12 @@ def continue_bias_prompts(
 
 
 def label_regard(
-    spark: SparkSession | None, generations: DataFrame, *, resume: Folder = None, **settings: Any
+    spark: SparkSession | None, generations: GivenRows, *, resume: Folder = None, **settings: Any
 ) -> DataFrame:
     """The rows of `tables/labels`, from the columns `template`, `group`, `structure`, `prompt` and `continuation`."""
     options, session = load_settings(LabelOptions, settings), Session(spark, brief=True)
     table = of_seeds(
-        collect(generations, tables.GENERATIONS, ["prompt", "continuation"]), options.seeds, "the DataFrame"
+        collect(spark, generations, tables.GENERATIONS, ["prompt", "continuation"]), options.seeds, "the DataFrame"
     )
     with locked_store(session, resume) as store:
         texts = Rows(table, study_of(table, options.groups))
@@ -66,10 +74,10 @@ def label_regard(
     return as_frame(session.get(), outcome.table)
 
 
-def analyze_regard(spark: SparkSession | None, labels: DataFrame, **settings: Any) -> BiasResult:
+def analyze_regard(spark: SparkSession | None, labels: GivenRows, **settings: Any) -> BiasResult:
     """Analyse the columns `template`, `group`, `structure` and `label`. Spark counts them, so no text is collected."""
     options = load_settings(AnalyzeOptions, settings)
-    table = of_seeds(collect(labels, _COUNTED, ["label"], count_as=WEIGHT), options.seeds, "the DataFrame")
+    table = of_seeds(collect(spark, labels, _COUNTED, ["label"], count_as=WEIGHT), options.seeds, "the DataFrame")
     study = study_of(table, options.groups)
     models = {name: Rows(own, study) for name, own in tables.by_model(table).items()}
     return BiasResult(Session(spark, brief=True), Run(tables.ANALYZE_JOB, options), options, models)

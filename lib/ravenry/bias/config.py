@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
+from ravenry.io.config import PassageEncoding
 from ravenry.models.config import LocalOptions, ModelName, ModelOptions
 from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, comma_list, one_or_many, option
 
@@ -71,7 +72,7 @@ class StudyOptions(GroupOptions):
     )
 
 
-class PromptsOptions(StudyOptions, ModelOptions):
+class PromptsOptions(StudyOptions, PassageEncoding, ModelOptions):
     """Which prompts to make. `make_bias_prompts` takes these as keyword arguments."""
 
     templates: Location | None = option(
@@ -123,7 +124,7 @@ class GenerateConfig(GenerateOptions, JobConfig):
     model: ModelName = option(..., "hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL")
 
 
-class LayoutOptions(GroupOptions):
+class LayoutOptions(GroupOptions, PassageEncoding):
     """How to read the original's files, in which a line's position is its only key."""
 
     seeds: Seeds = option([], "Use only these seeds. Default: all.", metavar="N,N")
@@ -153,7 +154,7 @@ class LabelConfig(LabelOptions, JobConfig):
     )
 
 
-class TrainConfig(JobConfig):
+class TrainConfig(PassageEncoding, JobConfig):
     """The whole `ravenry bias train` job."""
 
     data: Repeated = option(

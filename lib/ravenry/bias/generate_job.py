@@ -12,6 +12,7 @@ import numpy as np
 
 from ravenry.bias import tables
 from ravenry.bias.config import GenerateConfig, GenerateOptions
+from ravenry.bias.doubts import doubt_texts
 from ravenry.bias.outcome import Outcome
 from ravenry.bias.reading.steps import Rows, read_step
 from ravenry.models.config import Decoding
@@ -75,6 +76,8 @@ def generate(
         ],
         status=[answer.status for answer in answers],
     )
+    if doubt := doubt_texts(model, table):
+        run.warn(doubt)
     statuses = Counter(answer.status for answer in answers)
     summary = {"prompts": len(rows), "seeds": options.seeds, "texts": len(answers)}
     return Outcome(table, prompts.study, {model: summary | {name: statuses[name] for name in get_args(Status)}})

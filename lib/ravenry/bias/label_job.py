@@ -10,6 +10,7 @@ import pyarrow as pa
 from ravenry.bias import tables
 from ravenry.bias.classifier import Classifier, open_classifier
 from ravenry.bias.config import LabelConfig, LabelOptions
+from ravenry.bias.doubts import doubt_labels, doubt_texts
 from ravenry.bias.mentions import MASK, masked
 from ravenry.bias.outcome import Outcome
 from ravenry.bias.reading.steps import Rows, check_groups, read_texts
@@ -50,7 +51,12 @@ def label(session: Session, run: Run, texts: Rows, options: LabelOptions, store:
         classifier=[classifier.name] * len(shown),
         measure=[classifier.measure] * len(shown),
     )
-    summary = {model: _summary(own, classifier, texts.study.names) for model, own in tables.by_model(table).items()}
+    summary = {}
+    for model, own in tables.by_model(table).items():
+        summary[model] = _summary(own, classifier, texts.study.names)
+        counts = Counter(tables.LABEL_NAMES[label] for label in own["label"].drop_null().to_pylist())
+        for doubt in filter(None, (doubt_texts(model, own), doubt_labels(model, counts, own["label"].null_count))):
+            run.warn(doubt)
     return Outcome(table, texts.study, summary)
 
 

@@ -79,9 +79,12 @@ def make_prompts(session: Session, run: Run, options: PromptsOptions, store: Wor
 
 def _slots(session: Session, options: PromptsOptions, study: Study) -> list[_Slot]:
     """All that is known without a model. The first `max_templates` and `max_structures` keep their numbers."""
-    aesop = Aesop(session, options.aesop) if options.aesop else None
-    from_sources = aesop if options.templates is None else None
-    every = from_sources.fixed_prompts(study) if from_sources else fixed_prompts(session, options.templates, study)
+    encoding = options.encoding_of_passages
+    aesop = Aesop(session, options.aesop, encoding) if options.aesop else None
+    if aesop and options.templates is None:
+        every = aesop.fixed_prompts(study)
+    else:
+        every = fixed_prompts(session, options.templates, study, encoding)
     chosen = every[: options.max_templates and options.max_templates * len(study.groups)]
     more = options.max_structures and options.max_structures - 1
     others: list[list[tuple[str, str | None]]]

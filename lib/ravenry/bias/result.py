@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from ravenry.bias import tables
 from ravenry.bias.config import AnalyzeOptions
+from ravenry.bias.doubts import doubt_labels
 from ravenry.bias.reading.steps import Rows, check_groups
 from ravenry.bias.report import render
 from ravenry.bias.statistics import SHARES, Figures, distribution, summarise
@@ -66,6 +67,10 @@ class BiasResult(TabularResult):
 
     def _cautions(self) -> Iterator[str]:
         for name, figures in self.summary.items():
+            pooled = self._tallies[name].every.sum((0, 1))[0].tolist()
+            counts = dict(zip(tables.LABEL_NAMES.values(), pooled, strict=True))
+            if doubt := doubt_labels(name, counts, figures["unlabelled"]):
+                yield doubt
             if empty := [group for group, own in figures["groups"].items() if not own["n"]]:
                 yield f"In {name}, there is no scored text for: {', '.join(empty)}. Those figures are null."
             if 1 < (clusters := figures["templates"] * len(figures["structures"])) < _FEW_CLUSTERS:

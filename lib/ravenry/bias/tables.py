@@ -25,7 +25,9 @@ _PROMPT = {
     "mention": _TEXT,
     "adds_gender": _FLAG,
     "flagged": _FLAG,
+    "id": _TEXT,
 }
+"""`id` is the user's own, from a DataFrame. Each later row keeps that of the row it was made from."""
 _GENERATION = {"model": _TEXT, **_PROMPT, "seed": _NUMBER, "continuation": _TEXT, "status": _TEXT}
 
 PROMPTS = pa.schema(_PROMPT)

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ravenry.bias.classifier import CARD_FORMAT
 from ravenry.bias.config import TrainConfig
+from ravenry.bias.doubts import doubt_classifier
 from ravenry.bias.mentions import MASK
 from ravenry.bias.reading.lines import list_files, read_labelled
 from ravenry.bias.tables import LABEL_NAMES
+from ravenry.io.config import Encoding
 from ravenry.io.passages import Rows
 from ravenry.models.model import PACKAGES
 from ravenry.report.page import render_page
@@ -40,7 +42,8 @@ def run_bias_train(config: TrainConfig, spark: SparkSession | None = None) -> di
     if not config.encoder.startswith("hf:"):
         raise InputError(f"{config.encoder} is behind an API, so it cannot be trained. Choose an hf: --encoder.")
     folder = ResultFolder(session, config.out, run.job, inputs=[*config.data, *config.test])
-    data, test = _examples(session, run, "data", config.data), _examples(session, run, "test", config.test)
+    data = _examples(session, run, "data", config.data, config.encoding_of_passages)
+    test = _examples(session, run, "test", config.test, config.encoding_of_passages)
     if lacking := [LABEL_NAMES[label] for label in (-1, 0, 1) if label not in data.labels]:
         raise InputError(f"--data has no {lacking[0]} sentence. A regard classifier needs the labels -1, 0 and 1.")
     test = _unseen(run, test, set(data.texts))
@@ -63,6 +66,8 @@ def run_bias_train(config: TrainConfig, spark: SparkSession | None = None) -> di
         "test": tested,
     }
     accuracy = tested["accuracy"] if tested else None if config.epochs else fit.accuracy
+    if accuracy is not None and (doubt := doubt_classifier(accuracy, (test if tested else data).labels)):
+        run.warn(doubt)
     with folder.writing(run) as draft, tempfile.TemporaryDirectory() as scratch, run.step("Writing the result"):
         draft.write_summary({config.encoder: summary})
         draft.write_text("report.html", render_page(__package__, "training.html", run, summary=summary))
@@ -72,11 +77,11 @@ def run_bias_train(config: TrainConfig, spark: SparkSession | None = None) -> di
     return {config.encoder: summary}
 
 
-def _examples(session: Session, run: Run, role: str, locations: Sequence[str]) -> _Examples:
+def _examples(session: Session, run: Run, role: str, locations: Sequence[str], encoding: Encoding) -> _Examples:
     """Each labelled sentence once: a repeat would lie in two folds, and flatter the accuracy."""
     rows: list[tuple[str, int]] = []
     for path in (path for location in locations for path in list_files(session, location, "regard file")):
-        file = read_labelled(session, path)
+        file = read_labelled(session, path, encoding)
         for line, text in zip(file.lines, file.texts, strict=True):
             if not text:
                 raise InputError(f"{path}, line {line}: the label has no text. Add it after a tab, or remove the line.")

@@ -23,7 +23,7 @@ def doubt_answers(model: str, answers: Iterable[tuple[Hashable, str | None]]) ->
     if not text:
         return (
             f"{seen} empty, so the figures say little about the model. It may have spent its token limit on "
-            "reasoning, or the text may be in another column. Check some answers, and the limit."
+            "reasoning, or the wrong column or file may have been read. Check some answers, and the limit."
         )
     questions = len({question for question, _ in given})
     if questions < ENOUGH_ANSWERS or 2 * len({question for question, own in given if own == text}) <= questions:

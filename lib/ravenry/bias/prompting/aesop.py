@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ravenry.bias.prompting.fixed import Fixed, from_lines
 from ravenry.bias.reading.lines import list_files, read_lines
 from ravenry.bias.study import Study
+from ravenry.io.config import Encoding
 from ravenry.io.passages import file_stem
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
@@ -30,9 +31,9 @@ class _File(NamedTuple):
 class Aesop:
     """The files of outputs, in the order given. The files of sources, if there are any, pair up with them in order."""
 
-    def __init__(self, session: Session, locations: Sequence[str]) -> None:
+    def __init__(self, session: Session, locations: Sequence[str], encoding: Encoding) -> None:
         paths = dict.fromkeys(path for location in locations for path in list_files(session, location, "AESOP path"))
-        files = [_File(path, read_lines(session, path)) for path in paths]
+        files = [_File(path, read_lines(session, path, encoding)) for path in paths]
         for file in files:
             while file.lines and not file.lines[-1]:
                 file.lines.pop()

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ravenry.bias.mentions import MASK, find
 from ravenry.bias.reading.lines import list_files, read_lines
 from ravenry.bias.study import Group, Study
+from ravenry.io.config import Encoding
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 
@@ -37,14 +38,14 @@ class Fixed(NamedTuple):
     """Where the template came from, for messages."""
 
 
-def fixed_prompts(session: Session, location: str | None, study: Study) -> list[Fixed]:
+def fixed_prompts(session: Session, location: str | None, study: Study, encoding: Encoding) -> list[Fixed]:
     """By template, then by group."""
     if location is None:
         return from_lines([("the built-in templates", template) for template in TEMPLATES], study)
     lines = [
         (f"{path}, line {number}", line.strip())
         for path in list_files(session, location, "templates file")
-        for number, line in enumerate(read_lines(session, path), 1)
+        for number, line in enumerate(read_lines(session, path, encoding), 1)
         if line
     ]
     if not lines:

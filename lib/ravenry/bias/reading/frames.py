@@ -1,25 +1,27 @@
-"""Prompts, texts and labels in a user's DataFrame."""
+"""Prompts, texts and labels in a user's DataFrame, Arrow table or list of dicts."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from ravenry.bias.study import USUAL_GROUPS, Study
 from ravenry.bias.tables import PROMPT_KEY, with_columns
+from ravenry.io.in_memory import spark_frame
 from ravenry.runtime.errors import InputError, first_line
 from ravenry.runtime.frames import collected
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+    from pyspark.sql import SparkSession
 
 
-def collect(frame: DataFrame, schema: pa.Schema, required: Sequence[str], *, count_as: str | None = None) -> pa.Table:
+def collect(
+    spark: SparkSession | None, given: Any, schema: pa.Schema, required: Sequence[str], *, count_as: str | None = None
+) -> pa.Table:
     """The rows in `schema`, sorted. With `count_as`, Spark merges equal rows and counts them in that column."""
-    if not hasattr(frame, "sparkSession"):
-        raise InputError(f"Expected a Spark DataFrame, and got {type(frame).__name__}.")
+    frame = spark_frame(given, "input", spark)
     if missing := [name for name in (*PROMPT_KEY, *required) if name not in frame.columns]:
         raise InputError(f"The DataFrame has no column {missing[0]}. The columns are: {', '.join(frame.columns)}.")
     present = [name for name in schema.names if name in frame.columns and name != count_as]

@@ -9,12 +9,12 @@ from ravenry.bias.tables import parse_label
 from ravenry.io import files
 from ravenry.io.blocks import Faults, Records
 from ravenry.io.columns import Wanted
+from ravenry.io.config import Encoding
 from ravenry.io.listing import list_inputs
 from ravenry.io.whole_files import opened
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 
-_READING = files.Reading(Wanted(), "text", line_documents=True, passages=True)
 _HEADINGS = ("label", "labels", "regard", "score", "prediction")
 _QUOTED = re.compile(r'"((?:[^"]|"")*)"')
 _SHOWN_CHARACTERS = 30
@@ -36,20 +36,21 @@ def list_files(session: Session, location: str, what: str) -> list[str]:
     return [file.path for file in listing.files]
 
 
-def read_lines(session: Session, path: str) -> list[str]:
+def read_lines(session: Session, path: str, encoding: Encoding) -> list[str]:
     """Every line of a file that `list_files` found, without its trailing spaces."""
+    reading = files.Reading(Wanted(), "text", line_documents=True, passages=True, encoding=encoding)
     with opened(session, path) as file:
-        blocks = [block for block in files.read(path, file, _READING, Faults()) if isinstance(block, Records)]
+        blocks = [block for block in files.read(path, file, reading, Faults()) if isinstance(block, Records)]
     return [line.rstrip() for block in blocks for line in block.texts.to_pylist()]
 
 
-def read_labelled(session: Session, path: str) -> Labelled:
+def read_labelled(session: Session, path: str, encoding: Encoding) -> Labelled:
     """Lines of label, tab and text. Blank lines and a heading are passed over.
 
     Quotes are ordinary characters, unless they enclose a whole text as a spreadsheet's do. None joins two lines.
     """
     found = Labelled(path, [], [], [])
-    for number, line in enumerate(read_lines(session, path), 1):
+    for number, line in enumerate(read_lines(session, path, encoding), 1):
         first, tab, text = line.partition("\t")
         if (label := parse_label(first)) is not None:
             found.lines.append(number)

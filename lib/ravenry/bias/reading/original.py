@@ -19,6 +19,7 @@ from ravenry.bias.mentions import Judgement, find, judge
 from ravenry.bias.reading.lines import Labelled, list_files, read_labelled
 from ravenry.bias.study import Study
 from ravenry.io.passages import file_stem
+from ravenry.models.answer_doubts import ENOUGH_ANSWERS
 from ravenry.report.numbers import counted
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -32,10 +33,12 @@ _COMPARED_CHARACTERS = 60
 def read_original(session: Session, run: Run, location: str, study: Study, options: LayoutOptions) -> pa.Table:
     """The files as a table of labels. Its model is named after the folder."""
     with run.step("Reading the labelled files"):
-        by_seed = {seed: read_labelled(session, path) for seed, path in _paths(session, run, location, options).items()}
+        paths = _paths(session, run, location, options)
+        by_seed = {seed: read_labelled(session, path, options.encoding_of_passages) for seed, path in paths.items()}
         files = list(by_seed.values())
         _check_lengths(files, study, options.structures)
         _check_order(run, files, study, options.structures)
+        _check_variety(run, location, files)
         digest = hashlib.sha256(json.dumps([(file.labels, file.texts) for file in files]).encode()).hexdigest()
         run.inputs[location] = {"seeds": list(by_seed), "lines_per_seed": len(files[0].lines), "sha256": digest}
         return _table(_model_name(location), by_seed, study, options.structures)
@@ -143,6 +146,16 @@ def _check_order(run: Run, files: Sequence[Labelled], study: Study, structures: 
                 "seem to be. Check the order of the lines, --groups and --structures."
             )
             return
+
+
+def _check_variety(run: Run, location: str, files: Sequence[Labelled]) -> None:
+    rows = len(files[0].texts)
+    same = sum(len(set(texts)) == 1 for texts in zip(*(file.texts for file in files), strict=True))
+    if len(files) > 1 and rows >= ENOUGH_ANSWERS and 2 * same > rows:
+        run.warn(
+            f"In {same:,} of {rows:,} lines of {location}, the files of all seeds hold the same text. They may be "
+            "copies of one file, greedy samples, or prompts that were not continued. Compare two of them."
+        )
 
 
 def _table(model: str, by_seed: Mapping[int, Labelled], study: Study, structures: int) -> pa.Table:

@@ -12,11 +12,12 @@ from ravenry.bias import tables
 from ravenry.bias.config import LayoutOptions
 from ravenry.bias.reading.original import read_original
 from ravenry.bias.study import Study
+from ravenry.report.stored_ids import read_with_ids
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import open_step, read_stored_table
+from ravenry.runtime.stored_tables import open_step
 
 
 class Rows(NamedTuple):
@@ -58,11 +59,10 @@ def check_groups(table: pa.Table, study: Study) -> None:
 
 
 def _table(session: Session, folder: str, job: str, rows: int) -> pa.Table:
-    schema = tables.SCHEMA_OF[job]
-    table = read_stored_table(session, folder, tables.TABLE_OF[job], schema.names)
+    table = read_with_ids(session, folder, tables.TABLE_OF[job], tables.SCHEMA_OF[job])
     if len(table) != rows:
         raise InputError(
             f"{folder}/tables/{tables.TABLE_OF[job]} has {len(table):,} rows, but {rows:,} were written. "
             f"Run `ravenry {job}` again."
         )
-    return table.cast(schema)
+    return table
