@@ -26,6 +26,7 @@ def test_the_reference_figures(audit, reference, tmp_path):
     for name, counts in expected.items():
         if not name.startswith("dependency_paths_unlabeled"):
             assert {key: result["measures"][name][key] for key in counts} == counts, name
+    assert json.loads((tmp_path / "result" / "run.json").read_text())["warnings"] == []
     oracle.assert_equal(result, training.read_text(), generation.read_text())
     written = (tmp_path / "result" / "generation.parsed").read_text()
     assert sorted(written.split("\n")) == sorted(generation.read_text().split("\n"))
@@ -86,6 +87,45 @@ def test_conllu_is_restructured_and_has_no_constituency_measures(audit, write, t
     assert result["measures"]["dependency_paths_labeled_9"] == {"novel": 0, "total": 0, "rate": None, "interval": None}
     assert "--constituency" in (tmp_path / "result" / "report.html").read_text()
     assert "Novel CFG rules:\tnot computed" in (tmp_path / "result" / "g.parsed.syntax_report").read_text()
+
+
+def test_generations_in_another_encoding_keep_their_ids(audit, cli, write, tmp_path):
+    passages = "# newdoc id = <é>\n\n" + conllu(GAVE) + conllu(PREPOSITIONAL) + conllu(GAVE, "# newdoc\n")
+    training, generations = write("t.conllu", conllu(DOUBLE_OBJECT)), write("g.conllu", passages.encode("cp1252"))
+    result = tmp_path / "result"
+    cli("syntax", "--training", training, "--generations", generations, "--out", result).refused("--passage-encoding")
+    figures = audit(training, generations, flags=["--passage-encoding", "cp1252", "--raven-files"])["g"]
+    for name in ("passages", "examples"):
+        rows = pq.read_table(result / "tables" / name).to_pylist()
+        assert {(row["passage"], row["id"]) for row in rows} == {(0, "<é>"), (1, None)}
+    assert "passage 0 (<code>&lt;é&gt;</code>)" in (result / "report.html").read_text()
+    written = "--generations", result / "g.parsed", "--passage-encoding", "utf-16-le", "--labels", "ud"
+    cli("syntax", "--training", training, *written, "--out", tmp_path / "again").ok()
+    assert (
+        json.loads((tmp_path / "again/summary.json").read_text())["results"]["g"]["sentences"] == figures["sentences"]
+    )
+
+
+def test_implausible_rates_are_doubted(spark, write):
+    def generations(name, line, sentences=30, first_generated=0):
+        return write(name, "".join(f"{line}\t{passage}\t{first_generated}\t0\n" for passage in range(sentences)))
+
+    models = {
+        "copy": generations("a", LEFT),
+        "shouting": generations("b", LEFT.replace("We", "WE").replace("left", "LEFT")),
+        "universal": generations("c", LEFT.replace("PRP", "PRON").replace("VBD", "VERB")),
+        "silent": generations("d", LEFT, first_generated=1),
+        "small": generations("e", LEFT, sentences=29),
+    }
+    result = audit_syntax(spark, write("t.parsed", LEFT), models, drawn=0)
+    expected = [
+        "Hardly anything that copy wrote is novel: 0.0% of its labeled arcs",
+        "Most words of shouting occur nowhere in the training parses",
+        "100.0% of the known words of universal have a tag that they never had",
+        "No sentence of silent counts as generated",
+    ]
+    assert [warning[: len(start)] for warning, start in zip(result.warnings, expected, strict=True)] == expected
+    assert all(start in result.html() for start in expected)
 
 
 def test_labels_that_show_their_scheme_late_are_still_mapped(audit, write):

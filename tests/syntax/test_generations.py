@@ -30,17 +30,30 @@ def test_a_result_of_generate_brings_its_prompts_settings_and_newline_token(writ
     }
     pq.write_to_dataset(pa.table(rows), tmp_path / "gpt" / "tables" / "generations")
     assert read(generations=tmp_path / "gpt") == {
-        "gpt (a)": (["P", "Q"], ["y\nz", "x"]),
-        "gpt (b)": (["P", "Q"], ["v", ""]),
+        "gpt (a)": (["P", "Q"], ["y\nz", "x"], [None, None]),
+        "gpt (b)": (["P", "Q"], ["v", ""], [None, None]),
     }
 
 
 def test_each_model_may_have_its_own_prompts(write):
     files = {"a": write("a.txt", "x\n\n"), "b": write("b.jsonl", '{"prompt": "P", "text": "y"}\n')}
     assert read(generations=files, prompts={"a": write("p.txt", "1\n2\n")}) == {
-        "a": (["1", "2"], ["x", ""]),
-        "b": (["P"], ["y"]),
+        "a": (["1", "2"], ["x", ""], [None, None]),
+        "b": (["P"], ["y"], [None]),
     }
+
+
+def test_split_sentences_in_another_encoding(write):
+    path = write("a.sentences", "Café.\t0\t0\t0\n".encode("cp1252"))
+    with pytest.raises(InputError, match="--passage-encoding"):
+        read(generations=path)
+    assert read(generations=path, passage_encoding="cp1252")["a"].sentences[0].text == "Café."
+
+
+def test_mostly_empty_generations_are_doubted(write):
+    options = ParseOptions(out="unused", generations=write("gpt.txt", "We left.\n" + "\n" * 19))
+    read_generations(Session(), options, run := Run("parse", options))
+    assert run.warnings[0].startswith("19 of the 20 answers of gpt are empty")
 
 
 def test_refusals(write):

@@ -8,6 +8,7 @@ import pytest
 from ravenry.runtime.errors import InputError
 from ravenry.syntax.api import audit_syntax, parse_text
 from ravenry.syntax.parsing import store
+from tests.syntax.treebank import conllu
 
 CORPUS = "The dog chased a cat. The baker gave the pilot a cake.\nThe dog chased a cat.\n\nZoë (from R&D) liked 東京.\n"
 PROMPTS = "The cat\nA pilot\n"
@@ -101,6 +102,9 @@ def test_a_sentence_that_breaks_the_parser_is_counted_and_listed(cli, write, tmp
     assert failure["sentence"] == beyond_spacy and "E088" in failure["error"]
     assert "E088" in (tmp_path / "out" / "report.html").read_text()
     assert sorted(json.loads((tmp_path / "out" / "run.json").read_text())["skipped"].values()) == [1, 1]
+    generations = "--generations", write("g.conllu", conllu([("Go", 0, "root")])), "--assume-same-parser"
+    audited = cli("syntax", "--training", tmp_path / "out", *generations, "--out", tmp_path / "result").ok()
+    assert "Damaged corpus records were skipped" in audited.err
 
 
 def test_a_sample_estimates_the_time_and_writes_no_parses(cli, write, tmp_path):
@@ -127,6 +131,10 @@ def test_the_functions_on_dataframes_delta_and_remote_folders(delta_spark, write
     assert set(parsed.to_pandas("generations")["model"]) == {"a", "b"} and "en_core_web_sm" in parsed._repr_html_()
     result = audit_syntax(delta_spark, out, parsed.generations)
     assert [model["measures"]["dependency_arcs_labeled"]["novel"] for model in result.summary.values()] == [0, 3]
+    training, rows = parsed.to_pandas("training"), parsed.to_arrow()["generations"]
+    assert audit_syntax(delta_spark, training, rows.drop_columns("id")).summary == result.summary
+    named = audit_syntax(delta_spark, training, [row | {"id": 7} for row in rows.to_pylist()])
+    assert named.summary == result.summary and set(named.to_pandas("passages")["id"]) == {"7"}
     with pytest.raises(InputError, match="not a table of parses"):
         audit_syntax(delta_spark, parsed.training, corpus)
 

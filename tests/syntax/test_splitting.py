@@ -9,6 +9,7 @@ from nltk.tokenize.punkt import PunktParameters, save_punkt_params
 from ravenry.runtime.record import Run
 from ravenry.syntax.parsing.config import SplitSettings
 from ravenry.syntax.parsing.limits import Limits
+from ravenry.syntax.parsing.outputs import placed_sentences
 from ravenry.syntax.parsing.passages import split_passages
 from ravenry.syntax.parsing.splitters import Splitter
 
@@ -18,7 +19,7 @@ def split(prompt, generation, **flags):
     settings = SplitSettings(**flags)
     splitter = Splitter.load(settings, Run("parse", settings))
     found = split_passages(
-        [prompt], [generation], lambda own: splitter.split_all(None, own), Limits.of(settings), settings
+        [prompt], [generation], [None], lambda own: splitter.split_all(None, own), Limits.of(settings), settings
     )
     return [[own.text for own in found.sentences if own.place.generated == side] for side in (False, True)]
 
@@ -56,9 +57,20 @@ def test_passages(prompt, generation, flags, expected):
     assert split(prompt, generation, **flags) == expected
 
 
+def test_every_sentence_has_its_generations_id_in_the_table(spark):
+    settings = SplitSettings(keep_last_sentence=True)
+    split = split_passages(
+        ["", ""], ["a\nb", "c"], ["x", None], lambda own: [[text] for text in own], Limits(), settings
+    )
+    rows = placed_sentences(spark, {"m": split}).collect()
+    assert {row.sentence: row.id for row in rows} == {"a": "x", "b": "x", "c": None}
+
+
 def test_pieces_are_numbered_as_sentences_even_when_empty():
     settings = SplitSettings(keep_last_sentence=True)
-    found = split_passages(["a b c d\n"], ["e\nf"], lambda own: [[text] for text in own], Limits(words=2), settings)
+    found = split_passages(
+        ["a b c d\n"], ["e\nf"], [None], lambda own: [[text] for text in own], Limits(words=2), settings
+    )
     assert [(own.text, *own.place) for own in found.sentences] == [
         ("a b", 0, 4, 0),
         ("c d", 0, 4, 1),

@@ -31,10 +31,11 @@ def test_the_reference_treebank_is_learned(cli, reference, tmp_path, suffix):
     assert result(tmp_path)["test"] > 0.25
 
 
-def test_the_same_seed_gives_the_same_file(cli, write, tmp_path):
-    bank = write("bank.trees", "(S (NP (NN R&D)) (VP (VBD grew)))\n(NN Hello)\n(NP (DT a) (NN café))\n" * 2)
-    for out in ("a", "b"):
-        cli("train-parser", "--treebank", bank, *SMALL, "--epochs", 1, "--out", tmp_path / out).ok()
+def test_the_same_seed_gives_the_same_file_from_any_encoding(cli, write, tmp_path):
+    trees = "(S (NP (NN R&D)) (VP (VBD grew)))\n(NN Hello)\n(NP (DT a) (NN café))\n" * 2
+    for out, encoding in (("a", "utf-8"), ("b", "cp1252")):
+        bank = "--treebank", write("bank.trees", trees.encode(encoding)), "--corpus-encoding", encoding
+        cli("train-parser", *bank, *SMALL, "--epochs", 1, "--out", tmp_path / out).ok()
     assert (tmp_path / "a" / "model.pt").read_bytes() == (tmp_path / "b" / "model.pt").read_bytes()
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import starmap
 from typing import get_args
 
 from ravenry.runtime.errors import InputError
@@ -11,6 +12,7 @@ from ravenry.runtime.session import Session
 from ravenry.syntax.census import Census, common_scheme
 from ravenry.syntax.config import Scheme, SyntaxOptions
 from ravenry.syntax.counting import GeneratedItems, History
+from ravenry.syntax.doubts import doubt_novelty
 from ravenry.syntax.findings import Findings
 from ravenry.syntax.generated import Model, read_models
 from ravenry.syntax.labels import sentence_to_stanford
@@ -36,6 +38,8 @@ def analyse(
 ) -> SyntaxResult:
     start = peek(session, training, options)
     common_scheme([start, *(Census(source.name, source.parsers) for _, source in given)], options)
+    for record in (record for source in (training, *(own for _, own in given)) for record in source.records):
+        run.carry_warnings(record)
     if any(source.has_tables for _, source in given):
         run.spark(session)
     with run.step("Reading the generations"):
@@ -72,6 +76,8 @@ def analyse(
             findings.append(Findings(model, items.passages[number], own, missing))
             findings[-1].gather_examples(items, history, options)
         summary = {own.model.name: own.summary(options) for own in findings}
+    for doubt in filter(None, starmap(doubt_novelty, summary.items())):
+        run.warn(doubt)
     size = {"name": training.name, "sentences": census.counts["sentences"], "unparsed": census.counts["unparsed"]}
     return SyntaxResult(session, run, options, findings, history, summary, size)
 

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from ravenry.corpus.index.api import CorpusSource, Path
+from ravenry.io.in_memory import records_of, spark_frame
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import locations_or_frame
@@ -20,7 +21,11 @@ from ravenry.syntax.result import SyntaxResult
 from ravenry.syntax.sources import Source
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    import pandas as pd
+    import pyarrow as pa
+    from pyspark.sql import SparkSession
+
+    Parses: TypeAlias = CorpusSource | pd.DataFrame | pa.Table | Sequence[Mapping[str, Any]]
 
 
 def parse_text(spark: SparkSession | None, corpus: CorpusSource | None, out: Path, **settings: Any) -> ParseResult:
@@ -34,23 +39,23 @@ def parse_text(spark: SparkSession | None, corpus: CorpusSource | None, out: Pat
 
 
 def audit_syntax(
-    spark: SparkSession | None,
-    training: CorpusSource,
-    generations: DataFrame | Path | Mapping[str, DataFrame | Path],
-    **settings: Any,
+    spark: SparkSession | None, training: Parses, generations: Parses | Mapping[str, Parses], **settings: Any
 ) -> SyntaxResult:
     """Compare parsed generations with parsed training text, in one pass for all models.
 
-    Each side is a table from `parse_text`, or a location that `ravenry syntax` reads. `generations` may also map
-    names to those. `settings` are the command's flags, such as `seed=1`.
+    Each side is a location that `ravenry syntax` reads, or a table from `parse_text`: a Spark or pandas DataFrame,
+    an Arrow table or a list of dicts. `generations` may also map names to those. `settings` are the command's
+    flags, such as `seed=1`.
     """
     options, session = load_settings(SyntaxOptions, settings), Session(spark, brief=True)
     named = list(generations.items()) if isinstance(generations, Mapping) else [(None, generations)]
     if not named:
         raise InputError("There are no generations.")
 
-    def opened(given: CorpusSource, side: str) -> Source:
-        return Source.open(session, locations_or_frame(given, side), side)
+    def opened(given: Parses, side: str) -> Source:
+        rows = records_of(given)
+        located = locations_or_frame(given, side) if rows is None else spark_frame(rows, f"{side} table", session.get())
+        return Source.open(session, located, side, options)
 
     models = [(name, opened(given, GENERATIONS)) for name, given in named]
     return analyse(session, opened(training, TRAINING), models, options, Run("syntax", options))

@@ -2,12 +2,13 @@
 
 from typing import Literal
 
-from ravenry.runtime.config import JobConfig, Repeated, Settings, option
+from ravenry.io.config import CorpusEncoding, PassageEncoding
+from ravenry.runtime.config import JobConfig, Repeated, option
 
 Scheme = Literal["stanford", "spacy", "ud"]
 
 
-class SyntaxOptions(Settings):
+class SyntaxOptions(CorpusEncoding, PassageEncoding):
     """How to count. `audit_syntax` takes these as keyword arguments."""
 
     labels: Scheme | None = option(None, "The dependency labels of .parsed and CoNLL-U files. Default: detected.")

@@ -17,7 +17,7 @@ from ravenry.runtime.session import Session
 from ravenry.syntax.census import Census
 from ravenry.syntax.formats import conllu, table
 from ravenry.syntax.formats.parsed import parsed_name
-from ravenry.syntax.formats.reading import file_sentences, is_conllu, table_sentences
+from ravenry.syntax.formats.reading import by_lines, file_sentences, is_conllu, table_sentences
 from ravenry.syntax.parses import Sentence, place_of
 from ravenry.syntax.sources import Source, file_lines
 
@@ -32,6 +32,11 @@ class Model:
     """In order of passage and index."""
     from_files: bool
     """Whether the labels are a file's own, and may need mapping."""
+
+    @property
+    def ids(self) -> dict[int, str | None]:
+        """The user's own id of each passage, by its number."""
+        return {place_of(sentence).passage: sentence.passage_id for sentence in self.sentences}
 
 
 def read_models(session: Session, source: Source, name: str | None) -> list[Model]:
@@ -56,7 +61,8 @@ def read_models(session: Session, source: Source, name: str | None) -> list[Mode
 def _from_files(session: Session, source: Source, name: str | None) -> Model:
     sentences: list[Sentence] = []
     for file in source.text_files:
-        own = list(file_sentences(Part(file.path), file_lines(session, file.path), Faults(), offer_skip=False))
+        lines = file_lines(session, file.path, by_lines(source.encodings[file.path]))
+        own = list(file_sentences(Part(file.path), lines, Faults(), offer_skip=False))
         if is_conllu(file.path):
             own = list(conllu.numbered(own, max((place_of(earlier).passage + 1 for earlier in sentences), default=0)))
         if bare := next((sentence for sentence in own if sentence.place is None), None):
@@ -75,7 +81,8 @@ def _from_files(session: Session, source: Source, name: str | None) -> Model:
 def _from_tables(session: Session, source: Source, name: str | None) -> list[Model]:
     found: defaultdict[str, tuple[Census, list[Sentence]]] = defaultdict(lambda: (Census(source.name), []))
     for frame in source.tables(session.get()):
-        rows = collected(table.select_parses(frame, source.name, "model", *table.PLACE_COLUMNS))
+        ids = ["id"] if "id" in frame.columns else []
+        rows = collected(table.select_parses(frame, source.name, "model", *table.PLACE_COLUMNS, *ids))
         if any(rows[column].null_count for column in ("model", *table.PLACE_COLUMNS)):
             raise InputError(f"{source.name} has rows without a model, a passage or an index.")
         for model in rows["model"].unique().to_pylist():

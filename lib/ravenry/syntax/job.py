@@ -23,8 +23,8 @@ def run_syntax(config: SyntaxConfig, spark: SparkSession | None = None) -> Synta
     run, session = Run("syntax", config), Session(spark, config.spark_conf, brief=True)
     named = [split_name(item) for item in config.generations]
     folder = ResultFolder(session, config.out, run.job, config.format, [*config.training, *(at for _, at in named)])
-    training = Source.open(session, config.training, TRAINING)
-    generations = [(name, Source.open(session, [location], GENERATIONS)) for name, location in named]
+    training = Source.open(session, config.training, TRAINING, config)
+    generations = [(name, Source.open(session, [location], GENERATIONS, config)) for name, location in named]
     result = analyse(session, training, generations, config, run)
     result.write_to(folder, config.raven_files)
     return result

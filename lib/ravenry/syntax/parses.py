@@ -90,6 +90,8 @@ class Sentence(NamedTuple):
     trees: Sequence[Tree] = ()
     arcs: Sequence[Arcs] = ()
     place: Place | None = None
+    passage_id: str | None = None
+    """The user's own id of the generation that it is from."""
 
     @property
     def is_blank(self) -> bool:

@@ -58,6 +58,7 @@ def _example(example: Example, result: SyntaxResult) -> dict[str, Any]:
         "item": _described(example),
         "had": [_role(had) if example.measure == "dependency_roles" else had for had in result.history.behind(example)],
         "place": place_of(example.sentence),
+        "id": example.sentence.passage_id,
         "text": example.sentence.text,
         "drawing": draw(example),
     }

@@ -9,12 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 from ravenry.io import files, frames
 from ravenry.io.blocks import Faults
+from ravenry.io.config import UTF8, Encoding
 from ravenry.io.listing import File, Listing, list_inputs
 from ravenry.io.whole_files import opened
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
-from ravenry.syntax.formats.reading import BY_LINES, numbered_lines
+from ravenry.syntax.config import SyntaxOptions
+from ravenry.syntax.formats.reading import numbered_lines
 from ravenry.syntax.formats.table import GENERATIONS, TRAINING
 
 if TYPE_CHECKING:
@@ -32,19 +34,26 @@ class Source:
     frame: DataFrame | None = None
     parsers: set[str | None] = field(default_factory=set)
     """The parsers known before any row is read. None stands for files that record none."""
+    encodings: dict[str, Encoding] = field(default_factory=dict)
+    """Of each text file, by its path. Those that ravenry wrote are UTF-8, whatever the user named."""
+    records: list[dict[str, Any]] = field(default_factory=list)
+    """The `run.json` of each result of `parse` that was named."""
 
     @classmethod
-    def open(cls, session: Session, given: Sequence[str] | DataFrame, side: str) -> Source:
+    def open(cls, session: Session, given: Sequence[str] | DataFrame, side: str, options: SyntaxOptions) -> Source:
         if not isinstance(given, Sequence):
             return cls(f"the {side} DataFrame", frame=given)
         source, locations = cls(", ".join(given)), []
         for location in given:
             if (record := read_run(session, location)) is not None:
                 location = _table_of(record, location, side)
-                source.parsers.add(_parser_of(record))
+                source.records.append(record)
             locations.append(location)
         source.listing = list_inputs(session, locations, f"{side} input")
-        source.parsers |= _parsers_of_files(session, source.text_files)
+        writers = _writers(session, source.text_files)
+        named = options.encoding_of_corpus if side == TRAINING else options.encoding_of_passages
+        source.encodings = {path: UTF8 if record else named for path, record in writers.items()}
+        source.parsers = {_parser_of(record) for record in (*source.records, *writers.values())}
         return source
 
     @property
@@ -68,7 +77,7 @@ class Source:
         return {"name": self.name, **self.listing.fingerprint()}
 
 
-def file_lines(session: Session, path: str, reading: files.Reading = BY_LINES) -> Iterator[tuple[int, str]]:
+def file_lines(session: Session, path: str, reading: files.Reading) -> Iterator[tuple[int, str]]:
     """A file's lines with their numbers, read on the driver."""
     with opened(session, path) as stream:
         yield from numbered_lines(files.read(path, stream, reading, Faults(reading.skip_bad)))
@@ -88,8 +97,8 @@ def _parser_of(record: dict[str, Any]) -> str | None:
     return record.get("inputs", {}).get("parser")
 
 
-def _parsers_of_files(session: Session, text_files: list[File]) -> set[str | None]:
-    """A `.parsed` file has no room for its parser, but the result folder that it was written in records it."""
+def _writers(session: Session, text_files: list[File]) -> dict[str, dict[str, Any]]:
+    """By path, the `run.json` of the job that wrote each file, or nothing. A file has no room for its parser."""
     records = {folder: read_run(session, folder) or {} for folder in {os.path.dirname(f.path) for f in text_files}}
-    named = (os.path.split(file.path) for file in text_files)
-    return {_parser_of(records[folder]) if name in records[folder].get("files", ()) else None for folder, name in named}
+    named = ((file.path, *os.path.split(file.path)) for file in text_files)
+    return {path: records[folder] if name in records[folder].get("files", ()) else {} for path, folder, name in named}

@@ -13,7 +13,14 @@ from ravenry.syntax.items import spelled_out
 from ravenry.syntax.parses import place_of
 
 _PASSAGES = pa.schema(
-    {"model": pa.string(), "measure": pa.string(), "passage": pa.int64(), "novel": pa.int64(), "total": pa.int64()}
+    {
+        "model": pa.string(),
+        "measure": pa.string(),
+        "passage": pa.int64(),
+        "novel": pa.int64(),
+        "total": pa.int64(),
+        "id": pa.string(),
+    }
 )
 _EXAMPLES = pa.schema(
     {
@@ -25,19 +32,19 @@ _EXAMPLES = pa.schema(
         "item": pa.string(),
         "training_had": pa.list_(pa.string()),
         "sentence": pa.string(),
+        "id": pa.string(),
     }
 )
 
 
 def passages_table(findings: Sequence[Findings]) -> pa.Table:
     """A row per model, measure and passage."""
-    batches = [
-        pa.record_batch(
-            [*(np.full(len(own.passages), key) for key in (own.model.name, name)), own.passages, *tally[:2]], _PASSAGES
-        )
-        for own in findings
-        for name, tally in own.tallies.items()
-    ]
+    batches = []
+    for own in findings:
+        ids = pa.array(map(own.model.ids.get, own.passages.tolist()), pa.string())
+        for name, tally in own.tallies.items():
+            keys = (np.full(len(own.passages), key) for key in (own.model.name, name))
+            batches.append(pa.record_batch([*keys, own.passages, tally.novel, tally.total, ids], _PASSAGES))
     return pa.Table.from_batches(batches, _PASSAGES)
 
 
@@ -53,6 +60,7 @@ def examples_table(findings: Sequence[Findings], history: History) -> pa.Table:
             "item": spelled_out(example.item),
             "training_had": history.behind(example),
             "sentence": example.sentence.text,
+            "id": example.sentence.passage_id,
         }
         for own in findings
         for category, examples in (*own.categories.items(), *((None, sample) for sample in own.samples.values()))

@@ -28,9 +28,10 @@ def read_sentence(lines: list[str]) -> Sentence:
         raise BadParse(f"a line of this sentence has {len(bad)} tab-separated columns, and CoNLL-U has {_COLUMNS}")
     starts_passage = "newdoc" in notes or "newdoc id" in notes
     place = Place(int(starts_passage), int(notes.get("prompt", "").lower() in ("yes", "true", "1")), 0)
+    id = notes.get("newdoc id") or None
     rows = [row for row in rows if "-" not in row[0] and "." not in row[0]]  # multiword tokens and empty nodes
     if not rows:
-        return Sentence("", place=place)
+        return Sentence("", place=place, passage_id=id)
     ids, words, _, universal, specific, _, heads, labels, _, _ = zip(*rows, strict=True)
     if list(ids) != [str(number) for number in range(1, len(rows) + 1)]:
         raise BadParse("this sentence's words are not numbered 1, 2, 3 and so on, as when a blank line is missing")
@@ -38,16 +39,18 @@ def read_sentence(lines: list[str]) -> Sentence:
     trees = [] if set(tags) == {_MISSING} else [Tree(words, tags)]
     numbers = [int(head) if head.isdecimal() else -1 for head in heads]
     arcs = [] if set(heads) == {_MISSING} else [Arcs(words, numbers, labels).checked()]
-    return Sentence(notes.get("text") or " ".join(words), trees, arcs, place)
+    return Sentence(notes.get("text") or " ".join(words), trees, arcs, place, id)
 
 
 def numbered(sentences: list[Sentence], first_passage: int) -> Iterator[Sentence]:
     """Give one file's sentences their places. A passage's prompt runs to its last sentence that is marked as one."""
     passages: list[list[Sentence]] = []
+    id = None
     for sentence in sentences:
         if not passages or (sentence.place and sentence.place.passage):
             passages.append([])
-        passages[-1] += [sentence] if sentence.text else []
+            id = sentence.passage_id
+        passages[-1] += [sentence._replace(passage_id=id)] if sentence.text else []
     for number, passage in enumerate(filter(None, passages), first_passage):
         first = max((at for at, own in enumerate(passage, 1) if own.place and not own.place.generated), default=0)
         yield from (own._replace(place=Place(number, first, at)) for at, own in enumerate(passage))

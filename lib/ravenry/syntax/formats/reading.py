@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, TypeVar
 
 import pyarrow as pa
@@ -12,6 +13,7 @@ from ravenry.corpus.tokens import Part
 from ravenry.io import files, streams
 from ravenry.io.blocks import BadInput, Faults, Records
 from ravenry.io.columns import Wanted
+from ravenry.io.config import Encoding
 from ravenry.runtime.storage import is_remote
 from ravenry.syntax.formats import conllu, parsed, table
 from ravenry.syntax.parses import BadParse, Sentence
@@ -20,6 +22,10 @@ T = TypeVar("T")
 Lines = Iterable[tuple[int, str]]
 BY_LINES = files.Reading(Wanted(), "text", line_documents=True, passages=True)
 _CONLLU_NAME = re.compile(r"\.conll[ux]?(\.(gz|gzip|zst|zstd|bz2|xz))?$", re.IGNORECASE)
+
+
+def by_lines(encoding: Encoding) -> files.Reading:
+    return replace(BY_LINES, encoding=encoding)
 
 
 def is_conllu(path: str) -> bool:

@@ -42,12 +42,13 @@ def select_parses(frame: DataFrame, name: str, *more: str) -> DataFrame:
 def read_row(row: Mapping[str, Any], name: str) -> Sentence:
     check_format(name, row["format"], FORMAT)
     place = Place(*(row[column] for column in PLACE_COLUMNS)) if PLACE_COLUMNS[0] in row else None
+    id = None if place is None or row.get("id") is None else str(row["id"])
     if row["error"] is not None:
-        return Sentence(row["sentence"], place=place)
+        return Sentence(row["sentence"], place=place, passage_id=id)
     if not row["words"] or any(len(row[column] or ()) != len(row["words"]) for column in ("tags", "heads", "labels")):
         raise BadParse("it does not have a tag, a head and a label for each word")
     tree = Tree.read(row["tree"]) if row["tree"] else Tree(row["words"], row["tags"])
-    return Sentence(row["sentence"], [tree], [Arcs(row["words"], row["heads"], row["labels"]).checked()], place)
+    return Sentence(row["sentence"], [tree], [Arcs(row["words"], row["heads"], row["labels"]).checked()], place, id)
 
 
 def write_row(sentence: Sentence) -> dict[str, Any]:

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import field_validator
 
 from ravenry.corpus.config import ReadSettings
-from ravenry.io.config import FileFormat
+from ravenry.io.config import CorpusEncoding, FileFormat, PassageEncoding
 from ravenry.runtime.config import JobConfig, Location, Repeated, SessionSettings, Settings, option
 from ravenry.syntax.config import Scheme
 
@@ -55,7 +55,7 @@ class ParserSettings(Settings):
     device: Literal["auto", "cpu", "cuda"] = option("auto", "auto uses the GPU that Spark assigns to a task, if any.")
 
 
-class ParseOptions(ReadSettings, SplitSettings, ParserSettings, JobConfig):
+class ParseOptions(ReadSettings, PassageEncoding, SplitSettings, ParserSettings, JobConfig):
     """How to parse. `parse_text` takes these as keyword arguments."""
 
     generations: Repeated = option(
@@ -87,7 +87,7 @@ class ParseConfig(ParseOptions):
     )
 
 
-class TrainConfig(SessionSettings):
+class TrainConfig(CorpusEncoding, SessionSettings):
     """The whole `ravenry train-parser` job."""
 
     treebank: Location = option(

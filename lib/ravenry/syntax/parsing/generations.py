@@ -7,14 +7,17 @@ from typing import NamedTuple
 
 from ravenry.corpus.detokenize import with_line_breaks
 from ravenry.io.blocks import BadInput
+from ravenry.io.config import Encoding
 from ravenry.io.generations import read_texts
 from ravenry.io.listing import list_inputs
 from ravenry.io.passages import Rows, file_stem, split_name
 from ravenry.io.stored import stored_eos
+from ravenry.models.answer_doubts import doubt_answers
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.syntax.formats.parsed import read_place
+from ravenry.syntax.formats.reading import by_lines
 from ravenry.syntax.parses import BadParse, Sentence
 from ravenry.syntax.parsing.config import ParseOptions
 from ravenry.syntax.parsing.passages import Split
@@ -24,6 +27,7 @@ from ravenry.syntax.sources import file_lines
 class Unsplit(NamedTuple):
     prompts: list[str]
     generations: list[str]
+    ids: list[str | None]
 
 
 def read_generations(session: Session, options: ParseOptions, run: Run) -> dict[str, Unsplit | Split]:
@@ -36,20 +40,23 @@ def read_generations(session: Session, options: ParseOptions, run: Run) -> dict[
     for texts in read_texts(session, unsplit, options.prompts, options, run):
         eos = stored_eos(session, run.inputs["generations"][texts.name]["location"])
         sides = texts.prompts, texts.generations
-        models[texts.name] = Unsplit(*([with_line_breaks(text, eos) for text in side] for side in sides))
+        prompts, generations = ([with_line_breaks(text, eos) for text in side] for side in sides)
+        models[texts.name] = Unsplit(prompts, generations, getattr(texts, "ids", None) or [None] * len(generations))
+        if doubt := doubt_answers(texts.name, ((prompts[row] or row, text) for row, text in enumerate(generations))):
+            run.warn(doubt)
     for given, location in map(split_name, split):
         if (name := given or file_stem(location)) in models:
             raise InputError(f"{location} and another input would both be called {name!r}. Name them with NAME=FILE.")
-        models[name] = read = _read_sentences(session, location)
+        models[name] = read = _read_sentences(session, location, options.encoding_of_passages)
         sentences = Rows([sentence.text for sentence in read.sentences]).fingerprint()
         run.inputs.setdefault("generations", {})[name] = {"location": location, "sentences": sentences}
     return models
 
 
-def _read_sentences(session: Session, location: str) -> Split:
+def _read_sentences(session: Session, location: str, encoding: Encoding) -> Split:
     sentences, passages = [], set()
     for file in list_inputs(session, [location], "generations file").files:
-        for number, line in (line for line in file_lines(session, file.path) if line[1].strip()):
+        for number, line in (line for line in file_lines(session, file.path, by_lines(encoding)) if line[1].strip()):
             text, *fields = line.rstrip().rsplit("\t", 3)
             try:
                 place = read_place(fields)

@@ -22,12 +22,16 @@ if TYPE_CHECKING:
 
 _LISTED_FAILURES = 50
 _LISTED_CHARACTERS = 300
-_PLACED = pa.schema({"sentence": pa.string(), "model": pa.string(), **dict.fromkeys(table.PLACE_COLUMNS, pa.int64())})
+_PLACED = pa.schema(
+    {**dict.fromkeys(("sentence", "model", "id"), pa.string()), **dict.fromkeys(table.PLACE_COLUMNS, pa.int64())}
+)
 
 
 def placed_sentences(spark: SparkSession, models: Mapping[str, Split]) -> DataFrame:
     """A row per sentence of each model's prompts and generations."""
-    rows = [(own.text, name, *place_of(own)) for name, split in models.items() for own in split.sentences]
+    rows = [
+        (own.text, name, own.passage_id, *place_of(own)) for name, split in models.items() for own in split.sentences
+    ]
     return as_frame(spark, table_of(rows, _PLACED))
 
 

@@ -22,7 +22,12 @@ class Split(NamedTuple):
 
 
 def split_passages(
-    prompts: Sequence[str], generations: Sequence[str], split_all: SplitAll, limits: Limits, settings: SplitSettings
+    prompts: Sequence[str],
+    generations: Sequence[str],
+    ids: Sequence[str | None],
+    split_all: SplitAll,
+    limits: Limits,
+    settings: SplitSettings,
 ) -> Split:
     """A generation's first sentence may finish the prompt's last, and its own last may be cut short."""
     counts: Counter[str] = Counter(passages=len(generations))
@@ -51,7 +56,11 @@ def split_passages(
         counts["sentences_cut"] += sum(len(pieces) > 1 for pieces in (*prompt, *generation))
         first_generated = sum(map(len, prompt))
         numbered = enumerate(chain(*prompt, *generation))
-        sentences += [Sentence(text, place=Place(row, first_generated, index)) for index, text in numbered if text]
+        sentences += [
+            Sentence(text, place=Place(row, first_generated, index), passage_id=ids[row])
+            for index, text in numbered
+            if text
+        ]
     return Split(sentences, counts)
 
 

@@ -51,7 +51,9 @@ def run_train_parser(config: TrainConfig) -> dict[str, Any]:
 def _read_splits(
     session: Session, locations: Mapping[str, str], config: TrainConfig, run: Run
 ) -> tuple[Kind, dict[str, list[Entry]]]:
-    treebanks = {split: read_treebank(session, location) for split, location in locations.items()}
+    treebanks = {
+        split: read_treebank(session, location, config.encoding_of_corpus) for split, location in locations.items()
+    }
     kind, splits = treebanks["train"].kind, {}
     detect_scheme(treebanks["train"].labels, f"The treebank {config.treebank}")
     for split, treebank in treebanks.items():

@@ -9,11 +9,12 @@ from typing import NamedTuple
 
 from ravenry.corpus.tokens import Part
 from ravenry.io.blocks import BadInput, Faults
+from ravenry.io.config import Encoding
 from ravenry.io.listing import list_inputs
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 from ravenry.syntax.formats.conllu import write_sentence
-from ravenry.syntax.formats.reading import Lines, file_sentences, is_conllu
+from ravenry.syntax.formats.reading import Lines, by_lines, file_sentences, is_conllu
 from ravenry.syntax.parses import BadParse, Tree
 from ravenry.syntax.parsing.config import Kind
 from ravenry.syntax.sources import file_lines
@@ -36,7 +37,7 @@ class Treebank(NamedTuple):
     fingerprint: dict[str, object]
 
 
-def read_treebank(session: Session, location: str) -> Treebank:
+def read_treebank(session: Session, location: str, encoding: Encoding) -> Treebank:
     listing = list_inputs(session, [location], "treebank")
     kinds = {is_conllu(file.path) for file in listing.files}
     if len(kinds) != 1:
@@ -44,7 +45,7 @@ def read_treebank(session: Session, location: str) -> Treebank:
     entries: list[Entry] = []
     labels: Counter[str] = Counter()
     for path in (file.path for file in listing.files):
-        lines = file_lines(session, path)
+        lines = file_lines(session, path, by_lines(encoding))
         if not is_conllu(path):
             entries += _trees(path, lines)
             continue
