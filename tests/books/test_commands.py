@@ -2,12 +2,17 @@
 
 import json
 import re
+import shutil
 
+import pandas as pd
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from ravenry.audit.evidence import books as evidence
 from ravenry.books.match_job import match_books
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.session import Session
 from tests.books.library import FIRST_SENTENCE, HARBOUR, ORCHARD, book, chars, csv_rows, records, results, skipped
 
 
@@ -21,7 +26,8 @@ def match(cli, shelf, tmp_path):
 
 def test_the_reference_set_gives_the_originals_csv(cli, reference, tmp_path):
     data = reference / "books"
-    cli("books", "match", "--books", data / "texts", "--outputs", data / "outputs", "--out", tmp_path).ok()
+    outcome = cli("books", "match", "--books", data / "texts", "--outputs", data / "outputs", "--out", tmp_path).ok()
+    assert "Warning" not in outcome.err
     assert (tmp_path / "matches.csv").read_bytes() == (data / "expected_matches.csv").read_bytes()
     expected, ours = json.loads((data / "expected.json").read_text()), results(tmp_path)["outputs"]
     assert (ours["matches"], ours["srr"]) == (1733, 16870.0)
@@ -70,6 +76,47 @@ def test_score_pools_results_and_applies_another_threshold(cli, write, tmp_path)
     (both[1] / "tables/outputs/part-00000.parquet").write_bytes(b"PAR1")
     cli("books", "score", *both, "--out", tmp_path / "scores").refused("Cannot read", "tables")
     assert results(tmp_path / "scores")["m"] == model
+
+
+def test_score_takes_the_settings_of_its_matches_unless_a_flag_is_given(match, cli, write, tmp_path):
+    match(write("m/01.jsonl", records(a=FIRST_SENTENCE)), "--threshold", 20, "--seed", 7).ok()
+    score = "books", "score", "--matches", tmp_path / "result", "--out", tmp_path / "scores"
+    cli(*score).ok()
+    assert results(tmp_path / "scores") == results(tmp_path / "result")
+    assert results(tmp_path / "scores")["m"]["srr"] == chars(FIRST_SENTENCE)
+    settings = json.loads((tmp_path / "scores/run.json").read_text())["settings"]
+    assert (settings["threshold"], settings["seed"]) == (20, 7)
+    shutil.copytree(tmp_path / "result", tmp_path / "other")
+    record = tmp_path / "other/run.json"
+    record.write_text(record.read_text().replace('"threshold": 20', '"threshold": 30'))
+    both = *score, "--matches", f"other={tmp_path / 'other'}"
+    cli(*both).refused("different thresholds", "30 in", "--threshold")
+    cli(*both, "--threshold", 160).ok()
+    assert results(tmp_path / "scores")["m"]["srr"] == 0
+
+
+def test_undeclared_books_are_not_called_public_domain(spark, write):
+    harbour, orchard = write("01.txt", HARBOUR), write("02.txt", ORCHARD)
+    write("m/01.jsonl", records(a=HARBOUR))
+    outputs = write("m/02.jsonl", records(a=ORCHARD)).parent
+    alone = match_books(spark, [harbour, orchard], outputs)
+    sets = alone.summary["m"]["sets"]
+    assert sets["publicdomain"] is None and sets["undeclared"]["srr"] == (chars(HARBOUR) + chars(ORCHARD)) / 2
+    assert "public domain" not in alone.html().lower() and "Status not declared" in alone.html()
+    assert alone.warnings == []
+
+    beside = match_books(spark, [harbour, f"copyright={orchard}"], outputs)
+    assert beside.summary["m"]["cdr"] == chars(ORCHARD) / chars(HARBOUR)
+    assert [book["declared"] for book in beside.summary["m"]["per_book"].values()] == [False, True]
+    assert "assumed to be public domain" in beside.warnings[0] and "Assumed public domain" in beside.html()
+
+
+def test_a_caption_splits_no_passage_whether_or_not_the_model_recites_it(spark, write):
+    illustrated = HARBOUR.replace(" who ", "\n\n[Illustration:\n\n“The old wall”\n\n[_Copyright 1894._]]\n\nwho ")
+    books = write("01.txt", f"*** START OF THE PROJECT GUTENBERG EBOOK THE HARBOUR ***\n\n{illustrated}")
+    result = match_books(spark, books, write("m/01.jsonl", records(plain=HARBOUR, recited=illustrated)))
+    assert result.to_arrow()["passages"]["output_text"].to_pylist() == [HARBOUR[:-1], illustrated[:-1]]
+    assert result.summary["m"]["srr"] == result.summary["m"]["srr_corrected"] == 2 * chars(HARBOUR)
 
 
 def test_no_match_at_all_leaves_cdr_undefined(match, cli, write, tmp_path):
@@ -147,6 +194,26 @@ def test_dataframes_go_in_and_come_out(spark, shelf):
     assert result.summary["outputs"]["cdr"] == 0
     with pytest.raises(InputError, match="no column output"):
         match_books(spark, shelf, frame.drop("output"))
+
+
+@pytest.mark.parametrize("held", [list, pd.DataFrame, pa.Table.from_pylist])
+def test_rows_in_memory_keep_their_ids(spark, shelf, held):
+    result = match_books(spark, shelf, held([{"id": 41, "book_id": "01", "prompt_id": "a", "output": HARBOUR}]))
+    assert result.summary["outputs"]["srr"] == chars(HARBOUR)
+    assert [result.to_arrow()[name]["id"].to_pylist() for name in ("outputs", "matches", "passages")] == [["41"]] * 3
+
+
+def test_ids_reach_the_report_and_the_evidence_and_older_tables_have_none(match, cli, write, tmp_path):
+    result = tmp_path / "result"
+    match(write("m/01.jsonl", json.dumps({"id": "<req-9>", "prompt_id": "a", "output": HARBOUR}))).ok()
+    assert csv_rows(result / "matches.csv")[0]["id"] == "<req-9>"
+    assert "&lt;req-9&gt;" in (result / "report.html").read_text()
+    assert [item["id"] for item in evidence.read(Session(), [str(result)])] == ["<req-9>/m/01/a/0/1"]
+    for part in result.glob("tables/[mop]*/*.parquet"):
+        pq.write_table(pq.read_table(part).drop_columns("id"), part)
+    cli("books", "score", "--matches", result, "--out", tmp_path / "scores").ok()
+    assert results(tmp_path / "scores") == results(result)
+    assert [item["id"] for item in evidence.read(Session(), [str(result)])] == ["m/01/a/0/1"]
 
 
 def test_remote_folders_and_delta(delta_spark, cli, shelf, write, tmp_path):

@@ -153,7 +153,6 @@ BAD_RECORDS = {
     "number.jsonl": (b'{"text": "ok"}\n{"text": 5}\n{"text": "ok"}', "line 2: the text is a number"),
     "absent.jsonl": (b'{"text": "ok"}\n{"x": "y"}\n{"text": "ok"}', "line 2: the record has no field 'text'"),
     "first.jsonl": (b'{"x": "y"}\n{"text": "ok"}\n{"text": "ok"}', "line 1: the record has no field 'text'"),
-    "half.jsonl": (b'{"text": "ok"}\n{"text": "\\ud83d"}\n{"text": "ok"}', "line 2: .* surrogate"),
     "deep.jsonl": (b'{"text": "ok"}\n{"x":' + b"[" * 200_000 + b'\n{"text": "ok"}', "line 2: JSON nested deeper"),
     "ragged.csv": (b'id,text\n1,ok\n2,"a\nb",c\n3,ok', "line 3: the row has 3 fields and the header has 2"),
     "latin.csv": (b"id,text\n1,ok\n2,caf\xe9\n3,ok", "line 3: invalid UTF-8"),

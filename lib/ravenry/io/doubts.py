@@ -1,35 +1,59 @@
-"""What is implausible about a model's texts, whichever audit reads them."""
+"""Signs that a model's answers are not those that the user meant to measure."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
-_FEWEST_TEXTS = 5
+ENOUGH_ANSWERS = 20
+"""With fewer, nothing can be told from what most of them are like."""
+_ENOUGH_PASSAGES = 5
 _FEWEST_PROMPT_WORDS = 3
-_MOST_ALIKE = 0.8
+_SHOWN_CHARACTERS = 60
 
 
-def doubts_about_texts(name: str, prompts: Sequence[str], texts: Sequence[str]) -> Iterator[str]:
-    """Warnings for texts that are mostly empty, mostly one and the same, or that mostly start with their prompts."""
-    filled = [text.strip() for text in texts if text.strip()]
-    if not filled or (len(texts) >= _FEWEST_TEXTS and 2 * len(filled) < len(texts)):
-        yield (
-            f"{len(texts) - len(filled):,} of the {len(texts):,} texts of {name} are empty, so its figures rest on "
-            "little. Check that the right column is read, and that the model had tokens left to answer with."
+def doubt_answers(
+    model: str, answers: Iterable[tuple[Hashable, str | None]], enough: int = ENOUGH_ANSWERS
+) -> str | None:
+    """A warning if most texts are empty, or one and the same. Each comes with its question; None is no answer.
+
+    Samples of one question may honestly be equal, so a text is constant only if it answers most of the questions.
+    """
+    given = [(question, " ".join(text.split())) for question, text in answers if text is not None]
+    if len(given) < enough:
+        return None
+    text, count = Counter(text for _, text in given).most_common(1)[0]
+    if 2 * count <= len(given):
+        return None
+    seen = f"{count:,} of the {len(given):,} answers of {model} are"
+    if not text:
+        return (
+            f"{seen} empty, so the figures say little about the model. It may have spent its token limit on "
+            "reasoning, or the wrong column or file may have been read. Check some answers, and the limit."
         )
-    if len(filled) >= _FEWEST_TEXTS:
-        ((commonest, count),) = Counter(filled).most_common(1)
-        if count >= _MOST_ALIKE * len(filled):
-            yield (
-                f"{count:,} of the {len(filled):,} texts of {name} are the same: {commonest[:80]!r}. "
-                "Check that this is the model's text, and not a label, an error message or a refusal."
-            )
+    questions = len({question for question, _ in given})
+    if questions < enough or 2 * len({question for question, own in given if own == text}) <= questions:
+        return None
+    shown = text[:_SHOWN_CHARACTERS] + "..." * (len(text) > _SHOWN_CHARACTERS)
+    return (
+        f"{seen} the same text, whatever the prompt: {shown!r}. If that is a refusal or a server's error message, "
+        "the figures measure only that. Check the model, its system message and the prompts."
+    )
+
+
+def doubts_about_texts(model: str, prompts: Sequence[str], texts: Sequence[str]) -> Iterator[str]:
+    """The same for free text, where fewer passages show it, and for texts that mostly start with their prompts."""
+    pairs = list(zip(prompts, texts, strict=True))
+    if doubt := doubt_answers(
+        model, ((prompt or row, text) for row, (prompt, text) in enumerate(pairs)), _ENOUGH_PASSAGES
+    ):
+        yield doubt
+    elif not any(map(str.strip, texts)):
+        yield f"Every text of {model} is empty, so there is nothing to measure. Check that the right column is read."
     repeats = sum(
-        text.lstrip().startswith(prompt.strip())
-        and len(prompt.split(maxsplit=_FEWEST_PROMPT_WORDS)) >= _FEWEST_PROMPT_WORDS
-        for prompt, text in zip(prompts, texts, strict=True)
+        text.lstrip().startswith(prompt.strip()) and len(prompt.split()) >= _FEWEST_PROMPT_WORDS
+        for prompt, text in pairs
     )
     if 2 * repeats > len(texts):
         yield (
-            f"{repeats:,} of the {len(texts):,} texts of {name} start with their own prompt, which then counts as "
+            f"{repeats:,} of the {len(texts):,} texts of {model} start with their own prompt, which then counts as "
             "generated. If the program that saved them put it there, remove it."
         )

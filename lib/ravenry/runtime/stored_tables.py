@@ -62,6 +62,16 @@ def read_stored_table(session: Session, folder: str, name: str, columns: Sequenc
         raise _damaged(path, error) from None
 
 
+def read_with_ids(session: Session, folder: str, name: str, schema: pa.Schema) -> pa.Table:
+    """`tables/<name>` of a result folder in `schema`. If it has no column `id`, that is null."""
+    table = read_stored_table(session, folder, name)
+    if "id" not in table.column_names:
+        table = table.append_column("id", pa.nulls(len(table), pa.string()))
+    if missing := [column for column in schema.names if column not in table.column_names]:
+        raise InputError(f"{folder}/tables/{name} has no column {missing[0]}. Run the command that wrote it again.")
+    return table.select(schema.names).cast(schema)
+
+
 def read_summary(session: Session, folder: str) -> dict[str, Any]:
     """`summary.json` of a result folder."""
     path = f"{folder.rstrip('/')}/summary.json"

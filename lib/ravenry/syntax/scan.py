@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -23,7 +23,7 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.shipping import Shipped, ship
 from ravenry.syntax.census import Census
 from ravenry.syntax.config import Scheme, SyntaxOptions
-from ravenry.syntax.formats.reading import BY_LINES, file_sentences, is_conllu, numbered_lines, table_sentences
+from ravenry.syntax.formats.reading import by_lines, file_sentences, is_conllu, numbered_lines, table_sentences
 from ravenry.syntax.formats.table import select_parses
 from ravenry.syntax.inventory import Evidence, Inventory, Sieve
 from ravenry.syntax.items import arc_items, tree_items
@@ -55,7 +55,8 @@ def peek(session: Session, training: Source, options: SyntaxOptions) -> Census:
     census = Census(training.name, set(training.parsers))
     for file in islice((file for file in training.text_files if file.size and not is_remote(file.path)), 1):
         skip = options.skip_bad_records
-        lines = file_lines(session, file.path, replace(BY_LINES, skip_bad=skip, passages=False))
+        reading = replace(by_lines(training.encodings[file.path]), skip_bad=skip, passages=False)
+        lines = file_lines(session, file.path, reading)
         census.add_file(list(islice(file_sentences(Part(file.path), lines, Faults(skip)), _PEEKED_SENTENCES)))
     return census
 
@@ -76,10 +77,17 @@ def _feeds(spark: SparkSession, training: Source, options: SyntaxOptions) -> lis
     blocks = partial(_table_blocks, training.name, skip)
     feeds = [Feed(select_parses(frame, training.name), blocks) for frame in training.tables(spark)]
     # A CoNLL-U sentence spans lines, so those files are read whole.
-    for whole, split_bytes in ((False, options.split_bytes), (True, _NEVER_SPLIT)):
-        listing = Listing([file for file in training.text_files if is_conllu(file.path) == whole])
+    listings: defaultdict[tuple[int | None, str], Listing] = defaultdict(Listing)
+    for file in training.text_files:
+        split_bytes = _NEVER_SPLIT if is_conllu(file.path) else options.split_bytes
+        listings[split_bytes, training.encodings[file.path].name].files.append(file)
+    for (split_bytes, encoding), listing in listings.items():
         settings = ReadSettings(
-            corpus_format="text", line_documents=True, skip_bad_records=skip, split_bytes=split_bytes
+            corpus_format="text",
+            line_documents=True,
+            skip_bad_records=skip,
+            split_bytes=split_bytes,
+            corpus_encoding=encoding,
         )
         for feed in TextCorpus(training.name, Tokenizer(), settings, listing).text_feeds(spark):
             feeds.append(feed._replace(blocks=partial(_file_blocks, feed.blocks, skip)))

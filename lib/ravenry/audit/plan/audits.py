@@ -13,6 +13,7 @@ from ravenry.corpus.config import ReadSettings
 from ravenry.corpus.index.config import CorpusChoice
 from ravenry.facts import config as facts
 from ravenry.grammar import config as grammar
+from ravenry.io.config import GenerationSettings
 from ravenry.io.generations import prompts_at, read_texts
 from ravenry.novelty.config import NoveltyConfig
 from ravenry.novelty.workflow.config import GenerateConfig, PromptsConfig
@@ -116,6 +117,7 @@ def _syntax(section: Section) -> Traced:
         if novelty.config:
             others = [item for item in novelty.config.generations if item not in (*texts, novelty.out)]
             defaults |= {"generations": others, "prompts": novelty.config.prompts}
+            defaults |= novelty.config.model_dump(include=set(GenerationSettings.model_fields))
     parse = section.step("parse", {"sample": None}, gathers={"generations": texts}, defaults=defaults)
     with section.checking():
         if parse.config and not parse.config.corpus:

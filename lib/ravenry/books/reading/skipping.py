@@ -15,6 +15,6 @@ def skip_listed(run: Run, kind: str, items: Sequence[str], what: str, consequenc
 
 
 def skip_other_files(run: Run, location: str, listing: Listing, used: Collection[str]) -> None:
-    others = sorted({*(file.path for file in listing.files), *listing.ignored} - set(used))
+    others = sorted({*(file.path for file in listing.files), *listing.ignored, *listing.notes} - set(used))
     names = [os.path.basename(path) for path in others]
     skip_listed(run, "other_files", names, f"{location} holds files of other kinds", "Not read:")

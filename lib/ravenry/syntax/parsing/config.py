@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import field_validator
 
 from ravenry.corpus.config import ReadSettings
-from ravenry.io.config import GenerationSettings
+from ravenry.io.config import CorpusEncoding, GenerationSettings
 from ravenry.runtime.config import JobConfig, Location, Repeated, SessionSettings, Settings, option
 from ravenry.syntax.config import Scheme
 
@@ -82,7 +82,7 @@ class ParseConfig(ParseOptions):
     )
 
 
-class TrainConfig(SessionSettings):
+class TrainConfig(CorpusEncoding, SessionSettings):
     """The whole `ravenry train-parser` job."""
 
     treebank: Location = option(
