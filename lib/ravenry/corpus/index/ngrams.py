@@ -21,7 +21,7 @@ from ravenry.corpus.index import ngram_kernels as kernels
 from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.index.ngram_kernels import NONE
 from ravenry.corpus.index.writing import Produced
-from ravenry.corpus.spark_feeds import runs
+from ravenry.corpus.table_feeds import runs
 from ravenry.corpus.vocabulary import encode, spans_of
 from ravenry.runtime.session import local_cores
 
