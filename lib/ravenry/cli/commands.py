@@ -1,14 +1,13 @@
 """Turning a settings class into a command, so that each flag is declared once."""
 
 import inspect
-import types
 from collections.abc import Callable
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import typer
 from pydantic import BaseModel
 
-from ravenry.runtime.config import SessionSettings, load_settings, spellings
+from ravenry.runtime.config import SessionSettings, bare_type, load_settings, spellings
 
 S = TypeVar("S", bound=BaseModel)
 _METAVARS = {int: "N", float: "X"}
@@ -47,7 +46,7 @@ def add_command(
 
 def _parameter(model: type[BaseModel], name: str, positional: bool) -> inspect.Parameter:
     field, flags = model.model_fields[name], spellings(model, name)
-    kind, help = _bare(field.annotation), field.description or ""
+    kind, help = bare_type(field.annotation), field.description or ""
     extra: Any = field.json_schema_extra or {}
     choices = "|".join(map(str, get_args(kind))) if get_origin(kind) is Literal else None
     metavar = extra.get("metavar") or choices or _METAVARS.get(kind, "TEXT")
@@ -68,10 +67,3 @@ def _keyword(name: str, kind: Any, flag: Any) -> inspect.Parameter:
     return inspect.Parameter(
         name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[kind | None, flag]
     )
-
-
-def _bare(kind: Any) -> Any:
-    """The type without `Annotated` and `| None`."""
-    while get_origin(kind) in (Annotated, Union, types.UnionType):
-        kind = next(arg for arg in get_args(kind) if arg is not type(None))
-    return kind

@@ -2,13 +2,15 @@
 
 import difflib
 import os
+import types
 from collections.abc import Collection, Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
 
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.yaml_files import Unquoted, load_yaml, refuse_repeats
 
 
 def _path_as_text(value: Any) -> Any:
@@ -92,7 +94,8 @@ S = TypeVar("S", bound=BaseModel)
 
 def load_settings(model: type[S], values: Mapping[str, Any], file: str | None = None) -> S:
     """Settings from a YAML `file` and from `values`, which win. All mistakes are reported together."""
-    merged = {**_by_field(model, _read_yaml(file) if file else {}), **_by_field(model, values)}
+    from_file = _by_field(model, _read_yaml(file)) if file else {}
+    merged = {name: value for name, value in from_file.items() if value is not None} | _by_field(model, values)
     try:
         return model.model_validate(merged)
     except ValidationError as error:
@@ -106,23 +109,61 @@ def unknown(name: str, known: Collection[str], what: str = "setting") -> str:
     return f"Unknown {what} {name!r}." + (f" Did you mean {near[0]!r}?" if near else "")
 
 
+def named_as_fields(values: Mapping[Any, Any]) -> dict[str, Any]:
+    """The settings that are set, with underscores for hyphens. A YAML file may spell each in only one way."""
+    refuse_repeats(values, _underscored)
+    return {_underscored(key): value for key, value in values.items() if value is not None}
+
+
+def bare_type(kind: Any) -> Any:
+    """The type without `Annotated` and `| None`."""
+    while get_origin(kind) in (Annotated, Union, types.UnionType):
+        kind = next(arg for arg in get_args(kind) if arg is not type(None))
+    return kind
+
+
+def _underscored(name: Any) -> str:
+    return str(name).replace("-", "_")
+
+
 def _by_field(model: type[BaseModel], values: Mapping[str, Any]) -> dict[str, Any]:
-    fields = {flag[2:].replace("-", "_"): name for name in model.model_fields for flag in spellings(model, name)}
-    return {fields.get(str(key).replace("-", "_"), str(key)): value for key, value in values.items()}
+    fields = {_underscored(flag[2:]): name for name in model.model_fields for flag in spellings(model, name)}
+
+    def field_of(key: str) -> str:
+        return fields.get(_underscored(key), str(key))
+
+    refuse_repeats(values, field_of)
+    kinds = {name: field.annotation for name, field in model.model_fields.items()}
+    return {field_of(key): _as_meant(value, kinds.get(field_of(key), Any)) for key, value in values.items()}
+
+
+def _as_meant(value: Any, kind: Any) -> Any:
+    """YAML's unquoted values as a setting of this type means them. Under `Any`, a later command's settings decide."""
+    if (kind := bare_type(kind)) is Any:
+        return value
+    container, inner = get_origin(kind), (get_args(kind) or [kind])[-1]
+    if isinstance(value, list) and container in (list, dict):
+        return [_as_meant(item, inner) for item in value]
+    if isinstance(value, dict) and container is dict:
+        if inner is Any:  # a section of settings
+            refuse_repeats(value, _underscored)
+        return {key: _as_meant(item, inner) for key, item in value.items()}
+    if not isinstance(value, Unquoted):
+        return value
+    if container is list:
+        return _as_meant(value, inner)
+    is_switch = isinstance(value.meaning, bool)  # a whole section may be switched on or off too
+    return value.meaning if (container or kind) in ((bool, dict) if is_switch else (int, float)) else str(value)
 
 
 def _read_yaml(file: str) -> Mapping[str, Any]:
-    import yaml
-
     try:
-        values = yaml.safe_load(Path(file).expanduser().read_bytes())
+        values = load_yaml(file, Path(file).expanduser().read_bytes()) or {}
     except OSError as error:
         raise InputError(f"Cannot read the config file {file}: {error.strerror}.") from None
-    except (yaml.YAMLError, RecursionError) as error:
-        raise InputError(f"The config file {file} is not valid YAML: {' '.join(str(error).split())}") from None
-    if not isinstance(values or {}, dict):
+    if not isinstance(values, dict):
         raise InputError(f"The config file {file} must hold `name: value` lines, named like the flags.")
-    return {key: value for key, value in (values or {}).items() if value is not None}
+    return values
 
 
 def _describe(model: type[BaseModel], problem: Any) -> str:

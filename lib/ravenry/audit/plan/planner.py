@@ -13,10 +13,11 @@ from ravenry.corpus.index.config import CorpusChoice
 from ravenry.models.config import ModelOptions
 from ravenry.models.interface import Method
 from ravenry.models.model import open_backend
-from ravenry.runtime.config import as_list, load_settings, unknown
+from ravenry.runtime.config import as_list, load_settings, named_as_fields, one_or_many, unknown
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
+from ravenry.runtime.yaml_files import Unquoted
 
 GENERATING = ("api", "causal", "sequence-to-sequence")
 _SHARED = ("format", "seed")
@@ -58,12 +59,12 @@ class Planner:
         flags = {audit: _model_flags(own.values()) for audit, own in commands.items()}
         for name, given in self.config.models.items():
             with self.checking(f"models.{name}"):
-                settings = _named_as_fields(given)
+                settings = named_as_fields(given)
                 _refuse_unknown(settings, {"model", *flags}.union(*flags.values()))
                 for audit in settings.keys() & flags.keys():
                     if not isinstance(settings[audit], Mapping):
                         raise InputError(f"{audit} must hold this model's own settings for that audit.")
-                    _refuse_unknown(_named_as_fields(settings[audit]), flags[audit])
+                    _refuse_unknown(named_as_fields(settings[audit]), flags[audit])
                 options = load_settings(
                     ModelOptions, {k: v for k, v in settings.items() if k in ModelOptions.model_fields}
                 )
@@ -103,18 +104,18 @@ class Section:
 
     def __init__(self, planner: Planner, audit: str, steps: Mapping[str, Command]) -> None:
         self.planner, self.audit, self.where, self._steps = planner, audit, f"audits.{audit}", steps
-        self.values = _named_as_fields(planner.config.audits[audit])
+        self.values = named_as_fields(planner.config.audits[audit])
         self._flags = {"models"}
 
     def take(self, name: str) -> Any:
         """A setting that decides which steps there are, or None."""
         self._flags.add(name)
-        return self.values.get(name)
+        return value.meaning if isinstance(value := self.values.get(name), Unquoted) else value
 
     def models(self, kinds: Collection[str] = GENERATING) -> list[str]:
         """The models that the section names; or else all that are of a kind that the audit can run."""
-        planner, listed = self.planner, self.values.get("models")
-        names = [str(name) for name in (listed if isinstance(listed, list) else [listed])] if listed else []
+        planner, listed = self.planner, self.values.get("models", [])
+        names = [str(name) for name in one_or_many(listed) if name != ""]
         able = []
         with planner.checking(self.where):
             _refuse_unknown(names, planner.config.models, "model")
@@ -151,7 +152,7 @@ class Section:
         planner, command = self.planner, self._steps[name]
         fields = set(command.settings.model_fields) - {"out", "spark_conf", *(fixed or ())}
         own = self.values.get(name)
-        own = _named_as_fields(own) if isinstance(own, Mapping) else {}
+        own = named_as_fields(own) if isinstance(own, Mapping) else {}
         with planner.checking(f"{self.where}.{name}"):
             _refuse_unknown(own, fields)
         self._flags |= fields | ({name} if isinstance(self.values.get(name), Mapping) else set())
@@ -159,8 +160,8 @@ class Section:
             key: value for key, value in self.values.items() if not (key in self._steps and isinstance(value, Mapping))
         }
         shared = planner.config.model_dump(include=set(_SHARED))
-        of_model = _named_as_fields(planner.config.models[model]) if model and runs_model else {}
-        for_audit = _named_as_fields(of_model.get(self.audit, {}))
+        of_model = named_as_fields(planner.config.models[model]) if model and runs_model else {}
+        for_audit = named_as_fields(of_model.get(self.audit, {}))
         layers = shared, defaults or {}, flat, own, _without(of_model, AUDITS), for_audit
         values = {key: value for layer in layers for key, value in layer.items() if key in fields} | dict(fixed or {})
         path = f"{self.audit}/{name}" + (f"-{model}" if model else "")
@@ -199,10 +200,6 @@ class Section:
                 raise InputError(
                     f"{unused[0]!r} has no effect here: the audit sets it itself, or runs no step that takes it."
                 )
-
-
-def _named_as_fields(values: Mapping[Any, Any]) -> dict[str, Any]:
-    return {str(key).replace("-", "_"): value for key, value in values.items() if value is not None}
 
 
 def _model_flags(commands: Iterable[Command]) -> set[str]:

@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from importlib.resources import files
 from typing import Annotated, Literal
 
-import yaml
 from pydantic import AfterValidator, Field, ValidationError
 
 from ravenry.grammar.pairs import phenomenon_of
@@ -16,6 +15,7 @@ from ravenry.io.whole_files import read_bytes, text_of
 from ravenry.runtime.config import Settings
 from ravenry.runtime.errors import InputError, check_format
 from ravenry.runtime.session import Session
+from ravenry.runtime.yaml_files import load_yaml
 
 FORMAT = 1
 Kind = Literal["noun", "verb", "name", "word"]
@@ -79,11 +79,7 @@ def load_definitions(session: Session, paths: Sequence[str] = (), only: Sequence
 
 
 def _parsed(path: str, text: str) -> Definitions:
-    try:
-        values = yaml.load(text, yaml.BaseLoader)  # every value is text, so `no` and `null` stay words
-    except (yaml.YAMLError, RecursionError) as error:
-        cause = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
-        raise InputError(f"{path} is not valid YAML: {cause} A template needs quotes around it.") from None
+    values = load_yaml(path, text, all_text=True, hint="A template needs quotes around it.")  # `null` is a word too
     if not isinstance(values, dict):
         raise InputError(f"{path} must hold `paradigms:`, `classes:` or `verbs:`. See docs/grammar.md.")
     check_format(path, values.get("format", FORMAT), FORMAT)
