@@ -28,7 +28,7 @@ def graph(location, layout, **options):
     settings = GraphOptions(layout=layout, **options)
     run = Run("test", settings)
     opened = open_graph(Session(), run, str(location), settings)
-    return [row[:-1] for row in rows_of(opened.rows)], opened.relations, run
+    return [row[:7] for row in rows_of(opened.rows)], opened.relations, run
 
 
 def answers(*locations, **options):

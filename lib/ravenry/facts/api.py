@@ -1,10 +1,13 @@
-"""The audit for notebooks: DataFrames in, DataFrames out. Keyword arguments are named like the commands' flags."""
+"""The audit for notebooks: DataFrames in, DataFrames out. Keyword arguments are named like the commands' flags.
+
+A table may be a Spark or pandas DataFrame, an Arrow table or a list of dicts.
+"""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import pyarrow as pa
 
@@ -20,6 +23,7 @@ from ravenry.facts.config import (
     QuestionOptions,
     ScoreOptions,
 )
+from ravenry.facts.doubts import doubt_replies, doubt_verdicts
 from ravenry.facts.grading.frames import graded
 from ravenry.facts.grading.job import apart
 from ravenry.facts.grading.judge import judged
@@ -30,8 +34,9 @@ from ravenry.facts.graph.relations import Relation
 from ravenry.facts.graph.triples import table_rows
 from ravenry.facts.questions.frames import questions_of
 from ravenry.facts.questions.wording import word_triples
-from ravenry.facts.tables import QUESTIONS, RELATIONS, VERDICTS
+from ravenry.facts.tables import ADDED_COLUMNS, QUESTIONS, RELATIONS, VERDICTS, with_columns
 from ravenry.io.blocks import BadInput
+from ravenry.io.in_memory import spark_frame
 from ravenry.models.failures import stop_for_failures
 from ravenry.models.model import Model, open_backend
 from ravenry.runtime.config import load_settings
@@ -43,7 +48,10 @@ from ravenry.runtime.rows import rows_of, table_of
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
+    import pandas as pd
     from pyspark.sql import DataFrame, SparkSession
+
+    Table: TypeAlias = DataFrame | pd.DataFrame | pa.Table | Sequence[Mapping[str, Any]]
 
 
 def extract_triples(spark: SparkSession, kg: str | os.PathLike[str], **options: Any) -> tuple[DataFrame, DataFrame]:
@@ -54,13 +62,14 @@ def extract_triples(spark: SparkSession, kg: str | os.PathLike[str], **options: 
 
 
 def make_questions(
-    triples: DataFrame, relations: DataFrame | Mapping[str, str] | None = None, *, resume: Folder = None, **options: Any
+    triples: Table, relations: Table | Mapping[str, str] | None = None, *, resume: Folder = None, **options: Any
 ) -> DataFrame:
     """Questions for a table of subject, relation and object. `relations` is their table, or a template by name."""
     settings = load_settings(QuestionOptions, options)
-    spark, run = triples.sparkSession, Run("make_questions", settings)
-    rows = table_rows(triples, "triples", GraphOptions(), run)
-    graph = with_templates(Graph("triples", {}, rows), _relations(relations or {}), run)
+    frame, run = spark_frame(triples, "triples"), Run("make_questions", settings)
+    spark = frame.sparkSession
+    rows = table_rows(frame, "the table", GraphOptions(keep_placeholders=settings.keep_placeholders), run)
+    graph = with_templates(Graph("triples", {}, rows), _relations(relations, spark), run)
     distinct, pieces = graph.triples(spark), None
     if settings.model:
         with locked_store(session := Session(spark), resume) as store:
@@ -71,63 +80,75 @@ def make_questions(
         return questions.localCheckpoint()
 
 
-def answer_questions(questions: DataFrame, model: str, *, resume: Folder = None, **options: Any) -> DataFrame:
+def answer_questions(questions: Table, model: str, *, resume: Folder = None, **options: Any) -> DataFrame:
     """The model's answer to each question from `make_questions`, in each context."""
     settings = load_settings(AnswerOptions, {"model": model, **options})
-    session, run = Session(questions.sparkSession), Run("answer_questions", settings)
-    posed = choose(collected(_having(questions, QUESTIONS, "make_questions")), settings, run)
+    rows = _questions(questions)
+    session, run = Session(rows.sparkSession), Run("answer_questions", settings)
+    posed = choose(collected(rows), settings, run)
     backend, style = open_model(settings)
-    asker = Asker(posed, settings, backend, style, read_prompts(session, settings.prompts, style))
+    prompts = read_prompts(session, settings.prompts, style, settings.encoding_of_passages)
+    asker = Asker(posed, settings, backend, style, prompts)
     with locked_store(session, resume) as store:
         answers = asker.ask(Model(backend, session, run, store), run)
     stop_for_failures(run.skipped["failed_answers"], settings.allow_failures)
     return as_frame(session.get(), answers)
 
 
-def grade_answers(answers: DataFrame, *, resume: Folder = None, **options: Any) -> DataFrame:
+def grade_answers(answers: Table, *, resume: Folder = None, **options: Any) -> DataFrame:
     """A verdict for each answer. Failed requests are left out, with a warning."""
     settings = load_settings(GradeOptions, options)
-    spark, run = answers.sparkSession, Run("grade_answers", settings)
-    verdicts = graded(spark, apart(frame_answers(answers, "answers"), run)[0], settings.typos)
+    frame, run = spark_frame(answers, "answers"), Run("grade_answers", settings)
+    spark, (given, _) = frame.sparkSession, apart(frame_answers(frame, "answers"), run)
+    verdicts = graded(spark, given, settings.typos)
     if settings.judge:
         with locked_store(session := Session(spark), resume) as store:
             model = Model(open_backend(settings.judge, "generate", settings), session, run, store)
             verdicts = judged(model, verdicts, run)
         stop_for_failures(run.skipped["failed_answers"], settings.allow_failures)
+    doubt_replies(given, run)
+    doubt_verdicts(verdicts, run)
     return as_frame(spark, verdicts)
 
 
-def score_verdicts(verdicts: DataFrame, **options: Any) -> DataFrame:
+def score_verdicts(verdicts: Table, **options: Any) -> DataFrame:
     """Precision, recall and F1 with intervals, for each model and every grouping of the rows from `grade_answers`."""
-    scorer = Scorer(collected(_having(verdicts, VERDICTS, "grade_answers")), load_settings(ScoreOptions, options))
-    return as_frame(verdicts.sparkSession, pa.Table.from_pylist(scorer.scores, SCORES))
+    settings = load_settings(ScoreOptions, options)
+    rows = _having(spark_frame(verdicts, "verdicts"), VERDICTS, "grade_answers", ADDED_COLUMNS["answers"])
+    return as_frame(rows.sparkSession, pa.Table.from_pylist(Scorer(collected(rows), settings).scores, SCORES))
 
 
-def question_diversity(questions: DataFrame) -> DataFrame:
+def question_diversity(questions: Table) -> DataFrame:
     """Each question's Self-BLEU."""
     require("nltk", "facts", "Self-BLEU")
-    return diversity(_having(questions, QUESTIONS, "make_questions"))
+    return diversity(_questions(questions))
 
 
-def question_similarity(questions: DataFrame, *, resume: Folder = None, **options: Any) -> DataFrame:
+def question_similarity(questions: Table, *, resume: Folder = None, **options: Any) -> DataFrame:
     """Each masking question's BERTScore against its template question. The table must hold both."""
-    settings, spark = load_settings(AnalyzeOptions, options), questions.sparkSession
-    rows, run = _having(questions, QUESTIONS, "make_questions"), Run("question_similarity", settings)
+    settings, rows = load_settings(AnalyzeOptions, options), _questions(questions)
+    spark, run = rows.sparkSession, Run("question_similarity", settings)
     with locked_store(Session(spark), resume) as store:
         return as_frame(spark, similarity(rows, Similarity(settings), run, store))
 
 
-def _having(frame: DataFrame, schema: pa.Schema, source: str) -> DataFrame:
-    if missing := [name for name in schema.names if name not in frame.columns]:
+def _questions(given: Table) -> DataFrame:
+    return _having(spark_frame(given, "questions"), QUESTIONS, "make_questions", ADDED_COLUMNS["questions"])
+
+
+def _having(frame: DataFrame, schema: pa.Schema, source: str, optional: Sequence[str]) -> DataFrame:
+    if missing := [name for name in schema.names if name not in (*frame.columns, *optional)]:
         raise InputError(f"The table has no {', '.join(missing)}. Give the table that {source} returns.")
-    return frame.select(*schema.names)
+    return with_columns(frame, schema)
 
 
-def _relations(given: DataFrame | Mapping[str, str]) -> dict[str, Relation]:
+def _relations(given: Table | Mapping[str, str] | None, spark: SparkSession) -> dict[str, Relation]:
     try:
-        if isinstance(given, Mapping):
-            return {name: Relation.checked(name, template) for name, template in given.items()}
-        rows = rows_of(collected(_having(given, RELATIONS, "extract_triples")))
-        return {row[0]: Relation.checked(*row) for row in rows}
+        if given is None or isinstance(given, Mapping):
+            return {name: Relation.checked(name, template) for name, template in (given or {}).items()}
+        frame = _having(spark_frame(given, "relations", spark), RELATIONS, "extract_triples", ("label", "type"))
+        return {
+            name: Relation.checked(name, template or "", *more) for name, template, *more in rows_of(collected(frame))
+        }
     except BadInput as fault:
         raise fault.explained("relations") from None

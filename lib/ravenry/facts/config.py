@@ -4,6 +4,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, model_validator
 
+from ravenry.io.config import CorpusEncoding, PassageEncoding
 from ravenry.models.config import LocalOptions, ModelName, ModelOptions
 from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, distinct_names, option
 
@@ -18,8 +19,14 @@ SHORT_TYPES = ("single_answer", "multiple_answer")
 CONTEXTS: tuple[str, ...] = get_args(Context)
 
 
-class GraphOptions(Settings):
-    """How to read a knowledge graph."""
+class LabelOptions(Settings):
+    """What counts as the name of a subject or an object."""
+
+    keep_placeholders: bool = option(False, "Keep triples that have a Wikidata id or an unknown value for a label.")
+
+
+class GraphOptions(LabelOptions, CorpusEncoding):
+    """How to read a knowledge graph. It is this audit's corpus, so --corpus-encoding covers it and its relations."""
 
     layout: Layout | None = option(
         None, "How the graph is stored. table is any table of subject, relation and object. Not needed for a result."
@@ -53,7 +60,7 @@ class ExtractConfig(GraphOptions, FactsJob):
     )
 
 
-class QuestionOptions(ModelOptions):
+class QuestionOptions(LabelOptions, ModelOptions):
     """How triples become questions. `make_questions` takes these as keyword arguments."""
 
     generator: Generator = option("template", "What words the questions. masking and qa need --model.")
@@ -77,7 +84,7 @@ class QuestionsConfig(QuestionOptions, ExtractConfig):
     """The whole `ravenry facts questions` job."""
 
 
-class AnswerOptions(ModelOptions):
+class AnswerOptions(PassageEncoding, ModelOptions):
     """How to ask. `answer_questions` takes these as keyword arguments."""
 
     model: ModelName = option(..., "hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL")
@@ -141,7 +148,7 @@ class GradeOptions(ModelOptions):
     allow_failures: bool = option(False, "Succeed even if some requests to the judge failed.")
 
 
-class GradeConfig(GradeOptions, ScoreOptions, GraphOptions, FactsJob):
+class GradeConfig(GradeOptions, ScoreOptions, PassageEncoding, GraphOptions, FactsJob):
     """The whole `ravenry facts grade` job."""
 
     answers: Repeated = option(

@@ -14,6 +14,7 @@ from ravenry.io import files
 from ravenry.io.blocks import BadInput, Faults, Records
 from ravenry.io.cells import items
 from ravenry.io.columns import Columns, Wanted, plain
+from ravenry.io.config import Encoding
 from ravenry.io.json_records import spans_lines
 from ravenry.io.whole_files import opened
 from ravenry.runtime.frames import collected, quoted
@@ -63,16 +64,21 @@ class _Columns(Wanted):
 
 
 def read_file(
-    session: Session, path: str, fields: Fields, parse: Callable[[Values], T], faults: Faults | None = None
+    session: Session,
+    path: str,
+    encoding: Encoding,
+    fields: Fields,
+    parse: Callable[[Values], T],
+    faults: Faults | None = None,
 ) -> Iterator[T]:
-    """Parse each row of a JSON, CSV, TSV or Parquet file. `parse` raises `BadInput` for a bad one.
+    """Parse each row of a JSON file or a table's file. `parse` raises `BadInput` for a bad one.
 
     With `faults`, the user may ask for bad rows to be skipped and counted.
     """
     counted = faults or Faults()
     with opened(session, path) as file:
         try:
-            yield from _parsed(_rows(path, file, fields, counted, faults is not None), parse, counted)
+            yield from _parsed(_rows(path, file, encoding, fields, counted, faults is not None), parse, counted)
         except BadInput as fault:
             raise fault.explained(path, offer_skip=faults is not None) from None
 
@@ -95,10 +101,10 @@ def _parsed(rows: _Placed, parse: Callable[[Values], T], faults: Faults) -> Iter
             faults.report("bad_rows", fault.cause, where, fault.remedy)
 
 
-def _rows(path: str, file: IO[bytes], fields: Fields, faults: Faults, skippable: bool) -> _Placed:
+def _rows(path: str, file: IO[bytes], encoding: Encoding, fields: Fields, faults: Faults, skippable: bool) -> _Placed:
     format = files.suffixes(path)[0]
     if format in ("jsonl", "text", None):
-        as_lines = files.Reading(Wanted(), "text", line_documents=True, passages=not skippable)
+        as_lines = files.Reading(Wanted(), "text", line_documents=True, passages=not skippable, encoding=encoding)
         first = next(files.read(path, file, as_lines, Faults(skip=True)), None)
         head = "\n".join(first.texts[:50].to_pylist()).encode() if isinstance(first, Records) else b""
         format = "jsonl" if format == "jsonl" or head.lstrip().startswith(b"{") else "csv"
@@ -107,7 +113,8 @@ def _rows(path: str, file: IO[bytes], fields: Fields, faults: Faults, skippable:
     names = tuple(name for spellings in {**fields.required, **fields.optional}.values() for name in spellings)
     usual = [(plain(name),) for name in next(iter(fields.required.values()))]
     wanted = _Columns(text_flag="another header", usual=usual, extras=tuple(dict.fromkeys(names)), fields=fields)
-    return _cells(files.read(path, file, files.Reading(wanted, format, passages=not skippable), faults), fields)
+    reading = files.Reading(wanted, format, passages=not skippable, encoding=encoding)
+    return _cells(files.read(path, file, reading, faults), fields)
 
 
 def _json_lines(blocks: Iterable[Any], fields: Fields, faults: Faults) -> _Placed:
@@ -157,6 +164,11 @@ def optional_text(value: Any, name: str) -> str | None:
     if isinstance(value, list | dict):
         raise BadInput(f"{name} is {'a list' if isinstance(value, list) else 'an object'}, not text")
     return None if value is None else json.dumps(value, default=str).strip('"')
+
+
+def row_id(value: Any) -> str | None:
+    """The user's name for a row. It decides nothing, so any value will do."""
+    return optional_text(json.dumps(value) if isinstance(value, list | dict) else value, "id")
 
 
 def text(value: Any, name: str) -> str:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pyarrow as pa
 
 from ravenry.runtime.config import TableFormat
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.frames import spark_schema
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
@@ -15,7 +17,8 @@ from ravenry.runtime.stored_tables import TABLES_FORMAT, Earlier, find_step, ope
 from ravenry.runtime.tables import read_table
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+    from pyspark.sql import Column, DataFrame
+    from pyspark.sql.types import StructField
 
 FORMAT = 1
 MASK = "[MASK]"
@@ -33,19 +36,23 @@ TRIPLES = pa.schema(
         "aliases": _TEXTS,
         "evidence": pa.string(),
         "position": pa.int64(),
+        "id": pa.string(),
     }
 )
+"""`id` is the user's own, if the triple's row has one."""
+
 _QUESTION = {
     **_strings("id generator relation answer_type question"),
     **dict.fromkeys(("choices", "answers", "aliases"), _TEXTS),
     **_strings("subject_id subject"),
     **dict.fromkeys(("object_ids", "objects"), _TEXTS),
     **_strings("false_object statement"),
+    "triple_ids": _TEXTS,
 }
 QUESTIONS = pa.schema({**_QUESTION, **_strings("relevance irrelevance antifactual antifactual_object")})
 """`answers` is what counts as right; `objects` are the true objects that a question is about, whatever its type."""
 
-REJECTED = pa.schema(_strings("relation subject_id subject object_id object reason text"))
+REJECTED = pa.schema(_strings("relation subject_id subject object_id object reason text id"))
 ANSWERS = pa.schema(
     {
         **_strings("model context"),
@@ -61,6 +68,23 @@ VERDICTS = pa.schema(
         *pa.schema({"verdict": pa.string(), "invalid": pa.bool_(), **_strings("rule judge")}),
     ]
 )
+
+ADDED_COLUMNS = {"triples": ("id",), "questions": ("triple_ids",), "answers": ("triple_ids",)}
+"""By table, what an earlier ravenry did not store under the same `FORMAT`. These are read as null."""
+
+
+def with_columns(frame: DataFrame, schema: pa.Schema) -> DataFrame:
+    """The schema's columns in its types. One that the frame lacks is null."""
+    from pyspark.sql import functions as F
+
+    def typed(field: StructField) -> Column:
+        if field.name not in frame.columns:
+            return F.lit(None).cast(field.dataType)
+        if (field.name, "string") in frame.dtypes and field.dataType.typeName() == "array":
+            return F.from_json(field.name, field.dataType.simpleString())
+        return F.col(field.name).cast(field.dataType)
+
+    return frame.select(*(typed(field).alias(field.name) for field in spark_schema(schema)))
 
 
 def written(session: Session, draft: Draft, name: str, frame: pa.Table | DataFrame, format: TableFormat) -> DataFrame:
@@ -102,8 +126,14 @@ class Stored(NamedTuple):
         if warnings:
             run.carry_warnings(self.record)
 
-    def frame(self, name: str) -> DataFrame:
-        return read_table(self.session.get(), f"{self.folder}/tables/{name}", self.record["settings"]["format"])
+    def frame(self, name: str, schema: pa.Schema) -> DataFrame:
+        path, format = f"{self.folder}/tables/{name}", self.record["settings"]["format"]
+        return with_columns(read_table(self.session.get(), path, format), schema)
 
     def arrow(self, name: str, schema: pa.Schema) -> pa.Table:
-        return read_stored_table(self.session, self.folder, name, schema.names).cast(schema)
+        table = read_stored_table(self.session, self.folder, name)
+        for column in set(ADDED_COLUMNS.get(name, ())) - set(table.column_names):
+            table = table.append_column(column, pa.nulls(len(table)))
+        if missing := [column for column in schema.names if column not in table.column_names]:
+            raise InputError(f"{self.folder}/tables/{name} has no {missing[0]}. Run the command that wrote it again.")
+        return table.select(schema.names).cast(schema)

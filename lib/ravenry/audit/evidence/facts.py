@@ -17,7 +17,6 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.stored_tables import read_stored_table
 
 _KEY = ("context", "generator", "id")
-_COLUMNS = ("model", *_KEY, "relation", "subject_id", "subject", "objects", "question", "predicted", "verdict")
 
 
 def read(session: Session, folders: Sequence[str]) -> list[Row]:
@@ -26,6 +25,7 @@ def read(session: Session, folders: Sequence[str]) -> list[Row]:
         {
             "model": row["model"],
             "id": "/".join(row[name] for name in _KEY),
+            "own_id": ", ".join(row.get("triple_ids") or ()) or row["id"],  # older results have no triple_ids
             "unit": f"{row['relation']}/{row['subject_id']}",
             "group": row["relation"],
             "prompt": row["question"],
@@ -33,7 +33,7 @@ def read(session: Session, folders: Sequence[str]) -> list[Row]:
             "outcome": row["verdict"],
             **{name: row[name] for name in ("context", "subject", "objects")},
         }
-        for table in (read_stored_table(session, folder, "verdicts", _COLUMNS) for folder in folders)
+        for table in (read_stored_table(session, folder, "verdicts") for folder in folders)
         for row in table.sort_by([(name, "ascending") for name in _KEY]).to_pylist()
     ]
 

@@ -9,7 +9,7 @@ from ravenry.facts.analysis.frames import averages, diversity, similarity
 from ravenry.facts.analysis.similarity import Similarity
 from ravenry.facts.config import AnalyzeConfig
 from ravenry.facts.questions.stored import open_questions
-from ravenry.facts.tables import write_summary, written
+from ravenry.facts.tables import QUESTIONS, write_summary, written
 from ravenry.models.model import PACKAGES
 from ravenry.report.page import render_page
 from ravenry.runtime.errors import require
@@ -36,7 +36,9 @@ def run_facts_analyze(config: AnalyzeConfig, spark: SparkSession | None = None) 
     if scorer and by_generator["template"].record["seeds"] != by_generator["masking"].record["seeds"]:
         run.warn("The template and masking questions have different seeds, so their false statements do not pair up.")
     spark = run.spark(session)
-    questions = reduce(lambda one, other: one.unionByName(other), (one.frame("questions") for one in sources))
+    questions = reduce(
+        lambda one, other: one.unionByName(other), (one.frame("questions", QUESTIONS) for one in sources)
+    )
     with locked_store(session, folder.location if scorer else None) as store:
         pairs = similarity(questions, scorer, run, store) if scorer else None
     with folder.writing(run) as draft:

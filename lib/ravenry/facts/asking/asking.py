@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from ravenry.facts.asking.prompts import checked, family_of, own_turn, render
 from ravenry.facts.config import SHORT_TYPES, TYPES, AnswerOptions
+from ravenry.facts.doubts import doubt_replies, is_most
 from ravenry.facts.tables import ANSWERS, MASK
 from ravenry.models.config import Decoding
 from ravenry.models.failures import stop_if_all_failed
@@ -96,12 +97,20 @@ class Asker:
         replies = self._ranked(model) if self._options.method == "likelihood" else self._generated(model)
         ends_by_itself = self._backend.identity["chat"] or _has_encoder(self._backend)  # a base model never does
         if ends_by_itself and (cut := sum(reply.get("finish_reason") == "length" for reply in replies)):
-            run.skip({"cut_answers": cut}, "Answers ran into --max-new-tokens", "They are graded as far as they go.")
+            consequence = "They are graded as far as they go."
+            if is_most(cut, len(replies)):
+                consequence += (
+                    f" That is most of the {len(replies):,}, so the scores may be far too low: the model may explain "
+                    "or reason before it answers. Read the replies, and raise the limit."
+                )
+            run.skip({"cut_answers": cut}, "Answers ran into --max-new-tokens", consequence)
         rows = [
             {**one.question, **reply, "model": self._options.label, "context": one.context, "position": position}
             for position, (one, reply) in enumerate(zip(self._posed, replies, strict=True))
         ]
-        return pa.Table.from_pylist(rows, ANSWERS)
+        answers = pa.Table.from_pylist(rows, ANSWERS)
+        doubt_replies(answers, run)
+        return answers
 
     def _family(self, one: Posed) -> str:
         type = one.question["answer_type"]

@@ -38,7 +38,8 @@ def run_facts_answer(config: AnswerConfig, spark: SparkSession | None = None) ->
     posed = choose(_questions(session, config, run), config, run)
     with run.step("Checking the model"):
         backend, style = open_model(config)
-    asker = Asker(posed, config, backend, style, read_prompts(session, config.prompts, style))
+    prompts = read_prompts(session, config.prompts, style, config.encoding_of_passages)
+    asker = Asker(posed, config, backend, style, prompts)
     with locked_store(session, folder.location) as store:
         answers = asker.ask(Model(backend, session, run, store), run)
         rows = answers.to_pylist()

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 
+from ravenry.io.config import Encoding
 from ravenry.io.listing import list_inputs
 from ravenry.io.passages import file_stem, split_name
 from ravenry.io.whole_files import read_bytes, text_of
@@ -62,7 +63,7 @@ def own_turn(text: str) -> str:
     return _NEXT_TURN.split(text, maxsplit=1)[0]
 
 
-def read_prompts(session: Session, items: Sequence[str], style: str) -> dict[str, tuple[str, str]]:
+def read_prompts(session: Session, items: Sequence[str], style: str, encoding: Encoding) -> dict[str, tuple[str, str]]:
     """The path and the text of the user's prompt for each family that has one. A later item wins."""
     chosen: dict[str, tuple[str, str]] = {}
     for family, location in map(split_name, items):
@@ -76,7 +77,8 @@ def read_prompts(session: Session, items: Sequence[str], style: str) -> dict[str
                 f"{location} holds no FAMILY.txt or FAMILY/{style}.txt. The families are: {', '.join(INSTRUCTIONS)}."
             )
         for name, path in found.items():
-            chosen[name] = path, re.sub(r"\r\n?", "\n", text_of(path, read_bytes(session, path))).removesuffix("\n")
+            text = text_of(path, read_bytes(session, path), encoding)
+            chosen[name] = path, re.sub(r"\r\n?", "\n", text).removesuffix("\n")
     return chosen
 
 

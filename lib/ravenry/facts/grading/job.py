@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ravenry.facts.config import GradeConfig
+from ravenry.facts.doubts import doubt_replies, doubt_verdicts
 from ravenry.facts.grading.frames import graded
 from ravenry.facts.grading.judge import judged
 from ravenry.facts.grading.report import render
@@ -52,6 +53,8 @@ def run_facts_grade(config: GradeConfig, spark: SparkSession | None = None) -> d
     with run.step("Scoring"):
         scorer, failures = Scorer(verdicts, config), Counter(failed["model"].to_pylist())
         scorer.warn_of_gaps(run)
+        doubt_replies(answers, run)
+        doubt_verdicts(verdicts, run)
         models = pc.unique(verdicts["model"]).to_pylist()
         summary = {model: scorer.summary(model) | {"failed": failures[model]} for model in models}
     with folder.writing(run) as draft, run.step("Writing the result"):

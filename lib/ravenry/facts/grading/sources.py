@@ -14,12 +14,13 @@ from ravenry.facts.config import TYPES, GradeConfig
 from ravenry.facts.grading.true_false import VERDICT_WORDS
 from ravenry.facts.graph.reading import open_graph
 from ravenry.facts.original import reading as original
-from ravenry.facts.records import Fields, Values, optional_text, read_file, read_frame, texts
+from ravenry.facts.records import Fields, Values, optional_text, read_file, read_frame, row_id, texts
 from ravenry.facts.tables import ANSWERS, Stored
 from ravenry.facts.words import key_of
 from ravenry.io.blocks import BadInput, Faults
 from ravenry.io.cells import items
 from ravenry.io.columns import plain
+from ravenry.io.config import UTF8
 from ravenry.io.frames import open_table
 from ravenry.io.listing import TABLE_PREFIX, list_inputs
 from ravenry.io.passages import file_stem, split_name
@@ -35,11 +36,11 @@ if TYPE_CHECKING:
 
 UNSPECIFIED = "unspecified"
 _TEXTS = ("model", "context", "generator", "relation", "question", "subject_id", "subject", "false_object", "statement")
-_LISTS = ("choices", "answers", "aliases", "object_ids", "objects")
+_LISTS = ("choices", "answers", "aliases", "object_ids", "objects", "triple_ids")
 _FIELDS = Fields(
     {"anchor": ("answer_type", "question_type", "question_id"), "predicted": ("predicted", "prediction")},
     {
-        "id": ("id", "question_id"),
+        "id": ("id", "question_id", "qid", "uuid", "_id"),
         "answer_type": ("answer_type", "question_type"),
         **{
             name: (name,)
@@ -54,7 +55,7 @@ def read_answers(session: Session, run: Run, config: GradeConfig) -> pa.Table:
     """`ANSWERS` from all the sources, numbered in the order given."""
     aliases = _aliases(session, run, config)
     with run.step("Reading the answers"):
-        tables = [_source(session, run, item, aliases, config.skip_bad_records) for item in config.answers]
+        tables = [_source(session, run, item, aliases, config) for item in config.answers]
     distinct = [table.group_by(_KEY).aggregate([]) for table in tables]
     shared = (
         pa.concat_tables(distinct).group_by(_KEY).aggregate([([], "count_all")]).sort_by([("count_all", "descending")])
@@ -70,11 +71,14 @@ def read_answers(session: Session, run: Run, config: GradeConfig) -> pa.Table:
 
 
 def frame_answers(frame: DataFrame, model: str) -> pa.Table:
-    """A table of answers as `ANSWERS`, in order of id."""
+    """A table of answers as `ANSWERS`, in order of id. Rows without one are numbered in the order of their texts."""
     rows = read_frame(frame, model, _FIELDS, partial(_parsed, {"model": model}, {}))
     if not rows:
         raise InputError(f"The table {model} holds no answer.")
-    return _numbered(pa.Table.from_pylist(rows, ANSWERS).sort_by([(name, "ascending") for name in _KEY]))
+    order = [(name, "ascending") for name in (*_KEY, "question", "predicted")]
+    table = pa.Table.from_pylist(rows, ANSWERS).sort_by(order)
+    ids = [id or f"{model}:{number}" for number, id in enumerate(table["id"].to_pylist(), 1)]
+    return _numbered(_with(table, "id", ids))
 
 
 def _numbered(table: pa.Table) -> pa.Table:
@@ -90,29 +94,33 @@ def _with(table: pa.Table, name: str, values: Sequence[object]) -> pa.Table:
 def _aliases(session: Session, run: Run, config: GradeConfig) -> dict[str, list[str]]:
     aliases: dict[str, list[str]] = defaultdict(list)
     if config.kg:
-        rows = open_graph(session, run, config.kg, config).rows.select(["object_id", "aliases"])
+        whole = config.model_copy(update={"keep_placeholders": True})  # an alias holds, whatever the subject's label
+        rows = open_graph(session, run, config.kg, whole).rows.select(["object_id", "aliases"])
         for id, names in rows_of(rows if isinstance(rows, pa.Table) else collected(rows)):
             aliases[id] += [name for name in names if name not in aliases[id]]
     return aliases
 
 
-def _source(session: Session, run: Run, item: str, aliases: Mapping[str, list[str]], skip: bool) -> pa.Table:
+def _source(session: Session, run: Run, item: str, aliases: Mapping[str, list[str]], config: GradeConfig) -> pa.Table:
     name, location = split_name(item)
     if not location.startswith(TABLE_PREFIX) and (stored := Stored.find(session, location, ANSWER_JOB)):
         stored.note_in(run)
         table = stored.arrow("answers", ANSWERS).sort_by("position")
     else:
-        table = _listed(session, run, location, aliases, Faults(skip))
+        table = _listed(session, run, location, aliases, config)
     return _with(table, "model", [name] * len(table)) if name else table
 
 
-def _listed(session: Session, run: Run, location: str, aliases: Mapping[str, list[str]], faults: Faults) -> pa.Table:
+def _listed(
+    session: Session, run: Run, location: str, aliases: Mapping[str, list[str]], config: GradeConfig
+) -> pa.Table:
     listing, model = list_inputs(session, [location], "answers"), file_stem(location.removeprefix(TABLE_PREFIX))
     run.inputs[location] = listing.fingerprint()
-    rows, empty = [], []
+    rows, empty, faults = [], [], Faults(config.skip_bad_records)
     for path in (file.path for file in listing.files if not original.is_score_file(file.path)):
         parse = partial(_parsed, {"model": model} | original.named_by(path), aliases)
-        own = list(read_file(session, path, _FIELDS, parse, faults))
+        encoding = UTF8 if original.is_exported(session, path) else config.encoding_of_passages
+        own = list(read_file(session, path, encoding, _FIELDS, parse, faults))
         rows += [row | {"id": row["id"] or f"{file_stem(path)}:{number}"} for number, row in enumerate(own, 1)]
         empty += [path] * (not own)
     tables = [frame_answers(open_table(session.get(), table), model) for table in listing.tables]
@@ -128,7 +136,8 @@ def _parsed(defaults: Mapping[str, str], aliases: Mapping[str, list[str]], value
     given = {**defaults, **{name: value for name, value in values.items() if value not in (None, "")}}
     if "ground_truth" in given:
         given = original.as_row(given, aliases)
-    row: Values = {name: optional_text(given.get(name), name) for name in ("id", "answer_type", *_TEXTS)}
+    row: Values = {name: optional_text(given.get(name), name) for name in ("answer_type", *_TEXTS)}
+    row["id"] = row_id(given.get("id"))
     row |= {name: texts(given.get(name), name) for name in _LISTS}
     for name, default in (("context", "none"), ("generator", UNSPECIFIED), ("relation", UNSPECIFIED), ("question", "")):
         row[name] = row[name] or default

@@ -12,8 +12,10 @@ from ravenry.facts.tables import MASK
 from ravenry.io.blocks import BadInput
 from ravenry.io.cells import items
 
-Fact = tuple[str | None, str, str, str, str, list[str], str | None]
-"""The first columns of `TRIPLES`. The relation is None where the file's name gives it."""
+Fact = tuple[str | None, str | None, str, str | None, str, list[str], str | None]
+"""The first columns of `TRIPLES`. None stands for a relation that the file's name gives, or an id not given."""
+
+_ROW_ID = {"id": ("id", "triple_id", "fact_id", "statement_id", "uuid", "_id")}
 
 
 class FileLayout(NamedTuple):
@@ -56,13 +58,15 @@ def table_fields(options: GraphOptions) -> Fields:
             "object_id": ("object_id", "object_uri", "obj_uri"),
             "aliases": ("aliases", "object_aliases", "obj_aliases"),
             "evidence": ("evidence", "snippet"),
+            **_ROW_ID,
         },
         {name: f"Name its column with --{name}-column." for name in usual},
     )
 
 
 def _named(required: str, optional: str) -> Fields:
-    return Fields({name: (name,) for name in required.split()}, {name: (name,) for name in optional.split()})
+    needed, others = ({name: (name,) for name in names.split()} for names in (required, optional))
+    return Fields(needed, {**others, **_ROW_ID})
 
 
 def _required(values: Values, *names: str) -> list[str]:
@@ -105,7 +109,6 @@ def _bio(values: Values) -> list[Fact]:
 
 def _table(values: Values) -> list[Fact]:
     relation, subject, label = _required(values, "relation", "subject", "object")
-    subject_id = optional_text(values.get("subject_id"), "subject_id") or subject
-    object_id = optional_text(values.get("object_id"), "object_id") or label
+    subject_id, object_id = (optional_text(values.get(name), name) for name in ("subject_id", "object_id"))
     aliases, evidence = texts(values.get("aliases"), "aliases"), optional_text(values.get("evidence"), "evidence")
     return [(relation, subject_id, subject, object_id, label, aliases, evidence)]

@@ -5,16 +5,18 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
+from itertools import chain, count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ravenry.facts.config import GraphOptions
-from ravenry.facts.graph.layouts import FileLayout, layout_of
+from ravenry.facts.graph.layouts import Fact, FileLayout, layout_of
+from ravenry.facts.graph.placeholders import Placeholders
 from ravenry.facts.graph.relations import GOOGLE_RE, Relation, read_relations
 from ravenry.facts.graph.triples import distinct_triples, table_rows
-from ravenry.facts.records import read_file
+from ravenry.facts.records import Values, read_file, row_id
 from ravenry.facts.tables import RELATIONS, TRIPLES, Stored
 from ravenry.io.blocks import Faults
 from ravenry.io.files import suffixes
@@ -58,7 +60,10 @@ def open_graph(session: Session, run: Run, location: str, options: GraphOptions)
         stored.note_in(run, warnings=stored.record["job"] == EXTRACT_JOB and given is None)
         own = {row["relation"]: Relation(**row) for row in stored.arrow("relations", RELATIONS).to_pylist()}
         relations = {name: (given or {}).get(name, relation) for name, relation in own.items()}
-        return Graph(next(iter(stored.results)), relations, stored.frame("triples"))
+        triples = stored.frame("triples", TRIPLES)
+        if "keep_placeholders" not in stored.record["settings"]:  # an earlier ravenry did not look for them
+            triples = table_rows(triples, location, options, run)
+        return Graph(next(iter(stored.results)), relations, triples)
     if options.layout is None:
         raise InputError(f"Say how {location} is stored, with --layout trex, google_re, wiki_bio, umls or table.")
     listing, layout = list_inputs(session, [location], "knowledge graph"), layout_of(options)
@@ -103,7 +108,8 @@ def _relations_at(session: Session, location: str, options: GraphOptions) -> dic
     files = list_inputs(session, [location], "relations file").files
     if len(files) != 1:
         raise InputError(f"--relations takes one file, and {location} is not one.")
-    return read_relations(session, files[0].path, typed=options.layout not in ("wiki_bio", "umls", "ctd"))
+    typed = options.layout not in ("wiki_bio", "umls", "ctd")
+    return read_relations(session, files[0].path, options.encoding_of_corpus, typed)
 
 
 def _table(
@@ -137,17 +143,22 @@ def _folder(
 def _rows(
     session: Session, run: Run, files: Mapping[str, str | None], layout: FileLayout, options: GraphOptions
 ) -> pa.Table:
-    faults = Faults(options.skip_bad_records)
+    faults, placeholders = Faults(options.skip_bad_records), Placeholders()
+
+    def parse(values: Values) -> list[tuple[Fact, str | None]]:
+        return [(fact, row_id(values.get("id"))) for fact in layout.parse(values)]
 
     def facts() -> Iterator[tuple[Any, ...]]:
-        position = 0
-        for path, relation in files.items():
-            for row in read_file(session, path, layout.fields, layout.parse, faults):
-                for fact in row:
-                    yield fact[0] or relation, *fact[1:], position
-                    position += 1
+        positions = count()
+        for path, of_file in files.items():
+            rows = read_file(session, path, options.encoding_of_corpus, layout.fields, parse, faults)
+            for (relation, subject_id, subject, object_id, object, *more), id in chain.from_iterable(rows):
+                if options.keep_placeholders or placeholders.allows(subject_id, subject, object_id, object):
+                    entities = subject_id or subject, subject, object_id or object, object
+                    yield relation or of_file, *entities, *more, next(positions), id
 
     with run.step("Reading the graph"):
         rows = table_of(facts(), TRIPLES)
     run.skip(faults.counts, "Bad rows of the graph were skipped", "A fact that is lost may be drawn as a false one.")
+    placeholders.report("the graph", run)
     return rows

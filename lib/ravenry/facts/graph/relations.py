@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ravenry.facts.records import Fields, Values, optional_text, read_file, text
 from ravenry.io.blocks import BadInput
+from ravenry.io.config import Encoding
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 
@@ -55,7 +56,7 @@ GOOGLE_RE = {
 }
 
 
-def read_relations(session: Session, path: str, typed: bool = True) -> dict[str, Relation]:
+def read_relations(session: Session, path: str, encoding: Encoding, typed: bool = True) -> dict[str, Relation]:
     """Every template is checked, whether or not its relation has data. Unless `typed`, each type is N-M."""
     relations: dict[str, Relation] = {}
 
@@ -67,7 +68,7 @@ def read_relations(session: Session, path: str, typed: bool = True) -> dict[str,
             raise BadInput(f"{name} is defined a second time, differently", remedy="Remove one of the two rows.")
         return relation
 
-    for relation in read_file(session, path, _FIELDS, parse):
+    for relation in read_file(session, path, encoding, _FIELDS, parse):
         relations[relation.relation] = relation
     if not relations:
         raise InputError(f"{path} lists no relation. Give each a row with its relation and template.")

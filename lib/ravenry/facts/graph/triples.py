@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from ravenry.facts.config import GraphOptions
 from ravenry.facts.graph.layouts import table_fields
+from ravenry.facts.graph.placeholders import Placeholders
 from ravenry.facts.tables import TRIPLES
 from ravenry.io.blocks import BadInput
 from ravenry.runtime.errors import InputError, from_executors
@@ -31,19 +32,25 @@ def table_rows(frame: DataFrame, name: str, options: GraphOptions, run: Run) -> 
     def text(own: str) -> Column:
         return tidy(columns.get(own, F.lit(None)))
 
+    def given_id(side: str) -> Column:
+        """Our own table of triples repeats the label where the user gave no id."""
+        return F.nullif(text(f"{side}_id"), text(side)) if is_ours else text(f"{side}_id")
+
+    is_ours = ("position", "bigint") in frame.dtypes
     aliases = columns.get("aliases", F.lit(None))
     if not frame.select(aliases).dtypes[0][1].startswith("array"):
         cell = aliases.cast("string")
         aliases = F.coalesce(F.from_json(cell, "array<string>"), F.split(cell, "[;|]"))
     rows = frame.select(
         text("relation"),
-        F.coalesce(text("subject_id"), text("subject")),
+        given_id("subject"),
         text("subject"),
-        F.coalesce(text("object_id"), text("object")),
+        given_id("object"),
         text("object"),
         F.coalesce(F.array_compact(F.transform(aliases, tidy)), F.array().cast("array<string>")),
         text("evidence"),
-        (frame["position"] if ("position", "bigint") in frame.dtypes else F.lit(0)).cast("long"),
+        (frame["position"] if is_ours else F.lit(0)).cast("long"),
+        text("id"),
     ).toDF(*TRIPLES.names)
     whole = F.col("relation").isNotNull() & F.col("subject").isNotNull() & F.col("object").isNotNull()
     with from_executors():
@@ -55,13 +62,20 @@ def table_rows(frame: DataFrame, name: str, options: GraphOptions, run: Run) -> 
                     "--skip-bad-records skips and counts them."
                 )
             run.skip({"bad_rows": bad}, f"Rows of {name} lack a subject, a relation or an object", "They were skipped.")
-    return rows.where(whole)
+    rows, placeholders = rows.where(whole), Placeholders()
+    if not options.keep_placeholders:
+        rows = placeholders.left_out_of(rows)
+        placeholders.report(name, run)
+    return rows.withColumns({f"{side}_id": F.coalesce(f"{side}_id", side) for side in ("subject", "object")})
 
 
 def distinct_triples(rows: DataFrame) -> DataFrame:
-    """Repeats merge: they keep all their aliases, and the first label and evidence. A subject gets one label."""
+    """Repeats merge: they keep all their aliases, and the first label, evidence and id. A subject gets one label."""
     from pyspark.sql import Window
     from pyspark.sql import functions as F
+
+    def first_given(name: str) -> Column:
+        return F.min(F.when(F.col(name).isNotNull(), F.struct("position", name)))[name].alias(name)
 
     first = F.struct("position", "object", "subject")
     subject = Window.partitionBy("relation", "subject_id")
@@ -71,9 +85,7 @@ def distinct_triples(rows: DataFrame) -> DataFrame:
         .agg(
             F.min(first).alias("first"),
             F.array_sort(F.array_distinct(F.flatten(F.collect_list("aliases")))).alias("aliases"),
-            F.min(F.when(F.col("evidence").isNotNull(), F.struct("position", "evidence")))["evidence"].alias(
-                "evidence"
-            ),
+            *map(first_given, ("evidence", "id")),
         )
     )
     named = merged.select(

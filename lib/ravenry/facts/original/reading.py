@@ -13,9 +13,13 @@ from ravenry.facts.records import Values, optional_text, text
 from ravenry.facts.tables import MASK
 from ravenry.io.blocks import BadInput
 from ravenry.io.cells import items
+from ravenry.runtime.results import read_run
+from ravenry.runtime.session import Session
 
+FOLDER = "original"
+"""Where --original-files puts them in a result."""
 _FILE = re.compile(rf"output\.(?P<relation>.+)\.(?P<answer_type>{'|'.join(TYPES)})\.json")
-_FOLDER = re.compile(rf"(?P<model>.+)-(?P<context>{'|'.join(CONTEXTS)})")
+_RUN = re.compile(rf"(?P<model>.+)-(?P<context>{'|'.join(CONTEXTS)})")
 _GENERATOR = re.compile(r"questions_(?P<generator>.+)")
 _SCORES = re.compile(r".*\.eval\.txt|result\..*\.(txt|csv)")
 _CHOICES = re.compile(r"^choices: *(.*?)(?:\n *\n|\n[A-Z]+:|\Z)", re.IGNORECASE | re.MULTILINE | re.DOTALL)
@@ -28,12 +32,18 @@ def is_score_file(path: str) -> bool:
     return bool(_SCORES.fullmatch(os.path.basename(path)))
 
 
+def is_exported(session: Session, path: str) -> bool:
+    """Whether ravenry wrote the file, under --original-files."""
+    result, found, _ = path.rpartition(f"/{FOLDER}/")
+    return bool(found and read_run(session, result))
+
+
 def named_by(path: str) -> dict[str, str]:
     """What `questions_<generator>/<model>-<context>/output.<relation>.<type>.jsonl` says, as far as the path is so."""
     *_, above, folder, name = ["", "", *path.split("/")]
     if not (file := _FILE.match(name)):
         return {}
-    parts = filter(None, (file, _FOLDER.fullmatch(folder), _GENERATOR.fullmatch(above)))
+    parts = filter(None, (file, _RUN.fullmatch(folder), _GENERATOR.fullmatch(above)))
     return {key: unquote(value) for part in parts for key, value in part.groupdict().items()}
 
 

@@ -15,12 +15,12 @@ from urllib.parse import quote
 from ravenry.facts.asking.prompts import INSTRUCTIONS, family_of
 from ravenry.facts.config import CONTEXTS
 from ravenry.facts.graph.relations import OBJECT, SUBJECT, Relation
+from ravenry.facts.original.reading import FOLDER
 from ravenry.runtime.results import Draft
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-_FOLDER = "original"
 _MARKS = {"correct": "1\n", "incorrect": "0\n", "abstain": "-1\n"}
 _COUNTS, _RATES = ("size", "correct", "incorrect", "abstain", "invalid"), ("precision", "recall", "f1", "invalid_ratio")
 Row = Mapping[str, Any]
@@ -30,7 +30,7 @@ def write_tuples(
     draft: Draft, graph: str, relations: Mapping[str, Relation], triples: DataFrame, summary: Mapping[str, int]
 ) -> None:
     """A relation at a time passes through the driver, since its summary is one JSON text."""
-    folder = f"{_FOLDER}/{_safe(graph)}"
+    folder = f"{FOLDER}/{_safe(graph)}"
     rows = triples.orderBy("relation", "position", "subject_id", "object_id").toLocalIterator()
     for name, own in groupby(rows, itemgetter("relation")):
         info = {**relations[name]._asdict(), "subject_symbol": SUBJECT, "object_symbol": OBJECT}
@@ -52,7 +52,7 @@ def write_questions(draft: Draft, graph: str, questions: DataFrame) -> None:
     for (generator, relation, type), rows in groupby(
         questions.orderBy(*place, "id").toLocalIterator(), itemgetter(*place)
     ):
-        name = f"{_FOLDER}/{_safe(graph)}/questions_{generator}/{_safe(relation)}.{type}.jsonl"
+        name = f"{FOLDER}/{_safe(graph)}/questions_{generator}/{_safe(relation)}.{type}.jsonl"
         draft.write_text(name, (_line(_question(row.asDict())) for row in rows))
 
 
@@ -85,7 +85,7 @@ def _write_by_output(draft: Draft, rows: Iterable[Row], suffix: str, line: Calla
 
 
 def _run_folder(row: Row) -> str:
-    return f"{_FOLDER}/questions_{_safe(row['generator'])}/{_safe(row['model'])}-{_safe(row['context'])}"
+    return f"{FOLDER}/questions_{_safe(row['generator'])}/{_safe(row['model'])}-{_safe(row['context'])}"
 
 
 def _safe(name: str) -> str:

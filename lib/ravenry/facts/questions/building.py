@@ -28,6 +28,7 @@ class Triple(NamedTuple):
     aliases: Sequence[str] = ()
     evidence: str | None = None
     position: int = 0
+    id: str | None = None
     pieces: Sequence[str] | None = None
     """A model's sentence, cut where the object goes, or its question in one piece. None if it was rejected."""
     mirrored: bool = False
@@ -94,7 +95,8 @@ class Builder:
             id = f"{first.subject_id}:{about[0].object_id}:{relation.relation}:{relation.type}:{suffix}"
             asked = id, self._generator, relation.relation, type, question, choices, [truth] if truth else labels
             fact = first.subject_id, first.subject, [one.object_id for one in about], labels
-            rows.append((*asked, aliases, *fact, false_object, labels[0].join(stated), *context))
+            own_ids = list(dict.fromkeys(one.id for one in about if one.id))
+            rows.append((*asked, aliases, *fact, false_object, labels[0].join(stated), own_ids, *context))
 
         if pieces := next(filter(None, wordings), None):
             type = "single_answer" if len(triples) == 1 else "multiple_answer"

@@ -90,8 +90,8 @@ def word_triples(
                 pieces = masked_sentence(text, triple, names, relations[triple.relation])
             accepted.append((triple.relation, triple.subject_id, triple.object_id, pieces))
         except Rejected as rejection:
-            rejected.append((*triple[:5], rejection.args[0], answer.text or answer.detail))
-    reasons = Counter(f"rejected_{reason}" for *_, reason, _ in rejected)
+            rejected.append((*triple[:5], rejection.args[0], answer.text or answer.detail, triple.id))
+    reasons = Counter(f"rejected_{reason}" for *_, reason, _, _ in rejected)
     run.skip(
         reasons,
         f"The {options.generator} generator could not word some triples",
