@@ -19,8 +19,9 @@ LINES = "cats sleeps .\ncats sleep .\nnull go .\nnull goes .\n"
 PAIRS = [("cats sleep .", "cats sleeps ."), ("null goes .", "null go .")]
 
 
-def read(*paths, order="bad-first"):
-    return read_pairs(Session(), list(map(str, paths)), order, Run("test", ScoreConfig(scores="x", out="x")))
+def read(*paths, order="bad-first", **options):
+    config = ScoreConfig(scores="x", out="x", **options)
+    return read_pairs(Session(), list(map(str, paths)), order, config, Run("test", config))
 
 
 def scored(*outcomes, prefix=""):
@@ -82,7 +83,7 @@ def test_templates_and_features_come_back_from_a_suite(suite, refuses):
             ["line 2", "sentence_bad"],
         ),
         ("p.jsonl", '{"sentence_good": "a", "sentence_bad": "b", "pairID": 1}\n' * 2, ["line 2", "also at", "line 1"]),
-        ("p.jsonl", '{"good": "a"}\n', ["sentence_good", "good"]),
+        ("p.jsonl", '{"good": "a"}\n', ["sentence_good", "good", "--good-column and --bad-column"]),
     ],
 )
 def test_faulty_pairs_are_refused_before_the_model_is_looked_for(refuses, write, name, content, phrases):
@@ -156,4 +157,4 @@ def test_the_published_scores_and_the_baseline(grammar, reference):
         assert round(ours["overall"], 3) == expected[key]["overall"]
         assert ours["paradigms"] == pytest.approx(expected[key]["accuracy"])
         assert {name: own["ties"] for name, own in ours["by_paradigm"].items()} == expected[key]["ties"]
-    assert len(result.only["phenomena"]) == 13
+    assert len(result.only["phenomena"]) == 13 and not result.run["warnings"]

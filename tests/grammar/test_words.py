@@ -11,6 +11,7 @@ from ravenry.grammar.vocab.job import count_vocabulary
 from ravenry.grammar.vocab.lists import built_in
 from ravenry.grammar.vocab.table import read_vocabulary
 from ravenry.grammar.vocab.words_job import run_grammar_words
+from ravenry.io.config import UTF8
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from tests.grammar.counts import vocabulary_csv
@@ -41,7 +42,7 @@ def numbered(tokens):
 
 
 def vocabulary_in(location):
-    return read_vocabulary(Session(), str(location), Run("test", WordsConfig(vocab="x", out="x")))
+    return read_vocabulary(Session(), str(location), UTF8, Run("test", WordsConfig(vocab="x", out="x")))
 
 
 def legal(result):
@@ -68,8 +69,9 @@ def test_vocab_counts_by_tag_and_corpus_however_the_text_is_split(grammar, write
         **dict.fromkeys(("a", "unicorn", "=x"), "unseen"),
     }
     assert "\n'=x," in (result.path / "vocab.csv").read_text()
+    assert not result.run["warnings"]
     assert vocabulary_in(result.path).to_arrow().to_pylist() == list(rows.values())
-    frame = count_vocabulary({"child": spark.createDataFrame([(text,)], "text string")}, name)
+    frame = count_vocabulary({"child": [{"text": text}]}, name)
     assert {row["word"]: row["total-frequency"] for row in frame.collect()} == {
         word: row["child-frequency"] for word, row in rows.items()
     }

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, field_validator, model_validator
 
 from ravenry.corpus.config import ReadSettings
+from ravenry.io.config import PassageEncoding
 from ravenry.models.config import LocalOptions
-from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, distinct_names, option
+from ravenry.runtime.config import JobConfig, Location, Repeated, distinct_names, option
 
 
 def _spelled(**synonyms: str) -> BeforeValidator:
@@ -21,7 +22,7 @@ MODEL = re.compile(r"(?:(?!hf:)(?P<name>.+?)=)?hf:(?P<source>.+)")
 _VOCAB = "A result of `grammar vocab`, or a vocabulary table in Zorro's format."
 
 
-class VocabOptions(ReadSettings):
+class VocabOptions(PassageEncoding, ReadSettings):
     """How to count. `count_vocabulary` takes these as keyword arguments."""
 
     tokenizer: str = option(..., "The model's tokenizer: hf:NAME_OR_FOLDER.", metavar="NAME")
@@ -48,7 +49,7 @@ class VocabConfig(VocabOptions, JobConfig):
     )
 
 
-class SuiteOptions(Settings):
+class SuiteOptions(PassageEncoding):
     """Which paradigms a suite has."""
 
     paradigms: Repeated = option(
@@ -93,7 +94,22 @@ class MakeConfig(MakeOptions, JobConfig):
     """The whole `ravenry grammar make` job."""
 
 
-class ScoreOptions(LocalOptions):
+class ColumnOptions(PassageEncoding):
+    """How tables of pairs and of scores are read."""
+
+    good_column: str = option("sentence_good", "The pairs' grammatical sentence.", metavar="NAME", min_length=1)
+    bad_column: str = option("sentence_bad", "The pairs' ungrammatical sentence.", metavar="NAME", min_length=1)
+    sentence_column: str = option("sentence", "The sentence in a table of --scores.", metavar="NAME", min_length=1)
+    score_column: str = option("score", "The score in a table of --scores.", metavar="NAME", min_length=1)
+
+    @model_validator(mode="after")
+    def _two_sentences(self) -> Any:
+        if self.good_column.casefold() == self.bad_column.casefold():
+            raise ValueError(f"--good-column and --bad-column are both {self.good_column}. Name two columns.")
+        return self
+
+
+class ScoreOptions(ColumnOptions, LocalOptions):
     """How to score. `score_pairs` takes these as keyword arguments."""
 
     model: Repeated = option(

@@ -10,13 +10,15 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from ravenry.grammar.config import Order
-from ravenry.grammar.reading import Record, list_data, parse_records, read_lines_or_table, written_by
-from ravenry.io.columns import Wanted, plain
+from ravenry.grammar.config import ColumnOptions, Order
+from ravenry.grammar.reading import Named, Record, list_data, read_lines_or_table, read_records, written_by
+from ravenry.io.blocks import BadInput
+from ravenry.io.columns import Wanted
+from ravenry.io.config import Encoding
 from ravenry.io.frames import open_table
 from ravenry.io.passages import file_stem
-from ravenry.io.whole_files import read_bytes
 from ravenry.runtime.errors import InputError, check_format, from_executors
+from ravenry.runtime.frames import quoted
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store
 from ravenry.runtime.seeding import stable_hash
@@ -27,11 +29,10 @@ if TYPE_CHECKING:
 
 SIDE_SUFFIX = ".features.jsonl"
 SIDE_FORMAT = 1
-_FIELDS = (
-    *("sentence_bad", "paradigm", "uid", "phenomenon", "linguistics_term"),
-    *("pair", "pairid", "template", "features", "format"),
-)
-_COLUMNS = Wanted("sentence_good", text_flag="sentence_good", extras=_FIELDS)
+_IDS = ("id", "pair_id", "pairid", "_id", "uuid")
+_FIELDS = ("paradigm", "uid", "phenomenon", "linguistics_term", "pair", "template", "features", *_IDS)
+_SIDE_COLUMNS = Wanted("sentence_good", text_flag="sentence_good", extras=("template", "features", "format"))
+_NUMBER = re.compile(r"(\d{1,18})(\.0+)?")
 _ENDS_IN_SCORE = re.compile(r".*\s-?\d+\.\d{3,}")
 
 
@@ -43,6 +44,8 @@ class Pair(NamedTuple):
     sentence_bad: str
     template: str | None
     features: Mapping[str, str]
+    id: str | None = None
+    """The user's own name for it."""
     where: str = ""
     """Its file and first line."""
 
@@ -81,7 +84,9 @@ def side_text(pairs: Iterable[Pair]) -> Iterator[str]:
         yield json.dumps({"format": SIDE_FORMAT, **described}, ensure_ascii=False) + "\n"
 
 
-def read_pairs(session: Session, locations: Sequence[str], order: Order, run: Run) -> list[Pair]:
+def read_pairs(
+    session: Session, locations: Sequence[str], order: Order, options: ColumnOptions, run: Run
+) -> list[Pair]:
     """The pairs in files, folders, globs, tables and results of `grammar make`."""
     named = []
     for location in locations:
@@ -90,38 +95,49 @@ def read_pairs(session: Session, locations: Sequence[str], order: Order, run: Ru
     listing = list_data(session, named, "pairs", run)
     run.inputs["pairs"] = listing.fingerprint()
     pairs: list[Pair] = []
+    encoding = options.encoding_of_passages
     for path in (file.path for file in listing.files if not file.path.endswith(SIDE_SUFFIX)):
-        records, are_lines = read_lines_or_table(session, path, _COLUMNS)
+        records, are_lines = read_lines_or_table(session, path, _columns(options), encoding)
         if not any(record.text for record in records):
             raise InputError(f"{path} holds no pairs. Remove it, or leave it out with a glob.")
         if not are_lines:
-            pairs += _from_records(records, file_stem(path), pairs)
+            pairs += _from_records(records, file_stem(path), options.bad_column, pairs)
         elif all(_ENDS_IN_SCORE.fullmatch(line.text) for line in records if line.text):
             raise InputError(f"Every line of {path} ends in a score, so it is a score file. Pass it as --scores.")
         else:
-            pairs += _with_side_file(session, path, from_lines(path, records, order))
+            pairs += _with_side_file(session, path, from_lines(path, records, order), encoding)
     for table in listing.tables:
-        pairs += collect_pairs(open_table(session.get(), table), table.name)
+        pairs += collect_pairs(open_table(session.get(), table), table.name, options)
     if not pairs:
         raise InputError(f"{', '.join(locations)} holds no pairs. Name the .txt files, not their side files.")
     return checked(pairs)
 
 
-def collect_pairs(frame: DataFrame, name: str) -> list[Pair]:
+def collect_pairs(frame: DataFrame, name: str, options: ColumnOptions) -> list[Pair]:
     """The pairs of a DataFrame. Rows without a number are numbered in the order of their sentences."""
-    columns = {plain(column): column for column in frame.columns if plain(column) in ("sentence_good", *_FIELDS)}
-    if not {"sentence_good", "sentence_bad"} <= set(columns):
-        raise InputError(f"{name} needs sentence_good and sentence_bad. Its columns are: {', '.join(frame.columns)}.")
+    wanted = _columns(options)
+    try:
+        chosen = wanted.choose(frame.columns)
+    except BadInput as fault:
+        raise fault.explained(name) from None
+    extras = {key: column for key, column in zip(wanted.extras, chosen.extras, strict=True) if column}
+    columns = {"sentence_good": chosen.text, "sentence_bad": extras.pop(options.bad_column), **extras}
     with from_executors():
-        rows = [row.asDict(recursive=True) for row in frame.select(*columns.values()).collect()]
-    texts = [{key: _as_text(row[column]) for key, column in columns.items()} for row in rows]
+        rows = frame.select(*(frame[quoted(column)].alias(key) for key, column in columns.items())).collect()
+    texts = [{key: _as_text(value) for key, value in row.asDict(recursive=True).items()} for row in rows]
+    # Ids only break ties, so that adding them changes no pair's number, and thus no sample.
+    texts.sort(key=lambda row: sorted(row.items(), key=lambda item: (item[0] in _IDS and item[0] != "pairid", item[0])))
     records = [
         Record(f"{name}, row {number}", row["sentence_good"], {key: value for key, value in row.items() if value})
-        for number, row in enumerate(sorted(texts, key=lambda row: sorted(row.items())), 1)
+        for number, row in enumerate(texts, 1)
     ]
     if not records:
         raise InputError(f"{name} holds no pairs.")
-    return _from_records(records, "pairs", [])
+    return _from_records(records, "pairs", "sentence_bad", [])
+
+
+def _columns(options: ColumnOptions) -> Named:
+    return Named.of({"--good-column": options.good_column, "--bad-column": options.bad_column}, _FIELDS)
 
 
 def from_lines(path: str, lines: Sequence[Record], order: Order) -> list[Pair]:
@@ -141,7 +157,7 @@ def from_lines(path: str, lines: Sequence[Record], order: Order) -> list[Pair]:
     name, pairs = file_stem(path), []
     for number, (first, second) in enumerate(zip(filled[::2], filled[1::2], strict=True)):
         good, bad = (second, first) if order == "bad-first" else (first, second)
-        pairs.append(Pair(name, phenomenon_of(name), number, good.text, bad.text, None, {}, first.where))
+        pairs.append(Pair(name, phenomenon_of(name), number, good.text, bad.text, None, {}, where=first.where))
     return pairs
 
 
@@ -163,28 +179,37 @@ def checked(pairs: list[Pair]) -> list[Pair]:
     return pairs
 
 
-def _from_records(records: Iterable[Record], stem: str, earlier: Sequence[Pair]) -> list[Pair]:
+def _from_records(records: Iterable[Record], stem: str, bad_column: str, earlier: Sequence[Pair]) -> list[Pair]:
     """Records without a number go on counting from the `earlier` pairs of their paradigm."""
     counts, pairs = {name: len(own) for name, own in by_paradigm(earlier).items()}, []
     for record in records:
         where, good, fields = record
-        if not good or "sentence_bad" not in fields:
-            raise InputError(f"{where}: sentence_{'bad' if good else 'good'} is missing or blank. A pair needs both.")
+        id = _id_of(fields)
+        where += f" (id {id})" if id else ""
+        if not good or bad_column not in fields:
+            blank = bad_column if good else "the grammatical sentence"
+            raise InputError(f"{where}: {blank} is missing or blank. A pair needs both sentences.")
         name = fields.get("paradigm") or fields.get("uid") or stem
         phenomenon = fields.get("phenomenon") or fields.get("linguistics_term") or phenomenon_of(name)
-        given = re.fullmatch(r"(\d{1,18})(\.0+)?", fields.get("pair") or fields.get("pairid") or "")
+        given = _NUMBER.fullmatch(fields.get("pair") or fields.get("pairid") or "")
         number, counts[name] = int(given[1]) if given else counts.get(name, 0), counts.get(name, 0) + 1
-        bad, template = fields["sentence_bad"], fields.get("template")
-        pairs.append(Pair(name, phenomenon, number, good, bad, template, _features(record), where))
+        bad, template = fields[bad_column], fields.get("template")
+        pairs.append(Pair(name, phenomenon, number, good, bad, template, _features(record), id, where))
     return pairs
 
 
-def _with_side_file(session: Session, path: str, pairs: list[Pair]) -> list[Pair]:
+def _id_of(fields: Mapping[str, str]) -> str | None:
+    """`pair` is the id too where it is not a number."""
+    named = None if _NUMBER.fullmatch(fields.get("pair", "")) else fields.get("pair")
+    return next((fields[name] for name in _IDS if name in fields), named)
+
+
+def _with_side_file(session: Session, path: str, pairs: list[Pair], encoding: Encoding) -> list[Pair]:
     side = f"{os.path.dirname(path)}/{file_stem(path)}{SIDE_SUFFIX}"
     if not open_store(session, side).exists(side):
         return pairs
     described: dict[str, dict[str, Any]] = {}
-    for record in parse_records(side, read_bytes(session, side), _COLUMNS, "jsonl"):
+    for record in read_records(session, side, _SIDE_COLUMNS, "jsonl", encoding):
         check_format(record.where, record.fields.get("format", SIDE_FORMAT), SIDE_FORMAT)
         described[record.text] = {"template": record.fields.get("template"), "features": _features(record)}
     for pair in pairs:

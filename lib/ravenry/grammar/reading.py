@@ -5,19 +5,21 @@ from __future__ import annotations
 import io
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from ravenry.grammar.tables import FORMAT
 from ravenry.io import files
-from ravenry.io.blocks import Faults, Records
-from ravenry.io.columns import Wanted
+from ravenry.io.blocks import BadInput, Faults, Records
+from ravenry.io.columns import Columns, Wanted, plain
+from ravenry.io.config import UTF8, Encoding
 from ravenry.io.listing import Listing, list_inputs
 from ravenry.io.whole_files import read_bytes
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import open_store
+from ravenry.runtime.results import open_store, read_run
 from ravenry.runtime.session import Session
 from ravenry.runtime.stored_tables import find_step
 
@@ -32,9 +34,47 @@ class Record(NamedTuple):
     """The wanted extra columns that are not blank."""
 
 
-def parse_records(path: str, data: bytes, wanted: Wanted, format: str | None = None) -> list[Record]:
+@dataclass(frozen=True)
+class Named(Wanted):
+    """Columns that must be there. The first of `by_flag` is the text, and the others are among the extras."""
+
+    by_flag: tuple[tuple[str, str], ...] = ()
+
+    @classmethod
+    def of(cls, by_flag: Mapping[str, str], optional: Sequence[str] = ()) -> Named:
+        (flag, text), *others = by_flag.items()
+        extras = tuple(dict.fromkeys([*(name for _, name in others), *optional]))
+        return cls(text, text_flag=flag, extras=extras, by_flag=tuple(by_flag.items()))
+
+    def missing(self, columns: Iterable[str]) -> dict[str, str]:
+        present = set(map(plain, columns))
+        return {flag: name for flag, name in self.by_flag if plain(name) not in present}
+
+    def choose(self, columns: Sequence[str], strings: Sequence[str] = ()) -> Columns:
+        if missing := self.missing(columns):
+            raise BadInput(
+                f"there is no column {' and no '.join(map(repr, missing.values()))}",
+                remedy=f"The columns are: {', '.join(columns[:40]) or 'none'}. "
+                f"Name {'it' if len(missing) == 1 else 'them'} with {' and '.join(missing)}.",
+            )
+        return super().choose(columns, strings)
+
+
+def encoding_of(session: Session, path: str, given: Encoding) -> Encoding:
+    """What ravenry wrote is UTF-8, whatever the flag says. A file that the user put beside it is not ours."""
+    record = read_run(session, os.path.dirname(path))
+    return UTF8 if record and os.path.basename(path) in record.get("files", ()) else given
+
+
+def table_format(path: str) -> str:
+    """The format of a file that must be a table: CSV, unless its name says that it is not text."""
+    format = files.suffixes(path)[0]
+    return format if format in ("parquet", "arrow", "xlsx") else "csv"
+
+
+def parse_records(path: str, data: bytes, wanted: Wanted, format: str, encoding: Encoding = UTF8) -> list[Record]:
     """The records of a file's bytes, without white space around their values."""
-    reading = files.Reading(wanted, format, line_documents=True, passages=True)
+    reading = files.Reading(wanted, format, line_documents=True, passages=True, encoding=encoding)
     records = []
     for block in files.read(path, io.BytesIO(data), reading, Faults()):
         assert isinstance(block, Records)
@@ -45,20 +85,28 @@ def parse_records(path: str, data: bytes, wanted: Wanted, format: str | None = N
     return records
 
 
-def read_lines(session: Session, path: str) -> list[Record]:
+def read_records(session: Session, path: str, wanted: Wanted, format: str, encoding: Encoding) -> list[Record]:
+    return parse_records(path, read_bytes(session, path), wanted, format, encoding_of(session, path, encoding))
+
+
+def read_lines(session: Session, path: str, encoding: Encoding) -> list[Record]:
     """Every line, blank ones included."""
-    return parse_records(path, read_bytes(session, path), Wanted(), "text")
+    return read_records(session, path, Wanted(), "text", encoding)
 
 
-def read_lines_or_table(session: Session, path: str, wanted: Wanted) -> tuple[list[Record], bool]:
+def read_lines_or_table(session: Session, path: str, wanted: Named, encoding: Encoding) -> tuple[list[Record], bool]:
     """A text file's lines or another file's records, and whether they are lines."""
-    data, format = read_bytes(session, path), files.suffixes(path)[0]
-    if format in (None, "text"):
-        lines = parse_records(path, data, Wanted(), "text")
-        if not next((line.text for line in lines if line.text), "").startswith('{"'):
+    format = files.suffixes(path)[0]
+    if format is None or format == "text":
+        lines = read_lines(session, path, encoding)
+        first = next((line.text for line in lines if line.text), "")
+        if first.startswith('{"'):
+            format = "jsonl"
+        elif wanted.missing(re.split(r"[,;\t|]", first.replace('"', ""))):
             return lines, True
-        format = "jsonl"
-    return parse_records(path, data, wanted, format), False
+        else:  # a header, as in a spreadsheet that was saved as text
+            format = "csv"
+    return read_records(session, path, wanted, format, encoding), False
 
 
 def one_file(session: Session, location: str, what: str) -> str:

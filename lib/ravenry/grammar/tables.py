@@ -25,8 +25,10 @@ _PAIR = {
 SUITE = pa.schema(_PAIR)
 """`tables/pairs` of `grammar make`. `pair` counts from zero within a paradigm."""
 
-PAIRS = pa.schema({"model": _TEXT, **_PAIR, "score_good": _REAL, "score_bad": _REAL, "won": _FLAG, "tied": _FLAG})
-"""`tables/pairs` of `grammar score`: a row per model and pair. A tied pair is not won."""
+PAIRS = pa.schema(
+    {"model": _TEXT, **_PAIR, "score_good": _REAL, "score_bad": _REAL, "won": _FLAG, "tied": _FLAG, "id": _TEXT}
+)
+"""`tables/pairs` of `grammar score`: a row per model and pair. A tied pair is not won. `id` is the user's own."""
 
 SENTENCES = pa.schema({"model": _TEXT, "sentence": _TEXT, "score": _REAL})
 """A row per model and distinct sentence."""

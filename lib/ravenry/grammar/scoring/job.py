@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from ravenry.grammar.config import ScoreConfig, ScoreOptions
+from ravenry.grammar.doubts import doubt_baseline, doubt_scores
 from ravenry.grammar.pairs import Pair, checked, collect_pairs, read_pairs, sampled
 from ravenry.grammar.scoring.accuracy import Judged
 from ravenry.grammar.scoring.checkpoints import named_models
@@ -15,6 +16,7 @@ from ravenry.grammar.scoring.result import GrammarResult
 from ravenry.grammar.scoring.score_files import ScoreFiles, read_scores
 from ravenry.grammar.scoring.scorers import Scorer
 from ravenry.grammar.vocab.table import read_vocabulary
+from ravenry.io.in_memory import spark_frame
 from ravenry.io.passages import split_name
 from ravenry.models.model import PACKAGES, Model
 from ravenry.report.lists import some
@@ -26,7 +28,7 @@ from ravenry.runtime.resume import Folder, WorkStore, locked_store
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import SparkSession
 
 _JOB = "grammar score"
 
@@ -45,16 +47,18 @@ def run_grammar_score(config: ScoreConfig, spark: SparkSession | None = None) ->
 
 
 def score_pairs(
-    pairs: DataFrame, model: str | Sequence[str] = (), *, resume: Folder = None, **settings: Any
+    pairs: Any, model: str | Sequence[str] = (), *, resume: Folder = None, **settings: Any
 ) -> GrammarResult:
-    """Score a DataFrame with `sentence_good` and `sentence_bad`, and optionally the other columns of `make_pairs`.
+    """Score a table with `sentence_good` and `sentence_bad`, and optionally `id` and the columns of `make_pairs`.
 
+    It may be a Spark or pandas DataFrame, an Arrow table or a list of dicts.
     `settings` are those of `ScoreOptions`. `resume` is a folder in which finished scores are kept for the next call.
     """
     options = load_settings(ScoreOptions, {"model": model, **settings})
-    run, session = Run(_JOB, options, PACKAGES), Session(pairs.sparkSession)
-    files = read_scores(session, options.scores, options.scores_are == "cross-entropy", run)
-    chosen = sampled(checked(collect_pairs(pairs, "The DataFrame")), options.sample, options.seed)
+    frame = spark_frame(pairs, "pairs")
+    run, session = Run(_JOB, options, PACKAGES), Session(frame.sparkSession)
+    files = read_scores(session, options, run)
+    chosen = sampled(checked(collect_pairs(frame, "The DataFrame", options)), options.sample, options.seed)
     with locked_store(session, resume) as store:
         return _score(session, chosen, files, options, run, store)
 
@@ -66,8 +70,10 @@ def count_grammar_requests(config: ScoreConfig, spark: SparkSession | None = Non
 
 
 def _read(session: Session, config: ScoreConfig, run: Run) -> tuple[list[Pair], list[ScoreFiles]]:
-    files = read_scores(session, config.scores, config.scores_are == "cross-entropy", run)
-    pairs = read_pairs(session, config.pairs, config.order, run) if config.pairs else files[0].pairs(config.order)
+    files = read_scores(session, config, run)
+    pairs = (
+        read_pairs(session, config.pairs, config.order, config, run) if config.pairs else files[0].pairs(config.order)
+    )
     return sampled(pairs, config.sample, config.seed), files
 
 
@@ -83,7 +89,7 @@ def _score(
     names = Counter([BASELINE, *(model.name for model in models), *(source.name for source in files)])
     if repeated := [name for name, count in names.items() if count > 1]:
         raise InputError(f"The name {repeated[0]} is taken twice. Name each model and each --scores, as NAME=VALUE.")
-    vocabulary = read_vocabulary(session, options.vocab, run) if options.vocab else None
+    vocabulary = read_vocabulary(session, options.vocab, options.encoding_of_passages, run) if options.vocab else None
     scorers: list[Scorer] = []
     if models:
         with run.step("Checking the models and the sentences"):
@@ -103,8 +109,11 @@ def _score(
         lower_wins = scorer.method == "holistic"
         judged = [Judged(pair, scores[pair.sentence_good], scores[pair.sentence_bad], lower_wins) for pair in pairs]
         scored[scorer.name] = scorer.settings, judged
+    for name, (_, judged) in (scored | given).items():
+        doubt_scores(name, judged, name in given, run)
     baseline = None
     if vocabulary:
+        doubt_baseline(pairs, vocabulary, run)
         count = vocabulary.frequency
         baseline = [Judged(pair, count(pair.sentence_good), count(pair.sentence_bad)) for pair in pairs]
     return GrammarResult(session, run, options, scored | given, baseline)

@@ -7,16 +7,14 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ravenry.grammar.config import Order
+from ravenry.grammar.config import Order, ScoreOptions
 from ravenry.grammar.pairs import Pair, checked, from_lines
-from ravenry.grammar.reading import Record, list_data, read_lines_or_table
-from ravenry.io.columns import Wanted
+from ravenry.grammar.reading import Named, Record, list_data, read_lines_or_table
 from ravenry.io.passages import file_stem, split_name
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 
-_COLUMNS = Wanted("sentence", extras=("score",))
 _NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _SAME_SCORE = 0.01
 
@@ -50,36 +48,37 @@ class ScoreFiles:
         return checked([pair for path, lines in self.lines.items() for pair in from_lines(path, lines, order)])
 
 
-def read_scores(session: Session, items: Sequence[str], lower_wins: bool, run: Run) -> list[ScoreFiles]:
-    """Each item is `PATH` or `NAME=PATH`."""
-    sources = []
-    for name, location in map(split_name, items):
+def read_scores(session: Session, options: ScoreOptions, run: Run) -> list[ScoreFiles]:
+    """Each of `options.scores` is `PATH` or `NAME=PATH`."""
+    sources, column = [], options.score_column
+    wanted = Named.of({"--sentence-column": options.sentence_column, "--score-column": column})
+    for name, location in map(split_name, options.scores):
         source = ScoreFiles(name or file_stem(location) or location, location)
         listing = list_data(session, [location], "scores", run)
         if listing.tables:
             raise InputError(f"--scores takes files, and {location} is a table. Export its sentence and score columns.")
         run.inputs.setdefault("scores", {})[source.name] = listing.fingerprint()
         for file in listing.files:
-            records, are_lines = read_lines_or_table(session, file.path, _COLUMNS)
-            records = list(map(_split, records)) if are_lines else records
+            records, are_lines = read_lines_or_table(session, file.path, wanted, options.encoding_of_passages)
+            records = [_split(line, column) for line in records] if are_lines else records
             if not any(record.text for record in records):
                 raise InputError(f"{file.path} holds no scores. Remove it, or leave it out with a glob.")
             if are_lines:
                 source.lines[file.path] = records
-            _add(source, file_stem(file.path), records, lower_wins)
+            _add(source, file_stem(file.path), records, column, options.scores_are == "cross-entropy")
         sources.append(source)
     return sources
 
 
-def _split(line: Record) -> Record:
+def _split(line: Record, column: str) -> Record:
     parts = line.text.rsplit(None, 1)
-    return Record(line.where, parts[0], {"score": parts[1]}) if len(parts) == 2 else line
+    return Record(line.where, parts[0], {column: parts[1]}) if len(parts) == 2 else line
 
 
-def _add(source: ScoreFiles, stem: str, records: Sequence[Record], lower_wins: bool) -> None:
+def _add(source: ScoreFiles, stem: str, records: Sequence[Record], column: str, lower_wins: bool) -> None:
     own = source.by_file.setdefault(stem, {})
     for where, sentence, fields in (record for record in records if record.text):
-        text = fields.get("score", "")
+        text = fields.get(column, "")
         if not _NUMBER.fullmatch(text) or not math.isfinite(score := float(text)):
             raise InputError(
                 f"{where}: {text!r} is not a score. Each sentence needs a number after it, such as 0.2665."

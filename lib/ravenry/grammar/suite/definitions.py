@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, ValidationError
 
 from ravenry.grammar.pairs import phenomenon_of
 from ravenry.grammar.reading import one_file
+from ravenry.io.config import UTF8, Encoding
 from ravenry.io.whole_files import read_bytes, text_of
 from ravenry.runtime.config import Settings
 from ravenry.runtime.errors import InputError, check_format
@@ -56,12 +57,14 @@ class Definitions(Settings):
         return list(dict.fromkeys([*own.words, *(word for other in own.include for word in self.classes[other].words)]))
 
 
-def load_definitions(session: Session, paths: Sequence[str] = (), only: Sequence[str] = ()) -> Definitions:
+def load_definitions(
+    session: Session, paths: Sequence[str] = (), only: Sequence[str] = (), encoding: Encoding = UTF8
+) -> Definitions:
     """A later file's paradigm, class or verb replaces an earlier one of the same name."""
     data = files("ravenry.grammar.suite") / "data"
     layers = [_parsed(name, (data / name).read_text("utf-8")) for name in ("words.yaml", "paradigms.yaml")]
     for path in (one_file(session, location, "paradigm file") for location in paths):
-        layers.append(_parsed(path, text_of(path, read_bytes(session, path))))
+        layers.append(_parsed(path, text_of(path, read_bytes(session, path), encoding)))
     paradigms = {name: paradigm for layer in layers for name, paradigm in layer.paradigms.items()}
     classes = {name: own for layer in layers for name, own in layer.classes.items()}
     for name, other in ((name, other) for name, own in classes.items() for other in own.include):

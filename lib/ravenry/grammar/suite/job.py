@@ -64,15 +64,16 @@ def make_pairs(spark: SparkSession, **settings: Any) -> DataFrame:
 
 def _lexicon(session: Session, options: MakeOptions, run: Run) -> Lexicon:
     """A result of `grammar words` brings its vocabulary and its counterbalancing, which is drawn again here."""
-    definitions = load_definitions(session, options.paradigms, options.only)
+    encoding = options.encoding_of_passages
+    definitions = load_definitions(session, options.paradigms, options.only, encoding)
     files, location, balance = WordFiles(), options.vocab, None
     if options.words:
-        files = read_word_files(session, options.words, run)
+        files = read_word_files(session, options.words, encoding, run)
         if earlier := find_step(session, options.words, ["grammar words"], tables.FORMAT):
             stored = earlier.record["inputs"].get("balance")
             location, balance = location or f"{options.words.rstrip('/')}/{table.FILE}", stored and Balance(**stored)
             run.inputs["balance"] = stored
-    vocabulary = table.read_vocabulary(session, location, run) if location else None
+    vocabulary = table.read_vocabulary(session, location, encoding, run) if location else None
     if balance and vocabulary and (absent := [name for name in balance.corpora if name not in vocabulary.corpora]):
         raise InputError(f"--words is counterbalanced on {absent[0]}, which --vocab lacks. Leave out --vocab.")
     return Lexicon(definitions, files, vocabulary, balance)

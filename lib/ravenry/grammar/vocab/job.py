@@ -13,12 +13,14 @@ from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.grammar import tables
 from ravenry.grammar.config import VocabConfig, VocabOptions
+from ravenry.grammar.doubts import doubt_vocabulary
 from ravenry.grammar.vocab import table
 from ravenry.grammar.vocab.entries import exclusion, read_entries
 from ravenry.grammar.vocab.lists import read_list
 from ravenry.grammar.vocab.table import TAGS, Entry, Vocabulary
 from ravenry.grammar.vocab.tagging import count_words, find_tagger, merge_counts
 from ravenry.io.columns import plain
+from ravenry.io.in_memory import is_spark_frame, spark_frame
 from ravenry.io.passages import file_stem, split_name
 from ravenry.report.page import render_page
 from ravenry.runtime.config import load_settings
@@ -71,13 +73,17 @@ def run_grammar_vocab(config: VocabConfig, spark: SparkSession | None = None) ->
     return summary
 
 
-def count_vocabulary(corpora: Mapping[str, DataFrame], tokenizer: str, **settings: Any) -> DataFrame:
-    """The vocabulary table of named DataFrames of documents. `settings` are those of `VocabOptions`."""
+def count_vocabulary(corpora: Mapping[str, Any], tokenizer: str, **settings: Any) -> DataFrame:
+    """The vocabulary table of named tables of documents. `settings` are those of `VocabOptions`.
+
+    Each table may be a Spark or pandas DataFrame, an Arrow table or a list of dicts.
+    """
     options = load_settings(VocabOptions, {"tokenizer": tokenizer, **settings})
-    if not corpora:
+    if not isinstance(corpora, Mapping) or not corpora:
         raise InputError("Give at least one corpus, as {name: DataFrame}.")
-    spark = next(iter(corpora.values())).sparkSession
-    return as_frame(spark, _count(Session(spark), corpora, options, Run(_JOB, options))[0].to_arrow())
+    spark = Session(next((given.sparkSession for given in corpora.values() if is_spark_frame(given)), None)).get()
+    frames = {name: spark_frame(given, f"corpus {name}", spark) for name, given in corpora.items()}
+    return as_frame(spark, _count(Session(spark), frames, options, Run(_JOB, options))[0].to_arrow())
 
 
 def _count(
@@ -86,7 +92,8 @@ def _count(
     """The vocabulary, and the number of words in each corpus."""
     _check_names(list(sources))
     corpora = {name: _open(session, source, options, run) for name, source in sources.items()}
-    lists = [read_list(session, getattr(options, name), name) for name in ("stop_words", "non_dictionary")]
+    encoding = options.encoding_of_passages
+    lists = [read_list(session, getattr(options, name), name, encoding) for name in ("stop_words", "non_dictionary")]
     tagger = find_tagger(options.spacy_model)
     run.inputs["tagger"] = tagger.name
     entries = read_entries(options.tokenizer)
@@ -110,6 +117,10 @@ def _count(
                 by_tag[word][tag] += count
                 by_corpus[word][name] += count
 
+    for name, total in tokens.items():
+        doubt_vocabulary(
+            name, total, sum(own[name] for word, own in by_corpus.items() if any(map(str.isalpha, word))), run
+        )
     rows = {}
     for word in sorted(entries.words, key=lambda word: (-by_tag[word].total(), word)):
         total = by_tag[word].total()

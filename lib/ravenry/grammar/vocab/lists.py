@@ -6,6 +6,7 @@ from importlib.resources import files
 import yaml
 
 from ravenry.grammar.reading import one_file, read_lines
+from ravenry.io.config import Encoding
 from ravenry.runtime.session import Session
 
 
@@ -15,9 +16,9 @@ def built_in(name: str) -> frozenset[str]:
     return frozenset(yaml.safe_load((files("ravenry.grammar.vocab") / "data/lists.yaml").read_bytes())[name].split())
 
 
-def read_list(session: Session, location: str | None, name: str) -> frozenset[str]:
+def read_list(session: Session, location: str | None, name: str, encoding: Encoding) -> frozenset[str]:
     """The words of a file in lower case, or the built-in list if there is no file."""
     if location is None:
         return built_in(name)
-    lines = read_lines(session, one_file(session, location, f"{name.replace('_', ' ')} list"))
+    lines = read_lines(session, one_file(session, location, f"{name.replace('_', ' ')} list"), encoding)
     return frozenset(word for line in lines for word in line.text.lower().split())

@@ -7,14 +7,16 @@ import hashlib
 import io
 import re
 import string
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from ravenry.grammar.reading import Record, one_file, parse_records, written_by
-from ravenry.io.columns import Wanted
+from ravenry.grammar.reading import Record, encoding_of, one_file, parse_records, table_format, written_by
+from ravenry.io.blocks import BadInput
+from ravenry.io.columns import Columns, Wanted, plain
+from ravenry.io.config import Encoding
 from ravenry.io.whole_files import read_bytes, text_of
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -23,7 +25,7 @@ from ravenry.runtime.session import Session
 FILE = "vocab.csv"
 TAGS = ("NN", "NNS", "JJ", "VB", "VBD", "VBG", "VBN", "VBP", "VBZ")
 _TOTAL, _EXCLUDED, _REASON = "total-frequency", "is_excluded", "reason"
-_CORPUS = re.compile(r'([^,;\t"]+?)[-_ ]frequency *(?=[,;\t"]|$)', re.IGNORECASE)
+_CORPUS = re.compile(r"(.+?) *[-_ ]frequency", re.IGNORECASE)
 _UNNAMED_FIRST = re.compile(r'^(""| *)(?=[,;\t])')
 _FORMULA = re.compile(r"'*[=+\-@].")
 _THOUSANDS = re.compile(r"(?<=[0-9])[,\s](?=[0-9]{3}\b)")
@@ -86,18 +88,29 @@ class Vocabulary:
         return text.getvalue()
 
 
-def read_vocabulary(session: Session, location: str, run: Run) -> Vocabulary:
+@dataclass(frozen=True)
+class _Header(Wanted):
+    """Notes the names of the columns, which say what corpora there are."""
+
+    found: list[str] = field(default_factory=list, compare=False)
+
+    def choose(self, columns: Sequence[str], strings: Sequence[str] = ()) -> Columns:
+        if "word" not in map(plain, columns):
+            raise BadInput("there is no column 'word'", remedy="Write that name above the column of words.")
+        self.found[:] = columns
+        return super().choose(columns, strings)
+
+
+def read_vocabulary(session: Session, location: str, encoding: Encoding, run: Run) -> Vocabulary:
     """Read a result of `grammar vocab`, or Zorro's own table, whose first column has no name."""
     is_result = written_by(session, location, "grammar vocab")
     path = one_file(session, f"{location.rstrip('/')}/{FILE}" if is_result else location, "vocabulary")
-    lines = re.split("\r\n|\r|\n", text_of(path, read_bytes(session, path)))
-    at = next((at for at, line in enumerate(lines[:30]) if re.search("total[-_ ]frequency", line.lower())), None)
-    if at is None:
-        raise InputError(f"{path} has no column {_TOTAL}. Give a result of `ravenry grammar vocab`, or Zorro's table.")
-    lines[at] = _UNNAMED_FIRST.sub("word", lines[at])
-    corpora = [name.strip() for name in _CORPUS.findall(lines[at]) if name.strip().lower() != "total"]
+    data, format = read_bytes(session, path), table_format(path)
+    if format == "csv":
+        data = _with_first_name(path, text_of(path, data, encoding_of(session, path, encoding))).encode()
+    parse_records(path, data, header := _Header("word"), format)
+    corpora = [found[1] for name in header.found if (found := _CORPUS.fullmatch(name)) and plain(found[1]) != "total"]
     wanted = Wanted("word", extras=(*TAGS, _TOTAL, _EXCLUDED, _REASON, *(f"{name}-frequency" for name in corpora)))
-    data = "\n".join(lines).encode()
     entries = {
         unshielded(record.text): Entry(
             {tag: _count(record, tag) for tag in TAGS},
@@ -106,13 +119,22 @@ def read_vocabulary(session: Session, location: str, run: Run) -> Vocabulary:
             {name: _count(record, f"{name}-frequency") for name in corpora},
             record.fields.get(_REASON),
         )
-        for record in parse_records(path, data, wanted, "csv")
+        for record in parse_records(path, data, wanted, format)
         if record.text
     }
     if not entries:
         raise InputError(f"The vocabulary {path} has no words.")
     run.inputs["vocabulary"] = {"path": path, "entries": len(entries), "sha256": hashlib.sha256(data).hexdigest()}
     return Vocabulary(dict(sorted(entries.items(), key=lambda item: -item[1].total)), corpora)
+
+
+def _with_first_name(path: str, text: str) -> str:
+    lines = re.split("\r\n|\r|\n", text)
+    at = next((at for at, line in enumerate(lines[:30]) if re.search("total[-_ ]frequency", line.lower())), None)
+    if at is None:
+        raise InputError(f"{path} has no column {_TOTAL}. Give a result of `ravenry grammar vocab`, or Zorro's table.")
+    lines[at] = _UNNAMED_FIRST.sub("word", lines[at])
+    return "\n".join(lines)
 
 
 def shielded(word: str) -> str:

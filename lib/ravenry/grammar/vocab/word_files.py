@@ -9,13 +9,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ravenry.grammar.reading import parse_records, read_lines, written_by
+from ravenry.grammar.reading import Record, read_lines, read_records, table_format, written_by
 from ravenry.grammar.vocab.lists import built_in
 from ravenry.grammar.vocab.table import flag, shielded, unshielded
 from ravenry.io.columns import Wanted
+from ravenry.io.config import Encoding
 from ravenry.io.listing import list_inputs
 from ravenry.io.passages import file_stem
-from ravenry.io.whole_files import read_bytes
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -63,7 +63,7 @@ class WordFiles:
             yield f"{name}.txt", "".join(f"{word} {genders.get(word, '')}".rstrip() + "\n" for word in words)
 
 
-def read_word_files(session: Session, folder: str, run: Run) -> WordFiles:
+def read_word_files(session: Session, folder: str, encoding: Encoding, run: Run) -> WordFiles:
     """Whichever of the files the folder has."""
     written = written_by(session, folder, "grammar words")
     named = [f"{folder.rstrip('/')}/{name}" for name in written or () if file_stem(name) in (*LEGAL_TAGS, *_LISTS)]
@@ -80,27 +80,26 @@ def read_word_files(session: Session, folder: str, run: Run) -> WordFiles:
     files = WordFiles()
     for name, path in paths.items():
         if name in LEGAL_TAGS:
-            files.legal[name] = _decisions(session, path)
+            files.legal[name] = _decisions(read_records(session, path, _COLUMNS, table_format(path), encoding))
         else:
-            _add_list(files, name, session, path)
+            _add_list(files, name, read_lines(session, path, encoding))
     if inanimate := [word for word in files.lists.get("animates", ()) if word in built_in("inanimates")]:
         run.skipped["inanimate_animates"] = len(inanimate)
         run.warn(f"Not used as animates, being groups, institutions or vehicles: {some(inanimate, 10)}.")
     return files
 
 
-def _decisions(session: Session, path: str) -> dict[str, bool]:
+def _decisions(records: list[Record]) -> dict[str, bool]:
     """A word that is listed twice has the later decision."""
-    records = parse_records(path, read_bytes(session, path), _COLUMNS, "csv")
     for record in records:
         if not record.text and flag(record, "is_legal"):
             raise InputError(f"{record.where}: a legal word is blank. Write the word, or remove the row.")
     return {unshielded(record.text).lower(): flag(record, "is_legal") for record in records if record.text}
 
 
-def _add_list(files: WordFiles, name: str, session: Session, path: str) -> None:
+def _add_list(files: WordFiles, name: str, lines: list[Record]) -> None:
     words = []
-    for line in read_lines(session, path):
+    for line in lines:
         word, *more = re.findall(r"[^\s,;]+", line.text.lower()) or [""]
         if name == "names" and len(more) == 1 and more[0] in _GENDERS:
             files.genders[word] = _GENDERS[more[0]]

@@ -34,9 +34,10 @@ def run_grammar_words(config: WordsConfig, spark: SparkSession | None = None, as
     """Run the job, and return its summary. `ask` puts a review's questions. Local Parquet needs no Spark."""
     run, session = Run("grammar words", config, ("inflect",)), Session(spark, config.spark_conf, brief=True)
     folder = ResultFolder(session, config.out, run.job, config.format, config.paradigms)
-    definitions = load_definitions(session, config.paradigms, config.only)
-    needs, vocabulary = needs_of(definitions), table.read_vocabulary(session, config.vocab, run)
-    given = read_word_files(session, config.legal, run) if config.legal else WordFiles()
+    encoding = config.encoding_of_passages
+    definitions = load_definitions(session, config.paradigms, config.only, encoding)
+    needs, vocabulary = needs_of(definitions), table.read_vocabulary(session, config.vocab, encoding, run)
+    given = read_word_files(session, config.legal, encoding, run) if config.legal else WordFiles()
     balance = _balance(config, vocabulary.corpora)
     run.inputs["balance"] = balance and balance._asdict()
     with run_lock(session, folder.location):
