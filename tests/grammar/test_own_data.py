@@ -31,9 +31,7 @@ def test_flags_name_the_columns_and_the_encoding(grammar, refuses, write):
     (row,) = result.rows("pairs")
     assert (row["id"], row["pair"], row["sentence_good"], row["score_good"]) == ("<x-1>", 0, GOOD, 2)
     assert "&lt;x-1&gt;" in result.html and result.summary["baseline"]["overall"] == 100
-    assert [(item["id"], item["own_id"]) for item in evidence.read(Session(), [str(result.path)])] == [
-        ("p/<x-1>", "<x-1>")
-    ]
+    assert [(item["id"], item["own_id"]) for item in evidence.read(Session(), [str(result.path)])] == [("p/0", "<x-1>")]
     for path in (result.path / "tables/pairs").glob("*.parquet"):  # as the first release stored it
         pq.write_table(pq.read_table(path).drop_columns("id"), path)
     assert [item["id"] for item in evidence.read(Session(), [str(result.path)])] == ["p/0"]

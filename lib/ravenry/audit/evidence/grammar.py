@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
-import pyarrow as pa
 
 from ravenry.audit.config import EvidenceOptions
 from ravenry.audit.estimates import ratio, ratios
@@ -21,25 +19,19 @@ from ravenry.runtime.stored_tables import read_stored_table
 
 
 def read(session: Session, folders: Sequence[str]) -> list[Row]:
-    return [item for folder in folders for item in _items(read_stored_table(session, folder, "pairs"))]
-
-
-def _items(pairs: pa.Table) -> Iterator[Row]:
-    """A pair goes by the user's own id, unless its paradigm has that id twice. Older results have no ids."""
-    rows = pairs.drop_columns("features").sort_by([("paradigm", "ascending"), ("pair", "ascending")]).to_pylist()
-    keys = [(row["model"], row["paradigm"], row.get("id") or str(row["pair"])) for row in rows]
-    ambiguous = {paradigm for (_, paradigm, _), count in Counter(keys).items() if count > 1}
-    for row, (model, paradigm, id) in zip(rows, keys, strict=True):
-        yield {
-            "model": model,
-            "id": f"{paradigm}/{row['pair'] if paradigm in ambiguous else id}",
-            "own_id": row.get("id"),
-            "unit": f"{paradigm}/{row['pair']}",
-            "group": paradigm,
+    return [
+        {
+            "model": row["model"],
+            **dict.fromkeys(("id", "unit"), f"{row['paradigm']}/{row['pair']}"),
+            "own_id": row.get("id"),  # older results have none
+            "group": row["paradigm"],
             "text": row["sentence_good"],
             "rival": row["sentence_bad"],
             "outcome": "won" if row["won"] else "tied" if row["tied"] else "lost",
         }
+        for table in (read_stored_table(session, folder, "pairs").drop_columns("features") for folder in folders)
+        for row in table.sort_by([("paradigm", "ascending"), ("pair", "ascending")]).to_pylist()
+    ]
 
 
 def ask(items: Sequence[Row], asking: Asking) -> Answering:
