@@ -17,20 +17,19 @@ from ravenry.corpus.inquiry import Answers
 from ravenry.runtime.session import Session
 from ravenry.runtime.stored_tables import read_stored_table
 
-_COLUMNS = ("model", "paradigm", "pair", "sentence_good", "sentence_bad", "won", "tied")
-
 
 def read(session: Session, folders: Sequence[str]) -> list[Row]:
     return [
         {
             "model": row["model"],
             **dict.fromkeys(("id", "unit"), f"{row['paradigm']}/{row['pair']}"),
+            "own_id": row.get("id"),  # older results have none
             "group": row["paradigm"],
             "text": row["sentence_good"],
             "rival": row["sentence_bad"],
             "outcome": "won" if row["won"] else "tied" if row["tied"] else "lost",
         }
-        for table in (read_stored_table(session, folder, "pairs", _COLUMNS) for folder in folders)
+        for table in (read_stored_table(session, folder, "pairs").drop_columns("features") for folder in folders)
         for row in table.sort_by([("paradigm", "ascending"), ("pair", "ascending")]).to_pylist()
     ]
 
