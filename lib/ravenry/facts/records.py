@@ -16,6 +16,8 @@ from ravenry.io.cells import items
 from ravenry.io.columns import Columns, Wanted, plain
 from ravenry.io.config import Encoding
 from ravenry.io.json_records import spans_lines
+from ravenry.io.names import suffixes
+from ravenry.io.row_text import mended
 from ravenry.io.whole_files import opened
 from ravenry.runtime.frames import collected, quoted
 from ravenry.runtime.session import Session
@@ -102,7 +104,7 @@ def _parsed(rows: _Placed, parse: Callable[[Values], T], faults: Faults) -> Iter
 
 
 def _rows(path: str, file: IO[bytes], encoding: Encoding, fields: Fields, faults: Faults, skippable: bool) -> _Placed:
-    format = files.suffixes(path)[0]
+    format = suffixes(path)[0]
     if format in ("jsonl", "text", None):
         as_lines = files.Reading(Wanted(), "text", line_documents=True, passages=not skippable, encoding=encoding)
         first = next(files.read(path, file, as_lines, Faults(skip=True)), None)
@@ -124,7 +126,7 @@ def _json_lines(blocks: Iterable[Any], fields: Fields, faults: Faults) -> _Place
         for line, text in zip(block.lines.tolist(), block.texts.to_pylist(), strict=True):
             if text and not text.isspace():
                 try:
-                    record = _object_in(text)
+                    record = _object_in(text, faults)
                     columns = known.get(keys := tuple(record)) or known.setdefault(keys, fields.among(keys))
                 except BadInput as fault:
                     faults.report("bad_rows", fault.cause, line, fault.remedy)
@@ -132,12 +134,15 @@ def _json_lines(blocks: Iterable[Any], fields: Fields, faults: Faults) -> _Place
                     yield line, {name: record[column] for name, column in columns.items()}
 
 
-def _object_in(text: str) -> Values:
+def _object_in(text: str, faults: Faults) -> Values:
     try:
         record = orjson.loads(text)
     except orjson.JSONDecodeError as error:
         try:  # Python writes NaN for a missing value, and joined files keep their byte-order marks
-            record = orjson.loads(orjson.dumps(json.loads(text.removeprefix("\ufeff"))))
+            loose = json.dumps(
+                json.loads(text.removeprefix("\ufeff"), parse_constant=lambda _: None), ensure_ascii=False
+            )
+            record = orjson.loads(mended(loose, faults))
         except (ValueError, TypeError, RecursionError):
             raise BadInput(f"broken JSON ({error.msg})") from None
     if not isinstance(record, dict):

@@ -15,15 +15,13 @@ from ravenry.io.blocks import BadInput, Faults, Records
 from ravenry.io.columns import Columns, Wanted, plain
 from ravenry.io.config import UTF8, Encoding
 from ravenry.io.listing import Listing, list_inputs
+from ravenry.io.names import suffixes
 from ravenry.io.whole_files import read_bytes
-from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store, read_run
 from ravenry.runtime.session import Session
 from ravenry.runtime.stored_tables import find_step
-
-_NOTES = re.compile(r"(readme|licen[cs]e|notice)\b.*|.*\.md", re.IGNORECASE)
 
 
 class Record(NamedTuple):
@@ -68,7 +66,7 @@ def encoding_of(session: Session, path: str, given: Encoding) -> Encoding:
 
 def table_format(path: str) -> str:
     """The format of a file that must be a table: CSV, unless its name says that it is not text."""
-    format = files.suffixes(path)[0]
+    format = suffixes(path)[0]
     return format if format in ("parquet", "arrow", "xlsx") else "csv"
 
 
@@ -96,7 +94,7 @@ def read_lines(session: Session, path: str, encoding: Encoding) -> list[Record]:
 
 def read_lines_or_table(session: Session, path: str, wanted: Named, encoding: Encoding) -> tuple[list[Record], bool]:
     """A text file's lines or another file's records, and whether they are lines."""
-    format = files.suffixes(path)[0]
+    format = suffixes(path)[0]
     if format is None or format == "text":
         lines = read_lines(session, path, encoding)
         first = next((line.text for line in lines if line.text), "")
@@ -124,11 +122,8 @@ def written_by(session: Session, location: str, job: str) -> list[str] | None:
 def list_data(session: Session, locations: Sequence[str], what: str, run: Run) -> Listing:
     """The files at the locations, without the notes that come with a data set."""
     listing = list_inputs(session, locations, what)
-    notes = [file for file in listing.files if _NOTES.fullmatch(os.path.basename(file.path))]
-    if len(notes) < len(listing.files):
-        listing.files = [file for file in listing.files if file not in notes]
-        listing.ignored += [file.path for file in notes]
-    if listing.ignored:
-        run.skipped["ignored_paths"] += len(listing.ignored)
-        run.warn(f"Not read as {what}, being notes or hidden files: {some(listing.ignored)}.")
+    if prose := [file for file in listing.files if file.path.lower().endswith(".md") and len(listing.files) > 1]:
+        listing.files = [file for file in listing.files if file not in prose]
+        listing.notes += [file.path for file in prose]
+    listing.tell(run, what)
     return listing

@@ -12,6 +12,8 @@ from ravenry.io import splits
 from ravenry.io.splits import Chosen, SplitChoice, Splits
 from ravenry.io.tree import Tree
 from ravenry.report.lists import some
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.yaml_files import load_yaml
 
 _CARD = "README.md"
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)\n---", re.DOTALL)
@@ -61,13 +63,11 @@ def _saved_splits(tree: Tree, folder: str, paths: Sequence[str]) -> Splits:
 
 def _card(tree: Tree, folder: str) -> Any:
     """The YAML at the top of the folder's README. Many READMEs have none, or something else between dashes."""
-    import yaml
-
     entry = tree.children(folder).get(_CARD)
     if entry is None or entry.is_folder or entry.unreadable:
         return None
     with tree.files.open(entry.path) as file:
         front = _FRONT_MATTER.match(file.read().decode("utf-8-sig", "replace"))
-    with suppress(yaml.YAMLError, RecursionError):
-        return front and yaml.load(front[1], yaml.BaseLoader)
+    with suppress(InputError):
+        return front and load_yaml(entry.path, front[1], all_text=True)
     return None

@@ -11,6 +11,7 @@ from ravenry.io import files, frames
 from ravenry.io.blocks import Faults
 from ravenry.io.config import UTF8, Encoding
 from ravenry.io.listing import File, Listing, list_inputs
+from ravenry.io.names import suffixes
 from ravenry.io.whole_files import opened
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.results import read_run
@@ -58,10 +59,10 @@ class Source:
 
     @property
     def text_files(self) -> list[File]:
-        return [file for file in self.listing.files if files.suffixes(file.path)[0] != "parquet"]
+        return [file for file in self.listing.files if suffixes(file.path)[0] != "parquet"]
 
     def tables(self, spark: SparkSession) -> list[DataFrame]:
-        parquet = [file.path for file in self.listing.files if files.suffixes(file.path)[0] == "parquet"]
+        parquet = [file.path for file in self.listing.files if suffixes(file.path)[0] == "parquet"]
         tables = [frames.open_table(spark, table) for table in self.listing.tables]
         return tables + ([frames.load(spark, "parquet", parquet)] if parquet else []) + self._given_frames
 

@@ -189,7 +189,8 @@ def _sentences(section: Section, make: Step, score: Step) -> int:
     from ravenry.grammar.suite.definitions import load_definitions
 
     def count(config: grammar.MakeConfig) -> int:
-        paradigms = load_definitions(section.planner.session, config.paradigms, config.only).paradigms
+        session, encoding = section.planner.session, config.encoding_of_passages
+        paradigms = load_definitions(session, config.paradigms, config.only, encoding).paradigms
         return 2 * len(paradigms) * min(config.pairs, (score.config and score.config.sample) or config.pairs)
 
     return section.measured(make, count)

@@ -17,7 +17,8 @@ from ravenry.books.reading.sources import read_blocks
 from ravenry.io.blocks import BadInput, Faults, Records
 from ravenry.io.columns import Wanted
 from ravenry.io.config import Encoding
-from ravenry.io.files import Reading, suffixes
+from ravenry.io.files import Reading
+from ravenry.io.names import suffixes
 from ravenry.io.whole_files import read_bytes, text_of
 from ravenry.runtime.errors import InputError, check_format
 from ravenry.runtime.record import Run

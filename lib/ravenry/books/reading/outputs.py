@@ -13,8 +13,8 @@ from ravenry.books.prompts import Rules, Template, original_rules
 from ravenry.books.reading.output_files import TABLE_FORMATS, Row, read_output_file
 from ravenry.books.reading.skipping import skip_listed, skip_other_files
 from ravenry.io.config import UTF8
-from ravenry.io.files import suffixes
 from ravenry.io.listing import list_inputs
+from ravenry.io.names import suffixes
 from ravenry.io.passages import file_stem, split_name
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run

@@ -16,8 +16,8 @@ from ravenry.books.reading.notes import without_notes
 from ravenry.books.reading.skipping import skip_listed, skip_other_files
 from ravenry.books.reading.sources import parse_json, read_text
 from ravenry.io.config import Encoding
-from ravenry.io.files import suffixes
 from ravenry.io.listing import list_inputs
+from ravenry.io.names import suffixes
 from ravenry.io.passages import file_stem
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.paths import local_path

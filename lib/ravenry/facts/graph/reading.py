@@ -19,9 +19,9 @@ from ravenry.facts.graph.triples import distinct_triples, table_rows
 from ravenry.facts.records import Values, read_file, row_id
 from ravenry.facts.tables import RELATIONS, TRIPLES, Stored
 from ravenry.io.blocks import Faults
-from ravenry.io.files import suffixes
 from ravenry.io.frames import open_table
 from ravenry.io.listing import TABLE_PREFIX, Listing, list_inputs
+from ravenry.io.names import suffixes
 from ravenry.io.passages import file_stem
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
