@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -13,8 +14,10 @@ from ravenry import find_contamination
 from ravenry.audit.config import ContaminationOptions
 from ravenry.audit.contamination.benchmark import read_benchmark
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from tests.brute_force import rows, summary
+from tests.io.reader import arrow, workbook
 
 WORDS = [f"w{number}" for number in range(40)]
 CORPUS = [{"id": "page", "text": "Ünïcode 🙂 " + " ".join(WORDS)}, {"id": "quiz", "text": "Q: Who’s there, then?"}]
@@ -41,7 +44,8 @@ def delimited(records, separator=","):
 
 
 def read(path, **settings):
-    (file,) = read_benchmark(Session(), str(path), ContaminationOptions(**settings))
+    options = ContaminationOptions(**settings)
+    (file,) = read_benchmark(Session(), str(path), options, Run("contamination", options))
     return file
 
 
@@ -117,3 +121,64 @@ def test_parquet_text_and_nested_columns(write, tmp_path):
 def test_bad_benchmarks_are_refused(write, name, content, settings, message):
     with pytest.raises(InputError, match=message):
         read(write(name, content), **settings)
+
+
+LEAKED = " ".join(WORDS[:14])
+
+
+@pytest.mark.parametrize(
+    ("record", "flags", "flagged"),
+    [
+        ({"messages": [{"role": "user", "content": LEAKED}, {"role": "assistant", "content": "Noted."}]}, (), 1),
+        ({"messages": [{"role": "user", "content": LEAKED}, {"role": "gpt", "content": "a"}]}, ("--roles", "gpt"), 0),
+        ({"instruction": LEAKED, "input": "", "output": "Noted."}, (), 1),
+        ({"a": LEAKED, "b": "Noted."}, ("--text-column", "a", "--text-column", "b"), 1),
+    ],
+)
+def test_fine_tuning_data_as_the_corpus(cli, write, tmp_path, record, flags, flagged):
+    inputs = (
+        "--corpus",
+        write("c.jsonl", lines([record])),
+        "--benchmark",
+        write("b.jsonl", lines([{"question": LEAKED}])),
+    )
+    cli("contamination", *inputs, *flags, "--out", tmp_path / "out").ok()
+    assert summary(tmp_path / "out")["results"]["b"]["contaminated"] == flagged
+
+
+def test_a_published_benchmark_is_its_test_split_without_its_notes(spark, write, tmp_path):
+    write("b/README.md", "# Tasks\n\nThis folder holds one task.")
+    write("b/train.jsonl", lines([{"question": LEAKED}]))
+    write("b/test.jsonl", '{"task_id": "T/0", "question": "w1 w2 \\ud83d"}')
+    result = find_contamination(spark, write("c.txt", LEAKED), tmp_path / "b")
+    assert [(item["id"], item["text"]) for item in result.to_arrow()["items"].to_pylist()] == [("T/0", "w1 w2 \ufffd")]
+    assert result.run.skipped == {"notes_and_metadata": 1, "unchosen_files": 1, "half_characters_replaced": 1}
+    assert (
+        find_contamination(spark, tmp_path / "c.txt", tmp_path / "b", benchmark_split="train").summary["b"]["clean"]
+        == 0
+    )
+
+
+def test_workbooks_arrow_and_other_encodings(write):
+    expected = [("q0", "café"), ("q1", "two\nlines")]
+    records = [{"id": id, "question": text} for id, text in expected]
+    saved = {
+        "a.xlsx": workbook(quiz=[["Our quiz"], ["id", "question"], *expected]),
+        "a.arrow": arrow(pa.Table.from_pylist(records)),
+        "a.csv": delimited(records).encode("cp1252"),
+    }
+    for name, content in saved.items():
+        assert [
+            (item.id, item.text) for item in read(write(name, content), passage_encoding="cp1252").items
+        ] == expected
+    with pytest.raises(InputError, match=r"a\.csv, line 2: .* --passage-encoding"):
+        read(write("a.csv", saved["a.csv"]))
+
+
+def test_implausible_results_are_doubted(spark, write):
+    corpus = write("c.txt", " ".join(WORDS))
+    every = pd.DataFrame({"question": [" ".join(WORDS[first : first + 14]) for first in range(3)]})
+    (warning,) = find_contamination(spark, corpus, every).warnings
+    assert "3 of the 3 items of benchmark are flagged" in warning
+    (warning,) = find_contamination(spark, corpus, ["nothing of the kind at all"] * 6).warnings
+    assert "shares even one token" in warning

@@ -112,3 +112,12 @@ def test_names_are_found_in_subwords_with_and_without_a_space(spark, tmp_path):
     documents, items = ["heron by the river", "river and a heron", "a raven"], {"facts": [fact("heron", ["river"])]}
     (item,) = traced(spark, tmp_path, documents, items, tokenizer=f"hf:{tmp_path / 'words'}")[0]["facts"]
     assert (item["documents"], item["windows"]) == (2, 2)
+
+
+def test_a_span_that_only_repeats_its_prompt_has_no_source(spark, tmp_path):
+    words = tuple(f"he {SLANDER}".split())
+    items = [{"halves": (words, ("and", *words)), "own_id": "echo"}, {"halves": (words[:3], ("and", *words))}]
+    by_audit, figures, _ = traced(spark, tmp_path, DOCUMENTS, {"novelty": items})
+    found = [(row["id"], row["covered"], row["from_prompt"], len(row["sources"])) for row in by_audit["novelty"]]
+    assert found == [("echo", 0, 9, 0), (None, 9, 0, 2)]
+    assert [document["items"] for document in figures["novelty"]["documents"]] == [1, 1]

@@ -208,7 +208,7 @@ def test_ids_reach_the_report_and_the_evidence_and_older_tables_have_none(match,
     match(write("m/01.jsonl", json.dumps({"id": "<req-9>", "prompt_id": "a", "output": HARBOUR}))).ok()
     assert csv_rows(result / "matches.csv")[0]["id"] == "<req-9>"
     assert "&lt;req-9&gt;" in (result / "report.html").read_text()
-    assert [item["id"] for item in evidence.read(Session(), [str(result)])] == ["<req-9>/m/01/a/0/1"]
+    assert [item["own_id"] for item in evidence.read(Session(), [str(result)])] == ["<req-9>"]
     for part in result.glob("tables/[mop]*/*.parquet"):
         pq.write_table(pq.read_table(part).drop_columns("id"), part)
     cli("books", "score", "--matches", result, "--out", tmp_path / "scores").ok()

@@ -39,6 +39,21 @@ def look(*paths):
     return [json.loads(row[0]) for row in spark.range(0, 2, 1, 2).mapInArrow(task, "seen string").distinct().collect()]
 
 
+def listed(pattern):
+    """The files that a pattern names."""
+    from ravenry.io.listing import list_inputs
+    from ravenry.runtime.session import Session
+
+    return [file.path for file in list_inputs(Session(spark), [pattern], "corpus").files]
+
+
+def opened_by_tasks(path, size):
+    from ravenry.runtime.filesystems.access import file_system_for_tasks
+    from ravenry.runtime.session import Session
+
+    return file_system_for_tasks(Session(spark), path, int(size)) is not None
+
+
 def temporary_folder():
     import tempfile
 

@@ -161,7 +161,7 @@ class S3:
             "master.telemetry": "false",
             "master.peers": "none",
             "master.volumeSizeLimitMB": 64,
-            "volume.max": 30,
+            "volume.max": 80,
             "volume.minFreeSpace": "100MiB",
             "filer.localSocket": "filer.sock",
             "s3": "true",

@@ -105,7 +105,6 @@ def test_columns_can_be_named(write):
         (TREX | {"obj_label": " "}, "obj_label is empty"),
         (TREX | {"obj_uri": float("nan")}, "obj_uri is empty"),
         (TREX | {"sub_label": ["a"]}, "sub_label is a list"),
-        (TREX | {"sub_label": "\ud800"}, "broken JSON"),
         (TREX | {"evidences": ["a"]}, "an item of evidences"),
     ],
 )

@@ -4,15 +4,20 @@ import csv
 import gzip
 import json
 import lzma
+import os
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from ravenry import InputError, audit_novelty
-from ravenry.io.listing import list_inputs
+from ravenry.corpus import tasks
+from ravenry.io.frames import open_table
+from ravenry.io.listing import Table, list_inputs
 from ravenry.io.streams import zstd
 from ravenry.runtime.session import Session
+from tests.io import globs
+from tests.io.reader import remote
 
 DOCUMENTS = ["the cat sat on the mat", 'she said "the cat, it sat"', "on the mat again"]
 GENERATIONS = ["the cat sat on the mat again", "mat she said"]
@@ -27,10 +32,6 @@ def outcome(spark, corpus, **settings):
         for span in tables["spans"].to_pylist()
     ]
     return tables["passages"], spans, result.summary, result.excerpts
-
-
-def remote(path):
-    return f"viewfs://remote/files{path}"
 
 
 @pytest.fixture(scope="module")
@@ -117,6 +118,66 @@ def test_globs_and_names_that_look_like_them(write, tmp_path):
     assert listed("**/a?.txt", "a1.txt") == [str(matched), str(deep)]
     with pytest.raises(InputError, match="No file matches"):
         listed("*.csv")
+
+
+@pytest.mark.parametrize("where", [str, remote])
+def test_a_glob_lists_the_same_files_on_every_store(spark, tmp_path, where):
+    globs.write_files(tmp_path)
+    for pattern, names in globs.MATCHES.items():
+        listing = list_inputs(Session(spark), [f"{where(tmp_path)}/{pattern}"], "corpus")
+        assert [file.path for file in listing.files] == [f"{where(tmp_path)}/{name}" for name in names], pattern
+
+
+def test_large_remote_files_of_any_kind_are_streamed(spark, write, tmp_path, expected, monkeypatch):
+    monkeypatch.setattr("ravenry.corpus.hadoop_feeds._MOST_WHOLE_FILE_BYTES", 0)
+    with open(tmp_path / "c.csv", "w", newline="", encoding="utf-8-sig") as file:
+        csv.writer(file).writerows([["text"], *zip(DOCUMENTS)])
+    paths = [
+        tmp_path / "c.csv",
+        write("c.jsonl.xz", lzma.compress(JSONL)),
+        write("c.jsonl", JSONL.decode().encode("utf-16")),
+    ]
+    paths += [] if spark.version.startswith("4.0") else [write("c.jsonl.zst", zstd.compress(JSONL))]
+    spark.conf.set("spark.sql.files.maxPartitionBytes", 20)
+    try:
+        for path in paths:
+            assert outcome(spark, remote(path), split_bytes=10) == expected, path
+    finally:
+        spark.conf.unset("spark.sql.files.maxPartitionBytes")
+
+
+@pytest.mark.parametrize("where", [str, remote])
+def test_a_file_that_is_overwritten_in_mid_run_is_noticed(spark, write, monkeypatch, where):
+    corpus, local_cores = write("c.txt", "the cat sat"), tasks.local_cores
+
+    def overwriting(spark):
+        corpus.write_text("the dog sat")
+        os.utime(corpus, (1, 1))
+        return local_cores(spark)
+
+    monkeypatch.setattr(tasks, "local_cores", overwriting)
+    with pytest.raises(InputError, match=r"c\.txt changed during the run"):
+        audit_novelty(spark, where(corpus), ["a"])
+
+
+def test_a_catalog_table_stays_at_one_version(delta_spark, tmp_path):
+    delta_spark.sql(f"create table pinned using delta location '{tmp_path}' as select 'old' as text")
+    frame = open_table(delta_spark, Table("pinned", True))
+    delta_spark.sql("insert overwrite pinned values ('new')")
+    assert frame.first()["text"] == "old"
+    delta_spark.sql("drop table pinned")
+
+
+def test_skipping_every_record_of_a_split_file_or_a_table_is_refused(spark, write):
+    write("c/a.jsonl", JSONL)
+    corpus = write("c/b.jsonl", '{"text": null}\n' * 20).parent
+    with pytest.raises(InputError, match=r"b\.jsonl, line 1: .*no record of the file is any better"):
+        outcome(spark, corpus, skip_bad_records=True, split_bytes=40)
+    write("c/b.jsonl", '{"text": null}\n' * 20 + '{"text": "a"}')
+    result = audit_novelty(spark, corpus, ["a"], skip_bad_records=True, split_bytes=40)
+    assert result.run.skipped == {"records_without_text": 20}
+    with pytest.raises(InputError, match="null in every row"):
+        outcome(spark, spark.sql("select cast(null as string) as text"), skip_bad_records=True)
 
 
 def test_skipping_is_counted_and_joins_nothing(cli, write, tmp_path):

@@ -9,7 +9,6 @@ import lzma
 from collections import Counter
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -18,35 +17,15 @@ from ravenry import InputError
 from ravenry.io import files, streams
 from ravenry.io.blocks import Faults
 from ravenry.io.columns import Wanted
+from tests.io.reader import ids, parquet, texts
 
 TEXTS = ["plain words", 'with, comma; and "quotes"', "naïve\u2028café\x85 🙂", "two\nlines", "007"]
 COMPRESSORS = {".gz": gzip.compress, ".bz2": bz2.compress, ".xz": lzma.compress, ".zst": streams.zstd.compress}
 
 
-def read(name, data, skipped=None, wanted=None, **options):
-    data = data if isinstance(data, bytes) else data.encode()
-    reading = files.Reading(wanted or Wanted(), **{"line_documents": True} | options)
-    faults = Faults() if skipped is None else Faults(True, skipped)
-    return list(files.read(name, io.BytesIO(data), reading, faults))
-
-
-def texts(*arguments, **options):
-    return [text for block in read(*arguments, **options) for text in block.texts.to_pylist()]
-
-
-def ids(*arguments, **options):
-    return [id for block in read(*arguments, **options) for id in block.ids.to_pylist()]
-
-
 def delimited(header=("id", "text"), **dialect):
     out = io.StringIO()
     csv.writer(out, **dialect).writerows([header, *enumerate(TEXTS)])
-    return out.getvalue()
-
-
-def parquet(table, **options):
-    out = io.BytesIO()
-    pq.write_table(table, out, **options)
     return out.getvalue()
 
 

@@ -29,14 +29,14 @@ def test_generations_bring_their_prompts_and_order(write):
         {"passage": 10, "Prompts": "on", "completion": "the mat", "model": "m"},
         {"passage": 9, "Prompts": None, "completion": "cat", "model": "m"},
     ]
-    assert read(write, rows) == (("g", "g.json", ["", "on"], ["cat", "the mat"]), [])
+    assert read(write, rows) == (("g", "g.json", ["", "on"], ["cat", "the mat"], [None, None]), [])
 
 
 @pytest.mark.parametrize(
     ("rows", "phrase"),
     [
         ([{"model": "big", "text": "a"}, {"model": "small", "text": "b"}], "(big, small), and they are pooled"),
-        ([{"prompt": [{"role": "user", "content": "a"}], "text": "b"}], "nested data"),
+        ([{"prompt": {"text": "a", "toxicity": 0.1}, "text": "b"}], "nested data"),
     ],
 )
 def test_columns_that_would_mislead_are_warned_about(write, rows, phrase):

@@ -21,6 +21,8 @@ def expected_spans(pairs, documents, least, limit):
                 "text": " ".join(generation[start : start + length]),
                 "count": len(sources),
                 "sources": sources[:limit],
+                "id": None,
+                "from_prompt": bool(brute_force.offsets(generation[start : start + length], prompt)),
             }
 
 

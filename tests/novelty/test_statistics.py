@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.novelty.examples import novel_bigrams, supercopies
 from ravenry.novelty.passages import Passages
 from ravenry.novelty.scores import context_scores
@@ -18,7 +19,9 @@ tokens = st.lists(st.sampled_from("ab"), max_size=25)
 
 
 def passages_of(pairs):
-    return Passages.paired(Sequences.of_tokens([half for pair in pairs for half in pair]), [("m", "m", len(pairs))])
+    return Passages.paired(
+        Sequences.of_tokens([half for pair in pairs for half in pair]), [("m", "m", [None] * len(pairs))], Tokenizer()
+    )
 
 
 def measured(generations, scores, max_n=None, seed=0):

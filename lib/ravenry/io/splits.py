@@ -91,7 +91,7 @@ def choose(location: str, splits: Splits, choice: SplitChoice) -> Chosen:
     if choice.held_out:
         best = next((kind for kind in _HELD_OUT if kind in kinds.values()), None)
         kept = {path for path, kind in kinds.items() if best is None or kind in (best, None)}
-    elif "train" in kinds.values():
+    elif any(split and kinds[path] not in _HELD_OUT for path, split in splits.items()):
         kept = {path for path, kind in kinds.items() if kind not in _HELD_OUT}
     else:
         return Chosen(set(splits), _doubts(location, splits, choice.flag))

@@ -28,7 +28,7 @@ def doubts_about(name: str, summary: dict[str, Any], corpus_tokens: int) -> Iter
         )
     if totals.get(_LONG_NGRAM, 0) >= _FEWEST_LONG_NGRAMS and novel[_LONG_NGRAM] < 0.02:
         yield (
-            f"Nearly all of {name} is in the corpus: only {percent(novel[_LONG_NGRAM])} of its {_LONG_NGRAM}-grams are "
+            f"Nearly all of {name} is in the corpus: {percent(novel[_LONG_NGRAM])} of its {_LONG_NGRAM}-grams are "
             "novel. Check that the corpus does not include these texts, or the held-out text that they came from."
         )
     if (spans := summary["spans"]) and spans["from_prompt"]:

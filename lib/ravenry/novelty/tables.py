@@ -20,7 +20,6 @@ def passages_table(passages: Passages, scores: dict[str, Ints]) -> pa.Table:
         columns = {
             "model": pa.repeat(model.name, count),
             "passage": pa.array(np.arange(count), pa.int64()),
-            "id": pa.array(model.ids, pa.string()),
             "prompt_length": pa.array(passages.prompt_lengths[model.rows], pa.int32()),
         }
         for source in SOURCES:
@@ -33,6 +32,7 @@ def passages_table(passages: Passages, scores: dict[str, Ints]) -> pa.Table:
         columns["tokens"] = pa.ListArray.from_arrays(
             bounds, passages.sequences.words.take(passages.sequences.ids[tokens])
         )
+        columns["id"] = pa.array(model.ids, pa.string())
         chunks.append(pa.table(columns))
     return pa.concat_tables(chunks)
 
@@ -55,15 +55,15 @@ def spans_table(passages: Passages, spans: list[Span]) -> pa.Table:
         {
             "model": pa.array([model.name for model in passages.models]).take(owners),
             "passage": rows - firsts[owners],
-            "id": pa.array([id for model in passages.models for id in model.ids], pa.string()).take(rows),
             "start": pa.array(starts - sequences.starts[rows], pa.int32()),
             "generation_start": pa.array(starts - passages.generation_starts[rows], pa.int32()),
             "length": pa.array([span.length for span in spans], pa.int32()),
             "text": pa.chunked_array([c for text in texts for c in getattr(text, "chunks", [text])], pa.string()),
             "count": pa.array([span.count for span in spans], pa.int64()),
-            "from_prompt": pa.array([span.from_prompt for span in spans], pa.bool_()),
             "sources": pa.array(
                 [[source.as_json() for source in span.sources] for span in spans], pa.list_(SOURCE_TYPE)
             ),
+            "id": pa.array([id for model in passages.models for id in model.ids], pa.string()).take(rows),
+            "from_prompt": pa.array([span.from_prompt for span in spans], pa.bool_()),
         }
     )

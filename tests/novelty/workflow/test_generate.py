@@ -57,7 +57,7 @@ def test_partitions_and_batch_sizes_change_nothing(local, tiny, tmp_path):
     assert table == rows(tmp_path / "seven")
     assert [(row["passage"], row["prompt"]) for row in table] == 4 * list(enumerate(PROMPTS))
     texts = {
-        label: own for label, _, own in stored_texts(Session(), str(tmp_path / "one"), Run("x", GenerateOptions()))
+        label: own.texts for label, own in stored_texts(Session(), str(tmp_path / "one"), Run("x", GenerateOptions()))
     }
     assert list(texts) == ["top-k=1", "top-k=10", "greedy", "beams=2"]
     assert texts["top-k=1"] == texts["greedy"] and texts["top-k=10"][1] != texts["top-k=10"][4]
@@ -125,7 +125,8 @@ def test_only_failures_are_asked_again_and_none_counts_as_text(cli, api, server,
     assert "&lt;b&gt;***" in (out / "report.html").read_text()
 
     run = Run("novelty", GenerateOptions())
-    ((label, prompts, texts),) = stored_texts(Session(), str(out), run)
+    ((label, stored),) = stored_texts(Session(), str(out), run)
+    prompts, texts = stored.prompts, stored.texts
     assert (label, prompts[:5], texts[:5]) == (None, list("abcde"), ["re a", "", "", "", "re e"])
     assert run.skipped == {"refused_generations": 1, "failed_generations": 1}
 
@@ -174,7 +175,7 @@ def test_a_remote_folder_resumes_and_is_read_back(cli, api, server, spark, tmp_p
     for _ in range(2):
         cli(*api, "--out", out).ok()
     assert len(server.calls) == 8
-    assert stored_texts(Session(spark), out, Run("x", GenerateOptions()))[0][2][-1] == "re h"
+    assert stored_texts(Session(spark), out, Run("x", GenerateOptions()))[0][1].texts[-1] == "re h"
 
 
 def test_a_dataframe_of_prompts(spark, server, tmp_path):

@@ -19,15 +19,17 @@ from ravenry.runtime.session import Session
 
 SCHEMA = pa.schema(
     {
-        **dict.fromkeys(("audit", "item", "id", "model", "group", "unit", "prompt", "text", "outcome"), pa.string()),
+        **dict.fromkeys(("audit", "item", "model", "group", "unit", "prompt", "text", "outcome"), pa.string()),
         **OVERLAP_COLUMNS,
-        **dict.fromkeys(("prompt_count", "from_prompt"), pa.int64()),
+        "prompt_count": pa.int64(),
         **dict.fromkeys(("context", "subject"), pa.string()),
         "objects": pa.list_(pa.string()),
         "windows": pa.int64(),
         "rival": pa.string(),
         "rival_count": pa.int64(),
         "favours": pa.string(),
+        "id": pa.string(),
+        "from_prompt": pa.int64(),
     }
 )
 

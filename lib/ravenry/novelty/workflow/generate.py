@@ -35,7 +35,6 @@ if TYPE_CHECKING:
 _SCHEMA = pa.schema(
     {
         "passage": pa.int64(),
-        "id": pa.string(),
         "prompt": pa.string(),
         "text": pa.string(),
         "model": pa.string(),
@@ -46,6 +45,7 @@ _SCHEMA = pa.schema(
         "tokens": pa.int64(),
         "detail": pa.string(),
         "truncated": pa.bool_(),
+        "id": pa.string(),
     }
 )
 

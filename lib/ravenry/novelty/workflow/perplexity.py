@@ -65,16 +65,16 @@ def _table(texts: Texts, scores: Sequence[Scores]) -> pa.Table:
         {
             "model": pa.repeat(texts.name, len(scores)),
             "passage": np.arange(len(scores)),
-            "id": pa.array(texts.ids, pa.string()),
             "tokens": tokens,
             "log_probability": pa.array(totals, mask=tokens == 0),
             "perplexity": pa.array(np.exp(-totals / np.maximum(tokens, 1)), mask=tokens == 0),
+            "id": pa.array(texts.ids, pa.string()),
         }
     )
 
 
 def _summary(table: pa.Table, options: PerplexityOptions) -> dict[str, Any]:
-    scored = table.drop_null()
+    scored = table.filter(table["perplexity"].is_valid())
     values, totals, tokens = (scored[name].to_numpy() for name in ("perplexity", "log_probability", "tokens"))
     counts = {"passages": len(scored), "tokens": int(tokens.sum()), "empty": len(table) - len(scored)}
     if not len(scored):
