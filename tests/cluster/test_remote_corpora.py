@@ -1,7 +1,6 @@
 """Corpora on S3, under spark-submit and through Spark Connect."""
 
 import base64
-import json
 import lzma
 import random
 import threading
@@ -59,18 +58,19 @@ def test_a_zstd_file_of_over_2_gb_is_read_in_flat_memory(application, cluster, s
         with s3.files.open_output_stream(key, compression=None) as file:
             for _ in range(frames):
                 file.write(frame)
-    peak, done = [0], threading.Event()
+    first, growth, done = {}, [0], threading.Event()
 
     def watch():
+        """Workers that ran earlier tests still hold their models, so each is measured from its first size."""
         while not done.wait(0.2):
             for process in (child for worker in cluster.workers for child in worker.children(recursive=True)):
                 with suppress(psutil.Error):
-                    peak[0] = max(peak[0], process.memory_info().rss * ("python" in process.name()))
+                    size = process.memory_info().rss
+                    growth.append(size - first.setdefault(process.pid, size))
 
     threading.Thread(target=watch, daemon=True).start()
     try:
         assert counts(application, f"s3a://{key}", "--samples", 0, "cat sat") == [1000 * frames]
     finally:
         done.set()
-    print(json.dumps({"largest Python worker, MB": peak[0] >> 20}))
-    assert 0 < peak[0] < 600 << 20
+    assert first and max(growth) < 500 << 20

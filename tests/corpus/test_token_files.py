@@ -15,7 +15,7 @@ from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import tokenized
-from ravenry.corpus.units import Shapes, UnitReader, plan_units
+from ravenry.corpus.units import Shapes, plan_units
 from ravenry.runtime.filesystems.local import LocalFiles
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
@@ -62,7 +62,7 @@ def documents_in(location, **settings):
     """Each document's tokens, read as tasks read them."""
     corpus, run = opened(location, **settings)
     assert not run.warnings
-    reader = UnitReader(corpus.reading, corpus.tokenizer, corpus.settings.token_width, {"/": LocalFiles()})
+    reader = corpus.unit_reader(corpus.reading, {"/": LocalFiles()})
     units = plan_units(Session(), [], corpus.token_files, reader, Shapes(), corpus.settings.split_bytes)
     blocks = tokenized((read for unit in units for read in reader.read(unit, Counter())), corpus.tokenizer)
     return [

@@ -4,6 +4,7 @@ import datetime
 import gzip
 import io
 import json
+import random
 from collections import Counter
 
 import numpy as np
@@ -149,3 +150,34 @@ def test_long_parquet_documents_are_not_read_many_at_a_time(repeated):
     for _ in files.read("a.parquet", file, files.Reading(Wanted()), Faults()):
         most = max(most, pa.total_allocated_bytes() - before)
     assert most < size * rows / 2
+
+
+@pytest.mark.parametrize("compression", ["none", "snappy", "gzip", "zstd", "lz4"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"use_dictionary": False, "write_page_checksum": True},
+        {"data_page_version": "2.0", "dictionary_pagesize_limit": 9000, "write_batch_size": 3},
+        {"use_dictionary": False, "column_encoding": "DELTA_LENGTH_BYTE_ARRAY"},
+    ],
+)
+def test_parquet_pages_too_large_to_hold_give_the_same_rows(monkeypatch, compression, options):
+    monkeypatch.setattr("ravenry.io.arrow_records._LARGE_GROUP_BYTES", 0)
+    monkeypatch.setattr("ravenry.io.parquet_pages._LARGE_PAGE_BYTES", 1000)
+    monkeypatch.setattr("ravenry.io.parquet_pages._SNAPPY_PIECE_BYTES", 100_000)
+    rng = random.Random(0)
+    distinct = ["", "é", rng.randbytes(40_000).hex(), *(" ".join(rng.choices("ab cd e", k=9000)) for _ in range(9))]
+    column = [*rng.choices([None, *distinct], k=40), *[distinct[3]] * 20, "a", "b"]
+    kept = {str(row): text for row, text in enumerate(column) if text is not None}
+    if "column_encoding" in options:
+        options = {**options, "column_encoding": {"doc.body": options["column_encoding"]}}
+    table = pa.table({"id": range(len(column)), "doc": [{"body": text} for text in column]})
+    data, wanted = parquet(table, compression=compression, row_group_size=30, **options), Wanted("doc.body")
+    assert dict(zip(ids("a", data, Counter(), wanted), texts("a", data, Counter(), wanted), strict=True)) == kept
+    required = pa.table({"text": distinct}, pa.schema([pa.field("text", pa.string(), nullable=False)]))
+    if "column_encoding" not in options:
+        assert texts("a", parquet(required, compression=compression, **options)) == distinct
+    if "write_page_checksum" in options:
+        with pytest.raises(InputError, match="damaged"):
+            texts("a", data[:5000] + b"??" + data[5002:], wanted=wanted)

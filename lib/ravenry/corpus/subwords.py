@@ -19,21 +19,21 @@ class Subwords:
         import tokenizers
 
         self._tokenizer = tokenizers.Tokenizer.from_str(definition)
-        self._tokenizer.decoder = self._tokenizer.decoder or _implied_decoder(definition)
-        self._definition = definition
-        self.spelling = cache(self._spelling)
+        self._decoder = self._tokenizer.decoder = self._tokenizer.decoder or _implied_decoder(definition)
+        self.spelling = cache(lambda id: spelling_of(self._tokenizer.id_to_token(id)))
 
-    @property
-    def size(self) -> int:
-        """One more than the highest id."""
-        return max(self._tokenizer.get_vocab().values()) + 1
+    def tokens_by_id(self) -> list[str]:
+        vocabulary = self._tokenizer.get_vocab()
+        tokens = [""] * (max(vocabulary.values()) + 1)
+        for token, id in vocabulary.items():
+            tokens[id] = token
+        return [token or f"<unused-{id}>" for id, token in enumerate(tokens)]
 
     def special_ids(self) -> list[int]:
         """The tokens that mark a document or a turn. The unknown token stands for text, so it is not among them."""
-        model = json.loads(self._definition)["model"]
+        unknown = getattr(self._tokenizer.model, "unk_token", "<unk>")
         added = self._tokenizer.get_added_tokens_decoder().items()
-        marks = {id: token.content for id, token in added if token.special}
-        return [id for id, text in marks.items() if text != model.get("unk_token") and id != model.get("unk_id")]
+        return [id for id, token in added if token.special and token.content != unknown]
 
     def encode(self, texts: list[str]) -> list[list[int]]:
         return [text.ids for text in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
@@ -45,22 +45,23 @@ class Subwords:
         """Each line as its tokens' spellings, with spaces between them."""
         return [" ".join(map(self.spelling, ids)) for ids in self.encode(lines)]
 
-    def texts_of_ids(self) -> list[str]:
-        """What each id adds in the middle of a text."""
-        return [self._continued([self._tokenizer.id_to_token(id) or ""]) for id in range(self.size)]
-
     def text_of(self, spellings: Sequence[str]) -> str:
         """What some tokens add in the middle of a text."""
-        return self._continued([_ESCAPE.sub(lambda found: chr(int(found[1], 16)), own) for own in spellings])
+        return self.continued([_ESCAPE.sub(lambda found: chr(int(found[1], 16)), own) for own in spellings])
 
-    def _continued(self, tokens: list[str]) -> str:
-        decoder, anchored = self._tokenizer.decoder, [_ANCHOR, *tokens]
-        return (decoder.decode(anchored) if decoder else " ".join(anchored)).removeprefix(_ANCHOR)
+    def continued(self, tokens: list[str]) -> str:
+        """The same for tokens as the vocabulary has them."""
+        anchored = [_ANCHOR, *tokens]
+        return (self._decoder.decode(anchored) if self._decoder else " ".join(anchored)).removeprefix(_ANCHOR)
 
-    def _spelling(self, id: int) -> str:
-        """A space inside a token is shown as a visible escape, which keeps it one token."""
-        token = self._tokenizer.id_to_token(id) or f"<unused-{id}>"
-        return _SPACE.sub(lambda space: f"<U+{ord(space[0]):04X}>", token)
+
+def spelling_of(token: str) -> str:
+    """A space inside a token is shown as a visible escape, which keeps it one token."""
+    return _SPACE.sub(_escaped, token)
+
+
+def _escaped(space: re.Match[str]) -> str:
+    return f"<U+{ord(space[0]):04X}>"
 
 
 @cache

@@ -13,6 +13,7 @@ from ravenry.corpus.hadoop_feeds import HadoopPlan
 from ravenry.corpus.table_feeds import table_feed
 from ravenry.corpus.tasks import unit_feed
 from ravenry.corpus.token_files.finding import TokenFile, find_token_files
+from ravenry.corpus.token_files.lines import LineTokens
 from ravenry.corpus.token_files.reading import doubt_about
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Feed, Origin, TokenBlock, tokenized
@@ -59,6 +60,7 @@ class TextCorpus:
     """Rows of an index. Table rows that are among them are left out."""
     known_tokens: int | None = None
     _shapes: Shapes = field(default_factory=Shapes)
+    _line_tokens: LineTokens | None = None
     _plan: _Plan | None = None
 
     @classmethod
@@ -97,7 +99,8 @@ class TextCorpus:
                 )
             if self.settings.roles:
                 raise InputError(f"{own.name} is not chat data, so --roles cannot choose in it. Leave out --roles.")
-            if doubt := doubt_about(own, file_system(session, own.name), self.tokenizer, self.settings.token_width):
+            self._line_tokens = lines = self._line_tokens or LineTokens(self.tokenizer)
+            if doubt := doubt_about(own, file_system(session, own.name), lines, self.settings.token_width):
                 run.warn(doubt)
 
     def _check_text_files(self, session: Session, run: Run) -> None:
@@ -162,6 +165,9 @@ class TextCorpus:
         shapes = [*(unit.shape for unit in plan.units if unit.part.split), *plan.through_hadoop.by_lines.values()]
         return not self.settings.line_documents and any(shape and shape.format == "text" for shape in shapes)
 
+    def unit_reader(self, reading: files.Reading, stores: dict[str, FileSystem]) -> UnitReader:
+        return UnitReader(reading, self.tokenizer, self._line_tokens, self.settings.token_width, stores)
+
     @property
     def _text_files(self) -> list[File]:
         of_tokens = {file.path for own in self.token_files for file in own.files}
@@ -169,7 +175,7 @@ class TextCorpus:
 
     def _feeds(self, spark: SparkSession, reading: files.Reading, only: Collection[Origin] | None) -> list[Feed]:
         feeds, plan = [], self._planned(spark)
-        reader = UnitReader(reading, self.tokenizer, self.settings.token_width, plan.stores)
+        reader = self.unit_reader(reading, plan.stores)
         numbers = range(len(plan.units)) if only is None else sorted({origin.part.unit for origin in only} - {-1})
         if units := [plan.units[number] for number in numbers]:
             small = {"least_task_bytes": 1} if self.settings.split_bytes else {}
@@ -194,7 +200,7 @@ class TextCorpus:
                 text_files = [file for file in self._text_files if (store_of(file.path) in stores) == wanted]
                 return text_files, [own for own in self.token_files if (store_of(own.name) in stores) == wanted]
 
-            reader = UnitReader(self.reading, self.tokenizer, self.settings.token_width, stores)
+            reader = self.unit_reader(self.reading, stores)
             units = plan_units(session, *opened_by_tasks(True), reader, self._shapes, split_bytes)
             rest = HadoopPlan.of(session, *opened_by_tasks(False), self.reading, self._shapes, split_bytes)
             self._plan = _Plan(stores, units, rest)

@@ -10,6 +10,7 @@ from itertools import repeat
 from typing import NamedTuple
 
 from ravenry.corpus.token_files.finding import TokenFile
+from ravenry.corpus.token_files.lines import LineTokens
 from ravenry.corpus.token_files.reading import token_blocks
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Part, Read
@@ -69,13 +70,16 @@ class UnitReader:
 
     reading: files.Reading
     tokenizer: Tokenizer
+    line_tokens: LineTokens | None
+    """For token files."""
     token_width: int | None
     stores: Mapping[str, FileSystem]
 
     def read(self, unit: Unit, skipped: Counter[str]) -> Iterator[Read]:
         part, store = unit.part, self.stores[store_of(unit.part.file)]
         if unit.token_file:
-            tokens = token_blocks(part, unit.stop, unit.token_file, store, self.tokenizer, self.token_width)
+            assert self.line_tokens is not None
+            tokens = token_blocks(part, unit.stop, unit.token_file, store, self.line_tokens, self.token_width)
             yield from zip(repeat(part), tokens)
             return
         with files.opened(part.file, store) as stream:

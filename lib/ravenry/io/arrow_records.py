@@ -1,6 +1,7 @@
 """Documents that arrive as Arrow: Parquet files, Arrow files, and the rows of Spark tables."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from typing import IO, Any
 
 import numpy as np
@@ -29,6 +30,7 @@ from ravenry.runtime.errors import first_line
 
 _MOST_BATCH_ROWS = 128
 """A row group's size does not bound its rows', since a dictionary stores a repeated text once."""
+_LARGE_GROUP_BYTES = 64 << 20
 _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 
 
@@ -80,17 +82,29 @@ def parquet_records(file: IO[bytes], start: int, stop: int | None, wanted: Wante
         n for n, group in enumerate(groups) if start <= _offset(group) and (stop is None or _offset(group) < stop)
     ]
     before = sum(group.num_rows for group in groups[: chosen[0]]) if chosen else 0
-    batches = (
-        batch
-        for number in chosen
-        for batch in parquet.iter_batches(_batch_rows(groups[number]), [number], names, use_threads=False)
-    )
+    batches = (batch for number in chosen for batch in _group_batches(file, parquet, number, names))
     return _batch_records(batches, "Parquet", wanted, columns, faults, before)
 
 
 def arrow_records(file: IO[bytes], wanted: Wanted, faults: Faults) -> Iterator[Records]:
     reader = open_arrow(file)
     return _batch_records(reader, "Arrow", wanted, arrow_columns(reader.schema, wanted), faults, 0)
+
+
+def _group_batches(file: IO[bytes], parquet: pq.ParquetFile, number: int, names: list[str]) -> Iterator[pa.RecordBatch]:
+    """A row group's batches. Columns of very long texts are read apart from the others."""
+    group, long = parquet.metadata.row_group(number), {}
+    if group.total_byte_size > _LARGE_GROUP_BYTES:
+        from ravenry.io.parquet_pages import has_long_values, long_values  # it loads the compiler
+
+        chunks = ((group.column(at), parquet.schema.column(at)) for at in range(group.num_columns))
+        long = {
+            own[1].path: long_values(file, *own) for own in chunks if own[1].path in names and has_long_values(*own)
+        }
+    others = [name for name in names if name not in long]
+    for batch in parquet.iter_batches(_batch_rows(group), [number], others, use_threads=False):
+        arrays = [pa.array(list(islice(values, batch.num_rows)), pa.large_binary()) for values in long.values()]
+        yield pa.record_batch([*batch.columns, *arrays], [*batch.schema.names, *long]) if long else batch
 
 
 def _batch_rows(group: pq.RowGroupMetaData) -> int:
@@ -126,6 +140,9 @@ def _in_blocks(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.Table]:
     pending: list[pa.RecordBatch] = []
     size = 0
     for batch in batches:
+        if pending and batch.schema != pending[0].schema:  # the next row group's texts may be read in the other way
+            yield pa.Table.from_batches(pending)
+            pending, size = [], 0
         pending.append(batch)
         size += batch.get_total_buffer_size()
         if size >= BLOCK_BYTES:

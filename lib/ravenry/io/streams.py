@@ -80,18 +80,18 @@ def raw_chunks(file: IO[bytes], start: int = 0, stop: int | None = None, size: i
         yield chunk
 
 
-def decompressed(file: IO[bytes], compression: str | None, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+def decompressed(file: IO[bytes], compression: str | None, size: int = BLOCK_BYTES, start: int = 0) -> Iterator[bytes]:
     """The file's content. Every stream of a concatenated file is read, and must be whole."""
     if compression is None:
-        yield from raw_chunks(file, size=size)
+        yield from raw_chunks(file, start, size=size)
         return
     try:
         if compression == "gzip":
-            file.seek(0)
+            file.seek(start)
             with gzip.GzipFile(fileobj=file, mode="rb") as stream:
                 yield from iter(lambda: stream.read1(size), b"")
         else:
-            yield from _streams(raw_chunks(file, size=size), _DECOMPRESSORS[compression], size)
+            yield from _streams(raw_chunks(file, start, size=size), _DECOMPRESSORS[compression], size)
     except EOFError:
         raise Damaged(f"the {compression} data is cut short") from None
     except (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:

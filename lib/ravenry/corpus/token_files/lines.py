@@ -8,14 +8,14 @@ tokenizer marks the start of a text, the word around the line end is tokenized a
 from __future__ import annotations
 
 import re
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from ravenry.corpus.subwords import Subwords, subwords_of
+from ravenry.corpus.subwords import Subwords, spelling_of, subwords_of
+from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Longs
 from ravenry.corpus.vocabulary import spans_of
 
@@ -32,10 +32,15 @@ class Documents(NamedTuple):
 
 
 class LineTokens:
-    def __init__(self, subwords: Subwords) -> None:
-        self.subwords, self.size = subwords, subwords.size
-        self.spellings = spans_of(pa.array(map(subwords.spelling, range(self.size)), pa.string()))
-        texts = subwords.texts_of_ids()
+    """The driver works out what each id is, once, and tasks get these tables."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self.tokenizer = tokenizer
+        subwords = self.subwords
+        tokens = subwords.tokens_by_id()
+        self.size = len(tokens)
+        self.spellings = spans_of(pa.array(map(spelling_of, tokens), pa.string()))
+        texts = [subwords.continued([token]) for token in tokens]
         breaks = {id for id, text in enumerate(texts) if "\n" in text or "\r" in text}
         whole, first, second = subwords.encode(["one\ntwo", "one", "two"])
         marks_starts = [id for id in whole if id not in breaks] != first + second
@@ -43,6 +48,10 @@ class LineTokens:
         self._kinds = np.array([*(_kind(text, marks_starts) for text in texts), _LINE_END], np.uint8)
         self._kinds[subwords.special_ids()] = _SPECIAL
         self._words: dict[bytes, NDArray[np.int32]] = {}
+
+    @property
+    def subwords(self) -> Subwords:
+        return subwords_of(self.tokenizer.definition)
 
     def are_special(self, ids: NDArray) -> NDArray[np.bool_]:
         return self._kinds.take(ids) == _SPECIAL
@@ -54,8 +63,8 @@ class LineTokens:
         if (kinds & _JOINS_LINES).any():
             ids, stops = self._tokenized_again(Documents(ids, stops), kinds)
             kinds = self._kinds.take(ids)
-        line_ends = np.flatnonzero(kinds & _LINE_END)
-        dropped = np.union1d(line_ends, _specials_at_edges(kinds, stops))
+        line_ends = np.flatnonzero(kinds & _LINE_END > 0)
+        dropped = np.sort(np.concatenate([line_ends, _specials_at_edges(kinds, stops)]), kind="stable")
         kept = Documents(np.delete(ids, dropped), stops - np.searchsorted(dropped, stops))
         return kept, line_ends - np.searchsorted(dropped, line_ends)
 
@@ -92,11 +101,6 @@ class LineTokens:
         for word, own in zip(new, lines, strict=True):
             self._words[word] = np.array([id for _ in own for id in (*next(encoded), self.size)][:-1], np.int32)
         return [self._words[word] for word in words]
-
-
-@cache
-def line_tokens_of(definition: str) -> LineTokens:
-    return LineTokens(subwords_of(definition))
 
 
 def _kind(text: str, marks_starts: bool) -> int:

@@ -13,8 +13,7 @@ from numpy.typing import NDArray
 
 from ravenry.corpus.token_files.finding import TokenFile
 from ravenry.corpus.token_files.layouts import WIDTH_FLAG, DocumentIndex, Open, read_layout, recorded_tokenizer
-from ravenry.corpus.token_files.lines import Documents, line_tokens_of
-from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.token_files.lines import Documents, LineTokens
 from ravenry.corpus.tokens import Part, TokenBlock
 from ravenry.io import files
 from ravenry.io.blocks import BadInput, Records
@@ -31,42 +30,41 @@ _Named = tuple[Documents, pa.Array | None]
 
 
 def token_blocks(
-    part: Part, stop: int, token_file: TokenFile, store: FileSystem, tokenizer: Tokenizer, width: int | None
+    part: Part, stop: int, token_file: TokenFile, store: FileSystem, lines: LineTokens, width: int | None
 ) -> Iterator[TokenBlock | Records]:
     """The split's documents as tokens. Only to fold case or add --eos are they decoded, and read as text."""
     with _opening(token_file, store) as open:
-        reader, row = _Reader(token_file, open, tokenizer, width), 0
+        reader, row = _Reader(token_file, open, lines, width), 0
         for documents, ids in reader.documents(part.start, stop):
             rows = np.arange(row, row + len(documents.stops))
             row += len(rows)
-            if tokenizer.changes_text:
-                yield Records(pa.array(reader.lines.as_texts(documents), pa.string()), rows, ids, row_count=row)
+            if lines.tokenizer.changes_text:
+                yield Records(pa.array(lines.as_texts(documents), pa.string()), rows, ids, row_count=row)
             else:
-                (tokens, stops), line_stops = reader.lines.by_lines(documents)
-                spellings = reader.lines.spellings
-                yield TokenBlock(part, spellings, tokens, stops, rows, ids, line_stops=line_stops, row_count=row)
+                (tokens, stops), line_stops = lines.by_lines(documents)
+                yield TokenBlock(part, lines.spellings, tokens, stops, rows, ids, line_stops=line_stops, row_count=row)
 
 
-def doubt_about(token_file: TokenFile, store: FileSystem, tokenizer: Tokenizer, width: int | None) -> str | None:
+def doubt_about(token_file: TokenFile, store: FileSystem, lines: LineTokens, width: int | None) -> str | None:
     """Check the start of a file. Returns a warning if another tokenizer seems to have written it.
 
     Ids that a tokenizer wrote come back when it reads their text. Another tokenizer's ids, as text, are a jumble
     of word pieces that this one splits in other places.
     """
     with _opening(token_file, store) as open:
-        reader = _Reader(token_file, open, tokenizer, width)
-        ids, subwords = reader.ids(0, min(reader.tokens, _SAMPLE_TOKENS)), reader.lines.subwords
-        stops = np.append(np.flatnonzero(reader.lines.are_special(ids)), len(ids))
-        again = [id for own in subwords.encode(reader.lines.as_texts(Documents(ids, stops))) for id in own]
+        reader = _Reader(token_file, open, lines, width)
+        ids, subwords = reader.ids(0, min(reader.tokens, _SAMPLE_TOKENS)), lines.subwords
+        stops = np.append(np.flatnonzero(lines.are_special(ids)), len(ids))
+        again = [id for own in subwords.encode(lines.as_texts(Documents(ids, stops))) for id in own]
         pairs = set(pairwise(again))
         written = list(pairwise(ids.tolist()))
-        ordinary = ~(reader.lines.are_special(ids[1:]) | reader.lines.are_special(ids[:-1]))
+        ordinary = ~(lines.are_special(ids[1:]) | lines.are_special(ids[:-1]))
         changed = [pair not in pairs for pair, counts in zip(written, ordinary, strict=True) if counts]
         name = recorded_tokenizer(token_file, open)[0]
         if len(changed) >= _LEAST_SAMPLE_TOKENS and np.mean(changed) > _MOST_CHANGED_SHARE:
             text = subwords.decode([ids[:24].tolist()])[0]
             return (
-                f"{token_file.name} does not seem to be in the tokens of {tokenizer.name}: it starts {text!r}. "
+                f"{token_file.name} does not seem to be in the tokens of {lines.tokenizer.name}: it starts {text!r}. "
                 f"Then nothing matches. Check --tokenizer{f'; its metadata names {name}' if name else ''}."
             )
     return None
@@ -85,10 +83,9 @@ def _opening(token_file: TokenFile, store: FileSystem) -> Iterator[Open]:
 
 
 class _Reader:
-    def __init__(self, token_file: TokenFile, open: Open, tokenizer: Tokenizer, width: int | None) -> None:
-        self._file, self._open, self._tokenizer = token_file, open, tokenizer.name
-        self.lines = line_tokens_of(tokenizer.definition)
-        self._layout = read_layout(token_file, open, width, self.lines.size)
+    def __init__(self, token_file: TokenFile, open: Open, lines: LineTokens, width: int | None) -> None:
+        self._file, self._open, self._lines = token_file, open, lines
+        self._layout = read_layout(token_file, open, width, self._lines.size)
         self.tokens = (token_file.size - self._layout.header_bytes) // self._layout.type.itemsize
         if not self._layout.is_recorded and self._layout.type.itemsize == 2:
             self._check_not_wider(self.ids(0, min(self.tokens, _SAMPLE_TOKENS)))
@@ -113,16 +110,16 @@ class _Reader:
         if len(data) != (stop - first) * width:
             raise Damaged("it is shorter than it was when the run began", "Wait until it is complete, and run again.")
         ids = np.frombuffer(data, self._layout.type)
-        if len(ids) and not 0 <= ids.min() <= ids.max() < self.lines.size:
-            place = int(np.flatnonzero((ids < 0) | (ids >= self.lines.size))[0])
-            cause = f"it has the id {ids[place]}, and {self._tokenizer} has only {self.lines.size:,} tokens"
+        if len(ids) and not 0 <= ids.min() <= ids.max() < self._lines.size:
+            place = int(np.flatnonzero((ids < 0) | (ids >= self._lines.size))[0])
+            cause = f"it has the id {ids[place]}, and {self._lines.tokenizer.name} has only {self._lines.size:,} tokens"
             flags = "--tokenizer" if self._layout.is_recorded else f"--tokenizer and {WIDTH_FLAG}"
             raise BadInput(cause, f"token {first + place:,}", f"Check {flags}.")
         return ids
 
     def _check_not_wider(self, ids: NDArray) -> None:
         """Ids of four bytes, read as two, have next to nothing in every second place."""
-        highest = (self.lines.size - 1) >> 16
+        highest = (self._lines.size - 1) >> 16
         if len(ids) >= 8 and ids[1::2].max() <= highest < ids[::2].max():
             raise BadInput("its ids seem to be 4 bytes wide, not 2", remedy=f"Give {WIDTH_FLAG} 4.")
 
@@ -146,7 +143,7 @@ class _Reader:
         while first < stop and at < (self.tokens if has_begun else stop):
             step = min(stop - at, _BLOCK_TOKENS) if at < stop else _SAMPLE_TOKENS
             ids = self.ids(at, min(at + step, self.tokens))
-            marks = np.flatnonzero(self.lines.are_special(ids))
+            marks = np.flatnonzero(self._lines.are_special(ids))
             if len(marks) and at >= stop:
                 pending.append(ids[: marks[0]])
                 break
@@ -162,7 +159,7 @@ class _Reader:
     def _parted(self, pieces: list[NDArray]) -> Iterator[_Named]:
         """A document ends wherever an ordinary token is followed by a special one, or by nothing."""
         ids = np.concatenate(pieces) if pieces else np.zeros(0, np.int32)
-        special = np.append(self.lines.are_special(ids), True)
+        special = np.append(self._lines.are_special(ids), True)
         stops = np.flatnonzero(special[1:] & ~special[:-1]) + 1
         if len(stops):
             yield Documents(ids[: stops[-1]], stops), None
