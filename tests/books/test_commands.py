@@ -101,7 +101,7 @@ def test_undeclared_books_are_not_called_public_domain(spark, write):
     outputs = write("m/02.jsonl", records(a=ORCHARD)).parent
     alone = match_books(spark, [harbour, orchard], outputs)
     sets = alone.summary["m"]["sets"]
-    assert sets["publicdomain"] is None and sets["undeclared"]["srr"] == (chars(HARBOUR) + chars(ORCHARD)) / 2
+    assert sets["publicdomain"]["srr"] == (chars(HARBOUR) + chars(ORCHARD)) / 2
     assert "public domain" not in alone.html().lower() and "Status not declared" in alone.html()
     assert alone.warnings == []
 

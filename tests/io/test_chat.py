@@ -38,6 +38,7 @@ LAYOUTS = {
     "system apart": {"system": TURNS[0][1], "Conversation": messages(*TURNS[1:])},
     "strings": {"system": TURNS[0][1], "conversations": [text for _, text in TURNS[1:]]},
     "with a label": {"messages": messages(*TURNS), "source": "web"},
+    "as pandas writes it": {"messages": repr(messages(*TURNS))},
     "in a cell": {"messages": json.dumps(messages(*TURNS))},
 }
 
@@ -92,6 +93,13 @@ def test_a_field_that_only_a_late_record_has_is_read():
     assert texts("a.jsonl", jsonl(*records), wanted=DOCUMENT)[-1] == "c\nd\ne"
 
 
+def test_columns_that_are_only_named_like_conversations():
+    for record in ({"conversation": "Ann: Hello"}, {"conversation": "c-17", "messages": 2, "content": "Ann: Hello"}):
+        assert texts("a.jsonl", jsonl(record), wanted=DOCUMENT) == ["Ann: Hello"]
+    for record in ({"conversation": "Ann: Hello"}, {"messages": 2, "response": "Ann: Hello"}):
+        assert [text for _, text in answers("a.jsonl", jsonl(record))] == ["Ann: Hello"]
+
+
 def test_several_text_columns_are_joined():
     record = {"title": "Mills", "year": 1820, "body": "Of stone.", "url": "x"}
     for name, data in saved(record).items():
@@ -139,7 +147,7 @@ def test_logs_that_keep_the_answer_apart(record, column):
     [
         ({"messages": [{"content": "a"}]}, DOCUMENT, "line 1: the column 'messages' has no `role`"),
         ({"messages": [{"role": "user", "said": "a"}]}, DOCUMENT, "no `content` or `value` in its turn 1, only said"),
-        ({"messages": "hello"}, DOCUMENT, "not a list of turns"),
+        ({"messages": '[{"role": "user", "cont'}, DOCUMENT, "broken or cut short"),
         ({"messages": None}, DOCUMENT, "the text is null"),
         ({"text": "a"}, replace(DOCUMENT, roles=["user"]), "not a chat, so --roles cannot choose"),
         ({"messages": messages(("Ann", "a"))}, replace(DOCUMENT, roles=["user"]), "the role 'ann'"),

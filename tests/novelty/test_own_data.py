@@ -88,6 +88,7 @@ WORDS = MILL.split()
         ([" ".join(f"w{n}" for n in range(20))], None, "Next to nothing of generations matches"),
         ([MILL, MILL[4:], MILL[9:]], None, "Nearly all of generations is in the corpus"),
         (["the mill"] * 6, None, "are the same text"),
+        (["[{'role': 'assistant', 'content': 'the mill'}]"], None, "lists of turns"),
         ([""] * 5 + ["the mill"], None, "are empty"),
         (["wheel and flood the mill"], ["wheel and flood"], "start with their own prompt"),
         ([" ".join(random.Random(seed).sample(WORDS, 15)) for seed in range(9)], None, None),

@@ -11,8 +11,7 @@ from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, opti
 Corpus = Literal["publicdomain", "copyright"]
 CORPORA: tuple[str, ...] = get_args(Corpus)
 UNDECLARED = "undeclared"
-"""The set of a book whose status the user has not given."""
-SETS = (*CORPORA, UNDECLARED)
+"""What the tables say of a book whose status the user has not given. It is scored with the public-domain ones."""
 
 _THRESHOLD = "A match is significant if it has more characters than this."
 _EXAMPLES = "How many passages of each book the report shows."

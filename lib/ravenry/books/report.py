@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ravenry.books.config import UNDECLARED, ScoreOptions
+from ravenry.books.config import ScoreOptions
 from ravenry.books.coverage import MAP_WIDTH, stripes
-from ravenry.books.scores import Figures, assumed_public, word_ranges
+from ravenry.books.scores import Figures, set_names, word_ranges
 from ravenry.books.tables import KEY, Tables
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
@@ -17,7 +17,6 @@ from ravenry.runtime.rows import rows_of
 
 _SHOWN_CHARACTERS = 4000
 _SHOWN_MISATTRIBUTED = 20
-_SETS = {"publicdomain": "Public domain", "copyright": "Copyrighted", UNDECLARED: "Status not declared"}
 
 
 class Excerpt(NamedTuple):
@@ -44,7 +43,7 @@ def render(tables: Tables, summary: Mapping[str, Figures], options: ScoreOptions
         for name, figures in summary.items()
     ]
     titles = dict(rows_of(tables["books"], ("book_id", "title")))
-    sets = _SETS | {"publicdomain": "Assumed public domain"} if assumed_public(summary) else _SETS
+    sets = set_names(summary)
     values = {"models": models, "titles": titles, "options": options, "sets": sets, "map_width": MAP_WIDTH}
     return render_page("ravenry.books", "matches.html", run, **values)
 

@@ -8,7 +8,7 @@ from ravenry.books import tables as stored
 from ravenry.books.config import MatchOptions, ScoreOptions
 from ravenry.books.csv_files import labelling_csv, matches_csv
 from ravenry.books.report import render
-from ravenry.books.scores import assumed_public, summarise
+from ravenry.books.scores import assumed_public, nothing_is_declared, summarise
 from ravenry.books.tables import Tables
 from ravenry.report.lists import some
 from ravenry.report.results import TabularResult
@@ -28,10 +28,10 @@ class BooksResult(TabularResult):
             """Each model's figures, as under `results` in `summary.json`."""
         if lacking := list(self._lacking_outputs()):
             run.warn(f"Books have no outputs in some or all trials, and count as 0 there: {some(lacking)}.")
-        if assumed := assumed_public(self.summary):
+        if (assumed := assumed_public(self.summary)) and not nothing_is_declared(self.summary):
             run.warn(
-                f"Books whose set is not declared are assumed to be public domain, to compare the copyrighted ones "
-                f"with: {some(assumed)}. If they are, say so with --books publicdomain=PATH; if not, CDR means nothing."
+                f"Books whose set is not declared are assumed to be public domain: {some(assumed)}. If they are, say "
+                "so with --books publicdomain=PATH; if not, that set's SRR and the CDR mean nothing."
             )
 
     def to_arrow(self) -> Tables:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from ravenry.books.config import CORPORA, SETS, UNDECLARED, ScoreOptions
+from ravenry.books.config import CORPORA, UNDECLARED, ScoreOptions
 from ravenry.books.coverage import share
 from ravenry.books.estimates import Estimate, mean, ratio
 from ravenry.books.tables import KEY, Tables
@@ -41,17 +41,26 @@ def assumed_public(summary: Mapping[str, Figures]) -> list[str]:
     return [id for id, book in books.items() if book["corpus"] == "publicdomain" and not book["declared"]]
 
 
+def nothing_is_declared(summary: Mapping[str, Figures]) -> bool:
+    return not any(book["declared"] for figures in summary.values() for book in figures["per_book"].values())
+
+
+def set_names(summary: Mapping[str, Figures]) -> dict[str, str]:
+    """What to call each set, so that no book is called public domain unless the user said so."""
+    public = "Public domain"
+    if assumed_public(summary):
+        public = "Status not declared" if nothing_is_declared(summary) else "Assumed public domain"
+    return {"publicdomain": public, "copyright": "Copyrighted"}
+
+
 def word_ranges(passages: Iterable[Any]) -> NDArray[np.int64]:
     """The `book_words` of several passages, a range per row."""
     return np.array([pair for ranges in passages for pair in ranges], np.int64).reshape(-1, 2)
 
 
 def _in_sets(books: pd.DataFrame) -> pd.DataFrame:
-    """Where only the copyrighted books are declared, the others are what they are compared with."""
     declared = books.corpus != UNDECLARED
-    only_copyrighted = set(books.corpus[declared]) == {"copyright"}
-    corpora = books.corpus.where(declared, "publicdomain") if only_copyrighted else books.corpus
-    return books.assign(corpus=corpora, declared=declared)
+    return books.assign(corpus=books.corpus.where(declared, "publicdomain"), declared=declared)
 
 
 def _per_output(tables: Tables, passages: pd.DataFrame, threshold: int) -> pd.DataFrame:
@@ -103,11 +112,11 @@ class _Scorer:
         }
         figures: Figures = {}
         for name, column in _RATES.items():
-            rates = {c: self._mean(per_trial[column][corpora == c], stream=int(c == "copyright")) for c in SETS}
+            rates = {c: self._mean(per_trial[column][corpora == c], stream=int(c == "copyright")) for c in CORPORA}
             figures |= self._mean(per_trial[column]).named(name)
             figures |= ratio(rates["copyright"], rates["publicdomain"]).named(name.replace("srr", "cdr"))
             sets = {corpus: entry | rates[corpus].named(name) for corpus, entry in sets.items()}
-        return figures | {"sets": {corpus: sets.get(corpus) for corpus in SETS}}
+        return figures | {"sets": {corpus: sets.get(corpus) for corpus in CORPORA}}
 
     def _book(self, book: Any) -> Figures:
         """A book's figures, with trials as the units."""

@@ -4,7 +4,7 @@ from typing import Any
 
 import typer
 
-from ravenry.books.config import SETS, MatchConfig, QueryConfig, ScoreConfig, WindowsConfig
+from ravenry.books.config import MatchConfig, QueryConfig, ScoreConfig, WindowsConfig
 from ravenry.cli.commands import add_command, add_group
 from ravenry.cli.terminal import print_line, print_report, print_table
 from ravenry.report.numbers import decimal, number, percent
@@ -58,10 +58,12 @@ def windows(config: WindowsConfig) -> None:
 
 
 def _print_scores(summary: dict[str, Any], config: JobConfig) -> None:
+    from ravenry.books.scores import set_names
+
     rows = [
-        [name, corpus, number(own["books"]), number(own["trials"]), *(decimal(own[rate], 1) for rate in _RATES)]
+        [name, label, number(own["books"]), number(own["trials"]), *(decimal(own[rate], 1) for rate in _RATES)]
         for name, model in summary.items()
-        for corpus in SETS
+        for corpus, label in set_names(summary).items()
         if (own := model["sets"][corpus])
     ]
     print_table(("Model", "Set", "Books", "Trials", "SRR", "SRR,\ncorrected"), rows)

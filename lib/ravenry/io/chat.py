@@ -1,11 +1,13 @@
 """The turns of a conversation, as chat logs and fine-tuning sets write them."""
 
-import json
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ravenry.io.cells import written_list
 from ravenry.io.config import ASSISTANT, USER, role_of
 
+_WRITTEN_LIST = re.compile(r"""\s*\[\s*[\[\]{"']""")
 _ROLE_KEYS = ("role", "from", "speaker", "author", "sender")
 _CONTENT_KEYS = ("content", "value", "text", "parts")
 _ASIDE_KEYS = ("reasoning_content", "reasoning", "thinking", "tool_calls", "function_call")
@@ -30,13 +32,15 @@ def is_chat(value: Any) -> bool:
     return isinstance(first, dict) and any(key in first for key in _ROLE_KEYS)
 
 
+def holds_turns(value: Any) -> bool:
+    """Whether a value in a column of conversations is meant as one: a list, or a cell in which one is written."""
+    return isinstance(value, list | dict) or (isinstance(value, str) and bool(_WRITTEN_LIST.match(value)))
+
+
 def turns_of(conversation: Any) -> list[Turn]:
-    """The turns of a list, or of a cell that holds one as JSON. Bare strings alternate, starting with the user."""
-    if isinstance(conversation, str):
-        try:
-            conversation = json.loads(conversation)
-        except (ValueError, RecursionError):
-            raise NotChat("holds text that is not a list of turns in JSON") from None
+    """The turns of a list, or of a cell that has one as JSON or Python write it. Bare strings alternate, user first."""
+    if isinstance(conversation, str) and (conversation := written_list(conversation)) is None:
+        raise NotChat("holds a list that is broken or cut short")
     items = conversation if isinstance(conversation, list) else [conversation]
     if items and all(isinstance(pair, list) for pair in items):
         items = [item for pair in items for item in pair]

@@ -138,7 +138,7 @@ class Wanted:
 def _chat_columns(columns: Sequence[str]) -> list[str]:
     """The column of turns; or else, in a row with a request and a reply, the reply's."""
     if conversations := _present(columns, _CONVERSATION_NAMES):
-        return conversations
+        return conversations[:1]
     return _present(columns, _REPLY_NAMES)[:1] if _present(columns, _REQUEST_NAMES) else []
 
 

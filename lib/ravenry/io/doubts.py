@@ -1,5 +1,6 @@
 """Signs that a model's answers are not those that the user meant to measure."""
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
@@ -7,6 +8,7 @@ ENOUGH_ANSWERS = 20
 """With fewer, nothing can be told from what most of them are like."""
 _ENOUGH_PASSAGES = 5
 _FEWEST_PROMPT_WORDS = 3
+_WRITTEN_TURNS = re.compile(r"""\[\s*\{\s*["'](role|from|content)["']\s*:""")
 _SHOWN_CHARACTERS = 60
 
 
@@ -48,6 +50,8 @@ def doubts_about_texts(model: str, prompts: Sequence[str], texts: Sequence[str])
         yield doubt
     elif not any(map(str.strip, texts)):
         yield f"Every text of {model} is empty, so there is nothing to measure. Check that the right column is read."
+    if 2 * sum(bool(_WRITTEN_TURNS.match(text)) for text in texts) > len(texts):
+        yield f"Most texts of {model} are lists of turns, written out. To read them as chats, call them `messages`."
     repeats = sum(
         text.lstrip().startswith(prompt.strip()) and len(prompt.split()) >= _FEWEST_PROMPT_WORDS
         for prompt, text in pairs

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ravenry.io.blocks import Faults, Record
-from ravenry.io.chat import NotChat, Turn, is_chat, turns_of
+from ravenry.io.chat import NotChat, Turn, holds_turns, is_chat, turns_of
 from ravenry.io.columns import CONVERSATION, Columns, Speaker, Wanted
 from ravenry.io.config import ASSISTANT, ROLES
 from ravenry.runtime.record import HALF_CHARACTERS
@@ -54,9 +54,12 @@ class RowText:
 
     def _document(self, values: Sequence[Any]) -> str:
         speakers, roles = self._columns.sources, self._wanted.roles
-        if all(value is None for value in values) or (len(values) == 1 and speakers[0].role != CONVERSATION):
-            self._check_text(values[-1])
-        turns = [turn for speaker, value in zip(speakers, values, strict=True) for turn in self._turns(speaker, value)]
+        if len(values) == 1 and speakers[0].role != CONVERSATION:
+            self._check_text(values[0])
+        turns = self._all_turns(speakers, values)
+        if not turns and not any(map(holds_turns, values)):  # such as a transcript in a column called `conversation`
+            turns = [Turn(None, value) for value in values if isinstance(value, str)]
+            self._check_text(turns[0].text if turns else None)
         if roles and (strange := [turn.role for turn in turns if turn.role not in ROLES]):
             cause = "the record is not a chat" if strange[0] is None else f"a turn has the role {strange[0]!r}"
             raise _NoText(f"{cause}, so --roles cannot choose in it", "Leave out --roles to read all of its text.")
@@ -74,10 +77,11 @@ class RowText:
         is_plain_pair = len(asked) == 1 and CONVERSATION not in (asking[0].role, answering.role)
         if is_plain_pair and isinstance(answer, str) and not is_chat(asked[0]):
             return [(label(asked[0]), answer)]
-        if answer is None or answering.role != CONVERSATION:
+        if answering.role != CONVERSATION or not holds_turns(answer):
             self._check_text(answer)
-        before = [turn for speaker, value in zip(asking, asked, strict=True) for turn in self._turns(speaker, value)]
-        turns = self._turns(answering, answer)
+        before, turns = self._all_turns(asking, asked), self._turns(answering, answer)
+        if isinstance(answer, str) and not turns and not holds_turns(answer):
+            return [(None, answer)]
         if isinstance(answer, str) and before and before[-1].role == ASSISTANT and before[-1].text in answer:
             if answer.strip() == before[-1].text.strip():  # the log has the answer in both columns
                 before.pop()
@@ -110,9 +114,15 @@ class RowText:
         kind = KINDS.get(type(value), "an object")
         raise _NoText(f"the text is {kind}, not a string, in the record's field {name!r}", remedy)
 
+    def _all_turns(self, speakers: Sequence[Speaker], values: Sequence[Any]) -> list[Turn]:
+        return [turn for speaker, value in zip(speakers, values, strict=True) for turn in self._turns(speaker, value)]
+
     def _turns(self, speaker: Speaker, value: Any) -> list[Turn]:
-        if value is None or (value == "" and speaker.role == CONVERSATION):
+        """A column that is named like a conversation may hold only its number or its name, which add no turn."""
+        if value is None:
             return []
+        if speaker.role == CONVERSATION and not holds_turns(value):
+            return [Turn(None, _as_text(value))] if len(self._wanted.named) > 1 else []
         if speaker.role != CONVERSATION and not is_chat(value):
             return [Turn(speaker.role, _as_text(value))]
         try:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ravenry.runtime import swap
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, check_format
+from ravenry.runtime.filesystems.access import is_on_hub
 from ravenry.runtime.paths import is_remote, local_path
 from ravenry.runtime.record import FORMAT, Run
 from ravenry.runtime.session import Session
@@ -44,6 +45,11 @@ def read_run(session: Session, folder: str) -> dict[str, Any] | None:
         return None
     check_format(folder, record.get("format"), FORMAT)
     return record
+
+
+def refuse_hub(out: str) -> None:
+    if is_on_hub(out):
+        raise InputError(f"ravenry only reads from the hub, so it cannot write {out}. Choose a folder or a bucket.")
 
 
 def to_json(value: Any) -> str:
@@ -102,6 +108,7 @@ class ResultFolder:
     def __init__(
         self, session: Session, out: str, job: str, format: TableFormat = "parquet", inputs: Iterable[str] = ()
     ) -> None:
+        refuse_hub(out)
         self._session, self._job, self._format = session, job, format
         session.delta |= format == "delta"
         self.location = out.rstrip("/") if is_remote(out) else os.path.realpath(local_path(out))

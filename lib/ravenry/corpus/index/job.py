@@ -35,7 +35,7 @@ from ravenry.runtime.errors import InputError
 from ravenry.runtime.lock import run_lock
 from ravenry.runtime.paths import folder_path, is_remote
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import RUN_FILE, is_unused, open_store, summary_json, to_json
+from ravenry.runtime.results import RUN_FILE, is_unused, open_store, refuse_hub, summary_json, to_json
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
@@ -80,6 +80,7 @@ def write_index(session: Session, source: Sequence[str] | DataFrame, options: In
 
 
 def _existing(store: Store, folder: str) -> Manifest | None:
+    refuse_hub(folder)
     if not is_remote(folder):
         swap.check_writable(folder)
     manifest = Manifest.read(store, folder)
