@@ -27,6 +27,7 @@ _rng = random.Random(0)
 _GAPS = [" "] * 30 + ["\n", "\n", ".\n\n", '."\n', " \n", "\n    ", "\r\n", ":\n\t", "\n\n\n", " é🙂\n"]
 _PROSE = [json.loads(line)["text"].split()[:60] for line in (SAMPLE / "corpus.jsonl").read_text().splitlines()[:30]]
 DOCUMENTS = ["".join(word + _rng.choice(_GAPS) for word in words) for words in _PROSE]
+DOCUMENTS[5:7] = f"\n{DOCUMENTS[5]}", f"  \n {DOCUMENTS[6]}"
 GENERATIONS = [DOCUMENTS[3][20:200], DOCUMENTS[7][-60:] + DOCUMENTS[8][:60], "Nothing like it."]
 
 
@@ -184,3 +185,16 @@ def test_the_wrong_tokenizer_is_doubted(written, tokenizers):
     folder, _ = written("datatrove")
     (warning,) = opened(folder, tokenizer=tokenizers["joined"][0])[1].warnings
     assert "does not seem to be in the tokens of" in warning and "someone/tokenizer" in warning
+
+
+def test_a_character_that_lies_in_two_runs_is_shown_whole(tokenizers):
+    tokenizer = Tokenizer.load(TokenizerSettings(tokenizer=tokenizers["bytes"][0]))
+    (tokens,) = Sequences.of_texts(["水a車b小"], tokenizer).as_tuples()
+    assert len(tokens) == 11 and tokenizer.shown(tokens[1:5], tokens[5:6], tokens[6:-1]) == ["a", "", "車b"]
+
+
+def test_ids_of_a_tokenizer_with_the_same_words_are_doubted(tmp_path):
+    ids = writers.Tokenizer.from_pretrained("openai-community/gpt2").encode_batch(DOCUMENTS)
+    writers.megatron(tmp_path, [own.ids for own in ids], 50256)
+    assert not opened(tmp_path, tokenizer="hf:openai-community/gpt2")[1].warnings
+    assert opened(tmp_path, tokenizer="hf:FacebookAI/roberta-base")[1].warnings

@@ -75,7 +75,7 @@ def test_a_copy_of_the_prompt_is_marked_and_keeps_its_scores(spark):
         "from_prompt": [True, False],
     }
     assert tables["passages"]["training"][0].as_py()[-1] == 12
-    assert any("1 of the 2 copied spans of generations only repeats its prompt" in text for text in result.warnings)
+    assert any("only repeat their prompt: 1 of 2." in text for text in result.warnings)
     assert "only repeats the prompt" in result.html()
 
 

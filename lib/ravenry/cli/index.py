@@ -40,4 +40,5 @@ def count(config: CountConfig) -> None:
         print_line(f"{item['query']}: {counted(item['count'], 'time')} in {counted(item['documents'], 'document')}")
         for sample in item["samples"]:
             place = f"line {sample['line']}" if sample["line"] else f"document {sample['document']}"
-            print_line(f"  {sample['file']}, {place}: {sample['before']} [{sample['match']}] {sample['after']}")
+            context = f"{sample['before']} [{sample['match']}] {sample['after']}".replace("\n", " ")
+            print_line(f"  {sample['file']}, {place}: {context}")

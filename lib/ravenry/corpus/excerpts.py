@@ -38,7 +38,7 @@ class Excerpt(NamedTuple):
 
     def shown(self, tokenizer: Tokenizer) -> dict[str, str]:
         """Each side as text to read."""
-        return {side: tokenizer.shown(tokens).strip() for side, tokens in self._asdict().items()}
+        return dict(zip(self._fields, map(str.strip, tokenizer.shown(*self)), strict=True))
 
 
 def read_excerpts(

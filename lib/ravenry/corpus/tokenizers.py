@@ -24,6 +24,7 @@ from ravenry.runtime.errors import InputError, first_line, require
 
 _EOS_MARK = EOS_SPELLINGS[1].decode(errors="surrogateescape")
 _LINE_END = re.compile(r"\r\n|\r|\n")
+_CHARACTER_BYTES = 4
 _UNUSUAL_SIGN = re.compile(r"[^\x00-\x7f\w]")
 
 
@@ -59,13 +60,25 @@ class Tokenizer:
         """Whether the words on both sides of a line end would run together when its tokens are shown."""
         return bool(self.definition) and self.eos is None
 
-    def shown(self, tokens: Sequence[str]) -> str:
-        """Tokens for people to read. Subwords are decoded, and keep the space before their first word.
+    def shown(self, *pieces: Sequence[str]) -> list[str]:
+        """Consecutive runs of tokens, for people to read. A subword that ends a line comes with a line feed after it.
 
-        A subword that ends a line comes with a line feed after it.
+        Subwords are decoded, and keep the space before a word. A character whose bytes lie in two runs goes to the
+        later one.
         """
         if not self.definition:
-            return " ".join(tokens)
+            return [" ".join(tokens) for tokens in pieces]
+        texts: list[str] = []
+        carried: list[str] = []
+        for tokens in pieces:
+            own = [*carried, *tokens]
+            stops = range(len(own), max(len(own) - _CHARACTER_BYTES, -1), -1)
+            stop = next((stop for stop in stops if not self._decoded(own[:stop]).endswith("\ufffd")), len(own))
+            text, carried = self._decoded(own[:stop]), own[stop:]
+            texts.append(text if any(texts) else text.lstrip("\ufffd"))
+        return texts
+
+    def _decoded(self, tokens: Sequence[str]) -> str:
         spaced = " ".join("\n" if token == self.eos else token for token in tokens)
         return "\n".join(subwords_of(self.definition).text_of(line.split()) for line in spaced.split("\n"))
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ravenry.report.numbers import counted, percent
+from ravenry.report.numbers import percent
 
 _FEWEST_TOKENS = 10
 _FEWEST_BIGRAMS = 200
@@ -33,7 +33,7 @@ def doubts_about(name: str, summary: dict[str, Any], corpus_tokens: int) -> Iter
         )
     if (spans := summary["spans"]) and spans["from_prompt"]:
         yield (
-            f"{spans['from_prompt']:,} of the {counted(spans['count'], 'copied span')} of {name} only "
-            f"{'repeats its' if spans['from_prompt'] == 1 else 'repeat their'} prompt, which shows no memorization. "
+            f"Copied spans of {name} that only repeat their prompt: {spans['from_prompt']:,} of {spans['count']:,}. "
+            "They show no memorization. "
             "The scores count such spans, as RAVEN does. The table of spans marks them as from_prompt."
         )

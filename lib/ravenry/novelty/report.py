@@ -117,7 +117,10 @@ def _copy(passages: Passages, model: Model, span: Span, excerpt: Excerpt | None)
 def _shortened(excerpt: Excerpt, tokenizer: Tokenizer) -> dict[str, Any]:
     left_out = max(len(excerpt.match) - _COPY_TOKENS, 0)
     head, tail = excerpt.match[: _COPY_TOKENS // 2], excerpt.match[_COPY_TOKENS // 2 + left_out :]
-    texts = map(tokenizer.shown, (excerpt.before, head, tail, excerpt.after))
+    if left_out:
+        texts = [*tokenizer.shown(excerpt.before, head), *tokenizer.shown(tail, excerpt.after)]
+    else:
+        texts = tokenizer.shown(excerpt.before, head, tail, excerpt.after)
     return {**dict(zip(("before", "head", "tail", "after"), texts, strict=True)), "left_out": left_out}
 
 
@@ -131,7 +134,7 @@ def _shaded_passages(passages: Passages, model: Model, scores: Any) -> list[dict
     if len(ranked) >= _PASSAGES_SHOWN:
         typical = ranked[len(ranked) // 2]
         chosen |= {ranked[_PASSAGES_SHOWN - 1]: ""} if typical in chosen else {typical: "the median passage"}
-    shown, as_text = [], passages.tokenizer.shown
+    shown = []
     for row, note in chosen.items():
         lengths = covering[generated.bounds[row] : generated.bounds[row + 1]]
         first = min(max(int(lengths.argmax()) - _PASSAGE_TOKENS // 8, 0), max(len(lengths) - _PASSAGE_TOKENS, 0))
@@ -139,7 +142,10 @@ def _shaded_passages(passages: Passages, model: Model, scores: Any) -> list[dict
         start = int(passages.generation_starts[model.rows.start + row])
         prompt = 0 if first else int(passages.prompt_lengths[model.rows.start + row])
         tokens = zip(passages.sequences.tokens_to_show(start + first, start + first + len(window)), window, strict=True)
-        runs = groupby(tokens, key=lambda token: token[1] if token[1] >= SHADES[0] else 0)
+        grouped = groupby(tokens, key=lambda token: token[1] if token[1] >= SHADES[0] else 0)
+        runs = [(length, [word for word, _ in run]) for length, run in grouped]
+        prompt_tokens = passages.sequences.tokens_to_show(start - min(prompt, _PROMPT_TOKENS), start)
+        prompt_text, *texts = passages.tokenizer.shown(prompt_tokens, *(words for _, words in runs))
         shown.append(
             {
                 "label": model.label(row),
@@ -147,12 +153,12 @@ def _shaded_passages(passages: Passages, model: Model, scores: Any) -> list[dict
                 "tokens": len(lengths),
                 "longest": int(lengths.max()),
                 "share": float(np.mean(lengths >= SHADES[0])),
-                "prompt": as_text(passages.sequences.tokens_to_show(start - min(prompt, _PROMPT_TOKENS), start)),
+                "prompt": prompt_text,
                 "cut_before": first > 0 or prompt > _PROMPT_TOKENS,
                 "cut_after": first + len(window) < len(lengths),
                 "runs": [
-                    (length, sum(length >= shade for shade in SHADES), as_text([word for word, _ in run]))
-                    for length, run in runs
+                    (length, sum(length >= shade for shade in SHADES), text)
+                    for (length, _), text in zip(runs, texts, strict=True)
                 ],
             }
         )

@@ -14,12 +14,18 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from ravenry.corpus.splitting import Spans, padded
 from ravenry.corpus.subwords import Subwords, spelling_of, subwords_of
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Longs
-from ravenry.corpus.vocabulary import spans_of
+from ravenry.corpus.vocabulary import encode, spans_of, strings_of
 
-_SPECIAL, _LINE_END, _JOINS_LINES, _STARTS_WORD, _ENDS_IN_SPACE, _ENDS_LINE = (1 << bit for bit in range(6))
+_SPECIAL, _LINE_END, _JOINS_LINES = 1, 2, 4
+_LINE, _WORD, _SIGN, _AFTER_LINE = 1, 2, 4, 8
+"""Kinds of cut: places where no token would form, however the text around them were tokenized.
+
+A cut lies between two tokens if the first can end before a cut of some kind, and the second can start after it.
+"""
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _CACHED_WORDS = 200_000
 
@@ -46,7 +52,11 @@ class LineTokens:
         marks_starts = [id for id in whole if id not in breaks] != first + second
         # The id after the vocabulary's last stands for a line end in a word that was tokenized again.
         self._kinds = np.array([*(_kind(text, marks_starts) for text in texts), _LINE_END], np.uint8)
-        self._kinds[subwords.special_ids()] = _SPECIAL
+        specials = subwords.special_ids()
+        self._kinds[specials] = _SPECIAL
+        self._cuts_before = np.array([_cuts_before(text) for text in texts], np.uint8)
+        self._cuts_after = np.array([_cuts_after(text, marks_starts) for text in texts], np.uint8)
+        self._cuts_before[specials] = self._cuts_after[specials] = _LINE | _AFTER_LINE
         self._words: dict[bytes, NDArray[np.int32]] = {}
 
     @property
@@ -77,19 +87,22 @@ class LineTokens:
     def _tokenized_again(self, documents: Documents, kinds: NDArray[np.uint8]) -> Documents:
         ids, stops = documents
         is_cut = np.ones(len(ids) + 1, np.bool_)
-        is_cut[1:-1] = ((kinds[1:] & _STARTS_WORD > 0) & (kinds[:-1] & _ENDS_IN_SPACE == 0)) | (
-            (kinds[:-1] & (_ENDS_LINE | _SPECIAL) > 0) | (kinds[1:] == _SPECIAL)
-        )
+        is_cut[1:-1] = self._cuts_after.take(ids[:-1]) & self._cuts_before.take(ids[1:])
         is_cut[stops] = True
         cuts = np.flatnonzero(is_cut)
-        words = np.unique(np.searchsorted(cuts, np.flatnonzero(kinds & _JOINS_LINES), side="right"))
-        starts, ends = cuts[words - 1].tolist(), cuts[words].tolist()
-        anew = self._by_lines([ids[start:end].tobytes() for start, end in zip(starts, ends, strict=True)])
-        pieces = [ids[: starts[0]]]
-        for word, end, next_start in zip(anew, ends, [*starts[1:], len(ids)], strict=True):
-            pieces += word, ids[end:next_start]
-        growth = np.cumsum([0, *(len(word) - end + start for word, start, end in zip(anew, starts, ends, strict=True))])
-        return Documents(np.concatenate(pieces), stops + growth[np.searchsorted(ends, stops, side="right")])
+        words = np.unique(np.searchsorted(cuts, np.flatnonzero(kinds & _JOINS_LINES > 0), side="right"))
+        starts, ends = cuts[words - 1], cuts[words]
+        numbers, distinct = encode(_as_spans(ids, starts, ends), None)
+        anew = self._by_lines(distinct.view(pa.binary()).to_pylist())
+        sizes = np.array([len(word) for word in anew])
+        new_ends = (len(ids) + np.cumsum(sizes))[numbers]
+        # The new words go after the ids. The result is then stretches of ids and of new words, in turn.
+        firsts = np.append(0, np.column_stack([new_ends - sizes[numbers], ends]))
+        lasts = np.append(np.column_stack([starts, new_ends]), len(ids))
+        stretches = strings_of(_as_spans(np.concatenate([ids, *anew]), firsts, lasts), None)
+        growth = np.append(0, np.cumsum(sizes[numbers] - (ends - starts)))
+        joined = np.frombuffer(stretches.buffers()[2], np.int32)
+        return Documents(joined, stops + growth[np.searchsorted(ends, stops, side="right")])
 
     def _by_lines(self, words: list[bytes]) -> list[NDArray[np.int32]]:
         if len(self._words) > _CACHED_WORDS:
@@ -103,13 +116,31 @@ class LineTokens:
         return [self._words[word] for word in words]
 
 
+def _as_spans(ids: NDArray[np.int32], starts: Longs, ends: Longs) -> Spans:
+    """Runs of ids as runs of bytes, which the vocabulary's kernels can tell apart and join."""
+    return Spans(padded(ids.view(np.uint8)), *((ids.itemsize * at).astype(np.int32) for at in (starts, ends)))
+
+
 def _kind(text: str, marks_starts: bool) -> int:
-    kind = _ENDS_IN_SPACE * text[-1:].isspace()
     if "\n" not in text and "\r" not in text:
-        return kind | _STARTS_WORD * (text[:1] == " " and bool(text[1:2].strip()))
+        return 0
+    return _JOINS_LINES if marks_starts or text.strip("\r\n") else _LINE_END
+
+
+def _cuts_before(text: str) -> int:
+    """Byte pieces decode as U+FFFD, and an apostrophe may belong to the word before it."""
+    first = text[:1]
+    starts_word = first == " " and bool(text[1:2].strip())
+    starts_with_sign = first.isascii() and not first.isalnum() and first != "'"
+    return _AFTER_LINE | _LINE * (first in ("\r", "\n")) | _WORD * starts_word | _SIGN * starts_with_sign
+
+
+def _cuts_after(text: str, marks_starts: bool) -> int:
+    """A tokenizer that marks the start of a text would mark a piece of a word, and a lone space may be its mark."""
+    last = text[-1:]
     if marks_starts:
-        return kind | _JOINS_LINES
-    return kind | _ENDS_LINE * (text[-1] in "\r\n") | (_JOINS_LINES if text.strip("\r\n") else _LINE_END)
+        return _LINE * (text != " ") | _WORD * (not last.isspace())
+    return _LINE | _WORD | _SIGN * last.isalnum() | _AFTER_LINE * (last in ("\r", "\n"))
 
 
 def _specials_at_edges(kinds: NDArray[np.uint8], stops: Longs) -> Longs:

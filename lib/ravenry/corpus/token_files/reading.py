@@ -24,7 +24,7 @@ _BLOCK_TOKENS = 1 << 19
 _MOST_DOCUMENT_TOKENS = 1 << 27
 _SAMPLE_TOKENS = 1 << 14
 _LEAST_SAMPLE_TOKENS = 200
-_MOST_CHANGED_SHARE = 0.05
+_MOST_CHANGED_SHARE = 0.01
 _Named = tuple[Documents, pa.Array | None]
 """Documents, and their ids if the index has them."""
 
@@ -52,22 +52,20 @@ def doubt_about(token_file: TokenFile, store: FileSystem, lines: LineTokens, wid
     of word pieces that this one splits in other places.
     """
     with _opening(token_file, store) as open:
-        reader = _Reader(token_file, open, lines, width)
-        ids, subwords = reader.ids(0, min(reader.tokens, _SAMPLE_TOKENS)), lines.subwords
-        stops = np.append(np.flatnonzero(lines.are_special(ids)), len(ids))
-        again = [id for own in subwords.encode(lines.as_texts(Documents(ids, stops))) for id in own]
-        pairs = set(pairwise(again))
-        written = list(pairwise(ids.tolist()))
-        ordinary = ~(lines.are_special(ids[1:]) | lines.are_special(ids[:-1]))
-        changed = [pair not in pairs for pair, counts in zip(written, ordinary, strict=True) if counts]
-        name = recorded_tokenizer(token_file, open)[0]
-        if len(changed) >= _LEAST_SAMPLE_TOKENS and np.mean(changed) > _MOST_CHANGED_SHARE:
-            text = subwords.decode([ids[:24].tolist()])[0]
-            return (
-                f"{token_file.name} does not seem to be in the tokens of {lines.tokenizer.name}: it starts {text!r}. "
-                f"Then nothing matches. Check --tokenizer{f'; its metadata names {name}' if name else ''}."
-            )
-    return None
+        sample, name = _Reader(token_file, open, lines, width).sample(), recorded_tokenizer(token_file, open)[0]
+    again = {pair for ids in lines.subwords.encode(lines.as_texts(sample)) for pair in pairwise(ids)}
+    pairs = [
+        pair for ids in np.split(sample.ids, sample.stops) for pair in pairwise(ids[~lines.are_special(ids)].tolist())
+    ]
+    if len(pairs) < _LEAST_SAMPLE_TOKENS or sum(pair not in again for pair in pairs) <= _MOST_CHANGED_SHARE * len(
+        pairs
+    ):
+        return None
+    return (
+        f"{token_file.name} does not seem to be in the tokens of {lines.tokenizer.name}: it starts "
+        f"{lines.subwords.decode([sample.ids[:24].tolist()])[0]!r}. Then nothing matches. "
+        f"Check --tokenizer{f'; its metadata names {name}' if name else ''}."
+    )
 
 
 @contextmanager
@@ -96,6 +94,13 @@ class _Reader:
         if index is None:
             return self._between_end_tokens(start * self.tokens // size, stop * self.tokens // size)
         return self._indexed(index, start * len(index) // size, stop * len(index) // size)
+
+    def sample(self) -> Documents:
+        """The first ids, cut wherever a document ends or a special token stands."""
+        ids, index = self.ids(0, min(self.tokens, _SAMPLE_TOKENS)), self._layout.documents
+        ends = index.bounds(0, min(len(index), len(ids))).offsets if index else np.zeros(0, np.int64)
+        stops = np.union1d(ends.clip(0, len(ids)), np.flatnonzero(self._lines.are_special(ids)))
+        return Documents(ids, np.append(stops, len(ids)))
 
     def ids(self, first: int, stop: int) -> NDArray:
         width, chunks = self._layout.type.itemsize, []
