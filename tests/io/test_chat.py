@@ -96,6 +96,8 @@ def test_a_field_that_only_a_late_record_has_is_read():
 def test_columns_that_are_only_named_like_conversations():
     for record in ({"conversation": "Ann: Hello"}, {"conversation": "c-17", "messages": 2, "content": "Ann: Hello"}):
         assert texts("a.jsonl", jsonl(record), wanted=DOCUMENT) == ["Ann: Hello"]
+    transcript = jsonl({"conversation": "Ann: Hello", "response": "Hi"})
+    assert texts("a.jsonl", transcript, wanted=DOCUMENT) == ["Ann: Hello\nHi"]
     for record in ({"conversation": "Ann: Hello"}, {"messages": 2, "response": "Ann: Hello"}):
         assert [text for _, text in answers("a.jsonl", jsonl(record))] == ["Ann: Hello"]
 

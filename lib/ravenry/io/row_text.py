@@ -57,7 +57,7 @@ class RowText:
         if len(values) == 1 and speakers[0].role != CONVERSATION:
             self._check_text(values[0])
         turns = self._all_turns(speakers, values)
-        if not turns and not any(map(holds_turns, values)):  # such as a transcript in a column called `conversation`
+        if not turns and not any(map(holds_turns, values)):  # such as one word in a column called `conversation`
             turns = [Turn(None, value) for value in values if isinstance(value, str)]
             self._check_text(turns[0].text if turns else None)
         if roles and (strange := [turn.role for turn in turns if turn.role not in ROLES]):
@@ -79,9 +79,9 @@ class RowText:
             return [(label(asked[0]), answer)]
         if answering.role != CONVERSATION or not holds_turns(answer):
             self._check_text(answer)
-        before, turns = self._all_turns(asking, asked), self._turns(answering, answer)
-        if isinstance(answer, str) and not turns and not holds_turns(answer):
+        if answering.role == CONVERSATION and not holds_turns(answer):
             return [(None, answer)]
+        before, turns = self._all_turns(asking, asked), self._turns(answering, answer)
         if isinstance(answer, str) and before and before[-1].role == ASSISTANT and before[-1].text in answer:
             if answer.strip() == before[-1].text.strip():  # the log has the answer in both columns
                 before.pop()
@@ -122,7 +122,8 @@ class RowText:
         if value is None:
             return []
         if speaker.role == CONVERSATION and not holds_turns(value):
-            return [Turn(None, _as_text(value))] if len(self._wanted.named) > 1 else []
+            is_transcript = isinstance(value, str) and len(value.split(maxsplit=1)) > 1
+            return [Turn(None, _as_text(value))] if is_transcript or len(self._wanted.named) > 1 else []
         if speaker.role != CONVERSATION and not is_chat(value):
             return [Turn(speaker.role, _as_text(value))]
         try:
