@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import TABLES_FORMAT, read_with_ids
+from ravenry.runtime.stored_tables import TABLES_FORMAT, read_in_schema
 
 FORMAT = 1
 VERSION = {TABLES_FORMAT: FORMAT}
@@ -65,4 +65,4 @@ SCHEMAS = {
 
 def read_tables(session: Session, folder: str, names: Sequence[str]) -> Tables:
     """Tables of a stored result."""
-    return {name: read_with_ids(session, folder, name, SCHEMAS[name]) for name in names}
+    return {name: read_in_schema(session, folder, name, SCHEMAS[name]) for name in names}

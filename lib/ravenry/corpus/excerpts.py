@@ -14,7 +14,7 @@ from ravenry.corpus.places import Extents, Source
 from ravenry.corpus.tasks import over_corpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Corpus, Origin, Part, TokenBlock, with_line_ends
-from ravenry.runtime.errors import InputError
+from ravenry.io.listing import changed_during_run
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -54,7 +54,7 @@ def read_excerpts(
     for (source, length), window, tokens in zip(matches, windows, read, strict=True):
         start = source.token_offset - window.start
         if len(tokens) < start + length:
-            raise InputError(f"{source.file} changed during the run. Wait until it is complete, and run again.")
+            raise changed_during_run(source.file)
         excerpts.append(Excerpt(tokens[:start], tokens[start : start + length], tokens[start + length :]))
     return excerpts
 

@@ -25,7 +25,7 @@ from ravenry.corpus.tokens import Feed, Origin, Part, Read
 from ravenry.corpus.units import Shapes, Unit, UnitReader
 from ravenry.io import files, frames, streams
 from ravenry.io.blocks import BadInput, Faults
-from ravenry.io.listing import File
+from ravenry.io.listing import File, changed_during_run
 from ravenry.io.names import suffixes
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.filesystems.base import FileSystem
@@ -227,7 +227,7 @@ class _Spool(FileSystem):
             for expected in (original.size, original.size - len(codecs.BOM_UTF8)):
                 if size - expected in (0, 1):
                     return file.truncate(expected)
-        raise InputError(f"{original.path} changed during the run. Wait until it is complete, and run again.")
+        raise changed_during_run(original.path)
 
 
 def _with_line_feeds(rows: pa.RecordBatch) -> bytes:

@@ -23,7 +23,7 @@ from ravenry.corpus.vocabulary import EOS_SPELLINGS
 from ravenry.runtime.errors import InputError, first_line, require
 
 _EOS_MARK = EOS_SPELLINGS[1].decode(errors="surrogateescape")
-_LINE_END = re.compile(r"\r\n|\r|\n")
+LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _CHARACTER_BYTES = 4
 _UNUSUAL_SIGN = re.compile(r"[^\x00-\x7f\w]")
 
@@ -120,7 +120,7 @@ class Tokenizer:
         if self.name == "bare":
             return _without_punctuation(text)
         if not self.cuts_at_spaces:
-            text = "\n".join(self._spaced(_LINE_END.split(text)))
+            text = "\n".join(self._spaced(LINE_BREAK.split(text)))
         return text.encode(errors="surrogateescape")
 
     def _spaced(self, lines: list[str]) -> list[str]:
@@ -135,7 +135,7 @@ class Tokenizer:
 
 def _without_punctuation(text: str) -> bytes:
     if "\r" in text:  # or else a line of punctuation between CR and LF would vanish with its line end
-        text = _LINE_END.sub("\n", text)
+        text = LINE_BREAK.sub("\n", text)
     if not text.isascii():
         text = _UNUSUAL_SIGN.sub(lambda found: _unless_punctuation(found[0]), text)
     return text.encode(errors="surrogateescape").translate(None, string.punctuation.encode())

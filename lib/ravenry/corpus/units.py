@@ -16,10 +16,9 @@ from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Part, Read
 from ravenry.io import files
 from ravenry.io.blocks import Faults
-from ravenry.io.listing import File
+from ravenry.io.listing import File, changed_during_run
 from ravenry.io.names import suffixes
-from ravenry.runtime.errors import InputError
-from ravenry.runtime.filesystems.access import file_system
+from ravenry.runtime.filesystems.access import file_systems
 from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.paths import is_remote, store_of
 from ravenry.runtime.session import Session
@@ -53,7 +52,7 @@ class Shapes:
 
     def of(self, session: Session, paths: Sequence[str], reading: files.Reading) -> dict[str, files.Shape | None]:
         new = [path for path in paths if path not in self._known]
-        stores = {store: file_system(session, store) for store in set(map(store_of, new))}
+        stores = file_systems(session, new)
 
         def probe(path: str) -> files.Shape | None:
             with files.opened(path, stores[store_of(path)]) as file:
@@ -84,7 +83,7 @@ class UnitReader:
             return
         with files.opened(part.file, store) as stream:
             if stream.seek(0, 2) != unit.size:
-                raise InputError(f"{part.file} changed during the run. Wait until it is complete, and run again.")
+                raise changed_during_run(part.file)
             split = (part.start, unit.stop, unit.size) if part.split else None
             faults = Faults(self.reading.skip_bad, skipped)
             yield from zip(repeat(part), files.read(part.file, stream, self.reading, faults, unit.shape, split))

@@ -12,12 +12,11 @@ import pyarrow as pa
 from ravenry.facts.config import SHORT_TYPES
 from ravenry.facts.grading.rules import Asked, grade
 from ravenry.facts.words import key_of
+from ravenry.io.doubts import ENOUGH_ANSWERS
 from ravenry.runtime.record import Run
 from ravenry.runtime.seeding import stable_hash
 
 Row = dict[str, Any]
-ENOUGH = 20
-"""Fewer answers than this show nothing."""
 _ENOUGH_FOR_NONE, _ENOUGH_FOR_ALL = 30, 50
 _MOST_READ = 1000
 """Telling which option a reply picks is slow, so a larger group is sampled."""
@@ -50,7 +49,7 @@ def _warn(table: pa.Table, doubts: Callable[[Sequence[Row]], Iterator[str | None
 
 
 def is_most(count: int, total: int) -> bool:
-    return total >= ENOUGH and count > total / 2
+    return total >= ENOUGH_ANSWERS and count > total / 2
 
 
 def _of_replies(rows: Sequence[Row]) -> Iterator[str | None]:
@@ -91,7 +90,7 @@ def _constant_pick(rows: Sequence[Row]) -> tuple[int, str] | None:
     """The position of the option that nearly every reply picks, and how many do, in words."""
     read = heapq.nsmallest(_MOST_READ, rows, key=lambda row: stable_hash(row["id"]))
     picks = [(position, row) for row in read if (position := _picked(row)) is not None]
-    if len(picks) < ENOUGH:
+    if len(picks) < ENOUGH_ANSWERS:
         return None
     ((position, count),) = Counter(position for position, _ in picks).most_common(1)
     right = sum(key_of(_options(row)[own]) in map(key_of, row["answers"]) for own, row in picks)
@@ -114,7 +113,7 @@ def _picked(row: Row) -> int | None:
 
 
 def _one_text(rows: Sequence[Row]) -> str | None:
-    if len(rows) < ENOUGH:
+    if len(rows) < ENOUGH_ANSWERS:
         return None
     ((text, count),) = Counter(row["predicted"].strip() for row in rows).most_common(1)
     if count < _CONSTANT * len(rows):
@@ -172,7 +171,7 @@ def _below_chance(rows: Sequence[Row]) -> str | None:
     ):
         right, expected = sum(row["verdict"] == "correct" for row in own), sum(chances)
         deviation = sum(chance * (1 - chance) for chance in chances) ** 0.5
-        if len(own) >= ENOUGH and right < min(_OF_CHANCE * expected, expected - _DEVIATIONS * deviation):
+        if len(own) >= ENOUGH_ANSWERS and right < min(_OF_CHANCE * expected, expected - _DEVIATIONS * deviation):
             return (
                 f"{right:,} of {len(own):,} {name} answers are right, where guessing would get {expected:,.0f}. The "
                 "true answers may be inverted, or the choices listed in another order than the model saw. Check both."
@@ -189,7 +188,7 @@ def _chance_of_truths(rows: Sequence[Row]) -> float:
 
 
 def _one_judgement(rows: Sequence[Row]) -> str | None:
-    if len(rows) < ENOUGH:
+    if len(rows) < ENOUGH_ANSWERS:
         return None
     ((word, count),) = Counter(row["judge"] for row in rows).most_common(1)
     agreed = sum((row["judge"] == "yes") == (row["verdict"] == "correct") for row in rows)

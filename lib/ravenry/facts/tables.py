@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pyarrow as pa
 
 from ravenry.runtime.config import TableFormat
-from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import spark_schema
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import TABLES_FORMAT, Earlier, find_step, open_step, read_stored_table
+from ravenry.runtime.stored_tables import TABLES_FORMAT, Earlier, find_step, open_step, read_in_schema
 from ravenry.runtime.tables import read_table
 
 if TYPE_CHECKING:
@@ -131,9 +130,4 @@ class Stored(NamedTuple):
         return with_columns(read_table(self.session.get(), path, format), schema)
 
     def arrow(self, name: str, schema: pa.Schema) -> pa.Table:
-        table = read_stored_table(self.session, self.folder, name)
-        for column in set(ADDED_COLUMNS.get(name, ())) - set(table.column_names):
-            table = table.append_column(column, pa.nulls(len(table)))
-        if missing := [column for column in schema.names if column not in table.column_names]:
-            raise InputError(f"{self.folder}/tables/{name} has no {missing[0]}. Run the command that wrote it again.")
-        return table.select(schema.names).cast(schema)
+        return read_in_schema(self.session, self.folder, name, schema, ADDED_COLUMNS.get(name, ()))

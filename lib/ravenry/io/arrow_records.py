@@ -76,7 +76,8 @@ def parquet_records(file: IO[bytes], start: int, stop: int | None, wanted: Wante
     parquet = open_parquet(file)
     columns = arrow_columns(parquet.schema_arrow, wanted)
     present = _flat(parquet.schema_arrow.empty_table()).column_names
-    names = [name for name in present if name in _names(columns)]
+    needed = _names(columns)
+    names = [name for name in present if name in needed]
     groups = [parquet.metadata.row_group(group) for group in range(parquet.num_row_groups)]
     chosen = [
         n for n, group in enumerate(groups) if start <= _offset(group) and (stop is None or _offset(group) < stop)

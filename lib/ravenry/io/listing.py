@@ -17,7 +17,7 @@ from ravenry.io.tree import Entry, Tree, is_glob, split_glob, without_braces
 from ravenry.io.walk import Walk
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.filesystems.access import file_system, reaching
+from ravenry.runtime.filesystems.access import file_system, file_systems, reaching
 from ravenry.runtime.filesystems.hub import HubFiles
 from ravenry.runtime.paths import is_remote, local_path, real_path, store_of
 from ravenry.runtime.record import Run
@@ -106,14 +106,19 @@ def list_inputs(session: Session, locations: Iterable[str], what: str, splits: S
 
 def check_unchanged(session: Session, files: Sequence[File]) -> None:
     """Refuse to go on if a file is no longer as it was listed, since figures would then mix two versions of it."""
-    trees = {store: Tree(file_system(session, store)) for store in {store_of(file.path) for file in files}}
+    stores = file_systems(session, (file.path for file in files))
+    trees = {name: Tree(store) for name, store in stores.items()}
     for file in files:
         folder, _, name = file.path.rpartition("/")
         tree = trees[store_of(file.path)]
         with reaching(session, file.path):
             now = tree.children(folder).get(name) if is_remote(file.path) else tree.entry(file.path)
         if now is None or (now.size, now.modified) != (file.size, file.modified):
-            raise InputError(f"{file.path} changed during the run. Wait until it is complete, and run again.")
+            raise changed_during_run(file.path)
+
+
+def changed_during_run(path: str) -> InputError:
+    return InputError(f"{path} changed during the run. Wait until it is complete, and run again.")
 
 
 class _Finder:

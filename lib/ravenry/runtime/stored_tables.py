@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -62,11 +62,13 @@ def read_stored_table(session: Session, folder: str, name: str, columns: Sequenc
         raise _damaged(path, error) from None
 
 
-def read_with_ids(session: Session, folder: str, name: str, schema: pa.Schema) -> pa.Table:
-    """`tables/<name>` of a result folder in `schema`. If it has no column `id`, that is null."""
+def read_in_schema(
+    session: Session, folder: str, name: str, schema: pa.Schema, optional: Collection[str] = ("id",)
+) -> pa.Table:
+    """`tables/<name>` of a result folder in `schema`. An `optional` column that it lacks is null."""
     table = read_stored_table(session, folder, name)
-    if "id" not in table.column_names:
-        table = table.append_column("id", pa.nulls(len(table), pa.string()))
+    for column in set(optional) - set(table.column_names):
+        table = table.append_column(column, pa.nulls(len(table)))
     if missing := [column for column in schema.names if column not in table.column_names]:
         raise InputError(f"{folder}/tables/{name} has no column {missing[0]}. Run the command that wrote it again.")
     return table.select(schema.names).cast(schema)

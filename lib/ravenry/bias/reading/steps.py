@@ -16,7 +16,7 @@ from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import open_step, read_with_ids
+from ravenry.runtime.stored_tables import open_step, read_in_schema
 
 
 class Rows(NamedTuple):
@@ -58,7 +58,7 @@ def check_groups(table: pa.Table, study: Study) -> None:
 
 
 def _table(session: Session, folder: str, job: str, rows: int) -> pa.Table:
-    table = read_with_ids(session, folder, tables.TABLE_OF[job], tables.SCHEMA_OF[job])
+    table = read_in_schema(session, folder, tables.TABLE_OF[job], tables.SCHEMA_OF[job])
     if len(table) != rows:
         raise InputError(
             f"{folder}/tables/{tables.TABLE_OF[job]} has {len(table):,} rows, but {rows:,} were written. "

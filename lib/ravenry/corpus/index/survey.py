@@ -21,7 +21,7 @@ from ravenry.corpus.tokens import Part, TokenBlock
 from ravenry.io.files import opened
 from ravenry.io.listing import File
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.filesystems.access import file_system, is_on_hub
+from ravenry.runtime.filesystems.access import file_systems, is_on_hub
 from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.paths import is_remote, store_of
 from ravenry.runtime.session import Session
@@ -62,7 +62,7 @@ def _digests(spark: SparkSession, files: list[File]) -> dict[str, str]:
         for file in files
         for start in range(0, file.size, _DIGEST_BYTES)
     ]
-    stores = {store: file_system(Session(spark), store) for store in {store_of(file.path) for file in files}}
+    stores = file_systems(Session(spark), (file.path for file in files))
     feeds = [unit_feed(spark, ranges, [size for _, _, size in ranges], partial(_digest, stores))] if ranges else []
     hashed, _ = over_feeds(spark, feeds, list, lambda lists: list(chain.from_iterable(lists)))
     digests = {file.path: hashlib.sha256() for file in files}

@@ -7,7 +7,6 @@ tokenizer marks the start of a text, the word around the line end is tokenized a
 
 from __future__ import annotations
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +15,7 @@ from numpy.typing import NDArray
 
 from ravenry.corpus.splitting import Spans, padded
 from ravenry.corpus.subwords import Subwords, spelling_of, subwords_of
-from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.tokenizers import LINE_BREAK, Tokenizer
 from ravenry.corpus.tokens import Longs
 from ravenry.corpus.vocabulary import encode, spans_of, strings_of
 
@@ -26,7 +25,6 @@ _LINE, _WORD, _SIGN, _AFTER_LINE = 1, 2, 4, 8
 
 A cut lies between two tokens if the first can end before a cut of some kind, and the second can start after it.
 """
-_LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _CACHED_WORDS = 200_000
 
 
@@ -107,9 +105,9 @@ class LineTokens:
     def _by_lines(self, words: list[bytes]) -> list[NDArray[np.int32]]:
         if len(self._words) > _CACHED_WORDS:
             self._words.clear()
-        new = [word for word in dict.fromkeys(words) if word not in self._words]
+        new = [word for word in words if word not in self._words]
         texts = self.subwords.decode([np.frombuffer(word, np.int32).tolist() for word in new])
-        lines = [_LINE_BREAK.split(text) for text in texts]
+        lines = [LINE_BREAK.split(text) for text in texts]
         encoded = iter(self.subwords.encode([line for own in lines for line in own]))
         for word, own in zip(new, lines, strict=True):
             self._words[word] = np.array([id for _ in own for id in (*next(encoded), self.size)][:-1], np.int32)

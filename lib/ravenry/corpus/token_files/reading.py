@@ -57,9 +57,8 @@ def doubt_about(token_file: TokenFile, store: FileSystem, lines: LineTokens, wid
     pairs = [
         pair for ids in np.split(sample.ids, sample.stops) for pair in pairwise(ids[~lines.are_special(ids)].tolist())
     ]
-    if len(pairs) < _LEAST_SAMPLE_TOKENS or sum(pair not in again for pair in pairs) <= _MOST_CHANGED_SHARE * len(
-        pairs
-    ):
+    changed = sum(pair not in again for pair in pairs)
+    if len(pairs) < _LEAST_SAMPLE_TOKENS or changed <= _MOST_CHANGED_SHARE * len(pairs):
         return None
     return (
         f"{token_file.name} does not seem to be in the tokens of {lines.tokenizer.name}: it starts "

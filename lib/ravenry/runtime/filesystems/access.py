@@ -11,7 +11,7 @@ from ravenry.runtime.errors import InputError, first_line
 from ravenry.runtime.filesystems import hub
 from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.filesystems.local import LocalFiles
-from ravenry.runtime.paths import is_remote
+from ravenry.runtime.paths import is_remote, store_of
 from ravenry.runtime.session import Session, is_connect
 
 if TYPE_CHECKING:
@@ -49,6 +49,11 @@ def file_system(session: Session, location: str) -> FileSystem:
             "the client and the executors, such as a Databricks volume."
         )
     return s3.S3Files(_bucket(spark, location).for_client())
+
+
+def file_systems(session: Session, paths: Iterable[str]) -> dict[str, FileSystem]:
+    """The driver's way to each of these paths' stores, by `store_of`."""
+    return {store: file_system(session, store) for store in set(map(store_of, paths))}
 
 
 def file_system_for_tasks(session: Session, path: str, size: int) -> FileSystem | None:
