@@ -194,3 +194,35 @@ def test_a_chat_beside_a_text_column_is_pointed_out(spark, write):
     (warning,) = audit_novelty(spark, corpus, ["a title"]).warnings
     assert "also have a chat in 'messages'" in warning
     assert audit_novelty(spark, corpus, ["a title"], roles="system,user,assistant,tool").corpus["tokens"] == 10
+
+
+@pytest.mark.parametrize("suffix", ["jsonl", "json", "csv", "parquet"])
+def test_text_columns_that_a_chat_layout_leaves_out_are_named(suffix, spark, write):
+    def warnings(row, **settings):
+        frame = pd.DataFrame([row])
+        files = {"jsonl": jsonl(row), "json": json.dumps([row], indent=1), "csv": frame.to_csv(index=False)}
+        content = files.get(suffix) or frame.to_parquet()
+        result = audit_novelty(spark, write(f"train.{suffix}", content), ["a miller built it"], **settings)
+        return [warning for warning in result.warnings if "not read" in warning]
+
+    row = {"id": "7", "instruction": "who built it", "output": "a miller", "source": "web", "model_name": "m"}
+    assert warnings(row) == []
+    row |= {"solution": "a miller built it"}
+    (warning,) = warnings(row)
+    assert "records whose column solution is not read: 1" in warning
+    assert warnings(row, text_column=["instruction", "output", "solution"]) == []
+
+
+@pytest.mark.parametrize(
+    ("row", "prompt"),
+    [
+        ({"question": "Who?"}, "Who?\n"),
+        ({"input": "Who?"}, "Who?\n"),
+        ({"question": "Who?", "context": "A mill."}, "Who?\nA mill.\n"),
+        ({"question": "Who?", "prompt": "Q: Who?"}, "Q: Who?"),
+    ],
+)
+def test_a_question_or_an_input_is_the_prompt_of_its_answer(row, prompt, write):
+    path, options = write("answers.jsonl", jsonl(row | {"response": "A miller."})), NoveltyOptions()
+    (read,) = texts_at(Session(), "m", str(path), None, options, Run("novelty", options))
+    assert (list(read.prompts), list(read.generations)) == ([prompt], ["A miller."])

@@ -1,5 +1,6 @@
 """Choosing the columns that hold a row's text and its id."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -20,6 +21,11 @@ _SYSTEM_NAMES = ("system", "system_prompt")
 _REQUEST_NAMES = ("instruction", "prompt", "question")
 _MATERIAL_NAMES = ("input", "context")
 _REPLY_NAMES = ("output", "response", "completion")
+_LABEL = re.compile(
+    r"(\w+_)?(id|idx|index|hash|source|dataset|subset|split|category|type|task|topic|subject|domain|tags?|label|"
+    r"lang|language|license|model|name|url|date|time|timestamp|score|turns?)"
+)
+"""The names of columns that describe a chat record, and are no part of its text."""
 _ROLES = {
     **dict.fromkeys((*_CONVERSATION_NAMES, "history"), CONVERSATION),
     **dict.fromkeys(_SYSTEM_NAMES, SYSTEM),
@@ -43,6 +49,8 @@ class Columns(NamedTuple):
     """Where the text is more than the string in `text`: the columns to put together. A row may lack some of them."""
     unread_chat: str | None = None
     """A column of turns that was passed over, because the row also has `text`."""
+    unread_texts: tuple[str, ...] = ()
+    """Columns of a chat record that may hold text, and that its layout has no place for."""
 
     @property
     def sources(self) -> tuple[Speaker, ...]:
@@ -110,7 +118,9 @@ class Wanted:
         if self.chat == "answers":
             return chosen._replace(speakers=self._prompt_and_answer(columns, chosen.text))
         if self.chat and not self.named and chosen.text in chat:
-            return chosen._replace(speakers=_every_speaker(columns, chosen.text))
+            speakers = _every_speaker(columns, chosen.text)
+            others = [name for name in strings or columns if name != id and name not in extras]
+            return chosen._replace(speakers=speakers, unread_texts=_unread_texts(others, speakers))
         if len(texts) > 1 or (self.chat and (self.roles or _ROLES.get(plain(chosen.text)) == CONVERSATION)):
             return chosen._replace(speakers=tuple(Speaker(name, _ROLES.get(plain(name))) for name in texts))
         return chosen._replace(unread_chat=chat[0] if chat and not self.named else None)
@@ -123,12 +133,14 @@ class Wanted:
 
     def _prompt_and_answer(self, columns: Sequence[str], text: str) -> tuple[Speaker, ...]:
         conversations = _present(columns, _CONVERSATION_NAMES)
+        requests = [name for name in _present(columns, ("instruction", "question", "input")) if name != text]
         if self.prompt:
             before = [Speaker(_named(columns, self.prompt) or self.prompt, USER)]
         elif text in conversations or (conversations and not _present(columns, PROMPT_NAMES)):
             before = _speakers(columns, (*_SYSTEM_NAMES, plain(conversations[0])))
-        elif _named(columns, "instruction") and not _present(columns, PROMPT_NAMES):
-            before = _speakers(columns, (*_SYSTEM_NAMES, "history", "instruction", *_MATERIAL_NAMES))
+        elif requests and not _present(columns, PROMPT_NAMES):
+            asked = dict.fromkeys((plain(requests[0]), *_MATERIAL_NAMES))
+            before = _speakers(columns, (*_SYSTEM_NAMES, "history", *asked))
         else:
             before = [Speaker(next(iter(_present(columns, PROMPT_NAMES)), PROMPT_NAMES[0]), USER)]
         answer = Speaker(text, CONVERSATION if text in conversations else ASSISTANT)
@@ -150,6 +162,14 @@ def _every_speaker(columns: Sequence[str], chat: str) -> tuple[Speaker, ...]:
         request = plain(_present(columns, _REQUEST_NAMES)[0])
         asked = ("history", *TEXT_NAMES[1:], request, *_MATERIAL_NAMES, "reasoning")
     return tuple(_speakers(columns, (*_SYSTEM_NAMES, *asked, *_REPLY_NAMES)))
+
+
+def _unread_texts(columns: Sequence[str], speakers: Sequence[Speaker]) -> tuple[str, ...]:
+    read = {plain(speaker.column) for speaker in speakers}
+    if not read.isdisjoint(_CONVERSATION_NAMES):
+        read |= set(PROMPT_NAMES)
+    unread = (name for name in columns if "." not in name and plain(name) not in read)
+    return tuple(name for name in unread if not _LABEL.fullmatch(plain(name)))
 
 
 def _speakers(columns: Sequence[str], names: Sequence[str]) -> list[Speaker]:

@@ -39,7 +39,11 @@ class RowText:
             if self._wanted.chat == "answers":
                 answers = self._answers(values)
                 return [self.mended(row._replace(text=text, prompt=prompt)) for prompt, text in answers]
-            return [self.mended(row._replace(text=self._document(values)))]
+            document = self.mended(row._replace(text=self._document(values)))
+            self._faults.counts.update(
+                f"records_whose_column_{name}_is_not_read" for name in self._columns.unread_texts
+            )
+            return [document]
         except _NoText as fault:
             self._faults.report("records_without_text", fault.cause, where, fault.remedy)
             return []
