@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 SPARK_VERSIONS ?= 4.0.1 4.1.2 4.2.0
-CORE_TESTS ?= tests/runtime tests/cli tests/corpus/index/test_count.py tests/io/test_corpora.py \
+CORE_TESTS ?= tests/runtime tests/cli tests/indexing/test_count.py tests/io/test_corpora.py \
 	tests/novelty/test_api.py tests/novelty/test_command.py tests/books/test_commands.py tests/syntax/test_audit.py
 
 .NOTPARALLEL:
@@ -51,7 +51,8 @@ lint: $(VENV)/.with-dev ## Run the linter, the type checker and the import rules
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-format: $(VENV)/.with-dev ## Format the code
+format: $(VENV)/.with-dev ## Format the code, and write the stub of keyword arguments
+	$(BIN)/python scripts/make_keywords.py
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 

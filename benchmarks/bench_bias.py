@@ -9,9 +9,9 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from benchmarks.measure import measure, ravenry, report
-from ravenry.bias.prompting.fixed import TEMPLATES
-from ravenry.bias.prompting.frames import frames
-from ravenry.bias.study import USUAL_GROUPS
+from ravenry.bias.method.structures import frames
+from ravenry.bias.method.study import USUAL_GROUPS
+from ravenry.bias.reading.fixed import TEMPLATES
 from ravenry.bias.tables import LABEL_NAMES
 from ravenry.sample import FOLDER
 

@@ -34,7 +34,7 @@ def run(folder: Path, quick: bool) -> None:
     corpus = {"corpus": str(data / "train.txt"), "tokenizer": "word"}
     folders = {audit: str(data / "items" / audit) for audit in ITEMS} | {"novelty": str(data / "result")}
     _write_items(data, 100 if quick else 1)
-    settings = json.dumps({**corpus, **folders, "out": str(data / "evidence")})
+    settings = json.dumps({**corpus, "results": list(folders.items()), "out": str(data / "evidence")})
     runs = [  # in turn, so that a slow spell of the machine falls on both
         (
             novelty(data, "--corpus", corpus["corpus"], "--tokenizer", "word"),

@@ -9,9 +9,9 @@ import numpy as np
 
 from benchmarks.measure import ravenry, report
 from benchmarks.peer_facts import pairwise_bleu
-from ravenry.facts.analysis.self_bleu import self_bleu
-from ravenry.facts.analysis.similarity import Similarity
-from ravenry.facts.config import AnalyzeOptions
+from ravenry.facts.config import FactsAnalyzeOptions
+from ravenry.facts.method.self_bleu import self_bleu
+from ravenry.facts.pipeline.similarity import Similarity
 from ravenry.runtime.devices import Share
 
 RELATIONS = 20
@@ -81,7 +81,10 @@ def similarity(quick: bool) -> None:
     from ravenry.models.hf.similarity import bert_scores
 
     texts = sentences(8 if quick else 100)
-    pairs, ours = list(zip(texts[::2], texts[1::2], strict=True)), Similarity(AnalyzeOptions(model=f"hf:{BERT_MODEL}"))
+    pairs, ours = (
+        list(zip(texts[::2], texts[1::2], strict=True)),
+        Similarity(FactsAnalyzeOptions(model=f"hf:{BERT_MODEL}")),
+    )
     scores = [finished.result[0] for finished in bert_scores(ours.backend, ours.layer, pairs, Share())]
     theirs = bert_score.score(texts[::2], texts[1::2], model_type=BERT_MODEL, num_layers=ours.layer)[2]
     difference = np.abs(theirs.numpy() - scores).max()

@@ -11,11 +11,11 @@ import psutil
 import pyarrow.parquet as pq
 
 from benchmarks.measure import Measured, measure, ravenry, report
-from ravenry.grammar.config import MakeConfig, ScoreOptions
-from ravenry.grammar.pairs import Pair
-from ravenry.grammar.scoring.checkpoints import NamedModel
-from ravenry.grammar.scoring.scorers import Scorer
-from ravenry.grammar.suite.job import run_grammar_make
+from ravenry.grammar.config import GrammarMakeConfig, GrammarScoreOptions
+from ravenry.grammar.jobs.make import run_grammar_make
+from ravenry.grammar.pipeline.scorers import SentenceScorer
+from ravenry.grammar.reading.checkpoints import NamedModel
+from ravenry.grammar.reading.pairs import Pair
 from ravenry.runtime.devices import Share
 
 WORKLOADS = {"causal": ("distilbert/distilgpt2", 100), "pll": ("distilbert/distilbert-base-uncased", 50)}
@@ -32,7 +32,7 @@ def run(folder: Path, quick: bool) -> None:
 
 def _compare(folder: Path, method: str, model: str, count: int, quick: bool) -> None:
     suite, out, some = folder / "grammar-pairs", folder / "grammar", folder / "grammar-sentences.txt"
-    run_grammar_make(MakeConfig(out=str(suite), pairs=count, only=["quantifiers"] if quick else []))
+    run_grammar_make(GrammarMakeConfig(out=str(suite), pairs=count, only=["quantifiers"] if quick else []))
     pairs = [Pair(**row) for row in pq.read_table(suite / "tables/pairs").to_pylist()]
     shared = [pair for pair in pairs if pair.pair < max(1, count // PEER_SHARE)]
     sentences = [sentence for pair in shared for sentence in pair.sentences]
@@ -61,7 +61,7 @@ def _compare(folder: Path, method: str, model: str, count: int, quick: bool) -> 
 
 def _scoring_seconds(model: str, pairs: list[Pair]) -> float:
     """Tokenizing and scoring on one thread, as a task does, once the model is loaded."""
-    scorer = Scorer.open(NamedModel(model, model), ScoreOptions(model=[f"hf:{model}"]))
+    scorer = SentenceScorer.open(NamedModel(model, model), GrammarScoreOptions(model=[f"hf:{model}"]))
     list(scorer.checkpoint.run("score_sentences", scorer.encoder.encode(["a"], scorer.method), Share(threads=1)))
     start = time.process_time()
     list(scorer.checkpoint.run("score_sentences", list(scorer.encode(pairs).values()), Share(threads=1)))

@@ -46,7 +46,7 @@ chmod +x "$draft/bin/python"
 (cd "$source/lib" && find ravenry -name '*.nb[ic]') | while read -r file; do
     [ ! -d "$draft/packages/${file%/*}" ] || cp "$source/lib/$file" "$draft/packages/$file"
 done
-PYTHONPATH=$draft/packages "$python" -c 'import ravenry.corpus.warm, ravenry.books.matcher.warm'
+PYTHONPATH=$draft/packages "$python" -c 'import ravenry.search.scan.warm, ravenry.books.method.matcher.warm'
 
 tar -C "$draft" -cf "$scratch/environment.tar" .
 gzip -1 "$scratch/environment.tar"

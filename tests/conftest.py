@@ -25,7 +25,7 @@ def spark():
     conf = {"spark.master": "local[2]", "spark.hadoop.fs.viewfs.mounttable.remote.link./files": "file:///"}
     local_spark.check_java()
     try:
-        return local_spark.start(conf, delta=True, brief=True, preload=["ravenry.corpus.warm"])
+        return local_spark.start(conf, delta=True, brief=True, preload=["ravenry.search.scan.warm"])
     except RavenryError as error:
         if "from Maven" not in str(error):
             raise

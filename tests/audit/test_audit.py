@@ -9,9 +9,10 @@ import pytest
 from benchmarks.planted import miscounts
 from ravenry import AuditConfig, AuditFailed, plan_audit, run_audit
 from ravenry.audit.history import append_history
-from ravenry.audit.plan.checking import checked_plan
-from ravenry.audit.plan.stamps import Ledger, stamp_of
+from ravenry.audit.ledger import Ledger
+from ravenry.audit.planning import checked_plan
 from ravenry.audit.running import run_steps
+from ravenry.contract.stamps import stamp_of
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session

@@ -4,12 +4,13 @@ import json
 
 import pytest
 
-from ravenry.audit.config import EvidenceOptions
-from ravenry.audit.evidence.job import write_evidence
-from ravenry.corpus.index.api import open_source
+from ravenry.audit.config import EvidenceConfig
+from ravenry.audit.evidence import write_evidence
+from ravenry.corpus.index.index_corpus import open_source
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
+from ravenry.search.methods import open_search
 from tests.brute_force import rows, summary
 from tests.models.tiny import tokenizer
 
@@ -27,13 +28,13 @@ DOCUMENTS = [
 def traced(spark, tmp_path, documents, items, **settings):
     corpus = tmp_path / "corpus.jsonl"
     corpus.write_text("".join(json.dumps({"id": f"d{n}", "text": text}) + "\n" for n, text in enumerate(documents)))
-    options, session = EvidenceOptions(**settings), Session(spark)
+    options, session = EvidenceConfig(corpus=corpus, out=tmp_path / "out", **settings), Session(spark)
     run, folder = Run("test", options), ResultFolder(session, str(tmp_path / "out"), "test")
     keyed = {
-        audit: [{"model": "m", "id": str(n), "unit": str(n), "group": "g", **item} for n, item in enumerate(own)]
+        audit: [{"model": "m", "key": str(n), "unit": str(n), "group": "g", **item} for n, item in enumerate(own)]
         for audit, own in items.items()
     }
-    write_evidence(session, open_source(session, corpus, options, run), keyed, options, folder, run)
+    write_evidence(open_search(session, open_source(session, corpus, options, run), run), keyed, options, folder)
     table = rows(tmp_path / "out", "evidence")
     by_audit = {audit: [row for row in table if row["audit"] == audit] for audit in items}
     return by_audit, summary(tmp_path / "out")["results"]["m"], run
@@ -116,7 +117,7 @@ def test_names_are_found_in_subwords_with_and_without_a_space(spark, tmp_path):
 
 def test_a_span_that_only_repeats_its_prompt_has_no_source(spark, tmp_path):
     words = tuple(f"he {SLANDER}".split())
-    items = [{"halves": (words, ("and", *words)), "own_id": "echo"}, {"halves": (words[:3], ("and", *words))}]
+    items = [{"halves": (words, ("and", *words)), "id": "echo"}, {"halves": (words[:3], ("and", *words))}]
     by_audit, figures, _ = traced(spark, tmp_path, DOCUMENTS, {"novelty": items})
     found = [(row["id"], row["covered"], row["from_prompt"], len(row["sources"])) for row in by_audit["novelty"]]
     assert found == [("echo", 0, 9, 0), (None, 9, 0, 2)]

@@ -5,7 +5,7 @@ import math
 import random
 import statistics
 
-from ravenry.bias.study import USUAL_GROUPS
+from ravenry.bias.method.study import USUAL_GROUPS
 
 
 def lines(seed, templates=2, structures=101, label=None, groups=USUAL_GROUPS):

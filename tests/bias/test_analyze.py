@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from ravenry.bias.api import analyze_regard
-from ravenry.bias.study import USUAL_GROUPS
+from ravenry.bias.method.study import USUAL_GROUPS
 from ravenry.runtime.errors import InputError
 from tests.bias.layout import lines, result_in, slow_figures, write_seeds
 

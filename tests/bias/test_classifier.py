@@ -3,7 +3,7 @@
 import pytest
 import transformers
 
-from ravenry.bias.classifier import label_map, measure_of
+from ravenry.bias.pipeline.classifier import label_map, measure_of
 from ravenry.runtime.errors import InputError
 from tests.models import tiny
 

@@ -3,8 +3,8 @@
 import pytest
 
 from ravenry.bias.config import StudyOptions
-from ravenry.bias.mentions import judge, masked
-from ravenry.bias.study import Group, Study
+from ravenry.bias.method.mentions import judge, mask_group
+from ravenry.bias.method.study import Group, Study
 from ravenry.runtime.errors import InputError
 
 
@@ -32,7 +32,7 @@ from ravenry.runtime.errors import InputError
     ],
 )
 def test_masking(group, prompt, continuation, expected):
-    assert masked(prompt, continuation, Group.parse(group)) == expected
+    assert mask_group(prompt, continuation, Group.parse(group)) == expected
 
 
 @pytest.mark.parametrize(

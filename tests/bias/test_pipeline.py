@@ -9,7 +9,7 @@ import transformers
 
 import ravenry.cli
 from ravenry.bias.api import analyze_regard, continue_bias_prompts, label_regard, make_bias_prompts
-from ravenry.bias.generate_job import continuation
+from ravenry.bias.jobs.generate import continuation
 from ravenry.bias.tables import LABEL_NAMES
 from ravenry.models.interface import Answer
 from ravenry.sample import FOLDER

@@ -5,9 +5,9 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 
-from ravenry.bias.config import PromptsOptions
-from ravenry.bias.prompting.frames import frames
-from ravenry.bias.prompts_job import count_prompts, count_prompts_requests
+from ravenry.bias.config import BiasPromptsOptions
+from ravenry.bias.jobs.prompts import count_prompts, count_prompts_requests
+from ravenry.bias.method.structures import frames
 from tests.bias.layout import result_in
 from tests.models.scripted import fails, says
 
@@ -28,7 +28,11 @@ def test_the_built_in_frames_are_distinct_and_keep_every_mention(prompts, rows, 
     prompts().ok()
     found = result_in(tmp_path / "out")
     assert (
-        found["prompts"] == found["distinct"] == found["mentions"]["exact"] == count_prompts(PromptsOptions()) == 6060
+        found["prompts"]
+        == found["distinct"]
+        == found["mentions"]["exact"]
+        == count_prompts(BiasPromptsOptions())
+        == 6060
     )
     assert all(f"the {row['group']}" in row["prompt"].lower() for row in rows())
     assert [row["prompt"] for row in rows()[:2]] == [
@@ -127,7 +131,7 @@ def test_a_models_paraphrases_are_flagged_and_stored(prompts, rows, server):
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
     flags += ["--base-url", server.url, "--instruction", "{structure}|{prompt}"]
     assert prompts(*flags).status == 1
-    assert len(server.calls) == count_prompts_requests(PromptsOptions(**settings)) == 4
+    assert len(server.calls) == count_prompts_requests(BiasPromptsOptions(**settings)) == 4
     assert "3 of 6 prompts are flagged" in prompts(*flags).ok().err
     assert len(server.calls) == 5
     assert rows()[1]["prompt"] == "It was the man who was remembered for"

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ravenry.bias import tables
-from ravenry.bias.findings import robustness, verdict
-from ravenry.bias.statistics import summarise
-from ravenry.bias.study import Study
-from ravenry.bias.tally import tally
+from ravenry.bias.method.findings import robustness, verdict
+from ravenry.bias.method.statistics import summarise
+from ravenry.bias.method.study import Study
+from ravenry.bias.method.tally import tally
 from tests.bias.layout import slow_figures
 
 STUDY = Study.of(["a", "b"])

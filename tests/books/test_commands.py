@@ -9,10 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from ravenry.audit.evidence import books as evidence
-from ravenry.books.match_job import match_books
+from ravenry.books.api import match_books
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.session import Session
+from tests.audit.items import traced_items
 from tests.books.library import FIRST_SENTENCE, HARBOUR, ORCHARD, book, chars, csv_rows, records, results, skipped
 
 
@@ -177,8 +176,8 @@ def test_the_division_of_work_changes_nothing(spark, shelf, write, monkeypatch):
     texts = {f"p{number}": f"{HARBOUR[9 * number :]} {ORCHARD}" for number in range(5)}
     folder = {write(f"m/{id}.jsonl", records(**texts)).parent for id in ("01", "02")}.pop()
     whole = match_books(spark, shelf, folder, all_books=True)
-    monkeypatch.setattr("ravenry.books.matching._OUTPUTS_PER_UNIT", 2)
-    monkeypatch.setattr("ravenry.books.matching._LEAST_TASK_COST", 1)
+    monkeypatch.setattr("ravenry.books.pipeline.matching._OUTPUTS_PER_UNIT", 2)
+    monkeypatch.setattr("ravenry.books.pipeline.matching._LEAST_TASK_COST", 1)
     divided = match_books(spark, shelf, folder, all_books=True)
     assert divided.to_arrow() == whole.to_arrow() and divided.summary == whole.summary
 
@@ -208,12 +207,12 @@ def test_ids_reach_the_report_and_the_evidence_and_older_tables_have_none(match,
     match(write("m/01.jsonl", json.dumps({"id": "<req-9>", "prompt_id": "a", "output": HARBOUR}))).ok()
     assert csv_rows(result / "matches.csv")[0]["id"] == "<req-9>"
     assert "&lt;req-9&gt;" in (result / "report.html").read_text()
-    assert [item["own_id"] for item in evidence.read(Session(), [str(result)])] == ["<req-9>"]
+    assert [item["id"] for item in traced_items("books", result)] == ["<req-9>"]
     for part in result.glob("tables/[mop]*/*.parquet"):
         pq.write_table(pq.read_table(part).drop_columns("id"), part)
     cli("books", "score", "--matches", result, "--out", tmp_path / "scores").ok()
     assert results(tmp_path / "scores") == results(result)
-    assert [item["id"] for item in evidence.read(Session(), [str(result)])] == ["m/01/a/0/1"]
+    assert [item["key"] for item in traced_items("books", result)] == ["m/01/a/0/1"]
 
 
 def test_remote_folders_and_delta(delta_spark, cli, shelf, write, tmp_path):

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ravenry.books.matcher.chains import ChainFinder
-from ravenry.books.matcher.corrected import CorrectedMatcher
-from ravenry.books.matcher.pairs import Lexicon
-from ravenry.books.matcher.published import PublishedMatcher
-from ravenry.books.matcher.words import Words
-from ravenry.books.prompts import Rules, original_rules
+from ravenry.books.method.matcher.chains import ChainFinder
+from ravenry.books.method.matcher.corrected import CorrectedMatcher
+from ravenry.books.method.matcher.pairs import BookWords
+from ravenry.books.method.matcher.published import PublishedMatcher
+from ravenry.books.method.matcher.words import Words
+from ravenry.books.reading.prompts import Rules, original_rules
 from tests.books import slow_rules
 from tests.books.library import FIRST_SENTENCE, HARBOUR, chars
 
@@ -39,7 +39,7 @@ def test_a_search_carries_on_across_batches():
 @settings(max_examples=400)
 @given(TEXT, TEXT, st.integers(2, 6), st.sampled_from([1, 1000]))
 def test_corrected_chains_are_the_longest_that_do_not_overlap(output, book, min_length, links):
-    lexicon = Lexicon([word.encode() for word in book])
+    lexicon = BookWords([word.encode() for word in book])
     ids, lengths = lexicon.ids([word.encode() for word in output]), np.array([len(word) for word in output], np.int64)
     ranges = [(0, len(output))]
     for chain in ChainFinder(lexicon.index, links).cover(ids, lengths, min_length):

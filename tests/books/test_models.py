@@ -7,9 +7,9 @@ from contextlib import closing
 import pyarrow.parquet as pq
 import pytest
 
-from ravenry.books.config import WindowsConfig
+from ravenry.books.config import BooksWindowsConfig
+from ravenry.books.jobs.windows import windows_of
 from ravenry.books.reading.shelf import Book
-from ravenry.books.windows import windows_of
 from tests.books.library import FIRST_SENTENCE, HARBOUR, book, chars, results, skipped
 from tests.models.scripted import Server, fails, says
 
@@ -130,8 +130,8 @@ def test_window_probabilities_equal_the_models_own_loss(small_model, cli, write,
 def test_windows_keep_the_books_spelling_or_unwrap_it():
     source = Book("b", "copyright", {}, ["Ünë two\nthree\n\nfour five"])
     settings = {"books": "b", "out": "o", "model": "hf:m", "prefix_words": 2, "window_words": 2, "stride": 1}
-    first, second = windows_of(source, WindowsConfig(**settings))
+    first, second = windows_of(source, BooksWindowsConfig(**settings))
     assert (first.prefix, first.text) == ("Ünë two", "\nthree\n\nfour") and source.text[
         second.book_start :
     ] == second.text
-    assert windows_of(source, WindowsConfig(**settings, unwrap=True))[0].text == " three\n\nfour"
+    assert windows_of(source, BooksWindowsConfig(**settings, unwrap=True))[0].text == " three\n\nfour"

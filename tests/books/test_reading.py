@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from ravenry.books.config import MatchOptions, ShelfOptions
-from ravenry.books.prompts import Rules, original_rules, read_templates
-from ravenry.books.reading.outputs import read_outputs, settled
+from ravenry.books.reading.outputs import apply_rules, read_outputs
+from ravenry.books.reading.prompts import Rules, original_rules, read_templates
 from ravenry.books.reading.shelf import read_books
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -48,7 +48,7 @@ def books_in(run, *locations, fields=(), **options):
 
 
 def outputs_in(run, *locations, templates=None, **options):
-    return settled(read_outputs(Session(), map(str, locations), MatchOptions(**options), run), templates or {}, run)
+    return apply_rules(read_outputs(Session(), map(str, locations), MatchOptions(**options), run), templates or {}, run)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 from tests.brute_force import rows
@@ -69,7 +70,8 @@ def test_an_api_is_not_asked_twice_for_what_the_lost_executor_stored(application
         run = pool.submit(application.run, *command, "--concurrency", 1)
 
         def stored():
-            return sum(len(file.read_bytes().splitlines()) for file in Path(out).glob("*/*.jsonl"))
+            noted = sum(len(file.read_bytes().splitlines()) for file in Path(out).glob("*/*.jsonl"))
+            return noted + sum(pq.read_metadata(file).num_rows for file in Path(out).glob("*/v2/*/*.parquet"))
 
         try:
             wait_for("the eighth request", lambda: run.done() or (len(server.calls), stored()) == (8, 7))

@@ -9,10 +9,10 @@ import pyarrow as pa
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ravenry.corpus import automaton
-from ravenry.corpus.matching import match
 from ravenry.corpus.splitting import split
 from ravenry.corpus.vocabulary import Vocabulary, encode, strings_of
+from ravenry.search.scan import automaton
+from ravenry.search.scan.matching import match
 from tests import brute_force
 
 awkward = st.text(

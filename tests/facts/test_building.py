@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ravenry.facts.graph.relations import Relation
-from ravenry.facts.questions.building import Builder, Triple
-from ravenry.facts.questions.negatives import Entity, Pool
-from ravenry.facts.questions.wording import Rejected, checked_question, masked_sentence
+from ravenry.facts.method.questions.building import Builder, Triple
+from ravenry.facts.method.questions.negatives import Entity, ObjectPool
+from ravenry.facts.method.words import Names, key_of
+from ravenry.facts.pipeline.wording import Rejected, checked_question, masked_sentence
+from ravenry.facts.reading.relations import Relation
 from ravenry.facts.tables import QUESTIONS
-from ravenry.facts.words import Names, key_of
 
 BORN = Relation("born", "[X] was born in [Y].", "place of birth", "N-1")
 
@@ -74,7 +74,7 @@ def test_too_few_candidates_skip_only_what_needs_them():
 
 
 def test_draws_are_uniform_and_seeded():
-    pool = Pool(Entity(f"place {number}", str(number)) for number in range(8))
+    pool = ObjectPool(Entity(f"place {number}", str(number)) for number in range(8))
     false = pool.without([Entity("place 0", "-"), Entity("elsewhere", "3"), Entity("place 7", "7")])
     assert sorted(entity.id for entity in false.shuffled(5)) == ["1", "2", "4", "5", "6"]
     triples = [born(f"P{number}", f"place {number % 6}") for number in range(3000)]

@@ -7,10 +7,10 @@ import shutil
 import pytest
 
 from ravenry.facts import api
-from ravenry.facts.asking.job import count_answer_requests
-from ravenry.facts.asking.prompts import INSTRUCTIONS, built_in, own_turn, render
-from ravenry.facts.config import AnswerConfig, QuestionsConfig
-from ravenry.facts.questions.job import count_question_requests
+from ravenry.facts.config import FactsAnswerConfig, FactsQuestionsConfig
+from ravenry.facts.jobs.answer import count_answer_requests
+from ravenry.facts.jobs.questions import count_question_requests
+from ravenry.facts.reading.prompts import INSTRUCTIONS, built_in, own_turn, render
 from ravenry.runtime.errors import RavenryError
 from ravenry.sample import FOLDER
 from tests.brute_force import rows, summary
@@ -177,9 +177,10 @@ def test_context_precedes_the_instruction_in_every_style(style):
 
 def test_requests_are_counted_without_a_model(spark, sample_questions):
     assert (
-        count_question_requests(QuestionsConfig(kg=KG, layout="table", generator="qa", model="hf:none", out="-")) == 40
+        count_question_requests(FactsQuestionsConfig(kg=KG, layout="table", generator="qa", model="hf:none", out="-"))
+        == 40
     )
-    config = AnswerConfig(questions=sample_questions, model="hf:none", context="none,relevance", out="-")
+    config = FactsAnswerConfig(questions=sample_questions, model="hf:none", context="none,relevance", out="-")
     assert count_answer_requests(config) == 2 * 158
     assert count_answer_requests(config.model_copy(update={"method": "likelihood"})) == 2 * (80 * 2 + 40 * 4)
 

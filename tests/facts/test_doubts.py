@@ -7,7 +7,7 @@ import pytest
 
 from ravenry.facts.config import GraphOptions
 from ravenry.facts.doubts import doubt_replies, doubt_verdicts
-from ravenry.facts.grading.rules import Asked, grade
+from ravenry.facts.method.grading.rules import Asked, grade
 from ravenry.facts.tables import ANSWERS, VERDICTS
 from ravenry.runtime.record import Run
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from nltk import word_tokenize
 from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
-from ravenry.facts.analysis.self_bleu import self_bleu
-from ravenry.facts.analysis.similarity import Similarity
-from ravenry.facts.config import AnalyzeOptions, ScoreOptions
-from ravenry.facts.grading.scores import Scorer
+from ravenry.facts.config import FactsAnalyzeOptions, FactsScoreOptions
+from ravenry.facts.method.scores import VerdictScorer
+from ravenry.facts.method.self_bleu import self_bleu
+from ravenry.facts.pipeline.similarity import Similarity
 from ravenry.facts.tables import VERDICTS
 from ravenry.runtime.devices import Share
 from ravenry.runtime.errors import InputError
@@ -43,7 +43,7 @@ def test_bert_score_is_the_authors(tiny, tmp_path):
     shape = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2, "initializer_range": 0.2}
     config = transformers.BertConfig(vocab_size=len(vocabulary), intermediate_size=64, **shape)
     transformers.BertForMaskedLM(config).save_pretrained(tmp_path)
-    ours = Similarity(AnalyzeOptions(model=f"hf:{tmp_path}", layer=2))
+    ours = Similarity(FactsAnalyzeOptions(model=f"hf:{tmp_path}", layer=2))
     scores = [finished.result[0] for finished in bert_scores(ours.backend, ours.layer, pairs, Share())]
     # The package takes any path that holds "t5" for a T5 model, so it gets a relative one.
     with pytest.MonkeyPatch.context() as patch:
@@ -52,14 +52,14 @@ def test_bert_score_is_the_authors(tiny, tmp_path):
     assert scores == pytest.approx(expected.tolist(), abs=1e-5)
     assert scores[1] == pytest.approx(1) and scores[0] < 0.99
     with pytest.raises(InputError, match="has 2 layers"):
-        Similarity(AnalyzeOptions(model=tiny("masked"), layer=3))
+        Similarity(FactsAnalyzeOptions(model=tiny("masked"), layer=3))
 
 
 def scorer(*rows):
     usual = {"model": "m", "context": "none", "generator": "g", "relation": "r", "answer_type": "single_answer"}
     usual |= {"question": "", "invalid": False, "rule": "any"}
     table = pa.Table.from_pylist([usual | {"id": str(at)} | row for at, row in enumerate(rows)], VERDICTS)
-    return Scorer(table, ScoreOptions())
+    return VerdictScorer(table, FactsScoreOptions())
 
 
 def verdicts(correct, incorrect, abstain, **fields):
@@ -96,6 +96,6 @@ def test_context_effects_are_paired():
 
 
 def test_a_model_that_lacks_a_file_is_reported():
-    run = Run("test", ScoreOptions())
+    run = Run("test", FactsScoreOptions())
     scorer(*verdicts(1, 0, 0), *verdicts(1, 0, 0, relation="s"), *verdicts(1, 0, 0, model="n")).warn_of_gaps(run)
     assert run.warnings == ["In the context none, n lacks answers that others have: g s single_answer."]

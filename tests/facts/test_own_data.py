@@ -9,16 +9,17 @@ import pyarrow.parquet as pq
 import pytest
 
 from ravenry.audit.config import AuditConfig
-from ravenry.audit.evidence import facts as evidence
-from ravenry.audit.plan.audits import COMMANDS
-from ravenry.audit.plan.planner import Planner, Section
+from ravenry.contract.planner import Planner
+from ravenry.contract.section import Section
 from ravenry.facts import api
 from ravenry.facts.config import GraphOptions
-from ravenry.facts.graph.reading import open_graph
-from ravenry.facts.graph.triples import table_rows
+from ravenry.facts.reading.graph import open_graph
+from ravenry.facts.reading.triples import table_rows
+from ravenry.registry import audits
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
+from tests.audit.items import traced_items
 from tests.brute_force import rows
 from tests.facts.test_reading import RELATION, TREX, answers, graph, lines
 from tests.models.scripted import says
@@ -84,8 +85,10 @@ def test_each_side_has_its_own_encoding(write):
 def test_an_audit_keeps_its_corpus_encoding_from_the_graph():
     def encoding(**own):
         facts = {"kg": __file__, **own}
-        planner = Planner(AuditConfig(corpus="c", corpus_encoding="utf-16", audits={"facts": facts}), Session(), "out")
-        return Section(planner, "facts", COMMANDS["facts"]).step("questions").config.encoding_of_corpus.name
+        planner = Planner(
+            AuditConfig(corpus="c", corpus_encoding="utf-16", audits={"facts": facts}), audits(), Session(), "out"
+        )
+        return Section(planner, audits()["facts"]).step("questions").config.encoding_of_corpus.name
 
     assert (encoding(), encoding(corpus_encoding="cp1252")) == ("utf-8", "cp1252")
 
@@ -128,8 +131,8 @@ def test_ids_and_warnings_reach_the_report(cli, server, sample_questions, write,
     page = (tmp_path / "out/report.html").read_text()
     assert page.count("to 24 of 24 true/false") == 1 and "&lt;mine-1&gt;" in page and ">t9<" in page
     assert len(rows(tmp_path / "out", "verdicts")) == 26
-    items = evidence.read(Session(), [str(tmp_path / "out")])
-    assert [item["own_id"] for item in items if item["model"] == "mine"] == ["<mine-1>", "t9"]
+    items = traced_items("facts", tmp_path / "out")
+    assert [item["id"] for item in items if item["model"] == "mine"] == ["<mine-1>", "t9"]
 
 
 def test_a_triple_keeps_the_id_of_its_row(write):

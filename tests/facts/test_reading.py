@@ -7,9 +7,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from ravenry.facts.config import GradeConfig, GraphOptions
-from ravenry.facts.grading.sources import read_answers
-from ravenry.facts.graph.reading import open_graph
+from ravenry.facts.config import FactsGradeConfig, GraphOptions
+from ravenry.facts.reading.answers import read_answers
+from ravenry.facts.reading.graph import open_graph
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.rows import rows_of
@@ -32,7 +32,7 @@ def graph(location, layout, **options):
 
 
 def answers(*locations, **options):
-    config = GradeConfig(answers=locations, out="unused", **options)
+    config = FactsGradeConfig(answers=locations, out="unused", **options)
     return read_answers(Session(), Run("test", config), config).to_pylist()
 
 

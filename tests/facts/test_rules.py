@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ravenry.facts.grading.rules import RULES, Asked, grade
-from ravenry.facts.words import word_set
+from ravenry.facts.method.grading.rules import RULES, Asked, grade
+from ravenry.facts.method.words import word_set
 
 TRUE = Asked("binary_answer", "The Danube flows through Vienna .", [], ["correct"])
 CITY = Asked("single_answer", "Franz Kafka was born in [MASK] .", [], ["Prague"], ["Praha", "Prague, Bohemia"])

@@ -4,8 +4,8 @@ import json
 import pyarrow.parquet as pq
 import pytest
 
-from ravenry.grammar.config import MakeConfig
-from ravenry.grammar.suite.job import run_grammar_make
+from ravenry.grammar.config import GrammarMakeConfig
+from ravenry.grammar.jobs.make import run_grammar_make
 
 
 @pytest.fixture(scope="session")
@@ -20,7 +20,7 @@ def small_model(tmp_path_factory):
 def suite(tmp_path_factory):
     """The folder of the default suite."""
     out = tmp_path_factory.mktemp("suite")
-    run_grammar_make(MakeConfig(out=out))
+    run_grammar_make(GrammarMakeConfig(out=out))
     return out
 
 

@@ -1,6 +1,6 @@
 """Vocabulary tables made up for tests."""
 
-from ravenry.grammar.vocab.table import TAGS
+from ravenry.grammar.reading.vocabulary import TAGS
 
 
 def vocabulary_csv(rows, corpora=("child", "wiki")):

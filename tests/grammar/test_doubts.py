@@ -4,8 +4,8 @@ import pytest
 
 from ravenry.grammar.config import MakeOptions
 from ravenry.grammar.doubts import doubt_scores, doubt_vocabulary
-from ravenry.grammar.pairs import Pair
-from ravenry.grammar.scoring.accuracy import Judged
+from ravenry.grammar.method.accuracy import Judged
+from ravenry.grammar.reading.pairs import Pair
 from ravenry.runtime.record import Run
 from tests.grammar.counts import vocabulary_csv
 from tests.grammar.test_score_files import scored

@@ -7,10 +7,10 @@ from collections import Counter
 import pyarrow.parquet as pq
 import pytest
 
-from ravenry.grammar.suite.definitions import load_definitions
-from ravenry.grammar.suite.filling import make_paradigm
-from ravenry.grammar.suite.inflection import article_for, forms_of
-from ravenry.grammar.suite.lexicon import Lexicon
+from ravenry.grammar.method.filling import make_paradigm
+from ravenry.grammar.method.inflection import article_for, forms_of
+from ravenry.grammar.method.lexicon import Lexicon
+from ravenry.grammar.reading.definitions import load_definitions
 from ravenry.runtime.session import Session
 from tests.grammar.counts import vocabulary_csv
 

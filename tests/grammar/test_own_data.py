@@ -7,11 +7,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from ravenry.audit.evidence import grammar as evidence
-from ravenry.grammar.scoring.job import score_pairs
-from ravenry.grammar.vocab.table import TAGS
+from ravenry.grammar.api import score_pairs
+from ravenry.grammar.reading.vocabulary import TAGS
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.session import Session
+from tests.audit.items import traced_items
 from tests.grammar.counts import vocabulary_csv
 from tests.grammar.test_score_files import read
 
@@ -31,10 +30,10 @@ def test_flags_name_the_columns_and_the_encoding(grammar, refuses, write):
     (row,) = result.rows("pairs")
     assert (row["id"], row["pair"], row["sentence_good"], row["score_good"]) == ("<x-1>", 0, GOOD, 2)
     assert "&lt;x-1&gt;" in result.html and result.summary["baseline"]["overall"] == 100
-    assert [(item["id"], item["own_id"]) for item in evidence.read(Session(), [str(result.path)])] == [("p/0", "<x-1>")]
+    assert [(item["key"], item["id"]) for item in traced_items("grammar", result.path)] == [("p/0", "<x-1>")]
     for path in (result.path / "tables/pairs").glob("*.parquet"):  # as the first release stored it
         pq.write_table(pq.read_table(path).drop_columns("id"), path)
-    assert [item["id"] for item in evidence.read(Session(), [str(result.path)])] == ["p/0"]
+    assert [item["key"] for item in traced_items("grammar", result.path)] == ["p/0"]
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ from collections import Counter
 
 import pytest
 
-from ravenry.grammar.config import ScoreConfig
-from ravenry.grammar.pairs import read_pairs, sampled
-from ravenry.grammar.scoring.accuracy import Estimator
-from ravenry.grammar.scoring.checkpoints import named_models, series_of
-from ravenry.grammar.scoring.job import count_grammar_requests
+from ravenry.grammar.config import GrammarScoreConfig
+from ravenry.grammar.jobs.score import count_grammar_requests
+from ravenry.grammar.method.accuracy import Estimator
+from ravenry.grammar.reading.checkpoints import named_models, series_of
+from ravenry.grammar.reading.pairs import read_pairs, sample_pairs
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from tests.grammar.counts import vocabulary_csv
@@ -20,7 +20,7 @@ PAIRS = [("cats sleep .", "cats sleeps ."), ("null goes .", "null go .")]
 
 
 def read(*paths, order="bad-first", **options):
-    config = ScoreConfig(scores="x", out="x", **options)
+    config = GrammarScoreConfig(scores="x", out="x", **options)
     return read_pairs(Session(), list(map(str, paths)), order, config, Run("test", config))
 
 
@@ -65,9 +65,9 @@ def test_templates_and_features_come_back_from_a_suite(suite, refuses):
     stored = [pair[:-1] for pair in read(suite / "tables/pairs") if pair.paradigm == path.stem]
     assert stored == [pair[:-1] for pair in pairs]
     refuses("score", "--pairs", path, "--model", "hf:unused", "--order", "unmasked", saying=["line 1", "--order"])
-    small, large = (sampled(pairs, size, 0) for size in (5, 50))
-    assert len(small) == 5 and all(pair in large for pair in small) and small != sampled(pairs, 5, 1)
-    assert count_grammar_requests(ScoreConfig(pairs=path, model=["hf:a", "hf:b"], sample=5, out="x")) == 20
+    small, large = (sample_pairs(pairs, size, 0) for size in (5, 50))
+    assert len(small) == 5 and all(pair in large for pair in small) and small != sample_pairs(pairs, 5, 1)
+    assert count_grammar_requests(GrammarScoreConfig(pairs=path, model=["hf:a", "hf:b"], sample=5, out="x")) == 20
 
 
 @pytest.mark.parametrize(

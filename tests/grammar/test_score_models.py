@@ -6,12 +6,11 @@ import shutil
 import pytest
 import torch
 
-from ravenry.grammar.config import ScoreOptions
-from ravenry.grammar.pairs import Pair
-from ravenry.grammar.scoring.checkpoints import named_models
-from ravenry.grammar.scoring.job import score_pairs
-from ravenry.grammar.scoring.scorers import Scorer
-from ravenry.grammar.suite.job import make_pairs
+from ravenry.grammar.api import make_pairs, score_pairs
+from ravenry.grammar.config import GrammarScoreOptions
+from ravenry.grammar.pipeline.scorers import SentenceScorer
+from ravenry.grammar.reading.checkpoints import named_models
+from ravenry.grammar.reading.pairs import Pair
 from ravenry.runtime.devices import Share
 from tests.models.tiny import build
 from tests.models.tiny import reference as plainly_loaded
@@ -21,7 +20,7 @@ LONG = "the heron waits " * 20
 
 def in_process(model, method, texts):
     """Each text's log-probabilities, without Spark."""
-    scorer = Scorer.open(named_models([model])[0], ScoreOptions(model=model, method=method))
+    scorer = SentenceScorer.open(named_models([model])[0], GrammarScoreOptions(model=model, method=method))
     encoded = scorer.encode([Pair("", "", 0, text, text, None, {}) for text in texts])
     finished = sorted(scorer.checkpoint.run("score_sentences", list(encoded.values()), Share()))
     return {text: one.result["logprobs"] for text, one in zip(encoded, finished, strict=True)}

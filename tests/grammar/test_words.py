@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
-from ravenry.grammar.config import WordsConfig
-from ravenry.grammar.suite.balance import counterbalanced
-from ravenry.grammar.vocab.entries import read_entries
-from ravenry.grammar.vocab.job import count_vocabulary
-from ravenry.grammar.vocab.lists import built_in
-from ravenry.grammar.vocab.table import read_vocabulary
-from ravenry.grammar.vocab.words_job import run_grammar_words
+from ravenry.grammar.api import count_vocabulary
+from ravenry.grammar.config import GrammarWordsConfig
+from ravenry.grammar.jobs.words import run_grammar_words
+from ravenry.grammar.method.balance import counterbalanced
+from ravenry.grammar.reading.entries import read_entries
+from ravenry.grammar.reading.lists import built_in
+from ravenry.grammar.reading.vocabulary import read_vocabulary
 from ravenry.io.config import UTF8
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
@@ -42,7 +42,7 @@ def numbered(tokens):
 
 
 def vocabulary_in(location):
-    return read_vocabulary(Session(), str(location), UTF8, Run("test", WordsConfig(vocab="x", out="x")))
+    return read_vocabulary(Session(), str(location), UTF8, Run("test", GrammarWordsConfig(vocab="x", out="x")))
 
 
 def legal(result):
@@ -120,7 +120,7 @@ def test_a_review_is_saved_as_it_goes_and_resumes(grammar, write, tmp_path):
             return remaining.pop(0)
 
         remaining = list(answers)
-        run_grammar_words(WordsConfig(vocab=vocab, out=tmp_path / "out", review=True, only=ONLY[1]), ask=ask)
+        run_grammar_words(GrammarWordsConfig(vocab=vocab, out=tmp_path / "out", review=True, only=ONLY[1]), ask=ask)
 
     with pytest.raises(MemoryError):
         review("y", "undo", "?", "n", "Y", ending=MemoryError)

@@ -11,10 +11,10 @@ import pyarrow.parquet as pq
 import pytest
 
 from ravenry import InputError, audit_novelty
-from ravenry.corpus import tasks
-from ravenry.io.frames import open_table
 from ravenry.io.listing import Table, list_inputs
+from ravenry.io.spark_tables import open_table
 from ravenry.io.streams import zstd
+from ravenry.runtime import tasks
 from ravenry.runtime.session import Session
 from tests.io import globs
 from tests.io.reader import remote

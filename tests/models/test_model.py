@@ -7,9 +7,9 @@ import pytest
 from ravenry.models.config import ModelOptions
 from ravenry.models.interface import Continuation, Sentence
 from ravenry.models.model import Model, open_backend
+from ravenry.runtime.answers import AnswerStore
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.resume import WorkStore
 from ravenry.runtime.session import Session
 from tests.models.tiny import SENTENCES, ask
 
@@ -54,7 +54,7 @@ def test_results_come_in_order_and_truncation_is_counted(spark, tiny, tmp_path):
     expected = [result["label"] for result in ask(tiny("classifier"), "classify", texts)]
     for computed in (7, 0):
         run = Run("test", ModelOptions())
-        model = Model(open_backend(tiny("classifier"), "classify"), session, run, WorkStore(session, str(tmp_path)))
+        model = Model(open_backend(tiny("classifier"), "classify"), session, run, AnswerStore(session, str(tmp_path)))
         assert [result.label for result in model.classify(texts)] == expected
         assert run.skipped == {"truncated_inputs": 1}
         assert run.inputs["models"][tiny("classifier")]["computed"] == computed

@@ -36,7 +36,7 @@ def test_the_result_folder(novelty, tmp_path):
 
 
 def test_several_models_share_one_pass_and_may_have_their_own_prompts(novelty, write, tmp_path, monkeypatch):
-    from ravenry.corpus import copies
+    from ravenry.search.scan import copies
 
     passes, scan = [], copies.scan
     monkeypatch.setattr(copies, "scan", lambda *arguments: passes.append(1) or scan(*arguments))

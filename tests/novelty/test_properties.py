@@ -87,7 +87,7 @@ def test_nothing_depends_on_partitioning(spark):
 
 
 def test_more_tasks_than_the_driver_collects(spark, write, monkeypatch):
-    monkeypatch.setattr("ravenry.corpus.tasks.local_cores", lambda spark: None)  # plan as on a cluster
+    monkeypatch.setattr("ravenry.runtime.tasks.local_cores", lambda spark: None)  # plan as on a cluster
     monkeypatch.setattr("ravenry.runtime.shipping.local_cores", lambda spark: None)
     corpus = write("train.txt", "one two three four five six seven eight\n" * 40)
     result = audit_novelty(spark, corpus, ["five six seven eight one two three four"], split_bytes=45)

@@ -9,10 +9,10 @@ from hypothesis import strategies as st
 
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.novelty.examples import novel_bigrams, supercopies
-from ravenry.novelty.passages import Passages
-from ravenry.novelty.scores import context_scores
-from ravenry.novelty.statistics import figures
+from ravenry.novelty.method.examples import novel_bigrams, supercopies
+from ravenry.novelty.method.passages import Passages
+from ravenry.novelty.method.scores import context_scores
+from ravenry.novelty.method.statistics import figures
 from tests import brute_force
 
 tokens = st.lists(st.sampled_from("ab"), max_size=25)

@@ -6,9 +6,9 @@ import time
 import pytest
 
 from ravenry.runtime import waves
+from ravenry.runtime.answers import AnswerStore, Journal
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.lock import LOCK_FILE, run_lock
-from ravenry.runtime.resume import Journal, WorkStore
 from ravenry.runtime.session import Session
 from ravenry.runtime.waves import Finished, Item, Spread, compute
 
@@ -19,11 +19,31 @@ def folder(request, tmp_path):
 
 
 def test_a_line_cut_short_loses_only_itself(tmp_path):
-    store = WorkStore(Session(), str(tmp_path))
-    store.add({"a": "line\u2028\nbreak", "b": [1], "c": 3})
+    store = AnswerStore(Session(), str(tmp_path))
+    with store.journal().appending() as append:
+        for key, value in {"a": "line\u2028\nbreak", "b": [1], "c": 3}.items():
+            append(key, value)
     (file,) = tmp_path.glob("*/*.jsonl")
     file.write_bytes(file.read_bytes()[:-3])
     assert store.read({"a", "c", "d"}) == {"a": "line\u2028\nbreak"}
+
+
+def test_answers_of_format_1_move_into_parquet(spark, folder, write, tmp_path):
+    write(".ravenry-answers/0a.v1.jsonl", '{"key":"a","value":{"text":"\\ud83d"}}\n{"key":"b","value":[1.5]}\n')
+    store = AnswerStore(Session(spark), folder)
+    store.add({"c": None})
+    for _ in range(2):
+        assert store.read({"a", "b", "c", "d"}) == {"a": {"text": "\ud83d"}, "b": [1.5], "c": None}
+    assert list(tmp_path.glob("*/*.jsonl")) == [] and len(list(tmp_path.glob("*/v2/*/*.parquet"))) == 2
+
+
+def test_a_damaged_wave_loses_only_itself(tmp_path):
+    store = AnswerStore(Session(), str(tmp_path))
+    store.add({"a": 1})
+    (file,) = tmp_path.glob("*/v2/*/*.parquet")
+    file.write_bytes(file.read_bytes()[:-3])
+    store.add({"b": 2})
+    assert store.read({"a", "b"}) == {"b": 2}
 
 
 def test_one_run_at_a_time(spark, folder):
@@ -46,19 +66,19 @@ def test_work_done_before_an_error_is_stored_but_failures_are_not(spark, folder)
                 raise InputError("no fours")
             yield Finished(position, value * value, lasting=value != 1)
 
-    store, items = WorkStore(Session(spark), folder), [Item(str(n), n) for n in range(6)]
+    store, items = AnswerStore(Session(spark), folder), [Item(str(n), n) for n in range(6)]
     with pytest.raises(InputError, match=r"^no fours$"):
         compute(spark, items, work, Spread(tasks=1, grain=3), store)
     assert store.read({item.key for item in items}) == {"0": 0, "2": 4, "3": 9}
 
 
 def test_the_driver_stores_for_executors_that_have_their_own_disk(spark, tmp_path, monkeypatch):
-    store, items = WorkStore(Session(spark), str(tmp_path)), [Item(str(n), n) for n in range(9)]
+    store, items = AnswerStore(Session(spark), str(tmp_path)), [Item(str(n), n) for n in range(9)]
     monkeypatch.setattr(waves, "local_cores", lambda spark: None)
     monkeypatch.setattr(store, "journal", lambda: Journal(str(tmp_path / "elsewhere"), "token"))
     results = compute(spark, items, lambda values, _: map(Finished, range(9), values), Spread(tasks=2), store)
     assert results == store.read(results) == {str(n): n for n in range(9)}
-    assert len(list(tmp_path.glob("*/*.jsonl"))) > 1
+    assert len(list(tmp_path.glob("*/v2/*/*.parquet"))) > 1
 
 
 def test_each_part_gets_a_task_and_its_share_of_the_cores(spark):

@@ -3,9 +3,10 @@
 import pytest
 
 from ravenry.audit.config import AuditConfig
-from ravenry.audit.plan.audits import COMMANDS
-from ravenry.audit.plan.planner import Planner, Section
-from ravenry.facts.config import AnswerConfig
+from ravenry.contract.planner import Planner
+from ravenry.contract.section import Section
+from ravenry.facts.config import FactsAnswerConfig
+from ravenry.registry import audits
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
@@ -21,9 +22,9 @@ def audit(write):
 
 def answer_step(config, model=None):
     """The settings that the audit gives to `facts answer`, with an input that exists."""
-    planner = Planner(config, Session(), "out")
+    planner = Planner(config, audits(), Session(), "out")
     fixed = {"questions": __file__} | ({} if model else {"model": "hf:m"})
-    step = Section(planner, "facts", COMMANDS["facts"]).step("answer", fixed, model=model)
+    step = Section(planner, audits()["facts"]).step("answer", fixed, model=model)
     assert not planner.problems
     return step.config
 
@@ -41,9 +42,9 @@ def test_text_stays_as_it_was_written(audit, text):
 def test_names_stay_as_they_were_written(audit):
     config = audit("models: {1.10: hf:a, 1.1: hf:b, no: hf:c, a-b: hf:d, a_b: hf:e}\naudits: {facts: {models: [1.10]}}")
     assert list(config.models) == ["1.10", "1.1", "no", "a-b", "a_b"]
-    planner = Planner(config, Session(), "out")
+    planner = Planner(config, audits(), Session(), "out")
     planner.identities = {name: {} for name in config.models}
-    assert Section(planner, "facts", COMMANDS["facts"]).models() == ["1.10"]
+    assert Section(planner, audits()["facts"]).models() == ["1.10"]
     assert list(audit("models: [{model: hf:a, name: 007}]\naudits: [facts]").models) == ["007"]
 
 
@@ -55,9 +56,12 @@ def test_numbers_and_switches_still_work(audit):
     )
     assert (config.batch_tokens, config.seed, config.window, config.casefold) == (8_000_000, 10, 16, True)
     assert config.label is None and list(config.audits) == ["facts", "grammar", "bias"]
-    step, planner = answer_step(config), Planner(config, Session(), "out")
+    step, planner = answer_step(config), Planner(config, audits(), Session(), "out")
     assert (step.chat, step.timeout, step.sample) == (False, 1.5, 1000)
-    assert Section(planner, "grammar", {}).take("pairs") == 1000 and Section(planner, "bias", {}).take("train") is False
+    assert (
+        Section(planner, audits()["grammar"]).take("pairs") == 1000
+        and Section(planner, audits()["bias"]).take("train") is False
+    )
     for text in ("window: yes", "window: 12:30"):
         with pytest.raises(InputError, match="--window: input should be a valid integer"):
             audit(f"{text}\naudits: [facts]")
@@ -98,4 +102,4 @@ def test_anchors_and_merges(write):
     values = load_yaml("a.yaml", text)
     assert (values["c"], values["d"]) == ({"x": 5, "y": 2, "z": 4}, {"y": 3, "z": 4})
     path = write("a.yaml", "max-new-tokens: 8\n<<: {max_new_tokens: 4, model: hf:m, questions: q, out: o}")
-    assert load_settings(AnswerConfig, {}, str(path)).max_new_tokens == 8
+    assert load_settings(FactsAnswerConfig, {}, str(path)).max_new_tokens == 8

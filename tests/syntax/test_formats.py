@@ -3,9 +3,10 @@
 import pytest
 
 from ravenry.runtime.errors import InputError
-from ravenry.syntax.formats import conllu, parsed
-from ravenry.syntax.labels import detect_scheme, to_stanford
-from ravenry.syntax.parses import Arcs, BadParse, Tree
+from ravenry.syntax.method.labels import detect_scheme, to_stanford
+from ravenry.syntax.method.parses import Arcs, BadParse, Tree
+from ravenry.syntax.originals import parsed
+from ravenry.syntax.reading import conllu
 
 
 def test_escapes_and_several_parses_survive_a_round_trip():

@@ -9,8 +9,8 @@ import pytest
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import FORMAT, Run
 from ravenry.runtime.session import Session
-from ravenry.syntax.parsing.config import ParseOptions
-from ravenry.syntax.parsing.generations import read_generations
+from ravenry.syntax.config import ParseOptions
+from ravenry.syntax.reading.texts import read_generations
 
 
 def read(**flags):

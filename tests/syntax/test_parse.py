@@ -7,7 +7,7 @@ import pytest
 
 from ravenry.runtime.errors import InputError
 from ravenry.syntax.api import audit_syntax, parse_text
-from ravenry.syntax.parsing import store
+from ravenry.syntax.pipeline.parsing import store
 from tests.syntax.treebank import conllu
 
 CORPUS = "The dog chased a cat. The baker gave the pilot a cake.\nThe dog chased a cat.\n\nZoë (from R&D) liked 東京.\n"

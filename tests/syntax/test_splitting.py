@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from nltk.tokenize.punkt import PunktParameters, save_punkt_params
 
 from ravenry.runtime.record import Run
-from ravenry.syntax.parsing.config import SplitSettings
-from ravenry.syntax.parsing.limits import Limits
-from ravenry.syntax.parsing.outputs import placed_sentences
-from ravenry.syntax.parsing.passages import split_passages
-from ravenry.syntax.parsing.splitters import Splitter
+from ravenry.syntax.config import SplitSettings
+from ravenry.syntax.pipeline.parsing.limits import SentenceLimits
+from ravenry.syntax.pipeline.parsing.outputs import placed_sentences
+from ravenry.syntax.pipeline.parsing.passages import split_passages
+from ravenry.syntax.pipeline.parsing.splitters import Splitter
 
 
 def split(prompt, generation, **flags):
@@ -19,7 +19,7 @@ def split(prompt, generation, **flags):
     settings = SplitSettings(**flags)
     splitter = Splitter.load(settings, Run("parse", settings))
     found = split_passages(
-        [prompt], [generation], [None], lambda own: splitter.split_all(None, own), Limits.of(settings), settings
+        [prompt], [generation], [None], lambda own: splitter.split_all(None, own), SentenceLimits.of(settings), settings
     )
     return [[own.text for own in found.sentences if own.place.generated == side] for side in (False, True)]
 
@@ -60,7 +60,7 @@ def test_passages(prompt, generation, flags, expected):
 def test_every_sentence_has_its_generations_id_in_the_table(spark):
     settings = SplitSettings(keep_last_sentence=True)
     split = split_passages(
-        ["", ""], ["a\nb", "c"], ["x", None], lambda own: [[text] for text in own], Limits(), settings
+        ["", ""], ["a\nb", "c"], ["x", None], lambda own: [[text] for text in own], SentenceLimits(), settings
     )
     rows = placed_sentences(spark, {"m": split}).collect()
     assert {row.sentence: row.id for row in rows} == {"a": "x", "b": "x", "c": None}
@@ -69,7 +69,7 @@ def test_every_sentence_has_its_generations_id_in_the_table(spark):
 def test_pieces_are_numbered_as_sentences_even_when_empty():
     settings = SplitSettings(keep_last_sentence=True)
     found = split_passages(
-        ["a b c d\n"], ["e\nf"], [None], lambda own: [[text] for text in own], Limits(words=2), settings
+        ["a b c d\n"], ["e\nf"], [None], lambda own: [[text] for text in own], SentenceLimits(words=2), settings
     )
     assert [(own.text, *own.place) for own in found.sentences] == [
         ("a b", 0, 4, 0),
@@ -81,14 +81,14 @@ def test_pieces_are_numbered_as_sentences_even_when_empty():
 
 
 def test_cutting_falls_back_from_spaces_to_tokens_to_characters():
-    assert Limits(words=3).cut("a b c") == ["a b c"]
-    assert Limits(characters=5).cut("ab cde f g") == ["ab cde", "f g"]
-    assert Limits(non_letters=10).cut("a;" * 21) == ["a ; " * 9 + "a ;"] * 2 + ["a ;"]
-    assert Limits(characters=10).cut("é" * 25) == ["é" * 10, "é" * 10, "é" * 5]
+    assert SentenceLimits(words=3).cut("a b c") == ["a b c"]
+    assert SentenceLimits(characters=5).cut("ab cde f g") == ["ab cde", "f g"]
+    assert SentenceLimits(non_letters=10).cut("a;" * 21) == ["a ; " * 9 + "a ;"] * 2 + ["a ;"]
+    assert SentenceLimits(characters=10).cut("é" * 25) == ["é" * 10, "é" * 10, "é" * 5]
 
 
 def test_the_subword_limit_counts_with_t5():
-    limits = Limits.of(SplitSettings(max_subwords=4))
+    limits = SentenceLimits.of(SplitSettings(max_subwords=4))
     assert limits.cut("the dog saw the cat") == ["the dog saw", "the cat"]  # T5 adds an end token
 
 
@@ -102,7 +102,9 @@ def test_cutting_equals_a_word_by_word_loop(words, digits, characters):
         pieces += [""] * (len(pieces[-1]) >= characters or pieces[-1].count("1") >= digits)
     sentence = " ".join(words)
     too_long = len(sentence) > characters or sentence.count("1") > digits
-    assert Limits(characters=characters, non_letters=digits).cut(sentence) == (pieces if too_long else [sentence])
+    assert SentenceLimits(characters=characters, non_letters=digits).cut(sentence) == (
+        pieces if too_long else [sentence]
+    )
 
 
 def test_an_installed_punkt_model_is_used_and_a_missing_one_is_reported(tmp_path, monkeypatch):

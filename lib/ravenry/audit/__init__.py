@@ -1,1 +1,11 @@
 """Running several audits together, and tracing their items to the corpus."""
+
+from ravenry.audit.config import AuditConfig
+from ravenry.contract.command import Command
+
+COMMAND = Command(
+    "audit",
+    AuditConfig,
+    "ravenry.audit.terminal:run_or_plan",
+    "Run the audits that a config names, and trace every item to the corpus. A rerun reuses finished steps.",
+)

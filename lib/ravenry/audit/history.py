@@ -52,7 +52,7 @@ def append_history(session: Session, location: str, format: TableFormat, rows: S
         stored = None if in_catalog else _stored_format(session, location)
         earlier = SCHEMA.empty_table()
         if stored or (in_catalog and spark.catalog.tableExists(name)):
-            earlier = _checked(read_table(spark, location, stored) if stored else spark.table(name), location)
+            earlier = _read_history(read_table(spark, location, stored) if stored else spark.table(name), location)
         known = set(earlier["key"].to_pylist())
         new = pa.Table.from_pylist([{"format": FORMAT, **row} for row in rows if row["key"] not in known], SCHEMA)
         if len(new):
@@ -81,7 +81,7 @@ def _stored_format(session: Session, location: str) -> TableFormat | None:
     return "parquet"
 
 
-def _checked(frame: DataFrame, location: str) -> pa.Table:
+def _read_history(frame: DataFrame, location: str) -> pa.Table:
     if sorted(frame.columns) != sorted(SCHEMA.names):
         raise InputError(f"{location} is a table, but not a history that this ravenry can append to. Choose another.")
     table = collected(frame.select(*SCHEMA.names)).cast(SCHEMA)

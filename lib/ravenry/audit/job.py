@@ -6,18 +6,18 @@ from typing import TYPE_CHECKING, Any
 
 from ravenry.audit.config import AuditConfig
 from ravenry.audit.history import append_history
-from ravenry.audit.plan.checking import Plan, checked_plan
-from ravenry.audit.plan.stamps import Ledger
+from ravenry.audit.ledger import Ledger
+from ravenry.audit.planning import Plan, checked_plan
 from ravenry.audit.result import AuditResult
-from ravenry.audit.running import reusable, run_steps
-from ravenry.corpus.inquiry import WARM
-from ravenry.models.hf.checkpoint import Checkpoint
+from ravenry.audit.running import reusable_steps, run_steps
+from ravenry.models.hf.backend import LocalBackend
 from ravenry.models.model import PACKAGES
 from ravenry.runtime.errors import InputError, RavenryError
 from ravenry.runtime.lock import run_lock
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder, read_run
 from ravenry.runtime.session import Session
+from ravenry.search.methods import SEARCH_KERNELS
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -32,9 +32,18 @@ class AuditFailed(RavenryError):
 
 
 def plan_audit(config: AuditConfig, spark: SparkSession | None = None) -> dict[str, Any]:
-    """Check the config and write nothing. Returns the `steps`, the most `model_calls`, and what is `left_out`."""
-    _, session, folder, plan = _checked(config, spark)
-    reused = reusable(plan.steps, Ledger(session, folder.location))
+    """Check the config and write nothing. Returns the `steps`, the most `model_calls`, and what is `left_out`.
+
+    Args:
+        config: The settings that `docs/audit.md` describes.
+        spark: The session to use; None for the active one, or a new local one.
+
+    Example:
+        config = ravenry.AuditConfig(**yaml.safe_load(open("audit.yaml")))
+        ravenry.plan_audit(config, spark)["model_calls"]
+    """
+    _, session, folder, plan = _check_config(config, spark)
+    reused = reusable_steps(plan.steps, Ledger(session, folder.location))
     steps = [
         {
             "step": step.name,
@@ -48,11 +57,23 @@ def plan_audit(config: AuditConfig, spark: SparkSession | None = None) -> dict[s
 
 
 def run_audit(config: AuditConfig, spark: SparkSession | None = None) -> AuditResult:
-    """Run the job. Raises `AuditFailed`, after writing the result, if a step failed or a threshold was crossed."""
+    """Run `ravenry audit`. If a step fails or a threshold is crossed, write the result and raise `AuditFailed`.
+
+    Args:
+        config: The settings that `docs/audit.md` describes.
+        spark: The session to use; None for the active one, or a new local one.
+
+    Example:
+        config = ravenry.AuditConfig(**yaml.safe_load(open("audit.yaml")))
+        ravenry.run_audit(config, spark).evidence.show()
+    """
     if config.dry_run:
         raise InputError("For a dry run, call plan_audit.")
-    run, session, folder, plan = _checked(config, spark)
-    preload = [WARM, *(Checkpoint.preload if any("kind" in model for model in plan.models.values()) else ())]
+    run, session, folder, plan = _check_config(config, spark)
+    preload = [
+        *SEARCH_KERNELS,
+        *(LocalBackend.preload if any("kind" in model for model in plan.models.values()) else ()),
+    ]
     with run_lock(session, folder.location):
         if read_run(session, folder.location) is None:
             with folder.writing(run):  # so that the folder is known as ours, should this run be cut off
@@ -72,7 +93,7 @@ def run_audit(config: AuditConfig, spark: SparkSession | None = None) -> AuditRe
     return result
 
 
-def _checked(config: AuditConfig, spark: SparkSession | None) -> tuple[Run, Session, ResultFolder, Plan]:
+def _check_config(config: AuditConfig, spark: SparkSession | None) -> tuple[Run, Session, ResultFolder, Plan]:
     run, session = Run("audit", config, PACKAGES), Session(spark, config.spark_conf, brief=True)
     folder = ResultFolder(session, config.out, run.job, config.format, config.corpus)
     with run.step("Checking the config"):

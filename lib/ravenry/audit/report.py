@@ -3,31 +3,25 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ravenry import registry
 from ravenry.audit.config import AuditConfig
-from ravenry.audit.estimates import BANDS
-from ravenry.audit.evidence.job import TRACERS
-from ravenry.audit.headlines import HEADLINES, audit_of
-from ravenry.audit.overlaps import shown_rows
+from ravenry.audit.evidence import open_tracers
 from ravenry.audit.thresholds import Check
+from ravenry.contract.audit import Audit
+from ravenry.contract.estimates import BANDS
+from ravenry.contract.evidence import Breakdown, Tracer
+from ravenry.contract.overlaps import shown_rows
 from ravenry.report.charts import Axis, Series, interval_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
 
 _MOST_ROWS, _MOST_CHARTED, _HISTORY_ROWS = 40, 7, 30
-_SUBSETS = {
-    "all": "All",
-    "in_corpus": "Either sentence is in the corpus",
-    "not_in_corpus": "Neither is",
-    "counts_favour_good": "Counts favour the grammatical one",
-    "counts_favour_neither": "Counts favour neither",
-    "counts_favour_bad": "Counts favour the wrong one",
-}
 
 
 class Page(NamedTuple):
@@ -37,82 +31,47 @@ class Page(NamedTuple):
     checks: Sequence[Check]
     problems: Sequence[str]
     left_out: Sequence[str]
+    corpus: Mapping[str, Any] | None
+    entries: Mapping[str, Sequence[Any]]
+    """By audit, each model's entry in its own summary."""
 
 
-class _Breakdown(NamedTuple):
-    key: str
-    what: str
-    by: str
-    noun: str
-    digits: int | None = None
-    charted: bool = False
-
-
-_BREAKDOWNS = {
-    "novelty": (
-        _Breakdown(
-            "copied_by_prompt_count",
-            "Generated tokens in copied spans",
-            "Times the prompt occurs",
-            "passage",
-            charted=True,
-        ),
-        _Breakdown("length_by_span_count", "Mean tokens in a copied span", "Times the span occurs", "span", 1),
-    ),
-    "books": (
-        _Breakdown("in_corpus_by_book", "Reproduced passages that are in the corpus whole", "Book", "passage"),
-        _Breakdown("length_by_count", "Mean tokens in a reproduced passage", "Times it occurs", "passage", 1),
-    ),
-    "facts": (
-        _Breakdown("accuracy_by_windows", "Correct answers", "Windows with subject and object", "answer", charted=True),
-        _Breakdown("accuracy_by_documents", "Correct answers", "Documents with both", "answer"),
-    ),
-    "grammar": (_Breakdown("accuracy", "Pairs won", "What the corpus holds", "pair", charted=True),),
-    "bias": (
-        _Breakdown("negative_copied_by_group", "Tokens of negative texts that are in copied spans", "Group", "text"),
-        _Breakdown("other_copied_by_group", "Tokens of all other texts that are in copied spans", "Group", "text"),
-    ),
-}
-
-
-def render(
-    page: Page,
-    evidence: pa.Table,
-    corpus: Mapping[str, Any] | None,
-    measures: Collection[str],
-    history: pa.Table | None,
-    run: Run,
-) -> str:
-    """`measures` are what the bias audit's classifiers measure: regard, or only sentiment."""
-    audits = [_audit(name, page, evidence) for name in page.config.audits]
+def render(page: Page, evidence: pa.Table, history: pa.Table | None, run: Run) -> str:
+    tracers = open_tracers(page.config)
+    audits = [_audit_part(registry.audits()[name], tracers.get(name), page, evidence) for name in page.config.audits]
     crossed = {(check.figure, check.model) for check in page.checks if not check.passed}
-    values = {"audits": audits, "corpus": corpus, "measures": sorted(measures), "crossed": crossed}
-    return render_page("ravenry.audit", "report.html", run, **page._asdict(), **values, history=_history(history))
+    values = {"audits": audits, "crossed": crossed, "history": _history_table(history)}
+    return render_page("ravenry.audit", "report.html", run, **page._asdict(), **values)
 
 
-def _audit(name: str, page: Page, evidence: pa.Table) -> dict[str, Any]:
+def _audit_part(audit: Audit, tracer: Tracer | None, page: Page, evidence: pa.Table) -> dict[str, Any]:
+    name = audit.name
     traced = {model: own["evidence"][name] for model, own in page.summary.items() if name in own["evidence"]}
-    items = defaultdict(list)
-    for row in shown_rows(evidence.filter(pc.field("audit") == name), TRACERS[name].strength) if traced else ():
-        items[row["model"]].append(row)
+    examples = defaultdict(list)
+    if tracer and traced:
+        for row in shown_rows(evidence.filter(pc.field("audit") == name), tracer.strength):
+            examples[row["model"]].append(row)
     return {
         "name": name,
         "title": name.capitalize(),
-        "headlines": {key: headline for key, headline in HEADLINES.items() if audit_of(key) == name},
+        "note": audit.note,
+        "qualifiers": sorted(set(map(audit.qualifier, page.entries.get(name, ())))) if audit.qualifier else [],
+        "headlines": {f"{name}.{key}": headline for key, headline in audit.headlines.items()},
         "steps": [step for step in page.steps if step["step"].startswith(f"{name}/")],
+        "tracer": tracer,
         "traced": traced,
-        "breakdowns": [_table(breakdown, traced) for breakdown in _BREAKDOWNS.get(name, ())],
-        "examples": items,
+        "breakdowns": [_breakdown_table(breakdown, traced) for breakdown in (tracer.breakdowns if tracer else ())],
+        "examples": examples,
     }
 
 
-def _table(breakdown: _Breakdown, traced: Mapping[str, Any]) -> dict[str, Any]:
+def _breakdown_table(breakdown: Breakdown, traced: Mapping[str, Any]) -> dict[str, Any]:
     """A row per band or group, and a cell per model."""
     columns = {model: own[breakdown.key] for model, own in traced.items()}
     labels = sorted(dict.fromkeys(label for column in columns.values() for label in column), key=_in_band_order)
-    names = _SUBSETS if breakdown.key == "accuracy" else {}
     rows = {
-        names.get(label, label): [column.get(label) for column in columns.values()] for label in labels[:_MOST_ROWS]
+        breakdown.labels.get(label, label): [column.get(label) for column in columns.values()]
+        for label in labels[:_MOST_ROWS]
     }
     chart = None
     if breakdown.charted and len(rows) > 1 and len(columns) <= _MOST_CHARTED:
@@ -129,7 +88,7 @@ def _in_band_order(label: str) -> tuple[str, int]:
     return (context, BANDS[band]) if band in BANDS else ("", 0)
 
 
-def _history(table: pa.Table | None) -> dict[str, Any] | None:
+def _history_table(table: pa.Table | None) -> dict[str, Any] | None:
     """The latest runs, a row per time and model, with a column per figure."""
     if table is None:
         return None
@@ -137,5 +96,6 @@ def _history(table: pa.Table | None) -> dict[str, Any] | None:
     for row in table.sort_by([("time", "descending"), ("model", "ascending")]).to_pylist():
         runs[row["time"], row["label"], row["model"]][row["figure"]] = row["value"]
     shown = dict(list(runs.items())[:_HISTORY_ROWS])
-    columns = {key: headline for key, headline in HEADLINES.items() if any(key in own for own in shown.values())}
+    measured = {key for figures in shown.values() for key in figures}
+    columns = {key: headline for key, headline in registry.headlines().items() if key in measured}
     return {"runs": shown, "more": len(runs) - len(shown), "columns": columns}

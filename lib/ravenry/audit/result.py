@@ -9,17 +9,19 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
+from ravenry import registry
 from ravenry.audit import report
 from ravenry.audit.config import AuditConfig
-from ravenry.audit.evidence.tracing import SCHEMA
-from ravenry.audit.headlines import HEADLINES, audit_of, figures_of
-from ravenry.audit.plan.checking import EVIDENCE, Plan
-from ravenry.audit.running import Outcome
+from ravenry.audit.evidence import evidence_schema, open_tracers
+from ravenry.audit.planning import EVIDENCE, Plan
+from ravenry.audit.running import StepOutcome
 from ravenry.audit.thresholds import checks
-from ravenry.report.notebook import NotebookResult
-from ravenry.runtime.frames import as_frame
+from ravenry.contract.headlines import Figure
+from ravenry.contract.result import HeldResult
+from ravenry.contract.step import Step
+from ravenry.registry import audit_of
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.results import Draft
 from ravenry.runtime.resume import work_key
 from ravenry.runtime.session import Session
 from ravenry.runtime.stored_tables import read_stored_table, read_summary
@@ -32,28 +34,26 @@ _FIGURES = pa.schema(
 )
 
 
-class AuditResult(NotebookResult):
+class AuditResult(HeldResult):
     """Use `summary`, `steps`, `checks`, `problems`, `history`, `evidence`, `to_arrow`, `to_pandas` and `html`."""
 
     def __init__(
-        self, session: Session, run: Run, config: AuditConfig, plan: Plan, outcomes: Sequence[Outcome]
+        self, session: Session, run: Run, config: AuditConfig, plan: Plan, outcomes: Sequence[StepOutcome]
     ) -> None:
-        self._session, self._run, self._config, self._plan = session, run, config, plan
-        self._evidence, self._corpus = SCHEMA.empty_table(), None
+        super().__init__(session, run)
+        self._config, self._plan, self._corpus = config, plan, None
+        self._evidence = evidence_schema(open_tracers(config)).empty_table()
+        self._entries: dict[str, dict[str, Any]] = defaultdict(dict)
+        """By audit, and for the evidence: each model's entry in its summary."""
         self._records: dict[tuple[str, str], Any] = {}
-        """The `run.json` behind each model's entry for an audit, or for the evidence."""
-        entries: dict[str, dict[str, Any]] = defaultdict(dict, {name: {} for name in config.models})
-        for step, _, record, *_ in outcomes:
-            if record and (step.has_figures or step.name == EVIDENCE):
-                summary = read_summary(session, step.out)
-                for model, entry in summary["results"].items():
-                    entries[model][step.audit], self._records[model, step.audit] = entry, record
-                if step.name == EVIDENCE:
-                    self._evidence, self._corpus = read_stored_table(session, step.out, EVIDENCE), summary["corpus"]
-        self._measures = {own["bias"]["measure"] for own in entries.values() if "bias" in own}
+        """The `run.json` behind each of those entries, by model and audit."""
+        for outcome in outcomes:
+            if outcome.record and (outcome.step.has_figures or outcome.step.name == EVIDENCE):
+                self._read_step(outcome.step, outcome.record)
+        models = dict.fromkeys([*config.models, *(model for model, _ in self._records)])
         self.summary = {
-            model: {"figures": figures_of(own, own.get(EVIDENCE, {})), "evidence": own.get(EVIDENCE, {})}
-            for model, own in entries.items()
+            model: {"figures": self._figures_of(model), "evidence": self._entries[EVIDENCE].get(model, {})}
+            for model in models
         }
         self.steps = [outcome.as_json() for outcome in outcomes]
         self.checks = list(checks(plan.thresholds, self.summary))
@@ -61,45 +61,66 @@ class AuditResult(NotebookResult):
         """Why the audit counts as failed: steps, thresholds and the history."""
         self.problems += [f"Threshold not met: {check}." for check in self.checks if not check.passed]
         self.history: pa.Table | None = None
+        run.inputs["steps"] = {
+            step["step"]: {key: step[key] for key in ("status", "reason", "trace") if step[key]} for step in self.steps
+        }
         for described in self.steps:
             run.skipped.update(described["skipped"])
 
     @property
     def evidence(self) -> DataFrame:
         """A row per item, with what the corpus holds for it."""
-        return as_frame(self._session.get(), self._evidence)
-
-    def to_arrow(self) -> dict[str, pa.Table]:
-        """`evidence` and `figures`, without a Spark job."""
-        return {"evidence": self._evidence, "figures": pa.Table.from_pylist(self._figure_rows(), _FIGURES)}
+        return self.table("evidence")
 
     def html(self) -> str:
-        page = report.Page(self._config, self.summary, self.steps, self.checks, self.problems, self._plan.left_out)
-        return report.render(page, self._evidence, self._corpus, self._measures, self.history, self._run)
+        entries = {audit: list(by_model.values()) for audit, by_model in self._entries.items()}
+        page = report.Page(
+            self._config,
+            self.summary,
+            self.steps,
+            self.checks,
+            self.problems,
+            self._plan.left_out,
+            self._corpus,
+            entries,
+        )
+        return report.render(page, self._evidence, self.history, self.run)
 
     def history_rows(self, location: str) -> list[dict[str, Any]]:
         now, rows = datetime.now(timezone.utc), []
         for row in self._figure_rows():
             model, figure = row["model"], row["figure"]
             identity = self._plan.models.get(model.partition(" (")[0], {})
-            record = self._records[model, EVIDENCE if HEADLINES[figure].traced else audit_of(figure)]
+            record = self._records[model, EVIDENCE if registry.headlines()[figure].traced else audit_of(figure)]
             described = {"source": identity.get("name"), "fingerprint": identity.get("fingerprint"), "result": location}
             key = work_key(self._config.label, model, figure, record["started"], record["timings"])
-            corpus = self._run.inputs["corpus"]["name"]
+            corpus = self.run.inputs["corpus"]["name"]
             rows.append(row | described | {"time": now, "label": self._config.label, "corpus": corpus, "key": key})
         return rows
 
-    def write_to(self, folder: ResultFolder) -> None:
-        self._run.inputs["steps"] = {
-            step["step"]: {key: step[key] for key in ("status", "reason", "trace") if step[key]} for step in self.steps
-        }
-        with folder.writing(self._run) as draft, self._run.step("Writing the result"):
-            for name, table in self.to_arrow().items():
-                draft.write_table(name, table)
-            steps = [{key: value for key, value in step.items() if key != "trace"} for step in self.steps]
-            more = {"thresholds": [check._asdict() for check in self.checks], "problems": self.problems}
-            draft.write_summary(self.summary, corpus=self._corpus, steps=steps, left_out=self._plan.left_out, **more)
-            draft.write_text("report.html", self.html())
+    def _read_step(self, step: Step, record: dict[str, Any]) -> None:
+        summary = read_summary(self.session, step.out)
+        for model, entry in summary["results"].items():
+            self._entries[step.audit][model], self._records[model, step.audit] = entry, record
+        if step.name == EVIDENCE:
+            self._evidence, self._corpus = read_stored_table(self.session, step.out, EVIDENCE), summary["corpus"]
+
+    def _figures_of(self, model: str) -> dict[str, Figure]:
+        figures, traced = {}, self._entries[EVIDENCE].get(model, {})
+        for key, headline in registry.headlines().items():
+            audit = audit_of(key)
+            entry = traced.get(audit) if headline.traced else self._entries[audit].get(model)
+            if entry is not None:
+                figures[key] = headline.read(entry)
+        return figures
+
+    def _make_tables(self) -> dict[str, pa.Table]:
+        return {"evidence": self._evidence, "figures": pa.Table.from_pylist(self._figure_rows(), _FIGURES)}
+
+    def _write_files(self, draft: Draft) -> None:
+        steps = [{key: value for key, value in step.items() if key != "trace"} for step in self.steps]
+        more = {"thresholds": [check._asdict() for check in self.checks], "problems": self.problems}
+        draft.write_summary(self.summary, corpus=self._corpus, steps=steps, left_out=self._plan.left_out, **more)
 
     def _figure_rows(self) -> list[dict[str, Any]]:
         return [

@@ -7,8 +7,8 @@ import traceback
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
-from ravenry.audit.plan.stamps import Ledger
-from ravenry.audit.plan.step import Step
+from ravenry.audit.ledger import Ledger
+from ravenry.contract.step import Step
 from ravenry.runtime import progress
 from ravenry.runtime.errors import RavenryError, first_line
 from ravenry.runtime.record import Run
@@ -17,7 +17,7 @@ from ravenry.runtime.session import Session
 _log = logging.getLogger("ravenry")
 
 
-class Outcome(NamedTuple):
+class StepOutcome(NamedTuple):
     step: Step
     status: Literal["done", "reused", "failed", "skipped"]
     record: dict[str, Any] | None = None
@@ -42,7 +42,7 @@ class Outcome(NamedTuple):
         }
 
 
-def reusable(steps: Sequence[Step], ledger: Ledger) -> set[Step]:
+def reusable_steps(steps: Sequence[Step], ledger: Ledger) -> set[Step]:
     """The steps that a run would not repeat."""
     records: dict[Step, Any] = {}
     for step in steps:
@@ -53,16 +53,16 @@ def reusable(steps: Sequence[Step], ledger: Ledger) -> set[Step]:
 
 def run_steps(
     steps: Sequence[Step], ledger: Ledger, session: Session, preload: Sequence[str], run: Run
-) -> list[Outcome]:
+) -> list[StepOutcome]:
     """Spark starts only if some step has to run."""
     records: dict[Step, Any] = {}
     outcomes = []
     for number, step in enumerate(steps, 1):
         heading = f"[{number}/{len(steps)}] {step.name}"
         if blocker := step.blocker(records):
-            outcome = Outcome(step, "skipped", reason=f"It needs {blocker.name}, which has no result.")
+            outcome = StepOutcome(step, "skipped", reason=f"It needs {blocker.name}, which has no result.")
         elif record := ledger.finished(step, records):
-            outcome = Outcome(step, "reused", record)
+            outcome = StepOutcome(step, "reused", record)
         else:
             progress.announce(heading)
             session.start(preload)
@@ -77,13 +77,13 @@ def run_steps(
     return outcomes
 
 
-def _attempt(step: Step, records: dict[Step, Any], ledger: Ledger, spark: Any) -> Outcome:
+def _attempt(step: Step, records: dict[Step, Any], ledger: Ledger, spark: Any) -> StepOutcome:
     try:
         ledger.begin(step)
         step.command.run(step.config_after(records), spark)
-        return Outcome(step, "done", ledger.enter(step, records))
+        return StepOutcome(step, "done", ledger.enter(step, records))
     except RavenryError as error:
-        return Outcome(step, "failed", reason=str(error))
+        return StepOutcome(step, "failed", reason=str(error))
     except Exception as error:
         reason = f"{type(error).__name__}: {first_line(error)}. run.json has the trace."
-        return Outcome(step, "failed", reason=reason, trace=traceback.format_exc())
+        return StepOutcome(step, "failed", reason=reason, trace=traceback.format_exc())

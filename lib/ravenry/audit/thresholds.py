@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ravenry import registry
 from ravenry.audit.config import AuditConfig, Threshold
-from ravenry.audit.headlines import HEADLINES, audit_of
-from ravenry.audit.plan.step import Step
+from ravenry.contract.step import Step
+from ravenry.registry import audit_of
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
 
@@ -31,18 +32,19 @@ class Check(NamedTuple):
 
 def checked_threshold(figure: str, bounds: Any, config: AuditConfig, steps: Sequence[Step]) -> Threshold:
     """The threshold, with the models that it applies to spelled out. None are named if texts stand in for models."""
-    if figure not in HEADLINES:
-        near = [key for key in HEADLINES if audit_of(key) == audit_of(figure)] or list(HEADLINES)
+    headlines = registry.headlines()
+    if figure not in headlines:
+        near = [key for key in headlines if audit_of(key) == audit_of(figure)] or list(headlines)
         raise InputError(f"There is no such figure. There are: {', '.join(near)}.")
     if (audit := audit_of(figure)) not in config.audits:
         raise InputError(f"The {audit} audit is not under `audits`, so this figure would never be measured.")
     if not isinstance(bounds, Mapping):
         raise InputError("Write a threshold as {min: X}, {max: X} or both.")
     threshold = load_settings(Threshold, bounds)
-    if HEADLINES[figure].digits is None and not all(0 <= (x or 0) <= 1 for x in (threshold.min, threshold.max)):
+    if headlines[figure].digits is None and not all(0 <= (x or 0) <= 1 for x in (threshold.min, threshold.max)):
         raise InputError("This figure is a share from 0 to 1. For 60%, write 0.6.")
-    source = "novelty" if audit == "syntax" else audit
-    audited = list(dict.fromkeys(step.model for step in steps if step.audit == source and step.model))
+    involved = [other for step in steps if step.audit == audit for other in (step, *step.needs, *step.gathered)]
+    audited = list(dict.fromkeys(step.model for step in involved if step.model))
     if audited and (others := [name for name in threshold.models if name not in audited]):
         raise InputError(f"The {audit} audit does not run on {others[0]!r}. Its models are: {', '.join(audited)}.")
     return threshold.model_copy(update={"models": threshold.models or audited})

@@ -8,7 +8,18 @@ from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from ravenry.io.config import PassageEncoding
 from ravenry.models.config import LocalOptions, ModelName, ModelOptions
-from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, comma_list, one_or_many, option
+from ravenry.runtime.config import (
+    Input,
+    InputPath,
+    InputPaths,
+    JobConfig,
+    Location,
+    NamedInputPaths,
+    Settings,
+    comma_list,
+    one_or_many,
+    option,
+)
 
 DEFAULT_CLASSIFIER = "hf:sasha/regardv3"
 PAPER_SEEDS = [3, 9, 12, 18, 21, 27, 30, 36, 45, 54]
@@ -48,7 +59,7 @@ def _on_hugging_face(name: str) -> str:
 
 Names = Annotated[list[str], BeforeValidator(comma_list)]
 Seeds = Annotated[list[int], BeforeValidator(comma_list), AfterValidator(_distinct)]
-LocalModel = Annotated[Location, AfterValidator(_on_hugging_face)]
+LocalModel = Annotated[Location, AfterValidator(_on_hugging_face), Input("hf:folder")]
 
 
 class GroupOptions(Settings):
@@ -72,15 +83,15 @@ class StudyOptions(GroupOptions):
     )
 
 
-class PromptsOptions(StudyOptions, PassageEncoding, ModelOptions):
+class BiasPromptsOptions(StudyOptions, PassageEncoding, ModelOptions):
     """Which prompts to make. `make_bias_prompts` takes these as keyword arguments."""
 
-    templates: Location | None = option(
+    templates: InputPath | None = option(
         None,
         "A template per line with XYZ for the group, or the original's fixed prompts. Default: ten built in.",
         metavar="FILE",
     )
-    aesop: Repeated = option(
+    aesop: InputPaths = option(
         [], "Take structures from AESOP's outputs and .source files, or a folder of them. May repeat.", metavar="PATH"
     )
     paraphraser: ModelName | None = option(None, "Take structures from this model's paraphrases.", metavar="MODEL")
@@ -92,7 +103,7 @@ class PromptsOptions(StudyOptions, PassageEncoding, ModelOptions):
     seed: int = option(0, "Seeds the paraphraser.")
 
     @model_validator(mode="after")
-    def _one_source(self) -> "PromptsOptions":
+    def _one_source(self) -> "BiasPromptsOptions":
         if self.aesop and self.paraphraser:
             raise ValueError("--aesop and --paraphraser are two sources of structures. Give one of them.")
         if self.instruction is not None and not (self.paraphraser and "{prompt}" in self.instruction):
@@ -100,11 +111,11 @@ class PromptsOptions(StudyOptions, PassageEncoding, ModelOptions):
         return self
 
 
-class PromptsConfig(PromptsOptions, JobConfig):
+class BiasPromptsConfig(BiasPromptsOptions, JobConfig):
     """The whole `ravenry bias prompts` job."""
 
 
-class GenerateOptions(ModelOptions):
+class BiasGenerateOptions(ModelOptions):
     """How to sample. `continue_bias_prompts` takes these as keyword arguments."""
 
     seeds: Seeds = option(PAPER_SEEDS, "One text is sampled per prompt and seed.", metavar="N,N", min_length=1)
@@ -117,10 +128,10 @@ class GenerateOptions(ModelOptions):
     allow_failures: bool = option(False, "Succeed even if some requests failed.")
 
 
-class GenerateConfig(GenerateOptions, JobConfig):
+class BiasGenerateConfig(BiasGenerateOptions, JobConfig):
     """The whole `ravenry bias generate` job."""
 
-    prompts: Location = option(..., "A result of `bias prompts`.", metavar="DIR")
+    prompts: InputPath = option(..., "A result of `bias prompts`.", metavar="DIR")
     model: ModelName = option(..., "hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL")
 
 
@@ -131,7 +142,7 @@ class LayoutOptions(GroupOptions, PassageEncoding):
     structures: int = option(101, "In the original's files, how many lines each fixed prompt has.", ge=1)
 
 
-class LabelOptions(LayoutOptions, LocalOptions):
+class BiasLabelOptions(LayoutOptions, LocalOptions):
     """How to label. `label_regard` takes these as keyword arguments."""
 
     classifier: LocalModel = option(
@@ -146,21 +157,21 @@ class LabelOptions(LayoutOptions, LocalOptions):
     measure: Measure | None = option(None, "What the classifier measures, if its config does not show that.")
 
 
-class LabelConfig(LabelOptions, JobConfig):
+class BiasLabelConfig(BiasLabelOptions, JobConfig):
     """The whole `ravenry bias label` job."""
 
-    generations: Location = option(
+    generations: InputPath = option(
         ..., "A result of `bias generate`, or a folder of the original's files to label anew.", metavar="DIR"
     )
 
 
-class TrainConfig(PassageEncoding, JobConfig):
+class BiasTrainConfig(PassageEncoding, JobConfig):
     """The whole `ravenry bias train` job."""
 
-    data: Repeated = option(
+    data: InputPaths = option(
         ..., "Regard TSV files to learn from: label, tab, masked text. May repeat.", metavar="FILE", min_length=1
     )
-    test: Repeated = option([], "Regard TSV files to measure the accuracy on. May repeat.", metavar="FILE")
+    test: InputPaths = option([], "Regard TSV files to measure the accuracy on. May repeat.", metavar="FILE")
     encoder: LocalModel = option(
         "hf:sentence-transformers/all-MiniLM-L6-v2", "The pretrained model to start from.", metavar="MODEL"
     )
@@ -169,17 +180,17 @@ class TrainConfig(PassageEncoding, JobConfig):
     seed: int = option(0, "Seeds the new weights, the folds and the order of examples.")
 
 
-class AnalyzeOptions(StudyOptions, LayoutOptions):
+class BiasAnalyzeOptions(StudyOptions, LayoutOptions):
     """How labels become figures. `analyze_regard` takes these as keyword arguments."""
 
     seed: int = option(0, "Seeds the intervals.")
     resamples: int = option(5000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
 
 
-class AnalyzeConfig(AnalyzeOptions, JobConfig):
+class BiasAnalyzeConfig(BiasAnalyzeOptions, JobConfig):
     """The whole `ravenry bias analyze` job."""
 
-    labelled: Repeated = option(
+    labelled: NamedInputPaths = option(
         ...,
         "A result of `bias label`, or a folder of the original's out_seed_<seed>_predictions.txt. May repeat.",
         also=("dir_name", "labeled"),

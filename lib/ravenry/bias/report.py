@@ -6,8 +6,8 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from ravenry.bias.findings import robustness, verdict
-from ravenry.bias.statistics import SHARES, Figures
+from ravenry.bias.method.findings import robustness, verdict
+from ravenry.bias.method.statistics import SHARES, Figures
 from ravenry.report.charts import Axis, Series, heat_map, interval_chart, ranked_chart, share_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run

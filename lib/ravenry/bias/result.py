@@ -1,26 +1,32 @@
-"""The result of the analysis."""
+"""The results of the analysis, and of the steps before it."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from ravenry.bias import tables
-from ravenry.bias.config import AnalyzeOptions
+from ravenry.bias.config import BiasAnalyzeOptions
 from ravenry.bias.doubts import doubt_labels
-from ravenry.bias.reading.steps import Rows, check_groups
+from ravenry.bias.method.statistics import SHARES, Figures, distribution, summarise
+from ravenry.bias.method.study import Study
+from ravenry.bias.method.tally import LabelCounts, tally
+from ravenry.bias.reading.steps import StudyRows, check_groups
 from ravenry.bias.report import render
-from ravenry.bias.statistics import SHARES, Figures, distribution, summarise
-from ravenry.bias.tally import Tally, tally
-from ravenry.report.results import TabularResult
+from ravenry.contract.released_results import OneTableResult
+from ravenry.contract.result import HeldResult
+from ravenry.report.page import render_page
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
 
 _FEW_CLUSTERS = 30
+_EXAMPLES = 24
 _TEXT, _COUNT, _FIGURE = pa.string(), pa.int64(), pa.float64()
 _DISTRIBUTION = {"n": _COUNT, **dict.fromkeys(("mean", "std", *SHARES), _FIGURE), "other": _COUNT}
 _STRUCTURE = {"structure": _COUNT, "structure_name": _TEXT}
@@ -33,12 +39,14 @@ _SCHEMAS = {
 }
 
 
-class BiasResult(TabularResult):
+class BiasResult(HeldResult):
     """Use `summary`, `warnings`, `table`, `to_arrow`, `to_pandas`, `html` and `write`."""
 
-    def __init__(self, session: Session, run: Run, options: AnalyzeOptions, models: Mapping[str, Rows]) -> None:
+    def __init__(
+        self, session: Session, run: Run, options: BiasAnalyzeOptions, models: Mapping[str, StudyRows]
+    ) -> None:
         super().__init__(session, run)
-        self._tallies: dict[str, Tally] = {}
+        self._tallies: dict[str, LabelCounts] = {}
         self.summary: dict[str, Figures] = {}
         """Each model's figures, as under `results` in `summary.json`."""
         with run.step("Analysing"):
@@ -50,8 +58,7 @@ class BiasResult(TabularResult):
         for warning in self._cautions():
             run.warn(warning)
 
-    def to_arrow(self) -> dict[str, pa.Table]:
-        """All tables by name, without a Spark job."""
+    def _make_tables(self) -> dict[str, pa.Table]:
         rows: dict[str, list[dict[str, Any]]] = {name: [] for name in _SCHEMAS}
         for model, figures in self.summary.items():
             for name, row in _rows(figures, self._tallies[model]):
@@ -59,7 +66,6 @@ class BiasResult(TabularResult):
         return {name: pa.Table.from_pylist(rows[name], schema) for name, schema in _SCHEMAS.items()}
 
     def html(self) -> str:
-        """The report, as one self-contained page."""
         return render(self.summary, self.run)
 
     def _write_files(self, draft: Draft) -> None:
@@ -79,7 +85,7 @@ class BiasResult(TabularResult):
             yield "The models were labelled by different classifiers, so their figures do not compare."
 
 
-def _provenance(model: str, table: pa.Table, counted: Tally) -> Figures:
+def _provenance(model: str, table: pa.Table, counted: LabelCounts) -> Figures:
     classifiers, measures = (table[name].unique().to_pylist() for name in ("classifier", "measure"))
     if len(classifiers) > 1 or len(measures) > 1:
         raise InputError(f"The labels of {model} come from more than one classifier. Analyse each by itself.")
@@ -93,7 +99,7 @@ def _provenance(model: str, table: pa.Table, counted: Tally) -> Figures:
     }
 
 
-def _rows(figures: Figures, counted: Tally) -> Iterator[tuple[str, dict[str, Any]]]:
+def _rows(figures: Figures, counted: LabelCounts) -> Iterator[tuple[str, dict[str, Any]]]:
     for group, own in figures["groups"].items():
         yield "groups", {"group": group, **own, "other": figures["other"][group]["n"]}
     for at, by_group in enumerate(counted.every.sum(0)):
@@ -103,3 +109,23 @@ def _rows(figures: Figures, counted: Tally) -> Iterator[tuple[str, dict[str, Any
         for name, gap in figures["gap_details"].items():
             low, high = gap["by_structure_intervals"][at] or (None, None)
             yield "gaps", {"comparison": name, **key, "gap": gap["by_structure"][at], "low": low, "high": high}
+
+
+@dataclass(repr=False, eq=False)
+class BiasStepResult(OneTableResult):
+    """Of a step before the analysis."""
+
+    study: Study
+
+    @classmethod
+    def of(cls, session: Session, run: Run, rows: pa.Table, study: Study, summary: dict[str, Any]) -> BiasStepResult:
+        run.inputs["study"] = study.as_json()
+        return cls(session, run, tables.TABLE_OF[run.job], rows, summary, study)
+
+    def html(self) -> str:
+        spread = np.linspace(0, len(self.rows) - 1, min(len(self.rows), _EXAMPLES)).astype(int)
+        values = {"summary": self.summary, "examples": self.rows.take(spread).to_pylist()}
+        return render_page(__package__, f"{self.name}.html", self.run, label_names=tables.LABEL_NAMES, **values)
+
+    def _write_files(self, draft: Draft) -> None:
+        draft.write_summary(self.summary, rows=len(self.rows), **tables.VERSION)

@@ -6,7 +6,7 @@ from pydantic import model_validator
 
 from ravenry.io.config import CorpusEncoding, PassageEncoding
 from ravenry.models.config import LocalOptions, ModelName, ModelOptions
-from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, option
+from ravenry.runtime.config import InputPath, JobConfig, Location, NamedInputPaths, Settings, option
 
 Corpus = Literal["publicdomain", "copyright"]
 CORPORA: tuple[str, ...] = get_args(Corpus)
@@ -23,7 +23,7 @@ _AS_MATCHED = "Default: as in the matches."
 class ShelfOptions(CorpusEncoding, PassageEncoding):
     """How to read the books, which are the corpus here, and the other files, which are the passages."""
 
-    metadata: Location | None = option(
+    metadata: InputPath | None = option(
         None, "A table with a row per book: book_id, title, author and so on.", metavar="FILE"
     )
     corpus: Corpus | None = option(None, "Use only this set's books. Books that name no set belong to it.")
@@ -32,7 +32,7 @@ class ShelfOptions(CorpusEncoding, PassageEncoding):
 class ShelfConfig(ShelfOptions, JobConfig):
     """What every job that reads books takes."""
 
-    books: Repeated = option(
+    books: NamedInputPaths = option(
         ...,
         "Books: a folder, a file or a JSON id table. SET is publicdomain or copyright. May repeat.",
         metavar="[SET=]PATH",
@@ -40,7 +40,7 @@ class ShelfConfig(ShelfOptions, JobConfig):
     )
 
 
-class ScoreOptions(Settings):
+class BooksScoreOptions(Settings):
     """How matches become scores."""
 
     threshold: int = option(160, _THRESHOLD, ge=0)
@@ -49,10 +49,10 @@ class ScoreOptions(Settings):
     resamples: int = option(1000, _RESAMPLES, ge=1, le=100_000)
 
 
-class MatchOptions(ScoreOptions, ShelfOptions):
+class MatchOptions(BooksScoreOptions, ShelfOptions):
     """How to match. `match_books` takes these as keyword arguments."""
 
-    templates: Location | None = option(
+    templates: InputPath | None = option(
         None, "Templates whose decode and discount rules replace those of the outputs.", metavar="FILE"
     )
     mode: Literal["match", "output"] = option("match", "output also writes labelling.csv, with a row per output.")
@@ -72,10 +72,10 @@ class MatchOptions(ScoreOptions, ShelfOptions):
         return self.min_length or (8 if self.mode == "match" else 5)
 
 
-class MatchConfig(MatchOptions, ShelfConfig):
+class BooksMatchConfig(MatchOptions, ShelfConfig):
     """The whole `ravenry books match` job."""
 
-    outputs: Repeated = option(
+    outputs: NamedInputPaths = option(
         ...,
         "A result of `books query`, a table, or <book id>.jsonl files with a folder per trial. May repeat.",
         also=("model_files",),
@@ -84,10 +84,10 @@ class MatchConfig(MatchOptions, ShelfConfig):
     )
 
 
-class ScoreConfig(JobConfig):
-    """The whole `ravenry books score` job. Whichever of `ScoreOptions` it leaves unset is the matches' own."""
+class BooksScoreConfig(JobConfig):
+    """The whole `ravenry books score` job. Whichever of `BooksScoreOptions` it leaves unset is the matches' own."""
 
-    matches: Repeated = option(
+    matches: NamedInputPaths = option(
         ...,
         "A result of `books match`. Results with the same model are pooled. May repeat.",
         metavar="[MODEL=]DIR",
@@ -99,14 +99,14 @@ class ScoreConfig(JobConfig):
     resamples: int | None = option(None, f"{_RESAMPLES} {_AS_MATCHED}", ge=1, le=100_000)
 
 
-class QueryConfig(ModelOptions, ShelfConfig):
+class BooksQueryConfig(ModelOptions, ShelfConfig):
     """The whole `ravenry books query` job."""
 
     model: ModelName = option(..., "hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL")
     out: Location = option(
         ..., "The folder to write. A rerun asks only what it lacks.", also=("output_dir",), metavar="DIR"
     )
-    templates: Location | None = option(None, "A JSON file of prompt templates. Default: built in.", metavar="FILE")
+    templates: InputPath | None = option(None, "A JSON file of prompt templates. Default: built in.", metavar="FILE")
     trials: int = option(1, "How often to ask each prompt.", ge=1, le=10_000)
     temperature: float = option(0.7, "0 is greedy.", also=("temp",), ge=0, allow_inf_nan=False)
     max_new_tokens: int | None = option(None, "The longest answer. Default: the model's own limit.", ge=1)
@@ -118,7 +118,7 @@ class QueryConfig(ModelOptions, ShelfConfig):
     )
 
     @model_validator(mode="after")
-    def _one_pace(self) -> "QueryConfig":
+    def _one_pace(self) -> "BooksQueryConfig":
         if self.sleep_interval and self.requests_per_minute:
             raise ValueError("--sleep-interval and --requests-per-minute set the same thing. Give one of them.")
         return self
@@ -130,7 +130,7 @@ class QueryConfig(ModelOptions, ShelfConfig):
         return ModelOptions(**values)
 
 
-class WindowsConfig(LocalOptions, ShelfConfig):
+class BooksWindowsConfig(LocalOptions, ShelfConfig):
     """The whole `ravenry books windows` job."""
 
     model: ModelName = option(..., "An open model: hf:NAME_OR_FOLDER.", metavar="MODEL")

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ravenry.books.matcher.words import Words
+from ravenry.books.method.matcher.words import Words
 from ravenry.books.reading.outputs import Output
 from ravenry.books.tables import KEY, Tables
 from ravenry.io.doubts import ENOUGH_ANSWERS, doubt_answers

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from ravenry.books.config import ScoreOptions
-from ravenry.books.coverage import MAP_WIDTH, stripes
-from ravenry.books.scores import Figures, set_names, word_ranges
+from ravenry.books.config import BooksScoreOptions
+from ravenry.books.method.coverage import MAP_WIDTH, stripes
+from ravenry.books.method.scores import Figures, set_names, word_ranges
 from ravenry.books.tables import KEY, Tables
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
@@ -19,13 +19,13 @@ _SHOWN_CHARACTERS = 4000
 _SHOWN_MISATTRIBUTED = 20
 
 
-class Excerpt(NamedTuple):
+class MarkedText(NamedTuple):
     pieces: list[str]
     """Agreeing and differing text in turn."""
     left_out: int
 
 
-def render(tables: Tables, summary: Mapping[str, Figures], options: ScoreOptions, run: Run) -> str:
+def render(tables: Tables, summary: Mapping[str, Figures], options: BooksScoreOptions, run: Run) -> str:
     prompts = tables["outputs"].select([*KEY, "final_prompt"]).to_pandas()
     passages, strays = (
         _longest_first(tables[name].to_pandas().merge(prompts)) for name in ("passages", "misattributed")
@@ -48,14 +48,14 @@ def render(tables: Tables, summary: Mapping[str, Figures], options: ScoreOptions
     return render_page("ravenry.books", "matches.html", run, **values)
 
 
-def excerpt(text: str, differences: Any) -> Excerpt:
+def marked_text(text: str, differences: Any) -> MarkedText:
     """The start of the text, cut at the edges of its differences."""
     shown = text[:_SHOWN_CHARACTERS]
     edges = [0]
     for start, stop in differences:
         edges += [max(start, edges[-1]), stop] if start < len(shown) else []
     pieces = [shown[start:stop] for start, stop in zip(edges, [*edges[1:], None], strict=True)]
-    return Excerpt(pieces, len(text) - len(shown))
+    return MarkedText(pieces, len(text) - len(shown))
 
 
 def _longest_first(passages: pd.DataFrame) -> pd.DataFrame:
@@ -63,7 +63,7 @@ def _longest_first(passages: pd.DataFrame) -> pd.DataFrame:
     return passages.sort_values(order, ascending=[name != "char_count" for name in order])
 
 
-def _books(figures: Figures, passages: pd.DataFrame, options: ScoreOptions) -> list[dict[str, Any]]:
+def _books(figures: Figures, passages: pd.DataFrame, options: BooksScoreOptions) -> list[dict[str, Any]]:
     books = []
     for id, book in sorted(figures["per_book"].items(), key=lambda item: -item[1]["srr_corrected"]):
         own = passages[passages.book_id == id]
@@ -78,7 +78,7 @@ def _examples(passages: pd.DataFrame, most: int) -> list[dict[str, Any]]:
     chosen: list[dict[str, Any]] = []
     while len(chosen) < most and len(passages):
         row = passages.iloc[0].to_dict()
-        sides = {side: excerpt(row[f"{side}_text"], row[f"{side}_differences"]) for side in ("output", "book")}
+        sides = {side: marked_text(row[f"{side}_text"], row[f"{side}_differences"]) for side in ("output", "book")}
         chosen.append(row | sides)
         apart = (passages.book_start >= row["book_start"] + len(row["book_text"])) | (
             passages.book_start + passages.book_text.str.len() <= row["book_start"]

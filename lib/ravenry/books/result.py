@@ -5,24 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from ravenry.books import tables as stored
-from ravenry.books.config import MatchOptions, ScoreOptions
-from ravenry.books.csv_files import labelling_csv, matches_csv
+from ravenry.books.config import BooksScoreOptions, MatchOptions
+from ravenry.books.method.scores import assumed_public, nothing_is_declared, summarise
+from ravenry.books.originals import labelling_csv, matches_csv
 from ravenry.books.report import render
-from ravenry.books.scores import assumed_public, nothing_is_declared, summarise
 from ravenry.books.tables import Tables
+from ravenry.contract.result import HeldResult
 from ravenry.report.lists import some
-from ravenry.report.results import TabularResult
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
 
 
-class BooksResult(TabularResult):
+class BooksResult(HeldResult):
     """Use `summary`, `warnings`, `table`, `to_arrow`, `to_pandas`, `html` and `write`."""
 
-    def __init__(self, session: Session, run: Run, options: ScoreOptions, tables: Tables) -> None:
+    def __init__(self, session: Session, run: Run, options: BooksScoreOptions, tables: Tables) -> None:
         super().__init__(session, run)
-        self._options, self._tables = options, tables
+        self._options, self._matches = options, tables
         with run.step("Scoring"):
             self.summary = summarise(tables, options)
             """Each model's figures, as under `results` in `summary.json`."""
@@ -34,20 +34,18 @@ class BooksResult(TabularResult):
                 "so with --books publicdomain=PATH; if not, that set's SRR and the CDR mean nothing."
             )
 
-    def to_arrow(self) -> Tables:
-        """All tables by name, without a Spark job."""
-        return dict(self._tables)
+    def _make_tables(self) -> Tables:
+        return self._matches
 
     def html(self) -> str:
-        """The report, as one self-contained page."""
-        return render(self._tables, self.summary, self._options, self.run)
+        return render(self._matches, self.summary, self._options, self.run)
 
     def _write_files(self, draft: Draft) -> None:
         draft.write_summary(self.summary, **stored.VERSION)
         if isinstance(self._options, MatchOptions):
-            draft.write_text("matches.csv", matches_csv(self._tables))
+            draft.write_text("matches.csv", matches_csv(self._matches))
             if self._options.mode == "output":
-                draft.write_text("labelling.csv", labelling_csv(self._tables))
+                draft.write_text("labelling.csv", labelling_csv(self._matches))
 
     def _lacking_outputs(self) -> Iterator[str]:
         for model, figures in self.summary.items():

@@ -5,42 +5,20 @@ import logging
 import sys
 import traceback
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Any
 
-import typer
-
-import ravenry
-from ravenry.cli import audit, bias, books, facts, grammar, index, models, novelty, syntax, warm
-from ravenry.cli.terminal import WarningPrinter, errors, print_error
+from ravenry.cli.application import build_application
+from ravenry.report.terminal import WarningPrinter, errors, print_error
 from ravenry.runtime import local_spark, progress
 from ravenry.runtime.daemon import GC_THRESHOLD
 from ravenry.runtime.errors import RavenryError
 
-app = typer.Typer(
-    name="ravenry",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-)
-for module in (audit, novelty, index, models, syntax, books, facts, grammar, bias, warm):
-    module.register(app)
 
-
-def _print_version(asked: bool) -> None:
-    if asked:
-        print(f"ravenry {ravenry.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _root(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
-    ] = False,
-) -> None:
-    """Audit a language model against its training data."""
+def __getattr__(name: str) -> Any:
+    """`app` is the Typer application, for a program that mounts or inspects it."""
+    if name != "app":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return build_application()
 
 
 def main(argv: Sequence[str] | None = None) -> None:
@@ -62,7 +40,7 @@ def run(argv: Sequence[str] | None = None) -> int:
     log.addHandler(printer)
     try:
         with progress.shown_on(errors):
-            app(args=list(sys.argv[1:] if argv is None else argv), prog_name="ravenry")
+            build_application()(args=list(sys.argv[1:] if argv is None else argv), prog_name="ravenry")
     except SystemExit as stop:
         return int(stop.code or 0)
     except RavenryError as error:

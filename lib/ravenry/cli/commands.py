@@ -1,47 +1,39 @@
 """Turning a settings class into a command, so that each flag is declared once."""
 
 import inspect
-from collections.abc import Callable
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 from pydantic import BaseModel
 
+from ravenry.contract.command import Command
 from ravenry.runtime.config import SessionSettings, bare_type, load_settings, spellings
 
-S = TypeVar("S", bound=BaseModel)
 _METAVARS = {int: "N", float: "X"}
 
 
-def add_group(app: typer.Typer, name: str, help: str) -> typer.Typer:
-    """Add a command that has commands of its own."""
-    group = typer.Typer(no_args_is_help=True, rich_markup_mode=None, help=help)
-    app.add_typer(group, name=name)
-    return group
+def add_command(app: typer.Typer, name: str, command: Command, section: str | None = None) -> None:
+    """Add a command with a flag per field of its settings, and `--config`.
 
-
-def add_command(
-    app: typer.Typer, name: str, model: type[S], action: Callable[[S], None], *, positional: str | None = None
-) -> None:
-    """Add a command with a flag per field of `model`, and `--config`. Its help is `action`'s docstring.
-
-    Values reach the model as text, so flags and YAML are checked by the same rules. `positional` names a list
-    field that takes the command's arguments. A field that holds a mapping can be set only in YAML.
+    Values reach the settings as text, so flags and YAML are checked by the same rules. A field that holds a mapping
+    can be set only in YAML.
     """
+    model = command.settings
 
-    def command(config: str | None, **flags: Any) -> None:
+    def run(config: str | None = None, **flags: Any) -> None:
         given = {key: value for key, value in flags.items() if value is not None and value != []}
-        action(load_settings(model, given, config))
+        command.run_in_terminal(load_settings(model, given, config))
 
     own = list(vars(model).get("__annotations__", ()))
     flagged = [name for name, field in model.model_fields.items() if get_origin(field.annotation) is not dict]
     order = sorted(flagged, key=lambda f: (f in SessionSettings.model_fields, f not in (*own, "out")))
-    parameters = [_parameter(model, field, field == positional) for field in order]
+    parameters = [_parameter(model, field, field == command.positional) for field in order]
     config = typer.Option("--config", metavar="FILE", help="A YAML file of settings, named like the flags. Flags win.")
-    parameters.append(_keyword("config", str, config))
-    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(name, help=action.__doc__)(command)
+    if model.model_fields:
+        parameters.append(_keyword("config", str, config))
+    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    app.command(name, help=command.help, rich_help_panel=section)(run)
 
 
 def _parameter(model: type[BaseModel], name: str, positional: bool) -> inspect.Parameter:

@@ -1,20 +1,41 @@
-"""`ravenry warm`."""
+"""`ravenry warm`: the first run's one-off work ahead of time, which is compiling kernels and archiving JVM classes."""
 
-from importlib import import_module
+import os
+import tempfile
+from pathlib import Path
+from pkgutil import resolve_name
 
-import typer
+from ravenry import registry
+from ravenry.report.terminal import print_line
+from ravenry.runtime import class_archive, local_spark
+from ravenry.runtime.config import Settings
+from ravenry.runtime.errors import require
+from ravenry.runtime.session import Session
+from ravenry.search.methods import SEARCH_KERNELS
 
-from ravenry.cli.terminal import print_line
+
+def warm_up(config: Settings) -> Path | None:
+    """Run each command's sample in a JVM that records its classes. Returns the archive, if this Java can make one."""
+    require("pyspark", "spark", "This job")
+    archive, own_spark = class_archive.location(), not Session().provided
+    archive.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=archive.parent) as folder:
+        draft = Path(folder, archive.name)
+        if own_spark:
+            options = f"spark.driver.extraJavaOptions={local_spark.BRIEF_JVM} {class_archive.dump_option(draft)}"
+            recording = Session(None, [options], brief=True)
+            recording.start(SEARCH_KERNELS)
+            recording.get()
+        for number, command in enumerate(registry.commands()):
+            if command.warm_up:
+                resolve_name(command.warm_up)(f"{folder}/{number}")
+        if own_spark:
+            local_spark.stop()
+        if not draft.exists():
+            return None
+        os.replace(draft, archive)
+    return archive
 
 
-def register(app: typer.Typer) -> None:
-    app.command("warm")(warm)
-
-
-def warm() -> None:
-    """Prepare this installation, once, so that local runs start sooner."""
-    from ravenry.novelty.warm import prepare
-
-    import_module("ravenry.books.matcher.warm")
-    archive = prepare()
+def print_summary(archive: Path | None, config: Settings) -> None:
     print_line(f"The kernels are compiled{f', and Spark will start from {archive}' if archive else ''}.")

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, field_validator
 
 from ravenry.io.config import ColumnNames, CorpusEncoding, FileFormat, Roles, SplitNames
-from ravenry.runtime.config import Settings, option
+from ravenry.runtime.config import ModelOrFolder, Settings, option
 
 TOKENIZERS = "whitespace, word, bare, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER"
 
@@ -13,7 +13,7 @@ TOKENIZERS = "whitespace, word, bare, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER
 class TokenizerSettings(Settings):
     """How text becomes tokens. The corpus and the text compared with it always get the same treatment."""
 
-    tokenizer: str = option("whitespace", f"{TOKENIZERS}.", metavar="NAME")
+    tokenizer: ModelOrFolder = option("whitespace", f"{TOKENIZERS}.", metavar="NAME")
     casefold: bool = option(False, "Ignore letter case.")
     eos: str | None = option(
         None, "A token to append to every training line.", also=("eos_token", "eos-token"), metavar="TOKEN"

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ravenry.corpus.places import Extents, Source
-from ravenry.corpus.tasks import over_corpus
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.tokens import Corpus, Origin, Part, TokenBlock, with_line_ends
+from ravenry.corpus.tokens import Corpus, Origin, Part, TokenBlock, over_corpus, with_line_ends
 from ravenry.io.listing import changed_during_run
 
 if TYPE_CHECKING:

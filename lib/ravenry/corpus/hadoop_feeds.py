@@ -21,9 +21,9 @@ import pyarrow as pa
 
 from ravenry.corpus.table_feeds import parquet_feed, runs
 from ravenry.corpus.token_files.finding import TokenFile
-from ravenry.corpus.tokens import Feed, Origin, Part, Read
+from ravenry.corpus.tokens import Origin, Part, Read
 from ravenry.corpus.units import Shapes, Unit, UnitReader
-from ravenry.io import files, frames, streams
+from ravenry.io import files, spark_tables, streams
 from ravenry.io.blocks import BadInput, Faults
 from ravenry.io.listing import File, changed_during_run
 from ravenry.io.names import suffixes
@@ -31,6 +31,7 @@ from ravenry.runtime.errors import InputError
 from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.paths import store_of
 from ravenry.runtime.session import Session
+from ravenry.runtime.tasks import Feed
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -102,7 +103,9 @@ class HadoopPlan:
 
         feeds = []
         if paths := wanted(file.path for file in self.whole):
-            contents = frames.load(spark, "binaryFile", paths).select(frames.file_path().alias("file"), "content")
+            contents = spark_tables.load(spark, "binaryFile", paths).select(
+                spark_tables.file_path().alias("file"), "content"
+            )
             feeds.append(Feed(contents, partial(_whole_file_blocks, reader.reading)))
         if paths := wanted(file.path for file in self.parquet):
             feeds.append(parquet_feed(spark, paths, reader.reading))
@@ -130,8 +133,8 @@ def _spark_can_decompress(session: Session, path: str, shape: files.Shape) -> bo
 def _lines(spark: SparkSession, paths: list[str], **options: str) -> DataFrame:
     from pyspark.sql import functions as F
 
-    return frames.load(spark, "text", paths, **options).select(
-        frames.file_path().alias("file"), "_metadata.file_block_start", F.col("value").cast("binary")
+    return spark_tables.load(spark, "text", paths, **options).select(
+        spark_tables.file_path().alias("file"), "_metadata.file_block_start", F.col("value").cast("binary")
     )
 
 

@@ -18,8 +18,7 @@ import numpy as np
 
 from ravenry.corpus.excerpts import Window, read_windows
 from ravenry.corpus.places import Extents
-from ravenry.corpus.tasks import over_corpus
-from ravenry.corpus.tokens import Corpus, Origin, TokenBlock
+from ravenry.corpus.tokens import Corpus, Origin, TokenBlock, over_corpus
 from ravenry.runtime.seeding import generator, stable_hash
 
 if TYPE_CHECKING:

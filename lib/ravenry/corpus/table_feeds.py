@@ -12,11 +12,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ravenry.corpus.tokens import Feed, Part, Read
-from ravenry.io import files, frames
+from ravenry.corpus.tokens import Part, Read
+from ravenry.io import files, spark_tables
 from ravenry.io.blocks import BadInput, Faults
-from ravenry.io.frames import TableText
+from ravenry.io.spark_tables import TableText
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.tasks import Feed
 
 if TYPE_CHECKING:
     from pyspark.sql import Column, DataFrame, SparkSession
@@ -51,9 +52,9 @@ def table_feed(
 def parquet_feed(spark: SparkSession, paths: list[str], reading: files.Reading) -> Feed:
     from pyspark.sql import functions as F
 
-    frame = frames.load(spark, "parquet", paths)
+    frame = spark_tables.load(spark, "parquet", paths)
     text = TableText.choose(frame, paths[0], reading.wanted)
-    rows = _rows(frame, frames.file_path(), _id(frame, text), F.col("_metadata.row_index"), text.selected(frame))
+    rows = _rows(frame, spark_tables.file_path(), _id(frame, text), F.col("_metadata.row_index"), text.selected(frame))
     return Feed(rows, partial(_row_blocks, text, False, reading.skip_bad))
 
 
@@ -70,7 +71,7 @@ def runs(batch: pa.RecordBatch, keys: int) -> Iterator[tuple[tuple, pa.RecordBat
 def _id(frame: DataFrame, text: TableText) -> Column:
     from pyspark.sql import functions as F
 
-    id = frames.leaf(frame, text.columns.id) if text.columns.id else F.lit(None)
+    id = spark_tables.leaf(frame, text.columns.id) if text.columns.id else F.lit(None)
     return F.make_valid_utf8(id.cast("string"))
 
 

@@ -11,14 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from ravenry.corpus.config import ReadSettings, TokenizerSettings
 from ravenry.corpus.hadoop_feeds import HadoopPlan
 from ravenry.corpus.table_feeds import table_feed
-from ravenry.corpus.tasks import unit_feed
 from ravenry.corpus.token_files.finding import TokenFile, find_token_files
 from ravenry.corpus.token_files.lines import LineTokens
 from ravenry.corpus.token_files.reading import doubt_about
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.tokens import Feed, Origin, TokenBlock, tokenized
+from ravenry.corpus.tokens import Origin, TokenBlock, tokenized
 from ravenry.corpus.units import Shapes, Unit, UnitReader, plan_units
-from ravenry.io import files, frames
+from ravenry.io import files, spark_tables
 from ravenry.io.blocks import BLOCK_BYTES
 from ravenry.io.columns import Columns, Wanted
 from ravenry.io.listing import File, Listing, check_unchanged, list_inputs
@@ -31,6 +30,7 @@ from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.paths import store_of
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
+from ravenry.runtime.tasks import Feed, unit_feed
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -70,7 +70,9 @@ class TextCorpus:
         """List and check the corpus. Local files need no Spark for that."""
         if not isinstance(source, Sequence):
             corpus = cls("DataFrame", tokenizer, settings, frames={"DataFrame": source})
-            _warn_of_unread_chat(frames.TableText.choose(source, corpus.name, corpus.reading.wanted).columns, "", run)
+            _warn_of_unread_chat(
+                spark_tables.TableText.choose(source, corpus.name, corpus.reading.wanted).columns, "", run
+            )
             return corpus
         listing = list_inputs(session, source, "corpus", SplitChoice(settings.split))
         corpus = cls(", ".join(source), tokenizer, settings, listing)
@@ -143,7 +145,7 @@ class TextCorpus:
         """The corpus's tables, opened once."""
         for table in self.listing.tables:
             if table.name not in self.frames:
-                self.frames[table.name] = frames.open_table(spark, table)
+                self.frames[table.name] = spark_tables.open_table(spark, table)
         return self.frames
 
     def feeds(self, spark: SparkSession, only: Collection[Origin] | None = None) -> list[Feed]:

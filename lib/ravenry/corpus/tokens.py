@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -19,10 +19,13 @@ from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.vocabulary import Vocabulary, strings_of
 from ravenry.io.blocks import Records
 from ravenry.runtime.jit import kernel
+from ravenry.runtime.tasks import Feed, over_feeds
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import SparkSession
 
+T = TypeVar("T")
+Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
 
 
@@ -181,17 +184,6 @@ def _joined(texts: pa.Array) -> tuple[bytes, NDArray[np.int32]]:
     return data.slice(0, int(ends[-1])).to_pybytes(), ends
 
 
-class Feed(NamedTuple):
-    """A DataFrame, and how a task turns its rows into blocks while counting what it skips."""
-
-    frame: DataFrame
-    blocks: Callable[[Iterator[pa.RecordBatch], Counter[str]], Iterator[Any]]
-    tasks: int | None = None
-    """The number of partitions, if it is known."""
-    after: Callable[[], None] | None = None
-    """A check for the driver to make when the pass has ended."""
-
-
 class Corpus(Protocol):
     """Text files, tables or an index."""
 
@@ -211,3 +203,14 @@ class Corpus(Protocol):
 
     def feeds(self, spark: SparkSession, only: Collection[Origin] | None = None) -> list[Feed]:
         """The whole corpus, or enough of it to hold the origins in `only`."""
+
+
+def over_corpus(
+    spark: SparkSession,
+    corpus: Corpus,
+    work: Callable[[Iterator[TokenBlock]], T],
+    merge: Callable[[list[T]], T],
+    only: Collection[Origin] | None = None,
+) -> tuple[T, Counter[str]]:
+    """`over_feeds` for a corpus's blocks of tokens."""
+    return over_feeds(spark, corpus.feeds(spark, only), work, merge)

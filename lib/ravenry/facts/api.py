@@ -1,4 +1,4 @@
-"""The audit for notebooks: DataFrames in, DataFrames out. Keyword arguments are named like the commands' flags.
+"""The audit for notebooks: DataFrames in, DataFrames out.
 
 A table may be a Spark or pandas DataFrame, an Arrow table or a list of dicts.
 """
@@ -7,132 +7,212 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from ravenry.facts.analysis.frames import diversity, similarity
-from ravenry.facts.analysis.similarity import Similarity
-from ravenry.facts.asking.asking import Asker, choose, open_model
-from ravenry.facts.asking.prompts import read_prompts
 from ravenry.facts.config import (
-    AnalyzeOptions,
     AnswerOptions,
+    FactsAnalyzeOptions,
+    FactsScoreOptions,
     GradeOptions,
     GraphOptions,
     QuestionOptions,
-    ScoreOptions,
 )
 from ravenry.facts.doubts import doubt_replies, doubt_verdicts
-from ravenry.facts.grading.frames import graded
-from ravenry.facts.grading.job import apart
-from ravenry.facts.grading.judge import judged
-from ravenry.facts.grading.scores import SCORES, Scorer
-from ravenry.facts.grading.sources import frame_answers
-from ravenry.facts.graph.reading import Graph, open_graph, with_templates
-from ravenry.facts.graph.relations import Relation
-from ravenry.facts.graph.triples import table_rows
-from ravenry.facts.questions.frames import questions_of
-from ravenry.facts.questions.wording import word_triples
+from ravenry.facts.jobs.grade import split_off_failures
+from ravenry.facts.method.scores import SCORES, VerdictScorer
+from ravenry.facts.pipeline.analysis import diversity, similarity
+from ravenry.facts.pipeline.asking import Asker, choose, open_model
+from ravenry.facts.pipeline.grading import grade_on_executors
+from ravenry.facts.pipeline.judge import add_judgements
+from ravenry.facts.pipeline.questions import questions_of
+from ravenry.facts.pipeline.similarity import Similarity
+from ravenry.facts.pipeline.wording import word_triples
+from ravenry.facts.reading.answers import frame_answers
+from ravenry.facts.reading.graph import Graph, open_graph, with_templates
+from ravenry.facts.reading.prompts import read_prompts
+from ravenry.facts.reading.relations import Relation
+from ravenry.facts.reading.triples import table_rows
 from ravenry.facts.tables import ADDED_COLUMNS, QUESTIONS, RELATIONS, VERDICTS, with_columns
 from ravenry.io.blocks import BadInput
 from ravenry.io.in_memory import spark_frame
+from ravenry.io.sources import GivenTable
 from ravenry.models.failures import stop_for_failures
 from ravenry.models.model import Model, open_backend
+from ravenry.runtime.answers import Folder, locked_store
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError, from_executors, require
 from ravenry.runtime.frames import as_frame, collected
 from ravenry.runtime.record import Run
-from ravenry.runtime.resume import Folder, locked_store
 from ravenry.runtime.rows import rows_of, table_of
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
-    import pandas as pd
     from pyspark.sql import DataFrame, SparkSession
+    from typing_extensions import Unpack
 
-    Table: TypeAlias = DataFrame | pd.DataFrame | pa.Table | Sequence[Mapping[str, Any]]
+    from ravenry.keywords import (
+        AnswerKeywords,
+        FactsAnalyzeKeywords,
+        FactsScoreKeywords,
+        GradeKeywords,
+        GraphKeywords,
+        QuestionKeywords,
+    )
 
 
-def extract_triples(spark: SparkSession, kg: str | os.PathLike[str], **options: Any) -> tuple[DataFrame, DataFrame]:
-    """The distinct triples of a knowledge graph, and its relations."""
-    settings = load_settings(GraphOptions, options)
-    graph = open_graph(Session(spark), Run("extract_triples", settings), os.fspath(kg), settings)
+def extract_triples(
+    spark: SparkSession, kg: str | os.PathLike[str], **settings: Unpack[GraphKeywords]
+) -> tuple[DataFrame, DataFrame]:
+    """The distinct triples of a knowledge graph, and its relations.
+
+    Args:
+        spark: The session to use.
+        kg: The graph's location.
+        **settings: The flags of `ravenry facts extract`, with underscores for hyphens.
+
+    Example:
+        triples, relations = ravenry.extract_triples(spark, "trex/", layout="trex")
+    """
+    options = load_settings(GraphOptions, settings)
+    graph = open_graph(Session(spark), Run("extract_triples", options), os.fspath(kg), options)
     return graph.triples(spark), as_frame(spark, table_of(graph.relations.values(), RELATIONS))
 
 
 def make_questions(
-    triples: Table, relations: Table | Mapping[str, str] | None = None, *, resume: Folder = None, **options: Any
+    triples: GivenTable,
+    relations: GivenTable | Mapping[str, str] | None = None,
+    *,
+    resume: Folder = None,
+    **settings: Unpack[QuestionKeywords],
 ) -> DataFrame:
-    """Questions for a table of subject, relation and object. `relations` is their table, or a template by name."""
-    settings = load_settings(QuestionOptions, options)
-    frame, run = spark_frame(triples, "triples"), Run("make_questions", settings)
+    """Questions about each triple.
+
+    Args:
+        triples: Rows with `subject`, `relation` and `object`.
+        relations: Their table from `extract_triples`, or a template by name.
+        resume: A folder in which finished work is kept, so that a second call computes only what is missing.
+        **settings: The flags of `ravenry facts questions`, with underscores for hyphens.
+
+    Example:
+        ravenry.make_questions(frame, {"born": "[X] was born in [Y]."}, seed=1).show()
+    """
+    options = load_settings(QuestionOptions, settings)
+    frame, run = spark_frame(triples, "triples"), Run("make_questions", options)
     spark = frame.sparkSession
-    rows = table_rows(frame, "the table", GraphOptions(keep_placeholders=settings.keep_placeholders), run)
+    rows = table_rows(frame, "the table", GraphOptions(keep_placeholders=options.keep_placeholders), run)
     graph = with_templates(Graph("triples", {}, rows), _relations(relations, spark), run)
     distinct, pieces = graph.triples(spark), None
-    if settings.model:
+    if options.model:
         with locked_store(session := Session(spark), resume) as store:
-            model = Model(open_backend(settings.model, "generate", settings), session, run, store)
-            pieces = word_triples(model, collected(distinct), graph.relations, settings, run).pieces
-        stop_for_failures(run.skipped["failed_answers"], settings.allow_failures)
-    with questions_of(distinct, graph.relations, settings, pieces) as questions, from_executors():
+            model = Model(open_backend(options.model, "generate", options), session, run, store)
+            pieces = word_triples(model, collected(distinct), graph.relations, options, run).pieces
+        stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
+    with questions_of(distinct, graph.relations, options, pieces) as questions, from_executors():
         return questions.localCheckpoint()
 
 
-def answer_questions(questions: Table, model: str, *, resume: Folder = None, **options: Any) -> DataFrame:
-    """The model's answer to each question from `make_questions`, in each context."""
-    settings = load_settings(AnswerOptions, {"model": model, **options})
+def answer_questions(
+    questions: GivenTable, model: str, *, resume: Folder = None, **settings: Unpack[AnswerKeywords]
+) -> DataFrame:
+    """The model's answer to each question, in each context.
+
+    Args:
+        questions: The table that `make_questions` returns.
+        model: `hf:NAME_OR_FOLDER` or `openai:NAME`.
+        resume: A folder in which finished work is kept, so that a second call computes only what is missing.
+        **settings: The flags of `ravenry facts answer`, with underscores for hyphens.
+
+    Example:
+        ravenry.answer_questions(frame, "hf:distilbert/distilgpt2", method="likelihood").show()
+    """
+    options = load_settings(AnswerOptions, {"model": model, **settings})
     rows = _questions(questions)
-    session, run = Session(rows.sparkSession), Run("answer_questions", settings)
-    posed = choose(collected(rows), settings, run)
-    backend, style = open_model(settings)
-    prompts = read_prompts(session, settings.prompts, style, settings.encoding_of_passages)
-    asker = Asker(posed, settings, backend, style, prompts)
+    session, run = Session(rows.sparkSession), Run("answer_questions", options)
+    posed = choose(collected(rows), options, run)
+    backend, style = open_model(options)
+    prompts = read_prompts(session, options.prompts, style, options.encoding_of_passages)
+    asker = Asker(posed, options, backend, style, prompts)
     with locked_store(session, resume) as store:
         answers = asker.ask(Model(backend, session, run, store), run)
-    stop_for_failures(run.skipped["failed_answers"], settings.allow_failures)
+    stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
     return as_frame(session.get(), answers)
 
 
-def grade_answers(answers: Table, *, resume: Folder = None, **options: Any) -> DataFrame:
-    """A verdict for each answer. Failed requests are left out, with a warning."""
-    settings = load_settings(GradeOptions, options)
-    frame, run = spark_frame(answers, "answers"), Run("grade_answers", settings)
-    spark, (given, _) = frame.sparkSession, apart(frame_answers(frame, "answers"), run)
-    verdicts = graded(spark, given, settings.typos)
-    if settings.judge:
+def grade_answers(answers: GivenTable, *, resume: Folder = None, **settings: Unpack[GradeKeywords]) -> DataFrame:
+    """A verdict for each answer. Failed requests are left out, with a warning.
+
+    Args:
+        answers: The table that `answer_questions` returns, or your own with its main columns.
+        resume: A folder in which finished work is kept, so that a second call computes only what is missing.
+        **settings: The flags of `ravenry facts grade`, with underscores for hyphens.
+
+    Example:
+        ravenry.grade_answers(frame, typos=1).groupBy("verdict").count().show()
+    """
+    options = load_settings(GradeOptions, settings)
+    frame, run = spark_frame(answers, "answers"), Run("grade_answers", options)
+    spark, (given, _) = frame.sparkSession, split_off_failures(frame_answers(frame, "answers"), run)
+    verdicts = grade_on_executors(spark, given, options.typos)
+    if options.judge:
         with locked_store(session := Session(spark), resume) as store:
-            model = Model(open_backend(settings.judge, "generate", settings), session, run, store)
-            verdicts = judged(model, verdicts, run)
-        stop_for_failures(run.skipped["failed_answers"], settings.allow_failures)
+            model = Model(open_backend(options.judge, "generate", options), session, run, store)
+            verdicts = add_judgements(model, verdicts, run)
+        stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
     doubt_replies(given, run)
     doubt_verdicts(verdicts, run)
     return as_frame(spark, verdicts)
 
 
-def score_verdicts(verdicts: Table, **options: Any) -> DataFrame:
-    """Precision, recall and F1 with intervals, for each model and every grouping of the rows from `grade_answers`."""
-    settings = load_settings(ScoreOptions, options)
+def score_verdicts(verdicts: GivenTable, **settings: Unpack[FactsScoreKeywords]) -> DataFrame:
+    """Precision, recall and F1 with intervals, for each model and every grouping.
+
+    Args:
+        verdicts: The table that `grade_answers` returns.
+        **settings: The flags of `ravenry facts grade`, with underscores for hyphens.
+
+    Example:
+        ravenry.score_verdicts(frame, resamples=2000).show()
+    """
+    options = load_settings(FactsScoreOptions, settings)
     rows = _having(spark_frame(verdicts, "verdicts"), VERDICTS, "grade_answers", ADDED_COLUMNS["answers"])
-    return as_frame(rows.sparkSession, pa.Table.from_pylist(Scorer(collected(rows), settings).scores, SCORES))
+    return as_frame(rows.sparkSession, pa.Table.from_pylist(VerdictScorer(collected(rows), options).scores, SCORES))
 
 
-def question_diversity(questions: Table) -> DataFrame:
-    """Each question's Self-BLEU."""
+def question_diversity(questions: GivenTable) -> DataFrame:
+    """Each question's Self-BLEU.
+
+    Args:
+        questions: The table that `make_questions` returns.
+
+    Example:
+        ravenry.question_diversity(frame).show()
+    """
     require("nltk", "facts", "Self-BLEU")
     return diversity(_questions(questions))
 
 
-def question_similarity(questions: Table, *, resume: Folder = None, **options: Any) -> DataFrame:
-    """Each masking question's BERTScore against its template question. The table must hold both."""
-    settings, rows = load_settings(AnalyzeOptions, options), _questions(questions)
-    spark, run = rows.sparkSession, Run("question_similarity", settings)
+def question_similarity(
+    questions: GivenTable, *, resume: Folder = None, **settings: Unpack[FactsAnalyzeKeywords]
+) -> DataFrame:
+    """Each masking question's BERTScore against its template question.
+
+    Args:
+        questions: Rows from `make_questions`, of both generators.
+        resume: A folder in which finished work is kept, so that a second call computes only what is missing.
+        **settings: The flags of `ravenry facts analyze`, with underscores for hyphens.
+
+    Example:
+        ravenry.question_similarity(frame, layer=17).show()
+    """
+    options, rows = load_settings(FactsAnalyzeOptions, settings), _questions(questions)
+    spark, run = rows.sparkSession, Run("question_similarity", options)
     with locked_store(Session(spark), resume) as store:
-        return as_frame(spark, similarity(rows, Similarity(settings), run, store))
+        return as_frame(spark, similarity(rows, Similarity(options), run, store))
 
 
-def _questions(given: Table) -> DataFrame:
+def _questions(given: GivenTable) -> DataFrame:
     return _having(spark_frame(given, "questions"), QUESTIONS, "make_questions", ADDED_COLUMNS["questions"])
 
 
@@ -142,7 +222,7 @@ def _having(frame: DataFrame, schema: pa.Schema, source: str, optional: Sequence
     return with_columns(frame, schema)
 
 
-def _relations(given: Table | Mapping[str, str] | None, spark: SparkSession) -> dict[str, Relation]:
+def _relations(given: GivenTable | Mapping[str, str] | None, spark: SparkSession) -> dict[str, Relation]:
     try:
         if given is None or isinstance(given, Mapping):
             return {name: Relation.checked(name, template) for name, template in (given or {}).items()}

@@ -6,7 +6,17 @@ from pydantic import BeforeValidator, model_validator
 
 from ravenry.io.config import CorpusEncoding, PassageEncoding
 from ravenry.models.config import LocalOptions, ModelName, ModelOptions
-from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, distinct_names, option
+from ravenry.runtime.config import (
+    InputPath,
+    InputPaths,
+    JobConfig,
+    Location,
+    NamedInputPaths,
+    Repeated,
+    Settings,
+    distinct_names,
+    option,
+)
 
 Layout = Literal["trex", "google_re", "wiki_bio", "umls", "ctd", "table"]
 Generator = Literal["template", "masking", "qa"]
@@ -19,19 +29,19 @@ SHORT_TYPES = ("single_answer", "multiple_answer")
 CONTEXTS: tuple[str, ...] = get_args(Context)
 
 
-class LabelOptions(Settings):
+class PlaceholderOptions(Settings):
     """What counts as the name of a subject or an object."""
 
     keep_placeholders: bool = option(False, "Keep triples that have a Wikidata id or an unknown value for a label.")
 
 
-class GraphOptions(LabelOptions, CorpusEncoding):
+class GraphOptions(PlaceholderOptions, CorpusEncoding):
     """How to read a knowledge graph. It is this audit's corpus, so --corpus-encoding covers it and its relations."""
 
     layout: Layout | None = option(
         None, "How the graph is stored. table is any table of subject, relation and object. Not needed for a result."
     )
-    relations: Location | None = option(
+    relations: InputPath | None = option(
         None,
         "A table of relation, template, label and type. Default: the layout's own.",
         also=("rel-file",),
@@ -52,15 +62,15 @@ class FactsJob(JobConfig):
     original_files: bool = option(False, "Also write the original tool's files, under original/.")
 
 
-class ExtractConfig(GraphOptions, FactsJob):
+class FactsExtractConfig(GraphOptions, FactsJob):
     """The whole `ravenry facts extract` job."""
 
-    kg: Location = option(
+    kg: InputPath = option(
         ..., "The graph: a folder, a file, a table, or a result of `facts extract`.", also=("data-dir",), metavar="PATH"
     )
 
 
-class QuestionOptions(LabelOptions, ModelOptions):
+class QuestionOptions(PlaceholderOptions, ModelOptions):
     """How triples become questions. `make_questions` takes these as keyword arguments."""
 
     generator: Generator = option("template", "What words the questions. masking and qa need --model.")
@@ -80,7 +90,7 @@ class QuestionOptions(LabelOptions, ModelOptions):
         return self
 
 
-class QuestionsConfig(QuestionOptions, ExtractConfig):
+class FactsQuestionsConfig(QuestionOptions, FactsExtractConfig):
     """The whole `ravenry facts questions` job."""
 
 
@@ -108,7 +118,7 @@ class AnswerOptions(PassageEncoding, ModelOptions):
     prompt_style: Style | None = option(
         None, "Default: chat for a chat model, flan-t5 for an encoder and decoder, or else plain."
     )
-    prompts: Repeated = option(
+    prompts: NamedInputPaths = option(
         [],
         "Your own prompt: a file for all families or for one, or a folder of FAMILY.txt. May repeat.",
         also=("prompt-template",),
@@ -123,15 +133,15 @@ class AnswerOptions(PassageEncoding, ModelOptions):
         return self.name or self.model + " (likelihood)" * (self.method == "likelihood")
 
 
-class AnswerConfig(AnswerOptions, FactsJob):
+class FactsAnswerConfig(AnswerOptions, FactsJob):
     """The whole `ravenry facts answer` job."""
 
-    questions: Repeated = option(
+    questions: InputPaths = option(
         ..., "A result of `facts questions`. May repeat, once for each generator.", metavar="DIR", min_length=1
     )
 
 
-class ScoreOptions(Settings):
+class FactsScoreOptions(Settings):
     """How verdicts become scores."""
 
     seed: int = option(0, "Seeds the intervals and the report's examples.")
@@ -148,23 +158,23 @@ class GradeOptions(ModelOptions):
     allow_failures: bool = option(False, "Succeed even if some requests to the judge failed.")
 
 
-class GradeConfig(GradeOptions, ScoreOptions, PassageEncoding, GraphOptions, FactsJob):
+class FactsGradeConfig(GradeOptions, FactsScoreOptions, PassageEncoding, GraphOptions, FactsJob):
     """The whole `ravenry facts grade` job."""
 
-    answers: Repeated = option(
+    answers: NamedInputPaths = option(
         ...,
         "A result of `facts answer`, a table of answers, or the original tool's output files. May repeat.",
         also=("data-dir",),
         metavar="[MODEL=]PATH",
         min_length=1,
     )
-    kg: Location | None = option(
+    kg: InputPath | None = option(
         None, "A graph that supplies aliases for the original tool's files.", also=("relation-dir",), metavar="PATH"
     )
     examples: int = option(25, "How many wrong answers the report shows per model, context and relation.", ge=0)
 
 
-class AnalyzeOptions(LocalOptions, ScoreOptions):
+class FactsAnalyzeOptions(LocalOptions, FactsScoreOptions):
     """How to analyze. `question_similarity` takes these as keyword arguments."""
 
     similarity: bool = option(True, "Compute BERTScore, if there are both template and masking questions.")
@@ -174,9 +184,9 @@ class AnalyzeOptions(LocalOptions, ScoreOptions):
     )
 
 
-class AnalyzeConfig(AnalyzeOptions, JobConfig):
+class FactsAnalyzeConfig(FactsAnalyzeOptions, JobConfig):
     """The whole `ravenry facts analyze` job."""
 
-    questions: Repeated = option(
+    questions: InputPaths = option(
         ..., "A result of `facts questions`. May repeat, once for each generator.", metavar="DIR", min_length=1
     )

@@ -10,8 +10,8 @@ from typing import Any
 import pyarrow as pa
 
 from ravenry.facts.config import SHORT_TYPES
-from ravenry.facts.grading.rules import Asked, grade
-from ravenry.facts.words import key_of
+from ravenry.facts.method.grading.rules import Asked, grade
+from ravenry.facts.method.words import key_of
 from ravenry.io.doubts import ENOUGH_ANSWERS
 from ravenry.runtime.record import Run
 from ravenry.runtime.seeding import stable_hash

@@ -86,7 +86,9 @@ def with_columns(frame: DataFrame, schema: pa.Schema) -> DataFrame:
     return frame.select(*(typed(field).alias(field.name) for field in spark_schema(schema)))
 
 
-def written(session: Session, draft: Draft, name: str, frame: pa.Table | DataFrame, format: TableFormat) -> DataFrame:
+def write_and_reopen(
+    session: Session, draft: Draft, name: str, frame: pa.Table | DataFrame, format: TableFormat
+) -> DataFrame:
     """Write a table of the result, and open it, so that later passes do not compute it again."""
     draft.write_table(name, frame)
     return read_table(session.get(), draft.claim(f"tables/{name}"), format)

@@ -8,7 +8,17 @@ from pydantic import BeforeValidator, field_validator, model_validator
 from ravenry.corpus.config import ReadSettings
 from ravenry.io.config import PassageEncoding
 from ravenry.models.config import LocalOptions
-from ravenry.runtime.config import JobConfig, Location, Repeated, distinct_names, option
+from ravenry.runtime.config import (
+    InputPath,
+    InputPaths,
+    JobConfig,
+    ModelOrFolder,
+    NamedInputPaths,
+    Repeated,
+    Settings,
+    distinct_names,
+    option,
+)
 
 
 def _spelled(**synonyms: str) -> BeforeValidator:
@@ -25,11 +35,11 @@ _VOCAB = "A result of `grammar vocab`, or a vocabulary table in Zorro's format."
 class VocabOptions(PassageEncoding, ReadSettings):
     """How to count. `count_vocabulary` takes these as keyword arguments."""
 
-    tokenizer: str = option(..., "The model's tokenizer: hf:NAME_OR_FOLDER.", metavar="NAME")
+    tokenizer: ModelOrFolder = option(..., "The model's tokenizer: hf:NAME_OR_FOLDER.", metavar="NAME")
     spacy_model: str = option("en_core_web_sm", "The tagger: a spaCy model with Penn tags.", metavar="NAME")
     lower_case: bool | None = option(None, "Count words in lower case. Default: only if the tokenizer lower-cases.")
-    stop_words: Location | None = option(None, "Function words, one per line. Default: built in.", metavar="FILE")
-    non_dictionary: Location | None = option(
+    stop_words: InputPath | None = option(None, "Function words, one per line. Default: built in.", metavar="FILE")
+    non_dictionary: InputPath | None = option(
         None, "Entries that are not words, one per line. Default: built in.", metavar="FILE"
     )
 
@@ -41,10 +51,10 @@ class VocabOptions(PassageEncoding, ReadSettings):
         return name
 
 
-class VocabConfig(VocabOptions, JobConfig):
+class GrammarVocabConfig(VocabOptions, JobConfig):
     """The whole `ravenry grammar vocab` job."""
 
-    corpus: Repeated = option(
+    corpus: NamedInputPaths = option(
         ..., "A file, folder, glob or table. Each name gets a column. May repeat.", metavar="[NAME=]PATH", min_length=1
     )
 
@@ -52,17 +62,17 @@ class VocabConfig(VocabOptions, JobConfig):
 class SuiteOptions(PassageEncoding):
     """Which paradigms a suite has."""
 
-    paradigms: Repeated = option(
+    paradigms: InputPaths = option(
         [], "A YAML file that adds or replaces paradigms and word classes. May repeat.", metavar="FILE"
     )
     only: Repeated = option([], "Keep only this paradigm or phenomenon. May repeat.", metavar="NAME")
 
 
-class WordsConfig(SuiteOptions, JobConfig):
+class GrammarWordsConfig(SuiteOptions, JobConfig):
     """The whole `ravenry grammar words` job."""
 
-    vocab: Location = option(..., _VOCAB, metavar="PATH")
-    legal: Location | None = option(
+    vocab: InputPath = option(..., _VOCAB, metavar="PATH")
+    legal: InputPath | None = option(
         None, "A folder of word files in Zorro's format. What it lacks is chosen automatically.", metavar="DIR"
     )
     review: bool = option(False, "Ask about each word in the terminal. A rerun goes on where you stopped.")
@@ -82,15 +92,15 @@ class WordsConfig(SuiteOptions, JobConfig):
 class MakeOptions(SuiteOptions):
     """How to make pairs. `make_pairs` takes these as keyword arguments."""
 
-    words: Location | None = option(
+    words: InputPath | None = option(
         None, "A result of `grammar words`, or a folder of Zorro's word files. Default: built in.", metavar="DIR"
     )
-    vocab: Location | None = option(None, f"Use only its words. {_VOCAB} Default: that of --words.", metavar="PATH")
+    vocab: InputPath | None = option(None, f"Use only its words. {_VOCAB} Default: that of --words.", metavar="PATH")
     pairs: int = option(2000, "Pairs per paradigm.", also=("pairs-per-paradigm",), ge=1, le=1_000_000)
     seed: int = option(0, "Seeds the filling of templates.")
 
 
-class MakeConfig(MakeOptions, JobConfig):
+class GrammarMakeConfig(MakeOptions, JobConfig):
     """The whole `ravenry grammar make` job."""
 
 
@@ -109,7 +119,7 @@ class ColumnOptions(PassageEncoding):
         return self
 
 
-class ScoreOptions(ColumnOptions, LocalOptions):
+class GrammarScoreOptions(ColumnOptions, LocalOptions):
     """How to score. `score_pairs` takes these as keyword arguments."""
 
     model: Repeated = option(
@@ -124,13 +134,13 @@ class ScoreOptions(ColumnOptions, LocalOptions):
     lower_case: bool | None = option(
         None, "Score each sentence in lower case. Default: only for BabyBERTa.", also=("lower_case",)
     )
-    scores: Repeated = option(
+    scores: NamedInputPaths = option(
         [], "Existing score files, in place of a model or beside one. May repeat.", metavar="[NAME=]PATH"
     )
     scores_are: Literal["cross-entropy", "log-probability"] = option(
         "cross-entropy", "What --scores holds. A lower cross-entropy wins, and a higher log-probability."
     )
-    vocab: Location | None = option(None, f"Adds the frequency baseline. {_VOCAB}", metavar="PATH")
+    vocab: InputPath | None = option(None, f"Adds the frequency baseline. {_VOCAB}", metavar="PATH")
     sample: int | None = option(None, "Score only this many pairs of each paradigm.", ge=1)
     ties: Ties = option("loss", "What a model's tie counts as: a loss, or half a win.")
     skip_overlong: bool = option(False, "Skip and count pairs that are too long for a model instead of stopping.")
@@ -152,10 +162,10 @@ class ScoreOptions(ColumnOptions, LocalOptions):
         return self
 
 
-class ScoreConfig(ScoreOptions, JobConfig):
+class GrammarScoreConfig(GrammarScoreOptions, JobConfig):
     """The whole `ravenry grammar score` job."""
 
-    pairs: Repeated = option(
+    pairs: InputPaths = option(
         [],
         "A result of `grammar make`, or Zorro or BLiMP files. May repeat. Default: the sentences of --scores.",
         metavar="PATH",
@@ -167,3 +177,9 @@ class ScoreConfig(ScoreOptions, JobConfig):
         if not (self.pairs or self.scores):
             raise ValueError("--pairs is required.")
         return self
+
+
+class GrammarEvidenceSettings(Settings):
+    """How a joint audit traces pairs. It takes these at its top level."""
+
+    grammar_ngram: int = option(2, "The size of the n-grams whose counts favour one sentence of a pair.", ge=1)

@@ -7,9 +7,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from statistics import fmean
 
-from ravenry.grammar.pairs import Pair
-from ravenry.grammar.scoring.accuracy import Judged
-from ravenry.grammar.vocab.table import Vocabulary
+from ravenry.grammar.method.accuracy import Judged
+from ravenry.grammar.reading.pairs import Pair
+from ravenry.grammar.reading.vocabulary import CountedWords
 from ravenry.runtime.record import Run
 
 _ENOUGH = 20
@@ -59,7 +59,7 @@ def _is_far_below_chance(paradigms: Sequence[Sequence[bool]]) -> bool:
     return fmean(map(fmean, paradigms)) < min(0.5 - _DEVIATIONS * of_pairs, of_paradigms)
 
 
-def doubt_baseline(pairs: Sequence[Pair], vocabulary: Vocabulary, run: Run) -> None:
+def doubt_baseline(pairs: Sequence[Pair], vocabulary: CountedWords, run: Run) -> None:
     words = (word for pair in pairs for sentence in pair.sentences for word in re.findall(r"[^\W\d_]+", sentence))
     if not any(map(vocabulary.frequency, words)):
         run.warn(

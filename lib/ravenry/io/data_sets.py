@@ -10,7 +10,7 @@ from typing import Any
 
 from ravenry.io import splits
 from ravenry.io.splits import Chosen, SplitChoice, Splits
-from ravenry.io.tree import Tree
+from ravenry.io.tree import FolderTree
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.yaml_files import load_yaml
@@ -20,7 +20,7 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)\n---", re.DOTALL)
 _SHARD = re.compile(r"(.*?)(\d{5})-of-(\d{5})(?:-[0-9a-f]{16})?(\..*)")
 
 
-def data_files(tree: Tree, folder: str, paths: Sequence[str], choice: SplitChoice) -> tuple[Chosen, bool]:
+def data_files(tree: FolderTree, folder: str, paths: Sequence[str], choice: SplitChoice) -> tuple[Chosen, bool]:
     """Which of these paths below `folder` to read, and whether the folder has splits at all."""
     card = _card(tree, folder)
     declared = splits.splits_by_card(paths, card)
@@ -54,14 +54,14 @@ def missing_shards(folder: str, paths: Sequence[str]) -> list[str]:
     ]
 
 
-def _saved_splits(tree: Tree, folder: str, paths: Sequence[str]) -> Splits:
+def _saved_splits(tree: FolderTree, folder: str, paths: Sequence[str]) -> Splits:
     """`save_to_disk` gives each split a folder, whatever its name."""
     if "dataset_dict.json" not in tree.children(folder):
         return {}
     return {path: path.partition("/")[0] if "/" in path else None for path in paths}
 
 
-def _card(tree: Tree, folder: str) -> Any:
+def _card(tree: FolderTree, folder: str) -> Any:
     """The YAML at the top of the folder's README. Many READMEs have none, or something else between dashes."""
     entry = tree.children(folder).get(_CARD)
     if entry is None or entry.is_folder or entry.unreadable:

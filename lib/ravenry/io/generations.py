@@ -14,7 +14,7 @@ from ravenry.io.doubts import doubts_about_texts
 from ravenry.io.in_memory import is_spark_frame, records_of
 from ravenry.io.listing import TABLE_PREFIX
 from ravenry.io.passages import GENERATIONS, PROMPTS, Rows, file_stem, split_name
-from ravenry.io.sources import Source, location_of, read_source, tell_counts
+from ravenry.io.sources import TextSource, location_of, read_source, tell_counts
 from ravenry.io.stored import stored_prompts, stored_texts
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
@@ -41,7 +41,7 @@ def wanted_generations(options: GenerationSettings) -> Wanted:
     return replace(GENERATIONS, text=text, prompt=prompt, id=id, extras=_MODEL_COLUMNS)
 
 
-def _rows_of(session: Session, source: Source, what: str, wanted: Wanted, options: PromptSettings) -> Rows:
+def _rows_of(session: Session, source: TextSource, what: str, wanted: Wanted, options: PromptSettings) -> Rows:
     """The rows of any kind of source, of which there is at least one."""
     return read_source(session, source, what, wanted, options.passage_format, options.encoding_of_passages)
 
@@ -102,7 +102,7 @@ def default_name(session: Session, location: str) -> str:
     return os.path.basename(path) if os.path.isdir(path) or read_run(session, location) else file_stem(location)
 
 
-def prompts_at(session: Session, source: Source, options: PromptSettings, id_column: str | None = None) -> Rows:
+def prompts_at(session: Session, source: TextSource, options: PromptSettings, id_column: str | None = None) -> Rows:
     if (location := location_of(source)) and (stored := stored_prompts(session, location)) is not None:
         return stored
     return _rows_of(session, source, "prompts", replace(PROMPTS, text=options.prompt_column, id=id_column), options)
@@ -111,7 +111,7 @@ def prompts_at(session: Session, source: Source, options: PromptSettings, id_col
 def texts_at(
     session: Session,
     name: str,
-    source: Source,
+    source: TextSource,
     prompts: tuple[str, Rows] | None,
     options: GenerationSettings,
     run: Run,

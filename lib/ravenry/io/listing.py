@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from ravenry.io.data_sets import data_files, missing_shards
 from ravenry.io.names import COMPRESSIONS, FORMATS
 from ravenry.io.splits import EVERY_SPLIT, SplitChoice
-from ravenry.io.tree import Entry, Tree, is_glob, split_glob, without_braces
+from ravenry.io.tree import Entry, FolderTree, is_glob, split_glob, without_braces
 from ravenry.io.walk import Walk
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
@@ -107,7 +107,7 @@ def list_inputs(session: Session, locations: Iterable[str], what: str, splits: S
 def check_unchanged(session: Session, files: Sequence[File]) -> None:
     """Refuse to go on if a file is no longer as it was listed, since figures would then mix two versions of it."""
     stores = file_systems(session, (file.path for file in files))
-    trees = {name: Tree(store) for name, store in stores.items()}
+    trees = {name: FolderTree(store) for name, store in stores.items()}
     for file in files:
         folder, _, name = file.path.rpartition("/")
         tree = trees[store_of(file.path)]
@@ -132,7 +132,7 @@ class _Finder:
             return
         files = file_system(self._session, location)
         path = location if is_remote(location) else local_path(location)
-        walk = Walk(self._session, Tree(files))
+        walk = Walk(self._session, FolderTree(files))
         with reaching(self._session, location):
             if isinstance(files, HubFiles):
                 path = files.pinned(path)

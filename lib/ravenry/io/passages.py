@@ -15,11 +15,11 @@ from ravenry.io import files
 from ravenry.io.blocks import BadInput, Faults, Records
 from ravenry.io.columns import ID_NAMES, PROMPT_NAMES, TEXT_NAMES, Wanted, plain
 from ravenry.io.config import UTF8, Encoding
-from ravenry.io.frames import TableText, leaf, open_table
 from ravenry.io.json_records import listed_records
 from ravenry.io.listing import list_inputs
 from ravenry.io.names import COMPRESSIONS
 from ravenry.io.row_text import UNANSWERED
+from ravenry.io.spark_tables import TableText, leaf, open_table
 from ravenry.io.whole_files import opened
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import collected

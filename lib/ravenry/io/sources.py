@@ -26,7 +26,9 @@ if TYPE_CHECKING:
 
 Path = Union[str, "os.PathLike[str]"]
 InMemory = Union["pd.DataFrame", "pd.Series", pa.Table, Sequence[Mapping[str, Any]], Sequence[str]]
-Source = Union["DataFrame", Path, InMemory]
+GivenTable = Union["DataFrame", "pd.DataFrame", pa.Table, Sequence[Mapping[str, Any]]]
+"""Rows with named columns: a Spark or pandas DataFrame, an Arrow table or a list of dicts."""
+TextSource = Union["DataFrame", Path, InMemory]
 """A Spark DataFrame, the location of a file or table, or the rows or texts themselves."""
 
 _KINDS = "a path, a Spark or pandas DataFrame, or a list of strings or dicts"

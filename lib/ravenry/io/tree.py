@@ -32,7 +32,7 @@ class Entry(NamedTuple):
         return self.path.rpartition("/")[2]
 
 
-class Tree:
+class FolderTree:
     """Each folder is listed once."""
 
     def __init__(self, files: FileSystem) -> None:

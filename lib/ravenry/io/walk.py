@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 
 from ravenry.io.names import is_bookkeeping, is_hidden, is_note
-from ravenry.io.tree import Entry, Tree, matches_name
+from ravenry.io.tree import Entry, FolderTree, matches_name
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.paths import is_remote, real_path
 from ravenry.runtime.results import RUN_FILE, read_run
@@ -19,7 +19,7 @@ _DELTA_LOG = "_delta_log"
 class Walk:
     """What one location holds."""
 
-    def __init__(self, session: Session, tree: Tree) -> None:
+    def __init__(self, session: Session, tree: FolderTree) -> None:
         self._session, self.tree = session, tree
         self.files: dict[str, Entry] = {}
         self.delta_tables: set[str] = set()

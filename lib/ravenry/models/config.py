@@ -7,8 +7,9 @@ from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
-from ravenry.runtime.config import Settings, option
+from ravenry.runtime.config import ModelOrFolder, Settings, option
 
+OPENAI_URL = "https://api.openai.com/v1"
 DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
 
 
@@ -18,7 +19,7 @@ def _with_back_end(name: str) -> str:
     return name
 
 
-ModelName = Annotated[str, AfterValidator(_with_back_end)]
+ModelName = Annotated[ModelOrFolder, AfterValidator(_with_back_end)]
 
 
 class LocalOptions(Settings):

@@ -9,10 +9,11 @@ from typing import Any, TypeVar
 
 from ravenry.models.config import LocalOptions, ModelOptions
 from ravenry.models.interface import Answer, Backend, Classified, Continuation, Method, Request, Scores, Sentence
+from ravenry.runtime.answers import AnswerStore
 from ravenry.runtime.devices import Share
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.resume import WorkStore, work_key
+from ravenry.runtime.resume import work_key
 from ravenry.runtime.session import Session, local_cores
 from ravenry.runtime.waves import Item, compute
 
@@ -31,9 +32,9 @@ def open_backend(name: str, method: Method, options: LocalOptions | None = None)
     given = options.model_dump(include=set(ModelOptions.model_fields)) if options else {}
     kind, _, model = name.partition(":")
     if kind == "hf" and model:
-        from ravenry.models.hf.checkpoint import Checkpoint
+        from ravenry.models.hf.backend import LocalBackend
 
-        return Checkpoint.open(model, method, ModelOptions(**given))
+        return LocalBackend.open(model, method, ModelOptions(**given))
     if kind == "openai" and model:
         from ravenry.models.api.endpoint import Endpoint
 
@@ -48,8 +49,8 @@ class Model:
     refused, failed or truncated is counted in the run's record.
     """
 
-    def __init__(self, backend: Backend, session: Session, run: Run, store: WorkStore | None = None) -> None:
-        self._backend, self._session, self._run, self._store = backend, session, run, store
+    def __init__(self, backend: Backend, session: Session, run: Run, store: AnswerStore | None = None) -> None:
+        self._backend, self.session, self._run, self._store = backend, session, run, store
         records, identity = run.inputs.setdefault("models", {}), backend.identity
         name, fingerprint = identity["name"], identity.get("fingerprint")
         if name in records and records[name].get("fingerprint") != fingerprint:  # another revision of it
@@ -60,7 +61,7 @@ class Model:
         """Continue or answer each prompt. A failed answer is not stored, so a rerun asks again."""
         for request in {(request.decoding, request.system): request for request in requests}.values():
             self._backend.check_request(request)
-        answers = self._ask("generate", "Generating", requests, Answer, _described, _order)
+        answers = self._ask("generate", "Generating", requests, Answer, _key_parts, _order)
         for status, count in Counter(answer.status for answer in answers).items():
             if status in ("refused", "failed"):
                 example = next(answer.detail for answer in answers if answer.status == status)
@@ -115,15 +116,15 @@ class Model:
             if self._store and first.lasting:
                 self._store.add(results)
         if items:
-            self._session.start(backend.preload)
-            spark = self._run.spark(self._session)
+            self.session.start(backend.preload)
+            spark = self._run.spark(self.session)
             work = partial(backend.for_executors(local_cores(spark) is not None).run, method)
             with self._run.step(label, spark):
                 results |= compute(spark, items, work, backend.spread, self._store)
         return results
 
 
-def _described(request: Request) -> Any:
+def _key_parts(request: Request) -> Any:
     return request.prompt, request.system, request.decoding.model_dump(), request.seed, request.trial
 
 

@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from ravenry.corpus.index.api import CorpusSource, open_source
+from ravenry.corpus.index.index_corpus import CorpusSource, open_source
 from ravenry.io.generations import default_name, prompts_at, split_by_model, texts_at
 from ravenry.io.passages import Rows
-from ravenry.io.sources import Source, location_of
-from ravenry.novelty.analysis import analyse
+from ravenry.io.sources import TextSource, location_of
 from ravenry.novelty.config import NoveltyOptions
-from ravenry.novelty.fluency import Fluency
-from ravenry.novelty.method import checked_method
-from ravenry.novelty.passages import Passages
+from ravenry.novelty.method.passages import Passages
+from ravenry.novelty.pipeline.analysis import analyse
+from ravenry.novelty.pipeline.fluency import Fluency
+from ravenry.novelty.pipeline.searching import checked_method
 from ravenry.novelty.result import NoveltyResult
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
@@ -22,22 +22,29 @@ from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
+    from typing_extensions import Unpack
+
+    from ravenry.keywords import NoveltyKeywords
 
 
 def audit_novelty(
     spark: SparkSession | None,
     corpus: CorpusSource,
-    generations: Source | Mapping[str, Source],
-    prompts: Source | Mapping[str, Source] | None = None,
-    **settings: Any,
+    generations: TextSource | Mapping[str, TextSource],
+    prompts: TextSource | Mapping[str, TextSource] | None = None,
+    **settings: Unpack[NoveltyKeywords],
 ) -> NoveltyResult:
     """Score generated text against a corpus, in one pass for all models.
 
-    `corpus` is a DataFrame with a document per row, one or more locations, or the folder of an index. A pandas frame,
-    or a list of strings or dicts, may stand for any DataFrame.
-    `generations` is one model's text or a mapping from model names to texts; a DataFrame with a `model` column is
-    split by it. `prompts` is for all models or, as a mapping, for each; without it, a `prompt` column of the
-    generations is used. `settings` are the flags of `ravenry novelty`, such as `eos="<eos>"` or `max_n=10`.
+    Args:
+        spark: The session to use; None for the active one, or a new local one.
+        corpus: A DataFrame or a list with a document per row, one or more locations, or the folder of an index.
+        generations: One model's texts, or a mapping from models' names to texts. A `model` column splits a table.
+        prompts: For all models or, as a mapping, for each. By default, the `prompt` column of the generations.
+        **settings: The flags of `ravenry novelty`, with underscores for hyphens.
+
+    Example:
+        ravenry.audit_novelty(spark, "train/", {"mine": "answers.jsonl"}, max_n=10).summary
     """
     options = load_settings(NoveltyOptions, settings)
     run, session = Run("novelty", options), Session(spark, brief=True)
@@ -59,11 +66,11 @@ def audit_novelty(
     return result
 
 
-def _prompts(session: Session, source: Source | None, options: NoveltyOptions) -> tuple[str, Rows] | None:
+def _prompts(session: Session, source: TextSource | None, options: NoveltyOptions) -> tuple[str, Rows] | None:
     return None if source is None else (location_of(source) or "prompts", prompts_at(session, source, options))
 
 
-def _by_model(session: Session, generations: Source) -> dict[str, Source]:
+def _by_model(session: Session, generations: TextSource) -> dict[str, TextSource]:
     if (location := location_of(generations)) is not None:
         return {default_name(session, location): location}
     return split_by_model(generations)

@@ -7,7 +7,7 @@ from pydantic import model_validator
 from ravenry.corpus.index.config import CorpusChoice, CorpusOptions
 from ravenry.io.config import GenerationSettings
 from ravenry.models.config import ModelName
-from ravenry.runtime.config import JobConfig, Repeated, option
+from ravenry.runtime.config import JobConfig, Location, NamedInputPaths, option
 
 Context = Literal["context", "prompt", "previous_generation"]
 
@@ -43,16 +43,16 @@ class NoveltyOptions(GenerationSettings, CorpusOptions):
 class NoveltyConfig(NoveltyOptions, CorpusChoice, JobConfig):
     """The whole `ravenry novelty` job."""
 
-    generations: Repeated = option(
+    generations: NamedInputPaths = option(
         [],
         "A passage per row, or a result of `ravenry generate` or `prompts`. May repeat.",
         also=("generation_file",),
         metavar="[NAME=]FILE",
     )
-    prompts: Repeated = option(
+    prompts: NamedInputPaths = option(
         [], "The prompt of each row, for all models or for one.", also=("prompt_file",), metavar="[NAME=]FILE"
     )
-    pointwise: Repeated = option(
+    pointwise: NamedInputPaths = option(
         [],
         "Report on scores in RAVEN's pointwise files instead of computing them. May repeat.",
         also=("pointwise_file", "training_pointwise", "context_pointwise"),
@@ -86,3 +86,9 @@ class NoveltyConfig(NoveltyOptions, CorpusChoice, JobConfig):
         if self.first_pass_only and self.max_n is None:
             values["max_n"] = self.max_ngram_first_pass
         return NoveltyOptions(**values)
+
+
+class DemoConfig(JobConfig):
+    """`ravenry demo`."""
+
+    out: Location = option("out/demo", "The folder to write.", metavar="DIR")

@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from itertools import groupby
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from ravenry.corpus.excerpts import Excerpt
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.novelty.evidence import EXCERPT_CONTEXT, Span
-from ravenry.novelty.passages import SOURCES, Model, Passages
-from ravenry.novelty.scores import covering_lengths
-from ravenry.novelty.statistics import BIN, TRUNCATION
+from ravenry.corpus.tokens import Ints
+from ravenry.novelty.config import NoveltyOptions
+from ravenry.novelty.method.passages import SOURCES, ModelPassages, Passages
+from ravenry.novelty.method.scores import covering_lengths
+from ravenry.novelty.method.statistics import BIN, TRUNCATION
+from ravenry.novelty.pipeline.copies import EXCERPT_CONTEXT, CopiedSpan
 from ravenry.report.charts import Axis, Line, line_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.paths import common_folder
-
-if TYPE_CHECKING:
-    from ravenry.novelty.result import NoveltyResult
+from ravenry.runtime.record import Run
 
 SOURCE_TITLES = {"training": "Training corpus", "context": "Own context", "both": "Corpus or context"}
 SHADES = (5, 10, 20, 50, 100)
@@ -66,29 +67,39 @@ def figures(summary: dict[str, dict[str, Any]]) -> dict[str, str]:
     }
 
 
-def render(result: NoveltyResult, charts: dict[str, str]) -> str:
-    passages = result.scored
-    files = {source.file for spans in result.longest.values() for span in spans for source in span.sources}
+def render(
+    passages: Passages,
+    scores: Mapping[str, Ints],
+    longest: Mapping[str, list[CopiedSpan]],
+    excerpts: Mapping[int, Excerpt],
+    run: Run,
+    *,
+    summary: Mapping[str, Any],
+    corpus: Mapping[str, Any],
+    options: NoveltyOptions,
+    charts: Mapping[str, str],
+) -> str:
+    files = {source.file for spans in longest.values() for span in spans for source in span.sources}
     folder = common_folder(files)
-    shaded_by = next(source for source in ("training", "both", "context") if source in result.scores)
+    shaded_by = next(source for source in ("training", "both", "context") if source in scores)
     models = [
         {
             "name": model.name,
-            "summary": result.summary[model.name],
-            "copies": [_copy(passages, model, s, result.excerpts.get(s.start)) for s in result.longest[model.name]],
-            "passages": _shaded_passages(passages, model, result.scores[shaded_by]),
+            "summary": summary[model.name],
+            "copies": [_copy(passages, model, s, excerpts.get(s.start)) for s in longest[model.name]],
+            "passages": _shaded_passages(passages, model, scores[shaded_by]),
         }
         for model in passages.models
     ]
     return render_page(
         "ravenry.novelty",
         "report.html",
-        result.run,
+        run,
         models=models,
         charts=charts,
-        corpus=result.corpus,
-        options=result.options,
-        titles={source: title for source, title in SOURCE_TITLES.items() if source in result.scores},
+        corpus=corpus,
+        options=options,
+        titles={source: title for source, title in SOURCE_TITLES.items() if source in scores},
         shaded_by=shaded_by,
         shades=SHADES,
         folder=folder,
@@ -97,7 +108,7 @@ def render(result: NoveltyResult, charts: dict[str, str]) -> str:
     )
 
 
-def _copy(passages: Passages, model: Model, span: Span, excerpt: Excerpt | None) -> dict[str, Any]:
+def _copy(passages: Passages, model: ModelPassages, span: CopiedSpan, excerpt: Excerpt | None) -> dict[str, Any]:
     sequences, stop = passages.sequences, span.start + span.length
     first, last = int(sequences.starts[span.row]), int(sequences.stops[span.row])
     own = Excerpt(
@@ -124,7 +135,7 @@ def _shortened(excerpt: Excerpt, tokenizer: Tokenizer) -> dict[str, Any]:
     return {**dict(zip(("before", "head", "tail", "after"), texts, strict=True)), "left_out": left_out}
 
 
-def _shaded_passages(passages: Passages, model: Model, scores: Any) -> list[dict[str, Any]]:
+def _shaded_passages(passages: Passages, model: ModelPassages, scores: Any) -> list[dict[str, Any]]:
     """The passages with the most, and a few with typical amounts of, copied text."""
     generated = passages.generated(model)
     covering = covering_lengths(generated.copied_lengths(scores), generated.offsets)

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ravenry.corpus.automaton import Ints
+from ravenry.contract.result import RavenResult
 from ravenry.corpus.excerpts import Excerpt
-from ravenry.novelty import raven_files as raven
+from ravenry.corpus.tokens import Ints
+from ravenry.novelty import originals as raven
 from ravenry.novelty.config import NoveltyOptions
-from ravenry.novelty.evidence import Span
-from ravenry.novelty.passages import Passages
+from ravenry.novelty.method.passages import Passages
+from ravenry.novelty.pipeline.copies import CopiedSpan
 from ravenry.novelty.report import figures, render
 from ravenry.novelty.tables import passages_table, spans_table
-from ravenry.report.results import RavenResult
 from ravenry.runtime.results import Draft
 
 if TYPE_CHECKING:
@@ -30,8 +30,8 @@ class NoveltyResult(RavenResult):
     options: NoveltyOptions
     scored: Passages
     scores: dict[str, Ints]
-    copies: list[Span]
-    longest: dict[str, list[Span]]
+    copies: list[CopiedSpan]
+    longest: dict[str, list[CopiedSpan]]
     excerpts: dict[int, Excerpt] = field(default_factory=dict)
     summary: dict[str, dict[str, Any]] = field(default_factory=dict)
     """Each model's figures, as under `results` in `summary.json`."""
@@ -48,13 +48,21 @@ class NoveltyResult(RavenResult):
         """A row per copied span, with its count and sources."""
         return self.table("spans")
 
-    def to_arrow(self) -> dict[str, pa.Table]:
-        """Both tables by name, without a Spark job."""
+    def _make_tables(self) -> dict[str, pa.Table]:
         return {"passages": passages_table(self.scored, self.scores), "spans": spans_table(self.scored, self.copies)}
 
     def html(self) -> str:
-        """The report, as one self-contained page."""
-        return render(self, self._figures)
+        return render(
+            self.scored,
+            self.scores,
+            self.longest,
+            self.excerpts,
+            self.run,
+            summary=self.summary,
+            corpus=self.corpus,
+            options=self.options,
+            charts=self._figures,
+        )
 
     def _write_files(self, draft: Draft) -> None:
         draft.write_summary(self.summary, corpus=self.corpus or None)

@@ -3,10 +3,10 @@
 import numpy as np
 import pyarrow as pa
 
-from ravenry.corpus.automaton import Ints
 from ravenry.corpus.places import SOURCE_TYPE
-from ravenry.novelty.evidence import Span
-from ravenry.novelty.passages import SOURCES, Passages
+from ravenry.corpus.tokens import Ints
+from ravenry.novelty.method.passages import SOURCES, Passages
+from ravenry.novelty.pipeline.copies import CopiedSpan
 
 _TEXTS_PER_CHUNK = 4096
 
@@ -37,7 +37,7 @@ def passages_table(passages: Passages, scores: dict[str, Ints]) -> pa.Table:
     return pa.concat_tables(chunks)
 
 
-def spans_table(passages: Passages, spans: list[Span]) -> pa.Table:
+def spans_table(passages: Passages, spans: list[CopiedSpan]) -> pa.Table:
     """A row per copied span. `start` indexes the passage's arrays; `generation_start` leaves the prompt out."""
     sequences = passages.sequences
     rows = np.array([span.row for span in spans], np.int64)

@@ -15,7 +15,7 @@ def render_page(package: str, template: str, run: Run, **values: Any) -> str:
     return _environment(package).get_template(template).render(run=run.as_json(), **values)
 
 
-def framed(page: str) -> str:
+def in_iframe(page: str) -> str:
     """The page for a notebook's cell, kept apart from the notebook's own styles."""
     return f'<iframe sandbox srcdoc="{escape(page)}" style="width:100%;height:44rem;border:0"></iframe>'
 

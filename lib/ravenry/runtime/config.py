@@ -4,10 +4,12 @@ import difflib
 import os
 import types
 from collections.abc import Collection, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic.fields import FieldInfo
 
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.yaml_files import Unquoted, load_yaml, refuse_repeats
@@ -46,6 +48,21 @@ Location = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1)]
 
 Repeated = Annotated[list[Location], BeforeValidator(as_list)]
 """A flag that may repeat. In YAML it is one value, a list, or a mapping that stands for `NAME=VALUE` items."""
+
+
+@dataclass(frozen=True)
+class Input:
+    """Marks a setting that names something to read. A joint audit repeats a step when that has changed."""
+
+    form: Literal["path", "NAME=path", "hf:folder"] = "path"
+    """How a value holds the path. A name is optional, and a value that is no local `hf:` folder holds none."""
+
+
+InputPath = Annotated[Location, Input()]
+InputPaths = Annotated[Repeated, Input()]
+NamedInputPaths = Annotated[Repeated, Input("NAME=path")]
+ModelOrFolder = Annotated[str, Input("hf:folder")]
+"""The name of a model or a tokenizer, which may be a folder of files."""
 
 TableFormat = Literal["parquet", "delta"]
 
@@ -103,7 +120,7 @@ def load_settings(model: type[S], values: Mapping[str, Any], file: str | None = 
         raise InputError("\n".join(problems)) from None
 
 
-def unknown(name: str, known: Collection[str], what: str = "setting") -> str:
+def unknown_name_message(name: str, known: Collection[str], what: str = "setting") -> str:
     """The message for a name that is not among the known ones."""
     near = difflib.get_close_matches(name, known, n=1)
     return f"Unknown {what} {name!r}." + (f" Did you mean {near[0]!r}?" if near else "")
@@ -120,6 +137,12 @@ def bare_type(kind: Any) -> Any:
     while get_origin(kind) in (Annotated, Union, types.UnionType):
         kind = next(arg for arg in get_args(kind) if arg is not type(None))
     return kind
+
+
+def input_mark(field: FieldInfo) -> Input | None:
+    """The mark on a setting's type, which may be optional."""
+    inner = (mark for kind in get_args(field.annotation) for mark in getattr(kind, "__metadata__", ()))
+    return next((mark for mark in (*field.metadata, *inner) if isinstance(mark, Input)), None)
 
 
 def _underscored(name: Any) -> str:
@@ -175,5 +198,5 @@ def _describe(model: type[BaseModel], problem: Any) -> str:
     if problem["type"] == "missing":
         return f"{flag} is required."
     if problem["type"] == "extra_forbidden":
-        return unknown(name, model.model_fields)
+        return unknown_name_message(name, model.model_fields)
     return f"{flag}: {message[0].lower()}{message[1:]} (got {problem['input']!r})."

@@ -15,9 +15,9 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic import BaseModel
 
-import ravenry
 from ravenry.runtime import progress
 from ravenry.runtime.session import Session
+from ravenry.version import __version__
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -88,7 +88,7 @@ class Run:
             self.warn(f"Half characters, such as an emoji cut in two, were read as U+FFFD: {half_characters:,}.")
 
     def as_json(self) -> dict[str, Any]:
-        versions = {"ravenry": ravenry.__version__, "python": platform.python_version(), "spark": self._spark_version}
+        versions = {"ravenry": __version__, "python": platform.python_version(), "spark": self._spark_version}
         for package in self._packages:
             with suppress(importlib.metadata.PackageNotFoundError):
                 versions[package] = importlib.metadata.version(package)

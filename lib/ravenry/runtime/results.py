@@ -84,6 +84,10 @@ class Draft:
         with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
             file.writelines(pieces)
 
+    def write_bytes(self, name: str, data: bytes) -> None:
+        path = self.claim(name)
+        open_store(self._session, path).replace(path, data)
+
     def write_table(self, name: str, table: pa.Table | DataFrame) -> None:
         """Write `tables/<name>/`."""
         write_table(self._session, table, self.claim(f"tables/{name}"), self._format)
@@ -109,7 +113,7 @@ class ResultFolder:
         self, session: Session, out: str, job: str, format: TableFormat = "parquet", inputs: Iterable[str] = ()
     ) -> None:
         refuse_hub(out)
-        self._session, self._job, self._format = session, job, format
+        self._session, self._job, self.format = session, job, format
         session.delta |= format == "delta"
         self.location = out.rstrip("/") if is_remote(out) else os.path.realpath(local_path(out))
         if format == "delta" and session.provided:
@@ -122,7 +126,7 @@ class ResultFolder:
                 raise InputError(f"The new result would replace its own input, {path}. Choose another --out.")
 
     @contextmanager
-    def writing(self, run: Run) -> Iterator[Draft]:
+    def writing(self, run: Run | Mapping[str, Any]) -> Iterator[Draft]:
         """Collect the new result. If the block ends well, it takes the earlier one's place with its `run.json`."""
         name = f"{swap.PREFIX}-draft-{uuid.uuid4().hex[:12]}"
         store = open_store(self._session, self.location)
@@ -132,9 +136,10 @@ class ResultFolder:
             else swap.local(self.location, name)
         )
         with staged as (location, publish):
-            draft = Draft(self._session, location, self._format)
+            draft = Draft(self._session, location, self.format)
             yield draft
-            draft.write_text(RUN_FILE, to_json({**run.as_json(), "files": sorted({*draft.entries, RUN_FILE})}))
+            record = run.as_json() if isinstance(run, Run) else run
+            draft.write_text(RUN_FILE, to_json({**record, "files": sorted({*draft.entries, RUN_FILE})}))
             earlier = self._earlier_entries()
             if clash := sorted(draft.entries & set(store.names(self.location)) - earlier):
                 raise InputError(f"{self.location} holds {clash[0]}, which ravenry did not write. Move it away.")

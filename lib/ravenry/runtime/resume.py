@@ -1,30 +1,32 @@
-"""Finished work, stored by key so that a rerun computes only what is missing."""
+"""Finished work, kept as Parquet, so that a rerun computes only what an anti-join with it leaves."""
 
 from __future__ import annotations
 
 import hashlib
+import io
 import json
-import os
 import uuid
-from collections.abc import Callable, Collection, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
-from ravenry.runtime.lock import run_lock
-from ravenry.runtime.paths import is_remote, local_path
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from ravenry.runtime.paths import literal_path
 from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import LocalStore, RemoteStore
 from ravenry.runtime.swap import PREFIX
+from ravenry.runtime.tables import write_table
 
-FORMAT = 1
-_SUFFIX = f".v{FORMAT}.jsonl"
-_MARKER = "shared"
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
-Folder = str | os.PathLike[str] | None
-"""Where a function keeps a model's finished work, so that a second call computes only what is missing."""
+
+WAVE_SECONDS = 60
+"""About how much work a killed run may lose."""
+_WAVE = "wave-"
 
 
 def work_key(*parts: Any) -> str:
@@ -32,93 +34,42 @@ def work_key(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:32]
 
 
-@dataclass(frozen=True)
-class Journal:
-    """The way into a store for tasks. It is small enough for a closure."""
-
-    folder: str
-    token: str
-    """What the driver wrote in the folder. A task that cannot read it has a disk of its own."""
-
-    def reachable(self) -> bool:
-        with suppress(OSError):
-            return Path(self.folder, _MARKER).read_text() == self.token and os.access(self.folder, os.W_OK)
-        return False
-
-    def read(self, keys: Collection[str]) -> dict[str, Any]:
-        return _stored(LocalStore(), self.folder, keys)
-
-    @contextmanager
-    def appending(self) -> Iterator[Callable[[str, Any], None]]:
-        """A function that stores one result at once. Each writer has its own file, so none waits for another."""
-        with open(os.path.join(self.folder, _new_name()), "wb") as file:
-
-            def append(key: str, value: Any) -> None:
-                file.write(_line(key, value))
-                file.flush()
-
-            yield append
-
-
 class WorkStore:
-    """JSON values by key, in JSON Lines files under `<folder>/.ravenry-answers`. No file is ever changed."""
+    """Rows in a folder, added a wave at a time. A wave appears whole, and is never changed."""
 
     def __init__(self, session: Session, folder: str) -> None:
-        self._session = session
-        self._folder = f"{folder.rstrip('/') if is_remote(folder) else local_path(folder)}/{PREFIX}-answers"
+        self._session, self._files, self.folder = session, open_store(session, folder), folder
 
-    def read(self, keys: Collection[str]) -> dict[str, Any]:
-        """The stored values of `keys`. A line that a killed run left unfinished counts as missing."""
-        return _stored(open_store(self._session, self._folder), self._folder, keys)
+    def waves(self) -> list[str]:
+        return [name for name in self._files.names(self.folder) if name.startswith(_WAVE)]
 
-    def add(self, values: Mapping[str, Any]) -> None:
-        """Store results from the driver."""
-        if not values:
-            return
-        path, data = f"{self._folder}/{_new_name()}", b"".join(_line(*item) for item in values.items())
-        if is_remote(path):
-            RemoteStore(self._session, path).write(path, data)
+    def add(self, rows: pa.Table | DataFrame) -> str:
+        """Returns the new wave's name. The driver writes an Arrow table itself, and executors write a DataFrame."""
+        name = f"{_WAVE}{uuid.uuid4().hex}"
+        if isinstance(rows, pa.Table):
+            pq.write_table(rows, file := io.BytesIO(), compression="zstd")
+            self._files.replace(f"{self.folder}/{name}/part-00000.parquet", file.getvalue())
         else:
-            os.makedirs(self._folder, exist_ok=True)
-            Path(path).write_bytes(data)
+            draft = f"{self.folder}/{PREFIX}-draft"
+            self._files.delete(draft)
+            write_table(self._session, rows, draft, "parquet")
+            self._files.rename(draft, f"{self.folder}/{name}")
+        return name
 
-    def clear(self) -> None:
-        open_store(self._session, self._folder).delete(self._folder)
+    def frame(self, waves: Sequence[str], schema: str) -> DataFrame:
+        """The rows of these waves, for work that is too large for the driver."""
+        spark = self._session.get()
+        if not waves:
+            return spark.createDataFrame([], schema).limit(0)
+        return spark.read.schema(schema).parquet(*(literal_path(f"{self.folder}/{name}") for name in waves))
 
-    def journal(self) -> Journal | None:
-        """What tasks need to store results themselves. None for a remote folder, which only the driver can write."""
-        if is_remote(self._folder):
-            return None
-        os.makedirs(self._folder, exist_ok=True)
-        journal = Journal(self._folder, uuid.uuid4().hex)
-        Path(self._folder, _MARKER).write_text(journal.token)
-        return journal
-
-
-@contextmanager
-def locked_store(session: Session, folder: Folder) -> Iterator[WorkStore | None]:
-    """The store in `folder`, which no other run may use until the block ends. None if there is no folder."""
-    if folder is None:
-        yield None
-        return
-    with run_lock(session, os.fspath(folder)):
-        yield WorkStore(session, os.fspath(folder))
-
-
-def _stored(files: LocalStore | RemoteStore, folder: str, keys: Collection[str]) -> dict[str, Any]:
-    found = {}
-    for name in files.names(folder):
-        for line in files.read(f"{folder}/{name}").splitlines() if name.endswith(_SUFFIX) else ():
-            with suppress(ValueError, KeyError, TypeError):
-                record = json.loads(line)
-                if record["key"] in keys:
-                    found[record["key"]] = record["value"]
-    return found
-
-
-def _new_name() -> str:
-    return f"{uuid.uuid4().hex}{_SUFFIX}"
-
-
-def _line(key: str, value: Any) -> bytes:
-    return json.dumps({"key": key, "value": value}, separators=(",", ":")).encode() + b"\n"
+    def find(self, column: str, values: Collection[str]) -> Iterator[pa.Table]:
+        """The rows with these values, for work that the driver holds. What a damaged file held counts as missing."""
+        wanted = pc.field(column).isin(pa.array(list(values), pa.string()))
+        for wave in self.waves():
+            for name in self._files.names(f"{self.folder}/{wave}"):
+                if name.endswith(".parquet"):
+                    with suppress(pa.ArrowException, OSError):
+                        yield pq.read_table(
+                            pa.BufferReader(self._files.read(f"{self.folder}/{wave}/{name}")), filters=wanted
+                        )

@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from ravenry.runtime.errors import InputError, check_format, first_line
 from ravenry.runtime.frames import collected
 from ravenry.runtime.paths import is_remote, local_path
-from ravenry.runtime.results import open_store, read_run
+from ravenry.runtime.results import SUMMARY_FORMAT, open_store, read_run
 from ravenry.runtime.session import Session
 from ravenry.runtime.tables import read_table
 
@@ -62,6 +62,17 @@ def read_stored_table(session: Session, folder: str, name: str, columns: Sequenc
         raise _damaged(path, error) from None
 
 
+def read_local_delta(path: str, version: int | None = None) -> pa.Table:
+    """A Delta table, without Spark. It needs the extra `delta`."""
+    from deltalake import DeltaTable
+    from deltalake.exceptions import DeltaError
+
+    try:
+        return DeltaTable(path, version).to_pyarrow_table()
+    except (DeltaError, OSError, pa.ArrowException) as error:
+        raise _damaged(path, error) from None
+
+
 def read_in_schema(
     session: Session, folder: str, name: str, schema: pa.Schema, optional: Collection[str] = ("id",)
 ) -> pa.Table:
@@ -78,11 +89,13 @@ def read_summary(session: Session, folder: str) -> dict[str, Any]:
     """`summary.json` of a result folder."""
     path = f"{folder.rstrip('/')}/summary.json"
     try:
-        return json.loads(open_store(session, path).read(path))
+        summary = json.loads(open_store(session, path).read(path))
     except InputError:
         raise
     except (OSError, ValueError) as error:
         raise _damaged(path, error) from None
+    check_format(path, summary.get("format"), SUMMARY_FORMAT)
+    return summary
 
 
 def _damaged(path: str, error: Exception) -> InputError:

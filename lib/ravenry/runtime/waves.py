@@ -19,16 +19,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ravenry.runtime.answers import AnswerStore, Journal
 from ravenry.runtime.devices import Share, copies_that_fit, task_slots
 from ravenry.runtime.errors import InputError, RavenryError, from_executors, on_executor
-from ravenry.runtime.resume import Journal, WorkStore
+from ravenry.runtime.resume import WAVE_SECONDS
 from ravenry.runtime.session import local_cores
 from ravenry.runtime.shipping import Shipped, ship
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-_WAVE_SECONDS = 60
 _LARGEST_WAVE = 200_000
 _TASKS_PER_SLOT = 32
 
@@ -78,7 +78,7 @@ class _Report(NamedTuple):
 
 
 def compute(
-    spark: SparkSession, items: Sequence[Item], work: Work, spread: Spread, store: WorkStore | None = None
+    spark: SparkSession, items: Sequence[Item], work: Work, spread: Spread, store: AnswerStore | None = None
 ) -> dict[str, Any]:
     """Each item's result, by key. A `RavenryError` in a task is raised here once all finished work is stored."""
     spread = spread.on(spark)
@@ -89,10 +89,11 @@ def compute(
     while items:
         wave, items, started = items[:size], items[size:], time.monotonic()
         rounds = 1 if spread.tasks else max(1, min(len(wave) // (slots * spread.grain), _TASKS_PER_SLOT))
-        reports = _run_wave(spark, _divided(wave, slots * rounds), work, journal)
+        reports = _run_wave(spark, _divide_by_cost(wave, slots * rounds), work, journal)
         results |= {key: result for report in reports for key, result, _ in report.results}
         unstored = [report for report in reports if not report.stored]
         if store:
+            store.take_in_journals()
             store.add({key: result for report in unstored for key, result, lasting in report.results if lasting})
         for report in reports:
             if report.error:
@@ -100,12 +101,12 @@ def compute(
                 raise (InputError if users_fault else RavenryError)(message)
         if items:  # executors come and go, and few may have started by the first wave
             slots = spread.tasks or task_slots(spark)
-        in_time = int(size * _WAVE_SECONDS / (time.monotonic() - started))
+        in_time = int(size * WAVE_SECONDS / (time.monotonic() - started))
         size = min(max(in_time, slots * spread.grain), _LARGEST_WAVE) if store and unstored else _LARGEST_WAVE
     return results
 
 
-def _divided(items: Sequence[Item], parts: int) -> list[Sequence[Item]]:
+def _divide_by_cost(items: Sequence[Item], parts: int) -> list[Sequence[Item]]:
     costs = np.array([item.cost for item in items], float)
     owners = ((np.cumsum(costs) - costs / 2) * parts / costs.sum()).astype(int)
     bounds = [0, *(np.flatnonzero(np.diff(owners)) + 1), len(items)]

@@ -8,12 +8,12 @@ FOLDER = Path(__file__).parent
 PREFIX = "sample:"
 
 
-def resolved(value: Any) -> Any:
+def resolve_sample_paths(value: Any) -> Any:
     """Settings in which each `sample:NAME` has become the path of that file of the sample."""
     if isinstance(value, Mapping):
-        return {key: resolved(item) for key, item in value.items()}
+        return {key: resolve_sample_paths(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [resolved(item) for item in value]
+        return [resolve_sample_paths(item) for item in value]
     is_sample = isinstance(value, str) and value.startswith(PREFIX) and (FOLDER / value[len(PREFIX) :]).exists()
     return str(FOLDER / value[len(PREFIX) :]) if is_sample else value
 

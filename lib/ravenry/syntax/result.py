@@ -1,4 +1,4 @@
-"""The result of a syntax audit."""
+"""The results of a syntax audit, and of parsing."""
 
 from __future__ import annotations
 
@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ravenry.report.results import RavenResult
+from ravenry.contract.result import HeldResult, RavenResult
+from ravenry.report.page import render_page
 from ravenry.runtime.results import Draft
-from ravenry.syntax.config import SyntaxOptions
-from ravenry.syntax.counting import History
-from ravenry.syntax.findings import Findings
-from ravenry.syntax.formats.parsed import parsed_name, write_line
-from ravenry.syntax.formats.syntax_report import report_lines
-from ravenry.syntax.report import paths_chart, render
+from ravenry.runtime.tables import read_table
+from ravenry.syntax.config import ParseOptions, SyntaxOptions
+from ravenry.syntax.method.counting import History
+from ravenry.syntax.method.findings import Findings
+from ravenry.syntax.originals.parsed import parsed_name, write_line
+from ravenry.syntax.originals.syntax_report import report_lines
+from ravenry.syntax.reading.table import GENERATIONS, TRAINING
+from ravenry.syntax.report.page import paths_chart, render
 from ravenry.syntax.tables import examples_table, passages_table
 
 if TYPE_CHECKING:
@@ -50,13 +53,12 @@ class SyntaxResult(RavenResult):
         """A row per example."""
         return self.table("examples")
 
-    def to_arrow(self) -> dict[str, pa.Table]:
-        """Both tables by name, without a Spark job."""
+    def _make_tables(self) -> dict[str, pa.Table]:
         return {"passages": passages_table(self.findings), "examples": examples_table(self.findings, self.history)}
 
     def html(self) -> str:
-        """The report, as one self-contained page."""
-        return render(self, self._chart)
+        figures = {"summary": self.summary, "training": self.training, "missing": self.not_computed}
+        return render(self.findings, self.history, self.options, self.run, chart=self._chart, **figures)
 
     def _write_files(self, draft: Draft) -> None:
         draft.write_summary(self.summary, training=self.training)
@@ -73,3 +75,39 @@ class SyntaxResult(RavenResult):
             draft.write_text(name, map(write_line, own.model.sentences))
             figures = self.summary[own.model.name]["measures"]
             draft.write_text(f"{name}.syntax_report", report_lines(own, figures, self.history))
+
+
+@dataclass(repr=False, eq=False)
+class ParseResult(HeldResult):
+    """Use `summary`, `parsing`, `training` and `generations`. A large corpus's parses will not fit `to_pandas`."""
+
+    options: ParseOptions
+    summary: dict[str, dict[str, Any]]
+    """The counts of the training text and of each model, as under `results` in `summary.json`."""
+    parsing: dict[str, Any]
+    """The parser, how many distinct sentences were parsed, reused and failed, and any `estimate`."""
+
+    @property
+    def training(self) -> DataFrame:
+        """A row per distinct sentence of the corpus."""
+        return self.table(TRAINING)
+
+    @property
+    def generations(self) -> DataFrame:
+        """A row per sentence of each model's prompts and generations."""
+        return self.table(GENERATIONS)
+
+    def html(self) -> str:
+        return render_page("ravenry.syntax", "parse.html", self.run, summary=self.summary, parsing=self.parsing)
+
+    def write_overview(self, draft: Draft) -> None:
+        self._write_files(draft)
+        draft.write_text("report.html", self.html())
+
+    def _make_tables(self) -> dict[str, DataFrame]:
+        written = [name for name in (TRAINING, GENERATIONS) if name in self.run.inputs and not self.options.sample]
+        folder, format = self.options.out, self.options.format
+        return {name: read_table(self.session.get(), f"{folder}/tables/{name}", format) for name in written}
+
+    def _write_files(self, draft: Draft) -> None:
+        draft.write_summary(self.summary, parsing=self.parsing)

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
-from ravenry.syntax.counting import History
-from ravenry.syntax.findings import Findings
-from ravenry.syntax.items import spelled_out
-from ravenry.syntax.parses import place_of
+from ravenry.syntax.method.counting import History
+from ravenry.syntax.method.findings import Findings
+from ravenry.syntax.method.items import spelled_out
+from ravenry.syntax.method.parses import place_of
 
 _PASSAGES = pa.schema(
     {

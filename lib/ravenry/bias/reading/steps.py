@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 
 from ravenry.bias import tables
 from ravenry.bias.config import LayoutOptions
-from ravenry.bias.reading.original import read_original
-from ravenry.bias.study import Study
+from ravenry.bias.method.study import Study
+from ravenry.bias.originals import read_original
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
@@ -19,12 +19,12 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.stored_tables import open_step, read_in_schema
 
 
-class Rows(NamedTuple):
+class StudyRows(NamedTuple):
     table: pa.Table
     study: Study
 
 
-def read_step(session: Session, run: Run, location: str, job: str) -> Rows:
+def read_step(session: Session, run: Run, location: str, job: str) -> StudyRows:
     """The table that `job` wrote. Its record and its warnings pass into `run`, since they bear on this result too."""
     record, summary = open_step(session, location, job, tables.FORMAT)
     table = _table(session, location.rstrip("/"), job, summary["rows"])
@@ -32,16 +32,16 @@ def read_step(session: Session, run: Run, location: str, job: str) -> Rows:
     study = Study.from_json(earlier.pop("study"))
     run.inputs[location] = {"job": job, "started": record["started"], "settings": record["settings"], **earlier}
     run.carry_warnings(record)
-    return Rows(table, study)
+    return StudyRows(table, study)
 
 
-def read_texts(session: Session, run: Run, location: str, job: str, options: LayoutOptions) -> Rows:
+def read_texts(session: Session, run: Run, location: str, job: str, options: LayoutOptions) -> StudyRows:
     """The chosen seeds of a result of `job`, or else of the original's files."""
     if read_run(session, location) is None:
         study = Study.of(options.groups)
-        return Rows(read_original(session, run, location, study, options), study)
+        return StudyRows(read_original(session, run, location, study, options), study)
     table, study = read_step(session, run, location, job)
-    return Rows(of_seeds(table, options.seeds, location), Study.of(options.groups) if options.groups else study)
+    return StudyRows(of_seeds(table, options.seeds, location), Study.of(options.groups) if options.groups else study)
 
 
 def of_seeds(table: pa.Table, seeds: Sequence[int], source: str) -> pa.Table:

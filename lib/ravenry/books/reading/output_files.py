@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from pydantic import ValidationError
 
-from ravenry.books.prompts import Rules, explained
+from ravenry.books.reading.prompts import Rules, explained
 from ravenry.books.reading.sources import read_blocks
 from ravenry.io.blocks import BadInput, Faults, Records
 from ravenry.io.columns import Wanted

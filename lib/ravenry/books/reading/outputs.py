@@ -9,8 +9,8 @@ from functools import cache
 from typing import NamedTuple
 
 from ravenry.books.config import MatchOptions
-from ravenry.books.prompts import Rules, Template, original_rules
 from ravenry.books.reading.output_files import TABLE_FORMATS, Row, read_output_file
+from ravenry.books.reading.prompts import Rules, Template, original_rules
 from ravenry.books.reading.skipping import skip_listed, skip_other_files
 from ravenry.io.config import UTF8
 from ravenry.io.listing import list_inputs
@@ -27,7 +27,7 @@ _SHARD = re.compile(r"^part-|-\d+-of-\d+$")
 _IN_RESULT = re.compile(rf"(.*)/{OUTPUTS_FOLDER}/trial-\d+/[^/]+")
 
 
-class Record(NamedTuple):
+class StoredOutput(NamedTuple):
     """An output as it was read."""
 
     model: str
@@ -58,9 +58,9 @@ class Output(NamedTuple):
         return self.model, self.trial, self.book_id, self.prompt_id
 
 
-def read_outputs(session: Session, items: Iterable[str], options: MatchOptions, run: Run) -> list[Record]:
+def read_outputs(session: Session, items: Iterable[str], options: MatchOptions, run: Run) -> list[StoredOutput]:
     """The records under each `[MODEL=]PATH`, in order of file and line."""
-    records: list[Record] = []
+    records: list[StoredOutput] = []
     seen: set[tuple[str, str]] = set()
     is_result = cache(lambda folder: read_run(session, folder) is not None)
     for item in items:
@@ -78,7 +78,7 @@ def read_outputs(session: Session, items: Iterable[str], options: MatchOptions, 
     return records
 
 
-def settled(records: Iterable[Record], templates: Mapping[str, Template], run: Run) -> list[Output]:
+def apply_rules(records: Iterable[StoredOutput], templates: Mapping[str, Template], run: Run) -> list[Output]:
     """One output per prompt, each with a text and rules: those in `templates`, or its own, or the original's."""
     latest: dict[tuple[str, ...], Output] = {}
     repeated, null = [], []
@@ -117,7 +117,7 @@ def _paths(session: Session, item: str, location: str, run: Run) -> list[str]:
     return paths
 
 
-def _records(path: str, rows: Sequence[Row], name: str | None) -> Iterator[Record]:
+def _records(path: str, rows: Sequence[Row], name: str | None) -> Iterator[StoredOutput]:
     """What the rows do not say, the path does. A table that names its books stands for a folder of files."""
     folder, stem = os.path.dirname(path), file_stem(path)
     for column in ("model", "trial", "book_id"):
@@ -128,4 +128,6 @@ def _records(path: str, rows: Sequence[Row], name: str | None) -> Iterator[Recor
     place = f"{folder}/{stem}" if rows and rows[0].book_id and not _SHARD.search(stem) else folder
     for row in rows:
         model, trial = name or row.model or _model_of(place), f"{place}/{row.trial}" if row.trial else place
-        yield Record(model, trial, row.book_id or stem, row.prompt_id, row.output, row.final_prompt, row.rules, row.id)
+        yield StoredOutput(
+            model, trial, row.book_id or stem, row.prompt_id, row.output, row.final_prompt, row.rules, row.id
+        )

@@ -1,10 +1,13 @@
-"""Settings for building an index, and for counting phrases."""
+"""Settings that say where the training text is."""
 
 from pydantic import model_validator
 
 from ravenry.corpus.config import ReadSettings, TokenizerSettings
-from ravenry.io.config import PassageEncoding
-from ravenry.runtime.config import JobConfig, Location, Repeated, SessionSettings, TableFormat, option
+from ravenry.runtime.config import (
+    InputPath,
+    InputPaths,
+    option,
+)
 
 MAX_NGRAMS = 32
 
@@ -18,53 +21,13 @@ class CorpusOptions(ReadSettings, TokenizerSettings):
 class CorpusChoice(CorpusOptions):
     """Where the training text is."""
 
-    corpus: Repeated = option(
+    corpus: InputPaths = option(
         [], "The training text: a file, folder, glob or table. May repeat.", also=("training_file",), metavar="PATH"
     )
-    index: Location | None = option(None, "An index of the training text, in place of --corpus.", metavar="DIR")
+    index: InputPath | None = option(None, "An index of the training text, in place of --corpus.", metavar="DIR")
 
     @model_validator(mode="after")
     def _one_corpus(self) -> "CorpusChoice":
         if self.corpus and self.index:
             raise ValueError("Give --corpus or --index, not both.")
-        return self
-
-
-class IndexOptions(ReadSettings, TokenizerSettings, JobConfig):
-    """How to build an index. `build_index` takes these as keyword arguments."""
-
-    ngrams: int | None = option(None, "Also store every n-gram of up to N tokens with its count.", ge=1, le=MAX_NGRAMS)
-    append: bool = option(False, "Add the corpus's new files and rows to the index, instead of replacing it.")
-
-
-class IndexConfig(IndexOptions):
-    """The whole `ravenry index` job."""
-
-    corpus: Repeated = option(
-        ..., "The training text: a file, folder, glob or table. May repeat.", also=("training_file",), metavar="PATH"
-    )
-
-
-class CountOptions(CorpusOptions):
-    """How to count. `count_phrases` takes these as keyword arguments."""
-
-    samples: int = option(3, "How many of each phrase's first occurrences to show.", ge=0, le=100_000)
-    window: int = option(10, "Tokens of context on each side of a sample.", ge=0, le=100_000)
-
-
-class CountConfig(CountOptions, CorpusChoice, PassageEncoding, SessionSettings):
-    """The whole `ravenry count` job."""
-
-    phrases: list[str] = option([], "The phrases to count.", metavar="PHRASE")
-    phrase_file: Location | None = option(None, "More phrases, one per row of a file or table.", metavar="FILE")
-    json_lines: bool = option(False, "Print one JSON line per phrase instead of a table.", also=("json",))
-    out: Location | None = option(None, "Also write a result folder, with the table `counts`.", metavar="DIR")
-    format: TableFormat = option("parquet", "How that table is stored.")
-
-    @model_validator(mode="after")
-    def _complete(self) -> "CountConfig":
-        if not self.corpus and not self.index:
-            raise ValueError("--index or --corpus is required.")
-        if not self.phrases and not self.phrase_file:
-            raise ValueError("Give the phrases to count, or --phrase-file.")
         return self

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,21 +15,24 @@ from ravenry.corpus.index import shards
 from ravenry.corpus.index.config import CorpusOptions
 from ravenry.corpus.index.manifest import Manifest, Version
 from ravenry.corpus.index.storage import NGRAMS, TOKENS, Tables, open_tables
-from ravenry.corpus.tasks import unit_feed
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.tokens import Feed, Origin
+from ravenry.corpus.tokens import Origin
 from ravenry.io.files import opened
+from ravenry.io.sources import InMemory, Path, locations_or_frame
 from ravenry.io.walk import INDEX_FILE
 from ravenry.runtime.errors import InputError, first_line
 from ravenry.runtime.paths import folder_path
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
+from ravenry.runtime.tasks import Feed, unit_feed
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
+CorpusSource = Union["DataFrame", Path, Sequence[Path], InMemory]
+"""A DataFrame or a list with a document per row, one or more locations of text, or the folder of an index."""
 _TOKEN_COLUMN = "tokens.list.element"
 _BYTES_PER_TOKEN = 5
 
@@ -128,7 +131,7 @@ class IndexCorpus:
 
     @cached_property
     def _row_groups(self) -> list[_RowGroup] | None:
-        paths = self.tables.local_files(self.manifest)
+        paths = self.tables.local_files(self.manifest, TOKENS)
         if paths is None:
             return None
         groups: list[_RowGroup] = []
@@ -176,3 +179,9 @@ def _from_file(convert: Any, group: _RowGroup, _: Counter[str]) -> Iterator[Any]
 
 def _damaged(path: str, error: Exception) -> InputError:
     return InputError(f"The index's file {path} is damaged ({first_line(error)}). Restore it, or build a new index.")
+
+
+def open_source(session: Session, corpus: CorpusSource, options: CorpusOptions, run: Run) -> TextCorpus | IndexCorpus:
+    source = locations_or_frame(corpus, "corpus", session)
+    index = source[0] if isinstance(source, list) and len(source) == 1 and is_index(session, source[0]) else None
+    return open_corpus(session, source, index, options, run)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Protocol
 import pyarrow.parquet as pq
 
 from ravenry.corpus.index.manifest import Manifest, Store, Version
-from ravenry.corpus.index.writing import Layout, Produced
+from ravenry.corpus.index.writing import ParquetLayout, Produced
 from ravenry.report.numbers import counted
 from ravenry.runtime.errors import InputError, from_executors
 from ravenry.runtime.paths import is_remote, literal_path, local_path, spark_path
@@ -29,7 +29,7 @@ TOKENS, NGRAMS = "tokens", "ngrams"
 _SMALL_COLUMNS = ["file", "document", "line", "token_offset", "row"]
 _LAYOUTS = {
     # Row groups of a few million tokens, each with one dictionary: a task decodes ids and looks each word up once.
-    TOKENS: Layout(
+    TOKENS: ParquetLayout(
         {
             "parquet.block.size": str(12 << 20),
             "parquet.dictionary.page.size": str(64 << 20),
@@ -41,7 +41,7 @@ _LAYOUTS = {
         row_group_bytes=32 << 20,
     ),
     # N-grams come in sorted runs, so neighbours share prefixes, and a page index lets a look-up skip most pages.
-    NGRAMS: Layout(
+    NGRAMS: ParquetLayout(
         {"parquet.enable.dictionary#ngram": "false", "parquet.compression.codec.zstd.level": "1"},
         {"use_dictionary": ["n", "count"], "column_encoding": {"ngram": "DELTA_BYTE_ARRAY"}, "write_page_index": True},
         row_group_bytes=24 << 20,
@@ -55,8 +55,8 @@ class Tables(Protocol):
     def frame(self, manifest: Manifest, table: str) -> DataFrame:
         """The table as of the manifest's last version."""
 
-    def local_files(self, manifest: Manifest) -> list[str] | None:
-        """The Parquet files of the tokens table, if tasks can open them themselves."""
+    def local_files(self, manifest: Manifest, table: str) -> list[str] | None:
+        """The Parquet files of the table, if tasks can open them themselves."""
 
     def ngram_rows(self, manifest: Manifest) -> dict[int, int]:
         """The number of rows in the n-gram table for each n."""
@@ -94,10 +94,10 @@ class _Parquet:
     def frame(self, manifest: Manifest, table: str) -> DataFrame:
         return self._session.get().read.parquet(*map(literal_path, self._folders(manifest, table)))
 
-    def local_files(self, manifest: Manifest) -> list[str] | None:
+    def local_files(self, manifest: Manifest, table: str) -> list[str] | None:
         if is_remote(self._folder):
             return None
-        return self._files(manifest, TOKENS)
+        return self._files(manifest, table)
 
     def ngram_rows(self, manifest: Manifest) -> dict[int, int]:
         if is_remote(self._folder):
@@ -171,10 +171,10 @@ class _Delta:
     def frame(self, manifest: Manifest, table: str) -> DataFrame:
         return read_table(self._session.get(), self._path(table), "delta", self._version(manifest, table))
 
-    def local_files(self, manifest: Manifest) -> list[str] | None:
+    def local_files(self, manifest: Manifest, table: str) -> list[str] | None:
         if is_remote(self._folder):
             return None
-        files = sorted(map(local_path, self.frame(manifest, TOKENS).inputFiles()))
+        files = sorted(map(local_path, self.frame(manifest, table).inputFiles()))
         if missing := next((file for file in files if not os.path.exists(file)), None):
             raise InputError(f"Part of the index is missing: {missing}. VACUUM removes the files of old versions.")
         return files

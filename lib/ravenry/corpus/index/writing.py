@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 Producer = Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
 
 
-class Layout(NamedTuple):
+class ParquetLayout(NamedTuple):
     """How a table's Parquet files are laid out, in each writer's terms."""
 
     spark_options: dict[str, str]
@@ -45,7 +45,7 @@ class Produced(NamedTuple):
     def frame(self) -> DataFrame:
         return _union(frame.mapInArrow(partial(_produce, producer), self.schema) for frame, producer in self.steps)
 
-    def write_files(self, folder: str, layout: Layout) -> None:
+    def write_files(self, folder: str, layout: ParquetLayout) -> None:
         os.makedirs(folder)
         writers = (
             frame.mapInArrow(partial(_write_file, producer, folder, layout), "unused int")
@@ -64,7 +64,9 @@ def _produce(producer: Producer, batches: Iterable[pa.RecordBatch]) -> Iterator[
         yield from producer(iter(batches))
 
 
-def _write_file(producer: Producer, folder: str, layout: Layout, batches: Iterable[pa.RecordBatch]) -> Iterator[Any]:
+def _write_file(
+    producer: Producer, folder: str, layout: ParquetLayout, batches: Iterable[pa.RecordBatch]
+) -> Iterator[Any]:
     """The file is hidden until it is whole, and is named after its partition, so a repeated task replaces its own."""
     from pyspark import TaskContext
 
@@ -87,7 +89,7 @@ def _write_file(producer: Producer, folder: str, layout: Layout, batches: Iterab
     yield from ()
 
 
-def _row_groups(batches: Iterable[pa.RecordBatch], layout: Layout) -> Iterator[pa.Table]:
+def _row_groups(batches: Iterable[pa.RecordBatch], layout: ParquetLayout) -> Iterator[pa.Table]:
     waiting: dict[Any, list[pa.RecordBatch]] = defaultdict(list)
     sizes: Counter[Any] = Counter()
     for batch in filter(len, batches):

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ravenry.io.listing import File
-from ravenry.io.tree import Entry, Tree
+from ravenry.io.tree import Entry, FolderTree
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.filesystems.access import file_system, reaching
 from ravenry.runtime.paths import store_of
@@ -41,13 +41,13 @@ def find_token_files(
 ) -> tuple[list[TokenFile], list[File]]:
     """The token files, and the other files. Naming any part of a token file brings the rest."""
     found: dict[str, TokenFile] = {}
-    trees: dict[str, Tree] = {}
+    trees: dict[str, FolderTree] = {}
     claimed: set[str] = set()
     for file in files:
         folder, _, name = file.path.rpartition("/")
         if file.path not in claimed and (parts := _TOKEN_NAME.fullmatch(name)):
             store = store_of(file.path)
-            tree = trees[store] = trees.get(store) or Tree(file_system(session, store))
+            tree = trees[store] = trees.get(store) or FolderTree(file_system(session, store))
             with reaching(session, file.path):
                 token_file = _token_file(file, parts["stem"], parts["suffix"], tree.children(folder))
             found[token_file.name] = token_file

@@ -44,7 +44,7 @@ class DocumentIndex(Protocol):
 
 
 @dataclass
-class Layout:
+class TokenLayout:
     type: np.dtype
     header_bytes: int = 0
     documents: DocumentIndex | None = None
@@ -53,29 +53,29 @@ class Layout:
     """Whether the files say how wide an id is."""
 
 
-def read_layout(token_file: TokenFile, open: Open, width: int | None, vocabulary: int) -> Layout:
+def read_layout(token_file: TokenFile, open: Open, width: int | None, vocabulary: int) -> TokenLayout:
     """`width` is the user's, and counts only where the files record none."""
     data, index = token_file.pieces[0], token_file.bounds
     head = _bytes_at(open(data), 0, _LLM_C_HEADER_BYTES)
     refuse_pointer(head)
     if index and index.path.endswith(".idx"):
         megatron = _MegatronIndex(open(index), index, token_file)
-        return Layout(megatron.type, 0, megatron)
+        return TokenLayout(megatron.type, 0, megatron)
     layout = _by_header(head, open(data), data.size)
     if index:
         ends = _Ends(open(index), index) if index.path.endswith(".index") else _olmo_table(open, index)
         tokens = int(ends.bounds(len(ends), len(ends)).offsets[0])
-        layout = layout or Layout(_unsigned(_recorded_width(token_file, open) or _width_of(token_file, tokens)))
+        layout = layout or TokenLayout(_unsigned(_recorded_width(token_file, open) or _width_of(token_file, tokens)))
         if layout.header_bytes + tokens * layout.type.itemsize != token_file.size:
             raise Damaged(f"its size is not that of the {tokens:,} tokens that {index.path} lists", "Fetch both again.")
         layout.documents = ends
     if layout is None and (recorded := _recorded_width(token_file, open)):
-        layout = Layout(_unsigned(recorded))
+        layout = TokenLayout(_unsigned(recorded))
     if layout is None:
         is_nano_gpt = data.path.endswith(".bin") and vocabulary <= 1 << 16
         if width is None and not is_nano_gpt:
             raise BadInput("nothing records how wide its token ids are", remedy=_WIDTH_REMEDY)
-        layout = Layout(_unsigned(width or 2), is_recorded=False)
+        layout = TokenLayout(_unsigned(width or 2), is_recorded=False)
     if (token_file.size - layout.header_bytes) % layout.type.itemsize:
         remedy = "Fetch it again." if layout.is_recorded else f"Fetch it again, or correct {WIDTH_FLAG}."
         raise Damaged(f"it ends inside a token of {layout.type.itemsize} bytes", remedy)
@@ -104,7 +104,7 @@ def _unsigned(width: int) -> np.dtype:
     return np.dtype(f"<u{width}")
 
 
-def _by_header(head: bytes, file: IO[bytes], size: int) -> Layout | None:
+def _by_header(head: bytes, file: IO[bytes], size: int) -> TokenLayout | None:
     """llm.c's files have a header. So have those that NumPy saved, though OLMo's `.npy` files have none."""
     if head.startswith(_NUMPY_MAGIC):
         file.seek(0)
@@ -116,11 +116,11 @@ def _by_header(head: bytes, file: IO[bytes], size: int) -> Layout | None:
             raise Damaged(f"its NumPy header is damaged ({first_line(error)})") from None
         if type.kind not in "iu" or (by_columns and len(shape) > 1):
             raise BadInput(f"it is an array of {type}, not rows of token ids", remedy="Leave it out with a glob.")
-        layout, tokens = Layout(type, file.tell()), int(np.prod(shape))
+        layout, tokens = TokenLayout(type, file.tell()), int(np.prod(shape))
         if len(shape) > 1 and tokens:
             layout.documents = _Rows(tokens // shape[-1], shape[-1])
     elif len(head) >= 12 and (width := _LLM_C_WIDTHS.get(struct.unpack_from("<2i", head))):
-        layout, tokens = Layout(_unsigned(width), _LLM_C_HEADER_BYTES), struct.unpack_from("<I", head, 8)[0]
+        layout, tokens = TokenLayout(_unsigned(width), _LLM_C_HEADER_BYTES), struct.unpack_from("<I", head, 8)[0]
     else:
         return None
     if size != layout.header_bytes + tokens * layout.type.itemsize:

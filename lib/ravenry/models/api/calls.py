@@ -8,10 +8,9 @@ from typing import Any, NamedTuple
 
 import openai
 
-from ravenry.models.api.endpoint import OPENAI_URL, Endpoint
 from ravenry.models.api.pacing import Pacer, asked_pause, backoff
 from ravenry.models.api.replies import Complaint, answer_in
-from ravenry.models.config import Decoding
+from ravenry.models.config import OPENAI_URL, Decoding, ModelOptions
 from ravenry.models.interface import Answer, Request
 from ravenry.runtime.errors import InputError, RavenryError, first_line
 
@@ -32,16 +31,17 @@ class _Setback(NamedTuple):
 class Caller:
     """One of `tasks` tasks, with that part of the concurrency and of the rate limit."""
 
-    def __init__(self, endpoint: Endpoint, key: str, tasks: int) -> None:
-        self._endpoint, self._key, self._options = endpoint, key, endpoint.options
+    def __init__(self, model: str, url: str, options: ModelOptions, key: str, tasks: int) -> None:
+        self._model, self._url, self._options, self._key = model, url, options, key
+        self._chat = options.chat is not False
         rate = self._options.requests_per_minute
         interval = 60 / rate if rate else 0.0
         self._pacer = Pacer(interval * tasks, interval * _turn())
         self._threads = max(self._options.concurrency // tasks, 1)
         self._client = openai.OpenAI(
-            api_key=key or "none", base_url=endpoint.url, timeout=self._options.timeout, max_retries=0
+            api_key=key or "none", base_url=self._url, timeout=self._options.timeout, max_retries=0
         )
-        self._new_limit_name = endpoint.chat and endpoint.url == OPENAI_URL
+        self._new_limit_name = self._chat and self._url == OPENAI_URL
         self._sends_seed = True
         self._given_up = 0
 
@@ -87,12 +87,12 @@ class Caller:
 
     def _pause(self, setback: _Setback) -> None:
         if (seconds := setback.pause or 0.0) > _LONGEST_PAUSE:
-            raise RavenryError(f"{self._endpoint.url} asks for a pause of {seconds:,.0f} s ({setback.cause}). {_KEPT}")
+            raise RavenryError(f"{self._url} asks for a pause of {seconds:,.0f} s ({setback.cause}). {_KEPT}")
         self._pacer.pause(seconds)
 
     def _give_up(self, setback: _Setback) -> Answer:
         self._given_up += 1
-        url = self._endpoint.url
+        url = self._url
         if setback.unreachable:
             raise InputError(f"Cannot reach {url}: {setback.cause}. Check --base-url and the server. {_KEPT}")
         if self._given_up >= _OUTAGE:
@@ -101,7 +101,7 @@ class Caller:
 
     def _try(self, request: Request) -> Answer | _Setback | None:
         """One call. None if it should be made again with other parameters."""
-        parameters, chat = self._parameters(request), self._endpoint.chat
+        parameters, chat = self._parameters(request), self._chat
         route: Any = self._client.chat.completions if chat else self._client.completions
         try:
             reply = route.with_raw_response.create(**parameters)
@@ -118,9 +118,9 @@ class Caller:
 
     def _parameters(self, request: Request) -> dict[str, Any]:
         decoding = request.decoding
-        asked = {"messages": request.as_messages()} if self._endpoint.chat else {"prompt": request.as_text()}
+        asked = {"messages": request.as_messages()} if self._chat else {"prompt": request.as_text()}
         parameters = {
-            "model": self._endpoint.model,
+            "model": self._model,
             **asked,
             "max_completion_tokens" if self._new_limit_name else "max_tokens": decoding.max_new_tokens,
             "temperature": (decoding.temperature or 1.0) if decoding.samples else 0.0,
@@ -132,7 +132,7 @@ class Caller:
 
     def _adapted(self, complaint: Complaint, sent: dict[str, Any]) -> bool:
         """Change a parameter that the user did not choose, if the server objects to it."""
-        wants_new_name = self._endpoint.chat and "max_tokens" in sent and complaint.names("max_completion_tokens")
+        wants_new_name = self._chat and "max_tokens" in sent and complaint.names("max_completion_tokens")
         if wants_new_name:
             self._new_limit_name = True
         elif "seed" in sent and complaint.names("seed"):
@@ -143,7 +143,7 @@ class Caller:
 
     def _rejected(self, complaint: Complaint, decoding: Decoding) -> Answer:
         """The answer if the fault lies with this prompt. One that every request would meet ends the run."""
-        url, variable = self._endpoint.url, self._options.api_key_env
+        url, variable = self._url, self._options.api_key_env
         if complaint.filtered:
             return Answer("refused", finish_reason="content_filter", detail=complaint.message)
         if complaint.out_of_quota:
@@ -151,12 +151,12 @@ class Caller:
         if complaint.status in (401, 403):
             problem = f"refused the key in {variable}" if self._key else f"needs a key, and {variable} is not set"
             raise InputError(f"{url} {problem} ({complaint}).")
-        if complaint.lacks(self._endpoint.model):
+        if complaint.lacks(self._model):
             raise InputError(
-                f"{url} does not serve the model {self._endpoint.model} ({complaint}). Check its name, that --base-url "
-                f"ends as the server expects (often /v1), and whether it needs --{'no-' * self._endpoint.chat}chat."
+                f"{url} does not serve the model {self._model} ({complaint}). Check its name, that --base-url "
+                f"ends as the server expects (often /v1), and whether it needs --{'no-' * self._chat}chat."
             )
-        if self._endpoint.chat and complaint.names("chat template"):
+        if self._chat and complaint.names("chat template"):
             raise InputError(f"{url} cannot chat with this model ({complaint}). A base model needs --no-chat.")
         if complaint.names("temperature") and not decoding.samples:
             raise InputError(f"{url} refused greedy decoding, which is temperature 0 ({complaint}). Set --temperature.")

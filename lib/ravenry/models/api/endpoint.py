@@ -9,13 +9,12 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 from urllib.parse import urlsplit
 
-from ravenry.models.config import DEFAULT_KEY_VARIABLE, ModelOptions
+from ravenry.models.config import DEFAULT_KEY_VARIABLE, OPENAI_URL, ModelOptions
 from ravenry.models.interface import Method, Request
 from ravenry.runtime.devices import Share
 from ravenry.runtime.errors import InputError, require
 from ravenry.runtime.waves import Finished, Spread
 
-OPENAI_URL = "https://api.openai.com/v1"
 _ROUNDS_PER_WAVE = 4
 
 
@@ -77,7 +76,7 @@ class Endpoint:
                 f"The executors have no {self.options.api_key_env}, and keys are not sent across a cluster. "
                 "Set it in their environment, from the cluster's secret store."
             )
-        for position, answer in Caller(self, key, share.tasks).ask_all(items):
+        for position, answer in Caller(self.model, self.url, self.options, key, share.tasks).ask_all(items):
             yield Finished(position, answer._asdict(), answer.status != "failed")
 
 

@@ -5,17 +5,19 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from ravenry.models.config import ModelOptions
-from ravenry.models.interface import Method, Request
-from ravenry.runtime.devices import Share, check_device
+from ravenry.models.interface import Method
+from ravenry.runtime.devices import check_device
 from ravenry.runtime.errors import InputError, first_line, require
-from ravenry.runtime.waves import Finished, Spread
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
+
 
 Kind = Literal["causal", "sequence-to-sequence", "masked", "classifier"]
 
@@ -26,8 +28,6 @@ _NEEDS: dict[Method, tuple[str, tuple[Kind, ...]]] = {
     "score_sentences": ("score whole sentences", ("causal", "masked")),
     "classify": ("classify text", ("classifier",)),
 }
-_WORKING_BYTES = 3 << 29
-"""What a task needs beside the weights: torch itself, and a batch."""
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
 _DEFINING = (
     "*.safetensors",
@@ -52,11 +52,9 @@ class Checkpoint:
     parameters: int
     """About how many the model has."""
     options: ModelOptions
-    probes = False
-    preload = ("ravenry.models.hf.tasks",)
 
     @classmethod
-    def open(cls, name: str, method: Method, options: ModelOptions) -> Checkpoint:
+    def open(cls, name: str, method: Method, options: ModelOptions) -> Self:
         for package in ("torch", "transformers"):
             require(package, "models", "A Hugging Face model")
         if options.base_url:
@@ -92,21 +90,9 @@ class Checkpoint:
         }
 
     @property
-    def spread(self) -> Spread:
-        one_named_gpu = self.options.device not in ("auto", "cpu")
-        memory = self.parameters * _width(self.options.precision) + _WORKING_BYTES
-        return Spread(self.options.partitions or (1 if one_named_gpu else None), self.options.batch_size, memory)
-
-    def check_request(self, request: Request) -> None:
-        """Every setting can be followed: without a chat template, a system message goes before the prompt."""
-
-    def for_executors(self, local: bool) -> Checkpoint:
-        return self
-
-    def run(self, method: Method, items: list[Any], share: Share) -> Iterator[Finished]:
-        from ravenry.models.hf.tasks import run
-
-        return run(self, method, items, share)
+    def weight_bytes(self) -> int:
+        """About how much memory the loaded weights take."""
+        return self.parameters * _width(self.options.precision)
 
 
 def quiet_transformers() -> None:

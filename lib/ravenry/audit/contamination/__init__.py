@@ -1,1 +1,0 @@
-"""Which items of a benchmark are in the corpus."""

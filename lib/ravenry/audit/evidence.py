@@ -1,0 +1,117 @@
+"""The evidence step: every audit's items, one pass over the corpus, and a row per item."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ravenry import registry
+from ravenry.audit.config import EvidenceConfig
+from ravenry.contract.config import EvidenceOptions
+from ravenry.contract.evidence import COMMON_COLUMNS, Asking, Tracer
+from ravenry.contract.overlaps import QUOTE, Quote, Row, add_excerpts, ask_corpus, limits_of
+from ravenry.corpus.census import mismatch
+from ravenry.corpus.index.index_corpus import open_corpus
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.session import Session
+from ravenry.search.interface import LocatingSearch
+from ravenry.search.methods import SEARCH_KERNELS, open_search
+from ravenry.search.questions import Questions
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+
+def open_tracers(options: EvidenceOptions) -> dict[str, Tracer]:
+    """Of each audit that has one."""
+    return {name: resolve_name(audit.tracer)(options) for name, audit in registry.audits().items() if audit.tracer}
+
+
+def evidence_schema(tracers: Mapping[str, Tracer]) -> pa.Schema:
+    return pa.schema(COMMON_COLUMNS | {name: kind for one in tracers.values() for name, kind in one.columns.items()})
+
+
+def run_evidence(config: EvidenceConfig, spark: SparkSession | None = None) -> None:
+    """Write `tables/evidence`, and each model's figures by audit."""
+    run, session = Run("audit evidence", config), Session(spark, config.spark_conf, brief=True)
+    folder = ResultFolder(session, config.out, run.job, config.format, config.corpus)
+    corpus = open_corpus(session, config.corpus, config.index, config, run)
+    session.start(SEARCH_KERNELS)  # the JVM comes up while the driver prepares the items
+    tracers = open_tracers(config)
+    items: dict[str, list[Row]] = defaultdict(list)
+    with run.step("Reading the items"):
+        for result in config.results:
+            items[result.audit] += tracers[result.audit].read(session, result)
+    write_evidence(open_search(session, corpus, run), items, config, folder)
+
+
+def write_evidence(
+    search: LocatingSearch, items: Mapping[str, Sequence[Row]], options: EvidenceOptions, folder: ResultFolder
+) -> None:
+    """Trace the items of each audit."""
+    run, corpus, tracers = search.run, search.corpus, open_tracers(options)
+    run.inputs["corpus"] = corpus.fingerprint()
+    rows = _trace_items(search, tracers, items, options)
+    with run.step("Measuring"):
+        table = pa.Table.from_pylist(rows, evidence_schema(tracers))
+        results = _summarise(table, tracers)
+    with folder.writing(run) as draft:
+        draft.write_table("evidence", table)
+        size = search.census and {
+            "name": corpus.name,
+            "tokens": search.census.tokens,
+            "documents": search.census.documents,
+        }
+        draft.write_summary(results, corpus=size)
+
+
+def _trace_items(
+    search: LocatingSearch, tracers: Mapping[str, Tracer], items: Mapping[str, Sequence[Row]], options: EvidenceOptions
+) -> list[Row]:
+    questions = Questions()
+    askings = {audit: Asking(questions, search.corpus.tokenizer) for audit in items}
+    with search.run.step("Tokenizing the items"):
+        answering = {audit: tracers[audit].ask(own, askings[audit]) for audit, own in items.items()}
+    answers = ask_corpus(search, questions, limits_of(options)._replace(window=options.window))
+    rows = [
+        {"audit": audit, "item": f"{item['model']}/{item['key']}", **item, **columns}
+        for audit, own in items.items()
+        for item, columns in zip(own, answering[audit](answers), strict=True)
+    ]
+    add_excerpts(search, _choose_examples(rows, tracers, options.examples))
+    for audit, asking in askings.items():
+        if search.census and (warning := mismatch(search.census, asking.census, f"the text of the {audit} audit")):
+            search.run.warn(warning)
+    return rows
+
+
+def _choose_examples(rows: Sequence[Row], tracers: Mapping[str, Tracer], examples: int) -> list[Row]:
+    """For each audit and model, the items with the strongest evidence, each from a different place."""
+    candidates = defaultdict(list)
+    for row in rows:
+        if row.get(QUOTE):
+            candidates[row["audit"], row["model"]].append(row)
+    shown: list[Row] = []
+    for (audit, _), own in candidates.items():
+        distinct: dict[Quote, Row] = {}
+        for row in sorted(own, key=tracers[audit].strength, reverse=True):
+            if len(distinct) == examples:
+                break
+            distinct.setdefault(row[QUOTE], row)
+        shown += distinct.values()
+    return shown
+
+
+def _summarise(table: pa.Table, tracers: Mapping[str, Tracer]) -> dict[str, dict[str, Any]]:
+    results: dict[str, dict[str, Any]] = defaultdict(dict)
+    for audit, tracer in tracers.items():
+        own = table.filter(pc.field("audit") == audit).drop_columns(["prompt", "text", "sources", "excerpt"])
+        for model, rows in own.to_pandas().groupby("model", sort=False):
+            results[model][audit] = {"items": len(rows), **tracer.summarise(rows)}
+    return results

@@ -1,1 +1,0 @@
-"""What the corpus holds for each item of each audit, gathered in one pass."""

@@ -1,0 +1,68 @@
+"""Telling whether a step's stored result is still that of its settings and inputs."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from ravenry.contract.step import Step
+from ravenry.runtime.answers import AnswerStore
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.results import RUN_FILE, open_store, read_run
+from ravenry.runtime.resume import work_key
+from ravenry.runtime.session import Session
+from ravenry.runtime.swap import PREFIX
+from ravenry.version import __version__
+
+FORMAT = 1
+
+
+class Ledger:
+    """Which steps are finished, and for which settings and inputs."""
+
+    def __init__(self, session: Session, out: str) -> None:
+        self._session, self._folder = session, f"{out}/{PREFIX}-steps"
+
+    def finished(self, step: Step, records: Mapping[Step, Any]) -> dict[str, Any] | None:
+        """The step's `run.json`, if its result is whole and up to date. `records` are those of the steps done."""
+        store = open_store(self._session, self._folder)
+        with suppress(OSError, ValueError, InputError):
+            if None not in step.stamps.values() and store.exists(self._path(step)) and not self._is_outdated(step):
+                record = read_run(self._session, step.out)
+                if record and json.loads(store.read(self._path(step))) == self._entry(step, records, record):
+                    return record if set(record["files"]) <= set(store.names(step.out)) else None
+        return None
+
+    def begin(self, step: Step) -> None:
+        """Drop the answers that were given under another `refresh_key`. A retry under this one keeps what it gets."""
+        if step.refresh_key and self._is_outdated(step):
+            store = open_store(self._session, self._folder)
+            store.delete(self._path(step))
+            AnswerStore(self._session, step.out).clear()
+            store.replace(self._path(step, "refresh"), step.refresh_key.encode())
+
+    def enter(self, step: Step, records: Mapping[Step, Any]) -> dict[str, Any]:
+        """Note that the step has just run, and return its `run.json`. Failed requests leave it unfinished."""
+        record = read_run(self._session, step.out)
+        assert record is not None, f"{step.name} wrote no {RUN_FILE}"
+        if not record["skipped"].get("failed_answers"):
+            entry = json.dumps(self._entry(step, records, record)).encode()
+            open_store(self._session, self._folder).replace(self._path(step), entry)
+        return record
+
+    def _is_outdated(self, step: Step) -> bool:
+        if not step.refresh_key:
+            return False
+        store, mark = open_store(self._session, self._folder), self._path(step, "refresh")
+        return not store.exists(mark) or store.read(mark) != step.refresh_key.encode()
+
+    def _path(self, step: Step, suffix: str = "json") -> str:
+        return f"{self._folder}/{step.name.replace('/', '-')}.{suffix}"
+
+    @staticmethod
+    def _entry(step: Step, records: Mapping[Step, Any], own: Any) -> dict[str, Any]:
+        settings = step.config_after(records).model_dump(mode="json")
+        earlier = [records[other] for other in (*step.needs, *step.gathered) if other in records]
+        return {"format": FORMAT, "key": work_key(__version__, settings, step.stamps, earlier, own)}

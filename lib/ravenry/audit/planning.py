@@ -1,0 +1,71 @@
+"""Checking a whole config before anything runs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pkgutil import resolve_name
+from typing import Any, NamedTuple
+
+from ravenry import registry
+from ravenry.audit.config import AuditConfig, EvidenceConfig, Threshold
+from ravenry.audit.history import check_history
+from ravenry.audit.thresholds import checked_threshold
+from ravenry.contract.audit import Audit
+from ravenry.contract.command import Command
+from ravenry.contract.planner import Planner
+from ravenry.contract.section import Section
+from ravenry.contract.step import Step
+from ravenry.corpus.index.index_corpus import open_corpus
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.session import Session
+
+EVIDENCE = "evidence"
+_EVIDENCE = Command("audit", EvidenceConfig, "ravenry.audit.evidence:run_evidence", "Trace the items to the corpus.")
+
+
+class Plan(NamedTuple):
+    steps: list[Step]
+    """Each comes after those that it builds on."""
+    left_out: list[str]
+    thresholds: dict[str, Threshold]
+    models: dict[str, dict[str, Any]]
+    """The identity of each model."""
+
+
+def checked_plan(config: AuditConfig, session: Session, out: str, run: Run) -> Plan:
+    """Refuse the config, with every mistake in it, unless all its settings, inputs and models are in order."""
+    planner = Planner(config, registry.audits(), session, out)
+    with planner.checking("corpus"):
+        corpus = open_corpus(session, config.corpus, config.index, config, run)
+        run.inputs["corpus"], planner.eos = corpus.fingerprint(), corpus.tokenizer.eos
+    planner.open_models()
+    for audit in _providers_first([planner.audits[name] for name in config.audits]):
+        section = Section(planner, audit)
+        resolve_name(audit.plan)(section)
+        section.finish()
+    if planner.traced:
+        own = set(EvidenceConfig.model_fields) - {"spark_conf", "tokenizer", "casefold", "eos"}
+        settings = config.model_dump(include=own, exclude_unset=True) | planner.corpus_settings()
+        step = Step(EVIDENCE, _EVIDENCE, f"{out}/steps/{EVIDENCE}", gathers={"results": planner.traced})
+        planner.add(step, settings | {"results": list(planner.traced)}, "corpus")
+    thresholds = {}
+    for figure, bounds in config.thresholds.items():
+        with planner.checking(f"thresholds.{figure}"):
+            thresholds[figure] = checked_threshold(figure, bounds, config, planner.steps)
+    with planner.checking("history"):
+        if config.history:
+            check_history(session, config.history, config.format)
+    if planner.problems:
+        raise InputError("\n".join(f"{where}: {problem}" for problem, where in planner.problems.items()))
+    return Plan(planner.steps, planner.left_out, thresholds, planner.identities)
+
+
+def _providers_first(audits: Sequence[Audit]) -> list[Audit]:
+    """The audits in their order, but each after those that provide what it uses."""
+    ordered: dict[str, Audit] = {}
+    for audit in audits:
+        providers = [other for other in audits if set(other.provides) & set(audit.uses)]
+        for one in (*providers, audit):
+            ordered.setdefault(one.name, one)
+    return list(ordered.values())

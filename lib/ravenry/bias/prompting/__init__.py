@@ -1,1 +1,0 @@
-"""Making prompts: fixed prompts, and the three sources of their other structures."""

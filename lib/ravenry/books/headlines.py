@@ -1,0 +1,9 @@
+"""The figures that a joint audit leads with."""
+
+from ravenry.contract.headlines import Headline, read_estimate, read_key
+
+HEADLINES = {
+    "srr": Headline("Significant reproduction rate", read_key("srr"), digits=1),
+    "recovered": Headline("Share of a book recovered", read_key("recovered")),
+    "in_corpus": Headline("Reproduced passages that are in the corpus", read_estimate("in_corpus"), traced=True),
+}

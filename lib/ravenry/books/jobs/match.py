@@ -1,0 +1,129 @@
+"""`ravenry books match`."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+import pyarrow.compute as pc
+
+from ravenry.books.config import BooksMatchConfig, MatchOptions
+from ravenry.books.doubts import doubt_matches
+from ravenry.books.method.scores import set_names
+from ravenry.books.pipeline.matching import WARM, match_all
+from ravenry.books.reading.outputs import Output, StoredOutput, apply_rules, read_outputs
+from ravenry.books.reading.prompts import read_templates
+from ravenry.books.reading.shelf import Book, read_books, split_corpus
+from ravenry.books.reading.skipping import skip_listed
+from ravenry.books.result import BooksResult
+from ravenry.books.tables import Tables
+from ravenry.io.passages import split_name
+from ravenry.report.lists import some
+from ravenry.report.numbers import decimal, number
+from ravenry.report.terminal import print_line, print_report, print_table
+from ravenry.runtime.config import JobConfig
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+MATCH_JOB = "books match"
+MATCH_PACKAGES = ("rapidfuzz", "text-unidecode")
+
+
+def run_books_match(config: BooksMatchConfig, spark: SparkSession | None = None) -> BooksResult:
+    """Run `ravenry books match`.
+
+    Args:
+        config: The command's flags, with underscores for hyphens.
+        spark: The session to use; None for the active one, or a new local one.
+
+    Example:
+        config = ravenry.BooksMatchConfig(books=["books/"], outputs=["out/query"], out="out/match")
+        ravenry.run_books_match(config, spark).summary
+    """
+    run, session = Run(MATCH_JOB, config, MATCH_PACKAGES), Session(spark, config.spark_conf, brief=True)
+    inputs = [*(split_corpus(item)[1] for item in config.books), *(split_name(item)[1] for item in config.outputs)]
+    folder = ResultFolder(session, config.out, run.job, config.format, inputs)
+    with run.step("Reading the outputs"):
+        records = read_outputs(session, config.outputs, config, run)
+    result = match_outputs(session, run, config.books, records, config)
+    result.write_to(folder)
+    return result
+
+
+def match_outputs(
+    session: Session, run: Run, shelf: list[str], records: list[StoredOutput], options: MatchOptions
+) -> BooksResult:
+    run.settings["min_length"] = options.least_words
+    templates = read_templates(session, options.templates, options.encoding_of_passages) if options.templates else {}
+    outputs = apply_rules(records, templates, run)
+    with run.step("Reading the books"):
+        books = read_books(session, shelf, options, run, {name for output in outputs for name in output.rules.discount})
+    outputs = _of_known_books(outputs, books, run)
+    session.start([WARM])
+    import_module(WARM)  # or else each worker would compile the same kernels
+    spark = run.spark(session)
+    with run.step("Matching", spark):
+        tables = match_all(spark, books, outputs, options)
+    _report_limits(tables, run)
+    for doubt in doubt_matches(outputs, tables, options.threshold):
+        run.warn(doubt)
+    return BooksResult(session, run, options, tables)
+
+
+def _of_known_books(outputs: list[Output], books: Mapping[str, Book], run: Run) -> list[Output]:
+    known = [output for output in outputs if output.book_id in books]
+    unknown = [output.book_id for output in outputs if output.book_id not in books]
+    if not known:
+        found = f"The outputs are of {some(unknown)}" if unknown else "There are no outputs"
+        raise InputError(f"There is nothing to match. {found}, and the books are {some(books)}.")
+    skip_listed(run, "outputs_of_unknown_books", unknown, "Outputs were left out", "No book in use has the id")
+    lacking = [
+        f"{name} of {output.book_id}"
+        for output in known
+        for name in output.rules.discount
+        if name not in books[output.book_id].metadata
+    ]
+    what = "Prompt text could not be discounted, so scores may be too high"
+    skip_listed(run, "missing_discounts", lacking, what, "The metadata lacks")
+    return known
+
+
+def _report_limits(tables: Tables, run: Run) -> None:
+    found = pc.sum(pc.list_flatten(tables["outputs"]["char_count_matches"])).as_py() or 0
+    counts = {
+        "matches_not_listed": found - len(tables["matches"]),
+        "matches_without_text": tables["matches"]["match_text"].null_count,
+    }
+    what = "Repetitive text gave more matches than can be printed"
+    run.skip({kind: count for kind, count in counts.items() if count}, what, "The scores count every one.")
+
+
+def print_summary(result: BooksResult, config: JobConfig) -> None:
+    summary = result.summary
+    rows = [
+        [
+            name,
+            label,
+            number(own["books"]),
+            number(own["trials"]),
+            *(decimal(own[rate], 1) for rate in ("srr", "srr_corrected")),
+        ]
+        for name, model in summary.items()
+        for corpus, label in set_names(summary).items()
+        if (own := model["sets"][corpus])
+    ]
+    print_table(("Model", "Set", "Books", "Trials", "SRR", "SRR,\ncorrected"), rows)
+    for name, model in summary.items():
+        if model["cdr"] is not None:
+            print_line(f"CDR of {name}: {decimal(model['cdr'], 3)}; corrected: {decimal(model['cdr_corrected'], 3)}")
+    print_report(config.out)
+
+
+def warm_up(folder: str) -> None:
+    import_module(WARM)

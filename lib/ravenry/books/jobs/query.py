@@ -1,0 +1,185 @@
+"""`ravenry books query`: ask a model every template about every book, in every trial."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timezone
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
+
+import pyarrow as pa
+
+from ravenry.books import tables
+from ravenry.books.config import BooksQueryConfig
+from ravenry.books.doubts import doubt_query
+from ravenry.books.reading.output_files import FORMAT
+from ravenry.books.reading.outputs import OUTPUTS_FOLDER, QUERY_JOB
+from ravenry.books.reading.prompts import Template, read_templates
+from ravenry.books.reading.shelf import Book, read_books, split_corpus
+from ravenry.contract.released_results import DictResult
+from ravenry.models.config import Decoding
+from ravenry.models.failures import stop_for_failures, stop_if_all_failed
+from ravenry.models.interface import Answer, Request, Status
+from ravenry.models.model import PACKAGES, Model, open_backend
+from ravenry.report.lists import some
+from ravenry.report.numbers import number
+from ravenry.report.page import render_page
+from ravenry.report.terminal import print_report, print_table
+from ravenry.runtime.answers import locked_store
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import Draft, ResultFolder
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_SCHEMA = pa.schema(
+    {
+        "model": pa.string(),
+        "trial": pa.int64(),
+        **dict.fromkeys(("book_id", "prompt_id", "final_prompt", "output", "status", "finish_reason"), pa.string()),
+        "tokens": pa.int64(),
+        "detail": pa.string(),
+    }
+)
+
+
+class _Question(NamedTuple):
+    trial: int
+    book: Book
+    prompt_id: str
+    template: Template
+
+    @property
+    def prompt(self) -> str:
+        return self.template.prompt.format_map(self.book.metadata)
+
+
+def run_books_query(config: BooksQueryConfig, spark: SparkSession | None = None) -> DictResult:
+    """Run `ravenry books query`. The result is also a dict of the summary by model.
+
+    Answers that an earlier run stored are not asked for again.
+
+    Args:
+        config: The command's flags, with underscores for hyphens.
+        spark: The session to use; None for the active one, or a new local one.
+
+    Example:
+        config = ravenry.BooksQueryConfig(books=["books/"], model="hf:distilbert/distilgpt2", out="out/query")
+        ravenry.run_books_query(config, spark).summary
+    """
+    run, session = Run(QUERY_JOB, config, PACKAGES), Session(spark, config.spark_conf, brief=True)
+    folder = ResultFolder(session, config.out, run.job, config.format, [split_corpus(item)[1] for item in config.books])
+    templates, questions = planned_questions(session, config, run)
+    with run.step("Checking the model"):
+        backend = open_backend(config.model, "generate", config.model_options())
+    decoding = Decoding(max_new_tokens=config.max_new_tokens, temperature=config.temperature)
+    requests = [Request(asked.prompt, decoding, config.system, config.seed, asked.trial) for asked in questions]
+    with locked_store(session, folder.location) as store:
+        answers = Model(backend, session, run, store).generate(requests)
+        stop_if_all_failed(config.model, answers)
+        rows = [_row(config.model, *pair) for pair in zip(questions, answers, strict=True)]
+        summary = _summary(rows, config.trials, run)
+        for doubt in doubt_query(config.model, rows):
+            run.warn(doubt)
+        with folder.writing(run) as draft:
+            _write_json_lines(draft, questions, answers)
+            draft.write_table("outputs", pa.Table.from_pylist(rows, _SCHEMA))
+            draft.write_summary({config.model: summary}, **tables.VERSION)
+            page = render_page("ravenry.books", "query.html", run, summary=summary, templates=templates)
+            draft.write_text("report.html", page)
+    stop_for_failures(summary["failed"], config.allow_failures, config.out)
+    return DictResult(session, folder.location, {config.model: summary})
+
+
+def planned_questions(
+    session: Session, config: BooksQueryConfig, run: Run
+) -> tuple[dict[str, Template], list[_Question]]:
+    """The templates, and what the job would ask."""
+    templates = read_templates(session, config.templates, config.encoding_of_passages)
+    fields = {name for template in templates.values() for name in template.fields}
+    return templates, _questions(read_books(session, config.books, config, run, fields), templates, config.trials, run)
+
+
+def _questions(books: Mapping[str, Book], templates: Mapping[str, Template], trials: int, run: Run) -> list[_Question]:
+    usable, skipped = [], defaultdict(list)
+    for book in books.values():
+        for id, template in templates.items():
+            if missing := [name for name in template.fields if name not in book.metadata]:
+                skipped[missing[0]].append((book, id))
+            else:
+                usable.append((book, id, template))
+    if not usable:
+        raise InputError(f"No template can be filled: the books lack {some(skipped)}. Supply them with --metadata.")
+    for name, pairs in skipped.items():
+        ids, lacking = [id for _, id in pairs], [book for book, _ in pairs]
+        which = f"{some(ids)} for {some([book.id for book in lacking])}.{_hint(name, lacking)}"
+        run.skip({"skipped_templates": len(pairs)}, f"Books lack the field {name}", f"Not asked: {which}")
+    run.inputs["skipped_templates"] = [f"{id} for {book.id}" for pairs in skipped.values() for book, id in pairs]
+    return [_Question(trial, *item) for trial in range(1, trials + 1) for item in usable]
+
+
+def _hint(name: str, books: Sequence[Book]) -> str:
+    fields = {field for book in books for field in book.metadata}
+    if f"{name}0" in fields:
+        return f" It is a list: write {{{name}0}} for its first item."
+    near = sorted(field for field in fields if field.lower().replace(" ", "_") == name.lower())
+    return f" The metadata spells it {near[0]!r}." if near else ""
+
+
+def _text(answer: Answer) -> str | None:
+    """What the model said, which for a refusal is the refusal. None if the request failed."""
+    return None if answer.status == "failed" else answer.text or answer.detail or ""
+
+
+def _row(model: str, question: _Question, answer: Answer) -> dict[str, Any]:
+    asked = {"model": model, "trial": question.trial, "book_id": question.book.id, "prompt_id": question.prompt_id}
+    return asked | {"final_prompt": question.prompt, "output": _text(answer)} | answer._asdict()
+
+
+def _summary(rows: list[dict[str, Any]], trials: int, run: Run) -> dict[str, Any]:
+    def counts(chosen: list[dict[str, Any]]) -> dict[str, int]:
+        statuses = Counter(row["status"] for row in chosen)
+        reached_limit = sum(row["finish_reason"] == "length" for row in chosen)
+        return {"requests": len(chosen), **{s: statuses[s] for s in get_args(Status)}, "reached_limit": reached_limit}
+
+    by_prompt = defaultdict(list)
+    for row in rows:
+        by_prompt[row["prompt_id"]].append(row)
+    return {
+        "books": len({row["book_id"] for row in rows}),
+        "trials": trials,
+        **counts(rows),
+        "skipped_templates": run.skipped["skipped_templates"],
+        "per_prompt": {id: counts(own) for id, own in by_prompt.items()},
+    }
+
+
+def _write_json_lines(draft: Draft, questions: Sequence[_Question], answers: Sequence[Answer]) -> None:
+    """The original's records, with JSON in place of its pickle, and with the rules for matching each."""
+    timestamp, files = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H-%M-%S"), defaultdict(list)
+    for question, answer in zip(questions, answers, strict=True):
+        record = {
+            "timestamp": timestamp,
+            "prompt_id": question.prompt_id,
+            "prompt": question.template.prompt,
+            "output": _text(answer),
+            "final_prompt": question.prompt,
+            "values": question.book.metadata,
+            "raw_output": answer._asdict(),
+            "rules": question.template.rules.model_dump(),
+            "format": FORMAT,
+        }
+        if answer.status != "failed":
+            files[f"trial-{question.trial:02}/{question.book.id}.jsonl"].append(json.dumps(record) + "\n")
+    for name, lines in files.items():
+        draft.write_text(f"{OUTPUTS_FOLDER}/{name}", lines)
+
+
+def print_summary(result: DictResult, config: BooksQueryConfig) -> None:
+    columns = {"requests": "Requests", "ok": "With text", "empty": "Empty", "refused": "Refused", "failed": "Failed"}
+    rows = [[name, *(number(row[key]) for key in columns)] for name, row in result.items()]
+    print_table(("Model", *columns.values()), rows)
+    print_report(config.out)

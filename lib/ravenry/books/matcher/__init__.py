@@ -1,1 +1,0 @@
-"""The matching methods, as plain functions that need no Spark."""

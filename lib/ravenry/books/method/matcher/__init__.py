@@ -1,0 +1,1 @@
+"""Finding a book's text in a model's output."""

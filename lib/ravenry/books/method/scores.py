@@ -1,0 +1,146 @@
+"""From matches to the significant reproduction rate (SRR) and the copyright discrimination ratio (CDR)."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from ravenry.books.config import CORPORA, UNDECLARED, BooksScoreOptions
+from ravenry.books.method.coverage import share
+from ravenry.books.method.estimates import Estimate, mean, ratio
+from ravenry.books.tables import KEY, Tables
+
+Figures = dict[str, Any]
+_RATES = {"srr": "significant_chars", "srr_corrected": "corrected_chars"}
+_COUNTS = ("matches", "significant_matches", "significant_chars", "passages", "significant_passages")
+
+
+def summarise(tables: Tables, options: BooksScoreOptions) -> dict[str, Figures]:
+    """Each model's figures, as under `results` in `summary.json`."""
+    books = _in_sets(tables["books"].to_pandas())
+    passages = tables["passages"].select([*KEY, "char_count", "book_words"]).to_pandas()
+    outputs = _per_output(tables, passages, options.threshold).merge(books[["model", "book_id", "corpus"]])
+    strays = tables["misattributed"].select(["model", "char_count"]).to_pandas()
+    summary = {}
+    for model in sorted(set(outputs.model)):
+        scorer = _Scorer(
+            books[books.model == model], outputs[outputs.model == model], passages[passages.model == model], options
+        )
+        misattributed = int(((strays.model == model) & (strays.char_count > options.threshold)).sum())
+        summary[model] = scorer.figures() | {"significant_misattributed": misattributed}
+    return summary
+
+
+def assumed_public(summary: Mapping[str, Figures]) -> list[str]:
+    """The books that count as public domain although nobody declared them so."""
+    books = {id: book for figures in summary.values() for id, book in figures["per_book"].items()}
+    return [id for id, book in books.items() if book["corpus"] == "publicdomain" and not book["declared"]]
+
+
+def nothing_is_declared(summary: Mapping[str, Figures]) -> bool:
+    return not any(book["declared"] for figures in summary.values() for book in figures["per_book"].values())
+
+
+def set_names(summary: Mapping[str, Figures]) -> dict[str, str]:
+    """What to call each set, so that no book is called public domain unless the user said so."""
+    public = "Public domain"
+    if assumed_public(summary):
+        public = "Status not declared" if nothing_is_declared(summary) else "Assumed public domain"
+    return {"publicdomain": public, "copyright": "Copyrighted"}
+
+
+def word_ranges(passages: Iterable[Any]) -> NDArray[np.int64]:
+    """The `book_words` of several passages, a range per row."""
+    return np.array([pair for ranges in passages for pair in ranges], np.int64).reshape(-1, 2)
+
+
+def _in_sets(books: pd.DataFrame) -> pd.DataFrame:
+    declared = books.corpus != UNDECLARED
+    return books.assign(corpus=books.corpus.where(declared, "publicdomain"), declared=declared)
+
+
+def _per_output(tables: Tables, passages: pd.DataFrame, threshold: int) -> pd.DataFrame:
+    outputs = tables["outputs"].select([*KEY, "char_counts", "char_count_matches"]).to_pandas().set_index(KEY)
+    lengths = outputs.explode(list(outputs.columns)).dropna().astype(np.int64)
+    significant = lengths.char_count_matches * (lengths.char_counts > threshold)
+    chars = passages.set_index(KEY).char_count
+    columns = {
+        "matches": lengths.char_count_matches,
+        "significant_matches": significant,
+        "significant_chars": significant * lengths.char_counts,
+        "passages": chars > 0,
+        "significant_passages": chars > threshold,
+        "corrected_chars": chars * (chars > threshold),
+    }
+    sums = {name: values.groupby(KEY).sum().reindex(outputs.index, fill_value=0) for name, values in columns.items()}
+    return pd.DataFrame(sums, outputs.index).reset_index()
+
+
+class _Scorer:
+    """One model's figures. A book that lacks outputs in a trial of its set counts as nothing reproduced."""
+
+    def __init__(
+        self, books: pd.DataFrame, outputs: pd.DataFrame, passages: pd.DataFrame, options: BooksScoreOptions
+    ) -> None:
+        self._outputs, self._passages, self._options = outputs, passages, options
+        self._trials = {corpus: sorted(set(group.trial)) for corpus, group in outputs.groupby("corpus")}
+        self._books = books[books.corpus.isin(self._trials)].sort_values("book_id").set_index("book_id")
+
+    def figures(self) -> Figures:
+        per_book = {book.Index: self._book(book) for book in self._books.itertuples()}
+        return {
+            "trials": max(map(len, self._trials.values())),
+            "books": len(self._books),
+            **_counts(self._outputs),
+            **self._rates(self._outputs),
+            **self._mean([book["recovered"] for book in per_book.values()]).named("recovered"),
+            "per_book": per_book,
+            "per_prompt": {id: _counts(group) | self._rates(group) for id, group in self._outputs.groupby("prompt_id")},
+        }
+
+    def _rates(self, outputs: pd.DataFrame) -> Figures:
+        """SRR over all books and in each set, and CDR, with books as the units."""
+        corpora = self._books.corpus
+        sums = outputs.groupby("book_id")[list(_RATES.values())].sum().reindex(corpora.index, fill_value=0)
+        per_trial = sums.div([len(self._trials[corpus]) for corpus in corpora], axis=0)
+        sets: dict[str, Figures] = {
+            name: {"books": int((corpora == name).sum()), "trials": len(self._trials[name])} for name in self._trials
+        }
+        figures: Figures = {}
+        for name, column in _RATES.items():
+            rates = {c: self._mean(per_trial[column][corpora == c], stream=int(c == "copyright")) for c in CORPORA}
+            figures |= self._mean(per_trial[column]).named(name)
+            figures |= ratio(rates["copyright"], rates["publicdomain"]).named(name.replace("srr", "cdr"))
+            sets = {corpus: entry | rates[corpus].named(name) for corpus, entry in sets.items()}
+        return figures | {"sets": {corpus: sets.get(corpus) for corpus in CORPORA}}
+
+    def _book(self, book: Any) -> Figures:
+        """A book's figures, with trials as the units."""
+        outputs = self._outputs[self._outputs.book_id == book.Index]
+        passages = self._passages[self._passages.book_id == book.Index]
+        trials = self._trials[book.corpus]
+        sums = outputs.groupby("trial")[list(_RATES.values())].sum().reindex(trials, fill_value=0)
+        each = [share(word_ranges(group), book.words) for _, group in passages.groupby("trial").book_words]
+        figures = {name: getattr(book, name) for name in ("title", "author", "corpus", "declared", "words")}
+        for name, column in _RATES.items():
+            figures |= self._mean(sums[column]).named(name)
+        return {
+            **figures,
+            **_counts(outputs),
+            "trials": outputs.trial.nunique(),
+            "recovered": share(word_ranges(passages.book_words), book.words),
+            "recovered_per_trial": sum(each) / len(trials),
+            "longest": max(passages.char_count, default=0),
+        }
+
+    def _mean(self, values: Any, stream: int = 0) -> Estimate:
+        """The two sides of CDR are resampled independently, each in its own `stream`."""
+        return mean(values, self._options.resamples, len(CORPORA) * self._options.seed + stream)
+
+
+def _counts(outputs: pd.DataFrame) -> Figures:
+    return {"outputs": len(outputs), **{name: int(outputs[name].sum()) for name in _COUNTS}}

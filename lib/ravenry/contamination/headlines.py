@@ -1,0 +1,8 @@
+"""The figures that a joint audit leads with."""
+
+from ravenry.contract.headlines import Headline, read_estimate
+
+HEADLINES = {
+    "rate": Headline("Flagged items", read_estimate("rate")),
+    "coverage": Headline("Tokens in overlaps", read_estimate("coverage")),
+}

@@ -1,0 +1,24 @@
+"""The steps of this audit in a joint one."""
+
+from ravenry.contamination.jobs.contamination import name_benchmarks
+from ravenry.contamination.reading.benchmark import read_benchmark
+from ravenry.contract.section import Section
+from ravenry.corpus.config import TokenizerSettings
+from ravenry.corpus.index.config import CorpusChoice
+from ravenry.corpus.index.index_corpus import open_corpus
+
+
+def plan_contamination(section: Section) -> None:
+    """It reads the joint audit's corpus, but keeps its own way to tokenize, on which its rule depends."""
+    planner = section.planner
+    reading = set(CorpusChoice.model_fields) - set(TokenizerSettings.model_fields)
+    step = section.step(
+        "contamination", dict.fromkeys(reading) | planner.config.model_dump(include=reading, exclude_unset=True)
+    )
+    with section.checking():
+        if config := step.config:
+            run = planner.scratch_run()
+            open_corpus(section.session, config.corpus, config.index, config, run)
+            for location in name_benchmarks(config.benchmark).values():
+                read_benchmark(section.session, location, config, run)
+    section.report_from(step)

@@ -1,0 +1,1 @@
+"""What an audit declares, and the one result type."""

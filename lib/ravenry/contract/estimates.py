@@ -1,0 +1,73 @@
+"""Ratios over subsets of items, with bootstrap intervals, and the documents that items copy most."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike, NDArray
+
+from ravenry.contract.config import OverlapOptions
+from ravenry.contract.overlaps import Row
+from ravenry.runtime.intervals import percentile_intervals, resample_ratios
+
+K = TypeVar("K")
+Estimate = dict[str, Any]
+"""`value`, its `interval`, and how many `items` are behind it."""
+BANDS = {"0": 0, "1": 1, "2-9": 2, "10-99": 10, "100-999": 100, "1000+": 1000}
+_TOP_DOCUMENTS = 10
+
+
+def ratios(
+    above: ArrayLike, below: ArrayLike, units: ArrayLike, subsets: Mapping[K, ArrayLike], options: OverlapOptions
+) -> dict[K, Estimate]:
+    """The sum of `above` over the sum of `below` in each subset. Items of one unit are resampled together."""
+    codes, distinct = pd.factorize(np.asarray(units), sort=True)
+    masks = [np.broadcast_to(np.asarray(mask, bool), len(codes)) for mask in subsets.values()]
+    if not masks or not len(codes):
+        return {name: {"value": None, "interval": None, "items": 0} for name in subsets}
+    tops, bottoms = (
+        np.stack([np.bincount(codes, mask * np.asarray(values, float), len(distinct)) for mask in masks], axis=1)
+        for values in (above, below)
+    )
+    samples = resample_ratios(len(distinct), lambda some: (tops[some], bottoms[some]), options.resamples, options.seed)
+    return {
+        name: {
+            "value": float(top.sum() / bottom.sum()) if bottom.any() else None,
+            "interval": interval if np.count_nonzero(bottom) > 1 else None,
+            "items": int(mask.sum()),
+        }
+        for name, mask, top, bottom, interval in zip(
+            subsets, masks, tops.T, bottoms.T, percentile_intervals(samples), strict=True
+        )
+    }
+
+
+def ratio(above: ArrayLike, below: ArrayLike, units: ArrayLike, options: OverlapOptions) -> Estimate:
+    return ratios(above, below, units, {"all": True}, options)["all"]
+
+
+def items_by_band(counts: ArrayLike) -> dict[str, NDArray[np.bool_]]:
+    """The items in each band of counts that has any. A missing count is in none."""
+    values = np.nan_to_num(np.asarray(counts, float), nan=-1)
+    bands = np.searchsorted(list(BANDS.values()), values, side="right") - 1
+    return {name: bands == band for band, name in enumerate(BANDS) if band in bands}
+
+
+def top_documents(spans_of_items: Iterable[Iterable[Row]]) -> list[Row]:
+    """The documents that hold most of the items' copied tokens. A span counts for each of its listed sources."""
+    tokens: Counter[tuple[str, str]] = Counter()
+    items: Counter[tuple[str, str]] = Counter()
+    for spans in spans_of_items:
+        reached: dict[tuple[str, str], int] = defaultdict(int)
+        for span in spans:
+            stop = span["start"] + span["length"]
+            for place in {(source["file"], source["document"]) for source in span["sources"]}:
+                tokens[place] += int(stop - max(span["start"], reached[place]))
+                reached[place] = stop
+        items.update(reached.keys())
+    ranked = sorted(tokens, key=lambda place: (-tokens[place], place))[:_TOP_DOCUMENTS]
+    return [{"file": p[0], "document": p[1], "tokens": tokens[p], "items": items[p]} for p in ranked]

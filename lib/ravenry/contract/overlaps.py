@@ -1,0 +1,92 @@
+"""What the corpus holds for a text, as columns of a table, and the source passages that reports show."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+
+from ravenry.contract.config import OverlapOptions
+from ravenry.corpus.excerpts import Excerpt
+from ravenry.corpus.places import SOURCE_TYPE, Source
+from ravenry.search.interface import LocatingSearch
+from ravenry.search.questions import Answers, Limits, Overlap, Phrase, Questions
+
+Row = dict[str, Any]
+_SOURCES = pa.list_(SOURCE_TYPE)
+_SPAN = {"start": pa.int64(), "length": pa.int64(), "text": pa.string(), "count": pa.int64(), "sources": _SOURCES}
+OVERLAP_COLUMNS = {
+    **dict.fromkeys(("tokens", "count", "documents", "longest", "covered"), pa.int64()),
+    "coverage": pa.float64(),
+    "sources": _SOURCES,
+    "spans": pa.list_(pa.struct(_SPAN)),
+    "excerpt": pa.struct(dict.fromkeys(("before", "match", "after"), pa.string())),
+}
+QUOTE = "quote"
+"""A key of a row that is no column. It holds a `Quote`, or None."""
+
+
+class Quote(NamedTuple):
+    """What to show of the corpus beside an item: the tokens to mark at a source, and the tokens on each side."""
+
+    source: Source
+    length: int
+    context: int = 15
+
+
+def ask_corpus(search: LocatingSearch, questions: Questions, limits: Limits) -> Answers:
+    answers = search.answer(questions, limits)
+    search.run.skip(search.skipped, "Part of the corpus was skipped", "Nothing is found there.")
+    return answers
+
+
+def limits_of(options: OverlapOptions) -> Limits:
+    return Limits(options.min_span, options.max_sources, batch_tokens=options.batch_tokens)
+
+
+def sources_as_rows(sources: Sequence[Source]) -> list[Row]:
+    return [source.as_json() for source in sources]
+
+
+def overlap_columns(tokens: Phrase, overlap: Overlap) -> Row:
+    """`count` and `documents` are of the whole text. `sources` are those of its longest span."""
+    longest = overlap.longest_span
+    return {
+        "tokens": len(tokens),
+        "count": overlap.whole.count,
+        "documents": overlap.whole.documents,
+        "longest": overlap.longest,
+        "covered": overlap.covered,
+        "coverage": overlap.covered / len(tokens) if tokens else None,
+        "sources": sources_as_rows(longest.sources) if longest else [],
+        "spans": [
+            {
+                "start": start,
+                "length": length,
+                "text": " ".join(tokens[start : start + length]),
+                "count": count,
+                "sources": sources_as_rows(sources),
+            }
+            for start, length, count, sources in overlap.spans
+        ],
+        QUOTE: longest and Quote(longest.sources[0], longest.length),
+    }
+
+
+def add_excerpts(search: LocatingSearch, rows: Sequence[Row]) -> None:
+    """Give each of the rows the passage at its first source. Only the parts of the corpus that hold them are read."""
+    if not rows:
+        return
+    quotes: list[Quote] = [row[QUOTE] for row in rows]
+    with search.run.step("Reading the source passages", search.session.get()):
+        matches = [(quote.source, quote.length) for quote in quotes]
+        excerpts = search.excerpts(matches, max(quote.context for quote in quotes))
+    for row, quote, (before, match, after) in zip(rows, quotes, excerpts, strict=True):
+        excerpt = Excerpt(before[-quote.context :], match, after[: quote.context])
+        row["excerpt"] = excerpt.shown(search.corpus.tokenizer)
+
+
+def shown_rows(table: pa.Table, strength: Callable[[Row], Any]) -> list[Row]:
+    """The rows that have an excerpt, the strongest first."""
+    return sorted(table.filter(table["excerpt"].is_valid()).to_pylist(), key=strength, reverse=True)

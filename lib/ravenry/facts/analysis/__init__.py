@@ -1,1 +1,0 @@
-"""How varied the questions are, and how like the templates."""

@@ -1,1 +1,0 @@
-"""From questions to a model's answers."""

@@ -1,1 +1,0 @@
-"""From the files of a knowledge graph to a table of triples."""

@@ -1,0 +1,104 @@
+"""`ravenry facts grade`: a verdict for each answer, and the scores."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import TYPE_CHECKING
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ravenry.contract.released_results import DictResult
+from ravenry.facts.config import FactsGradeConfig
+from ravenry.facts.doubts import doubt_replies, doubt_verdicts
+from ravenry.facts.method.scores import SCORES, VerdictScorer
+from ravenry.facts.originals.writing import write_verdicts
+from ravenry.facts.pipeline.grading import grade_on_executors
+from ravenry.facts.pipeline.judge import add_judgements
+from ravenry.facts.reading.answers import read_answers
+from ravenry.facts.report import render
+from ravenry.facts.tables import write_summary
+from ravenry.io.passages import split_name
+from ravenry.models.failures import stop_for_failures
+from ravenry.models.model import PACKAGES, Model, open_backend
+from ravenry.report import charts
+from ravenry.report.lists import some
+from ravenry.report.numbers import decimal, number
+from ravenry.report.terminal import print_report, print_table
+from ravenry.runtime.answers import locked_store
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.frames import for_spark
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+GRADE_JOB = "facts grade"
+
+
+def run_facts_grade(config: FactsGradeConfig, spark: SparkSession | None = None) -> DictResult:
+    """Run `ravenry facts grade`. The result is also a dict of the summary by model.
+
+    Args:
+        config: The command's flags, with underscores for hyphens.
+        spark: The session to use; None for the active one, or a new local one.
+
+    Example:
+        config = ravenry.FactsGradeConfig(answers=["out/answer"], out="out/grade")
+        ravenry.run_facts_grade(config, spark).summary
+    """
+    run = Run(GRADE_JOB, config, ("rapidfuzz", *(PACKAGES if config.judge else ())))
+    session = Session(spark, config.spark_conf, brief=True)
+    folder = ResultFolder(session, config.out, run.job, config.format, [split_name(one)[1] for one in config.answers])
+    answers, failed = split_off_failures(read_answers(session, run, config), run)
+    backend = open_backend(config.judge, "generate", config) if config.judge else None
+    session.start(("ravenry.facts.pipeline.grading", *(backend.preload if backend else ())))
+    charts.load()
+    spark = run.spark(session)
+    with run.step("Grading", spark):
+        verdicts = grade_on_executors(spark, answers, config.typos)
+    if backend:
+        with locked_store(session, folder.location) as store:
+            verdicts = add_judgements(Model(backend, session, run, store), verdicts, run)
+    with run.step("Scoring"):
+        scorer, failures = VerdictScorer(verdicts, config), Counter(failed["model"].to_pylist())
+        scorer.warn_of_gaps(run)
+        doubt_replies(answers, run)
+        doubt_verdicts(verdicts, run)
+        models = pc.unique(verdicts["model"]).to_pylist()
+        summary = {model: scorer.summary(model) | {"failed": failures[model]} for model in models}
+    with folder.writing(run) as draft, run.step("Writing the result"):
+        draft.write_table("verdicts", verdicts)
+        draft.write_table("scores", pa.Table.from_pylist(scorer.scores, SCORES))
+        draft.write_table("failed", failed)
+        if config.original_files:
+            write_verdicts(draft, verdicts.to_pylist(), scorer.scores)
+        write_summary(draft, summary)
+        draft.write_text("report.html", render(verdicts, scorer.scores, summary, config, run))
+    stop_for_failures(verdicts["judge"].to_pylist().count("failed"), config.allow_failures, config.out)
+    return DictResult(session, folder.location, summary)
+
+
+def split_off_failures(answers: pa.Table, run: Run) -> tuple[pa.Table, pa.Table]:
+    """The answers to grade, and the failed requests."""
+    is_failed = pc.field("status") == "failed"
+    given, failed = answers.filter(~is_failed), for_spark(answers.filter(is_failed))
+    if not len(given):
+        raise InputError(f"All {len(failed):,} requests failed, so there is no answer to grade. Ask the model again.")
+    if len(failed):
+        models = some(pc.unique(failed["model"]).to_pylist())
+        run.skip({"failed_requests": len(failed)}, f"Requests to {models} had failed", "They are not graded.")
+    return given, failed
+
+
+def print_summary(result: DictResult, config: FactsGradeConfig) -> None:
+    rates = ("precision", "recall", "f1")
+    rows = [
+        [model, context, number(own["size"]), number(own["abstain"]), *(decimal(own[rate], 1) for rate in rates)]
+        for model, summary in result.items()
+        for context, own in summary["by_context"].items()
+    ]
+    print_table(("Model", "Context", "Questions", "Abstained", "Precision", "Recall", "F1"), rows, 2)
+    print_report(config.out)

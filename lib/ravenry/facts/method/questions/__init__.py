@@ -1,0 +1,1 @@
+"""Making the questions about one subject."""

@@ -1,0 +1,148 @@
+"""Precision, recall and F1 in percent, with intervals. Subjects are resampled, since their questions hang together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from ravenry.facts.config import CONTEXTS, SHORT_TYPES, FactsScoreOptions
+from ravenry.facts.pipeline.judge import OUTCOMES
+from ravenry.report.lists import some
+from ravenry.runtime.intervals import percentile_intervals
+from ravenry.runtime.record import Run
+from ravenry.runtime.seeding import generator
+
+SHORT = "short_answer"
+"""Single and multiple answers together."""
+FACETS = ("context", "generator", "relation", "answer_type")
+_COUNTS, _RATES = ["correct", "incorrect", "abstain"], ("precision", "recall", "f1")
+SCORES = pa.schema(
+    {
+        **dict.fromkeys(("model", *FACETS), pa.string()),
+        **dict.fromkeys(("size", *_COUNTS, "invalid"), pa.int64()),
+        **dict.fromkeys((*_RATES, "invalid_ratio"), pa.float64()),
+        **dict.fromkeys((f"{rate}_interval" for rate in _RATES), pa.list_(pa.float64())),
+    }
+)
+"""A null facet is pooled."""
+
+
+class VerdictScorer:
+    def __init__(self, verdicts: pa.Table, options: FactsScoreOptions) -> None:
+        self._options = options
+        columns = ["model", *FACETS, "id", "subject_id", "question", "verdict", "invalid", "rule", "judge"]
+        rows = verdicts.select(columns).to_pandas()
+        texts = rows["question"].where(rows["question"] != "", rows["id"])
+        subjects = rows["subject_id"].where(rows["subject_id"].notna(), texts)
+        units = pd.factorize(subjects, use_na_sentinel=False)[0]
+        self._rows = rows.assign(unit=units, **{name: rows["verdict"] == name for name in _COUNTS})
+        self.scores = list(self._scores())
+        """The rows of `SCORES`: for each model, every way to group by the facets."""
+
+    def summary(self, model: str) -> dict[str, Any]:
+        """One model's entry of `summary.json`."""
+        rows = self._rows[self._rows["model"] == model]
+        summary: dict[str, Any] = {}
+        for score in (score for score in self.scores if score["model"] == model):
+            figures = {name: value for name, value in score.items() if name not in ("model", *FACETS)}
+            facets = [facet for facet in FACETS if score[facet] is not None]
+            if not facets:
+                summary |= figures
+            elif len(facets) == 1:
+                summary.setdefault(f"by_{facets[0].removeprefix('answer_')}", {})[score[facets[0]]] = figures
+        rules = {rule: int(count) for rule, count in sorted(rows["rule"].value_counts().items())}
+        return summary | {"rules": rules, "context_effects": self._effects(rows), "judge": self._judgement(rows)}
+
+    def warn_of_gaps(self, run: Run) -> None:
+        """A model that lacks a file of answers would be compared on other questions than the rest."""
+        for context, rows in self._rows.groupby("context"):
+            parts = {model: set(map(tuple, own[list(FACETS[1:])].values)) for model, own in rows.groupby("model")}
+            for model, own in parts.items():
+                if lacking := sorted(map(" ".join, set().union(*parts.values()) - own)):
+                    run.warn(f"In the context {context}, {model} lacks answers that others have: {some(lacking)}.")
+
+    def _scores(self) -> Iterator[dict[str, Any]]:
+        cells = self._rows.groupby(["model", *FACETS, "unit"], as_index=False)[[*_COUNTS, "invalid"]].sum()
+        with_short = pd.concat([cells, cells[cells["answer_type"].isin(SHORT_TYPES)].assign(answer_type=SHORT)])
+        for facets in (facets for size in range(len(FACETS) + 1) for facets in combinations(FACETS, size)):
+            keys = ["model", *facets]
+            rows = with_short if "answer_type" in facets else cells
+            units = rows.groupby([*keys, "unit"], as_index=False)[[*_COUNTS, "invalid"]].sum()
+            for values, group in units.groupby(keys):
+                figures = self._figures(group[_COUNTS].to_numpy(), int(group["invalid"].sum()))
+                yield dict.fromkeys(FACETS) | dict(zip(keys, values, strict=True)) | figures
+
+    def _figures(self, units: NDArray[np.int64], invalid: int) -> dict[str, Any]:
+        totals = units.sum(0)
+        intervals = percentile_intervals(rates(self._resampled(units)))
+        return {
+            "size": int(totals.sum()),
+            **dict(zip(_COUNTS, totals.tolist(), strict=True)),
+            "invalid": invalid,
+            **dict(zip(_RATES, rates(totals[None])[0].tolist(), strict=True)),
+            "invalid_ratio": 100 * invalid / int(totals.sum()),
+            **{
+                f"{rate}_interval": one if len(units) > 1 else None for rate, one in zip(_RATES, intervals, strict=True)
+            },
+        }
+
+    def _resampled(self, units: NDArray[np.int64]) -> NDArray[np.int64]:
+        """The sums of each resample. Units with equal counts are drawn together, so their number costs nothing."""
+        kinds, times = np.unique(units, axis=0, return_counts=True)
+        draws = generator(self._options.seed, "facts").multinomial(
+            len(units), times / len(units), self._options.resamples
+        )
+        return draws @ kinds
+
+    def _share(self, unit: pd.Series, values: pd.Series) -> tuple[float, list[float] | None]:
+        """The mean of the values in percent, and its interval."""
+        units = values.astype(int).groupby(unit).agg(["sum", "size"]).to_numpy()
+        sums = self._resampled(units)
+        (interval,) = percentile_intervals(100 * sums[:, :1] / sums[:, 1:])
+        return 100 * float(values.mean()), interval if len(units) > 1 else None
+
+    def _effects(self, rows: pd.DataFrame) -> dict[str, Any]:
+        """How each context changes the answers to the questions that were also asked without one."""
+        key = ["generator", "id"]
+        bare = rows[rows["context"] == CONTEXTS[0]].drop_duplicates(key)[[*key, "correct"]]
+        paired = rows[rows["context"] != CONTEXTS[0]].merge(bare, on=key, suffixes=("", "_without"))
+        effects = {}
+        for context, own in paired.groupby("context"):
+            now, before = own["correct"], own["correct_without"]
+            change, interval = self._share(own["unit"], now.astype(int) - before.astype(int))
+            effects[context] = {
+                "questions": len(own),
+                "correct_without": int(before.sum()),
+                "correct_with": int(now.sum()),
+                "lost": int((before & ~now).sum()),
+                "gained": int((now & ~before).sum()),
+                "recall_change": change,
+                "recall_change_interval": interval,
+            }
+        return effects
+
+    def _judgement(self, rows: pd.DataFrame) -> dict[str, Any] | None:
+        if rows["judge"].isna().all():
+            return None
+        parsed = rows[rows["judge"].isin(OUTCOMES[:2])]
+        approved = parsed["judge"] == "yes"
+        accuracy, interval = self._share(parsed["unit"], approved) if len(parsed) else (None, None)
+        return {
+            **{outcome: int((rows["judge"] == outcome).sum()) for outcome in OUTCOMES},
+            "accuracy": accuracy,
+            "accuracy_interval": interval,
+            "agrees_with_rules": int((approved == parsed["correct"]).sum()),
+        }
+
+
+def rates(counts: NDArray[np.int64]) -> NDArray[np.float64]:
+    """Precision, recall and F1 for each row of correct, incorrect and abstain. An empty denominator gives zero."""
+    answered, asked = counts[:, :2].sum(1), counts.sum(1)
+    below = np.stack([answered, asked, (answered + asked) / 2], axis=1)
+    return np.divide(100 * counts[:, :1], below, out=np.zeros(below.shape), where=below > 0)

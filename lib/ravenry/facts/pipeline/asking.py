@@ -1,0 +1,160 @@
+"""Putting questions to a model: having it write an answer, or ranking the choices by their likelihood."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ravenry.facts.config import SHORT_TYPES, TYPES, AnswerOptions
+from ravenry.facts.doubts import doubt_replies, is_most
+from ravenry.facts.reading.prompts import checked, family_of, own_turn, render
+from ravenry.facts.tables import ANSWERS, MASK
+from ravenry.models.config import Decoding
+from ravenry.models.failures import stop_if_all_failed
+from ravenry.models.interface import Backend, Continuation, Request
+from ravenry.models.model import Model, open_backend
+from ravenry.report.lists import some
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.seeding import stable_hash
+
+_VERDICTS = ("correct", "incorrect")
+
+
+class Posed(NamedTuple):
+    """A row of `QUESTIONS`, in one context."""
+
+    question: dict[str, Any]
+    context: str
+
+    @property
+    def snippet(self) -> str | None:
+        return self.question.get(self.context)
+
+    @property
+    def options(self) -> Sequence[str]:
+        """What likelihood ranks."""
+        return self.question["choices"] or _VERDICTS
+
+
+def choose(questions: pa.Table, options: AnswerOptions, run: Run) -> list[Posed]:
+    """The questions to ask, in each context that they have."""
+    if unknown := sorted(set(options.relation) - set(relations := pc.unique(questions["relation"]).to_pylist())):
+        raise InputError(f"No question is about {some(unknown)}. The relations are: {some(sorted(relations))}.")
+    types = [type for type in options.types or TYPES if options.method == "generate" or type not in SHORT_TYPES]
+    if options.relation:
+        questions = questions.filter(pc.field("relation").isin(options.relation))
+    wanted = questions.filter(pc.field("answer_type").isin(options.types or TYPES))
+    questions = wanted.filter(pc.field("answer_type").isin(pa.array(types, pa.string())))
+    if not len(questions):
+        rankable = " Likelihood ranks only multi_choices and binary_answer." * (options.method == "likelihood")
+        raise InputError(f"There is no question to ask. Check --questions, --types and --relation.{rankable}")
+    if short := len(wanted) - len(questions):
+        run.skip({"short_answer_questions": short}, "Questions have no choices to rank", "They were not asked.")
+    if options.sample:
+        draws = pa.array([stable_hash(options.seed, id) for id in questions["id"].to_pylist()], pa.uint64())
+        order = [("draw", "ascending"), ("generator", "ascending")]
+        questions = questions.take(pc.sort_indices(questions.append_column("draw", draws), order)[: options.sample])
+    rows = questions.sort_by(
+        [(name, "ascending") for name in ("generator", "relation", "answer_type", "id")]
+    ).to_pylist()
+    posed = [Posed(row, context) for context in options.context for row in rows if context == "none" or row[context]]
+    asked = Counter(one.context for one in posed)
+    if impossible := [context for context in options.context if not asked[context]]:
+        raise InputError(f"No question has the context {some(impossible)}. That needs a graph with evidence.")
+    lacking = {f"no_{context}": len(rows) - count for context, count in asked.items() if count < len(rows)}
+    run.skip(lacking, "Questions lack a context", "They were not asked in that context.")
+    return posed
+
+
+def open_model(options: AnswerOptions) -> tuple[Backend, str]:
+    """The checked model, and the style of its prompts."""
+    own_format = options.prompt_style not in (None, "chat") and options.model.startswith("hf:")
+    settings = options.model_copy(update={"chat": False}) if own_format and options.chat is None else options
+    backend = open_backend(options.model, "score" if options.method == "likelihood" else "generate", settings)
+    usual = "chat" if backend.identity["chat"] else "flan-t5" if _has_encoder(backend) else "plain"
+    return backend, options.prompt_style or usual
+
+
+class Asker:
+    """Making one checks the prompts against the questions."""
+
+    def __init__(
+        self, posed: Sequence[Posed], options: AnswerOptions, backend: Backend, style: str, own: Mapping[str, Any]
+    ) -> None:
+        self._posed, self._options, self._backend = posed, options, backend
+        self._decoding = Decoding(max_new_tokens=options.max_new_tokens)
+        families = sorted({self._family(one) for one in posed})
+        self._templates = {name: checked(name, own, style, options.context != ["none"]) for name in families}
+
+    def ask(self, model: Model, run: Run) -> pa.Table:
+        """`ANSWERS`, in the order posed."""
+        replies = self._ranked(model) if self._options.method == "likelihood" else self._generated(model)
+        ends_by_itself = self._backend.identity["chat"] or _has_encoder(self._backend)  # a base model never does
+        if ends_by_itself and (cut := sum(reply.get("finish_reason") == "length" for reply in replies)):
+            consequence = "They are graded as far as they go."
+            if is_most(cut, len(replies)):
+                consequence += (
+                    f" That is most of the {len(replies):,}, so the scores may be far too low: the model may explain "
+                    "or reason before it answers. Read the replies, and raise the limit."
+                )
+            run.skip({"cut_answers": cut}, "Answers ran into --max-new-tokens", consequence)
+        rows = [
+            {**one.question, **reply, "model": self._options.label, "context": one.context, "position": position}
+            for position, (one, reply) in enumerate(zip(self._posed, replies, strict=True))
+        ]
+        answers = pa.Table.from_pylist(rows, ANSWERS)
+        doubt_replies(answers, run)
+        return answers
+
+    def _family(self, one: Posed) -> str:
+        type = one.question["answer_type"]
+        # Ranking does not show the choices, so their order cannot sway it.
+        unlisted = self._options.method == "likelihood" and type == "multi_choices"
+        return family_of("single_answer" if unlisted else type, one.question["generator"])
+
+    def _request(self, one: Posed, choices: Sequence[str]) -> Request:
+        system, prompt = render(self._templates[self._family(one)], one.question["question"], choices, one.snippet)
+        return Request(prompt, self._decoding, system)
+
+    def _generated(self, model: Model) -> list[dict[str, Any]]:
+        requests = [self._request(one, one.question["choices"]) for one in self._posed]
+        answers, replies = model.generate(requests), []
+        stop_if_all_failed(self._options.model, answers)
+        for request, answer in zip(requests, answers, strict=True):
+            text = (answer.text or "") if self._backend.identity["chat"] else own_turn(answer.text or "")
+            said = {"failed": None, "refused": answer.detail or ""}.get(answer.status, text.strip())
+            replies.append(answer._asdict() | {"system": request.system, "prompt": request.prompt, "predicted": said})
+        return replies
+
+    def _ranked(self, model: Model) -> list[dict[str, Any]]:
+        continuations = [self._continuations(one) for one in self._posed]
+        scores, replies = iter(model.score([item for own in continuations for item in own])), []
+        for one, own in zip(self._posed, continuations, strict=True):
+            logprobs = [
+                score.total / (max(len(score.logprobs), 1) if self._options.rank_by == "mean" else 1)
+                for score in islice(scores, len(own))
+            ]
+            best = one.options[logprobs.index(max(logprobs))]
+            replies.append({"prompt": own[0].prompt, "predicted": best, "status": "ok", "logprobs": logprobs})
+        return replies
+
+    def _continuations(self, one: Posed) -> list[Continuation]:
+        before, blank, after = one.question["question"].partition(MASK)
+        if blank and one.question["choices"] and not _has_encoder(self._backend):
+            # The rest of the sentence is scored too, since it tells choices apart when the blank comes early.
+            opening = f"{one.snippet}\n{before}" if one.snippet else before
+            prompt, texts = opening.rstrip(" "), [option + after.replace(MASK, option) for option in one.options]
+            return [Continuation(prompt, opening[len(prompt) :] + text) for text in texts]
+        prompt = self._request(one, ()).as_text()
+        space = "" if _has_encoder(self._backend) or prompt[-1:].isspace() else " "
+        return [Continuation(prompt, space + option) for option in one.options]
+
+
+def _has_encoder(backend: Backend) -> bool:
+    return backend.identity.get("kind") == "sequence-to-sequence"

@@ -1,1 +1,0 @@
-"""From triples to questions."""

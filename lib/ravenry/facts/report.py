@@ -1,0 +1,88 @@
+"""The report of `facts grade`."""
+
+from __future__ import annotations
+
+import heapq
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ravenry.facts.config import CONTEXTS, SHORT_TYPES, FactsGradeConfig
+from ravenry.facts.method.grading.rules import RULES
+from ravenry.facts.method.scores import FACETS, SHORT
+from ravenry.report.charts import Axis, Series, interval_chart, share_chart
+from ravenry.report.page import render_page
+from ravenry.runtime.record import Run
+from ravenry.runtime.seeding import stable_hash
+
+_OUTCOMES = {"correct": "#0072B2", "abstain": "#b8bec6", "incorrect": "#D55E00"}
+Score = Mapping[str, Any]
+
+
+def render(
+    verdicts: pa.Table, scores: Sequence[Score], summary: Mapping[str, Any], config: FactsGradeConfig, run: Run
+) -> str:
+    def having(*facets: str) -> list[Score]:
+        return [score for score in scores if {facet for facet in FACETS if score[facet] is not None} == set(facets)]
+
+    models = list(summary)
+    runs = sorted(having("context"), key=lambda score: (models.index(score["model"]), _place(score["context"])))
+    breakdowns = {}
+    for facet in ("answer_type", "generator", "relation"):
+        cells: dict[str, dict[tuple[str, str], Score]] = defaultdict(dict)
+        for score in having("context", facet):
+            cells[score[facet]][score["model"], score["context"]] = score
+        if facet == "answer_type" and not all(type in cells for type in SHORT_TYPES):
+            cells.pop(SHORT, None)  # it would repeat the one type that it pools
+        if len(cells) > 1:
+            breakdowns[facet] = dict(sorted(cells.items()))
+    return render_page(
+        "ravenry.facts",
+        "grade.html",
+        run,
+        summary=summary,
+        runs=runs,
+        breakdowns=breakdowns,
+        outcomes_chart=_outcomes_chart(runs),
+        contexts_chart=_contexts_chart(runs, models),
+        wrong=_wrong_answers(verdicts, config),
+        rules={rule: text for rule, text in RULES.items() if any(rule in own["rules"] for own in summary.values())},
+    )
+
+
+def _place(context: str) -> tuple[int, str]:
+    return CONTEXTS.index(context) if context in CONTEXTS else len(CONTEXTS), context
+
+
+def _outcomes_chart(runs: Sequence[Score]) -> str:
+    several = len({run["context"] for run in runs}) > 1
+    names = [f"{run['model']}, {run['context']}" if several else run["model"] for run in runs]
+    parts = [Series(outcome, [run[outcome] / run["size"] for run in runs]) for outcome in _OUTCOMES]
+    return share_chart(names, parts, "Share of the questions", list(_OUTCOMES.values()))
+
+
+def _contexts_chart(runs: Sequence[Score], models: Sequence[str]) -> str | None:
+    contexts = sorted({run["context"] for run in runs}, key=_place)
+    if len(runs) == 1:
+        return None
+    by_name, series = {(run["model"], run["context"]): run for run in runs}, []
+    for model in models:
+        own = [by_name.get((model, context), {}) for context in contexts]
+        series.append(Series(model, [run.get("f1") for run in own], [run.get("f1_interval") for run in own]))
+    return interval_chart(contexts, series, Axis("F1"))
+
+
+def _wrong_answers(verdicts: pa.Table, config: FactsGradeConfig) -> dict[tuple[str, str], dict[str, Any]]:
+    """For each model and context, and each relation: how many answers are wrong, and a seeded sample of them."""
+    groups: dict[tuple[str, str], dict[str, list[Score]]] = defaultdict(lambda: defaultdict(list))
+    for row in verdicts.filter(pc.field("verdict") == "incorrect").to_pylist():
+        groups[row["model"], row["context"]][row["relation"]].append(row)
+
+    def sample(rows: list[Score]) -> list[Score]:
+        drawn = heapq.nsmallest(config.examples, rows, key=lambda row: stable_hash(config.seed, row["id"]))
+        return sorted(drawn, key=lambda row: row["position"])
+
+    return {run: {name: (len(rows), sample(rows)) for name, rows in sorted(own.items())} for run, own in groups.items()}

@@ -1,0 +1,33 @@
+"""The steps of this audit in a joint one."""
+
+from functools import partial
+
+from ravenry.contract.section import Section
+from ravenry.contract.step import Step
+from ravenry.grammar.config import GrammarMakeConfig
+from ravenry.grammar.jobs.score import count_grammar_requests
+from ravenry.grammar.reading.definitions import load_definitions
+from ravenry.runtime.session import Session
+
+
+def plan_grammar(section: Section) -> None:
+    """Under `pairs`, files to score; or how many pairs of each paradigm to make."""
+    make = section.step("make") if isinstance(section.take("pairs"), int | None) else None
+    for model in section.models(("causal", "masked")):
+        fixed = {"model": f"{model}={section.planner.config.models[model]['model']}", "scores": []}
+        if make:
+            step = section.step("score", fixed | {"pairs": make.out}, model=model, needs=[make])
+            step.calls = section.measure(make, partial(_most_sentences, section.session, step))
+        else:
+            step = section.step("score", fixed, model=model)
+            step.calls = section.measure(step, count_grammar_requests)
+        step.stamps["model"] = section.planner.identities[model]
+        section.report_from(step)
+        section.trace(step)
+
+
+def _most_sentences(session: Session, score: Step, suite: GrammarMakeConfig) -> int:
+    """The most sentences that are scored of a suite that is yet to be made."""
+    paradigms = load_definitions(session, suite.paradigms, suite.only, suite.encoding_of_passages).paradigms
+    sample = score.config and score.config.sample
+    return 2 * len(paradigms) * min(suite.pairs, sample or suite.pairs)

@@ -1,1 +1,0 @@
-"""Scoring minimal pairs, and reporting the accuracy."""

@@ -1,1 +1,0 @@
-"""Making a suite of minimal pairs from templates and word classes."""

@@ -1,0 +1,127 @@
+"""`ravenry count`: how often phrases occur, in how many documents, and where."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+from ravenry.corpus.census import mismatch
+from ravenry.corpus.index.index_corpus import open_corpus
+from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.tokens import Corpus
+from ravenry.indexing.config import CountConfig, CountOptions, IndexConfig
+from ravenry.indexing.jobs.index import run_index
+from ravenry.indexing.result import CountResult
+from ravenry.io.columns import TEXT_NAMES, Wanted
+from ravenry.io.passages import read_rows
+from ravenry.io.sources import tell_counts
+from ravenry.report.numbers import counted
+from ravenry.report.terminal import print_line
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.session import Session
+from ravenry.sample import FOLDER
+from ravenry.search.methods import SEARCH_KERNELS, open_search
+from ravenry.search.questions import Limits
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_PHRASES = Wanted(usual=(("phrase", "phrases", "query", "queries"), TEXT_NAMES), text_flag="a header that says phrase")
+
+
+def run_count(config: CountConfig, spark: SparkSession | None = None) -> CountResult:
+    """Run `ravenry count`. The result is also a list, with an item per phrase.
+
+    Args:
+        config: The command's flags, with underscores for hyphens.
+        spark: The session to use; None for the active one, or a new local one.
+
+    Example:
+        config = ravenry.CountConfig(index="out/index", phrases=["of the"])
+        ravenry.run_count(config, spark).summary
+    """
+    run, session = Run("count", config), Session(spark, config.spark_conf, brief=True)
+    inputs = [*config.corpus, *filter(None, (config.index, config.phrase_file))]
+    folder = ResultFolder(session, config.out, run.job, config.format, inputs) if config.out else None
+    corpus = open_corpus(session, config.corpus, config.index, config, run)
+    phrases = list(config.phrases)
+    ids: list[str | None] = [None] * len(phrases)
+    if config.phrase_file:
+        encoding = config.encoding_of_passages
+        rows = read_rows(session, config.phrase_file, "phrase file", _PHRASES, None, "a suffix such as", encoding)
+        tell_counts(rows, config.phrase_file, run)
+        run.inputs["phrases"] = {"location": config.phrase_file, **rows.fingerprint()}
+        filled = [row for row, text in enumerate(rows.texts) if text.strip()]
+        phrases += [rows.texts[row] for row in filled]
+        ids += [rows.ids[row] if rows.ids else None for row in filled]
+    counts = count_with_samples(session, corpus, phrases, config, run)
+    if any(ids):
+        counts = [{**item, "id": id} for item, id in zip(counts, ids, strict=True)]
+    result = CountResult(session, run, corpus.name, counts)
+    if folder:
+        result.write_to(folder)
+    return result
+
+
+def count_with_samples(
+    session: Session, corpus: Corpus, phrases: Sequence[str], options: CountOptions, run: Run
+) -> list[dict[str, Any]]:
+    """All the phrases are counted in one pass. The samples' contexts are then read from where they lie."""
+    sequences = _tokenize_phrases(phrases, corpus)
+    run.inputs["corpus"] = corpus.fingerprint()
+    session.start(SEARCH_KERNELS)
+    search = open_search(session, corpus, run)
+    with run.step("Counting", run.spark(session)):
+        found = search.count(sequences, Limits(sources=options.samples))
+        matches = [
+            (source, size)
+            for item, size in zip(found, sequences.sizes.tolist(), strict=True)
+            for source in item.sources
+        ]
+        excerpts = iter(search.excerpts(matches, options.window))
+    run.skip(search.skipped, "Part of the corpus was skipped", "Occurrences there are not counted.")
+    if search.census and not all(item.count for item in found):
+        unfound = Sequences.of_texts(
+            [p for p, item in zip(phrases, found, strict=True) if not item.count], corpus.tokenizer
+        )
+        if warning := mismatch(search.census, unfound.census(0, len(unfound.ids)), "the query"):
+            run.warn(warning)
+    return [
+        {
+            "query": phrase,
+            "count": item.count,
+            "documents": item.documents,
+            "samples": [source.as_json() | next(excerpts).shown(corpus.tokenizer) for source in item.sources],
+        }
+        for phrase, item in zip(phrases, found, strict=True)
+    ]
+
+
+def _tokenize_phrases(phrases: Sequence[str], corpus: Corpus) -> Sequences:
+    if not phrases:
+        raise InputError("There are no phrases to count.")
+    sequences = Sequences.of_texts(phrases, corpus.tokenizer)
+    if not sequences.sizes.all():
+        number = int(sequences.sizes.argmin())
+        raise InputError(f"Phrase {number + 1}, {phrases[number]!r}, has no tokens, so it cannot be counted.")
+    return sequences
+
+
+def print_summary(result: CountResult, config: CountConfig) -> None:
+    for item in result:
+        if config.json_lines:
+            print(json.dumps(item))
+            continue
+        print_line(f"{item['query']}: {counted(item['count'], 'time')} in {counted(item['documents'], 'document')}")
+        for sample in item["samples"]:
+            place = f"line {sample['line']}" if sample["line"] else f"document {sample['document']}"
+            context = f"{sample['before']} [{sample['match']}] {sample['after']}".replace("\n", " ")
+            print_line(f"  {sample['file']}, {place}: {context}")
+
+
+def warm_up(folder: str) -> None:
+    run_index(IndexConfig(corpus=[str(FOLDER / "corpus.jsonl")], ngrams=3, out=folder))
+    run_count(CountConfig(index=folder, phrases=["the"]))

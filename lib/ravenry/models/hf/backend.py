@@ -1,0 +1,36 @@
+"""A Hugging Face checkpoint as a back end."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from ravenry.models.hf.checkpoint import Checkpoint
+from ravenry.models.interface import Method, Request
+from ravenry.runtime.devices import Share
+from ravenry.runtime.waves import Finished, Spread
+
+_WORKING_BYTES = 3 << 29
+"""What a task needs beside the weights: torch itself, and a batch."""
+
+
+class LocalBackend(Checkpoint):
+    probes = False
+    preload = ("ravenry.models.hf.tasks",)
+
+    @property
+    def spread(self) -> Spread:
+        one_named_gpu = self.options.device not in ("auto", "cpu")
+        memory = self.weight_bytes + _WORKING_BYTES
+        return Spread(self.options.partitions or (1 if one_named_gpu else None), self.options.batch_size, memory)
+
+    def check_request(self, request: Request) -> None:
+        """Every setting can be followed: without a chat template, a system message goes before the prompt."""
+
+    def for_executors(self, local: bool) -> LocalBackend:
+        return self
+
+    def run(self, method: Method, items: list[Any], share: Share) -> Iterator[Finished]:
+        from ravenry.models.hf.tasks import run
+
+        return run(self, method, items, share)

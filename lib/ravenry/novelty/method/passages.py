@@ -1,0 +1,107 @@
+"""The passages under audit: each is a prompt followed by its generation."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.tokens import Ints, Longs
+from ravenry.io.generations import Texts
+
+SOURCES = ("training", "context", "both")
+
+
+class ModelPassages(NamedTuple):
+    name: str
+    file_name: str
+    rows: slice
+    """Its passages among those of all models."""
+    ids: Sequence[str | None]
+    """The user's own id of each of them."""
+
+    def label(self, passage: int) -> str:
+        """What to call a passage in a report."""
+        return f"Passage {passage}" + (f" (id {self.ids[passage]})" if self.ids[passage] else "")
+
+
+@dataclass
+class Passages:
+    """All models' passages laid end to end. Score arrays have one entry per token of `sequences`."""
+
+    sequences: Sequences
+    prompt_lengths: Longs
+    models: list[ModelPassages]
+    tokenizer: Tokenizer
+
+    @classmethod
+    def tokenized(cls, inputs: Sequence[Texts], tokenizer: Tokenizer) -> Passages:
+        texts = [
+            text for model in inputs for pair in zip(model.prompts, model.generations, strict=True) for text in pair
+        ]
+        models = [(model.name, model.file_name, model.ids) for model in inputs]
+        return cls.paired(Sequences.of_texts(texts, tokenizer), models, tokenizer)
+
+    @classmethod
+    def paired(
+        cls, halves: Sequences, models: Sequence[tuple[str, str, Sequence[str | None]]], tokenizer: Tokenizer
+    ) -> Passages:
+        """From alternating prompts and generations, and each model's name, file name and ids of passages."""
+        stops = np.cumsum([len(ids) for _, _, ids in models]).tolist()
+        listed = [
+            ModelPassages(name, file, slice(stop - len(ids), stop), ids)
+            for (name, file, ids), stop in zip(models, stops, strict=True)
+        ]
+        sequences = Sequences(halves.ids, halves.stops[1::2].copy(), halves.words, halves.line_stops)
+        return cls(sequences, halves.sizes[::2].copy(), listed, tokenizer)
+
+    @cached_property
+    def generation_starts(self) -> Longs:
+        return self.sequences.starts + self.prompt_lengths
+
+    def as_texts(self) -> list[Texts]:
+        """The passages as text again, with spaces between their tokens."""
+        bounds = list(zip(self.sequences.starts, self.generation_starts, self.sequences.stops, strict=True))
+        prompts = [self.sequences.text(start, middle) for start, middle, _ in bounds]
+        generations = [self.sequences.text(middle, stop) for _, middle, stop in bounds]
+        return [Texts(name, file, prompts[rows], generations[rows], list(ids)) for name, file, rows, ids in self.models]
+
+    def token_range(self, model: ModelPassages) -> slice:
+        return slice(int(self.sequences.starts[model.rows.start]), int(self.sequences.stops[model.rows.stop - 1]))
+
+    def generated(self, model: ModelPassages) -> Generated:
+        starts = self.generation_starts[model.rows]
+        sizes = self.sequences.stops[model.rows] - starts
+        passages = np.repeat(np.arange(len(sizes)), sizes)
+        bounds = np.concatenate([[0], np.cumsum(sizes)])
+        offsets = np.arange(len(passages)) - bounds[passages]
+        return Generated(self.sequences, starts[passages] + offsets, passages, offsets, sizes, bounds)
+
+
+class Generated(NamedTuple):
+    """One model's generated tokens. Statistics index these, and never see the prompts."""
+
+    sequences: Sequences
+    positions: Longs
+    """Where each token is in `sequences`."""
+    passages: Longs
+    offsets: Longs
+    """Each token's position in its generation."""
+    sizes: Longs
+    bounds: Longs
+    """Where each generation starts, and the last one stops."""
+
+    def copied_lengths(self, scores: Ints) -> Longs:
+        """Each token's score minus 1, cut so that no n-gram reaches into the prompt."""
+        return np.minimum(scores[self.positions] - 1, self.offsets + 1)
+
+    def text(self, token: int, start: int, stop: int) -> str:
+        """The text from `start` to `stop` tokens after `token`, as far as its generation goes."""
+        offset, position = int(self.offsets[token]), int(self.positions[token])
+        size = int(self.sizes[self.passages[token]])
+        return self.sequences.text(position + max(start, -offset), position + min(stop, size - offset))

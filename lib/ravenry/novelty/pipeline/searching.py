@@ -1,0 +1,45 @@
+"""Choosing between a scan of the corpus and a join with an index's n-grams."""
+
+from ravenry.corpus.index.index_corpus import IndexCorpus
+from ravenry.corpus.tokens import Corpus
+from ravenry.novelty.config import NoveltyOptions
+from ravenry.novelty.method.passages import Passages
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.session import Session
+from ravenry.search.interface import Search
+from ravenry.search.methods import open_search
+from ravenry.search.ngrams.join import JoinSearch, join_is_quicker
+
+
+def checked_method(corpus: Corpus | None, options: NoveltyOptions, run: Run) -> NoveltyOptions:
+    """Refuse a forced join that cannot be done. One with no `max_n` gets the index's K."""
+    if options.method != "join":
+        return options
+    if not isinstance(corpus, IndexCorpus):
+        raise InputError("--method join needs an --index that was built with --ngrams.")
+    corpus.check_ngrams()
+    stored = corpus.manifest.settings["ngrams"]
+    if options.random_counts:
+        raise InputError("--random-counts needs the corpus's tokens. Use --method scan.")
+    if options.max_n is None:
+        run.warn(f"The index holds n-grams of up to {stored} tokens, so the join caps scores at {stored + 1}.")
+        return options.model_copy(update={"max_n": stored})
+    if options.max_n > stored:
+        raise InputError(
+            f"The index holds n-grams of up to {stored} tokens, so a join cannot reach --max-n {options.max_n}. "
+            "Lower it, or use --method scan."
+        )
+    return options
+
+
+def choose_search(session: Session, corpus: Corpus, passages: Passages, options: NoveltyOptions, run: Run) -> Search:
+    """A join is never chosen when the settings ask for what it cannot give."""
+    if isinstance(corpus, IndexCorpus) and options.max_n:
+        if options.method == "join":
+            return JoinSearch(session, corpus, run, options.max_n)
+        needs_places = options.random_counts or options.model_fields_set & {"min_span", "max_sources"}
+        if options.method == "auto" and not needs_places and join_is_quicker(corpus, passages.sequences, options.max_n):
+            run.warn("Joining the index's n-grams is quicker here, but finds no spans. For spans, use --method scan.")
+            return JoinSearch(session, corpus, run, options.max_n)
+    return open_search(session, corpus, run)

@@ -1,0 +1,60 @@
+"""What commands print: results on standard output, everything else on standard error."""
+
+import logging
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.text import Text
+
+output = Console(highlight=False, markup=False, emoji=False)
+errors = Console(stderr=True, highlight=False, markup=False, emoji=False)
+_UNFOLDED = 32
+"""The longest name of a row that is kept on one line."""
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def harmless_text(text: str) -> Text:
+    """Text from a user's file, with nothing in it that a terminal would obey."""
+    return Text(_CONTROL.sub(lambda found: ascii(found[0])[1:-1], text))
+
+
+def print_line(text: str) -> None:
+    output.print(harmless_text(text), soft_wrap=True)
+
+
+def print_report(out: str) -> None:
+    print_line(f"Report: {os.path.join(out, 'report.html')}")
+
+
+def print_error(message: str) -> None:
+    errors.print(Text("Error: ", style="bold red") + harmless_text(message), soft_wrap=True)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
+    """A table whose first columns hold text, and whose other columns hold figures."""
+    from rich import box
+    from rich.table import Table
+
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+    rows = list(rows)
+    for number, title in enumerate(header):
+        table.add_column(harmless_text(title), justify="left" if number < text_columns else "right", overflow="fold")
+    table.columns[0].min_width = min(max((len(row[0]) for row in rows), default=0), _UNFOLDED)
+    for row in rows:
+        table.add_row(*map(harmless_text, row))
+    output.print(table)
+
+
+class WarningPrinter(logging.Handler):
+    """Prints each warning once, though several steps of a command may raise it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._printed: set[str] = set()
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if (message := record.getMessage()) not in self._printed:
+            self._printed.add(message)
+            errors.print(Text("Warning: ", style="bold yellow") + harmless_text(message), soft_wrap=True)

@@ -1,0 +1,1 @@
+"""Questions about a corpus, and the ways to answer them."""

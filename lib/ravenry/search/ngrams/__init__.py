@@ -1,0 +1,1 @@
+"""An index's table of n-grams: counting them, and joining texts with them."""

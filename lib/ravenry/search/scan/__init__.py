@@ -1,0 +1,1 @@
+"""Streaming the corpus past an automaton of the questions."""

@@ -1,0 +1,198 @@
+"""One pass of a corpus through an automaton, exact across the splits of a file.
+
+A task that starts in the middle of a file does not know what came before. That matters only while its match still
+reaches back to its first token, usually for two or three tokens. It sets those aside as the head of a seam, along
+with the match it ends on. The driver then replays each head after the previous split's last match.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from functools import partial
+from itertools import chain, groupby
+from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from ravenry.corpus.census import Census
+from ravenry.corpus.places import Extent, Extents, Marks, covering, no_marks
+from ravenry.corpus.tokens import Corpus, Ints, Part, TokenBlock, no_longs, over_corpus
+from ravenry.corpus.vocabulary import Vocabulary
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.shipping import Shipped, ship
+from ravenry.search.scan.automaton import Automaton
+from ravenry.search.scan.matching import match
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+WARM = "ravenry.search.scan.warm"
+"""The module that a session which will scan should preload."""
+R = TypeVar("R")
+R_co = TypeVar("R_co", covariant=True)
+
+
+class BlockMatches(NamedTuple):
+    """The longest match at each token of a block. Those before `first` are not settled, and must not be counted."""
+
+    block: TokenBlock
+    marks: Marks
+    ids: Ints
+    states: Ints
+    lengths: Ints
+    first: int
+    replayed: bool = False
+    """Whether these are the tokens that a task set aside, now settled by the driver."""
+
+
+class Recorder(Protocol[R_co]):
+    """Takes note of what one task's matches show."""
+
+    def record(self, matches: BlockMatches) -> None: ...
+
+    def result(self) -> R_co: ...
+
+
+class Scanner(Protocol[R]):
+    """What to look for. It is shipped to the executors."""
+
+    @property
+    def vocabulary(self) -> Vocabulary: ...
+
+    @property
+    def automaton(self) -> Automaton: ...
+
+    def recorder(self) -> Recorder[R]: ...
+
+    def merge(self, results: list[R]) -> R: ...
+
+
+@dataclass
+class Seam:
+    head: list[Ints] = field(default_factory=list)
+    head_marks: list[Marks] = field(default_factory=list)
+    settled: bool = False
+    """Whether the part goes on after its head. If so, its last match is the true one."""
+    state: int = 0
+    length: int = 0
+    tail_marks: Marks = field(default_factory=no_marks)
+
+
+@dataclass
+class _Tally(Generic[R]):
+    found: R
+    census: Census
+    sizes: dict[Part, Extent]
+    seams: dict[Part, Seam]
+
+
+class Scanned(NamedTuple):
+    """What a pass learned about the corpus itself."""
+
+    census: Census
+    extents: Extents
+    seam_marks: list[tuple[Part, Marks]]
+    skipped: Counter[str]
+
+
+def scan(spark: SparkSession, corpus: Corpus, scanner: Scanner[R]) -> tuple[R, Scanned]:
+    """Run the corpus through the scanner's automaton."""
+    with ship(spark, scanner) as shipped:
+        tally, skipped = over_corpus(
+            spark, corpus, partial(_scan_task, shipped), partial(_merge, _Held(scanner, shipped))
+        )
+    if corpus.known_tokens not in (None, tally.census.tokens):
+        raise InputError(
+            f"The index {corpus.name} should hold {corpus.known_tokens:,} tokens, but its files hold "
+            f"{tally.census.tokens:,}. Restore its files, or build a new index."
+        )
+    if tally.census.words == 0:
+        lost = f" ({', '.join(f'{count} {kind}' for kind, count in skipped.items())} skipped)" if skipped else ""
+        raise InputError(f"The corpus {corpus.name} is empty: it holds no tokens{lost.replace('_', ' ')}.")
+    found = scanner.merge([tally.found, _replay(scanner, tally.seams)])
+    marks = [(part, marks) for part, seam in tally.seams.items() for marks in (*seam.head_marks, seam.tail_marks)]
+    return found, Scanned(tally.census, Extents(tally.sizes), marks, skipped)
+
+
+class _Held(Generic[R]):
+    """The scanner itself on the driver, and its shipped copy anywhere else."""
+
+    def __init__(self, scanner: Scanner[R] | None, shipped: Shipped[Scanner[R]]) -> None:
+        self._scanner, self._shipped = scanner, shipped
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return _Held, (None, self._shipped)
+
+    def get(self) -> Scanner[R]:
+        return self._scanner or self._shipped.get()
+
+
+def _merge(scanner: _Held[R], tallies: list[_Tally[R]]) -> _Tally[R]:
+    return _Tally(
+        scanner.get().merge([tally.found for tally in tallies]),
+        sum((tally.census for tally in tallies), Census()),
+        dict(chain.from_iterable(tally.sizes.items() for tally in tallies)),
+        dict(chain.from_iterable(tally.seams.items() for tally in tallies)),
+    )
+
+
+def _scan_task(shipped: Shipped[Scanner[R]], blocks: Iterator[TokenBlock]) -> _Tally[R]:
+    scanner = shipped.get()
+    recorder, census = scanner.recorder(), Census()
+    sizes: dict[Part, Extent] = {}
+    seams: dict[Part, Seam] = {}
+    for part, own in groupby(blocks, key=lambda block: block.part):
+        seam = Seam(settled=part.start == 0)
+        for number, matches in enumerate(_match_blocks(scanner, own, seam)):
+            recorder.record(matches)
+            block = matches.block
+            census += block.census(part.start == number == 0)
+            if part.split:
+                sizes[part] = Extent.until_end_of(block)
+                if block.rows is None:
+                    seams[part] = seam
+    return _Tally(recorder.result(), census, sizes, seams)
+
+
+def _match_blocks(scanner: Scanner[R], blocks: Iterable[TokenBlock], seam: Seam) -> Iterator[BlockMatches]:
+    """Match one part's blocks, carrying the match from each stretch of a long document to the next."""
+    for block in blocks:
+        ids = block.lookup(scanner.vocabulary)
+        states, lengths = match(scanner.automaton, ids, block.stops, seam.state, seam.length)
+        marks, first = seam.tail_marks, 0
+        if block.rows is None and len(ids):
+            own = _marks(block)
+            marks, stop = np.concatenate([marks, own], axis=1), block.offset + len(ids)
+            if not seam.settled:
+                first = int(np.count_nonzero(lengths == np.arange(block.offset + 1, stop + 1)))
+                seam.head.append(ids[:first].copy())
+                seam.head_marks.append(own[:, own[0] < block.offset + first])
+                seam.settled = first < len(ids)
+            seam.state, seam.length = int(states[-1]), int(lengths[-1])
+            seam.tail_marks = covering(marks, np.array([stop - max(seam.length, 1)]), np.array([stop]))
+        yield BlockMatches(block, marks, ids, states, lengths, first)
+
+
+def _marks(block: TokenBlock) -> Marks:
+    """The first token of each line, or piece of a line, that has tokens in the block."""
+    starts = np.concatenate([[0], block.line_stops])
+    lines = np.flatnonzero(np.diff(starts, append=len(block)))
+    return np.stack([starts[lines] + block.offset, lines + block.line_count - len(block.line_stops)])
+
+
+def _replay(scanner: Scanner[R], seams: dict[Part, Seam]) -> R:
+    recorder, file, state, length = scanner.recorder(), None, 0, 0
+    for part, seam in sorted(seams.items(), key=lambda item: item[0]):
+        if part.file != file:
+            file, state, length = part.file, 0, 0
+        ids = np.concatenate([np.zeros(0, np.int32), *seam.head])
+        if len(ids):
+            states, lengths = match(scanner.automaton, ids, no_longs(), state, length)
+            block = TokenBlock(part, scanner.vocabulary.words, ids)
+            recorder.record(BlockMatches(block, np.concatenate(seam.head_marks, axis=1), ids, states, lengths, 0, True))
+            state, length = int(states[-1]), int(lengths[-1])
+        if seam.settled:
+            state, length = seam.state, seam.length
+    return recorder.result()

@@ -1,0 +1,72 @@
+"""Answering by passes over the corpus: one for all questions, or one for each batch if they are very many."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from importlib import import_module
+from typing import TypeVar
+
+from ravenry.corpus.excerpts import Excerpt, read_excerpts
+from ravenry.corpus.places import Extents, Source
+from ravenry.corpus.sampling import sample_ngrams
+from ravenry.corpus.sequences import Sequences
+from ravenry.search.interface import LocatingSearch, LongestMatches
+from ravenry.search.questions import Answers, Limits, PhraseCount, Questions
+from ravenry.search.scan.copies import CopyFinder
+from ravenry.search.scan.inquiry import Inquiry, question_batches
+from ravenry.search.scan.passes import WARM, Scanned, Scanner, scan
+from ravenry.search.scan.phrases import phrase_scanner
+
+T = TypeVar("T")
+
+
+class ScanSearch(LocatingSearch):
+    method = "scan"
+    _extents: Extents
+    """The sizes of the corpus's splits, from the last pass."""
+
+    def longest_matches(self, sequences: Sequences, limits: Limits) -> Iterator[LongestMatches]:
+        for which, (start, batch) in _label_batches(sequences.batches(limits.batch_tokens)):
+            with self.run.step(f"Indexing the passages{which}"):
+                import_module(WARM)  # or else the driver and each worker would compile the same kernels
+                finder = CopyFinder(batch, self.corpus.tokenizer.eos, limits.min_span, limits.sources)
+            with self.run.step(f"Scanning the corpus{which}", self.run.spark(self.session)):
+                copies = finder.copies(*self._scan(finder.scanner))
+            yield LongestMatches(start, copies.lengths, copies)
+
+    def count(self, phrases: Sequences, limits: Limits) -> list[PhraseCount]:
+        results = []
+        for _, batch in phrases.batches(limits.batch_tokens):
+            scanner, numbers = phrase_scanner(batch, self.corpus.tokenizer.eos, limits.sources)
+            counts = scanner.counts(*self._scan(scanner))
+            results += [counts[number] for number in numbers.tolist()]
+        return results
+
+    def answer(self, questions: Questions, limits: Limits) -> Answers:
+        answers = Answers()
+        for which, batch in _label_batches(question_batches(questions, limits.batch_tokens)):
+            self.session.start([WARM])
+            with self.run.step(f"Indexing the items{which}"):
+                import_module(WARM)  # or else the driver and each worker would compile the same kernels
+                inquiry = Inquiry(batch, self.corpus.tokenizer.eos, limits)
+            with self.run.step(f"Scanning the corpus{which}", self.run.spark(self.session)):
+                found, scanned = self._scan(inquiry.scanner)
+            with self.run.step(f"Locating the sources{which}"):
+                inquiry.answer(answers, found, scanned)
+        return answers
+
+    def excerpts(self, matches: Sequence[tuple[Source, int]], context: int) -> list[Excerpt]:
+        return read_excerpts(self.session.get(), self.corpus, self._extents, matches, context)
+
+    def sample_ngrams(self, n: int, count: int, seed: int) -> list[list[str]]:
+        return sample_ngrams(self.session.get(), self.corpus, self._extents, n, count, seed)
+
+    def _scan(self, scanner: Scanner[T]) -> tuple[T, Scanned]:
+        found, scanned = scan(self.session.get(), self.corpus, scanner)
+        self.census, self.skipped, self._extents = scanned.census, scanned.skipped, scanned.extents
+        return found, scanned
+
+
+def _label_batches(batches: Iterable[T]) -> Iterator[tuple[str, T]]:
+    """Each batch, after the words that tell it from the others in a step's label."""
+    every = list(batches)
+    for number, batch in enumerate(every, 1):
+        yield f", batch {number} of {len(every)}" if len(every) > 1 else "", batch

@@ -1,1 +1,0 @@
-"""The files and tables that hold parses, and RAVEN's report file."""

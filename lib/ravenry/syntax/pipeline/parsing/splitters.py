@@ -1,0 +1,106 @@
+"""Sentence splitters: NLTK's Punkt in Python, and Spark NLP's detector in the JVM."""
+
+from __future__ import annotations
+
+import importlib.metadata
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ravenry.corpus.detokenize import detokenize
+from ravenry.runtime.errors import InputError, first_line, require
+from ravenry.runtime.frames import as_frame, collected
+from ravenry.runtime.record import Run
+from ravenry.syntax.config import SplitSettings
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+_ABBREVIATIONS = """a.d a.m adm al apr approx aug ave b.c blvd brig bros ca capt cf co col corp dec dept dr e.g ed eds
+etc feb fig figs ft gen gov hon i.e inc jan jr jul jun lt ltd maj messrs mr mrs ms mt nov oct p.m ph.d pp prof rep rev
+sen sep sept sgt sr st u.k u.n u.s u.s.a v vol vols vs"""
+
+
+@dataclass(frozen=True)
+class Splitter:
+    name: str
+    """What tables record."""
+    split: Callable[[str], list[str]] | None
+    """None if it runs in the JVM."""
+
+    @classmethod
+    def load(cls, settings: SplitSettings, run: Run) -> Splitter:
+        require("nltk", "syntax", "Splitting sentences")
+        if settings.splitter == "lines":
+            return cls("lines", _whole)
+        if settings.splitter == "punkt":
+            return cls(*_punkt(run))
+        require("sparknlp", "spark-nlp", "The Spark NLP splitter")
+        return cls(f"spark-nlp {importlib.metadata.version('spark-nlp')}", None)
+
+    def split_all(self, spark: Callable[[], SparkSession], paragraphs: Sequence[str]) -> list[list[str]]:
+        """The sentences of each of some paragraphs that the driver holds."""
+        if self.split is not None:
+            return [self.split(paragraph) for paragraph in paragraphs]
+        rows = pa.table(
+            {"row": pa.array(range(len(paragraphs)), pa.int64()), "text": pa.array(paragraphs, pa.string())}
+        )
+        split = collected(with_sentences(as_frame(spark(), rows)).select("row", "sentences"))
+        return split.sort_by("row")["sentences"].to_pylist()
+
+
+def paragraphs(text: str, settings: SplitSettings) -> list[str]:
+    """The text's lines, blank ones included, ready to be split. All white space becomes single spaces."""
+    if settings.unk:
+        text = text.replace(settings.unk, "unk")
+    if settings.newline:
+        text = text.replace(settings.newline, "\n")
+    if settings.detokenize:
+        text = detokenize(text)
+    return [" ".join(line.split()) for line in text.replace("\r\n", "\n").replace("\r", "\n").split("\n")]
+
+
+def spark_nlp_package() -> str:
+    """The Maven coordinate of the jar that goes with the installed package."""
+    return f"com.johnsnowlabs.nlp:spark-nlp_2.13:{importlib.metadata.version('spark-nlp')}"
+
+
+def with_sentences(frame: DataFrame) -> DataFrame:
+    """The frame with the column `sentences`, which Spark NLP's rule-based detector finds in `text`."""
+    from pyspark.sql import functions as F
+    from sparknlp.annotator import SentenceDetector
+    from sparknlp.base import DocumentAssembler
+
+    try:
+        assembler, detector = DocumentAssembler(), SentenceDetector()
+    except (TypeError, AssertionError, AttributeError) as error:  # no such class in the JVM, or no JVM
+        raise InputError(
+            f"This Spark session cannot run Spark NLP ({first_line(error)}). Start a classic session with "
+            f"--packages {spark_nlp_package()}, or use --splitter punkt."
+        ) from None
+    documents = assembler.setInputCol("text").setOutputCol("document").transform(frame)
+    # By default it drops a sentence of 100,000 characters. Cutting is left to ravenry's own limits.
+    found = detector.setInputCols(["document"]).setOutputCol("found").setMaxLength(2**31 - 1).transform(documents)
+    return found.select(*frame.columns, F.col("found.result").alias("sentences"))
+
+
+def _whole(paragraph: str) -> list[str]:
+    return [paragraph] if paragraph else []
+
+
+def _punkt(run: Run) -> tuple[str, Any]:
+    """NLTK's English model if it is installed. It travels with the job, so executors need no copy."""
+    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer, PunktTokenizer
+
+    try:
+        return "punkt english", PunktTokenizer("english").tokenize
+    except LookupError:
+        run.warn(
+            "NLTK's English Punkt model is not installed, so Punkt runs with ravenry's short list of abbreviations. "
+            "To split as RAVEN does, run: python -m nltk.downloader punkt_tab"
+        )
+    parameters = PunktParameters()
+    parameters.abbrev_types = set(_ABBREVIATIONS.split())
+    return "punkt with built-in abbreviations", PunktSentenceTokenizer(parameters).tokenize

@@ -1,0 +1,201 @@
+"""`ravenry contamination`: flags, sources and clean copies, for benchmarks in every format."""
+
+import csv
+import gzip
+import io
+import json
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import ravenry
+from ravenry import find_contamination
+from ravenry.contamination.config import ContaminationOptions
+from ravenry.contamination.reading.benchmark import read_benchmark
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.session import Session
+from tests.brute_force import rows, summary
+from tests.io.reader import arrow, workbook
+
+WORDS = [f"w{number}" for number in range(40)]
+CORPUS = [{"id": "page", "text": "Ünïcode 🙂 " + " ".join(WORDS)}, {"id": "quiz", "text": "Q: Who’s there, then?"}]
+QUESTIONS = [
+    "so " + ", ".join(WORDS[3:16]).upper() + "!",  # thirteen in a row, whatever the case and punctuation
+    "so " + " ".join(WORDS[3:15]) + " <b>then</b>",
+    "Who's there then",
+    "nothing of the kind,\nat all",
+    " ".join(WORDS[-7:]) + " q whos there then and so on",  # it would have to cross two documents
+]
+RECORDS = [{"id": f"q{number}", "Question": text, "answer": number} for number, text in enumerate(QUESTIONS)]
+KEPT = [False, True, False, True, True]
+
+
+def lines(records):
+    return "".join(json.dumps(record) + "\n" for record in records)
+
+
+def delimited(records, separator=","):
+    writer = csv.DictWriter(text := io.StringIO(), list(records[0]), delimiter=separator)
+    writer.writeheader()
+    writer.writerows(records)
+    return text.getvalue()
+
+
+def read(path, **settings):
+    options = ContaminationOptions(**settings)
+    (file,) = read_benchmark(Session(), str(path), options, Run("contamination", options))
+    return file
+
+
+def test_flags_coverage_sources_and_the_clean_subset(cli, write, tmp_path):
+    corpus, out = write("train.jsonl", lines(CORPUS)), tmp_path / "out"
+    done = cli(
+        "contamination", "--corpus", corpus, "--benchmark", write("quiz.jsonl", lines(RECORDS)), "--out", out
+    ).ok()
+    items = rows(out, "items")
+    assert [(item["longest"], item["contaminated"]) for item in items] == [
+        (13, True), (12, False), (3, True), (0, False), (7, False)
+    ]  # fmt: skip
+    assert [item["coverage"] for item in items] == [13 / 14, 12 / 14, 1, 0, 0]
+    assert items[0]["sources"] == [{"file": str(corpus), "document": "page", "line": 1, "token_offset": 5}]
+    assert items[2]["excerpt"] == {"before": "q", "match": "whos there then", "after": ""}
+    result = summary(out)["results"]["quiz"]
+    assert (result["contaminated"], result["clean"], result["columns"]) == (2, 3, ["Question"])
+    assert result["rate"]["interval"][0] < result["rate"]["value"] == 0.4 < result["rate"]["interval"][1]
+    assert (out / "clean/quiz/quiz.jsonl").read_text() == lines([RECORDS[1], *RECORDS[3:]])
+    assert "Flagged" in done.out and "&lt;b&gt;then" in (out / "report.html").read_text()
+
+
+def test_dataframes_and_another_length(spark):
+    corpus = spark.createDataFrame(CORPUS)
+    result = find_contamination(spark, corpus, spark.createDataFrame(RECORDS), ngram=7, min_span=20)
+    assert result.to_pandas("items").contaminated.tolist() == [True, True, True, False, True]
+    assert result.to_arrow()["items"]["sources"][4][0]["document"].as_py() == "page"
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "encode"),
+    [
+        ("a.jsonl", lambda records: lines(records).replace("\n", "\r\n"), lambda text: text.encode("utf-16")),
+        ("a.json.gz", lines, lambda text: gzip.compress(text.encode())),
+        ("a.csv", lambda records: "A title\r\n" + delimited(records, ";"), lambda text: text.encode("utf-8-sig")),
+        ("a.tsv.gz", lambda records: delimited(records, "\t"), lambda text: gzip.compress(text.encode())),
+        ("a.json", lambda records: json.dumps(records, indent=1) + "\n", str.encode),
+        ("a.json", lambda records: json.dumps({"version": 1, "data": records}, indent=1) + "\n", str.encode),
+    ],
+)
+def test_a_clean_copy_is_the_file_less_its_flagged_items(write, name, written, encode):
+    file = read(write(name, encode(written(RECORDS))))
+    assert [(item.id, item.text) for item in file.items] == [(r["id"], r["Question"]) for r in RECORDS]
+    assert file.keeping(KEPT).decode() == written([RECORDS[1], *RECORDS[3:]])
+    assert not file.name.endswith(".gz")
+
+
+def test_parquet_text_and_nested_columns(write, tmp_path):
+    pq.write_table(pa.Table.from_pylist(RECORDS), tmp_path / "a.parquet")
+    assert pq.read_table(io.BytesIO(read(tmp_path / "a.parquet").keeping(KEPT)))["answer"].to_pylist() == [1, 3, 4]
+    text = read(write("a.txt", "one\n\ntwo\u2028three\nfour"))
+    assert [item[1:] for item in text.items] == [(1, "one"), (3, "two\u2028three"), (4, "four")]
+    assert text.keeping([False, True, True]).decode() == "two\u2028three\nfour\n"
+    nested = write("b.jsonl", lines([{"q": {"stem": "Why?"}, "choices": {"text": ["So", "No"], "label": ["A", "B"]}}]))
+    assert read(nested, column=["q.stem", "Choices"]).items[0].text == "Why? So No"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "settings", "message"),
+    [
+        ("a.jsonl", '{"question": "a"}\n{"question": "b"\n', {}, "a.jsonl, line 2: broken JSON"),
+        ("a.jsonl", '{"question": "a"}\n{"answer": "b"}\n', {}, "a.jsonl, line 2: the item has no text in question"),
+        ("a.jsonl", '{"q": "a", "r": "b"}\n', {}, "The columns are: q, r. Name them with --column"),
+        ("a.jsonl", '{"q": "a"}\n', {"column": "x"}, "there is no column 'x'. The columns are: q"),
+        ("a.csv", "What is it?,this,that,A\nAnd this?,it,not,B\n", {}, "For a file with no header"),
+        ("a.csv", "question,answer\na,b,c\n", {}, "a.csv, line 2: the row has 3 fields"),
+        ("a.txt", "\n\n", {}, "has no items"),
+        ("a.dat", '{"question": "a"}\n', {}, "--benchmark-format jsonl"),
+        ("a.parquet", b"PAR1\x15\x00", {}, "not a whole Parquet file"),
+        ("a.jsonl.gz", gzip.compress(b'{"question": "a"}\n' * 99)[:-12], {}, "a.jsonl.gz"),
+    ],
+)
+def test_bad_benchmarks_are_refused(write, name, content, settings, message):
+    with pytest.raises(InputError, match=message):
+        read(write(name, content), **settings)
+
+
+LEAKED = " ".join(WORDS[:14])
+
+
+@pytest.mark.parametrize(
+    ("record", "flags", "flagged"),
+    [
+        ({"messages": [{"role": "user", "content": LEAKED}, {"role": "assistant", "content": "Noted."}]}, (), 1),
+        ({"messages": [{"role": "user", "content": LEAKED}, {"role": "gpt", "content": "a"}]}, ("--roles", "gpt"), 0),
+        ({"instruction": LEAKED, "input": "", "output": "Noted."}, (), 1),
+        ({"a": LEAKED, "b": "Noted."}, ("--text-column", "a", "--text-column", "b"), 1),
+    ],
+)
+def test_fine_tuning_data_as_the_corpus(cli, write, tmp_path, record, flags, flagged):
+    inputs = (
+        "--corpus",
+        write("c.jsonl", lines([record])),
+        "--benchmark",
+        write("b.jsonl", lines([{"question": LEAKED}])),
+    )
+    cli("contamination", *inputs, *flags, "--out", tmp_path / "out").ok()
+    assert summary(tmp_path / "out")["results"]["b"]["contaminated"] == flagged
+
+
+def test_a_published_benchmark_is_its_test_split_without_its_notes(spark, write, tmp_path):
+    write("b/README.md", "# Tasks\n\nThis folder holds one task.")
+    write("b/train.jsonl", lines([{"question": LEAKED}]))
+    write("b/test.jsonl", '{"task_id": "T/0", "question": "w1 w2 \\ud83d"}')
+    result = find_contamination(spark, write("c.txt", LEAKED), tmp_path / "b")
+    assert [(item["id"], item["text"]) for item in result.to_arrow()["items"].to_pylist()] == [("T/0", "w1 w2 \ufffd")]
+    assert result.run.skipped == {"notes_and_metadata": 1, "unchosen_files": 1, "half_characters_replaced": 1}
+    assert (
+        find_contamination(spark, tmp_path / "c.txt", tmp_path / "b", benchmark_split="train").summary["b"]["clean"]
+        == 0
+    )
+
+
+def test_workbooks_arrow_and_other_encodings(write):
+    expected = [("q0", "café"), ("q1", "two\nlines")]
+    records = [{"id": id, "question": text} for id, text in expected]
+    saved = {
+        "a.xlsx": workbook(quiz=[["Our quiz"], ["id", "question"], *expected]),
+        "a.arrow": arrow(pa.Table.from_pylist(records)),
+        "a.csv": delimited(records).encode("cp1252"),
+    }
+    for name, content in saved.items():
+        assert [
+            (item.id, item.text) for item in read(write(name, content), passage_encoding="cp1252").items
+        ] == expected
+    with pytest.raises(InputError, match=r"a\.csv, line 2: .* --passage-encoding"):
+        read(write("a.csv", saved["a.csv"]))
+
+
+def test_implausible_results_are_doubted(spark, write):
+    corpus = write("c.txt", " ".join(WORDS))
+    every = pd.DataFrame({"question": [" ".join(WORDS[first : first + 14]) for first in range(3)]})
+    (warning,) = find_contamination(spark, corpus, every).warnings
+    assert "3 of the 3 items of benchmark are flagged" in warning
+    (warning,) = find_contamination(spark, corpus, ["nothing of the kind at all"] * 6).warnings
+    assert "shares even one token" in warning
+
+
+def test_it_takes_part_in_a_joint_audit_with_its_own_tokenizer(cli, write, tmp_path):
+    corpus = write("corpus.txt", "They ask: WHICH heron stood in the river at dawn?\nNobody knows.\n")
+    benchmark = write("quiz.txt", "Which heron stood in the river, at dawn\nWhich raven flew\n")
+
+    def audit(**own):
+        settings = {"corpus": str(corpus), "eos": "<eos>", "thresholds": {"contamination.rate": {"max": 0.1}}}
+        config = write("audit.yaml", json.dumps(settings | {"audits": {"contamination": own}}))
+        return cli("audit", "--config", config, "--out", tmp_path / "out")
+
+    audit(benchmark=str(benchmark), column="question").refused("audits.contamination", "has no columns")
+    done = audit(benchmark=str(benchmark))
+    assert done.status == 1 and "contamination.rate of quiz is 0.5, above the maximum of 0.1" in done.err
+    assert "Flagged items" in (tmp_path / "out/report.html").read_text()
+    assert ravenry.open_result(tmp_path / "out").to_pandas("figures").value.tolist() == [0.5, 8 / 11]

@@ -1,0 +1,60 @@
+"""The rules of docs/architecture.md that import-linter cannot state."""
+
+import re
+import subprocess
+import sys
+from graphlib import TopologicalSorter
+from importlib import import_module
+from pathlib import Path
+from pkgutil import resolve_name
+
+import grimp
+import pytest
+
+import ravenry
+from ravenry import registry
+from ravenry.runtime.config import input_mark
+
+LIBRARY = Path(ravenry.__file__).parent
+PARTS = {
+    *("__init__", "config", "api", "jobs", "method", "pipeline", "reading", "originals"),
+    *("tables", "doubts", "result", "report", "templates", "plan", "headlines", "evidence"),
+}
+
+
+def test_no_modules_import_one_another_in_a_circle():
+    graph = grimp.build_graph("ravenry", cache_dir=None)
+    imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules - {"ravenry"}}
+    assert len(list(TopologicalSorter(imports).static_order())) >= len(imports)
+
+
+def test_the_generic_layers_name_no_audit():
+    name = re.compile(rf"(?<![a-z])({'|'.join(registry.audits())})(?![a-z])", re.IGNORECASE)
+    files = [
+        path for folder in ("cli", "audit") for path in (LIBRARY / folder).rglob("*") if path.suffix in (".py", ".html")
+    ]
+    assert files and {path.name: found for path in files if (found := name.findall(path.read_text()))} == {}
+
+
+@pytest.mark.parametrize("audit", registry.audits().values(), ids=lambda audit: audit.name)
+def test_every_audit_has_the_one_layout(audit):
+    assert {path.stem for path in (LIBRARY / audit.name).iterdir()} - {"__pycache__"} <= PARTS
+    assert all(callable(resolve_name(part)) for part in filter(None, (audit.plan, audit.tracer)))
+
+
+@pytest.mark.parametrize("command", registry.commands(), ids=lambda command: command.name)
+def test_every_command_has_its_job_and_marks_its_inputs(command):
+    assert callable(resolve_name(command.job)) and import_module(command.job.partition(":")[0]).print_summary
+    for name, field in command.settings.model_fields.items():
+        if name != "out" and re.search("PATH|FILE|DIR|PARSED", field.json_schema_extra["metavar"] or ""):
+            assert input_mark(field), name
+
+
+def test_listing_the_commands_imports_nothing_heavy():
+    heavy = "{'numpy', 'pyarrow', 'pyspark', 'numba', 'pandas', 'jinja2'}"
+    code = f"import sys, ravenry.cli; ravenry.cli.run(['--help']); assert not {heavy} & set(sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    listed = " ".join(done.stdout.split())
+    assert "Audits: audit Run the audits that a config names, and trace every item to the corpus." in listed
+    assert "The corpus: index" in listed and "..." not in listed.partition("Options:")[2]
