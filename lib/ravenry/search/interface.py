@@ -5,14 +5,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import ClassVar, NamedTuple, Protocol
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ravenry.corpus.census import Census
-from ravenry.corpus.excerpts import Excerpt
 from ravenry.corpus.places import Source
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Corpus, Ints, Longs
+from ravenry.corpus.written import Excerpt
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
-from ravenry.search.questions import Answers, Limits, PhraseCount, Questions
+from ravenry.search.questions import Answers, Limits, NearCopies, NearCopyRule, PhraseCount, Questions
 
 
 class Occurrences(Protocol):
@@ -66,8 +69,14 @@ class LocatingSearch(Search):
         """Overlaps, counts and co-occurrences together."""
 
     @abstractmethod
+    def near_copies(
+        self, texts: Sequences, counted: NDArray[np.bool_], rule: NearCopyRule, limits: Limits
+    ) -> list[NearCopies]:
+        """Of each text. One counts if it spans at least `rule.min_words` of the tokens that are `counted`."""
+
+    @abstractmethod
     def excerpts(self, matches: Sequence[tuple[Source, int]], context: int) -> list[Excerpt]:
-        """The tokens at sources that this search gave, given how many they are, with `context` on each side."""
+        """The text at sources that this search gave, given their tokens, with `context` tokens on each side."""
 
     @abstractmethod
     def sample_ngrams(self, n: int, count: int, seed: int) -> list[list[str]]:

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ravenry.corpus.places import Source
+from ravenry.corpus.tokens import Ints
+from ravenry.corpus.written import Excerpt
 
 Phrase = tuple[str, ...]
 Name = tuple[Phrase, ...]
@@ -82,3 +84,35 @@ class Answers:
     overlaps: dict[Phrase, Overlap] = field(default_factory=lambda: {(): Overlap(PhraseCount(0, 0, []), 0, 0, ())})
     counts: dict[Phrase, int] = field(default_factory=lambda: {(): 0})
     together: dict[NamePair, Together] = field(default_factory=dict)
+
+
+class NearCopyRule(NamedTuple):
+    """What counts as a near copy."""
+
+    min_words: int = 20
+    """Matched ones."""
+    seed: int = 5
+    """It must have this many words in a row unchanged."""
+    min_identity: float = 0.5
+
+
+class NearCopy(NamedTuple):
+    """Some tokens of a text, and the stretch of one document that has mostly the same ones in the same order."""
+
+    start: int
+    stop: int
+    source: Source
+    excerpt: Excerpt
+    """The stretch in its surroundings. Its characters are counted from the start of the document."""
+    source_ids: Ints
+    """The stretch's tokens, in the vocabulary of the texts."""
+    document_tokens: int
+
+
+class NearCopies(NamedTuple):
+    """Of one text."""
+
+    listed: list[NearCopy]
+    """For each word, the `Limits.sources` longest that hold it. The longest are first, and then the earliest."""
+    documents: int
+    """How many hold one that counts, listed or not."""

@@ -18,9 +18,8 @@ import numpy as np
 
 from ravenry.corpus.census import Census
 from ravenry.corpus.places import Extent, Extents, Marks, covering, no_marks
-from ravenry.corpus.tokens import Corpus, Ints, Part, TokenBlock, no_longs, over_corpus
+from ravenry.corpus.tokens import Corpus, Ints, Part, TokenBlock, check_pass, no_longs, over_corpus
 from ravenry.corpus.vocabulary import Vocabulary
-from ravenry.runtime.errors import InputError
 from ravenry.runtime.shipping import Shipped, ship
 from ravenry.search.scan.automaton import Automaton
 from ravenry.search.scan.matching import match
@@ -103,14 +102,7 @@ def scan(spark: SparkSession, corpus: Corpus, scanner: Scanner[R]) -> tuple[R, S
         tally, skipped = over_corpus(
             spark, corpus, partial(_scan_task, shipped), partial(_merge, _Held(scanner, shipped))
         )
-    if corpus.known_tokens not in (None, tally.census.tokens):
-        raise InputError(
-            f"The index {corpus.name} should hold {corpus.known_tokens:,} tokens, but its files hold "
-            f"{tally.census.tokens:,}. Restore its files, or build a new index."
-        )
-    if tally.census.words == 0:
-        lost = f" ({', '.join(f'{count} {kind}' for kind, count in skipped.items())} skipped)" if skipped else ""
-        raise InputError(f"The corpus {corpus.name} is empty: it holds no tokens{lost.replace('_', ' ')}.")
+    check_pass(corpus, tally.census, skipped)
     found = scanner.merge([tally.found, _replay(scanner, tally.seams)])
     marks = [(part, marks) for part, seam in tally.seams.items() for marks in (*seam.head_marks, seam.tail_marks)]
     return found, Scanned(tally.census, Extents(tally.sizes), marks, skipped)

@@ -4,12 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 from typing import TypeVar
 
-from ravenry.corpus.excerpts import Excerpt, read_excerpts
+import numpy as np
+from numpy.typing import NDArray
+
+from ravenry.corpus.excerpts import read_excerpts
 from ravenry.corpus.places import Extents, Source
 from ravenry.corpus.sampling import sample_ngrams
 from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.written import Excerpt
+from ravenry.search.align import passes as align
+from ravenry.search.align.listing import NearCopyFinder
 from ravenry.search.interface import LocatingSearch, LongestMatches
-from ravenry.search.questions import Answers, Limits, PhraseCount, Questions
+from ravenry.search.questions import Answers, Limits, NearCopies, NearCopyRule, PhraseCount, Questions
 from ravenry.search.scan.copies import CopyFinder
 from ravenry.search.scan.inquiry import Inquiry, question_batches
 from ravenry.search.scan.passes import WARM, Scanned, Scanner, scan
@@ -52,6 +58,22 @@ class ScanSearch(LocatingSearch):
             with self.run.step(f"Locating the sources{which}"):
                 inquiry.answer(answers, found, scanned)
         return answers
+
+    def near_copies(
+        self, texts: Sequences, counted: NDArray[np.bool_], rule: NearCopyRule, limits: Limits
+    ) -> list[NearCopies]:
+        results = []
+        for which, (start, batch) in _label_batches(texts.batches(limits.batch_tokens)):
+            self.session.start([align.WARM])
+            with self.run.step(f"Indexing the texts{which}"):
+                import_module(align.WARM)  # or else the driver and each worker would compile the same kernels
+                own = counted[start : start + len(batch.ids)]
+                finder = NearCopyFinder(batch, own, self.corpus.tokenizer, rule, limits.sources)
+            with self.run.step(f"Aligning with the corpus{which}", self.run.spark(self.session)):
+                aligned = align.align_corpus(self.session.get(), self.corpus, finder.plan, finder.merge)
+            self.census, self.skipped = aligned.census, aligned.skipped
+            results += finder.near_copies(aligned)
+        return results
 
     def excerpts(self, matches: Sequence[tuple[Source, int]], context: int) -> list[Excerpt]:
         return read_excerpts(self.session.get(), self.corpus, self._extents, matches, context)

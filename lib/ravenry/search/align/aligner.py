@@ -1,0 +1,87 @@
+"""Aligning some texts with one block of tokens."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ravenry.corpus.tokens import Ints, Longs
+from ravenry.search.align.chains import ALIGNMENT_COLUMNS, LONGEST_SEED, MARGIN, align_chains, link_runs
+from ravenry.search.align.seeds import STREAK, TEXT, Seeds, find_hits, find_runs, hash_ngrams
+from ravenry.search.questions import NearCopyRule
+
+_RUNS_AT_ONCE = 1 << 20
+
+
+class Alignments(NamedTuple):
+    """An entry for each. A position counts the tokens of its own text, or of what the block holds of its document."""
+
+    text: Longs
+    document: Longs
+    start: Longs
+    stop: Longs
+    source_start: Longs
+    source_stop: Longs
+    words: Longs
+    """How many were matched."""
+    chain_start: Longs
+    chain_stop: Longs
+
+    @classmethod
+    def joined(cls, several: Sequence[Alignments]) -> Alignments:
+        return cls(*np.concatenate([np.zeros((ALIGNMENT_COLUMNS, 0), np.int64), *several], axis=1))
+
+    def take(self, chosen: NDArray) -> Alignments:
+        return Alignments(*(column[chosen] for column in self))
+
+    def cross(self, cuts: Sequence[int]) -> NDArray[np.bool_]:
+        """Which depend on tokens from both sides of one of these positions, which are in order."""
+        before_start = np.searchsorted(cuts, self.chain_start - MARGIN, side="right")
+        return np.searchsorted(cuts, self.chain_stop + MARGIN) > before_start
+
+
+class BlockAlignments(NamedTuple):
+    """The bounds matter if the block is a stretch of a longer document."""
+
+    alignments: Alignments
+    head_stop: int
+    """Whatever depends on the tokens before the block needs none of its own from here on."""
+    tail_start: int
+    """Whatever depends on the tokens after the block needs none of its own before this."""
+
+
+@dataclass(frozen=True)
+class Aligner:
+    seeds: Seeds
+    rule: NearCopyRule
+
+    @classmethod
+    def of(cls, ids: Ints, stops: Longs, rule: NearCopyRule) -> Aligner:
+        """For texts that are laid end to end."""
+        return cls(Seeds.of(ids, stops, min(rule.seed, rule.min_words, LONGEST_SEED)), rule)
+
+    def align(self, ids: Ints, stops: Longs) -> Alignments:
+        """With whole documents that are laid end to end."""
+        return Alignments.joined([found.alignments for found in self.align_in_turns(ids, stops)])
+
+    def align_in_turns(self, ids: Ints, stops: Longs) -> Iterator[BlockAlignments]:
+        """The same in bounded memory. All of a text's alignments come in one turn, and there is at least one turn."""
+        seeds, rule = self.seeds, self.rule
+        streak = min(STREAK, rule.min_words - seeds.length + 1)
+        hits, groups = find_hits(seeds, hash_ngrams(ids, stops, seeds.length), streak)
+        ranges = [(0, len(seeds.bounds) - 1)]
+        while ranges:
+            first, stop = ranges.pop()
+            limit = _RUNS_AT_ONCE if stop - first > 1 else np.iinfo(np.int64).max
+            runs, are_all = find_runs(seeds, ids, stops, hits, groups, (first, stop), limit)
+            if not are_all:
+                ranges += [((first + stop) // 2, stop), (first, (first + stop) // 2)]
+                continue
+            runs = runs[np.sort(runs[:, TEXT].astype(np.int64) << 32 | np.arange(len(runs))) & 0xFFFFFFFF]
+            following = link_runs(runs, seeds.length)
+            found, *bounds = align_chains(seeds, ids, stops, runs, following, rule.min_words, rule.min_identity)
+            yield BlockAlignments(Alignments(*found.T), *bounds)
