@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from ravenry.contract.config import OverlapOptions
-from ravenry.corpus.excerpts import Excerpt
 from ravenry.corpus.places import SOURCE_TYPE, Source
+from ravenry.corpus.written import Excerpt
 from ravenry.search.interface import LocatingSearch
 from ravenry.search.questions import Answers, Limits, Overlap, Phrase, Questions
 
@@ -21,7 +21,7 @@ OVERLAP_COLUMNS = {
     "coverage": pa.float64(),
     "sources": _SOURCES,
     "spans": pa.list_(pa.struct(_SPAN)),
-    "excerpt": pa.struct(dict.fromkeys(("before", "match", "after"), pa.string())),
+    "excerpt": pa.struct(dict.fromkeys(("before", "match", "after", "text"), pa.string())),
 }
 QUOTE = "quote"
 """A key of a row that is no column. It holds a `Quote`, or None."""
@@ -82,9 +82,8 @@ def add_excerpts(search: LocatingSearch, rows: Sequence[Row]) -> None:
     with search.run.step("Reading the source passages", search.session.get()):
         matches = [(quote.source, quote.length) for quote in quotes]
         excerpts = search.excerpts(matches, max(quote.context for quote in quotes))
-    for row, quote, (before, match, after) in zip(rows, quotes, excerpts, strict=True):
-        excerpt = Excerpt(before[-quote.context :], match, after[: quote.context])
-        row["excerpt"] = excerpt.shown(search.corpus.tokenizer)
+    for row, quote, excerpt in zip(rows, quotes, excerpts, strict=True):
+        row["excerpt"] = Excerpt.around(*excerpt, quote.context).shown()
 
 
 def shown_rows(table: pa.Table, strength: Callable[[Row], Any]) -> list[Row]:

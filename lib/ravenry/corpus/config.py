@@ -7,7 +7,8 @@ from pydantic import AfterValidator, field_validator
 from ravenry.io.config import ColumnNames, CorpusEncoding, FileFormat, Roles, SplitNames
 from ravenry.runtime.config import ModelOrFolder, Settings, option
 
-TOKENIZERS = "whitespace, word, bare, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER"
+COMPILED_TOKENIZERS = ("whitespace", "word", "bare", "plain")
+TOKENIZERS = "whitespace, word, bare, plain, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER"
 
 
 class TokenizerSettings(Settings):
@@ -30,7 +31,7 @@ class TokenizerSettings(Settings):
     @classmethod
     def _known_tokenizer(cls, name: str) -> str:
         kind, _, argument = name.partition(":")
-        if name not in ("whitespace", "word", "bare", "moses") and not (kind in ("moses", "hf") and argument):
+        if name not in (*COMPILED_TOKENIZERS, "moses") and not (kind in ("moses", "hf") and argument):
             raise ValueError(f"must be {TOKENIZERS}")
         return "moses" if name == "moses:en" else name
 

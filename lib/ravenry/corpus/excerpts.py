@@ -4,22 +4,26 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
+from ravenry.corpus.block_text import BlockText
 from ravenry.corpus.places import Extents, Source
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.tokens import Corpus, Origin, Part, TokenBlock, over_corpus, with_line_ends
+from ravenry.corpus.tokens import Corpus, Origin, Part, TokenBlock, over_corpus
+from ravenry.corpus.written import Excerpt, Written
 from ravenry.io.listing import changed_during_run
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-_Pieces = dict[tuple[int, int, int], list[str]]
-"""Tokens by the number of the window, the start of the part and the offset in it."""
+T = TypeVar("T")
+_Take = Callable[[BlockText, int, int, int], T]
+_Pieces = dict[tuple[int, int, int], T]
+"""By the number of the window, the start of the part and the order in it."""
 
 
 class Window(NamedTuple):
@@ -30,51 +34,45 @@ class Window(NamedTuple):
     stop: int
 
 
-class Excerpt(NamedTuple):
-    before: list[str]
-    match: list[str]
-    after: list[str]
-
-    def shown(self, tokenizer: Tokenizer) -> dict[str, str]:
-        """Each side as text to read."""
-        return dict(zip(self._fields, map(str.strip, tokenizer.shown(*self)), strict=True))
-
-
 def read_excerpts(
     spark: SparkSession, corpus: Corpus, extents: Extents, matches: Sequence[tuple[Source, int]], context: int
 ) -> list[Excerpt]:
-    """Each source's tokens, given how many they are, with up to `context` tokens on each side."""
+    """The text at each source, given its number of tokens, with up to `context` tokens on each side."""
     windows = [
-        Window(source.origin, max(source.token_offset - context, 0), source.token_offset + length + context)
+        Window(source.origin, source.token_offset - context, source.token_offset + length + context)
         for source, length in matches
     ]
     excerpts = []
-    read = read_windows(spark, corpus, extents, windows, line_ends=corpus.tokenizer.hides_line_ends)
-    for (source, length), window, tokens in zip(matches, windows, read, strict=True):
-        start = source.token_offset - window.start
-        if len(tokens) < start + length:
+    read = _read_pieces(spark, corpus, extents, windows, BlockText.written)
+    for (source, length), pieces in zip(matches, read, strict=True):
+        start = min(source.token_offset, context)
+        if sum(map(len, pieces)) < start + length:
             raise changed_during_run(source.file)
-        excerpts.append(Excerpt(tokens[:start], tokens[start : start + length], tokens[start + length :]))
+        excerpts.append(Excerpt(Written.joined(pieces), start, start + length))
     return excerpts
 
 
-def read_windows(
-    spark: SparkSession, corpus: Corpus, extents: Extents, windows: Sequence[Window], *, line_ends: bool = False
-) -> list[list[str]]:
-    """The tokens of each window, with their `line_ends` on request. Only the parts that hold them are read."""
+def read_windows(spark: SparkSession, corpus: Corpus, extents: Extents, windows: Sequence[Window]) -> list[list[str]]:
+    """The tokens of each window."""
+    read = _read_pieces(spark, corpus, extents, windows, BlockText.tokens)
+    return [[token for piece in pieces for token in piece] for pieces in read]
+
+
+def _read_pieces(
+    spark: SparkSession, corpus: Corpus, extents: Extents, windows: Sequence[Window], take: _Take[T]
+) -> list[list[T]]:
+    """What `take` makes of each block's share of each window. Only the parts that hold them are read."""
     wanted: dict[Part, list[tuple[int, Window]]] = defaultdict(list)
     for number, window in enumerate(windows):
-        for piece in _by_part(window, extents):
-            wanted[piece.origin.part].append((number, piece))
-    tokens: list[list[str]] = [[] for _ in windows]
+        for share in _by_part(window, extents):
+            wanted[share.origin.part].append((number, share))
+    by_window: list[list[T]] = [[] for _ in windows]
     if wanted:
-        origins = {piece.origin for pieces in wanted.values() for _, piece in pieces}
-        pieces, _ = over_corpus(
-            spark, corpus, partial(_read, dict(wanted), corpus.tokenizer.eos, line_ends), _merge, origins
-        )
+        origins = {share.origin for shares in wanted.values() for _, share in shares}
+        pieces, _ = over_corpus(spark, corpus, partial(_read, dict(wanted), corpus.tokenizer, take), _merge, origins)
         for key in sorted(pieces):
-            tokens[key[0]] += pieces[key]
-    return tokens
+            by_window[key[0]].append(pieces[key])
+    return by_window
 
 
 def _by_part(window: Window, extents: Extents) -> Iterator[Window]:
@@ -83,9 +81,8 @@ def _by_part(window: Window, extents: Extents) -> Iterator[Window]:
         yield window
         return
     parts = extents.parts[window.origin.part.file]
-    for number in range(
-        bisect_right(parts, window.start, key=lambda part: extents.before(part).tokens) - 1, len(parts)
-    ):
+    first = bisect_right(parts, window.start, key=lambda part: extents.before(part).tokens) - 1
+    for number in range(max(first, 0), len(parts)):
         base = extents.before(parts[number]).tokens
         if base >= window.stop:
             break
@@ -93,27 +90,23 @@ def _by_part(window: Window, extents: Extents) -> Iterator[Window]:
 
 
 def _read(
-    wanted: dict[Part, list[tuple[int, Window]]], eos: str | None, line_ends: bool, blocks: Iterator[TokenBlock]
-) -> _Pieces:
-    pieces: _Pieces = {}
+    wanted: dict[Part, list[tuple[int, Window]]], tokenizer: Tokenizer, take: _Take[T], blocks: Iterator[TokenBlock]
+) -> _Pieces[T]:
+    pieces: _Pieces[T] = {}
     for block in blocks:
+        text = BlockText(block, tokenizer)
         for number, window in wanted.get(block.part, ()):
+            start, stop = window.start - block.offset, window.stop - block.offset
             if block.rows is None:
-                bounds = [(-block.offset, len(block))]
-            else:
-                documents = np.flatnonzero(block.rows == window.origin.row)
-                own = [
-                    d for d, origin in zip(documents, block.origins(documents), strict=True) if origin == window.origin
-                ]
-                bounds = [(int(block.stops[d - 1]) if d else 0, int(block.stops[d])) for d in own]
-            for base, end in bounds:
-                start, stop = max(base + window.start, base, 0), min(base + window.stop, end)
-                if start < stop:
-                    tokens = block.strings(start, stop, eos)
-                    key = number, block.part.start, start - base
-                    pieces[key] = with_line_ends(tokens, start, block.line_stops) if line_ends else tokens
+                if start < len(block) and stop > 0:
+                    pieces[number, block.part.start, len(pieces)] = take(text, 0, start, stop)
+                continue
+            documents = np.flatnonzero(block.rows == window.origin.row)
+            for document, origin in zip(documents.tolist(), block.origins(documents), strict=True):
+                if origin == window.origin:  # equal rows of a table share an origin, and give the same piece
+                    pieces[number, block.part.start, 0] = take(text, document, start, stop)
     return pieces
 
 
-def _merge(results: list[_Pieces]) -> _Pieces:
-    return {key: tokens for pieces in results for key, tokens in pieces.items()}
+def _merge(results: list[_Pieces[T]]) -> _Pieces[T]:
+    return {key: piece for pieces in results for key, piece in pieces.items()}

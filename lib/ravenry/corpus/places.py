@@ -103,6 +103,10 @@ class Source(NamedTuple):
     """Tokens of the document before them, end-of-line tokens included."""
     origin: Origin
 
+    @classmethod
+    def in_whole_file(cls, origin: Origin, lines_before: int, token_offset: int) -> Source:
+        return cls(origin.part.file, os.path.basename(origin.part.file), lines_before + 1, token_offset, origin)
+
     def as_json(self) -> dict[str, str | int | None]:
         return {name: getattr(self, name) for name in SOURCE_TYPE.names}
 
@@ -114,6 +118,8 @@ class Extent(NamedTuple):
     tokens: int = 0
     lines: int = 0
     rows: int = 0
+    characters: int = 0
+    """Only a pass that gives character offsets counts them."""
 
     @classmethod
     def until_end_of(cls, block: TokenBlock) -> Extent:
@@ -136,6 +142,13 @@ class Extents:
     def before(self, part: Part) -> Extent:
         return self._before.get(part, Extent())
 
+    def source_in_record(self, origin: Origin, token_offset: int) -> Source:
+        assert origin.row is not None
+        before = self.before(origin.part)
+        document = str(before.rows + origin.row) if origin.id is None else origin.id
+        line = None if origin.line is None else before.lines + origin.line + 1
+        return Source(origin.part.file, document, line, token_offset, origin)
+
 
 class Locator:
     """Turns places into sources."""
@@ -156,12 +169,9 @@ class Locator:
     def source(self, place: int, length: int) -> Source:
         """The source of the `length` tokens that end at a place."""
         origin = self._places.origins[self._places.indexes[place]]
-        file, before = origin.part.file, self._extents.before(origin.part)
         offset = int(self._places.ends[place]) - length + 1
-        if origin.row is None:
-            offset += before.tokens
-            tokens, lines = self._marks[file]
-            line = int(lines[np.searchsorted(tokens, offset, side="right") - 1])
-            return Source(file, os.path.basename(file), line + 1, offset, origin)
-        document = str(before.rows + origin.row) if origin.id is None else origin.id
-        return Source(file, document, None if origin.line is None else before.lines + origin.line + 1, offset, origin)
+        if origin.row is not None:
+            return self._extents.source_in_record(origin, offset)
+        offset += self._extents.before(origin.part).tokens
+        tokens, lines = self._marks[origin.part.file]
+        return Source.in_whole_file(origin, int(lines[np.searchsorted(tokens, offset, side="right") - 1]), offset)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from ravenry.corpus.census import Census, style_flags
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.tokens import Longs, no_longs, with_line_ends
+from ravenry.corpus.tokens import Longs, no_longs
 from ravenry.corpus.vocabulary import encode, spans_of
 from ravenry.runtime.errors import InputError
 
@@ -28,26 +28,18 @@ class Sequences:
     ids: NDArray[np.int32]
     stops: Longs
     words: pa.Array
-    line_stops: Longs = field(default_factory=no_longs)
-    """The number of tokens up to each line end inside a text, where showing them needs that."""
 
     @classmethod
     def of_texts(cls, texts: Sequence[str], tokenizer: Tokenizer) -> Sequences:
         """Tokenize as the corpus is. A line break inside a text is the end-of-line token, if there is one."""
         chunks, sizes = [pa.array([], pa.string()).dictionary_encode()], [no_longs()]
-        line_stops, tokens = [no_longs()], 0
         for run in _runs(np.cumsum([len(text) + 1 for text in texts], dtype=np.int64), _CHUNK_CHARACTERS):
             lines = [_line(text) for text in texts[run]]
-            spans, ends, stops = tokenizer.tokenize(b"".join(lines), np.cumsum([len(line) for line in lines]))
-            if tokenizer.hides_line_ends:
-                line_stops.append(np.setdiff1d(ends, stops) + tokens)
-                tokens += len(spans.starts)
+            spans, _, stops = tokenizer.tokenize(b"".join(lines), np.cumsum([len(line) for line in lines]))
             ids, words = encode(spans, tokenizer.eos)
             sizes.append(np.diff(stops, prepend=0) - (tokenizer.eos is not None))
             chunks.append(pa.DictionaryArray.from_arrays(np.delete(ids, stops - 1) if tokenizer.eos else ids, words))
-        sequences = cls._of(pa.chunked_array(chunks).unify_dictionaries().combine_chunks(), np.concatenate(sizes))
-        sequences.line_stops = np.concatenate(line_stops)
-        return sequences
+        return cls._of(pa.chunked_array(chunks).unify_dictionaries().combine_chunks(), np.concatenate(sizes))
 
     @classmethod
     def of_tokens(cls, sequences: Sequence[Sequence[str]]) -> Sequences:
@@ -77,10 +69,6 @@ class Sequences:
         """The tokens between two positions."""
         return self._spellings[self.ids[start:stop]].tolist()
 
-    def tokens_to_show(self, start: int, stop: int) -> list[str]:
-        """The same, as `Tokenizer.shown` takes them."""
-        return with_line_ends(self.tokens(start, stop), start, self.line_stops)
-
     def as_tuples(self) -> list[tuple[str, ...]]:
         """The tokens of each sequence."""
         tokens = self.tokens(0, len(self.ids))
@@ -90,6 +78,9 @@ class Sequences:
 
     def text(self, start: int, stop: int) -> str:
         return " ".join(self.tokens(start, stop))
+
+    def ids_of(self, sequence: int) -> NDArray[np.int32]:
+        return self.ids[self.starts[sequence] : self.stops[sequence]]
 
     def census(self, start: int, stop: int) -> Census:
         return Census.of(style_flags(*spans_of(self.words))[self.ids[start:stop]])

@@ -66,7 +66,8 @@ def _classes(words: bool) -> NDArray[np.uint8]:
 
 
 @inline
-def _decode(data: NDArray[np.uint8], at: int) -> tuple[int, int]:
+def decode_point(data: NDArray[np.uint8], at: int) -> tuple[int, int]:
+    """The code point of two or more bytes that starts at `data[at]`, and how many they are."""
     lead = int(data[at])
     size = 2 + (lead >= 0xE0) + (lead >= 0xF0)
     point = lead & (0x7F >> size)
@@ -110,7 +111,7 @@ def _split(
         while leads:
             lead = at + lowest_bit(leads)
             leads &= leads - _ONE
-            point, width = _decode(data, lead)
+            point, width = decode_point(data, lead)
             kind = classes[point] if point < len(classes) else _JOINS
             if kind == _SPACE:
                 for byte in range(lead, lead + width):

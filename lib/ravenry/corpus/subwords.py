@@ -38,6 +38,10 @@ class Subwords:
     def encode(self, texts: list[str]) -> list[list[int]]:
         return [text.ids for text in self._tokenizer.encode_batch_fast(texts, add_special_tokens=False)]
 
+    def offsets(self, texts: list[str]) -> list[list[tuple[int, int]]]:
+        """The characters that each token of each text came from."""
+        return [text.offsets for text in self._tokenizer.encode_batch(texts, add_special_tokens=False)]
+
     def decode(self, sequences: list[list[int]]) -> list[str]:
         return self._tokenizer.decode_batch(sequences, skip_special_tokens=False)
 

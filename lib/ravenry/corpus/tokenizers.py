@@ -16,13 +16,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ravenry.corpus.config import TokenizerSettings
+from ravenry.corpus.config import COMPILED_TOKENIZERS, TokenizerSettings
+from ravenry.corpus.folding import fold
 from ravenry.corpus.splitting import Spans, split
 from ravenry.corpus.subwords import subwords_of
 from ravenry.corpus.vocabulary import EOS_SPELLINGS
 from ravenry.runtime.errors import InputError, first_line, require
 
-_EOS_MARK = EOS_SPELLINGS[1].decode(errors="surrogateescape")
+EOS_MARK = EOS_SPELLINGS[1].decode(errors="surrogateescape")
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _CHARACTER_BYTES = 4
 _UNUSUAL_SIGN = re.compile(r"[^\x00-\x7f\w]")
@@ -48,7 +49,7 @@ class Tokenizer:
     @property
     def cuts_at_spaces(self) -> bool:
         """Whether a line may be tokenized in pieces that end at spaces."""
-        return self.name in ("whitespace", "word", "bare")
+        return self.name in COMPILED_TOKENIZERS
 
     @property
     def changes_text(self) -> bool:
@@ -59,6 +60,11 @@ class Tokenizer:
     def hides_line_ends(self) -> bool:
         """Whether the words on both sides of a line end would run together when its tokens are shown."""
         return bool(self.definition) and self.eos is None
+
+    @property
+    def eos_pattern(self) -> str:
+        """Finds the end-of-line token where a text spells it out."""
+        return rf"(?<!\S){re.escape(self.eos)}(?!\S)" if self.eos else "(?!)"
 
     def shown(self, *pieces: Sequence[str]) -> list[str]:
         """Consecutive runs of tokens, for people to read. A subword that ends a line comes with a line feed after it.
@@ -89,7 +95,7 @@ class Tokenizer:
             record["sha256"] = hashlib.sha256(self.definition.encode()).hexdigest()
         elif self.name.startswith("moses"):
             record["sacremoses"] = importlib.metadata.version("sacremoses")
-        elif self.name in ("word", "bare"):
+        elif self.name in ("word", "bare", "plain"):
             record["unicode"] = unicodedata.unidata_version
         return record
 
@@ -112,28 +118,35 @@ class Tokenizer:
         has_eos = self.eos is not None and self.eos.encode() in data
         if self.name == "word" and not self.casefold and not has_eos:
             return data
+        if self.name == "plain" and not has_eos:
+            return fold(data)
         text = data.decode()
         if has_eos:
-            text = re.sub(rf"(?<!\S){re.escape(self.eos or '')}(?!\S)", _EOS_MARK, text)
+            text = re.sub(self.eos_pattern, EOS_MARK, text)
+        if self.name == "plain":
+            return fold(text.encode(errors="surrogateescape"))
         if self.casefold:
             text = text.casefold()
         if self.name == "bare":
-            return _without_punctuation(text)
+            return without_punctuation(text)
         if not self.cuts_at_spaces:
             text = "\n".join(self._spaced(LINE_BREAK.split(text)))
         return text.encode(errors="surrogateescape")
 
     def _spaced(self, lines: list[str]) -> list[str]:
         """Each line with spaces between its tokens. An end-of-line token and one space on each side is a line break."""
-        segments = [re.split(f" ?{_EOS_MARK} ?", line) if _EOS_MARK in line else [line] for line in lines]
-        tokenize = (
-            subwords_of(self.definition).spaced if self.definition else _moses(self.name.partition(":")[2] or "en")
-        )
-        spaced = iter(tokenize([segment for line in segments for segment in line]))
-        return [f" {_EOS_MARK} ".join(next(spaced) for _ in line) for line in segments]
+        segments = [re.split(f" ?{EOS_MARK} ?", line) if EOS_MARK in line else [line] for line in lines]
+        spaced = iter(self.with_spaces([segment for line in segments for segment in line]))
+        return [f" {EOS_MARK} ".join(next(spaced) for _ in line) for line in segments]
+
+    def with_spaces(self, lines: list[str]) -> list[str]:
+        """For a tokenizer that is not compiled: lines with no end-of-line token, with spaces between their tokens."""
+        if self.definition:
+            return subwords_of(self.definition).spaced(lines)
+        return _moses(self.name.partition(":")[2] or "en")(lines)
 
 
-def _without_punctuation(text: str) -> bytes:
+def without_punctuation(text: str) -> bytes:
     if "\r" in text:  # or else a line of punctuation between CR and LF would vanish with its line end
         text = LINE_BREAK.sub("\n", text)
     if not text.isascii():

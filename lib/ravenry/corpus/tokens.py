@@ -18,6 +18,7 @@ from ravenry.corpus.splitting import Spans
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.vocabulary import Vocabulary, strings_of
 from ravenry.io.blocks import Records
+from ravenry.runtime.errors import InputError
 from ravenry.runtime.jit import kernel
 from ravenry.runtime.tasks import Feed, over_feeds
 
@@ -61,6 +62,17 @@ class Origin(NamedTuple):
         return self.part.file, self.part.start, (self.id or "") if self.part.is_table else "", self.row or 0
 
 
+class Raw(NamedTuple):
+    """The text that a block's tokens are from."""
+
+    data: bytes
+    document_ends: NDArray
+    """The bytes up to the end of each whole document, which is a line end."""
+
+    def count_characters(self) -> int:
+        return int(np.count_nonzero(np.frombuffer(self.data, np.int8) >= -0x40))
+
+
 @dataclass
 class TokenBlock:
     """Whole documents, or (when `rows` is None) the next stretch of a file that is one document."""
@@ -83,6 +95,8 @@ class TokenBlock:
     """Records and line ends from the start of the part to the end of this block."""
     memo: dict[str, NDArray] = field(default_factory=dict)
     """What has been worked out for each entry of a dictionary. Blocks with the same dictionary share it."""
+    raw: Raw | None = None
+    """An index and a token file have none."""
 
     def __len__(self) -> int:
         return len(self.spans.starts if self.indices is None else self.indices)
@@ -135,14 +149,6 @@ def _picked(values: NDArray, indices: NDArray[np.int32]) -> NDArray:
     return picked
 
 
-def with_line_ends(tokens: list[str], start: int, line_stops: Longs) -> list[str]:
-    """Tokens from the position `start` on, with a line feed after each that ends a line."""
-    first, stop = np.searchsorted(line_stops, [start, start + len(tokens)], side="right")
-    for end in np.unique(line_stops[first:stop]).tolist():
-        tokens[end - start - 1] += "\n"
-    return tokens
-
-
 Read = tuple[Part, bytes | Records | TokenBlock]
 """What is read, with the part that it is from: records, the next piece of a long document, or a token file's ids."""
 
@@ -162,26 +168,34 @@ def tokenized(blocks: Iterable[Read], tokenizer: Tokenizer) -> Iterator[TokenBlo
                 block.memo = memo
                 yield block
             elif isinstance(block, Records):
-                spans, line_stops, stops = tokenizer.tokenize(*_joined(block.texts))
+                raw = _joined(block.texts)
+                spans, line_stops, stops = tokenizer.tokenize(*raw)
                 described = block.rows, block.ids, block.lines, line_stops
                 yield TokenBlock(
-                    part, spans, None, stops, *described, row_count=block.row_count, line_count=block.line_count
+                    part,
+                    spans,
+                    None,
+                    stops,
+                    *described,
+                    row_count=block.row_count,
+                    line_count=block.line_count,
+                    raw=raw,
                 )
             else:
-                spans, line_stops, _ = tokenizer.tokenize(block, no_longs())
+                spans, line_stops, _ = tokenizer.tokenize(*(raw := Raw(block, no_longs())))
                 lines += len(line_stops)
-                yield TokenBlock(part, spans, line_stops=line_stops, offset=offset, line_count=lines)
+                yield TokenBlock(part, spans, line_stops=line_stops, offset=offset, line_count=lines, raw=raw)
                 offset += len(spans.starts)
 
 
-def _joined(texts: pa.Array) -> tuple[bytes, NDArray[np.int32]]:
+def _joined(texts: pa.Array) -> Raw:
     """The texts one after another, each ending in a line feed, and where each ends."""
     if len(texts) == 0:
-        return b"", np.zeros(0, np.int32)
+        return Raw(b"", no_longs())
     ended = pc.binary_join_element_wise(texts, pc.if_else(pc.ends_with(texts, "\n"), "", "\n"), "")
     _, offsets, data = ended.buffers()
     ends = np.frombuffer(offsets, np.int32, len(ended) + 1)[1:]
-    return data.slice(0, int(ends[-1])).to_pybytes(), ends
+    return Raw(data.slice(0, int(ends[-1])).to_pybytes(), ends)
 
 
 class Corpus(Protocol):
@@ -214,3 +228,15 @@ def over_corpus(
 ) -> tuple[T, Counter[str]]:
     """`over_feeds` for a corpus's blocks of tokens."""
     return over_feeds(spark, corpus.feeds(spark, only), work, merge)
+
+
+def check_pass(corpus: Corpus, census: Census, skipped: Counter[str]) -> None:
+    """Refuse the result of a whole pass that saw no text, or not all of it."""
+    if corpus.known_tokens not in (None, census.tokens):
+        raise InputError(
+            f"The index {corpus.name} should hold {corpus.known_tokens:,} tokens, but its files hold "
+            f"{census.tokens:,}. Restore its files, or build a new index."
+        )
+    if census.words == 0:
+        lost = f" ({', '.join(f'{count} {kind}' for kind, count in skipped.items())} skipped)" if skipped else ""
+        raise InputError(f"The corpus {corpus.name} is empty: it holds no tokens{lost.replace('_', ' ')}.")

@@ -38,7 +38,9 @@ class NoveltyTracer(Tracer):
             tokens, number = tuple(row["tokens"]), str(row["passage"])
             prompt, text = tokens[: row["prompt_length"]], tokens[row["prompt_length"] :]
             names = {"model": row["model"], "key": number, "id": row.get("id"), "unit": number}
-            items.append(names | {"prompt": " ".join(prompt), "text": " ".join(text), "halves": (prompt, text)})
+            # Pointwise files, and results of version 0.1.0, hold only tokens.
+            written = {"prompt": row.get("prompt") or " ".join(prompt), "text": row.get("text") or " ".join(text)}
+            items.append(names | written | {"halves": (prompt, text)})
         return items
 
     def ask(self, items: Sequence[Row], asking: Asking) -> Answering:

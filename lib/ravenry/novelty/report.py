@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 import numpy as np
 
-from ravenry.corpus.excerpts import Excerpt
-from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Ints
+from ravenry.corpus.written import Excerpt, Written
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.method.passages import SOURCES, ModelPassages, Passages
 from ravenry.novelty.method.scores import covering_lengths
@@ -104,35 +103,32 @@ def render(
         shades=SHADES,
         folder=folder,
         chart_n=_CHART_N,
-        space="" if passages.tokenizer.definition else " ",  # decoded subwords bring their own
     )
 
 
 def _copy(passages: Passages, model: ModelPassages, span: CopiedSpan, excerpt: Excerpt | None) -> dict[str, Any]:
-    sequences, stop = passages.sequences, span.start + span.length
-    first, last = int(sequences.starts[span.row]), int(sequences.stops[span.row])
-    own = Excerpt(
-        sequences.tokens_to_show(max(first, span.start - EXCERPT_CONTEXT), span.start),
-        sequences.tokens_to_show(span.start, stop),
-        sequences.tokens_to_show(stop, min(last, stop + EXCERPT_CONTEXT)),
-    )
+    start = span.start - int(passages.sequences.starts[span.row])
+    own = Excerpt.around(passages.written(span.row), start, start + span.length, EXCERPT_CONTEXT)
     return {
         "span": span,
         "passage": model.label(span.row - model.rows.start),
         "start": span.start - int(passages.generation_starts[span.row]),
-        "generated": _shortened(own, passages.tokenizer),
-        "source": excerpt and _shortened(excerpt, passages.tokenizer),
+        "generated": _shortened(own),
+        "source": excerpt and _shortened(excerpt),
     }
 
 
-def _shortened(excerpt: Excerpt, tokenizer: Tokenizer) -> dict[str, Any]:
-    left_out = max(len(excerpt.match) - _COPY_TOKENS, 0)
-    head, tail = excerpt.match[: _COPY_TOKENS // 2], excerpt.match[_COPY_TOKENS // 2 + left_out :]
+def _shortened(excerpt: Excerpt) -> dict[str, Any]:
+    """A long copy keeps its two ends."""
+    left_out = max(excerpt.length - _COPY_TOKENS, 0)
+    middle = excerpt.start + _COPY_TOKENS // 2
     if left_out:
-        texts = [*tokenizer.shown(excerpt.before, head), *tokenizer.shown(tail, excerpt.after)]
+        before, head, _, tail, after = excerpt.written.pieces(
+            [(excerpt.start, middle), (middle + left_out, excerpt.stop)]
+        )
     else:
-        texts = tokenizer.shown(excerpt.before, head, tail, excerpt.after)
-    return {**dict(zip(("before", "head", "tail", "after"), texts, strict=True)), "left_out": left_out}
+        (before, head, after), tail = excerpt.written.pieces([(excerpt.start, excerpt.stop)]), ""
+    return {"before": before.lstrip(), "head": head, "tail": tail, "after": after.rstrip(), "left_out": left_out}
 
 
 def _shaded_passages(passages: Passages, model: ModelPassages, scores: Any) -> list[dict[str, Any]]:
@@ -150,13 +146,12 @@ def _shaded_passages(passages: Passages, model: ModelPassages, scores: Any) -> l
         lengths = covering[generated.bounds[row] : generated.bounds[row + 1]]
         first = min(max(int(lengths.argmax()) - _PASSAGE_TOKENS // 8, 0), max(len(lengths) - _PASSAGE_TOKENS, 0))
         window = lengths[first : first + _PASSAGE_TOKENS].tolist()
-        start = int(passages.generation_starts[model.rows.start + row])
-        prompt = 0 if first else int(passages.prompt_lengths[model.rows.start + row])
-        tokens = zip(passages.sequences.tokens_to_show(start + first, start + first + len(window)), window, strict=True)
-        grouped = groupby(tokens, key=lambda token: token[1] if token[1] >= SHADES[0] else 0)
-        runs = [(length, [word for word, _ in run]) for length, run in grouped]
-        prompt_tokens = passages.sequences.tokens_to_show(start - min(prompt, _PROMPT_TOKENS), start)
-        prompt_text, *texts = passages.tokenizer.shown(prompt_tokens, *(words for _, words in runs))
+        start = int(passages.prompt_lengths[model.rows.start + row]) + first
+        context = 0 if first else min(start, _PROMPT_TOKENS)
+        cut_before, cut_after = start > context, first + len(window) < len(lengths)
+        written = passages.written(model.rows.start + row).cut(
+            start - context if cut_before else -1, start + len(window) + (not cut_after)
+        )
         shown.append(
             {
                 "label": model.label(row),
@@ -164,13 +159,24 @@ def _shaded_passages(passages: Passages, model: ModelPassages, scores: Any) -> l
                 "tokens": len(lengths),
                 "longest": int(lengths.max()),
                 "share": float(np.mean(lengths >= SHADES[0])),
-                "prompt": prompt_text,
-                "cut_before": first > 0 or prompt > _PROMPT_TOKENS,
-                "cut_after": first + len(window) < len(lengths),
-                "runs": [
-                    (length, sum(length >= shade for shade in SHADES), text)
-                    for (length, _), text in zip(runs, texts, strict=True)
-                ],
+                "cut_before": cut_before,
+                "cut_after": cut_after,
+                **_shade(written, context, window),
             }
         )
     return shown
+
+
+def _shade(written: Written, prompt_tokens: int, lengths: list[int]) -> dict[str, Any]:
+    """The prompt, and each run of tokens in copies of one length: that length, its shade, its text and what follows."""
+    runs = [(length, len(list(run))) for length, run in groupby(own if own >= SHADES[0] else 0 for own in lengths)]
+    bounds = list(accumulate((size for _, size in runs), initial=prompt_tokens))
+    prompt, *pieces = written.pieces(list(pairwise(bounds)))
+    pieces[-1] = pieces[-1].rstrip()
+    return {
+        "prompt": prompt.lstrip(),
+        "runs": [
+            (length, sum(length >= shade for shade in SHADES), text, following)
+            for (length, _), text, following in zip(runs, pieces[::2], pieces[1::2], strict=True)
+        ],
+    }

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ravenry.contract.result import RavenResult
-from ravenry.corpus.excerpts import Excerpt
 from ravenry.corpus.tokens import Ints
+from ravenry.corpus.written import Excerpt
 from ravenry.novelty import originals as raven
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.method.passages import Passages

@@ -12,7 +12,7 @@ _TEXTS_PER_CHUNK = 4096
 
 
 def passages_table(passages: Passages, scores: dict[str, Ints]) -> pa.Table:
-    """A row per passage, with its tokens and their scores. A source that was not scored is null."""
+    """A row per passage, with its text, its tokens and their scores. A source that was not scored is null."""
     chunks = []
     for model in passages.models:
         tokens, count = passages.token_range(model), model.rows.stop - model.rows.start
@@ -33,6 +33,12 @@ def passages_table(passages: Passages, scores: dict[str, Ints]) -> pa.Table:
             bounds, passages.sequences.words.take(passages.sequences.ids[tokens])
         )
         columns["id"] = pa.array(model.ids, pa.string())
+        for half, name in enumerate(("prompt", "text")):
+            columns[name] = (
+                pa.array(passages.texts[half::2][model.rows], pa.string())
+                if passages.texts
+                else pa.nulls(count, pa.string())
+            )
         chunks.append(pa.table(columns))
     return pa.concat_tables(chunks)
 

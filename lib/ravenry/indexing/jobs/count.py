@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -29,6 +30,7 @@ from ravenry.search.questions import Limits
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+_TYPOGRAPHY = re.compile(r"['\"-]|[^\x00-\x7f]")
 _PHRASES = Wanted(usual=(("phrase", "phrases", "query", "queries"), TEXT_NAMES), text_flag="a header that says phrase")
 
 
@@ -84,17 +86,21 @@ def count_with_samples(
         excerpts = iter(search.excerpts(matches, options.window))
     run.skip(search.skipped, "Part of the corpus was skipped", "Occurrences there are not counted.")
     if search.census and not all(item.count for item in found):
-        unfound = Sequences.of_texts(
-            [p for p, item in zip(phrases, found, strict=True) if not item.count], corpus.tokenizer
-        )
+        missing = [phrase for phrase, item in zip(phrases, found, strict=True) if not item.count]
+        unfound = Sequences.of_texts(missing, corpus.tokenizer)
         if warning := mismatch(search.census, unfound.census(0, len(unfound.ids)), "the query"):
             run.warn(warning)
+        elif any(map(_TYPOGRAPHY.search, missing)) and corpus.tokenizer.name != "plain":
+            run.warn(
+                "A phrase with punctuation or accents was not found. If the corpus may spell it with other quotes, "
+                "dashes or accents, count with --tokenizer plain, which ignores those."
+            )
     return [
         {
             "query": phrase,
             "count": item.count,
             "documents": item.documents,
-            "samples": [source.as_json() | next(excerpts).shown(corpus.tokenizer) for source in item.sources],
+            "samples": [source.as_json() | next(excerpts).shown() for source in item.sources],
         }
         for phrase, item in zip(phrases, found, strict=True)
     ]
@@ -118,7 +124,7 @@ def print_summary(result: CountResult, config: CountConfig) -> None:
         print_line(f"{item['query']}: {counted(item['count'], 'time')} in {counted(item['documents'], 'document')}")
         for sample in item["samples"]:
             place = f"line {sample['line']}" if sample["line"] else f"document {sample['document']}"
-            context = f"{sample['before']} [{sample['match']}] {sample['after']}".replace("\n", " ")
+            context = " ".join(f"{sample['before']} [{sample['match']}] {sample['after']}".split())
             print_line(f"  {sample['file']}, {place}: {context}")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ import numpy as np
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Ints, Longs
+from ravenry.corpus.written import Written
 from ravenry.io.generations import Texts
 
 SOURCES = ("training", "context", "both")
@@ -38,6 +39,8 @@ class Passages:
     prompt_lengths: Longs
     models: list[ModelPassages]
     tokenizer: Tokenizer
+    texts: Sequence[str] = ()
+    """Alternating prompts and generations, as they were written. Pointwise files have only tokens."""
 
     @classmethod
     def tokenized(cls, inputs: Sequence[Texts], tokenizer: Tokenizer) -> Passages:
@@ -45,7 +48,7 @@ class Passages:
             text for model in inputs for pair in zip(model.prompts, model.generations, strict=True) for text in pair
         ]
         models = [(model.name, model.file_name, model.ids) for model in inputs]
-        return cls.paired(Sequences.of_texts(texts, tokenizer), models, tokenizer)
+        return replace(cls.paired(Sequences.of_texts(texts, tokenizer), models, tokenizer), texts=texts)
 
     @classmethod
     def paired(
@@ -57,12 +60,21 @@ class Passages:
             ModelPassages(name, file, slice(stop - len(ids), stop), ids)
             for (name, file, ids), stop in zip(models, stops, strict=True)
         ]
-        sequences = Sequences(halves.ids, halves.stops[1::2].copy(), halves.words, halves.line_stops)
+        sequences = Sequences(halves.ids, halves.stops[1::2].copy(), halves.words)
         return cls(sequences, halves.sizes[::2].copy(), listed, tokenizer)
 
     @cached_property
     def generation_starts(self) -> Longs:
         return self.sequences.starts + self.prompt_lengths
+
+    def written(self, row: int) -> Written:
+        """A passage to show: its prompt and then its generation."""
+        if not self.texts:
+            tokens = self.sequences.tokens(self.sequences.starts[row], self.sequences.stops[row])
+            return Written.of_tokens(tokens, self.tokenizer)
+        prompt, generation = (Written.of_text(text, self.tokenizer) for text in self.texts[2 * row : 2 * row + 2])
+        words_meet = (prompt.text[-1:].strip() and generation.text[:1].strip()) and not self.tokenizer.definition
+        return Written.joined([replace(prompt, text=f"{prompt.text} ") if words_meet else prompt, generation])
 
     def as_texts(self) -> list[Texts]:
         """The passages as text again, with spaces between their tokens."""

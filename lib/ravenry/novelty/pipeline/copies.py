@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ravenry.corpus.excerpts import Excerpt
 from ravenry.corpus.places import Source
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Ints, Longs
+from ravenry.corpus.written import Excerpt
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.method.passages import Passages
 from ravenry.novelty.method.scores import SUPERCOPY, context_scores, run_ends

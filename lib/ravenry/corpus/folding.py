@@ -1,0 +1,153 @@
+"""The `plain` tokenizer's view of text: the words alone, however they were typeset or retyped."""
+
+import sys
+import unicodedata
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ravenry.corpus.splitting import decode_point, padded
+from ravenry.io.row_text import GAP
+from ravenry.runtime.jit import kernel
+
+_ATTACHES, _STANDS_ALONE, _MAY_COMPOSE = 1, 2, 4
+_APOSTROPHES = "'`\u00b4\u02b9\u02bb\u02bc\u02bd\u055a\u2018\u2019\u201b\u2032\u2035\ua78c\uff07"
+_INVISIBLE = ((0x34F, 0x34F), (0x180B, 0x180F), (0xFE00, 0xFE0F))
+"""Marks that only choose a glyph. The other invisible characters are of the category Cf."""
+_UNSPACED_SCRIPTS = (
+    (0xE00, 0xEFF),  # Thai and Lao
+    (0x1000, 0x109F),  # Myanmar
+    (0x1780, 0x17FF),  # Khmer
+    (0x3005, 0x30FF),  # kana
+    (0x31F0, 0x9FFF),  # Han
+    (0xF900, 0xFAFF),
+    (0x20000, 0x323AF),
+)
+_BARRIERS = "\ufffd" + GAP
+"""They stand for text that is missing, so the words on their two sides must not become neighbours."""
+_JAMO = range(0x1100, 0x1200)
+_TABLED_POINTS = 0x323B0
+_TAGS = range(0xE0000, 0xE1000)
+_MOST_BYTES_PER_BYTE = 12
+
+
+class _Table(NamedTuple):
+    """What each code point becomes."""
+
+    bounds: NDArray[np.int32]
+    spelled: NDArray[np.uint8]
+    flags: NDArray[np.uint8]
+    ascii: NDArray[np.uint8]
+    """The one byte that an ASCII character becomes, or 0 if it is deleted."""
+
+
+def fold(data: bytes) -> bytes:
+    """The words of UTF-8 text in NFKC and folded case, with spaces between them. The lines stay as they are."""
+    folded, _, may_compose = _fold(padded(data), len(data), *_table(), False)
+    if not may_compose:
+        return folded.tobytes()
+    text = folded.tobytes().decode(errors="surrogateescape")
+    return unicodedata.normalize("NFC", text).encode(errors="surrogateescape")
+
+
+def fold_with_origins(data: bytes) -> tuple[bytes, NDArray[np.int32]]:
+    """The same words, but not composed, and for each of their bytes the number of the character that it came from."""
+    folded, origins, _ = _fold(padded(data), len(data), *_table(), True)
+    return folded.tobytes(), origins
+
+
+@cache
+def _table() -> _Table:
+    entries = [_entry(chr(point)) for point in range(_TABLED_POINTS)]
+    sizes = np.ones(sys.maxunicode + 1, np.int32)
+    sizes[:_TABLED_POINTS] = [len(spelled) for spelled, _ in entries]
+    sizes[_TAGS.start : _TAGS.stop] = 0
+    flags = np.zeros(len(sizes), np.uint8)
+    flags[:_TABLED_POINTS] = [own for _, own in entries]
+    spelled = b"".join(spelled for spelled, _ in entries).ljust(sizes.sum())
+    ascii = np.array([own[0] if own else 0 for own, _ in entries[:128]], np.uint8)
+    ascii[ord("\n")] = ord("\n")
+    return _Table(np.append(0, np.cumsum(sizes)).astype(np.int32), padded(spelled), flags, ascii)
+
+
+def _entry(character: str) -> tuple[bytes, int]:
+    if unicodedata.category(character) in ("Cn", "Co", "Cs"):
+        return b" ", 0
+    if character in _APOSTROPHES:
+        return b"", 0
+    spelled, flags = "", 0
+    for own in unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", character).casefold()):
+        category = unicodedata.category(own)
+        if own in _APOSTROPHES or category == "Cf" or (category == "Mn" and _is_among(own, _INVISIBLE)):
+            continue
+        if category[0] == "M":
+            if not spelled.endswith(" "):
+                flags |= _MAY_COMPOSE if spelled else _MAY_COMPOSE | _ATTACHES
+                spelled += own
+        elif own in _BARRIERS or (category[0] in "LN" and _is_among(own, _UNSPACED_SCRIPTS)):
+            spelled += f" {own}"
+            flags |= _STANDS_ALONE
+        else:
+            spelled += " " * bool(flags & _STANDS_ALONE) + (own if category[0] in "LN" else " ")
+            flags = flags & ~_STANDS_ALONE | _MAY_COMPOSE * (ord(own) in _JAMO)
+    return spelled.encode(), flags
+
+
+def _is_among(character: str, ranges: tuple[tuple[int, int], ...]) -> bool:
+    point = ord(character)
+    return any(first <= point <= last for first, last in ranges)
+
+
+@kernel
+def _fold(
+    data: NDArray[np.uint8],
+    size: int,
+    bounds: NDArray[np.int32],
+    spelled: NDArray[np.uint8],
+    flags: NDArray[np.uint8],
+    ascii: NDArray[np.uint8],
+    keep_origins: bool,
+) -> tuple[NDArray[np.uint8], NDArray[np.int32], bool]:
+    room = size + _MOST_BYTES_PER_BYTE * np.count_nonzero(data >= 0x80) + 1
+    out, origins = np.empty(room, np.uint8), np.empty(room if keep_origins else 0, np.int32)
+    at = length = character = seen = 0
+    after_lone_character = False
+    while at < size:
+        if not after_lone_character:
+            # The usual text. Unsigned indexes spare numba's check for negative ones.
+            while at < size and data[np.uint64(at)] < 0x80 and data[np.uint64(at)] != 13:
+                out[np.uint64(length)] = byte = ascii[data[np.uint64(at)]]
+                if keep_origins:
+                    origins[np.uint64(length)] = character
+                length += byte != 0
+                at += 1
+                character += 1
+            if at == size:
+                break
+        first, lead = length, data[at]
+        point, width = decode_point(data, at) if 0x80 <= lead < 0xFF else (int(lead), 1)
+        own = flags[point]
+        if lead == 13 or lead == 10:  # a deleted character must not make one line end of two
+            out[length] = 32 if lead == 13 and data[at + 1] == 10 else 10
+            length += 1
+            after_lone_character = False
+        elif lead == 0xFF:  # the end-of-line token, which has spaces around it
+            out[length] = lead
+            length += 1
+        elif bounds[point] < bounds[point + 1] and not (own & _ATTACHES and (length == 0 or out[length - 1] <= 32)):
+            if after_lone_character and not own & _ATTACHES:
+                out[length] = 32
+                length += 1
+                after_lone_character = False
+            for byte_number in range(bounds[point], bounds[point + 1]):
+                out[length] = spelled[byte_number]
+                length += 1
+            after_lone_character |= own & _STANDS_ALONE != 0
+            seen |= own
+        if keep_origins:
+            origins[first:length] = character
+        at += width
+        character += 1
+    return out[:length], origins[:length], seen & _MAY_COMPOSE != 0
