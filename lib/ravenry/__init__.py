@@ -90,6 +90,10 @@ if TYPE_CHECKING:
     from ravenry.syntax.jobs.syntax import run_syntax
     from ravenry.syntax.jobs.train_parser import run_train_parser
     from ravenry.syntax.result import ParseResult, SyntaxResult
+    from ravenry.trace.api import trace_texts
+    from ravenry.trace.config import TraceConfig
+    from ravenry.trace.jobs.trace import run_trace
+    from ravenry.trace.result import TraceResult
 
 __all__ = [
     "AuditConfig", "AuditFailed", "AuditResult", "BiasAnalyzeConfig", "BiasGenerateConfig", "BiasLabelConfig",
@@ -98,7 +102,8 @@ __all__ = [
     "FactsAnalyzeConfig", "FactsAnswerConfig", "FactsExtractConfig", "FactsGradeConfig", "FactsQuestionsConfig",
     "GenerateConfig", "GrammarMakeConfig", "GrammarResult", "GrammarScoreConfig", "GrammarVocabConfig",
     "GrammarWordsConfig", "IndexConfig", "InputError", "NoveltyConfig", "NoveltyResult", "ParseConfig", "ParseResult",
-    "PerplexityConfig", "PromptsConfig", "RavenryError", "Result", "SyntaxConfig", "SyntaxResult", "TrainConfig",
+    "PerplexityConfig", "PromptsConfig", "RavenryError", "Result", "SyntaxConfig", "SyntaxResult", "TraceConfig",
+    "TraceResult", "TrainConfig",
     "analyze_regard", "answer_questions", "audit_novelty", "audit_syntax", "build_index", "continue_bias_prompts",
     "count_phrases", "count_vocabulary", "draw_prompts", "extract_triples", "find_contamination", "generate_texts",
     "grade_answers", "label_regard", "make_bias_prompts", "make_pairs", "make_questions", "match_books", "open_result",
@@ -107,8 +112,8 @@ __all__ = [
     "run_books_query", "run_books_score", "run_books_windows", "run_contamination", "run_count", "run_facts_analyze",
     "run_facts_answer", "run_facts_extract", "run_facts_grade", "run_facts_questions", "run_generate",
     "run_grammar_make", "run_grammar_score", "run_grammar_vocab", "run_grammar_words", "run_index", "run_novelty",
-    "run_parse", "run_perplexity", "run_prompts", "run_syntax", "run_train_parser", "score_pairs", "score_perplexity",
-    "score_verdicts",
+    "run_parse", "run_perplexity", "run_prompts", "run_syntax", "run_trace", "run_train_parser", "score_pairs",
+    "score_perplexity", "score_verdicts", "trace_texts",
 ]  # fmt: skip
 
 

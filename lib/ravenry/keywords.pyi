@@ -160,12 +160,14 @@ class GraphKeywords(PlaceholderKeywords, CorpusEncodingKeywords, total=False):
     object_column: str | None
     skip_bad_records: bool
 
-class OverlapKeywords(CorpusKeywords, total=False):
+class IntervalKeywords(TypedDict, total=False):
+    seed: int
+    resamples: int
+
+class OverlapKeywords(IntervalKeywords, CorpusKeywords, total=False):
     min_span: int
     max_sources: int
     examples: int
-    seed: int
-    resamples: int
     batch_tokens: int
 
 class ContaminationKeywords(PassageEncodingKeywords, OverlapKeywords, total=False):
@@ -305,3 +307,9 @@ class PerplexityKeywords(LocalKeywords, _PassageKeywords, GenerationKeywords, to
     space_before_generation: bool | None
     seed: int
     resamples: int
+
+class TraceKeywords(IntervalKeywords, GenerationKeywords, CorpusKeywords, total=False):
+    min_words: int
+    min_identity: float
+    max_sources: int
+    batch_tokens: int

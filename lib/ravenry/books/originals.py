@@ -1,14 +1,11 @@
 """The original's two CSV files."""
 
-import csv
-import io
 import random
-import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Iterator
 
 from ravenry.books.tables import KEY, Tables
+from ravenry.report.spreadsheets import rows_as_csv, table_as_csv
 from ravenry.runtime.rows import rows_of
 
 _MATCH_COLUMNS = (
@@ -23,16 +20,11 @@ _MATCH_COLUMNS = (
 )
 _LABELLING_COLUMNS = ("book_id", "prompt_id", "label", "highest_char_count", "model_output", "matches", "final_prompt")
 _SHUFFLE_SEED = 42
-_FORMULA = re.compile(r"[\t\r]|[\s\x00\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
-_BATCH_ROWS = 4096
 
 
 def matches_csv(tables: Tables) -> Iterator[str]:
     """A row per match, in the original's order."""
-    columns = (*_MATCH_COLUMNS, *_added_columns(tables))
-    yield _written([columns])
-    for batch in tables["matches"].to_batches(_BATCH_ROWS):
-        yield _written(rows_of([batch], columns))
+    return table_as_csv(tables["matches"], (*_MATCH_COLUMNS, *_added_columns(tables)))
 
 
 def labelling_csv(tables: Tables) -> str:
@@ -50,8 +42,7 @@ def labelling_csv(tables: Tables) -> str:
         }
         rows.append([values[name] for name in (*_LABELLING_COLUMNS, *more)])
     random.Random(_SHUFFLE_SEED).shuffle(rows)
-    # Quoting all text keeps it in one cell where a spreadsheet also splits at semicolons or tabs.
-    return _written([(*_LABELLING_COLUMNS, *more)]) + _written(rows, quote_text=True)
+    return rows_as_csv([(*_LABELLING_COLUMNS, *more)]) + rows_as_csv(rows, quote_text=True)
 
 
 def _added_columns(tables: Tables) -> tuple[str, ...]:
@@ -59,15 +50,3 @@ def _added_columns(tables: Tables) -> tuple[str, ...]:
     outputs = tables["outputs"]
     several_trials = len(set(rows_of(outputs, ("model", "trial")))) > 1
     return ("model", "trial") * several_trials + ("id",) * (outputs["id"].null_count < len(outputs))
-
-
-def _written(rows: Iterable[Sequence[Any]], *, quote_text: bool = False) -> str:
-    text = io.StringIO()
-    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC if quote_text else csv.QUOTE_MINIMAL)
-    writer.writerows(map(_inert, row) for row in rows)
-    return text.getvalue()
-
-
-def _inert(cell: Any) -> Any:
-    """An apostrophe makes a spreadsheet show what it would otherwise run."""
-    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell

@@ -42,6 +42,8 @@ def _parameter(model: type[BaseModel], name: str, positional: bool) -> inspect.P
     extra: Any = field.json_schema_extra or {}
     choices = "|".join(map(str, get_args(kind))) if get_origin(kind) is Literal else None
     metavar = extra.get("metavar") or choices or _METAVARS.get(kind, "TEXT")
+    if positional and get_origin(kind) is not list:
+        return _keyword(name, str, typer.Argument(metavar=f"[{metavar}]", help=help, show_default=False))
     if positional:
         return _keyword(name, list[str], typer.Argument(metavar=f"{metavar}...", help=help, show_default=False))
     if kind is bool:

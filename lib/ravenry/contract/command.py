@@ -35,7 +35,7 @@ class Command:
     section: str = AUDITS_SECTION
     """Where `ravenry --help` lists it."""
     positional: str | None = None
-    """A list field that takes the command's arguments."""
+    """The field that takes the command's arguments: a list, or one value."""
     warm_up: str | None = None
     """`module:function` for `ravenry warm`, which does the first run's one-off work. It takes a scratch folder."""
 

@@ -8,17 +8,20 @@ from pydantic import model_validator
 
 from ravenry.corpus.config import TOKENIZERS
 from ravenry.corpus.index.config import CorpusChoice, CorpusOptions
-from ravenry.runtime.config import JobConfig, ModelOrFolder, option
+from ravenry.runtime.config import JobConfig, ModelOrFolder, Settings, option
 
 
-class OverlapOptions(CorpusOptions):
+class IntervalOptions(Settings):
+    seed: int = option(0, "Seeds the intervals and every sample.")
+    resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
+
+
+class OverlapOptions(IntervalOptions, CorpusOptions):
     """How texts are looked up in a corpus."""
 
     min_span: int = option(8, "Count and place overlaps of at least this many tokens.", ge=1, le=1 << 30)
     max_sources: int = option(3, "How many places in the corpus to list for each.", ge=1, le=100_000)
     examples: int = option(10, "How many items of each kind the report shows beside their source.", ge=0, le=1000)
-    seed: int = option(0, "Seeds the intervals and every sample.")
-    resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
     batch_tokens: int = option(8_000_000, "The items' tokens per pass over the corpus.", ge=1, le=400_000_000)
 
 
@@ -35,6 +38,9 @@ class EvidenceOptions(OverlapOptions):
 
     tokenizer: ModelOrFolder = option("word", f"{TOKENIZERS}. An index brings its own.", metavar="NAME")
     window: int = option(50, "A subject and an object occur together within this many tokens.", ge=1, le=100_000)
+    near_copy_words: int = option(
+        20, "Also find near copies with this many words in common, in a second pass. 0 for none.", ge=0, le=1 << 30
+    )
 
 
 class PlanSettings(EvidenceOptions, RequiredCorpus, JobConfig):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
-from ravenry.contract.config import OverlapOptions
+from ravenry.contract.config import IntervalOptions
 from ravenry.contract.overlaps import Row
 from ravenry.runtime.intervals import percentile_intervals, resample_ratios
 
@@ -22,7 +22,7 @@ _TOP_DOCUMENTS = 10
 
 
 def ratios(
-    above: ArrayLike, below: ArrayLike, units: ArrayLike, subsets: Mapping[K, ArrayLike], options: OverlapOptions
+    above: ArrayLike, below: ArrayLike, units: ArrayLike, subsets: Mapping[K, ArrayLike], options: IntervalOptions
 ) -> dict[K, Estimate]:
     """The sum of `above` over the sum of `below` in each subset. Items of one unit are resampled together."""
     codes, distinct = pd.factorize(np.asarray(units), sort=True)
@@ -46,7 +46,7 @@ def ratios(
     }
 
 
-def ratio(above: ArrayLike, below: ArrayLike, units: ArrayLike, options: OverlapOptions) -> Estimate:
+def ratio(above: ArrayLike, below: ArrayLike, units: ArrayLike, options: IntervalOptions) -> Estimate:
     return ratios(above, below, units, {"all": True}, options)["all"]
 
 

@@ -22,12 +22,13 @@ from ravenry.io.blocks import BLOCK_BYTES
 from ravenry.io.columns import Columns, Wanted
 from ravenry.io.listing import File, Listing, check_unchanged, list_inputs
 from ravenry.io.names import suffixes
+from ravenry.io.passages import split_name
 from ravenry.io.splits import SplitChoice
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.filesystems.access import file_system, file_system_for_tasks
 from ravenry.runtime.filesystems.base import FileSystem
-from ravenry.runtime.paths import store_of
+from ravenry.runtime.paths import local_path, store_of
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, unit_feed
@@ -131,6 +132,16 @@ class TextCorpus:
 
     def fingerprint(self) -> dict[str, Any]:
         return {"name": self.name, **self.listing.fingerprint(), **self.tokenizer.describe()}
+
+    def warn_if_it_includes(self, generations: Sequence[str], named: Sequence[str], run: Run) -> None:
+        """A folder or a glob may take in the generations by accident. A file that was `named` is meant to be there."""
+        paths = {local_path(split_name(item)[1]) for item in generations} - set(map(local_path, named))
+        if inside := [file.path for file in self.listing.files if file.path in paths]:
+            run.warn(f"The corpus includes the generations {some(inside)}, which match themselves. Narrow --corpus.")
+
+    def in_plain_words(self) -> TextCorpus:
+        """The same corpus under the `plain` tokenizer. Token files have no other tokens than their own."""
+        return self if self.token_files else replace(self, tokenizer=Tokenizer("plain"), _plan=None)
 
     def restricted(self, kept: Collection[str]) -> TextCorpus:
         """The same corpus with only these files and tables. A token file is kept whole if any of its ids are."""

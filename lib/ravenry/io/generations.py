@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -68,6 +68,32 @@ def read_texts(
         for name, location in located.items()
         for texts in texts_at(session, name, location, given.get(name, given.get(None)), options, run)
     ]
+
+
+def given_texts(
+    session: Session,
+    generations: TextSource | Mapping[str, TextSource],
+    prompts: TextSource | Mapping[str, TextSource] | None,
+    options: GenerationSettings,
+    run: Run,
+) -> list[Texts]:
+    """Each model's texts, from the arguments of a public function. A mapping is by the model's name."""
+    if isinstance(generations, Mapping):
+        models = dict(generations)
+    elif (location := location_of(generations)) is not None:
+        models = {default_name(session, location): location}
+    else:
+        models = split_by_model(generations)
+    if not models:
+        raise InputError("There are no generations.")
+    if isinstance(prompts, Mapping) and (unknown := set(prompts) - set(models)):
+        raise InputError(f"There are prompts for {min(unknown)!r}, but the models are: {', '.join(models)}.")
+    found = []
+    for name, texts in models.items():
+        source = prompts.get(name) if isinstance(prompts, Mapping) else prompts
+        own = None if source is None else (location_of(source) or "prompts", prompts_at(session, source, options))
+        found += texts_at(session, name, texts, own, options, run)
+    return found
 
 
 def split_by_model(generations: Any) -> dict[str, Any]:

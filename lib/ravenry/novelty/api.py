@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ravenry.corpus.index.index_corpus import CorpusSource, open_source
-from ravenry.io.generations import default_name, prompts_at, split_by_model, texts_at
-from ravenry.io.passages import Rows
-from ravenry.io.sources import TextSource, location_of
+from ravenry.io.generations import given_texts
+from ravenry.io.sources import TextSource
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.method.passages import Passages
 from ravenry.novelty.pipeline.analysis import analyse
@@ -16,7 +15,6 @@ from ravenry.novelty.pipeline.fluency import Fluency
 from ravenry.novelty.pipeline.searching import checked_method
 from ravenry.novelty.result import NoveltyResult
 from ravenry.runtime.config import load_settings
-from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 
@@ -51,26 +49,8 @@ def audit_novelty(
     opened = open_source(session, corpus, options, run)
     options = checked_method(opened, options, run)
     fluency = Fluency(options.perplexity, options, opened.tokenizer.eos) if options.perplexity else None
-    models = dict(generations) if isinstance(generations, Mapping) else _by_model(session, generations)
-    if not models:
-        raise InputError("There are no generations.")
-    if isinstance(prompts, Mapping) and (unknown := set(prompts) - set(models)):
-        raise InputError(f"There are prompts for {min(unknown)!r}, but the models are: {', '.join(models)}.")
-    inputs = []
-    for name, texts in models.items():
-        given = _prompts(session, prompts.get(name) if isinstance(prompts, Mapping) else prompts, options)
-        inputs += texts_at(session, name, texts, given, options, run)
+    inputs = given_texts(session, generations, prompts, options, run)
     result = analyse(session, opened, Passages.tokenized(inputs, opened.tokenizer), options, run)
     if fluency:
         fluency.add_to(result, inputs)
     return result
-
-
-def _prompts(session: Session, source: TextSource | None, options: NoveltyOptions) -> tuple[str, Rows] | None:
-    return None if source is None else (location_of(source) or "prompts", prompts_at(session, source, options))
-
-
-def _by_model(session: Session, generations: TextSource) -> dict[str, TextSource]:
-    if (location := location_of(generations)) is not None:
-        return {default_name(session, location): location}
-    return split_by_model(generations)

@@ -1,6 +1,8 @@
-"""Seeded bootstrap intervals for ratios of sums over independent units."""
+"""Intervals over independent units: a seeded bootstrap for ratios of sums, and a formula for shares."""
 
+import math
 from collections.abc import Callable
+from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import NDArray
@@ -39,3 +41,10 @@ def percentile_intervals(samples: NDArray[np.float64]) -> list[Interval]:
     columns = (column[~np.isnan(column)] for column in samples.T)
     # Rounding hides the last bits, which depend on how the linear algebra library orders its sums.
     return [np.quantile(column, [tail, 1 - tail]).round(9).tolist() if len(column) else None for column in columns]
+
+
+def wilson_interval(count: int, total: int) -> list[float]:
+    """For the share of units that have some property (Wilson, 1927). It has a width also at none and at all."""
+    z = NormalDist().inv_cdf((1 + CONFIDENCE) / 2)
+    middle, spread = count + z**2 / 2, z * math.sqrt(count * (total - count) / total + z**2 / 4)
+    return [round(max(bound, 0) / (total + z**2), 9) for bound in (middle - spread, middle + spread)]

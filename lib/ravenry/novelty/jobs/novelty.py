@@ -19,11 +19,9 @@ from ravenry.novelty.pipeline.fluency import Fluency
 from ravenry.novelty.pipeline.searching import checked_method
 from ravenry.novelty.result import NoveltyResult
 from ravenry.report import charts
-from ravenry.report.lists import some
 from ravenry.report.numbers import MISSING, decimal, number, percent
 from ravenry.report.terminal import print_line, print_report, print_table
 from ravenry.runtime.config import JobConfig
-from ravenry.runtime.paths import local_path
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
@@ -61,7 +59,7 @@ def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> Nov
         assert corpus is not None
         texts = read_texts(session, config.generations, config.prompts, options, run)
         if isinstance(corpus, TextCorpus):
-            _warn_of_generations_in(corpus, config, run)
+            corpus.warn_if_it_includes(config.generations, config.corpus, run)
         session.start(SEARCH_KERNELS)  # the JVM comes up while the driver builds the automaton
         with run.step("Tokenizing the passages"):
             passages = Passages.tokenized(texts, corpus.tokenizer)
@@ -71,14 +69,6 @@ def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> Nov
         fluency.add_to(result, texts or passages.as_texts(), folder.location)
     result.write_to(folder, config.raven_files)
     return result
-
-
-def _warn_of_generations_in(corpus: TextCorpus, config: NoveltyConfig, run: Run) -> None:
-    """A folder or a glob may take in the generations by accident."""
-    locations = [split_name(item)[1] for item in config.generations]
-    paths = {local_path(location) for location in locations} - set(map(local_path, config.corpus))
-    if inside := [file.path for file in corpus.listing.files if file.path in paths]:
-        run.warn(f"The corpus includes the generations {some(inside)}, which match themselves. Narrow --corpus.")
 
 
 def print_summary(result: NoveltyResult, config: JobConfig) -> None:

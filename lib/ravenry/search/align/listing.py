@@ -147,7 +147,8 @@ def _best(entries: list[_Entry], limit: int) -> list[_Entry]:
     entries = sorted(entries, key=_Entry.rank)
     if len(entries) <= limit:
         return entries
-    kept = rank_within(*np.array([(entry.start, entry.stop) for entry in entries], np.int64).T.copy(), limit)
+    starts, stops = np.array([(entry.start, entry.stop) for entry in entries], np.int64).T.copy()
+    kept = rank_within(starts, stops, limit)
     return [entries[index] for index in np.flatnonzero(kept)]
 
 

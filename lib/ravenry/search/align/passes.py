@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, groupby, pairwise
-from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -63,7 +63,8 @@ class AlignmentPass(Generic[R]):
         return cls(tokenizer, vocabulary, Aligner.of(texts.ids, texts.stops, rule), recorder)
 
 
-class Aligned(NamedTuple, Generic[R]):
+@dataclass
+class Aligned(Generic[R]):
     in_parts: R
     """What the tasks recorded."""
     across_parts: R

@@ -1,0 +1,82 @@
+"""A text's alignments as rows of a table."""
+
+from __future__ import annotations
+
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from ravenry.contract.overlaps import Row
+from ravenry.corpus.written import Excerpt
+from ravenry.search.align.differences import Run
+from ravenry.search.tracing import Alignment, TracedText
+
+_CONTEXT = 12
+_BOUNDS = dict.fromkeys(("start", "end", "source_start", "source_end"), pa.int64())
+ALIGNMENT_COLUMNS = {
+    "start": pa.int64(),
+    "end": pa.int64(),
+    "text": pa.string(),
+    "file": pa.string(),
+    "document": pa.string(),
+    "line": pa.int64(),
+    "source_start": pa.int64(),
+    "source_end": pa.int64(),
+    "source_text": pa.string(),
+    "words": pa.int64(),
+    "identity": pa.float64(),
+    "from_prompt": pa.bool_(),
+    "prompt_words": pa.int64(),
+    **dict.fromkeys(("before", "after", "source_before", "source_after"), pa.string()),
+    "differences": pa.list_(pa.struct(_BOUNDS)),
+}
+"""The bounds of a difference are counted in `text` and `source_text`. One side may be empty."""
+
+
+def alignment_rows(text: TracedText) -> list[Row]:
+    """The longest are first."""
+    return [_row(text, alignment) for alignment in text.alignments]
+
+
+def _row(text: TracedText, alignment: Alignment) -> Row:
+    copy = alignment.copy
+    own = Excerpt.around(text.written, copy.start, copy.stop, _CONTEXT)
+    return {
+        **_side(own),
+        **{f"source_{name}": value for name, value in _side(copy.excerpt).items()},
+        "file": copy.source.file,
+        "document": copy.source.document,
+        "line": copy.source.line,
+        "words": alignment.words,
+        "identity": alignment.identity,
+        "from_prompt": alignment.from_prompt,
+        "prompt_words": int(np.count_nonzero(alignment.echoed)),
+        "differences": _differences(own, copy.excerpt, alignment.runs),
+    }
+
+
+def _side(excerpt: Excerpt) -> Row:
+    before, text, after = excerpt.written.pieces([(excerpt.start, excerpt.stop)])
+    start = None if excerpt.written.character is None else excerpt.written.character + len(before)
+    end = None if start is None else start + len(text)
+    return {"start": start, "end": end, "text": text, "before": before, "after": after}
+
+
+def _differences(own: Excerpt, source: Excerpt, runs: list[Run]) -> list[Row]:
+    differences = []
+    for run, following in pairwise([Run(0, 0, 0), *runs, Run(own.length, source.length, 0)]):
+        if (run.stop, run.other_stop) != (following.start, following.other_start):
+            bounds = (
+                *_characters(own, run.stop, following.start),
+                *_characters(source, run.other_stop, following.other_start),
+            )
+            differences.append(dict(zip(_BOUNDS, bounds, strict=True)))
+    return differences
+
+
+def _characters(excerpt: Excerpt, start: int, stop: int) -> tuple[int, int]:
+    """Of some tokens of the match, counted from its start. If there are none, the place after the token before."""
+    written, base = excerpt.written, excerpt.written.start_of(excerpt.start)
+    end = max(written.end_of(excerpt.start + stop) - base, 0) if stop else 0
+    return min(written.start_of(excerpt.start + start) - base, end) if start < stop else end, end

@@ -1,0 +1,40 @@
+"""From texts and a corpus to the result."""
+
+from collections.abc import Sequence
+from itertools import islice
+
+from ravenry.corpus.tokens import Corpus
+from ravenry.io.generations import Texts
+from ravenry.runtime.record import Run
+from ravenry.runtime.session import Session
+from ravenry.search.methods import ALIGNMENT_KERNELS, open_search
+from ravenry.search.questions import Limits, NearCopyRule
+from ravenry.search.tracing import trace_to_sources
+from ravenry.trace.config import TraceOptions
+from ravenry.trace.doubts import doubts_about, doubts_about_corpus
+from ravenry.trace.result import TraceResult
+from ravenry.trace.summary import summarise
+from ravenry.trace.tables import ModelRows
+
+
+def analyse(session: Session, corpus: Corpus, models: Sequence[Texts], options: TraceOptions, run: Run) -> TraceResult:
+    """The texts of all models share one pass over the corpus."""
+    session.start(ALIGNMENT_KERNELS)  # the JVM comes up while the driver prepares the texts
+    run.inputs["corpus"] = corpus.fingerprint()
+    search = open_search(session, corpus, run)
+    rule = NearCopyRule(options.min_words, min_identity=options.min_identity)
+    limits = Limits(sources=options.max_sources, batch_tokens=options.batch_tokens)
+    prompts = [prompt for model in models for prompt in model.prompts]
+    texts = [text for model in models for text in model.generations]
+    traced = iter(trace_to_sources(search, prompts, texts, rule, limits))
+    with run.step("Measuring"):
+        rows = {model.name: ModelRows.of(model, list(islice(traced, len(model.generations)))) for model in models}
+        summary = {name: summarise(own, options) for name, own in rows.items()}
+    for doubt in doubts_about_corpus(corpus):
+        run.warn(doubt)
+    for name, own in summary.items():
+        for doubt in doubts_about(name, own, options):
+            run.warn(doubt)
+    assert search.census is not None
+    size = {"name": corpus.name, "tokens": search.census.tokens, "documents": search.census.documents}
+    return TraceResult(session, run, rule, rows, summary, size)

@@ -1,0 +1,40 @@
+"""The result of a trace."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+import pyarrow as pa
+
+from ravenry.contract.result import HeldResult
+from ravenry.report.spreadsheets import table_as_csv
+from ravenry.runtime.results import Draft
+from ravenry.search.questions import NearCopyRule
+from ravenry.trace.report import render
+from ravenry.trace.tables import SCHEMAS, ModelRows
+
+
+@dataclass(repr=False, eq=False)
+class TraceResult(HeldResult):
+    """Its tables are `alignments`, `texts` and `documents`. `corpus` holds the corpus's name and size."""
+
+    rule: NearCopyRule
+    rows: dict[str, ModelRows]
+    summary: dict[str, dict[str, Any]]
+    corpus: dict[str, Any]
+
+    def html(self) -> str:
+        return render(self.run, self.rule, self.rows, self.summary, self.corpus)
+
+    def _make_tables(self) -> dict[str, pa.Table]:
+        return {
+            name: pa.Table.from_pylist([row for model in self.rows.values() for row in getattr(model, name)], schema)
+            for name, schema in SCHEMAS.items()
+        }
+
+    def _write_files(self, draft: Draft) -> None:
+        draft.write_summary(self.summary, corpus=self.corpus)
+        for name, table in self.to_arrow().items():
+            columns = [field.name for field in table.schema if not pa.types.is_nested(field.type)]
+            draft.write_text(f"{name}.csv", table_as_csv(table, columns, quote_text=True))

@@ -1,0 +1,95 @@
+"""What `ravenry trace` prints."""
+
+import json
+import re
+
+from rich.text import Text
+
+from ravenry.report.numbers import MISSING, counted, number, percent
+from ravenry.report.pairs import Pair, Row, fold_pairs
+from ravenry.report.terminal import harmless_text, output, print_line, print_table
+from ravenry.trace.result import TraceResult
+from ravenry.trace.tables import SCHEMAS
+
+_SHOWN_DOCUMENTS = 5
+
+
+def print_json_lines(result: TraceResult) -> None:
+    for rows in result.rows.values():
+        for row in rows.alignments:
+            print(json.dumps({name: row[name] for name in SCHEMAS["alignments"].names}))
+
+
+def print_one_text(result: TraceResult) -> None:
+    """Each source, and how the text differs from it."""
+    (rows,) = result.rows.values()
+    (text,) = rows.texts
+    if not rows.alignments:
+        print_line(
+            f"No near copy: the text has no passage with {counted(result.rule.min_words, 'word')} in common with one "
+            f"of the corpus's {counted(result.corpus['documents'], 'document')}."
+        )
+        return
+    print_line(
+        f"{number(text['copied_words'])} of the text's {counted(text['words'], 'word')} ({percent(text['share'])}) "
+        f"are in near copies of {counted(text['documents'], 'document')}."
+    )
+    pairs = fold_pairs(rows.alignments)
+    if any(pair.row["differences"] for pair in pairs):
+        print_line("[-Only the source has this.-] {+Only the text has this.+}")
+    for pair in pairs:
+        print_line("")
+        for source in pair.sources.values():
+            output.print(harmless_text(_describe_source(source)), style="bold", soft_wrap=True)
+        repeats = f" The text has it {counted(len(pair.starts), 'time')}." * (len(pair.starts) > 1)
+        print_line(
+            f"{counted(pair.row['words'], 'word')} in common, {percent(pair.row['identity'])} identical.{repeats}"
+        )
+        output.print(_mark_differences(pair), soft_wrap=True)
+
+
+def print_totals(result: TraceResult) -> None:
+    header = ("Model", "Texts", "With a\ncopy", "Words in\ncopies", "Documents", "Longest,\nin words")
+    print_table(header, [_totals_row(name, own) for name, own in result.summary.items()])
+    for name, rows in result.rows.items():
+        if rows.documents:
+            print_line(f"The documents that {name} reproduces most:")
+        for row in rows.documents[:_SHOWN_DOCUMENTS]:
+            recovered = f"{counted(row['recovered_words'], 'word')} ({percent(row['share'])} of it)"
+            print_line(f"  {_describe_document(row)}: {recovered} in {counted(row['texts'], 'text')}")
+
+
+def _totals_row(name: str, figures: Row) -> list[str]:
+    texts, copying, documents = (number(figures[key]) for key in ("texts", "copying_texts", "documents"))
+    longest = number(figures["longest"]["words"]) if figures["longest"] else MISSING
+    return [name, texts, copying, percent(figures["copied"]["value"]), documents, longest]
+
+
+def _describe_document(row: Row) -> str:
+    is_whole_file = row["file"].rpartition("/")[2] == row["document"]
+    return row["file"] if is_whole_file else f"{row['file']}, document {row['document']}"
+
+
+def _describe_source(row: Row) -> str:
+    parts = [_describe_document(row)]
+    if row["line"]:
+        parts.append(f"line {number(row['line'])}")
+    if row["source_start"] is not None:
+        parts.append(f"characters {number(row['source_start'] + 1)} to {number(row['source_end'])}")
+    return ", ".join(parts)
+
+
+def _mark_differences(pair: Pair) -> Text:
+    """The text as it was written, with the source's own words put in where they differ."""
+    marked = Text()
+    for text, source_text, differs in pair.pieces:
+        if differs and source_text:
+            space = " " * (not text and " " in pair.row["text"])
+            _append(marked, space + "[-" + re.sub(r"\s+", " ", source_text) + "-]", "red")
+        if text:
+            _append(marked, f"{{+{text}+}}" if differs else text, "green" if differs else "")
+    return marked
+
+
+def _append(marked: Text, text: str, style: str) -> None:
+    marked.append(harmless_text(text.replace("\r\n", "\n")).plain, style)
