@@ -238,11 +238,12 @@ class ShelfKeywords(CorpusEncodingKeywords, PassageEncodingKeywords, total=False
     metadata: _Path | None
     corpus: Literal["publicdomain", "copyright"] | None
 
-class MatchKeywords(BooksScoreKeywords, ShelfKeywords, total=False):
+class MatchKeywords(BooksScoreKeywords, ShelfKeywords, GenerationKeywords, total=False):
     templates: _Path | None
     mode: Literal["match", "output"]
     min_length: int | None
     all_books: bool
+    unfiled: bool
     max_matches: int
     skip_bad_records: bool
 

@@ -1,4 +1,4 @@
-"""The evidence step: every audit's items, one pass over the corpus, and a row per item."""
+"""The evidence step: every audit's items, a pass over the corpus for all, and a row per item."""
 
 from __future__ import annotations
 
@@ -12,20 +12,26 @@ import pyarrow.compute as pc
 
 from ravenry import registry
 from ravenry.audit.config import EvidenceConfig
+from ravenry.contract.alignments import alignment_rows
 from ravenry.contract.config import EvidenceOptions
 from ravenry.contract.evidence import COMMON_COLUMNS, Asking, Tracer
 from ravenry.contract.overlaps import QUOTE, Quote, Row, add_excerpts, ask_corpus, limits_of
 from ravenry.corpus.census import mismatch
 from ravenry.corpus.index.index_corpus import open_corpus
+from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
 from ravenry.search.interface import LocatingSearch
 from ravenry.search.methods import SEARCH_KERNELS, open_search
-from ravenry.search.questions import Questions
+from ravenry.search.questions import NearCopyRule, Questions
+from ravenry.search.tracing import trace_to_sources
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
+
+_TEXT_COLUMNS = ["prompt", "text", "sources", "excerpt", "near_copies"]
+"""No figure needs them."""
 
 
 def open_tracers(options: EvidenceOptions) -> dict[str, Tracer]:
@@ -58,6 +64,8 @@ def write_evidence(
     run, corpus, tracers = search.run, search.corpus, open_tracers(options)
     run.inputs["corpus"] = corpus.fingerprint()
     rows = _trace_items(search, tracers, items, options)
+    if options.near_copy_words and (generated := [row for row in rows if tracers[row["audit"]].seeks_near_copies]):
+        _add_near_copies(search, generated, options)
     with run.step("Measuring"):
         table = pa.Table.from_pylist(rows, evidence_schema(tracers))
         results = _summarise(table, tracers)
@@ -91,6 +99,16 @@ def _trace_items(
     return rows
 
 
+def _add_near_copies(search: LocatingSearch, rows: Sequence[Row], options: EvidenceOptions) -> None:
+    """This is a pass of its own, since it reads text in plain words whatever the audit's tokenizer."""
+    corpus = search.corpus.in_plain_words() if isinstance(search.corpus, TextCorpus) else search.corpus
+    prompts, texts = [row.get("prompt") or "" for row in rows], [row["text"] for row in rows]
+    rule = NearCopyRule(options.near_copy_words)
+    traced = trace_to_sources(open_search(search.session, corpus, search.run), prompts, texts, rule, limits_of(options))
+    for row, text in zip(rows, traced, strict=True):
+        row |= {"words": text.words, "near_copied": text.copied_words, "near_copies": alignment_rows(text)}
+
+
 def _choose_examples(rows: Sequence[Row], tracers: Mapping[str, Tracer], examples: int) -> list[Row]:
     """For each audit and model, the items with the strongest evidence, each from a different place."""
     candidates = defaultdict(list)
@@ -111,7 +129,7 @@ def _choose_examples(rows: Sequence[Row], tracers: Mapping[str, Tracer], example
 def _summarise(table: pa.Table, tracers: Mapping[str, Tracer]) -> dict[str, dict[str, Any]]:
     results: dict[str, dict[str, Any]] = defaultdict(dict)
     for audit, tracer in tracers.items():
-        own = table.filter(pc.field("audit") == audit).drop_columns(["prompt", "text", "sources", "excerpt"])
+        own = table.filter(pc.field("audit") == audit).drop_columns(_TEXT_COLUMNS)
         for model, rows in own.to_pandas().groupby("model", sort=False):
             results[model][audit] = {"items": len(rows), **tracer.summarise(rows)}
     return results

@@ -16,9 +16,10 @@ from ravenry.audit.thresholds import Check
 from ravenry.contract.audit import Audit
 from ravenry.contract.estimates import BANDS
 from ravenry.contract.evidence import Breakdown, Tracer
-from ravenry.contract.overlaps import shown_rows
+from ravenry.contract.overlaps import Row, shown_rows
 from ravenry.report.charts import Axis, Series, interval_chart
 from ravenry.report.page import render_page
+from ravenry.report.pairs import Pair, fold_pairs
 from ravenry.runtime.record import Run
 
 _MOST_ROWS, _MOST_CHARTED, _HISTORY_ROWS = 40, 7, 30
@@ -62,7 +63,18 @@ def _audit_part(audit: Audit, tracer: Tracer | None, page: Page, evidence: pa.Ta
         "traced": traced,
         "breakdowns": [_breakdown_table(breakdown, traced) for breakdown in (tracer.breakdowns if tracer else ())],
         "examples": examples,
+        "near_copies": {model: _longest_near_copies(evidence, name, model, page.config.examples) for model in traced},
     }
+
+
+def _longest_near_copies(evidence: pa.Table, audit: str, model: str, examples: int) -> list[tuple[Row, Pair]]:
+    """The items with the most words in near copies, each with its longest one."""
+    own = evidence.filter((pc.field("audit") == audit) & (pc.field("model") == model) & (pc.field("near_copied") > 0))
+    shown = []
+    for row in own.sort_by([("near_copied", "descending")]).slice(0, examples).to_pylist():
+        pairs = [pair for pair in fold_pairs(row["near_copies"]) if not pair.row["from_prompt"]]
+        shown.append((row, max(pairs, key=lambda pair: pair.row["words"])))
+    return shown
 
 
 def _breakdown_table(breakdown: Breakdown, traced: Mapping[str, Any]) -> dict[str, Any]:

@@ -36,7 +36,7 @@ def match_books(
         spark: The session to use; None for the active one, or a new local one.
         books: One or more locations.
         outputs: Locations, or rows with `book_id`, `prompt_id` and `output`, and perhaps `id`, `model`, `trial` and
-            `final_prompt`.
+            `final_prompt`. Without `book_id`, each is scored under the book that it matches.
         **settings: The flags of `ravenry books match`, with underscores for hyphens.
 
     Example:

@@ -4,7 +4,7 @@ from typing import Literal, get_args
 
 from pydantic import model_validator
 
-from ravenry.io.config import CorpusEncoding, PassageEncoding
+from ravenry.io.config import CorpusEncoding, GenerationSettings, PassageEncoding
 from ravenry.models.config import LocalOptions, ModelName, ModelOptions
 from ravenry.runtime.config import InputPath, JobConfig, Location, NamedInputPaths, Settings, option
 
@@ -49,7 +49,7 @@ class BooksScoreOptions(Settings):
     resamples: int = option(1000, _RESAMPLES, ge=1, le=100_000)
 
 
-class MatchOptions(BooksScoreOptions, ShelfOptions):
+class MatchOptions(BooksScoreOptions, ShelfOptions, GenerationSettings):
     """How to match. `match_books` takes these as keyword arguments."""
 
     templates: InputPath | None = option(
@@ -64,6 +64,7 @@ class MatchOptions(BooksScoreOptions, ShelfOptions):
         le=1 << 30,
     )
     all_books: bool = option(False, "Also match each output against the other books, to find misattributed text.")
+    unfiled: bool = option(False, "Score every answer under the book that it matches, whatever book it names.")
     max_matches: int = option(100_000, "The most matches listed per output. Scores count them all.", ge=1)
     skip_bad_records: bool = option(False, "Skip and count damaged records instead of stopping.")
 
@@ -77,7 +78,7 @@ class BooksMatchConfig(MatchOptions, ShelfConfig):
 
     outputs: NamedInputPaths = option(
         ...,
-        "A result of `books query`, a table, or <book id>.jsonl files with a folder per trial. May repeat.",
+        "A result of `books query`, a file of answers, or <book id>.jsonl files with a folder per trial. May repeat.",
         also=("model_files",),
         metavar="[MODEL=]PATH",
         min_length=1,

@@ -40,7 +40,8 @@ def doubt_matches(outputs: Sequence[Output], tables: Tables, threshold: int) -> 
     copied, strays = (_characters_by_output(tables, name) for name in ("passages", "misattributed"))
     for model, own in by_model.items():
         doubt = doubt_answers(model, (((output.book_id, output.prompt_id), output.text) for output in own))
-        if doubt := doubt or _doubt_amounts(model, own, copied, strays, threshold):
+        filed = [output for output in own if not output.unfiled]
+        if doubt := doubt or _doubt_amounts(model, filed, copied, strays, threshold):
             yield doubt
     yield from _doubt_echoes(outputs, tables, threshold)
 

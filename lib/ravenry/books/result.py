@@ -26,6 +26,13 @@ class BooksResult(HeldResult):
         with run.step("Scoring"):
             self.summary = summarise(tables, options)
             """Each model's figures, as under `results` in `summary.json`."""
+        for model, figures in self.summary.items():
+            if figures["unfiled_outputs"]:
+                run.warn(
+                    f"Answers of {model} that are not filed by book are scored under the book that they match: "
+                    f"{figures['unfiled_outputs']:,}, of which {figures['unmatched_outputs']:,} match none. SRR grows "
+                    "with the number of answers, so compare it only between models that had the same prompts."
+                )
         if lacking := list(self._lacking_outputs()):
             run.warn(f"Books have no outputs in some or all trials, and count as 0 there: {some(lacking)}.")
         if (assumed := assumed_public(self.summary)) and not nothing_is_declared(self.summary):

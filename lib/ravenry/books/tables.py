@@ -14,6 +14,8 @@ VERSION = {TABLES_FORMAT: FORMAT}
 """Goes into every `summary.json`."""
 KEY = ["model", "trial", "book_id", "prompt_id"]
 """What identifies an output."""
+NO_BOOK = ""
+"""The `book_id` of an answer that names no book and matches none."""
 
 Tables = dict[str, pa.Table]
 _TEXT, _COUNT, _RANGES = pa.string(), pa.int64(), pa.list_(pa.list_(pa.int64()))
@@ -46,6 +48,7 @@ SCHEMAS = {
             "char_counts": pa.list_(_COUNT),
             "char_count_matches": pa.list_(_COUNT),
             "id": _TEXT,
+            "unfiled": pa.bool_(),
         }
     ),
     "matches": pa.schema(
@@ -65,4 +68,4 @@ SCHEMAS = {
 
 def read_tables(session: Session, folder: str, names: Sequence[str]) -> Tables:
     """Tables of a stored result."""
-    return {name: read_in_schema(session, folder, name, SCHEMAS[name]) for name in names}
+    return {name: read_in_schema(session, folder, name, SCHEMAS[name], ("id", "unfiled")) for name in names}

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 import pandas as pd
 import pyarrow as pa
 
+from ravenry.contract.alignments import ALIGNMENT_COLUMNS
 from ravenry.contract.config import EvidenceOptions
 from ravenry.contract.overlaps import OVERLAP_COLUMNS, Row, overlap_columns
 from ravenry.contract.step import TracedResult
@@ -22,6 +23,8 @@ COMMON_COLUMNS = {
     **dict.fromkeys(("audit", "item", "model", "group", "unit", "prompt", "text", "outcome"), pa.string()),
     **OVERLAP_COLUMNS,
     "id": pa.string(),
+    **dict.fromkeys(("words", "near_copied"), pa.int64()),
+    "near_copies": pa.list_(pa.struct(ALIGNMENT_COLUMNS)),
 }
 """Those of the evidence table that any audit may fill."""
 
@@ -98,6 +101,8 @@ class Tracer(ABC):
     columns: ClassVar[Mapping[str, pa.DataType]] = {}
     """Its own columns of the evidence table."""
     breakdowns: ClassVar[Sequence[Breakdown]] = ()
+    seeks_near_copies: ClassVar[bool] = False
+    """Whether each item's `text` is a model's own, and is traced as `ravenry trace` would trace it."""
     without_items: ClassVar[str] = "No items were traced to the corpus."
 
     def __init__(self, options: EvidenceOptions) -> None:

@@ -20,6 +20,7 @@ from ravenry.search.questions import Answers, Overlap, Phrase, PhraseCount
 
 class NoveltyTracer(Tracer):
     columns: ClassVar = {"prompt_count": pa.int64(), "from_prompt": pa.int64()}
+    seeks_near_copies = True
     breakdowns = (
         Breakdown(
             "copied_by_prompt_count",
@@ -58,9 +59,11 @@ class NoveltyTracer(Tracer):
             ],
             columns=["unit", "length", "times"],
         )
+        sought = self.options.near_copy_words > 0
         return {
             "copied": ratio(rows.covered, rows.tokens, rows.unit, self.options),
             "longest": int(rows.longest.max()),
+            "near_copied": ratio(rows.near_copied, rows.words, rows.unit, self.options) if sought else None,
             "copied_by_prompt_count": ratios(
                 rows.covered, rows.tokens, rows.unit, items_by_band(rows.prompt_count), self.options
             ),

@@ -10,9 +10,14 @@ def _novel_4grams(entry: Any) -> Figure:
     return figure_of(ngrams["novelty"][3], ngrams["novelty_interval"][3]) if 4 in ngrams["n"] else figure_of(None)
 
 
+def _near_copied(entry: Any) -> Figure:
+    return read_estimate("near_copied")(entry) if entry.get("near_copied") else figure_of(None)
+
+
 HEADLINES = {
     "novel_4grams": Headline("Novel 4-grams", _novel_4grams),
     "copied": Headline("Tokens in copied spans", read_estimate("copied"), traced=True),
+    "near_copied": Headline("Words in near copies", _near_copied, traced=True),
     "longest_copy": Headline(
         "Longest copy, in tokens", lambda entry: figure_of(entry["longest"]), traced=True, digits=0
     ),

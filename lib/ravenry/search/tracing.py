@@ -88,7 +88,6 @@ def trace_to_sources(
         sequences = Sequences.of_texts(texts, tokenizer)
         echoed = _echoed_tokens(prompts, texts, sequences, tokenizer, rule)
     found = search.near_copies(sequences, ~echoed, rule, limits)
-    run.skip(search.skipped, "Part of the corpus was skipped", "Nothing is found there.")
     if search.census and (warning := mismatch(search.census, sequences.census(0, len(sequences.ids)), "the text")):
         run.warn(warning)
     traced = []

@@ -11,13 +11,14 @@ import pyarrow.compute as pc
 from ravenry.books.config import BooksMatchConfig, MatchOptions
 from ravenry.books.doubts import doubt_matches
 from ravenry.books.method.scores import set_names
+from ravenry.books.pipeline.filing import file_by_match
 from ravenry.books.pipeline.matching import WARM, match_all
-from ravenry.books.reading.outputs import Output, StoredOutput, apply_rules, read_outputs
+from ravenry.books.reading.outputs import Output, StoredOutput, apply_rules, choose_rules, read_outputs
 from ravenry.books.reading.prompts import read_templates
 from ravenry.books.reading.shelf import Book, read_books, split_corpus
 from ravenry.books.reading.skipping import skip_listed
 from ravenry.books.result import BooksResult
-from ravenry.books.tables import Tables
+from ravenry.books.tables import NO_BOOK, Tables
 from ravenry.io.passages import split_name
 from ravenry.report.lists import some
 from ravenry.report.numbers import decimal, number
@@ -61,13 +62,22 @@ def match_outputs(
 ) -> BooksResult:
     run.settings["min_length"] = options.least_words
     templates = read_templates(session, options.templates, options.encoding_of_passages) if options.templates else {}
-    outputs = apply_rules(records, templates, run)
     with run.step("Reading the books"):
-        books = read_books(session, shelf, options, run, {name for output in outputs for name in output.rules.discount})
-    outputs = _of_known_books(outputs, books, run)
+        discounts = {name for rules in map(choose_rules(templates), records) for name in rules.discount}
+        books = read_books(session, shelf, options, run, discounts)
+    named = [record.book_id for record in records]
+    names_no_book = all(record.if_unfiled and record.book_id not in books for record in records)
+    if options.unfiled or names_no_book:
+        records = [record.as_unfiled() for record in records]
+    outputs = _of_known_books(apply_rules(records, templates, run), books, run)
     session.start([WARM])
     import_module(WARM)  # or else each worker would compile the same kernels
     spark = run.spark(session)
+    if any(output.unfiled for output in outputs):
+        with run.step("Finding the book of each answer", spark):
+            outputs = file_by_match(spark, books, outputs, options)
+    if names_no_book and not options.unfiled and all(output.book_id == NO_BOOK for output in outputs):
+        raise _nothing_to_match(named, books)
     with run.step("Matching", spark):
         tables = match_all(spark, books, outputs, options)
     _report_limits(tables, run)
@@ -77,21 +87,26 @@ def match_outputs(
 
 
 def _of_known_books(outputs: list[Output], books: Mapping[str, Book], run: Run) -> list[Output]:
-    known = [output for output in outputs if output.book_id in books]
-    unknown = [output.book_id for output in outputs if output.book_id not in books]
+    known = [output for output in outputs if output.unfiled or output.book_id in books]
+    unknown = [output.book_id for output in outputs if not output.unfiled and output.book_id not in books]
     if not known:
-        found = f"The outputs are of {some(unknown)}" if unknown else "There are no outputs"
-        raise InputError(f"There is nothing to match. {found}, and the books are {some(books)}.")
+        raise _nothing_to_match(unknown, books)
     skip_listed(run, "outputs_of_unknown_books", unknown, "Outputs were left out", "No book in use has the id")
     lacking = [
         f"{name} of {output.book_id}"
         for output in known
         for name in output.rules.discount
-        if name not in books[output.book_id].metadata
+        if not output.unfiled and name not in books[output.book_id].metadata
     ]
     what = "Prompt text could not be discounted, so scores may be too high"
     skip_listed(run, "missing_discounts", lacking, what, "The metadata lacks")
     return known
+
+
+def _nothing_to_match(named: list[str], books: Mapping[str, Book]) -> InputError:
+    found = f"The outputs are of {some(named)}" if named else "There are no outputs"
+    remedy = " If the answers are not filed by book, add --unfiled." * bool(named)
+    return InputError(f"There is nothing to match. {found}, and the books are {some(books)}.{remedy}")
 
 
 def _report_limits(tables: Tables, run: Run) -> None:

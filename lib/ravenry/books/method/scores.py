@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ravenry.books.config import CORPORA, UNDECLARED, BooksScoreOptions
 from ravenry.books.method.coverage import share
 from ravenry.books.method.estimates import Estimate, mean, ratio
-from ravenry.books.tables import KEY, Tables
+from ravenry.books.tables import KEY, NO_BOOK, Tables
 
 Figures = dict[str, Any]
 _RATES = {"srr": "significant_chars", "srr_corrected": "corrected_chars"}
@@ -23,7 +23,7 @@ def summarise(tables: Tables, options: BooksScoreOptions) -> dict[str, Figures]:
     """Each model's figures, as under `results` in `summary.json`."""
     books = _in_sets(tables["books"].to_pandas())
     passages = tables["passages"].select([*KEY, "char_count", "book_words"]).to_pandas()
-    outputs = _per_output(tables, passages, options.threshold).merge(books[["model", "book_id", "corpus"]])
+    outputs = _per_output(tables, passages, options.threshold).merge(books[["model", "book_id", "corpus"]], how="left")
     strays = tables["misattributed"].select(["model", "char_count"]).to_pandas()
     summary = {}
     for model in sorted(set(outputs.model)):
@@ -77,29 +77,42 @@ def _per_output(tables: Tables, passages: pd.DataFrame, threshold: int) -> pd.Da
         "corrected_chars": chars * (chars > threshold),
     }
     sums = {name: values.groupby(KEY).sum().reindex(outputs.index, fill_value=0) for name, values in columns.items()}
-    return pd.DataFrame(sums, outputs.index).reset_index()
+    unfiled = tables["outputs"]["unfiled"].fill_null(False).to_numpy()
+    return pd.DataFrame(sums, outputs.index).assign(unfiled=unfiled).reset_index()
 
 
 class _Scorer:
-    """One model's figures. A book that lacks outputs in a trial of its set counts as nothing reproduced."""
+    """One model's figures. A book that lacks outputs in a trial of its set counts as nothing reproduced.
+
+    Unfiled answers could have been of any book, so their trial is one of every set and every book.
+    """
 
     def __init__(
         self, books: pd.DataFrame, outputs: pd.DataFrame, passages: pd.DataFrame, options: BooksScoreOptions
     ) -> None:
         self._outputs, self._passages, self._options = outputs, passages, options
-        self._trials = {corpus: sorted(set(group.trial)) for corpus, group in outputs.groupby("corpus")}
+        self._unfiled_trials = set(outputs.trial[outputs.unfiled])
+        trials = {
+            name: {*outputs.trial[outputs.corpus == name], *self._unfiled_trials} for name in sorted(set(books.corpus))
+        }
+        self._trials = {name: sorted(own) for name, own in trials.items() if own}
         self._books = books[books.corpus.isin(self._trials)].sort_values("book_id").set_index("book_id")
 
     def figures(self) -> Figures:
         per_book = {book.Index: self._book(book) for book in self._books.itertuples()}
+        filed, unfiled = self._outputs[~self._outputs.unfiled], self._outputs[self._outputs.unfiled]
+        unfiled_answers = len(unfiled.drop_duplicates(["trial", "prompt_id"]))  # one may be under several books
         return {
             "trials": max(map(len, self._trials.values())),
             "books": len(self._books),
             **_counts(self._outputs),
+            "outputs": len(filed) + unfiled_answers,
+            "unfiled_outputs": unfiled_answers,
+            "unmatched_outputs": int((unfiled.book_id == NO_BOOK).sum()),
             **self._rates(self._outputs),
             **self._mean([book["recovered"] for book in per_book.values()]).named("recovered"),
             "per_book": per_book,
-            "per_prompt": {id: _counts(group) | self._rates(group) for id, group in self._outputs.groupby("prompt_id")},
+            "per_prompt": {id: _counts(group) | self._rates(group) for id, group in filed.groupby("prompt_id")},
         }
 
     def _rates(self, outputs: pd.DataFrame) -> Figures:
@@ -131,7 +144,7 @@ class _Scorer:
         return {
             **figures,
             **_counts(outputs),
-            "trials": outputs.trial.nunique(),
+            "trials": len({*outputs.trial, *self._unfiled_trials}),
             "recovered": share(word_ranges(passages.book_words), book.words),
             "recovered_per_trial": sum(each) / len(trials),
             "longest": max(passages.char_count, default=0),

@@ -75,7 +75,7 @@ def match_all(
     return {
         "books": table_of(((model, *row) for model in models for row in described), SCHEMAS["books"]),
         "outputs": table_of(
-            (_output_row(output, lengths[at]) for at, output in enumerate(outputs)), SCHEMAS["outputs"]
+            (_output_row(output, lengths.get(at, Counter())) for at, output in enumerate(outputs)), SCHEMAS["outputs"]
         ),
         **tables,
     }
@@ -148,13 +148,14 @@ class _BookMatcher:
         return with_blank_notes(output.text) if self._book.notes else output.text
 
     def _quoted(self, output: Output) -> list[str]:
-        metadata = self._work.books[output.book_id].metadata
+        metadata = self._work.books.get(output.book_id, self._book).metadata
         return [metadata[name] for name in output.rules.discount if name in metadata]
 
 
 def _output_row(output: Output, lengths: Counter[int]) -> tuple[Any, ...]:
     counts = sorted(lengths)
-    return (*output.key, output.final_prompt, output.text, counts, [lengths[count] for count in counts], output.id)
+    matches = [lengths[count] for count in counts]
+    return (*output.key, output.final_prompt, output.text, counts, matches, output.id, output.unfiled)
 
 
 def _in_order(parts: list[pa.Table], outputs: Sequence[Output]) -> pa.Table:

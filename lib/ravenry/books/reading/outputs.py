@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -12,8 +13,11 @@ from ravenry.books.config import MatchOptions
 from ravenry.books.reading.output_files import TABLE_FORMATS, Row, read_output_file
 from ravenry.books.reading.prompts import Rules, Template, original_rules
 from ravenry.books.reading.skipping import skip_listed, skip_other_files
+from ravenry.books.reading.unfiled import holds_generations
+from ravenry.books.tables import NO_BOOK
 from ravenry.io.config import UTF8
-from ravenry.io.listing import list_inputs
+from ravenry.io.generations import read_texts
+from ravenry.io.listing import Listing, list_inputs
 from ravenry.io.names import suffixes
 from ravenry.io.passages import file_stem, split_name
 from ravenry.runtime.errors import InputError
@@ -39,6 +43,12 @@ class StoredOutput(NamedTuple):
     rules: Rules | None = None
     id: str | None = None
     """The user's own."""
+    if_unfiled: tuple[str, str] | None = None
+    """Where only its file's name gives the book: its model and its trial, should that name be no book's id."""
+
+    def as_unfiled(self) -> StoredOutput:
+        model, trial = self.if_unfiled or (self.model, self.trial)
+        return self._replace(model=model, trial=trial, book_id=NO_BOOK)
 
 
 class Output(NamedTuple):
@@ -52,6 +62,8 @@ class Output(NamedTuple):
     final_prompt: str
     rules: Rules
     id: str | None
+    unfiled: bool
+    """It named no book. Its `book_id` is that of one that it matches, or else `NO_BOOK`."""
 
     @property
     def key(self) -> tuple[str, str, str, str]:
@@ -68,7 +80,14 @@ def read_outputs(session: Session, items: Iterable[str], options: MatchOptions, 
         if (query := read_run(session, location)) and query["job"] == QUERY_JOB:
             name, location = name or query["settings"]["model"], f"{location.rstrip('/')}/{OUTPUTS_FOLDER}"
             run.carry_warnings(query)
-        for path in _paths(session, item, location, run):
+        elif query and query["job"] == "generate":
+            records += _generations(session, item, options, run)
+            continue
+        listing = list_inputs(session, [location], "output folder")
+        if holds_generations(session, location, listing, options):
+            records += _generations(session, item, options, run)
+            continue
+        for path in _paths(item, location, listing, run):
             if (source := (name or _model_of(os.path.dirname(path)), path)) not in seen:
                 seen.add(source)
                 written_by_query = (inside := _IN_RESULT.fullmatch(path)) and is_result(inside[1])
@@ -78,18 +97,30 @@ def read_outputs(session: Session, items: Iterable[str], options: MatchOptions, 
     return records
 
 
+def choose_rules(templates: Mapping[str, Template]) -> Callable[[StoredOutput], Rules]:
+    """A record has the rules in `templates`, or else its own, or else the original's."""
+    known = cache(lambda name: templates[name].rules if name in templates else original_rules(name))
+    return lambda record: (
+        known(record.prompt_id) if record.rules is None or record.prompt_id in templates else record.rules
+    )
+
+
 def apply_rules(records: Iterable[StoredOutput], templates: Mapping[str, Template], run: Run) -> list[Output]:
-    """One output per prompt, each with a text and rules: those in `templates`, or its own, or the original's."""
+    """One output per prompt and book, each with a text and rules. Unfiled ones that share a prompt id are numbered."""
     latest: dict[tuple[str, ...], Output] = {}
     repeated, null = [], []
-    known = cache(lambda name: templates[name].rules if name in templates else original_rules(name))
-    for model, trial, book_id, prompt_id, text, final_prompt, own, id in records:
-        rules = known(prompt_id) if own is None or prompt_id in templates else own
-        output = Output(model, trial, book_id, prompt_id, text or "", final_prompt or "", rules, id)
+    rules_of, uses = choose_rules(templates), Counter[tuple[str, ...]]()
+    for record in records:
+        model, trial, book_id, prompt_id, text = record[:5]
+        uses[record[:4]] += 1
+        if book_id == NO_BOOK and uses[record[:4]] > 1:
+            prompt_id = f"{prompt_id} #{uses[record[:4]]}"
+        texts = text or "", record.final_prompt or ""
+        output = Output(model, trial, book_id, prompt_id, *texts, rules_of(record), record.id, book_id == NO_BOOK)
         if output.key in latest:
             repeated.append(f"{prompt_id} of {book_id}")
         if text is None:
-            null.append(f"{prompt_id} of {book_id}")
+            null.append(prompt_id if output.unfiled else f"{prompt_id} of {book_id}")
         latest[output.key] = output
     skip_listed(run, "duplicate_prompt_ids", repeated, "Prompt ids are repeated", "The last record counts for")
     skip_listed(run, "null_outputs", null, "Records have no output", "They count as empty:")
@@ -102,15 +133,21 @@ def _model_of(trial: str) -> str:
     return _TRIAL_NUMBER.sub("", name) or os.path.basename(parent) or name
 
 
-def _paths(session: Session, item: str, location: str, run: Run) -> list[str]:
+def _generations(session: Session, item: str, options: MatchOptions, run: Run) -> Iterator[StoredOutput]:
+    """The file is one trial. A row's prompt id is the user's id, or else its number from 0."""
+    for texts in read_texts(session, [item], [], options, run):
+        for number, (id, prompt, text) in enumerate(zip(texts.ids, texts.prompts, texts.generations, strict=True)):
+            yield StoredOutput(texts.name, split_name(item)[1], NO_BOOK, id or str(number), text, prompt, id=id)
+
+
+def _paths(item: str, location: str, listing: Listing, run: Run) -> list[str]:
     """Tables count only where there is no JSON Lines file, since the original writes its CSV files beside those."""
-    listing = list_inputs(session, [location], "output folder")
     formats = {file.path: suffixes(file.path)[0] for file in listing.files}
     wanted = ("jsonl",) if "jsonl" in formats.values() else TABLE_FORMATS
     if not (paths := [path for path, format in formats.items() if format in wanted]):
         raise InputError(
             f"{location} holds no outputs. They are files named <book id>.jsonl, or tables such as CSV or Parquet "
-            "with the columns book_id, prompt_id and output."
+            "with the columns book_id, prompt_id and output. For answers that name no book, add --unfiled."
         )
     skip_other_files(run, location, listing, paths)
     run.inputs.setdefault("outputs", {})[item] = listing.fingerprint()
@@ -125,9 +162,13 @@ def _records(path: str, rows: Sequence[Row], name: str | None) -> Iterator[Store
             raise InputError(f"{path}: the column {column} is blank in some rows. Fill it in every row.")
     if name and len({row.model for row in rows}) > 1:
         raise InputError(f"{path} holds several models, so it cannot be named {name}.")
-    place = f"{folder}/{stem}" if rows and rows[0].book_id and not _SHARD.search(stem) else folder
+    own_place = folder if _SHARD.search(stem) else f"{folder}/{stem}"
     for row in rows:
-        model, trial = name or row.model or _model_of(place), f"{place}/{row.trial}" if row.trial else place
-        yield StoredOutput(
-            model, trial, row.book_id or stem, row.prompt_id, row.output, row.final_prompt, row.rules, row.id
-        )
+        as_table = _model_and_trial(own_place, row, name)
+        model, trial = as_table if row.book_id else _model_and_trial(folder, row, name)
+        record = StoredOutput(model, trial, row.book_id or stem, row.prompt_id, row.output, row.final_prompt, row.rules)
+        yield record._replace(id=row.id, if_unfiled=None if row.book_id else as_table)
+
+
+def _model_and_trial(place: str, row: Row, name: str | None) -> tuple[str, str]:
+    return name or row.model or _model_of(place), f"{place}/{row.trial}" if row.trial else place

@@ -1,0 +1,33 @@
+"""Answers that are not filed by book, in any format that holds generations."""
+
+from __future__ import annotations
+
+import os
+
+from ravenry.books.config import MatchOptions
+from ravenry.io import files
+from ravenry.io.columns import Wanted
+from ravenry.io.listing import Listing
+from ravenry.io.whole_files import opened
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.session import Session
+
+
+def holds_generations(session: Session, location: str, listing: Listing, options: MatchOptions) -> bool:
+    """Whether it is a file or a table that lacks this audit's columns. A folder is looked at only with `--unfiled`."""
+    if not listing.files:
+        return bool(listing.tables)
+    path = listing.files[0].path
+    if not options.unfiled and os.path.basename(path) != os.path.basename(location):
+        return False
+    return not any(_has_columns(session, path, options, *names) for names in (["prompt_id", "output"], ["book_id"]))
+
+
+def _has_columns(session: Session, path: str, options: MatchOptions, first: str, *others: str) -> bool:
+    reading = files.Reading(Wanted(first, extras=others), skip_bad=True, encoding=options.encoding_of_passages)
+    try:
+        with opened(session, path) as file:
+            shape = files.probe(path, file, reading)
+    except InputError:  # if the file is damaged, its reader says so
+        return False
+    return bool(shape and shape.columns and all(shape.columns.extras))
