@@ -1,4 +1,4 @@
-"""Timing a whole command, with the peak memory of all its processes together."""
+"""Timing a whole command, with the CPU time and the peak memory of all its processes together."""
 
 import os
 import platform
@@ -13,28 +13,31 @@ from typing import NamedTuple
 
 import psutil
 
-_SAMPLE_SECONDS = 1.0
+_SAMPLE_SECONDS = 0.1
 
 
 class Measured(NamedTuple):
     seconds: float
     gigabytes: float
     output: str
+    cpu_seconds: float = 0.0
+    """Of all its processes, each as it was last seen. Spark's workers are counted by no parent."""
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
 
 
 def measure(*command: object) -> Measured:
-    """Run a command to its end. Memory is the resident size summed over it and its descendants, once a second."""
+    """Run a command to its end. Memory is the resident size summed over it and its descendants."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
         start, peak = time.perf_counter(), 0
         process = subprocess.Popen([str(word) for word in command], stdout=output, stderr=errors)
-        family = [root := psutil.Process(process.pid)]
+        family, cpu = [root := psutil.Process(process.pid)], dict[int, float]()
         while process.returncode is None:
             with suppress(psutil.Error):
                 family = [root, *root.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
+                cpu |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_SAMPLE_SECONDS)
         seconds = time.perf_counter() - start
@@ -43,7 +46,7 @@ def measure(*command: object) -> Measured:
         errors.seek(0)
         if process.returncode:
             raise SystemExit(f"{' '.join(map(str, command))} failed:\n{errors.read()}")
-        return Measured(seconds, peak / 1e9, output.read())
+        return Measured(seconds, peak / 1e9, output.read(), sum(cpu.values()))
 
 
 def ravenry(*arguments: object) -> Measured:

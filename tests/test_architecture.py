@@ -29,7 +29,8 @@ def test_no_modules_import_one_another_in_a_circle():
 
 
 def test_the_generic_layers_name_no_audit():
-    name = re.compile(rf"(?<![a-z])({'|'.join(registry.audits())})(?![a-z])", re.IGNORECASE)
+    names = [r"ravenry\.trace" if name == "trace" else name for name in registry.audits()]  # it is also a plain word
+    name = re.compile(rf"(?<![a-z])({'|'.join(names)})(?![a-z])", re.IGNORECASE)
     files = [
         path for folder in ("cli", "audit") for path in (LIBRARY / folder).rglob("*") if path.suffix in (".py", ".html")
     ]

@@ -29,7 +29,7 @@ def test_a_headline_leads_to_a_source_passage(audited):
         first = next(row for row in rows(audited.out, "evidence") if row["spans"])
         assert item.locator(".source").inner_text().split() == [*first["prompt"].split(), *first["text"].split()[:18]]
         assert f"corpus.jsonl, document {first['sources'][0]['document']}," in item.inner_text()
-        assert "< script > alert ( 2 ) < / script >" in item.inner_text()
+        assert "<script>alert(2)</script>" in item.inner_text()
 
         page.locator("#facts details.item summary").first.click()
         assert "<script>alert(2)</script>" in page.locator("#facts").inner_text()

@@ -84,7 +84,7 @@ def test_books(evidence):
 def test_facts(evidence):
     items, figures = evidence[0]["facts"], evidence[1]["facts"]
     assert [(item["documents"], item["windows"]) for item in items] == [(2, 2), (2, 2), (0, 0), (None, None)]
-    assert items[0]["excerpt"]["after"] == "was born in London , and"
+    assert items[0]["excerpt"]["after"] == "was born in London, and"
     assert {band: own["value"] for band, own in figures["accuracy_by_windows"].items()} == {
         "0": 0, "2-9": 1, "2-9, context antifactual": 0
     }  # fmt: skip
@@ -118,6 +118,7 @@ def test_names_are_found_in_subwords_with_and_without_a_space(spark, tmp_path):
 def test_a_span_that_only_repeats_its_prompt_has_no_source(spark, tmp_path):
     words = tuple(f"he {SLANDER}".split())
     items = [{"halves": (words, ("and", *words)), "id": "echo"}, {"halves": (words[:3], ("and", *words))}]
+    items = [item | {"prompt": " ".join(item["halves"][0]), "text": " ".join(item["halves"][1])} for item in items]
     by_audit, figures, _ = traced(spark, tmp_path, DOCUMENTS, {"novelty": items})
     found = [(row["id"], row["covered"], row["from_prompt"], len(row["sources"])) for row in by_audit["novelty"]]
     assert found == [("echo", 0, 9, 0), (None, 9, 0, 2)]

@@ -189,7 +189,7 @@ def test_a_broken_line_elsewhere_stops_the_job_unless_it_may_be_skipped(write, r
 )
 def test_records_of_another_shape_are_refused(write, run, record, message):
     with pytest.raises(InputError, match=message):
-        outputs_in(run, write("m/01.jsonl", f"{json.dumps(record)}\n" * 2))
+        outputs_in(run, write("m/01.jsonl", f"{json.dumps(record)}\n" * 2).parent)
 
 
 @pytest.mark.parametrize("lines", [1, 2])

@@ -49,6 +49,12 @@ class Written:
         ends = np.concatenate([piece.ends + base for piece, base in zip(pieces, bases, strict=True)])
         return cls("".join(piece.text for piece in pieces), starts, ends, pieces[0].character)
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Written):
+            return NotImplemented
+        same_places = np.array_equal(self.starts, other.starts) and np.array_equal(self.ends, other.ends)
+        return same_places and (self.text, self.character) == (other.text, other.character)
+
     def __len__(self) -> int:
         return len(self.starts)
 

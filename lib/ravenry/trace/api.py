@@ -11,8 +11,8 @@ from ravenry.io.sources import TextSource
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
-from ravenry.trace.analysis import analyse
 from ravenry.trace.config import TraceOptions
+from ravenry.trace.pipeline.analysis import analyse
 from ravenry.trace.result import TraceResult
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from ravenry.contract.result import HeldResult
 from ravenry.report.spreadsheets import table_as_csv
 from ravenry.runtime.results import Draft
 from ravenry.search.questions import NearCopyRule
-from ravenry.trace.report import render
+from ravenry.trace.report.page import render
 from ravenry.trace.tables import SCHEMAS, ModelRows
 
 

@@ -5,10 +5,11 @@ from __future__ import annotations
 import os
 
 from ravenry.books.config import MatchOptions
-from ravenry.io import files
+from ravenry.books.reading.sources import read_blocks
+from ravenry.io.blocks import Faults, Records
 from ravenry.io.columns import Wanted
+from ravenry.io.files import Reading
 from ravenry.io.listing import Listing
-from ravenry.io.whole_files import opened
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 
@@ -24,10 +25,9 @@ def holds_generations(session: Session, location: str, listing: Listing, options
 
 
 def _has_columns(session: Session, path: str, options: MatchOptions, first: str, *others: str) -> bool:
-    reading = files.Reading(Wanted(first, extras=others), skip_bad=True, encoding=options.encoding_of_passages)
+    reading = Reading(Wanted(first, extras=others), encoding=options.encoding_of_passages)
     try:
-        with opened(session, path) as file:
-            shape = files.probe(path, file, reading)
+        block = next(read_blocks(session, path, reading, Faults(True)), None)
     except InputError:  # if the file is damaged, its reader says so
         return False
-    return bool(shape and shape.columns and all(shape.columns.extras))
+    return isinstance(block, Records) and all(name in block.extras for name in others)

@@ -16,10 +16,10 @@ from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
 from ravenry.sample import FOLDER
-from ravenry.trace.analysis import analyse
 from ravenry.trace.config import TraceConfig
+from ravenry.trace.pipeline.analysis import analyse
+from ravenry.trace.report.terminal import print_json_lines, print_one_text, print_totals
 from ravenry.trace.result import TraceResult
-from ravenry.trace.terminal import print_json_lines, print_one_text, print_totals
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

@@ -12,8 +12,8 @@ from ravenry.search.questions import Limits, NearCopyRule
 from ravenry.search.tracing import trace_to_sources
 from ravenry.trace.config import TraceOptions
 from ravenry.trace.doubts import doubts_about, doubts_about_corpus
+from ravenry.trace.method.summary import summarise
 from ravenry.trace.result import TraceResult
-from ravenry.trace.summary import summarise
 from ravenry.trace.tables import ModelRows
 
 

@@ -1,0 +1,1 @@
+"""The method, as plain functions that need no Spark."""
