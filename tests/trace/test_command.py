@@ -66,6 +66,11 @@ def test_the_report_states_the_finding_and_lists_everything(spark, corpus, answe
     assert set(re.findall('href="#([^"]*)"', page)) <= set(re.findall('id="([^"]*)"', page))
 
 
+def test_the_report_says_when_nothing_was_found(spark, corpus):
+    page = ravenry.trace_texts(spark, corpus, {"one": [prose(2, 50)], "empty": ["", "?"]}).html()
+    assert "No copy was found in the text." in page and "No copy was found in any of the 2 texts of empty." in page
+
+
 def test_one_text_is_shown_with_its_differences(cli, corpus):
     out = cli("trace", "--corpus", corpus, HARBOUR.replace("twice", "thrice").replace("slowly ", "")).ok().out
     assert f"{corpus}, document harbour, line 1, characters 1 to {len(HARBOUR) - 1}" in out
