@@ -109,7 +109,8 @@ def test_the_audits_agree_with_plain_documents(spark, written, write, tmp_path):
     def outcome(corpus, **settings):
         result = audit_novelty(spark, corpus, GENERATIONS, tokenizer=name, **settings)
         spans = [(*span[:4], [(s.document, s.token_offset) for s in span.sources]) for span in result.copies]
-        excerpts = {number: excerpt.shown() for number, excerpt in result.excerpts.items()}
+        # Tokens keep no blank lines or carriage returns.
+        excerpts = {at: [part.split() for part in own.shown().values()] for at, own in result.excerpts.items()}
         return result.to_arrow()["passages"], spans, result.summary, excerpts, result.corpus["tokens"]
 
     plain = write("plain.jsonl", jsonl(*({"text": text} for text in DOCUMENTS)))

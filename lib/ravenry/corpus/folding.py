@@ -1,5 +1,6 @@
 """The `plain` tokenizer's view of text: the words alone, however they were typeset or retyped."""
 
+import re
 import sys
 import unicodedata
 from functools import cache
@@ -14,16 +15,14 @@ from ravenry.runtime.jit import kernel
 
 _ATTACHES, _STANDS_ALONE, _MAY_COMPOSE = 1, 2, 4
 _APOSTROPHES = "'`\u00b4\u02b9\u02bb\u02bc\u02bd\u055a\u2018\u2019\u201b\u2032\u2035\ua78c\uff07"
-_INVISIBLE = ((0x34F, 0x34F), (0x180B, 0x180F), (0xFE00, 0xFE0F))
+_INVISIBLE = re.compile("[\u034f\u180b-\u180f\ufe00-\ufe0f]")
 """Marks that only choose a glyph. The other invisible characters are of the category Cf."""
-_UNSPACED_SCRIPTS = (
-    (0xE00, 0xEFF),  # Thai and Lao
-    (0x1000, 0x109F),  # Myanmar
-    (0x1780, 0x17FF),  # Khmer
-    (0x3005, 0x30FF),  # kana
-    (0x31F0, 0x9FFF),  # Han
-    (0xF900, 0xFAFF),
-    (0x20000, 0x323AF),
+_UNSPACED_SCRIPTS = re.compile(
+    "[\u0e00-\u0eff"  # Thai and Lao
+    "\u1000-\u109f"  # Myanmar
+    "\u1780-\u17ff"  # Khmer
+    "\u3005-\u30ff"  # kana
+    "\u31f0-\u9fff\uf900-\ufaff\U00020000-\U000323af]"  # Han
 )
 _BARRIERS = "\ufffd" + GAP
 """They stand for text that is missing, so the words on their two sides must not become neighbours."""
@@ -73,31 +72,33 @@ def _table() -> _Table:
 
 
 def _entry(character: str) -> tuple[bytes, int]:
-    if unicodedata.category(character) in ("Cn", "Co", "Cs"):
+    category = unicodedata.category(character)
+    if category in ("Cn", "Co", "Cs"):
         return b" ", 0
+    if category == "Lo" and character > "\u3400" and not unicodedata.decomposition(character):  # most of the table
+        return (
+            (b" " + character.encode(), _STANDS_ALONE)
+            if _UNSPACED_SCRIPTS.match(character)
+            else (character.encode(), 0)
+        )
     if character in _APOSTROPHES:
         return b"", 0
     spelled, flags = "", 0
     for own in unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", character).casefold()):
         category = unicodedata.category(own)
-        if own in _APOSTROPHES or category == "Cf" or (category == "Mn" and _is_among(own, _INVISIBLE)):
+        if own in _APOSTROPHES or category == "Cf" or (category == "Mn" and _INVISIBLE.match(own)):
             continue
         if category[0] == "M":
             if not spelled.endswith(" "):
                 flags |= _MAY_COMPOSE if spelled else _MAY_COMPOSE | _ATTACHES
                 spelled += own
-        elif own in _BARRIERS or (category[0] in "LN" and _is_among(own, _UNSPACED_SCRIPTS)):
+        elif own in _BARRIERS or (category[0] in "LN" and _UNSPACED_SCRIPTS.match(own)):
             spelled += f" {own}"
             flags |= _STANDS_ALONE
         else:
             spelled += " " * bool(flags & _STANDS_ALONE) + (own if category[0] in "LN" else " ")
             flags = flags & ~_STANDS_ALONE | _MAY_COMPOSE * (ord(own) in _JAMO)
     return spelled.encode(), flags
-
-
-def _is_among(character: str, ranges: tuple[tuple[int, int], ...]) -> bool:
-    point = ord(character)
-    return any(first <= point <= last for first, last in ranges)
 
 
 @kernel
