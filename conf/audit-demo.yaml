@@ -16,6 +16,8 @@ audits:
     generations: {5-gram: sample:5-gram.txt}  # text that exists already, for comparison
     max_new_tokens: 32
     top_k: 40
+  trace:
+    min_words: 12
   syntax:
     keep_first_sentence: true
     keep_last_sentence: true
