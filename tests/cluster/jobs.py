@@ -17,6 +17,7 @@ COMMANDS = {
     "novelty": "novelty --corpus {data}/corpus --tokenizer word --out {out}/novelty " + _TEXTS,
     "index": "index --corpus {data}/corpus --tokenizer word --ngrams 2 --out {tables}/index",
     "novelty-from-index": "novelty --index {tables}/index --out {out}/novelty-from-index " + _TEXTS,
+    "trace": "trace --corpus {data}/corpus --split-bytes 4000 --out {out}/trace " + _TEXTS,
     "parse": "parse --corpus {data}/story.txt --generations {own}/story.txt --keep-first-sentence --out {tables}/parse",
     "syntax": "syntax --training {tables}/parse --generations {tables}/parse --out {out}/syntax",
     "books": "books match --books {own}/books --outputs {own}/outputs --out {out}/books",
