@@ -115,6 +115,8 @@ class JobKeywords(SessionKeywords, total=False):
 class IndexKeywords(ReadKeywords, TokenizerKeywords, JobKeywords, total=False):
     ngrams: int | None
     append: bool
+    lookup: bool
+    shard_tokens: int
 
 class BiasGenerateKeywords(ModelKeywords, total=False):
     seeds: str | int | Sequence[Any]

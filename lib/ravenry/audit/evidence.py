@@ -23,7 +23,7 @@ from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
 from ravenry.search.interface import LocatingSearch
-from ravenry.search.methods import SEARCH_KERNELS, open_search
+from ravenry.search.methods import open_search, start_for_search
 from ravenry.search.questions import NearCopyRule, Questions
 from ravenry.search.tracing import trace_to_sources
 
@@ -48,7 +48,7 @@ def run_evidence(config: EvidenceConfig, spark: SparkSession | None = None) -> N
     run, session = Run("audit evidence", config), Session(spark, config.spark_conf, brief=True)
     folder = ResultFolder(session, config.out, run.job, config.format, config.corpus)
     corpus = open_corpus(session, config.corpus, config.index, config, run)
-    session.start(SEARCH_KERNELS)  # the JVM comes up while the driver prepares the items
+    start_for_search(session, corpus)
     tracers = open_tracers(config)
     items: dict[str, list[Row]] = defaultdict(list)
     with run.step("Reading the items"):

@@ -58,9 +58,7 @@ def _row(text: TracedText, alignment: Alignment) -> Row:
 
 def _side(excerpt: Excerpt) -> Row:
     before, text, after = excerpt.written.pieces([(excerpt.start, excerpt.stop)])
-    start = None if excerpt.written.character is None else excerpt.written.character + len(before)
-    end = None if start is None else start + len(text)
-    return {"start": start, "end": end, "text": text, "before": before, "after": after}
+    return {**excerpt.bounds(), "text": text, "before": before, "after": after}
 
 
 def _differences(own: Excerpt, source: Excerpt, runs: list[Run]) -> list[Row]:

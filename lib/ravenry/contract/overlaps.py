@@ -79,9 +79,8 @@ def add_excerpts(search: LocatingSearch, rows: Sequence[Row]) -> None:
     if not rows:
         return
     quotes: list[Quote] = [row[QUOTE] for row in rows]
-    with search.run.step("Reading the source passages", search.session.get()):
-        matches = [(quote.source, quote.length) for quote in quotes]
-        excerpts = search.excerpts(matches, max(quote.context for quote in quotes))
+    matches = [(quote.source, quote.length) for quote in quotes]
+    excerpts = search.excerpts(matches, max(quote.context for quote in quotes))
     for row, quote, excerpt in zip(rows, quotes, excerpts, strict=True):
         row["excerpt"] = Excerpt.around(*excerpt, quote.context).shown()
 

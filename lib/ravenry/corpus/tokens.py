@@ -68,6 +68,8 @@ class Raw(NamedTuple):
     data: bytes
     document_ends: NDArray
     """The bytes up to the end of each whole document, which is a line end."""
+    added_ends: NDArray[np.bool_] | None = None
+    """Which documents did not have that line end."""
 
     def count_characters(self) -> int:
         return int(np.count_nonzero(np.frombuffer(self.data, np.int8) >= -0x40))
@@ -169,7 +171,7 @@ def tokenized(blocks: Iterable[Read], tokenizer: Tokenizer) -> Iterator[TokenBlo
                 yield block
             elif isinstance(block, Records):
                 raw = _joined(block.texts)
-                spans, line_stops, stops = tokenizer.tokenize(*raw)
+                spans, line_stops, stops = tokenizer.tokenize(raw.data, raw.document_ends)
                 described = block.rows, block.ids, block.lines, line_stops
                 yield TokenBlock(
                     part,
@@ -182,8 +184,8 @@ def tokenized(blocks: Iterable[Read], tokenizer: Tokenizer) -> Iterator[TokenBlo
                     raw=raw,
                 )
             else:
-                spans, line_stops, _ = tokenizer.tokenize(*(raw := Raw(block, no_longs())))
-                lines += len(line_stops)
+                spans, line_stops, _ = tokenizer.tokenize(block, no_longs())
+                lines, raw = lines + len(line_stops), Raw(block, no_longs())
                 yield TokenBlock(part, spans, line_stops=line_stops, offset=offset, line_count=lines, raw=raw)
                 offset += len(spans.starts)
 
@@ -192,10 +194,11 @@ def _joined(texts: pa.Array) -> Raw:
     """The texts one after another, each ending in a line feed, and where each ends."""
     if len(texts) == 0:
         return Raw(b"", no_longs())
-    ended = pc.binary_join_element_wise(texts, pc.if_else(pc.ends_with(texts, "\n"), "", "\n"), "")
+    has_end = pc.ends_with(texts, "\n")
+    ended = pc.binary_join_element_wise(texts, pc.if_else(has_end, "", "\n"), "")
     _, offsets, data = ended.buffers()
     ends = np.frombuffer(offsets, np.int32, len(ended) + 1)[1:]
-    return Raw(data.slice(0, int(ends[-1])).to_pybytes(), ends)
+    return Raw(data.slice(0, int(ends[-1])).to_pybytes(), ends, ~has_end.to_numpy(zero_copy_only=False))
 
 
 class Corpus(Protocol):

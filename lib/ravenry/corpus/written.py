@@ -100,6 +100,12 @@ class Excerpt(NamedTuple):
     def length(self) -> int:
         return self.stop - self.start
 
+    def bounds(self) -> dict[str, int | None]:
+        """The characters at which the match starts and ends, if they are known."""
+        if (base := self.written.character) is None:
+            return {"start": None, "end": None}
+        return {"start": base + self.written.start_of(self.start), "end": base + self.written.end_of(self.stop)}
+
     def shown(self) -> dict[str, str]:
         """The whole text, and its three parts without the white space between them."""
         parts = map(str.strip, self.written.pieces([(self.start, self.stop)]))

@@ -15,6 +15,10 @@ class IndexOptions(ReadSettings, TokenizerSettings, JobConfig):
 
     ngrams: int | None = option(None, "Also store every n-gram of up to N tokens with its count.", ge=1, le=MAX_NGRAMS)
     append: bool = option(False, "Add the corpus's new files and rows to the index, instead of replacing it.")
+    lookup: bool = option(False, "Also store suffix arrays and the text, which answer at once and without Spark.")
+    shard_tokens: int = option(
+        64_000_000, "The usual size of a lookup shard. A task needs 20 bytes for each token.", ge=1, le=1_000_000_000
+    )
 
 
 class IndexConfig(IndexOptions):

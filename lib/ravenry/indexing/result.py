@@ -14,7 +14,15 @@ from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 
 _SAMPLE = pa.struct([*SOURCE_TYPE, *(pa.field(name, pa.string()) for name in ("before", "match", "after"))])
-SCHEMA = pa.schema({"query": pa.string(), "count": pa.int64(), "documents": pa.int64(), "samples": pa.list_(_SAMPLE)})
+SCHEMA = pa.schema(
+    {
+        "query": pa.string(),
+        "count": pa.int64(),
+        "documents": pa.int64(),
+        "samples": pa.list_(_SAMPLE),
+        "longest_part": pa.struct({"text": pa.string(), "tokens": pa.int64(), "of": pa.int64()}),
+    }
+)
 _REPORTED = 500
 
 

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import ClassVar, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -42,8 +42,8 @@ class LongestMatches(NamedTuple):
 class Search(ABC):
     """Tells which n-grams a corpus holds."""
 
-    method: ClassVar[str]
-    """Its name in `run.json`."""
+    method: str
+    """How it found the longest matches, for `run.json`."""
 
     def __init__(self, session: Session, corpus: Corpus, run: Run) -> None:
         self.session, self.corpus, self.run = session, corpus, run

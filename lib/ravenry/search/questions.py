@@ -73,6 +73,8 @@ class Overlap(NamedTuple):
     """Tokens in spans."""
     spans: Sequence[Span]
     """The runs of at least `min_span` tokens; or the whole text, if it is shorter than that and occurs."""
+    longest_start: int = 0
+    """Where the first of the longest runs starts."""
 
     @property
     def longest_span(self) -> Span | None:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokens import Corpus
 from ravenry.report.numbers import counted, percent
@@ -18,11 +19,17 @@ def doubts_about_corpus(corpus: Corpus) -> Iterator[str]:
             f"The tokenizer is {name} and not plain, so each of its tokens counts as a word, and a change of case or "
             "punctuation may count as an edit."
         )
-    if not isinstance(corpus, TextCorpus) or corpus.token_files:
+    if not _keeps_spelling(corpus):
         yield (
-            "An index or a token file keeps no spelling, so its sources are shown as tokens and have no character "
-            "offsets. To see them as they were written, trace against the text itself with --corpus."
+            "This corpus keeps no spelling, so its sources are shown as tokens and have no character offsets. To see "
+            "them as they were written, trace against the text itself, or an index built from it with --lookup."
         )
+
+
+def _keeps_spelling(corpus: Corpus) -> bool:
+    if isinstance(corpus, IndexCorpus):
+        return corpus.lookup is not None and corpus.lookup.has_text
+    return isinstance(corpus, TextCorpus) and not corpus.token_files
 
 
 def doubts_about(name: str, summary: dict[str, Any], options: TraceOptions) -> Iterator[str]:

@@ -15,6 +15,7 @@ from ravenry.corpus.index import shards
 from ravenry.corpus.index.config import CorpusOptions
 from ravenry.corpus.index.manifest import Manifest, Version
 from ravenry.corpus.index.storage import NGRAMS, TOKENS, Tables, open_tables
+from ravenry.corpus.lookup.documents import Lookup
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Origin
@@ -22,7 +23,7 @@ from ravenry.io.files import opened
 from ravenry.io.sources import InMemory, Path, locations_or_frame
 from ravenry.io.walk import INDEX_FILE
 from ravenry.runtime.errors import InputError, first_line
-from ravenry.runtime.paths import folder_path
+from ravenry.runtime.paths import folder_path, is_remote
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
@@ -80,6 +81,14 @@ class IndexCorpus:
     @property
     def version(self) -> Version:
         return self.manifest.versions[-1]
+
+    @cached_property
+    def lookup(self) -> Lookup | None:
+        """Its lookup shards, if it has them and they can be mapped into memory."""
+        segments = self.manifest.lookup_segments()
+        return (
+            Lookup(folder_path(self.name), segments, self.tokenizer) if segments and not is_remote(self.name) else None
+        )
 
     @property
     def known_tokens(self) -> int | None:

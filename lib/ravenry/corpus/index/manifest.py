@@ -18,6 +18,7 @@ from ravenry.runtime.results import to_json
 from ravenry.runtime.storage import LocalStore, RemoteStore
 
 FORMAT = 1
+LOOKUP_FOLDER = "lookup"
 Store = LocalStore | RemoteStore
 _FIXED = ("tokenizer", "casefold", "eos", "line_documents")
 
@@ -28,6 +29,20 @@ class IndexedFile(BaseModel):
     modified: int
     digest: str | None
     """Of the content. Remote files have none."""
+
+
+class ShardFile(BaseModel):
+    name: str
+    size: int
+    tokens: int
+
+
+class LookupSegment(BaseModel):
+    """Shards that were built together, in `lookup/NAME`. They hold all that was added since the segment before."""
+
+    format: int
+    name: str
+    shards: list[ShardFile]
 
 
 class Version(BaseModel):
@@ -46,6 +61,7 @@ class Version(BaseModel):
     """For Parquet, how many files this version wrote to each table."""
     delta_versions: dict[str, int] = {}
     """For Delta, the version of each table that holds this version of the index."""
+    lookup: LookupSegment | None = None
 
 
 class Manifest(BaseModel):
@@ -82,6 +98,10 @@ class Manifest(BaseModel):
         if version not in numbers:
             raise InputError(f"The index {folder} has no version {version}. It has: {', '.join(map(str, numbers))}.")
         return self.model_copy(update={"versions": self.versions[: numbers.index(version) + 1]})
+
+    def lookup_segments(self) -> list[LookupSegment]:
+        """Those that hold the last version whole; none if it has no lookup shards."""
+        return [version.lookup for version in self.versions if version.lookup] if self.versions[-1].lookup else []
 
     def check(self, given: BaseModel, folder: str, also: tuple[str, ...] = ()) -> None:
         """Refuse settings that the user gave and that differ from those the index was built with."""

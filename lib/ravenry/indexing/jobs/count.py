@@ -13,24 +13,26 @@ from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Corpus
 from ravenry.indexing.config import CountConfig, CountOptions, IndexConfig
 from ravenry.indexing.jobs.index import run_index
+from ravenry.indexing.phrases import longest_part, tokenize_phrases
+from ravenry.indexing.reader import open_index
 from ravenry.indexing.result import CountResult
 from ravenry.io.columns import TEXT_NAMES, Wanted
 from ravenry.io.passages import read_rows
 from ravenry.io.sources import tell_counts
 from ravenry.report.numbers import counted
 from ravenry.report.terminal import print_line
-from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
 from ravenry.sample import FOLDER
-from ravenry.search.methods import SEARCH_KERNELS, open_search
-from ravenry.search.questions import Limits
+from ravenry.search.methods import open_search
+from ravenry.search.questions import Limits, Questions
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 _TYPOGRAPHY = re.compile(r"['\"-]|[^\x00-\x7f]")
+_NO_SPANS = 1 << 30
 _PHRASES = Wanted(usual=(("phrase", "phrases", "query", "queries"), TEXT_NAMES), text_flag="a header that says phrase")
 
 
@@ -72,18 +74,14 @@ def count_with_samples(
     session: Session, corpus: Corpus, phrases: Sequence[str], options: CountOptions, run: Run
 ) -> list[dict[str, Any]]:
     """All the phrases are counted in one pass. The samples' contexts are then read from where they lie."""
-    sequences = _tokenize_phrases(phrases, corpus)
+    tokens = tokenize_phrases(phrases, corpus.tokenizer).as_tuples()
     run.inputs["corpus"] = corpus.fingerprint()
-    session.start(SEARCH_KERNELS)
     search = open_search(session, corpus, run)
-    with run.step("Counting", run.spark(session)):
-        found = search.count(sequences, Limits(sources=options.samples))
-        matches = [
-            (source, size)
-            for item, size in zip(found, sequences.sizes.tolist(), strict=True)
-            for source in item.sources
-        ]
-        excerpts = iter(search.excerpts(matches, options.window))
+    answers = search.answer(Questions(tokens), Limits(_NO_SPANS, options.samples))
+    overlaps = [answers.overlaps[own] for own in tokens]
+    found = [overlap.whole for overlap in overlaps]
+    matches = [(source, len(own)) for item, own in zip(found, tokens, strict=True) for source in item.sources]
+    excerpts = iter(search.excerpts(matches, options.window))
     run.skip(search.skipped, "Part of the corpus was skipped", "Occurrences there are not counted.")
     if search.census and not all(item.count for item in found):
         missing = [phrase for phrase, item in zip(phrases, found, strict=True) if not item.count]
@@ -95,25 +93,13 @@ def count_with_samples(
                 "A phrase with punctuation or accents was not found. If the corpus may spell it with other quotes, "
                 "dashes or accents, count with --tokenizer plain, which ignores those."
             )
-    return [
-        {
-            "query": phrase,
-            "count": item.count,
-            "documents": item.documents,
-            "samples": [source.as_json() | next(excerpts).shown() for source in item.sources],
-        }
-        for phrase, item in zip(phrases, found, strict=True)
-    ]
-
-
-def _tokenize_phrases(phrases: Sequence[str], corpus: Corpus) -> Sequences:
-    if not phrases:
-        raise InputError("There are no phrases to count.")
-    sequences = Sequences.of_texts(phrases, corpus.tokenizer)
-    if not sequences.sizes.all():
-        number = int(sequences.sizes.argmin())
-        raise InputError(f"Phrase {number + 1}, {phrases[number]!r}, has no tokens, so it cannot be counted.")
-    return sequences
+    rows = []
+    for phrase, item, overlap in zip(phrases, found, overlaps, strict=True):
+        samples = [source.as_json() | next(excerpts).shown() for source in item.sources]
+        rows.append({"query": phrase, "count": item.count, "documents": item.documents, "samples": samples})
+        if not item.count:
+            rows[-1]["longest_part"] = longest_part(phrase, corpus.tokenizer, overlap.longest_start, overlap.longest)
+    return rows
 
 
 def print_summary(result: CountResult, config: CountConfig) -> None:
@@ -122,6 +108,8 @@ def print_summary(result: CountResult, config: CountConfig) -> None:
             print(json.dumps(item))
             continue
         print_line(f"{item['query']}: {counted(item['count'], 'time')} in {counted(item['documents'], 'document')}")
+        if (part := item.get("longest_part")) and part["tokens"]:
+            print_line(f"  The longest part that occurs, {part['tokens']} of its {part['of']} tokens: {part['text']}")
         for sample in item["samples"]:
             place = f"line {sample['line']}" if sample["line"] else f"document {sample['document']}"
             context = " ".join(f"{sample['before']} [{sample['match']}] {sample['after']}".split())
@@ -129,5 +117,9 @@ def print_summary(result: CountResult, config: CountConfig) -> None:
 
 
 def warm_up(folder: str) -> None:
-    run_index(IndexConfig(corpus=[str(FOLDER / "corpus.jsonl")], ngrams=3, out=folder))
+    run_index(IndexConfig(corpus=[str(FOLDER / "corpus.jsonl")], ngrams=3, lookup=True, out=folder))
     run_count(CountConfig(index=folder, phrases=["the"]))
+    index = open_index(folder)
+    text = index.document(index.find("the")[0])
+    index.trace(text)
+    index.longest_matches(text)

@@ -25,7 +25,7 @@ from ravenry.runtime.config import JobConfig
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
-from ravenry.search.methods import SEARCH_KERNELS
+from ravenry.search.methods import start_for_search
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -60,7 +60,7 @@ def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> Nov
         texts = read_texts(session, config.generations, config.prompts, options, run)
         if isinstance(corpus, TextCorpus):
             corpus.warn_if_it_includes(config.generations, config.corpus, run)
-        session.start(SEARCH_KERNELS)  # the JVM comes up while the driver builds the automaton
+        start_for_search(session, corpus)
         with run.step("Tokenizing the passages"):
             passages = Passages.tokenized(texts, corpus.tokenizer)
         threading.Thread(target=charts.load).start()

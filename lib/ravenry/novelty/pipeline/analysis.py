@@ -80,8 +80,8 @@ def analyse(
 
 
 def _match_and_doubt(search: Search, passages: Passages, options: NoveltyOptions, run: Run) -> CorpusMatches:
-    run.inputs["corpus"] = {**search.corpus.fingerprint(), "method": search.method}
     matches = match_passages(search, passages, options)
+    run.inputs["corpus"] = {**search.corpus.fingerprint(), "method": search.method}
     run.skip(search.skipped, "Part of the corpus was skipped", "Text copied from there counts as novel.")
     for model in passages.models:
         tokens = passages.token_range(model)

@@ -1,4 +1,4 @@
-"""Choosing between a scan of the corpus and a join with an index's n-grams."""
+"""Choosing between a join with an index's n-grams and the other ways to search."""
 
 from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.tokens import Corpus
@@ -8,7 +8,7 @@ from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.search.interface import Search
-from ravenry.search.methods import open_search
+from ravenry.search.methods import open_scan, open_search
 from ravenry.search.ngrams.join import JoinSearch, join_is_quicker
 
 
@@ -39,7 +39,8 @@ def choose_search(session: Session, corpus: Corpus, passages: Passages, options:
         if options.method == "join":
             return JoinSearch(session, corpus, run, options.max_n)
         needs_places = options.random_counts or options.model_fields_set & {"min_span", "max_sources"}
-        if options.method == "auto" and not needs_places and join_is_quicker(corpus, passages.sequences, options.max_n):
+        may_join = options.method == "auto" and not needs_places and not corpus.lookup
+        if may_join and join_is_quicker(corpus, passages.sequences, options.max_n):
             run.warn("Joining the index's n-grams is quicker here, but finds no spans. For spans, use --method scan.")
             return JoinSearch(session, corpus, run, options.max_n)
-    return open_search(session, corpus, run)
+    return (open_scan if options.method == "scan" else open_search)(session, corpus, run)

@@ -64,10 +64,10 @@ class NearCopyFinder:
         is_first = np.zeros(len(texts), np.bool_)
         is_first[np.unique(self._numbers, return_index=True)[1]] = True
         kept = np.repeat(is_first, texts.sizes)
-        self._texts = Sequences(texts.ids[kept], np.cumsum(texts.sizes[is_first]), texts.words)
+        self.texts = Sequences(texts.ids[kept], np.cumsum(texts.sizes[is_first]), texts.words)
         counted_before = np.append(0, np.cumsum(counted[kept])).astype(np.int32)
-        recorder = partial(_Lister, self._texts.starts, counted_before, rule.min_words, limit)
-        self.plan, self.merge = AlignmentPass.of(self._texts, tokenizer, rule, recorder), partial(_merge, limit)
+        recorder = partial(_Lister, self.texts.starts, counted_before, rule.min_words, limit)
+        self.plan, self.merge = AlignmentPass.of(self.texts, tokenizer, rule, recorder), partial(_merge, limit)
 
     def near_copies(self, aligned: Aligned[_Listing]) -> list[NearCopies]:
         extents, seeds, rule = aligned.extents, self.plan.aligner.seeds, self.plan.aligner.rule
@@ -78,7 +78,7 @@ class NearCopyFinder:
         found = {}
         for text, entries in listing.entries.items():
             copies = [_near_copy(entry, extents) for entry in _drop_nested(entries)]
-            ids, first = self._texts.ids_of(text), self._texts.starts[text]
+            ids, first = self.texts.ids_of(text), self.texts.starts[text]
             if not seeds.seeded[first : first + len(ids) - seeds.length + 1].all():
                 copies = add_repeats(ids, copies, rule)
             found[text] = NearCopies(copies, documents[text])

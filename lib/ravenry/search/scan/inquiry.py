@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -11,10 +11,11 @@ import numpy as np
 
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.vocabulary import Vocabulary
-from ravenry.search.questions import Answers, Limits, Overlap, PhraseCount, Questions, Span
+from ravenry.search.overlaps import overlaps_of
+from ravenry.search.questions import Answers, Limits, Questions
 from ravenry.search.scan.automaton import Automaton
 from ravenry.search.scan.cooccurrence import PairScanner
-from ravenry.search.scan.copies import Copies, CopyFinder
+from ravenry.search.scan.copies import CopyFinder
 from ravenry.search.scan.passes import BlockMatches, Recorder, Scanned, Scanner
 from ravenry.search.scan.phrases import Endings, PhraseScanner
 
@@ -62,26 +63,11 @@ class Inquiry:
             wholes = self._phrases.counts(found["phrases"], scanned)
             answers.counts.update(zip(self._counted, (whole.count for whole in wholes), strict=True))
         if texts:
-            overlaps = self._overlaps(self._finder.copies(found["copies"], scanned), wholes[: len(texts)])
+            copies, stops = self._finder.copies(found["copies"], scanned), self._sequences.stops[: len(texts)]
+            overlaps = overlaps_of(stops, copies.lengths, copies, wholes[: len(texts)], self._min_span)
             answers.overlaps.update(zip(texts, overlaps, strict=True))
         if pairs:
             answers.together.update(zip(pairs, self._pairs.counts(found["pairs"], scanned), strict=True))
-
-    def _overlaps(self, copies: Copies, wholes: Sequence[PhraseCount]) -> Iterable[Overlap]:
-        starts, stops = self._sequences.starts[: len(wholes)], self._sequences.stops[: len(wholes)]
-        matched = copies.lengths[: stops[-1]].astype(np.int64)
-        ends = np.flatnonzero((matched >= self._min_span) & (np.diff(matched, append=0) <= 0))
-        lengths, rows = matched[ends], np.searchsorted(stops, ends, side="right")
-        covered = np.bincount(rows, np.minimum(lengths, np.diff(ends, prepend=-1)), len(wholes)).astype(np.int64)
-        offsets, counts = ends - lengths + 1 - starts[rows], copies.counts(ends, lengths)
-        spans = list(map(Span, offsets.tolist(), lengths.tolist(), counts.tolist(), copies.sources(ends, lengths)))
-        bounds = np.searchsorted(rows, np.arange(len(wholes) + 1)).tolist()
-        columns = zip(wholes, np.maximum.reduceat(matched, starts).tolist(), covered.tolist(), strict=True)
-        for row, (whole, longest, tokens) in enumerate(columns):
-            if whole.count and longest < self._min_span:
-                yield Overlap(whole, longest, longest, [Span(0, longest, whole.count, whole.sources)])
-            else:
-                yield Overlap(whole, longest, tokens, spans[bounds[row] : bounds[row + 1]])
 
 
 @dataclass

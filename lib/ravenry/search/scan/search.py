@@ -31,6 +31,7 @@ class ScanSearch(LocatingSearch):
 
     def longest_matches(self, sequences: Sequences, limits: Limits) -> Iterator[LongestMatches]:
         for which, (start, batch) in _label_batches(sequences.batches(limits.batch_tokens)):
+            self.session.start([WARM])
             with self.run.step(f"Indexing the passages{which}"):
                 import_module(WARM)  # or else the driver and each worker would compile the same kernels
                 finder = CopyFinder(batch, self.corpus.tokenizer.eos, limits.min_span, limits.sources)
@@ -76,7 +77,10 @@ class ScanSearch(LocatingSearch):
         return results
 
     def excerpts(self, matches: Sequence[tuple[Source, int]], context: int) -> list[Excerpt]:
-        return read_excerpts(self.session.get(), self.corpus, self._extents, matches, context)
+        if not matches:
+            return []
+        with self.run.step("Reading the source passages", spark := self.session.get()):
+            return read_excerpts(spark, self.corpus, self._extents, matches, context)
 
     def sample_ngrams(self, n: int, count: int, seed: int) -> list[list[str]]:
         return sample_ngrams(self.session.get(), self.corpus, self._extents, n, count, seed)

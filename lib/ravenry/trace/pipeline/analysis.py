@@ -7,7 +7,7 @@ from ravenry.corpus.tokens import Corpus
 from ravenry.io.generations import Texts
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
-from ravenry.search.methods import ALIGNMENT_KERNELS, open_search
+from ravenry.search.methods import ALIGNMENT_KERNELS, open_search, start_for_search
 from ravenry.search.questions import Limits, NearCopyRule
 from ravenry.search.tracing import trace_to_sources
 from ravenry.trace.config import TraceOptions
@@ -19,7 +19,7 @@ from ravenry.trace.tables import ModelRows
 
 def analyse(session: Session, corpus: Corpus, models: Sequence[Texts], options: TraceOptions, run: Run) -> TraceResult:
     """The texts of all models share one pass over the corpus."""
-    session.start(ALIGNMENT_KERNELS)  # the JVM comes up while the driver prepares the texts
+    start_for_search(session, corpus, ALIGNMENT_KERNELS)
     run.inputs["corpus"] = corpus.fingerprint()
     search = open_search(session, corpus, run)
     rule = NearCopyRule(options.min_words, min_identity=options.min_identity)

@@ -1,0 +1,178 @@
+"""Changing an index: a new version, or lookup shards for what it holds. Each change is committed whole."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import datetime, timezone
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import pyarrow as pa
+
+from ravenry.corpus.census import Census
+from ravenry.corpus.config import ReadSettings
+from ravenry.corpus.index import shards
+from ravenry.corpus.index.index_corpus import IndexCorpus
+from ravenry.corpus.index.manifest import LookupSegment, Manifest, Store, Version, definition_path
+from ravenry.corpus.index.storage import NGRAMS, TOKENS, Tables
+from ravenry.corpus.index.writing import Produced
+from ravenry.corpus.places import Extents
+from ravenry.corpus.text_corpus import TextCorpus
+from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.tokens import Corpus, TokenBlock, over_corpus
+from ravenry.indexing.config import IndexOptions
+from ravenry.indexing.lookup_build import build_segment, tidy_segments
+from ravenry.indexing.survey import new_files, survey
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.lock import run_lock
+from ravenry.runtime.paths import is_remote
+from ravenry.runtime.record import Run
+from ravenry.runtime.session import Session
+from ravenry.search.ngrams.counting import count_ngrams
+
+if TYPE_CHECKING:
+    pass
+
+_READ_SETTINGS = set(ReadSettings.model_fields)
+
+
+class Build:
+    def __init__(
+        self,
+        session: Session,
+        run: Run,
+        store: Store,
+        folder: str,
+        tables: Tables,
+        committed: Manifest | None,
+        pending: Manifest,
+        options: IndexOptions,
+    ) -> None:
+        self._run, self._store, self._folder, self._tables = run, store, folder, tables
+        self._committed, self._pending = committed, pending
+        self._session, self._spark = session, run.spark(session)
+        self._shard_tokens = options.shard_tokens
+        self._has_lookup = options.lookup or bool(pending.versions and pending.versions[-1].lookup)
+
+    def update(self, corpus: TextCorpus) -> bool:
+        """False if the index stays as it was."""
+        lacks_lookup = self._has_lookup and bool(self._pending.versions) and not self._pending.versions[-1].lookup
+        if lacks_lookup:
+            self._add_lookup(corpus)
+        return self._add_version(corpus) or lacks_lookup
+
+    def _add_lookup(self, corpus: TextCorpus) -> None:
+        """For all that the index holds already. Only the files that it was built from have the text."""
+        spark, pending, latest = self._spark, self._pending, self._pending.versions[-1]
+        indexed = [file for version in pending.versions for file in version.files]
+        paths = {file.path for file in indexed}
+        given = [file for file in corpus.listing.files if file.path in paths]
+        new_files(spark, given, indexed)  # refuses one that has changed
+        source: Corpus = corpus.restricted(paths)
+        if len(given) < len(paths) or any(version.tables for version in pending.versions):
+            source = IndexCorpus(self._folder, corpus.tokenizer, pending, self._tables)
+            self._run.warn(
+                "The index holds tables, or files that --corpus does not name, so its lookup shards get tokens but no "
+                "text. To see sources as they were written, build it again without --append."
+            )
+        with self._changing():
+            latest.lookup = self._build_lookup(source, latest.census.tokens)
+        self._committed = pending.model_copy(deep=True)
+
+    def _build_lookup(self, corpus: Corpus, tokens: int) -> LookupSegment:
+        """A build that repeats one that was stopped has the same identity, and no other has."""
+        reading = (
+            corpus.settings.model_dump(mode="json", include=_READ_SETTINGS) if isinstance(corpus, TextCorpus) else None
+        )
+        identity = self._pending.versions[-1].version, self._pending.settings, corpus.fingerprint(), reading
+        with self._run.step("Building the lookup shards", self._spark):
+            return build_segment(self._spark, corpus, self._folder, tokens, self._shard_tokens, identity)
+
+    def _add_version(self, corpus: TextCorpus) -> bool:
+        """Add what is new in the corpus as the next version. False if nothing is."""
+        spark, run, pending = self._spark, self._run, self._pending
+        with run.step("Checking the corpus", spark):
+            files = new_files(
+                spark, corpus.listing.files, [file for version in pending.versions for file in version.files]
+            )
+            if known := len(corpus.listing.files) - len(files):
+                run.skipped["files_already_indexed"] = known
+            names = list(corpus.tables(spark))
+            corpus = corpus.restricted({*(file.path for file in files), *names})
+            if names and pending.versions:
+                corpus = replace(corpus, known_rows=self._tables.frame(pending, TOKENS))
+            found, skipped = survey(spark, corpus)
+        run.skip(skipped, "Part of the corpus was skipped", "Text copied from there will count as novel.")
+        if not pending.versions and not found.has_text:
+            raise InputError(f"The corpus {corpus.name} is empty: it holds no tokens.")
+        if not found.blocks:
+            return False
+        number = self._committed.versions[-1].version + 1 if self._committed and self._committed.versions else 0
+        created = datetime.now(timezone.utc).isoformat(timespec="seconds")
+        extents = Extents(found.sizes)
+        write_rows = partial(
+            shards.token_rows, extents=extents, following=found.following(extents), tokenizer=corpus.tokenizer
+        )
+        steps = [(feed.frame, partial(_rows, feed.blocks, write_rows)) for feed in corpus.feeds(spark)]
+        tokens_before = pending.versions[-1].census.tokens if pending.versions else 0
+        with self._changing() as committed:
+            pending.versions.append(
+                Version(version=number, created=created, files=files, tables=names, skipped=skipped, census=Census())
+            )
+            self._write(committed, Produced(list(steps), shards.SPARK_SCHEMA), corpus.tokenizer)
+            if self._has_lookup:
+                added = pending.versions[-1]
+                added.lookup = self._build_lookup(corpus, added.census.tokens - tokens_before)
+            corpus.check_unchanged(spark)
+        return True
+
+    def _write(self, committed: Manifest, rows: Produced, tokenizer: Tokenizer) -> None:
+        spark, run, pending, version = self._spark, self._run, self._pending, self._pending.versions[-1]
+        index = IndexCorpus(self._folder, tokenizer, pending, self._tables, True)
+        with run.step("Writing the tokens", spark):
+            self._tables.write(committed, pending, TOKENS, rows)
+            version.census = over_corpus(spark, index, _census, _total)[0]
+        if k := pending.settings["ngrams"]:
+            with run.step("Counting the n-grams", spark):
+                self._tables.write(committed, pending, NGRAMS, count_ngrams(spark, index, k))
+                counted = self._tables.ngram_rows(pending)
+                version.ngram_rows = {n: counted.get(n, 0) for n in range(1, k + 1)}
+        if tokenizer.definition:
+            self._store.replace(definition_path(self._folder, pending.settings), tokenizer.definition.encode())
+
+    @contextmanager
+    def _changing(self) -> Iterator[Manifest]:
+        """Hold the index while the block writes, and then commit. Yields the manifest that stays valid until then."""
+        store, folder, committed = self._store, self._folder, self._committed
+        with run_lock(self._session, folder):
+            self._check_unchanged(committed)
+            if not (committed and committed.versions):  # claim the folder, so that a rerun knows its leftovers are ours
+                committed = self._pending.model_copy(update={"versions": []})
+                committed.commit(store, folder)
+            self._tables.tidy(committed)
+            yield committed
+            self._check_unchanged(committed)
+            self._tables.publish(self._pending)
+            self._pending.commit(store, folder)
+            self._tables.tidy(self._pending)
+            if not is_remote(folder):
+                tidy_segments(folder, self._pending)
+
+    def _check_unchanged(self, expected: Manifest | None) -> None:
+        if Manifest.read(self._store, self._folder) != expected:
+            raise InputError(f"Another run changed the index {self._folder} during this one. Run this one again.")
+
+
+def _rows(blocks: Any, write_rows: Any, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    return write_rows(blocks(batches, Counter()))
+
+
+def _census(blocks: Iterator[TokenBlock]) -> Census:
+    return _total(block.census(block.part.start == 0) for block in blocks)
+
+
+def _total(counts: Iterable[Census]) -> Census:
+    return sum(counts, Census())

@@ -1,0 +1,89 @@
+"""Building the shards of a lookup index in Spark tasks. A build that was stopped keeps those that were finished."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+import uuid
+from collections.abc import Iterator
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any
+
+from ravenry.corpus.index.manifest import LOOKUP_FOLDER, LookupSegment, Manifest, ShardFile
+from ravenry.corpus.lookup.shard import FORMAT
+from ravenry.corpus.lookup.writing import write_shards
+from ravenry.corpus.tokens import Corpus, TokenBlock
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.paths import local_path
+from ravenry.runtime.resume import work_key
+from ravenry.runtime.session import local_cores
+from ravenry.runtime.storage import LocalStore
+from ravenry.runtime.tasks import Feed, over_feeds
+from ravenry.version import __version__
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_LEAST_SHARD_TOKENS = 1 << 20
+"""A small corpus is not divided just to keep every core busy."""
+
+
+def build_segment(
+    spark: SparkSession, corpus: Corpus, folder: str, tokens: int, shard_tokens: int, identity: Any
+) -> LookupSegment:
+    """The corpus has so many `tokens`, and `identity` tells it apart."""
+    tasks = max(1, math.ceil(tokens / shard_tokens))
+    if cores := local_cores(spark):
+        tasks = max(tasks, min(math.ceil(tasks / cores) * cores, tokens // _LEAST_SHARD_TOKENS))
+    feeds = corpus.feeds(spark)
+    # The rows of a table may fall to other tasks next time, so its shards are never used again.
+    plan = [feed.tasks or uuid.uuid4().hex for feed in feeds]
+    name = work_key(FORMAT, __version__, identity, plan, tasks, shard_tokens)[:16]
+    os.makedirs(path := f"{local_path(folder)}/{LOOKUP_FOLDER}/{name}", exist_ok=True)
+    work = partial(_build_task, corpus.tokenizer.eos, path, shard_tokens * 3 // 2)
+    shards, _ = over_feeds(spark, [_in_fewer_tasks(feed, tasks) for feed in feeds], work, _join)
+    if (found := sum(shard.tokens for shard in shards)) != tokens:
+        LocalStore().delete(path)
+        raise InputError(
+            f"The index holds {tokens:,} tokens of {corpus.name}, but reading it again gave {found:,}. Give the flags "
+            "that the index was built with, or build it again without --append."
+        )
+    return LookupSegment(format=FORMAT, name=name, shards=sorted(shards, key=lambda shard: shard.name))
+
+
+def tidy_segments(folder: str, committed: Manifest) -> None:
+    """Remove all that the manifest does not name."""
+    store, root = LocalStore(), f"{folder}/{LOOKUP_FOLDER}"
+    kept = {segment.name: {shard.name for shard in segment.shards} for segment in committed.lookup_segments()}
+    stale = [name for name in store.names(root) if name not in kept]
+    for name, shards in kept.items():
+        stale += [f"{name}/{file}" for file in store.names(f"{root}/{name}") if file not in shards]
+    for path in [f"{root}/{name}" for name in stale] if kept else [root]:
+        store.delete(path)
+
+
+def _in_fewer_tasks(feed: Feed, tasks: int) -> Feed:
+    return feed._replace(frame=feed.frame.coalesce(tasks), tasks=min(tasks, feed.tasks or tasks))
+
+
+def _build_task(eos: str | None, folder: str, most_tokens: int, blocks: Iterator[TokenBlock]) -> list[ShardFile]:
+    from pyspark import TaskContext
+
+    context, store = TaskContext.get(), LocalStore()
+    assert context is not None
+    if not os.path.isdir(folder):
+        raise InputError(f"An executor cannot see {folder}. Choose an --out that all machines share.")
+    prefix = f"{folder}/shard-{context.partitionId():05}"
+    if store.exists(finished := f"{prefix}.json"):
+        shards = [ShardFile(**own) for own in json.loads(store.read(finished))]
+        if all(store.exists(path := f"{folder}/{own.name}") and os.path.getsize(path) == own.size for own in shards):
+            return shards
+    shards = list(write_shards(blocks, eos, prefix, most_tokens))
+    store.replace(finished, json.dumps([shard.model_dump() for shard in shards]).encode())
+    return shards
+
+
+def _join(results: list[list[ShardFile]]) -> list[ShardFile]:
+    return list(chain.from_iterable(results))

@@ -1,0 +1,174 @@
+"""Questions to a lookup index from Python, with no Spark and no Java."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ravenry.contract.alignments import alignment_rows
+from ravenry.corpus.index.config import CorpusOptions
+from ravenry.corpus.index.index_corpus import IndexCorpus
+from ravenry.corpus.lookup.documents import Document
+from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.tokens import Ints
+from ravenry.corpus.written import Written
+from ravenry.indexing.phrases import longest_part, tokenize_phrases
+from ravenry.report.lists import some
+from ravenry.runtime.config import load_settings
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.paths import is_remote
+from ravenry.runtime.record import Run
+from ravenry.runtime.session import Session
+from ravenry.search.lookup.exact import ExactMatches
+from ravenry.search.lookup.neighbours import documents_with_all, following_words
+from ravenry.search.lookup.search import LookupSearch
+from ravenry.search.questions import Limits, NearCopyRule
+from ravenry.search.tracing import trace_to_sources
+
+Row = dict[str, Any]
+
+
+def open_index(index: str | os.PathLike[str], as_of: int | None = None) -> Index:
+    """Open an index that was built with `--lookup`.
+
+    Args:
+        index: Its folder, on a local or mounted file system.
+        as_of: An earlier version. By default, the latest.
+
+    Example:
+        ravenry.open_index("out/index").count("call me Ishmael")["documents"]
+    """
+    options, folder = load_settings(CorpusOptions, {"as_of": as_of}), os.fspath(index)
+    if is_remote(folder):
+        raise InputError(f"A lookup index is mapped into memory, so {folder} must be copied or mounted here first.")
+    session, run = Session(), Run("lookup", options)
+    corpus = IndexCorpus.open(session, folder, options, run)
+    if corpus.lookup is None:
+        raise InputError(
+            f"Version {corpus.version.version} of the index {folder} has no lookup shards. Add them for the latest "
+            f"version with `ravenry index --corpus PATH --append --lookup --out {folder}`."
+        )
+    return Index(LookupSearch(session, corpus, run, only=True))
+
+
+class Index:
+    """What `open_index` gives. A phrase is tokenized as the corpus was, and a place is a dict as in `count`'s samples.
+
+    Attributes:
+        tokens: How many the corpus has.
+        documents: Likewise.
+        tokenizer: Its name.
+    """
+
+    def __init__(self, search: LookupSearch) -> None:
+        assert search.census is not None
+        self._search, self._tokenizer = search, search.corpus.tokenizer
+        self.tokens, self.documents, self.tokenizer = (
+            search.census.tokens,
+            search.census.documents,
+            self._tokenizer.name,
+        )
+
+    def __repr__(self) -> str:
+        return f"<Index {self._search.corpus.name}: {self.tokens:,} tokens in {self.documents:,} documents>"
+
+    def count(self, phrase: str) -> Row:
+        """Its `query`, `count` and `documents`; and if it does not occur, the `longest_part` that does."""
+        matches = self._matches(phrase)
+        sequences = matches.query.sequences
+        (found,) = matches.find(sequences.starts, sequences.sizes, 0)
+        row = {"query": phrase, "count": found.count, "documents": found.documents}
+        if not found.count:
+            lengths = _longest(matches)
+            length, end = int(lengths.max()), int(lengths.argmax())
+            row["longest_part"] = longest_part(phrase, self._tokenizer, end + 1 - length, length)
+        return row
+
+    def find(self, phrase: str, limit: int = 10, skip: int = 0, window: int = 10) -> list[Row]:
+        """Up to `limit` occurrences in the order of the corpus, after the first `skip`.
+
+        Each has its place, the `match` with `window` tokens `before` and `after`, and its `start` and `end` in the
+        document's characters.
+        """
+        _refuse_below(0, limit=limit, skip=skip, window=window)
+        matches = self._matches(phrase)
+        sequences, rows = matches.query.sequences, []
+        size, most = len(sequences.ids), min(skip + limit, int(matches.counts(sequences.stops - 1, sequences.sizes)[0]))
+        sources = matches.find(sequences.starts, sequences.sizes, most)[0].sources[skip:]
+        for source, excerpt in zip(
+            sources, self._search.excerpts([(own, size) for own in sources], window), strict=True
+        ):
+            rows.append(source.as_json() | excerpt.shown() | excerpt.bounds())
+        return rows
+
+    def documents_with(self, phrases: Sequence[str], limit: int = 10) -> Row:
+        """The `count` of the documents that hold all the phrases, and the first `limit` of those `documents`."""
+        _refuse_below(0, limit=limit)
+        sequences = tokenize_phrases([phrases] if isinstance(phrases, str) else phrases, self._tokenizer)
+        count, documents = documents_with_all(self._search.matches(sequences).query, limit)
+        return {"count": count, "documents": [_describe(document) for document in documents]}
+
+    def longest_matches(self, text: str) -> list[Row]:
+        """For each `token`, its `start` and `end` in the text, and the `length` of the longest match that ends there."""
+        sequences, written = Sequences.of_texts([text], self._tokenizer), Written.of_text(text, self._tokenizer)
+        lengths = _longest(self._search.matches(sequences))
+        columns = sequences.as_tuples()[0], written.starts.tolist(), written.ends.tolist(), lengths.tolist()
+        return [dict(zip(("token", "start", "end", "length"), row, strict=True)) for row in zip(*columns, strict=True)]
+
+    def next_tokens(self, phrase: str, limit: int | None = 10) -> dict[str, int]:
+        """How often each token follows the phrase, the most frequent first. With no `limit`, all of them."""
+        _refuse_below(0, limit=limit or 0)
+        counts: Counter[str] = following_words(self._matches(phrase).query)
+        return dict(sorted(counts.items(), key=lambda item: (-item[1], item[0]))[:limit])
+
+    def document(self, document: str | Mapping[str, Any], file: str | None = None) -> str:
+        """A whole document, given a place in it, or its id and, if that is not enough, its file."""
+        place = document if isinstance(document, Mapping) else {"document": document, "file": file}
+        name, file = str(place["document"]), place.get("file")
+        found = self._search.lookup.documents_named(name)
+        found = [own for own in found if file is None or own.origin.part.file in (str(file), os.path.abspath(file))]
+        if place.get("line") and len(found) > 1:
+            found = [own for own in found if own.source(0).line == place["line"]]
+        if not found:
+            raise InputError(f"The index has no document {name!r}{f' in {file}' if file else ''}.")
+        if len(texts := {own.text() for own in found}) > 1:
+            files = some(own.origin.part.file for own in found)
+            raise InputError(
+                f"{len(found):,} documents have the id {name!r}, in {files}. Give a place, with its file and line."
+            )
+        return texts.pop()
+
+    def trace(
+        self, text: str, prompt: str = "", min_words: int = 20, min_identity: float = 0.5, max_sources: int = 10
+    ) -> list[Row]:
+        """The text's near copies, the longest first, as rows of the table `alignments` of `ravenry trace`."""
+        _refuse_below(1, min_words=min_words, max_sources=max_sources)
+        if not 0 <= min_identity <= 1:
+            raise InputError("min_identity must be from 0 to 1.")
+        rule, limits = NearCopyRule(min_words, min_identity=min_identity), Limits(sources=max_sources)
+        (traced,) = trace_to_sources(self._search, [prompt], [text], rule, limits)
+        return [{"model": "text", "passage": 0, "id": None} | row for row in alignment_rows(traced)]
+
+    def _matches(self, phrase: str) -> ExactMatches:
+        return self._search.matches(tokenize_phrases([phrase], self._tokenizer))
+
+
+def _longest(matches: ExactMatches) -> Ints:
+    lengths = matches.longest(sys.maxsize)
+    assert lengths is not None
+    return np.asarray(lengths)
+
+
+def _describe(document: Document) -> Row:
+    return document.source(0).as_json() | {"tokens": document.size}
+
+
+def _refuse_below(least: int, **values: int) -> None:
+    for name, value in values.items():
+        if value < least:
+            raise InputError(f"{name} must be at least {least}.")

@@ -1,0 +1,179 @@
+"""Near copies by lookup. The suffix arrays give every seed's places, and the aligner reads only around those.
+
+An alignment depends on nothing beyond a margin around its seeds, so the result is that of a pass over the corpus.
+"""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ravenry.corpus.census import Census
+from ravenry.corpus.lookup.documents import Document
+from ravenry.corpus.places import Extent, Extents
+from ravenry.corpus.tokens import Ints, Longs, Origin, Part
+from ravenry.search.align.chains import MARGIN
+from ravenry.search.align.passes import Aligned, AlignmentPass
+from ravenry.search.align.stretches import Quotation
+from ravenry.search.lookup.kernels import CELL_BITS, mark_cells, short_matches
+from ravenry.search.lookup.query import Query, suffixes_of
+from ravenry.search.lookup.workers import Workers
+
+R = TypeVar("R")
+_BATCH_TOKENS = 1 << 21
+
+
+class Windows(NamedTuple):
+    """Ranges of tokens that lie apart and in order: in pieces of one shard, or in one long document."""
+
+    place: int | str
+    """The shard's number, or the document's file."""
+    pieces: Longs
+    """All 0 in a long document."""
+    starts: Longs
+    stops: Longs
+
+    @classmethod
+    def merged(cls, place: int | str, pieces: Longs, starts: Longs, stops: Longs) -> Windows:
+        """From ranges that may overlap."""
+        order = np.argsort(firsts := pieces << 40 | starts, kind="stable")
+        reached = np.maximum.accumulate((pieces << 40 | stops)[order])
+        opens = np.flatnonzero(firsts[order] > np.append(-1, reached[:-1]))
+        closes = np.append(opens[1:], len(order))[: len(opens)] - 1
+        return cls(place, pieces[order[opens]], starts[order[opens]], reached[closes] & (1 << 40) - 1)
+
+    @property
+    def sizes(self) -> Longs:
+        return self.stops - self.starts
+
+    def batches(self) -> Iterator[Windows]:
+        """A piece is never divided, since a document is counted once in each batch."""
+        batch = (np.cumsum(self.sizes) - self.sizes) // _BATCH_TOKENS
+        if isinstance(self.place, int):
+            batch = batch[np.searchsorted(self.pieces, self.pieces)]
+        for first, stop in pairwise([*np.flatnonzero(np.diff(batch, prepend=-1)), len(batch)]):
+            yield Windows(self.place, *(column[first:stop] for column in self[1:]))
+
+
+def find_windows(query: Query, seed: int, workers: Workers) -> list[Windows]:
+    """Around every place where `seed` tokens in a row of the query occur."""
+    lookup, reach = query.lookup, MARGIN + seed
+    found = workers.map(partial(_seed_cells, query, seed), range(len(lookup.shards)), len(query.room))
+    windows, in_long = [], defaultdict(list)
+    for number, (shard, cells) in enumerate(zip(lookup.shards, found, strict=True)):
+        firsts, lasts = shard.piece_at(cells), shard.piece_at(cells + (1 << CELL_BITS) - 1)
+        firsts, lasts = np.maximum(firsts, 0), np.minimum(lasts, len(shard.names) - 1)
+        counts = lasts - firsts + 1
+        pieces = np.arange(counts.sum()) + np.repeat(lasts + 1 - np.cumsum(counts), counts)
+        bounds, shared = shard.arrays.piece_positions, shard.shared_pieces[pieces]
+        tokens, sizes = (
+            np.repeat(cells, counts) - bounds[pieces],
+            bounds[pieces + 1].astype(np.int64) - bounds[pieces] - 1,
+        )
+        starts, stops = np.maximum(tokens - reach, 0), np.minimum(tokens + (1 << CELL_BITS) + reach, sizes)
+        windows.append(Windows.merged(number, pieces[~shared], starts[~shared], stops[~shared]))
+        for piece in np.unique(pieces[shared]).tolist():
+            document, before = lookup.place_of(shard, int(bounds[piece]))
+            in_long[document.origin.part.file].append(
+                tokens[slice(*np.searchsorted(pieces, [piece, piece + 1]))] + before
+            )
+    for seam, _, before, after in query.crossings:
+        if before + after >= seed:
+            in_long[seam.document.origin.part.file].append(np.array([seam.token - seed]))
+    for file, own in in_long.items():
+        tokens, size = np.concatenate(own), lookup.long_documents[file].size
+        starts, stops = np.maximum(tokens - reach, 0), np.minimum(tokens + (1 << CELL_BITS) + reach, size)
+        windows.append(Windows.merged(file, np.zeros(len(tokens), np.int64), starts, stops))
+    return [batch for own in windows for batch in own.batches()]
+
+
+def _seed_cells(query: Query, seed: int, number: int) -> Longs:
+    """The first position of each cell in which a seed starts."""
+    shard = query.lookup.shards[number]
+    starts = np.flatnonzero(short_matches(suffixes_of(shard), query.ids_in(shard), query.room, seed) == seed)
+    lows, highs = query.ranges_in(shard, starts, np.full(len(starts), seed))
+    distinct = np.unique(lows, return_index=True)[1]
+    return np.flatnonzero(mark_cells(shard.arrays.suffixes, lows[distinct], highs[distinct])) << CELL_BITS
+
+
+def align_windows(
+    query: Query, windows: Sequence[Windows], plan: AlignmentPass[R], merge: Callable[[list[R]], R], workers: Workers
+) -> Aligned[R]:
+    """As `align_corpus`, but with no census. The query must have the vocabulary of the plan."""
+    tokens = max((int(own.sizes.sum()) for own in windows), default=0) // 20
+    results = workers.map(partial(_align, query, plan), windows, tokens)
+    sizes = {part: size for _, own in results for part, size in own.items()}
+    nothing = plan.recorder().result()
+    return Aligned(merge([nothing, *(found for found, _ in results)]), nothing, Census(), Extents(sizes), Counter())
+
+
+def _align(query: Query, plan: AlignmentPass[R], windows: Windows) -> tuple[R, dict[Part, Extent]]:
+    """What was recorded, and the size of each file that is one document and has an alignment."""
+    recorder, documents, sizes = plan.recorder(), _Documents(query, windows.place), {}
+    found = plan.aligner.align(_read(query, windows), np.cumsum(windows.sizes))
+    before = windows.starts[found.document]
+    moved = {
+        name: getattr(found, name) + before for name in ("source_start", "source_stop", "chain_start", "chain_stop")
+    }
+    found = found._replace(document=windows.pieces[found.document], **moved)
+    is_file = documents.are_files(found.document)
+    if not is_file.all():
+        recorder.record(documents, found.take(~is_file))
+    for number in np.unique(found.document[is_file]).tolist():
+        recorder.record(documents, found.take(found.document == number))
+        sizes[documents.get(number).origin.part] = Extent(documents.get(number).size)
+    return recorder.result(), sizes
+
+
+def _read(query: Query, windows: Windows) -> Ints:
+    if isinstance(windows.place, int):
+        shard = query.lookup.shards[windows.place]
+        bases = shard.arrays.piece_positions[windows.pieces]
+        return query.translate(shard, shard.ids_between(windows.starts + bases, windows.stops + bases))
+    parts = []
+    for piece, _, _ in query.lookup.long_documents[windows.place].shares(windows.starts[0], windows.stops[-1]):
+        shard, base = piece.shard, int(piece.shard.arrays.piece_positions[piece.number])
+        starts, stops = (
+            np.clip(own - piece.before.tokens, 0, piece.size) + base for own in (windows.starts, windows.stops)
+        )
+        parts.append(query.translate(shard, shard.ids_between(starts, stops)))
+    return np.concatenate(parts)
+
+
+@dataclass
+class _Documents:
+    """Those of some windows, as a recorder sees them. Positions count the tokens of whole documents."""
+
+    query: Query
+    place: int | str
+    offset: int = 0
+
+    def get(self, number: int) -> Document:
+        lookup = self.query.lookup
+        if isinstance(self.place, str):
+            return lookup.long_documents[self.place]
+        return lookup.document_of(lookup.shards[self.place], number)
+
+    def are_files(self, numbers: Longs) -> np.ndarray:
+        if isinstance(self.place, str):
+            return np.ones(len(numbers), np.bool_)
+        return self.query.lookup.shards[self.place].are_stretches(numbers)
+
+    def origins(self, documents: Longs) -> list[Origin]:
+        return [self.get(number).origin for number in documents.tolist()]
+
+    def ids_between(self, document: int, start: int, stop: int) -> Ints:
+        return self.query.read(self.get(document), start, stop)
+
+    def quote(self, document: int, start: int, stop: int, context: int) -> Quotation:
+        own = self.get(document)
+        excerpt, ids = own.excerpt(start, stop, context), self.query.read(own, start, stop)
+        if own.origin.row is None:
+            return Quotation(excerpt, ids, own.line_of(start), None)
+        return Quotation(excerpt, ids, 0, own.size)

@@ -1,0 +1,142 @@
+"""Answering from a lookup index, or by a scan of its tokens where that is quicker. The answers are the same."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ravenry.corpus.index.index_corpus import IndexCorpus
+from ravenry.corpus.places import Source
+from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.written import Excerpt
+from ravenry.runtime.record import Run
+from ravenry.runtime.session import Session, local_cores
+from ravenry.search.align.listing import CONTEXT, NearCopyFinder
+from ravenry.search.interface import LongestMatches
+from ravenry.search.lookup.exact import ExactMatches, LookupOccurrences
+from ravenry.search.lookup.near import align_windows, find_windows
+from ravenry.search.lookup.query import Query
+from ravenry.search.lookup.workers import Workers
+from ravenry.search.overlaps import overlaps_of
+from ravenry.search.questions import Answers, Limits, NearCopies, NearCopy, NearCopyRule, PhraseCount, Questions
+from ravenry.search.scan.search import ScanSearch
+
+# Measured on one core.
+_LOOKUP_SECONDS = 4e-7
+"""For a token of the query, in one shard."""
+_SCAN_START_SECONDS, _SCAN_SECONDS, _AUTOMATON_SECONDS = 8.0, 5e-8, 1e-6
+"""To start Spark; for a token of the corpus; for a token of the query."""
+_PATIENCE = 200_000_000
+_MOST_READ, _LONGEST_WINDOW = 200_000_000, 16_000_000
+"""The tokens around seeds, in all and in one piece, beyond which near copies are sought by a scan."""
+
+
+class LookupSearch(ScanSearch):
+    """With `only`, it never scans where it can look up, and so needs no Spark."""
+
+    method = "lookup"
+
+    def __init__(self, session: Session, corpus: IndexCorpus, run: Run, only: bool = False) -> None:
+        super().__init__(session, corpus, run)
+        assert corpus.lookup is not None
+        self.lookup, self.census, self._only = corpus.lookup, corpus.version.census, only
+
+    def is_quicker(self, tokens: int) -> bool:
+        """Than a scan, for a query of this size."""
+        assert self.census is not None
+        scan = _SCAN_START_SECONDS + self.census.tokens * _SCAN_SECONDS + tokens * _AUTOMATON_SECONDS
+        return self._only or tokens * len(self.lookup.shards) * _LOOKUP_SECONDS < scan
+
+    def matches(self, sequences: Sequences) -> ExactMatches:
+        return ExactMatches(Query(self.lookup, sequences), self._workers())
+
+    def longest_matches(self, sequences: Sequences, limits: Limits) -> Iterator[LongestMatches]:
+        for start, batch in sequences.batches(limits.batch_tokens):
+            with self.run.step("Looking up the passages"):
+                lengths = self._longest(matches := self.matches(batch))
+            if lengths is None:
+                self.method = ScanSearch.method
+                yield from (own._replace(start=start) for own in super().longest_matches(batch, limits))
+            else:
+                yield LongestMatches(start, lengths, LookupOccurrences(matches, limits.sources))
+
+    def count(self, phrases: Sequences, limits: Limits) -> list[PhraseCount]:
+        if not self.is_quicker(2 * len(phrases)):
+            return super().count(phrases, limits)
+        return self.matches(phrases).find(phrases.starts, phrases.sizes, limits.sources)
+
+    def answer(self, questions: Questions, limits: Limits) -> Answers:
+        """Co-occurrence takes a scan, which then answers the rest too."""
+        texts, phrases = (list(filter(None, dict.fromkeys(own))) for own in (questions.texts, questions.phrases))
+        if questions.pairs or not self.is_quicker(sum(map(len, texts)) + 2 * len(phrases)):
+            return super().answer(questions, limits)
+        answers = Answers()
+        with self.run.step("Looking up the items"):
+            if phrases:
+                own = Sequences.of_tokens(phrases)
+                answers.counts.update(
+                    zip(phrases, self.matches(own).counts(own.stops - 1, own.sizes).tolist(), strict=True)
+                )
+            if not texts:
+                return answers
+            matches = self.matches(own := Sequences.of_tokens(texts))
+            if (lengths := self._longest(matches)) is not None:
+                wholes = matches.find(own.starts, own.sizes, limits.sources)
+                overlaps = overlaps_of(
+                    own.stops, lengths, LookupOccurrences(matches, limits.sources), wholes, limits.min_span
+                )
+                answers.overlaps.update(zip(texts, overlaps, strict=True))
+                answers.counts.update(zip(texts, (whole.count for whole in wholes), strict=True))
+                return answers
+        return super().answer(questions, limits)
+
+    def near_copies(
+        self, texts: Sequences, counted: NDArray[np.bool_], rule: NearCopyRule, limits: Limits
+    ) -> list[NearCopies]:
+        batches = texts.batches(limits.batch_tokens)
+        found = (self._near_copies(own, counted[start : start + len(own.ids)], rule, limits) for start, own in batches)
+        return list(chain.from_iterable(found))
+
+    def excerpts(self, matches: Sequence[tuple[Source, int]], context: int) -> list[Excerpt]:
+        return [self._excerpt(source, length, context) for source, length in matches]
+
+    def sample_ngrams(self, n: int, count: int, seed: int) -> list[list[str]]:
+        super().count(
+            Sequences.of_tokens([["any"]]), Limits(sources=0)
+        )  # the draw needs the sizes that a pass measures
+        return super().sample_ngrams(n, count, seed)
+
+    def _longest(self, matches: ExactMatches) -> NDArray[np.int32] | None:
+        if not self.is_quicker(len(matches.query.sequences.ids)):
+            return None
+        return matches.longest(np.iinfo(np.int64).max if self._only else _PATIENCE)
+
+    def _near_copies(
+        self, texts: Sequences, counted: NDArray[np.bool_], rule: NearCopyRule, limits: Limits
+    ) -> list[NearCopies]:
+        if self.is_quicker(len(texts.ids)):
+            with self.run.step("Looking up the texts"):
+                finder = NearCopyFinder(texts, counted, self.corpus.tokenizer, rule, limits.sources)
+                query, workers = Query(self.lookup, finder.texts), self._workers()
+                windows = find_windows(query, finder.plan.aligner.seeds.length, workers)
+                sizes = np.concatenate([[0], *(own.sizes for own in windows)])
+                if self._only or (sizes.sum() <= _MOST_READ and sizes.max() <= _LONGEST_WINDOW):
+                    return finder.near_copies(align_windows(query, windows, finder.plan, finder.merge, workers))
+        scanned = super().near_copies(texts, counted, rule, limits)
+        return [own._replace(listed=list(map(self._as_written, own.listed))) for own in scanned]
+
+    def _as_written(self, copy: NearCopy) -> NearCopy:
+        return copy._replace(excerpt=self._excerpt(copy.source, len(copy.source_ids), CONTEXT))
+
+    def _excerpt(self, source: Source, length: int, context: int) -> Excerpt:
+        return self.lookup.document_from(source.origin).excerpt(
+            source.token_offset, source.token_offset + length, context
+        )
+
+    def _workers(self) -> Workers:
+        if self._only or not self.session.provided or local_cores(self.session.get()) is not None:
+            return Workers()
+        return Workers(self.session.get())

@@ -1,0 +1,49 @@
+"""Who queries the shards: this process, or on a cluster its tasks."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import chain
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+from ravenry.runtime.machine import usable_cores
+from ravenry.runtime.shipping import Shipped, ship
+from ravenry.runtime.tasks import over_feeds, unit_feed
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+J = TypeVar("J")
+R = TypeVar("R")
+_WORTH_THREADS = 20_000
+
+
+class Workers(NamedTuple):
+    cluster: SparkSession | None = None
+
+    def map(self, work: Callable[[J], R], jobs: Sequence[J], tokens: int) -> list[R]:
+        """The result of each job, in order. `tokens` says about how much there is to do in each."""
+        if self.cluster is not None and jobs:
+            with ship(self.cluster, work) as shipped:
+                feed = unit_feed(self.cluster, list(enumerate(jobs)), [1] * len(jobs), _pass_on, least_task_bytes=1)
+                results, _ = over_feeds(self.cluster, [feed], partial(_task, shipped), _join)
+            return [result for _, result in sorted(results, key=lambda own: own[0])]
+        if tokens < _WORTH_THREADS or len(jobs) < 2:
+            return list(map(work, jobs))
+        with ThreadPoolExecutor(usable_cores()) as pool:
+            return list(pool.map(work, jobs))
+
+
+def _pass_on(job: J, skipped: Counter[str]) -> Iterator[J]:
+    yield job
+
+
+def _task(work: Shipped[Callable[[Any], R]], jobs: Iterator[tuple[int, Any]]) -> list[tuple[int, R]]:
+    return [(number, work.get()(job)) for number, job in jobs]
+
+
+def _join(results: list[list[R]]) -> list[R]:
+    return list(chain.from_iterable(results))
