@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -28,7 +29,7 @@ def test_suffixes_are_sorted(repeated):
 
 def check_against_brute_force(index, documents, rng):
     for _ in range(25):
-        tokens = sum(random_corpus.passage(rng, documents), [])
+        tokens = list(chain(*random_corpus.passage(rng, documents)))
         lengths = [row["length"] + 1 for row in index.longest_matches(" ".join(tokens))]
         assert lengths == training_scores(tokens, [document.tokens for document in documents])
         if not (phrase := tokens[: rng.choice([1, 2, 3, 9, 40])]):
@@ -38,7 +39,7 @@ def check_against_brute_force(index, documents, rng):
         assert [index.count(text)[key] for key in ("count", "documents")] == [len(sources), len(holders)]
         assert [{key: row[key] for key in PLACE} for row in index.find(text, 4, skip=1)] == sources[1:5]
         following = (own.tokens[at + len(phrase) :][:1] for own in documents for at in offsets(phrase, own.tokens))
-        assert index.next_tokens(text, None) == Counter(sum(following, []))
+        assert index.next_tokens(text, None) == Counter(chain(*following))
         both = [(own.file, own.name) for own in holders if offsets(tokens[-3:], own.tokens)]
         found = index.documents_with([text, " ".join(tokens[-3:])], 2)
         assert (found["count"], [(own["file"], own["document"]) for own in found["documents"]]) == (len(both), both[:2])

@@ -114,7 +114,7 @@ class Index:
         return {"count": count, "documents": [_describe(document) for document in documents]}
 
     def longest_matches(self, text: str) -> list[Row]:
-        """For each `token`, its `start` and `end` in the text, and the `length` of the longest match that ends there."""
+        """For each `token`, its `start` and `end`, and the `length` of the longest match that ends with it."""
         sequences, written = Sequences.of_texts([text], self._tokenizer), Written.of_text(text, self._tokenizer)
         lengths = _longest(self._search.matches(sequences))
         columns = sequences.as_tuples()[0], written.starts.tolist(), written.ends.tolist(), lengths.tolist()

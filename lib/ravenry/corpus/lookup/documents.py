@@ -181,11 +181,12 @@ class Lookup:
 
     @cached_property
     def seams(self) -> list[Seam]:
-        return [
-            Seam(document, token := piece.before.tokens, earlier.size, *document.words(token - 1, token + 1))
-            for document in self.long_documents.values()
-            for earlier, piece in pairwise(piece for piece in document.pieces if piece.size)
-        ]
+        seams = []
+        for document in self.long_documents.values():
+            for earlier, later in pairwise(piece for piece in document.pieces if piece.size):
+                token = later.before.tokens
+                seams.append(Seam(document, token, earlier.size, *document.words(token - 1, token + 1)))
+        return seams
 
     def _in_row(self, file: str, row: int) -> Iterator[Document]:
         for shard, number in self._parts_by_file[file]:

@@ -186,7 +186,7 @@ class Shard:
     def _rebuilt(self, piece: int, start: int, stop: int) -> Written:
         words = self.words(self.ids_of(piece, start, stop))
         line_stops = self.line_stops(piece)
-        line_stops = line_stops[slice(*np.searchsorted(line_stops, np.uint32([start, stop]), side="right"))]
+        line_stops = line_stops[slice(*np.searchsorted(line_stops, np.array([start, stop], np.uint32), side="right"))]
         block = TokenBlock(
             Part(""), spans_of(pa.array(words, pa.string())), line_stops=line_stops.astype(np.int64) - start
         )

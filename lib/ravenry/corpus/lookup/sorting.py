@@ -40,7 +40,7 @@ def sort_suffixes(ids: Positions, distinct: int) -> tuple[Positions, Positions]:
             for place in range(starts[id], starts[id + 1]):
                 tied[count] = place | (_FIRST if place == starts[id] else 0)
                 count += 1
-    keys, spare, tally = np.empty(largest, np.uint64), np.empty(largest, np.uint64), np.empty(2048, np.uint32)
+    keys, spare, tally = np.empty(largest, np.uint64), np.empty(largest, np.uint64), np.empty(256, np.uint32)
     depth = 1
     while count:
         count = _refine(suffixes, ranks, tied[:count], depth, keys, spare, tally)
@@ -63,17 +63,18 @@ def _refine(
             position = suffixes[first + size]
             keys[size] = np.uint64(ranks[np.uint64(position + depth)]) << _HALF | np.uint64(position)
             size, at = size + 1, at + 1
-        ordered = (
-            _insertion_sort(keys[:size]) if size <= _FEW else _radix_sort(keys[:size], spare[:size], tally, len(ranks))
-        )
+        if size <= _FEW:
+            _insertion_sort(keys[:size])
+        else:
+            _radix_sort(keys[:size], spare[:size], tally, len(ranks))
         start = 0
         for member in range(size):
             if member + _AHEAD < size:
-                prefetch(ranks, np.int64(ordered[member + _AHEAD] & _LOW))
-            suffixes[first + member] = position = np.uint32(ordered[member] & _LOW)
+                prefetch(ranks, np.int64(keys[member + _AHEAD] & _LOW))
+            suffixes[first + member] = position = np.uint32(keys[member] & _LOW)
             if start:
                 ranks[position] = first + start
-            is_last = member + 1 == size or ordered[member + 1] >> _HALF != ordered[member] >> _HALF
+            is_last = member + 1 == size or keys[member + 1] >> _HALF != keys[member] >> _HALF
             if not (is_last and member == start):
                 tied[kept] = (first + member) | (_FIRST if member == start else 0)
                 kept += 1
@@ -83,32 +84,33 @@ def _refine(
 
 
 @inline
-def _insertion_sort(keys: NDArray) -> NDArray:
+def _insertion_sort(keys: NDArray) -> None:
     for stop in range(1, len(keys)):
         key, at = keys[stop], stop
         while at and keys[np.uint64(at - 1)] > key:
             keys[np.uint64(at)] = keys[np.uint64(at - 1)]
             at -= 1
         keys[np.uint64(at)] = key
-    return keys
 
 
 @inline
-def _radix_sort(keys: NDArray, spare: NDArray, tally: Positions, ranks: int) -> NDArray:
-    """By the upper half of each key, which is below `ranks`. The result is one of the two arrays."""
-    bits, shift = 7 if len(keys) < 1024 else 9 if ranks <= 1 << 27 else 11, 0
-    mask = np.uint64((1 << bits) - 1)
-    while ranks >> shift:
-        down = np.uint64(32 + shift)
-        for digit in range(1 << bits):
-            tally[digit] = 0
-        for key in keys:
-            tally[key >> down & mask] += 1
-        total = 0
-        for digit in range(1 << bits):
-            tally[digit], total = total, total + tally[digit]
-        for key in keys:
-            spare[tally[key >> down & mask]] = key
-            tally[key >> down & mask] += 1
-        keys, spare, shift = spare, keys, shift + bits
-    return keys
+def _radix_sort(keys: NDArray, spare: NDArray, tally: Positions, ranks: int) -> None:
+    """By the upper half of each key, which is below `ranks`."""
+    bits = 7 if ranks <= 1 << 28 else 8
+    for shift in range(32, 32 + 4 * bits, 2 * bits):
+        _sort_by_digit(keys, spare, tally[: 1 << bits], np.uint64(shift))
+        _sort_by_digit(spare, keys, tally[: 1 << bits], np.uint64(shift + bits))
+
+
+@inline
+def _sort_by_digit(keys: NDArray, out: NDArray, tally: Positions, shift: np.uint64) -> None:
+    mask, total = np.uint64(len(tally) - 1), 0
+    for digit in range(len(tally)):
+        tally[digit] = 0
+    for key in keys:
+        tally[key >> shift & mask] += 1
+    for digit in range(len(tally)):
+        tally[digit], total = total, total + tally[digit]
+    for key in keys:
+        out[tally[key >> shift & mask]] = key
+        tally[key >> shift & mask] += 1

@@ -15,6 +15,7 @@ SHORT = 32
 """Matches of up to this length are measured at every token. Longer ones mostly follow from their neighbours."""
 CELL_BITS = 5
 _AT_ONCE = 128
+_LAST_KEY = (1 << 63) - 1
 
 
 @kernel
@@ -51,6 +52,12 @@ def _compare(ids: Bytes, width: int, position: int, query: Ints, start: int, sam
 
 
 @inline
+def _suffixes_of_word(shard: Suffixes, id: int) -> tuple[int, int]:
+    _, _, _, word_suffixes = shard
+    return int(np.int64(word_suffixes[id])), int(np.int64(word_suffixes[id + 1]))
+
+
+@inline
 def _bisect(shard: Suffixes, low: int, high: int, query: Ints, start: int, size: int, after: bool) -> tuple[int, int]:
     """The first suffix that starts with an n-gram, or the first `after` those; and the most tokens that one shares."""
     ids, width, suffixes, _ = shard
@@ -72,7 +79,7 @@ def find_ranges(shard: Suffixes, query: Ints, starts: Longs, sizes: Longs) -> tu
     for number in range(len(starts)):
         start, size = starts[number], sizes[number]
         if query[start] != UNKNOWN:
-            low, high = np.int64(shard[3][query[start]]), np.int64(shard[3][query[start] + 1])
+            low, high = _suffixes_of_word(shard, query[start])
             low, same = _bisect(shard, low, high, query, start, size, False)
             if same == size:
                 lows[number], highs[number] = low, _bisect(shard, low, high, query, start, size, True)[0]
@@ -147,8 +154,8 @@ def lengthen_matches(shard: Suffixes, query: Ints, room: Ints, lengths: Ints, pa
 
 @inline
 def _longest(shard: Suffixes, query: Ints, start: int, room: Ints) -> int:
-    low, high = np.int64(shard[3][query[start]]), np.int64(shard[3][query[start] + 1])
-    return _bisect(shard, low, high, query, start, room[start], False)[1]  # type: ignore[arg-type]
+    low, high = _suffixes_of_word(shard, query[start])
+    return _bisect(shard, low, high, query, start, room[start], False)[1]
 
 
 @kernel
@@ -169,7 +176,8 @@ def visit_ranges(
     documents, seen = np.zeros(len(lows), np.int64), np.zeros(len(orders), np.int32)
     in_shared, firsts, candidates = [0][:0], [0][:0], np.empty(2 * keep + 64, np.int64)
     for number in range(len(lows)):
-        count, worst, unseen = 0, np.iinfo(np.int64).max if keep else -1, len(orders)
+        count, unseen = 0, len(orders)
+        worst = _LAST_KEY if keep else -1
         for position in suffixes[lows[number] : highs[number]]:
             piece = np.searchsorted(bounds, position, side="right") - 1
             if seen[piece] <= number:
@@ -181,15 +189,16 @@ def visit_ranges(
                     documents[number] += 1
                 if not (unseen or keep):
                     break
-            if (key := np.int64(orders[piece]) << 32 | position) < worst:
+            key = np.int64(orders[piece]) << 32 | np.int64(position)
+            if key < worst:
                 candidates[count], count = key, count + 1
                 if count == len(candidates):
                     candidates.sort()
                     count, worst = keep, candidates[keep - 1]
         candidates[:count].sort()
-        for key in candidates[: min(count, keep)]:
+        for kept in candidates[: min(count, keep)]:
             firsts.append(number)
-            firsts.append(key & 0xFFFFFFFF)
+            firsts.append(kept & 0xFFFFFFFF)
     return documents, np.array(in_shared, np.int64).reshape(-1, 2), np.array(firsts, np.int64).reshape(-1, 2)
 
 
