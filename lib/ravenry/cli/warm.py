@@ -1,5 +1,6 @@
 """`ravenry warm`: the first run's one-off work ahead of time, which is compiling kernels and archiving JVM classes."""
 
+import compileall
 import os
 import tempfile
 from pathlib import Path
@@ -17,6 +18,7 @@ from ravenry.search.methods import SEARCH_KERNELS
 def warm_up(config: Settings) -> Path | None:
     """Run each command's sample in a JVM that records its classes. Returns the archive, if this Java can make one."""
     require("pyspark", "spark", "This job")
+    compileall.compile_dir(Path(registry.__file__).parent, quiet=2)  # an editable install comes with no bytecode
     archive, own_spark = class_archive.location(), not Session().provided
     archive.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=archive.parent) as folder:

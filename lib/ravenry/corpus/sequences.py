@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 import pyarrow as pa
@@ -13,7 +14,7 @@ from numpy.typing import NDArray
 
 from ravenry.corpus.census import Census, style_flags
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.tokens import Longs, no_longs
+from ravenry.corpus.tokens import Longs
 from ravenry.corpus.vocabulary import encode, spans_of
 from ravenry.runtime.errors import InputError
 
@@ -32,14 +33,21 @@ class Sequences:
     @classmethod
     def of_texts(cls, texts: Sequence[str], tokenizer: Tokenizer) -> Sequences:
         """Tokenize as the corpus is. A line break inside a text is the end-of-line token, if there is one."""
-        chunks, sizes = [pa.array([], pa.string()).dictionary_encode()], [no_longs()]
-        for run in _runs(np.cumsum([len(text) + 1 for text in texts], dtype=np.int64), _CHUNK_CHARACTERS):
-            lines = [_line(text) for text in texts[run]]
-            spans, _, stops = tokenizer.tokenize(b"".join(lines), np.cumsum([len(line) for line in lines]))
-            ids, words = encode(spans, tokenizer.eos)
-            sizes.append(np.diff(stops, prepend=0) - (tokenizer.eos is not None))
-            chunks.append(pa.DictionaryArray.from_arrays(np.delete(ids, stops - 1) if tokenizer.eos else ids, words))
-        return cls._of(pa.chunked_array(chunks).unify_dictionaries().combine_chunks(), np.concatenate(sizes))
+        if len(texts) == 1:
+            return cls._of_chunk(texts, tokenizer)
+        runs = _runs(np.cumsum([len(text) + 1 for text in texts], dtype=np.int64), _CHUNK_CHARACTERS)
+        chunks = [cls.of_tokens([]), *(cls._of_chunk(texts[run], tokenizer) for run in runs)]
+        tokens = pa.chunked_array([pa.DictionaryArray.from_arrays(chunk.ids, chunk.words) for chunk in chunks])
+        return cls._of(tokens.unify_dictionaries().combine_chunks(), np.concatenate([chunk.sizes for chunk in chunks]))
+
+    @classmethod
+    def _of_chunk(cls, texts: Sequence[str], tokenizer: Tokenizer) -> Sequences:
+        lines = [_line(text) for text in texts]
+        spans, _, stops = tokenizer.tokenize(b"".join(lines), np.array(list(accumulate(map(len, lines)))))
+        ids, words = encode(spans, tokenizer.eos)
+        if tokenizer.eos is None:
+            return cls(ids, stops, words)
+        return cls(np.delete(ids, stops - 1), stops - np.arange(1, len(stops) + 1), words)
 
     @classmethod
     def of_tokens(cls, sequences: Sequence[Sequence[str]]) -> Sequences:
@@ -55,11 +63,11 @@ class Sequences:
 
     @cached_property
     def starts(self) -> Longs:
-        return self.stops - self.sizes
+        return np.concatenate([[0], self.stops])[:-1]
 
     @cached_property
     def sizes(self) -> Longs:
-        return np.diff(self.stops, prepend=0)
+        return self.stops - self.starts
 
     @cached_property
     def _spellings(self) -> NDArray[np.object_]:

@@ -25,7 +25,8 @@ def spans_of(words: pa.Array) -> Spans:
     """Each string of an Arrow array as one token."""
     if len(words) == 0:
         return Spans(padded(b""), np.zeros(0, np.int32), np.zeros(0, np.int32))
-    words = words.cast(pa.binary())
+    if words.type not in (pa.string(), pa.binary()):
+        words = words.cast(pa.binary())
     _, offsets, data = words.buffers()
     bounds = np.frombuffer(offsets, np.int32, len(words) + 1, words.offset * 4)
     text = memoryview(data or b"")[bounds[0] : bounds[-1]]

@@ -139,10 +139,9 @@ def _read(query: Query, windows: Windows) -> Ints:
     parts = []
     for piece, _, _ in query.lookup.long_documents[windows.place].shares(windows.starts[0], windows.stops[-1]):
         shard, base = piece.shard, int(piece.shard.arrays.piece_positions[piece.number])
-        starts, stops = (
-            np.clip(own - piece.before.tokens, 0, piece.size) + base for own in (windows.starts, windows.stops)
-        )
-        parts.append(query.translate(shard, shard.ids_between(starts, stops)))
+        starts = np.maximum(windows.starts - piece.before.tokens, 0)
+        stops = np.minimum(windows.stops - piece.before.tokens, piece.size)
+        parts.append(query.translate(shard, shard.ids_between(starts + base, stops + base)))
     return np.concatenate(parts)
 
 

@@ -59,7 +59,7 @@ class Query:
             own = np.full(len(shard.arrays.word_starts) + 1, UNKNOWN, np.int32)  # the unknown words land on the last
             own[self._words_in(shard)] = np.arange(len(self.sequences.words))
             self._translations[shard] = own
-        return self._translations[shard][ids]
+        return self._translations[shard].take(ids)
 
     def read(self, document: Document, start: int, stop: int) -> Ints:
         """Tokens of a document, in the query's vocabulary. There must be one."""
