@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from ravenry.contract.config import IntervalOptions
@@ -25,7 +24,7 @@ def ratios(
     above: ArrayLike, below: ArrayLike, units: ArrayLike, subsets: Mapping[K, ArrayLike], options: IntervalOptions
 ) -> dict[K, Estimate]:
     """The sum of `above` over the sum of `below` in each subset. Items of one unit are resampled together."""
-    codes, distinct = pd.factorize(np.asarray(units), sort=True)
+    distinct, codes = np.unique(np.asarray(units), return_inverse=True)
     masks = [np.broadcast_to(np.asarray(mask, bool), len(codes)) for mask in subsets.values()]
     if not masks or not len(codes):
         return {name: {"value": None, "interval": None, "items": 0} for name in subsets}

@@ -38,7 +38,8 @@ class Sequences:
         runs = _runs(np.cumsum([len(text) + 1 for text in texts], dtype=np.int64), _CHUNK_CHARACTERS)
         chunks = [cls.of_tokens([]), *(cls._of_chunk(texts[run], tokenizer) for run in runs)]
         tokens = pa.chunked_array([pa.DictionaryArray.from_arrays(chunk.ids, chunk.words) for chunk in chunks])
-        return cls._of(tokens.unify_dictionaries().combine_chunks(), np.concatenate([chunk.sizes for chunk in chunks]))
+        unified, sizes = tokens.unify_dictionaries().combine_chunks(), np.concatenate([chunk.sizes for chunk in chunks])
+        return cls(unified.indices.to_numpy().astype(np.int32), np.cumsum(sizes), unified.dictionary)
 
     @classmethod
     def _of_chunk(cls, texts: Sequence[str], tokenizer: Tokenizer) -> Sequences:
@@ -51,12 +52,13 @@ class Sequences:
 
     @classmethod
     def of_tokens(cls, sequences: Sequence[Sequence[str]]) -> Sequences:
-        tokens = pa.array([token for sequence in sequences for token in sequence], pa.string())
-        return cls._of(tokens.dictionary_encode(), np.array([len(sequence) for sequence in sequences], np.int64))
-
-    @classmethod
-    def _of(cls, tokens: pa.DictionaryArray, sizes: Longs) -> Sequences:
-        return cls(tokens.indices.to_numpy().astype(np.int32), np.cumsum(sizes), tokens.dictionary)
+        numbers: dict[str, int] = {}
+        ids = [numbers.setdefault(token, len(numbers)) for sequence in sequences for token in sequence]
+        # `pa.array` would import pandas, which takes far longer than a lookup.
+        words = [word.encode() for word in numbers]
+        bounds = np.cumsum([0, *map(len, words)], dtype=np.int32)
+        spelled = pa.StringArray.from_buffers(len(words), pa.py_buffer(bounds), pa.py_buffer(b"".join(words)))
+        return cls(np.array(ids, np.int32), np.cumsum([len(own) for own in sequences], dtype=np.int64), spelled)
 
     def __len__(self) -> int:
         return len(self.stops)

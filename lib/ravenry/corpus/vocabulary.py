@@ -64,8 +64,8 @@ class Vocabulary:
     @classmethod
     def of(cls, words: pa.Array, eos: str | None) -> Vocabulary:
         eos_id = UNKNOWN if eos is None else pc.index(words, eos).as_py()
-        spellings = pa.array(EOS_SPELLINGS if eos_id != UNKNOWN else [], pa.binary())
-        spans = spans_of(pa.concat_arrays([words.cast(pa.binary()), spellings]))
+        spellings = [pa.array(EOS_SPELLINGS, pa.binary())] if eos_id != UNKNOWN else []
+        spans = spans_of(pa.concat_arrays([words.cast(pa.binary()), *spellings]))
         slots = 1 << (3 * len(spans.starts) + 16).bit_length()
         return cls(_table(*spans, np.arange(len(spans.starts), dtype=np.int32), slots), spans, len(words), eos_id)
 
