@@ -18,6 +18,8 @@ COMMANDS = {
     "index": "index --corpus {data}/corpus --tokenizer word --ngrams 2 --out {tables}/index",
     "novelty-from-index": "novelty --index {tables}/index --out {out}/novelty-from-index " + _TEXTS,
     "trace": "trace --corpus {data}/corpus --split-bytes 4000 --out {out}/trace " + _TEXTS,
+    "lookup": "index --corpus {data}/corpus --tokenizer plain --lookup --out {tables}/lookup",
+    "trace-from-lookup": "trace --index {tables}/lookup --out {out}/trace-from-lookup " + _TEXTS,
     "parse": "parse --corpus {data}/story.txt --generations {own}/story.txt --keep-first-sentence --out {tables}/parse",
     "syntax": "syntax --training {tables}/parse --generations {tables}/parse --out {out}/syntax",
     "books": "books match --books {own}/books --outputs {own}/outputs --out {out}/books",
