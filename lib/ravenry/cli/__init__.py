@@ -40,7 +40,8 @@ def run(argv: Sequence[str] | None = None) -> int:
     log.addHandler(printer)
     try:
         with progress.shown_on(errors):
-            build_application()(args=list(sys.argv[1:] if argv is None else argv), prog_name="ravenry")
+            arguments = list(sys.argv[1:] if argv is None else argv)
+            build_application(next(iter(arguments), None))(args=arguments, prog_name="ravenry")
     except SystemExit as stop:
         return int(stop.code or 0)
     except RavenryError as error:

@@ -35,7 +35,8 @@ class _ListingGroup(TyperGroup):
                 formatter.write_dl(rows)
 
 
-def build_application() -> typer.Typer:
+def build_application(asked: str | None = None) -> typer.Typer:
+    """If `asked` is the first word of a command, the others are left out, since their flags take time to make."""
     application = typer.Typer(
         name="ravenry",
         cls=_ListingGroup,
@@ -47,7 +48,8 @@ def build_application() -> typer.Typer:
     )
     application.callback()(_root)
     groups: dict[str, typer.Typer] = {}
-    for command in (audit.COMMAND, *registry.commands(), _WARM):
+    commands = (audit.COMMAND, *registry.commands(), _WARM)
+    for command in [own for own in commands if own.name.split()[0] == asked] or commands:
         first_word, _, second_word = command.name.partition(" ")
         if not second_word:
             add_command(application, first_word, command, command.section)
