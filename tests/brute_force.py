@@ -67,3 +67,10 @@ def summary(folder):
 
 def snapshot(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def excerpt_tokens(excerpt, eos):
+    """Those before the match, in it and after it. A line end that is a token has no characters."""
+    written, start, stop = excerpt
+    tokens = [written.text[first:last] or eos for first, last in zip(written.starts, written.ends, strict=True)]
+    return tokens[:start], tokens[start:stop], tokens[stop:]

@@ -7,7 +7,7 @@ import pytest
 
 from ravenry import audit_novelty, build_index, count_phrases, read_index
 from tests import random_corpus
-from tests.brute_force import rows, summary
+from tests.brute_force import excerpt_tokens, rows, summary
 
 
 def needs(request, format):
@@ -49,11 +49,11 @@ def test_random_corpora(request, tmp_path, monkeypatch, seed, format, place):
     prompts, generations = ([" ".join(pair[half]) for pair in pairs] for half in (0, 1))
     direct = audit_novelty(spark, tmp_path / "corpus", generations, prompts, eos=eos, min_span=3)
     scanned = audit_novelty(spark, index, generations, prompts, min_span=3)
-    assert (scanned.to_arrow(), scanned.summary, scanned.excerpts) == (
-        direct.to_arrow(),
-        direct.summary,
-        direct.excerpts,
+    assert (scanned.to_arrow(), scanned.summary) == (direct.to_arrow(), direct.summary)
+    rebuilt, written = (
+        {at: excerpt_tokens(excerpt, eos) for at, excerpt in own.excerpts.items()} for own in (scanned, direct)
     )
+    assert rebuilt == written
     assert scanned.corpus == direct.corpus | {"name": index}
     joined = audit_novelty(spark, index, generations, prompts, method="join")
     assert all(
@@ -67,7 +67,8 @@ def test_random_corpora(request, tmp_path, monkeypatch, seed, format, place):
         sources = random_corpus.sources(phrase, documents)
         assert (row["count"], row.documents) == (len(sources), len({(s["file"], s["document"]) for s in sources}))
         assert [{key: sample[key] for key in sources[0]} for sample in row.samples] == sources[:2]
-        assert all(sample.match == row.query for sample in row.samples)
+        words = [token for token in phrase if token != eos]
+        assert all(sample.match.split() == words for sample in row.samples)
 
 
 @pytest.mark.parametrize(

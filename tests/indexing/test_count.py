@@ -19,7 +19,7 @@ def test_phrases_from_a_file_into_a_result_folder(cli, write, tmp_path):
     corpus = write("c.csv", "id,text\nx,The cat sat\ny,the <b>cat</b> \x1b[31m sat\n")
     flags = "--corpus", corpus, "--casefold", "--window", 1, "--phrase-file", write("p.txt", "THE\n\nsat\n")
     printed = cli("count", *flags, "--out", tmp_path / "out").ok().out
-    assert "THE: 2 times in 2 documents" in printed and "line 2:  [the] cat" in printed and "\x1b" not in printed
+    assert "THE: 2 times in 2 documents" in printed and "line 2: [The] cat" in printed and "\x1b" not in printed
     assert [(row["query"], row["documents"]) for row in rows(tmp_path / "out", "counts")] == [("THE", 2), ("sat", 2)]
     assert "&lt;b&gt;cat" in (tmp_path / "out" / "report.html").read_text()
 

@@ -36,10 +36,10 @@ def test_the_result_folder(novelty, tmp_path):
 
 
 def test_several_models_share_one_pass_and_may_have_their_own_prompts(novelty, write, tmp_path, monkeypatch):
-    from ravenry.search.scan import copies
+    from ravenry.search.scan import search
 
-    passes, scan = [], copies.scan
-    monkeypatch.setattr(copies, "scan", lambda *arguments: passes.append(1) or scan(*arguments))
+    passes, scan = [], search.scan
+    monkeypatch.setattr(search, "scan", lambda *arguments: passes.append(1) or scan(*arguments))
     human = write("elsewhere/gen.txt", "did not\n")
     prompts = "--prompts", write("p.txt", "a\n\n"), "--prompts", f"org/human={write('q.txt', 'the dog')}"
     novelty("--generations", f"org/human={human}", *prompts, "--raven-files").ok()
@@ -109,7 +109,8 @@ def test_pointwise_files_are_read_back(novelty, cli, write, tmp_path):
     files = [tmp_path / "out" / f"gen.txt.{source}_pointwise" for source in ("training", "context")]
     flags = [word for file in files for word in ("--pointwise", file)]
     cli("novelty", *flags, "--out", tmp_path / "again").ok()
-    assert rows(tmp_path / "again", "passages") == rows(tmp_path / "out", "passages")
+    only_tokens = [row | {"prompt": None, "text": None} for row in rows(tmp_path / "out", "passages")]
+    assert rows(tmp_path / "again", "passages") == only_tokens
     first, again = (summary(tmp_path / name)["results"]["gen"] for name in ("out", "again"))
     assert again["both"]["ngrams"] == first["both"]["ngrams"]
     assert [(span["text"], span["count"]) for span in rows(tmp_path / "again", "spans")] == [(COPY, None)]

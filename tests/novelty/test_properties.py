@@ -55,11 +55,8 @@ def test_scores_spans_and_sources_equal_brute_force(spark, tmp_path, seed):
         source = span.sources[0]
         tokens = next(d.tokens for d in documents if (d.file, d.name) == (source.file, source.document))
         start, stop = source.token_offset, source.token_offset + span.length
-        assert result.excerpts[span.start] == (
-            tokens[max(start - 15, 0) : start],
-            tokens[start:stop],
-            tokens[stop:][:15],
-        )
+        expected = tokens[max(start - 15, 0) : start], tokens[start:stop], tokens[stop:][:15]
+        assert brute_force.excerpt_tokens(result.excerpts[span.start], eos) == expected
 
 
 def test_a_long_copy_is_found_whole_across_many_splits(spark, write):

@@ -38,7 +38,7 @@ def test_text_stays_text_and_nothing_is_fetched(spark, write, tmp_path):
         value.startswith(("#", "data:")) for key, value in page.attributes if key in ("href", "src", "xlink:href")
     )
     assert page.marked.count(copy) == 3  # generated, in the corpus, and shaded in its passage
-    assert "<b>.txt, line 2, token 3" in page.text and "first line before" in page.text
+    assert "<b>.txt, line 2, token 3" in page.text and "first line\nbefore" in page.text
     result.write(tmp_path / "out")
     assert all(ElementTree.parse(file).getroot().tag.endswith("svg") for file in (tmp_path / "out").glob("figures/*"))
 
