@@ -10,6 +10,7 @@ import pytest
 
 from ravenry import trace_texts
 from ravenry.report.pairs import fold_pairs
+from tests.io.reader import remote
 from tests.trace.prose import best_local_alignment, edited, json_lines, prose, words, words_in_common
 
 
@@ -88,6 +89,13 @@ def test_splits_change_nothing_and_offsets_slice_the_stored_text(spark, write, t
         assert source[row["source_start"] : row["source_end"]] == row["source_text"]
         if ".txt" in row["file"]:
             assert row["line"] == source.count("\n", 0, row["source_start"]) + 1
+
+
+def test_offsets_in_a_file_that_hadoop_streams(spark, write):
+    text = "".join(f"{prose(seed, 10)}\r\n" for seed in range(40))
+    path = remote(write("windows.txt", "\ufeff" + text))
+    (row,) = alignments(trace_texts(spark, path, [text[-300:]], split_bytes=100))
+    assert row["source_start"] > 1000 and text[row["source_start"] : row["source_end"]] == row["source_text"]
 
 
 def test_retyping_is_no_edit(spark):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -48,7 +49,8 @@ def read_excerpts(
         start = min(source.token_offset, context)
         if sum(map(len, pieces)) < start + length:
             raise changed_during_run(source.file)
-        excerpts.append(Excerpt(Written.joined(pieces), start, start + length))
+        # Only the parts that hold it were read, so the characters before it are not known.
+        excerpts.append(Excerpt(replace(Written.joined(pieces), character=None), start, start + length))
     return excerpts
 
 

@@ -130,10 +130,11 @@ def _spark_can_decompress(session: Session, path: str, shape: files.Shape) -> bo
     return codec != "zstd" or (not session.get().version.startswith("4.0") and not shape.has_long_window)
 
 
-def _lines(spark: SparkSession, paths: list[str], **options: str) -> DataFrame:
+def _lines(spark: SparkSession, paths: list[str]) -> DataFrame:
+    """Cut at line feeds and nowhere else, so that any bytes can be joined again, and offsets count carriage returns."""
     from pyspark.sql import functions as F
 
-    return spark_tables.load(spark, "text", paths, **options).select(
+    return spark_tables.load(spark, "text", paths, lineSep="\n").select(
         spark_tables.file_path().alias("file"), "_metadata.file_block_start", F.col("value").cast("binary")
     )
 
@@ -152,11 +153,11 @@ def _line_feed(
 
 
 def _spooling_feed(spark: SparkSession, units: list[Unit], reader: UnitReader) -> Feed:
-    """Cut at line feeds and nowhere else, any bytes can be joined again. A shuffle brings each unit's to one task."""
+    """A shuffle brings each unit's lines to one task."""
     from pyspark.sql import functions as F
 
     owners = [(file.path, number) for number, unit in enumerate(units) for file in _files_of(unit)]
-    pieces = _lines(spark, [path for path, _ in owners], lineSep="\n").withColumn("at", F.monotonically_increasing_id())
+    pieces = _lines(spark, [path for path, _ in owners]).withColumn("at", F.monotonically_increasing_id())
     pieces = pieces.join(F.broadcast(spark.createDataFrame(owners, "file string, unit long")), "file", "left")
     in_order = pieces.repartition(len(units), "unit").sortWithinPartitions("unit", "file", "file_block_start", "at")
     rows = in_order.select(F.coalesce("unit", F.lit(-1)).alias("unit"), "file", "value")

@@ -20,7 +20,7 @@ class Written:
     starts: Longs
     ends: Longs
     character: int | None = 0
-    """Where the text starts in what it was cut from. None if only its tokens were kept, and it was rebuilt."""
+    """Where the text starts in what it was cut from. None if that is not known, as when only tokens were kept."""
 
     @classmethod
     def of_text(cls, text: str, tokenizer: Tokenizer) -> Written:
