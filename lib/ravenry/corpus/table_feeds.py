@@ -30,7 +30,7 @@ def table_feed(
     ids: Collection[str | None] | None,
     known: DataFrame | None,
 ) -> Feed:
-    """A table's rows: only those with `ids`, and none that is `known`. A row with no id is named by its text's hash."""
+    """A table's rows: only those with `ids`, and none that is `known`."""
     from pyspark.sql import functions as F
 
     text = TableText.choose(frame, name, reading.wanted)
@@ -39,14 +39,22 @@ def table_feed(
     if reading.skip_bad and ids is None and filled.isEmpty() and not frame.isEmpty():
         column = text.columns.text
         raise InputError(f"{name}: the column {column!r} is null in every row. Name another with --text-column.")
-    row = F.xxhash64(*sources)
-    rows = _rows(frame, F.lit(name), F.coalesce(_id(frame, text), F.lower(F.hex(row))), row, sources)
+    rows = _rows(frame, F.lit(name), *row_keys(frame, name, reading), sources)
     if ids is not None:
         rows = rows.where(rows["id"].isin(list(ids)))
     if known is not None:
         keys = known.where(known["file"] == name).select(known["document"].alias("id"), "row")
         rows = rows.join(keys, ["id", "row"], "left_anti").select(*rows.columns)
     return Feed(rows, partial(_row_blocks, text, True, reading.skip_bad))
+
+
+def row_keys(frame: DataFrame, name: str, reading: files.Reading) -> tuple[Column, Column]:
+    """The `id` and the `row` of each row's origin. A row with no id is named by its text's hash."""
+    from pyspark.sql import functions as F
+
+    text = TableText.choose(frame, name, reading.wanted)
+    row = F.xxhash64(*text.selected(frame))
+    return F.coalesce(_id(frame, text), F.lower(F.hex(row))), row
 
 
 def parquet_feed(spark: SparkSession, paths: list[str], reading: files.Reading) -> Feed:
