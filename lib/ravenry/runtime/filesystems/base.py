@@ -1,6 +1,7 @@
 """What ravenry's file systems share."""
 
-from typing import Any
+from contextlib import AbstractContextManager
+from typing import IO, Any
 
 from fsspec import AbstractFileSystem
 from fsspec.spec import AbstractBufferedFile
@@ -40,6 +41,10 @@ class FileSystem(AbstractFileSystem):
         except (FileNotFoundError, NotADirectoryError):
             return False
         return True
+
+    def created(self, path: str) -> AbstractContextManager[IO[bytes]]:
+        """A new file of any size, with its folders. Only the stores that tasks can write have this."""
+        raise NotImplementedError
 
     def _open(self, path: str, mode: str = "rb", **_: Any) -> Any:
         return _RangeFile(self, path, mode, block_size=_READ_AHEAD_BYTES)

@@ -2,7 +2,7 @@
 
 import os
 import stat
-from typing import Any
+from typing import IO, Any
 
 from ravenry.runtime.filesystems.base import FileSystem, Info, file_info, folder_info
 
@@ -24,6 +24,10 @@ class LocalFiles(FileSystem):
             except OSError as error:  # such as a link that leads nowhere
                 entries.append(_unreadable(os.path.join(path, name), error.strerror or "unknown error"))
         return entries
+
+    def created(self, path: str) -> IO[bytes]:
+        os.makedirs(os.path.dirname(path), exist_ok=True)
+        return open(path, "wb")
 
     def _open(self, path: str, mode: str = "rb", **_: Any) -> Any:
         return open(path, mode)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cache
-from typing import Any
+from typing import IO, Any
 
 from pyarrow import fs
 
@@ -76,8 +76,11 @@ class S3Files(FileSystem):
             return file.read(None if end is None else end - (start or 0))
 
     def pipe_file(self, path: str, value: bytes, **_: Any) -> None:
-        with self._s3.open_output_stream(self._key(path), compression=None) as file:
+        with self.created(path) as file:
             file.write(value)
+
+    def created(self, path: str) -> IO[bytes]:
+        return self._s3.open_output_stream(self._key(path), compression=None)
 
     def makedirs(self, path: str, exist_ok: bool = True) -> None:
         self._s3.create_dir(self._key(path))
