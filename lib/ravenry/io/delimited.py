@@ -35,36 +35,81 @@ class _Header(NamedTuple):
     names: list[str]
 
 
+class Row(NamedTuple):
+    """A row's cells, and its lines, from 0."""
+
+    lines: range
+    cells: list[str]
+
+    @property
+    def is_blank(self) -> bool:
+        return not any(cell and not cell.isspace() for cell in self.cells)
+
+
 def delimited_records(
     pieces: Numbered, tabs: bool, wanted: Wanted, faults: Faults, blank_rows: bool
 ) -> Iterator[Records]:
     """The rows under the header. With `blank_rows`, a blank line of a one-column file is an empty text."""
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     lines = (
         line.decode(errors="surrogateescape") for piece, _, _ in pieces for line in piece.splitlines(keepends=True)
     )
+    names, rows = rows_under_header(lines, tabs, wanted)
+    if names:
+        yield from gathered(_records(names, rows, wanted, faults, blank_rows), wanted.extras)
+
+
+def rows_under_header(lines: Iterator[str], tabs: bool, wanted: Wanted) -> tuple[list[str], Iterator[Row]]:
+    """The cells of the header, and the rows below it. A blank file has neither."""
     sample = list(islice(lines, _SAMPLE_LINES))
     if not any(line.strip() for line in sample):
-        return
+        return [], iter(())
     header = _find_header(sample, tabs, wanted)
     body = sample[header.line + 1 :]
-    if len(header.names) == 1:  # nothing shows which separator was meant, and one column needs none
-        header = header._replace(separator=_NO_SEPARATOR)
-    literal = header.separator in ("\t", _NO_SEPARATOR) and not _quotes_fields(body, len(sample) < _SAMPLE_LINES)
-    dialect = {
-        "delimiter": header.separator,
-        "quoting": csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL,
-        "skipinitialspace": f"{header.separator} " in sample[header.line],  # typed by hand, as in `id, text`
-    }
-    yield from gathered(_records(chain(body, lines), header, dialect, wanted, faults, blank_rows), wanted.extras)
+    # With one column, nothing shows which separator was meant, and none is needed.
+    separator = _NO_SEPARATOR if len(header.names) == 1 else header.separator
+    typed_by_hand = f"{separator} " in sample[header.line]  # as in `id, text`
+    dialect = _dialect(separator, body, len(sample) < _SAMPLE_LINES) | {"skipinitialspace": typed_by_hand}
+    return header.names, _rows(chain(body, lines), header.line + 1, dialect)
 
 
-def column_names(lines: list[str], tabs: bool, wanted: Wanted) -> list[str]:
-    """The names in the header, given the file's first lines."""
-    return _filled(_find_header(lines, tabs, wanted))
+def rows_without_header(lines: list[str], separator: str) -> Iterator[Row]:
+    """Every row of a whole file."""
+    return _rows(iter(lines), 0, _dialect(separator, lines, True))
+
+
+def separators_of(tabs: bool) -> str:
+    """Those that a file may have, the usual one first."""
+    return "\t,;|" if tabs else ",;\t|"
+
+
+def is_ragged(row: Row, width: int) -> bool:
+    return len(row.cells) < width or any(cell.strip() for cell in row.cells[width:])
+
+
+def report_ragged(row: Row, width: int, faults: Faults, measure: str = "the header") -> None:
+    cause = f"the row has {len(row.cells)} fields and {measure} has {width}"
+    faults.report("ragged_rows", cause, row.lines.start, _MEND)
+
+
+def _dialect(separator: str, body: list[str], complete: bool) -> dict[str, Any]:
+    literal = separator in ("\t", _NO_SEPARATOR) and not _quotes_fields(body, complete)
+    return {"delimiter": separator, "quoting": csv.QUOTE_NONE if literal else csv.QUOTE_MINIMAL}
+
+
+def _rows(lines: Iterator[str], first_line: int, dialect: dict[str, Any]) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
+    reader, line = csv.reader(lines, strict=True, **dialect), first_line
+    try:
+        for cells in reader:
+            yield Row(range(line, (line := first_line + reader.line_num)), cells)
+    except csv.Error as error:
+        # Not skippable: after a stray quote there is no telling where the next record starts.
+        cause = TOO_LARGE if "limit" in str(error) else f"the quotes of this row do not pair up ({error})"
+        raise BadInput(cause, line, _MEND) from None
 
 
 def _cells(line: str, separator: str) -> list[str]:
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_RECORD_BYTES))
     return [
         cell.strip() for cell in next(csv.reader([line.rstrip("\r\n")], delimiter=separator, skipinitialspace=True), [])
     ]
@@ -72,7 +117,7 @@ def _cells(line: str, separator: str) -> list[str]:
 
 def _find_header(sample: list[str], tabs: bool, wanted: Wanted) -> _Header:
     """The first line that names the text column. Lines above it are a title."""
-    headers, separators = [], "\t,;|" if tabs else ",;\t|"
+    headers, separators = [], separators_of(tabs)
     for number, line in enumerate(sample[:HEADER_WITHIN_LINES]):
         if declared := re.fullmatch(r'"?sep=(.)"?[\r\n]*', line):
             separators = declared[1]
@@ -115,33 +160,25 @@ def _quotes_fields(lines: list[str], complete: bool) -> bool:
 
 
 def _records(
-    lines: Iterator[str], header: _Header, dialect: dict[str, Any], wanted: Wanted, faults: Faults, blank_rows: bool
+    header: list[str], rows: Iterator[Row], wanted: Wanted, faults: Faults, blank_rows: bool
 ) -> Iterator[Record]:
-    columns = wanted.choose(_filled(header))
+    filled = [name for name in header if name]
+    columns = wanted.choose(filled)
     names = (columns.id, *columns.extras, *(speaker.column for speaker in columns.sources))
-    places = [header.names.index(name) if name and name in header.names else None for name in names]
+    places = [header.index(name) if name and name in header else None for name in names]
     row_text, first_source = RowText(wanted, columns, faults), 1 + len(columns.extras)
-    width, single = max(index for index, name in enumerate(header.names) if name) + 1, len(_filled(header)) == 1
-    reader = csv.reader(lines, strict=True, **dialect)
+    width, single = max(index for index, name in enumerate(header) if name) + 1, len(filled) == 1
     row = -1
-    while True:
-        line = header.line + 1 + reader.line_num
-        try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            # Not skippable: after a stray quote there is no telling where the next record starts.
-            cause = TOO_LARGE if "limit" in str(error) else f"the quotes of this row do not pair up ({error})"
-            raise BadInput(cause, line, _MEND) from None
-        if not any(cell and not cell.isspace() for cell in cells):
-            if not (single and (blank_rows or cells == [""])):
+    for own in rows:
+        if own.is_blank:
+            if not (single and (blank_rows or own.cells == [""])):
                 continue
-            cells = [""] * width
+            own = own._replace(cells=[""] * width)
         row += 1
-        if len(cells) < width or any(cell.strip() for cell in cells[width:]):
-            faults.report("ragged_rows", f"the row has {len(cells)} fields and the header has {width}", line, _MEND)
+        if is_ragged(own, width):
+            report_ragged(own, width, faults)
             continue
+        line, cells = own.lines.start, own.cells
         values = [None if place is None else cells[place] for place in places]
         broken = next((value for value in values if value and not value.isascii() and _INVALID.search(value)), None)
         if broken and (fault := invalid_utf8(broken.encode(errors="surrogateescape"))):

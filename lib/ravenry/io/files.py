@@ -129,7 +129,7 @@ def _blocks(
         return workbook_records(file, reading.wanted, faults, reading.passages)
     at_spaces = _cuts_at_spaces(reading, shape)
     if split is None:
-        start, ends_file, chunks = 0, True, _content(file, reading, shape, reading.block_bytes)
+        start, ends_file, chunks = 0, True, content(file, reading, shape, reading.block_bytes)
     else:
         start, stop = streams.split_range(file, *split, at_spaces)
         ends_file, chunks = stop == split[2], streams.raw_chunks(file, start, stop, reading.block_bytes)
@@ -137,10 +137,10 @@ def _blocks(
     return parse(pieces if start else streams.without_mark(pieces), ends_file, shape, reading, faults)
 
 
-def _content(file: IO[bytes], reading: Reading, shape: Shape, size: int) -> Iterator[bytes]:
+def content(file: IO[bytes], reading: Reading, shape: Shape, size: int) -> Iterator[bytes]:
     """The whole file, decompressed and as UTF-8."""
-    content = streams.decompressed(file, shape.compression, size)
-    return streams.as_utf8(content, reading.encoding._replace(name=shape.encoding))
+    chunks = streams.decompressed(file, shape.compression, size)
+    return streams.as_utf8(chunks, reading.encoding._replace(name=shape.encoding))
 
 
 def parse(
@@ -230,7 +230,7 @@ def _shape(path: str, file: IO[bytes], reading: Reading) -> Shape:
     if spans_lines(text.encode()):
         return shape._replace(format="json")
     with suppress(Damaged):  # reading will meet it again, after the records that come before it
-        lines = next(streams.cut(_content(file, reading, shape, HEAD_BYTES), False, HEAD_BYTES), b"")
+        lines = next(streams.cut(content(file, reading, shape, HEAD_BYTES), False, HEAD_BYTES), b"")
         return shape._replace(columns=first_columns(lines.removeprefix(codecs.BOM_UTF8), reading.wanted))
     return shape
 

@@ -83,6 +83,11 @@ def listed_records(values: Sequence[Any], wanted: Wanted, faults: Faults) -> Ite
 
 def json_values(text: str) -> Iterator[tuple[Any, int]]:
     """The items of a top-level array, or the top-level values, each with its line."""
+    return ((value, line) for value, line, _ in placed_json_values(text))
+
+
+def placed_json_values(text: str) -> Iterator[tuple[Any, int, slice]]:
+    """The same, each with its characters."""
     decoder, line, counted = json.JSONDecoder(), 0, 0
 
     def skip(position: int) -> int:
@@ -96,7 +101,7 @@ def json_values(text: str) -> Iterator[tuple[Any, int]]:
         while not (text.startswith("]", at) if in_array else at == len(text)):
             line, counted = line + text.count("\n", counted, at), at
             value, at = decoder.raw_decode(text, at)
-            yield value, line
+            yield value, line, slice(counted, at)
             at = skip(at)
             if in_array and not text.startswith((",", "]"), at):
                 raise json.JSONDecodeError("Expecting ',' or ']'", text, at)

@@ -34,6 +34,12 @@ _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "bzip2": bz2.BZ2Decompressor,
     "xz": lzma.LZMADecompressor,
 }
+_COMPRESSORS: dict[str, Callable[[], Any]] = {
+    "gzip": lambda: zlib.compressobj(wbits=31),
+    "zstd": zstd.ZstdCompressor,
+    "bzip2": bz2.BZ2Compressor,
+    "xz": lzma.LZMACompressor,
+}
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF32_LE, "utf-32"),
@@ -113,6 +119,15 @@ def _streams(chunks: Iterable[bytes], new: Callable[[], Any], size: int) -> Iter
                 chunk, decompressor = decompressor.unused_data, None
     if decompressor is not None:
         raise EOFError
+
+
+def compressed(chunks: Iterable[bytes], compression: str | None) -> Iterator[bytes]:
+    if compression is None:
+        yield from chunks
+        return
+    compressor = _COMPRESSORS[compression]()
+    yield from map(compressor.compress, chain([b""], chunks))
+    yield compressor.flush()
 
 
 def as_utf8(chunks: Iterable[bytes], encoding: Encoding) -> Iterator[bytes]:

@@ -1,6 +1,6 @@
 """Common Crawl's WET files: WARC records that each hold the text of a page."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from ravenry.io.blocks import BadInput, Faults, Record, invalid_utf8, report_utf8
 from ravenry.io.plain_text import Numbered
@@ -12,15 +12,9 @@ _CRAWLED = (b"response", b"request", b"resource", b"metadata")
 
 def wet_records(pieces: Numbered, faults: Faults) -> Iterator[Record]:
     """A record per page, with the page's address as its id."""
-    lines = enumerate(line for piece, _, _ in pieces for line in piece.splitlines(keepends=True))
     row = -1
-    for number, first in lines:
-        if first.isspace():
-            continue
-        if not first.startswith(b"WARC/"):
-            raise BadInput("a WARC record should start here", number, "Restore the file.")
-        headers = _headers(lines)
-        body, kind = _body(lines, headers.get(b"content-length", b"")), headers.get(b"warc-type")
+    for number, headers, body in warc_records(line for own, _, _ in pieces for line in own.splitlines(keepends=True)):
+        kind = headers.get(b"warc-type")
         if kind in _CRAWLED:
             raise BadInput("it is a crawl of raw pages, not their text", number, "Give the crawl's WET files.")
         if kind == b"conversion":
@@ -30,6 +24,18 @@ def wet_records(pieces: Numbered, faults: Faults) -> Iterator[Record]:
             else:
                 address = headers.get(b"warc-target-uri", b"").decode(errors="replace")
                 yield Record(body.decode(), address or None, row, number)
+
+
+def warc_records(lines: Iterable[bytes]) -> Iterator[tuple[int, dict[bytes, bytes], bytes]]:
+    """The first line, the headers and the body of each record."""
+    numbered = enumerate(lines)
+    for number, first in numbered:
+        if first.isspace():
+            continue
+        if not first.startswith(b"WARC/"):
+            raise BadInput("a WARC record should start here", number, "Restore the file.")
+        headers = _headers(numbered)
+        yield number, headers, _body(numbered, headers.get(b"content-length", b""))
 
 
 def _headers(lines: _Lines) -> dict[bytes, bytes]:

@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import datetime, time
 from typing import IO, Any
 
@@ -35,12 +35,28 @@ def workbook_records(file: IO[bytes], wanted: Wanted, faults: Faults, blank_rows
 
 def csv_rows(file: IO[bytes], wanted: Wanted) -> list[bytes]:
     """Each row of the one sheet that has the wanted columns."""
+    return [_as_csv(row) for row in _chosen_sheet(file, wanted)[1]]
+
+
+def workbook_without(file: IO[bytes], wanted: Wanted, dropped: Collection[int]) -> bytes:
+    """The workbook without these rows, from 0, of that sheet. Formulas become their values, since rows move."""
+    import openpyxl
+
+    name, _ = _chosen_sheet(file, wanted)
+    book = openpyxl.load_workbook(file, data_only=True)
+    for row in sorted(dropped, reverse=True):
+        book[name].delete_rows(row + 1)
+    book.save(copy := io.BytesIO())
+    return copy.getvalue()
+
+
+def _chosen_sheet(file: IO[bytes], wanted: Wanted) -> tuple[str, _Sheet]:
     sheets = _sheets(file)
     fitting = [name for name, sheet in sheets.items() if _has_header(sheet, wanted)] or list(sheets)
     if len(fitting) > 1:
         cause = f"cannot tell which sheet to read, of {', '.join(map(repr, fitting[:10]))}"
         raise BadInput(cause, remedy="Save each sheet that you want as a file of its own.")
-    return [_as_csv(row) for row in sheets[fitting[0]]] if fitting else []
+    return (fitting[0], sheets[fitting[0]]) if fitting else ("", [])
 
 
 def _sheets(file: IO[bytes]) -> dict[str, _Sheet]:
