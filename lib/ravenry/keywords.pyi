@@ -173,10 +173,19 @@ class OverlapKeywords(IntervalKeywords, CorpusKeywords, total=False):
     batch_tokens: int
 
 class ContaminationKeywords(PassageEncodingKeywords, OverlapKeywords, total=False):
+    rule: Literal["graded", "gpt3", "palm", "tulu3", "llama2"]
+    threshold: float
+    ngram: int
     column: _Paths
+    passage_column: _Paths
+    choices_column: _Paths
+    answer_column: _Paths
+    item_id_column: _Paths
+    layouts: _Path | None
     benchmark_format: Literal["text", "jsonl", "csv", "tsv", "parquet", "arrow", "xlsx", "wet"] | None
     benchmark_split: str | Sequence[Any]
-    ngram: int
+    scores: _Paths
+    score_column: _Paths
 
 class _PassageKeywords(PromptKeywords, total=False):
     eos: str | None

@@ -1,4 +1,4 @@
-"""Which items of a benchmark are in the corpus, after Brown et al. (2020)."""
+"""Which items of a benchmark are in the corpus, the scores without them, and the corpus without them."""
 
 from ravenry.contamination.config import ContaminationConfig
 from ravenry.contamination.headlines import HEADLINES
@@ -9,7 +9,7 @@ _CONTAMINATION = Command(
     "contamination",
     ContaminationConfig,
     "ravenry.contamination.jobs.contamination:run_contamination",
-    "Find which items of a benchmark are in the corpus, and write the clean subset.",
+    "Find which items of a benchmark are in the corpus, and give the scores and the corpus without them.",
 )
 
 AUDIT = Audit(

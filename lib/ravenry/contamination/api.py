@@ -6,7 +6,10 @@ import os
 from typing import TYPE_CHECKING
 
 from ravenry.contamination.config import ContaminationOptions
-from ravenry.contamination.jobs.contamination import CONTAMINATION_JOB, check_benchmarks, name_benchmarks
+from ravenry.contamination.jobs.contamination import CONTAMINATION_JOB
+from ravenry.contamination.pipeline.checking import check_benchmarks
+from ravenry.contamination.reading.benchmark import name_benchmarks
+from ravenry.contamination.reading.scores import read_with_scores
 from ravenry.contamination.result import ContaminationResult
 from ravenry.corpus.index.index_corpus import CorpusSource, open_source
 from ravenry.io.sources import TextSource
@@ -42,4 +45,7 @@ def find_contamination(
         if isinstance(benchmark, str | os.PathLike)
         else {"benchmark": benchmark}
     )
-    return check_benchmarks(session, open_source(session, corpus, options, run), sources, options, run)
+    opened = open_source(session, corpus, options, run)
+    benchmarks, scores = read_with_scores(session, sources, options, run)
+    checked = check_benchmarks(session, opened, benchmarks, options, run)
+    return ContaminationResult(session, run, options, checked, scores)

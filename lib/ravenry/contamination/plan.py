@@ -1,7 +1,7 @@
 """The steps of this audit in a joint one."""
 
-from ravenry.contamination.jobs.contamination import name_benchmarks
-from ravenry.contamination.reading.benchmark import read_benchmark
+from ravenry.contamination.reading.benchmark import name_benchmarks
+from ravenry.contamination.reading.scores import read_with_scores
 from ravenry.contract.section import Section
 from ravenry.corpus.config import TokenizerSettings
 from ravenry.corpus.index.config import CorpusChoice
@@ -19,6 +19,5 @@ def plan_contamination(section: Section) -> None:
         if config := step.config:
             run = planner.scratch_run()
             open_corpus(section.session, config.corpus, config.index, config, run)
-            for location in name_benchmarks(config.benchmark).values():
-                read_benchmark(section.session, location, config, run)
+            read_with_scores(section.session, name_benchmarks(config.benchmark), config, run)
     section.report_from(step)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
@@ -11,94 +11,126 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ravenry.contamination.config import ContaminationOptions
-from ravenry.contamination.reading.benchmark import BenchmarkFile
+from ravenry.contamination.method.findings import SHARED, VERDICTS
+from ravenry.contamination.method.gain import Scored, gain_figures
+from ravenry.contamination.pipeline.checking import Checked
+from ravenry.contamination.pipeline.cleaning import CorpusCleaner
+from ravenry.contamination.reading.benchmark import Benchmark
+from ravenry.contamination.reading.scores import Metrics
+from ravenry.contamination.report import render_report
 from ravenry.contract.estimates import ratio, top_documents
-from ravenry.contract.overlaps import OVERLAP_COLUMNS, Row, shown_rows
 from ravenry.contract.result import HeldResult
-from ravenry.report.charts import Axis, Line, line_chart
-from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import Draft
+from ravenry.runtime.results import Draft, ResultFolder
 from ravenry.runtime.session import Session
+from ravenry.runtime.tables import read_table
 
 if TYPE_CHECKING:
+    import pandas as pd
     from pyspark.sql import DataFrame
 
-SCHEMA = pa.schema(
-    {
-        "benchmark": pa.string(),
-        "item": pa.int64(),
-        **dict.fromkeys(("id", "file"), pa.string()),
-        "line": pa.int64(),
-        "text": pa.string(),
-        "contaminated": pa.bool_(),
-        **OVERLAP_COLUMNS,
-    }
-)
-_CHARTED_LENGTH = 40
-
-
-def strength(row: Row) -> tuple[bool, int]:
-    """The report shows the items for which this is greatest."""
-    return row["contaminated"], row["longest"]
+_MEASURED = ["item", "contaminated", "verdict", "score", "tokens", "longest", "covered", "found_in"]
 
 
 class ContaminationResult(HeldResult):
-    """Use `summary`, `warnings`, `items`, `to_arrow`, `to_pandas`, `html` and `write`."""
+    """Use `summary`, `warnings`, `items`, `documents`, `to_arrow`, `to_pandas`, `html` and `write`."""
 
     def __init__(
         self,
         session: Session,
         run: Run,
         options: ContaminationOptions,
-        benchmarks: Mapping[str, Sequence[BenchmarkFile]],
-        items: pa.Table,
-        corpus: dict[str, Any],
+        checked: Checked,
+        scores: Mapping[str, Metrics],
+        cleaner: CorpusCleaner | None = None,
     ) -> None:
         super().__init__(session, run)
-        self._options, self._benchmarks = options, benchmarks
-        self._items, self._corpus = items, corpus
+        self._options, self._checked, self._cleaner = options, checked, cleaner
+        self._corpus_files: pa.Table | None = None
         with run.step("Measuring"):
-            self.summary = {name: self._figures(name) for name in benchmarks}
+            self.summary = {own.name: self._figures(own, scores[own.name]) for own in checked.benchmarks}
 
     @property
     def items(self) -> DataFrame:
-        """A row per item, with its overlap, coverage, sources and flag."""
+        """A row per item, with its verdict, score and source."""
         return self.table("items")
 
-    def _make_tables(self) -> dict[str, pa.Table]:
-        return {"items": self._items}
+    @property
+    def documents(self) -> DataFrame:
+        """A row for each flagged item and each document that holds it."""
+        return self.table("documents")
+
+    @property
+    def cleaned(self) -> dict[str, int] | None:
+        """How many documents the clean corpus left out and kept, if one was written."""
+        if (files := self._corpus_files) is None:
+            return None
+        return {name: sum(files[name].to_pylist()) for name in ("documents", "removed", "kept", "unchecked")}
+
+    def first_item(self, benchmark: str) -> dict[str, str]:
+        """Its parts, as they were read."""
+        item = next(own for own in self._checked.benchmarks if own.name == benchmark).items[0]
+        parts = {"id": item.id, "passage": item.passage, "question": item.question}
+        parts |= {"choices": " | ".join(item.choices), "answer": item.answer}
+        return {name: text for name, text in parts.items() if text}
 
     def html(self) -> str:
-        lengths, lines = range(1, max(_CHARTED_LENGTH, min(2 * self._options.ngram, 1000)) + 1), []
-        for name in self.summary:
-            longest = self._of(name)["longest"].to_numpy()
-            lines.append(Line(name, lengths, [float(np.mean(longest >= length)) for length in lengths]))
-        chart = line_chart({"": lines}, Axis("Tokens in a row", whole=True), Axis("Items with such an overlap", True))
-        shown = {name: shown_rows(self._of(name), strength) for name in self.summary}
-        values = {"summary": self.summary, "options": self._options, "corpus": self._corpus}
-        return render_page("ravenry.contamination", "report.html", self.run, chart=chart, shown=shown, **values)
+        return render_report(self.run, self._options, self._checked, self.summary, self.cleaned)
+
+    def write_to(self, folder: ResultFolder) -> None:
+        with folder.writing(self.run) as draft:
+            with self.run.step("Listing the documents", self.session.get()):
+                draft.write_table("documents", self._tables["documents"])
+                self._checked.documents.check_unchanged()
+            if self._cleaner:
+                with self.run.step("Writing the clean corpus", self.session.get()):
+                    documents = read_table(self.session.get(), draft.claim("tables/documents"), folder.format)
+                    self._corpus_files = self._cleaner.write(documents, draft.claim("corpus"), folder.format)
+                self._tables = {**self._tables, "corpus_files": self._corpus_files}
+                draft.write_table("corpus_files", self._corpus_files)
+            with self.run.step("Writing the result"):
+                draft.write_table("items", self._tables["items"])
+                self._write_files(draft)
+                draft.write_text("report.html", self.html())
+
+    def _make_tables(self) -> Mapping[str, pa.Table | DataFrame]:
+        return {"items": self._checked.items.table, "documents": self._checked.documents.table()}
 
     def _write_files(self, draft: Draft) -> None:
-        draft.write_summary(self.summary, corpus=self._corpus)
-        for name, benchmark in self._benchmarks.items():
-            clean = iter(pc.invert(self._of(name)["contaminated"]).to_pylist())
-            for file in benchmark:
-                draft.write_bytes(f"clean/{name}/{file.name}", file.keeping(list(islice(clean, len(file.items)))))
+        cleaned = {"clean_corpus": self.cleaned} if self.cleaned else {}
+        draft.write_summary(self.summary, corpus=self._checked.corpus, **cleaned)
+        for benchmark in self._checked.benchmarks:
+            clean = iter(pc.invert(self._of(benchmark.name)["contaminated"]).to_pylist())
+            for file in benchmark.files:
+                kept = list(islice(clean, len(file.items)))
+                draft.write_bytes(f"clean/{benchmark.name}/{file.source.name}", file.keeping(kept))
 
     def _of(self, name: str) -> pa.Table:
-        return self._items.filter(pc.field("benchmark") == name)
+        return self._checked.items.table.filter(pc.field("benchmark") == name)
 
-    def _figures(self, name: str) -> dict[str, Any]:
-        rows = self._of(name).select(["item", "contaminated", "tokens", "longest", "covered", "spans"]).to_pandas()
+    def _figures(self, benchmark: Benchmark, metrics: Metrics) -> dict[str, Any]:
+        table = self._of(benchmark.name)
+        rows = table.select(_MEASURED).to_pandas()
         return {
+            "rule": self._options.rule,
             "items": len(rows),
             "contaminated": int(rows.contaminated.sum()),
             "clean": int((~rows.contaminated).sum()),
+            "verdicts": {verdict: int((rows.verdict == verdict).sum()) for verdict in VERDICTS},
             "short": int((rows.tokens < self._options.ngram).sum()),
             "rate": ratio(rows.contaminated, 1, rows["item"], self._options),
             "coverage": ratio(rows.covered, rows.tokens, rows["item"], self._options),
             "longest": int(rows.longest.max()),
-            "columns": list(dict.fromkeys(column for file in self._benchmarks[name] for column in file.columns)),
-            "documents": top_documents(rows.spans[rows.contaminated]),
+            "layouts": list(dict.fromkeys(file.layout.name for file in benchmark.files if file.items)),
+            "columns": list(dict.fromkeys(column for file in benchmark.files for column in file.columns)),
+            "documents": top_documents(table.filter(table["contaminated"])["spans"].to_pylist()),
+            "scores": {name: self._gain(rows, metrics, name) for name in metrics},
         }
+
+    def _gain(self, rows: pd.DataFrame, metrics: Metrics, name: str) -> dict[str, Any]:
+        items = sorted(metrics[name])
+        totals, weights = np.array([metrics[name][item] for item in items], float).T
+        scored = rows.iloc[items]
+        leak_scores = scored.score.where(scored.verdict != SHARED, 0).to_numpy()
+        figures = Scored(totals, weights, scored.contaminated.to_numpy(), leak_scores)
+        return gain_figures(figures, self._options.resamples, self._options.seed)

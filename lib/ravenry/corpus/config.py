@@ -7,8 +7,8 @@ from pydantic import AfterValidator, field_validator
 from ravenry.io.config import ColumnNames, CorpusEncoding, FileFormat, Roles, SplitNames
 from ravenry.runtime.config import ModelOrFolder, Settings, option
 
-COMPILED_TOKENIZERS = ("whitespace", "word", "bare", "plain")
-TOKENIZERS = "whitespace, word, bare, plain, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER"
+COMPILED_TOKENIZERS = ("whitespace", "word", "bare", "plain", "prose")
+TOKENIZERS = "whitespace, word, bare, plain, prose, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER"
 
 
 class TokenizerSettings(Settings):

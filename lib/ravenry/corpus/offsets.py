@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ravenry.corpus.folding import fold_with_origins
+from ravenry.corpus.markup import without_markup_with_origins
 from ravenry.corpus.splitting import split
 from ravenry.corpus.subwords import subwords_of
 from ravenry.corpus.tokenizers import EOS_MARK, Tokenizer, without_punctuation
@@ -16,7 +17,7 @@ Offsets = tuple[NDArray[np.int64], NDArray[np.int64]]
 
 def token_offsets(text: str, tokenizer: Tokenizer) -> Offsets:
     """The code points at which each token starts and ends. A line end that is a token has no characters."""
-    return _compiled_offsets(text, tokenizer) if tokenizer.cuts_at_spaces else _offsets_by_line(text, tokenizer)
+    return _compiled_offsets(text, tokenizer) if tokenizer.is_compiled else _offsets_by_line(text, tokenizer)
 
 
 def _compiled_offsets(text: str, tokenizer: Tokenizer) -> Offsets:
@@ -24,13 +25,17 @@ def _compiled_offsets(text: str, tokenizer: Tokenizer) -> Offsets:
     marked = text.replace("\r\n", "\n ").replace("\r", "\n")
     if tokenizer.eos:
         marked = re.sub(tokenizer.eos_pattern, EOS_MARK.ljust(len(tokenizer.eos)), marked)
+    if tokenizer.name == "prose":
+        marked, firsts, lasts = without_markup_with_origins(marked)
     origins: NDArray[np.integer]
-    if tokenizer.name == "plain":
+    if tokenizer.name in ("plain", "prose"):
         rewritten, origins = fold_with_origins(_encoded(marked))
     else:
         rewritten, origins = _rewrite_characters(marked, lambda own: _rewritten_bytes(own, tokenizer))
     spans, _, _ = split(rewritten, words=tokenizer.name == "word", line_tokens=tokenizer.eos is not None)
     starts, ends = origins[spans.starts].astype(np.int64), origins[spans.ends - 1].astype(np.int64) + 1
+    if tokenizer.name == "prose":
+        starts, ends = firsts[starts], lasts[ends - 1]
     if tokenizer.eos:
         first_bytes = spans.data[spans.starts]
         ends[first_bytes == ord("\n")] -= 1

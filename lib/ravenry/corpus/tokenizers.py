@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from ravenry.corpus.config import COMPILED_TOKENIZERS, TokenizerSettings
 from ravenry.corpus.folding import fold
+from ravenry.corpus.markup import without_markup
 from ravenry.corpus.splitting import Spans, split
 from ravenry.corpus.subwords import subwords_of
 from ravenry.corpus.vocabulary import EOS_SPELLINGS
@@ -47,9 +48,13 @@ class Tokenizer:
         return cls(settings.tokenizer, settings.casefold, settings.eos, _definition(argument) if kind == "hf" else "")
 
     @property
-    def cuts_at_spaces(self) -> bool:
-        """Whether a line may be tokenized in pieces that end at spaces."""
+    def is_compiled(self) -> bool:
         return self.name in COMPILED_TOKENIZERS
+
+    @property
+    def cuts_at_spaces(self) -> bool:
+        """Whether a line may be tokenized in pieces that end at spaces. A tag of HTML has spaces in it."""
+        return self.is_compiled and self.name != "prose"
 
     @property
     def changes_text(self) -> bool:
@@ -95,7 +100,7 @@ class Tokenizer:
             record["sha256"] = hashlib.sha256(self.definition.encode()).hexdigest()
         elif self.name.startswith("moses"):
             record["sacremoses"] = importlib.metadata.version("sacremoses")
-        elif self.name in ("word", "bare", "plain"):
+        elif self.name in ("word", "bare", "plain", "prose"):
             record["unicode"] = unicodedata.unidata_version
         return record
 
@@ -118,20 +123,23 @@ class Tokenizer:
         has_eos = self.eos is not None and self.eos.encode() in data
         if self.name == "word" and not self.casefold and not has_eos:
             return data
-        if self.name == "plain" and not has_eos:
-            return fold(data)
+        if self.name in ("plain", "prose") and not has_eos:
+            return self._folded(data)
         text = data.decode()
         if has_eos:
             text = re.sub(self.eos_pattern, EOS_MARK, text)
-        if self.name == "plain":
-            return fold(text.encode(errors="surrogateescape"))
+        if self.name in ("plain", "prose"):
+            return self._folded(text.encode(errors="surrogateescape"))
         if self.casefold:
             text = text.casefold()
         if self.name == "bare":
             return without_punctuation(text)
-        if not self.cuts_at_spaces:
+        if not self.is_compiled:
             text = "\n".join(self._spaced(LINE_BREAK.split(text)))
         return text.encode(errors="surrogateescape")
+
+    def _folded(self, data: bytes) -> bytes:
+        return fold(without_markup(data) if self.name == "prose" else data)
 
     def _spaced(self, lines: list[str]) -> list[str]:
         """Each line with spaces between its tokens. An end-of-line token and one space on each side is a line break."""

@@ -130,4 +130,4 @@ def plan_units(
 
 
 def _is_slow(tokenizer: Tokenizer, holds_tokens: bool) -> bool:
-    return tokenizer.changes_text if holds_tokens else not tokenizer.cuts_at_spaces
+    return tokenizer.changes_text if holds_tokens else not tokenizer.is_compiled

@@ -100,7 +100,7 @@ class Survey:
 
 def survey(spark: SparkSession, corpus: TextCorpus) -> tuple[Survey, Counter[str]]:
     """Read the whole corpus, so that a fault stops the build before anything is written."""
-    if not corpus.tokenizer.cuts_at_spaces and not corpus.token_files and not corpus.splits_documents(spark):
+    if not corpus.tokenizer.is_compiled and not corpus.token_files and not corpus.splits_documents(spark):
         corpus = replace(corpus, tokenizer=Tokenizer())  # only rows and lines need counting, so skip the slow tokenizer
     return over_corpus(spark, corpus, partial(_survey, corpus.tokenizer.eos), _merge)
 

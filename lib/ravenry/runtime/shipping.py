@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import atexit
 import mmap
 import os
 import pickle
 import tempfile
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
@@ -87,6 +88,12 @@ def ship(spark: SparkSession, value: T) -> Iterator[Shipped[T]]:
         if is_artifact:
             spark.addArtifacts(path, file=True)
         yield Shipped(path, is_artifact, tuple(extents))
+
+
+def ship_until_exit(spark: SparkSession, value: T) -> Shipped[T]:
+    """The same, for the tasks of a DataFrame that is handed to the caller."""
+    atexit.register((stack := ExitStack()).close)
+    return stack.enter_context(ship(spark, value))
 
 
 @contextmanager

@@ -13,6 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from ravenry.runtime.errors import from_executors, on_executor
+from ravenry.runtime.frames import spark_schema
 from ravenry.runtime.session import local_cores
 
 if TYPE_CHECKING:
@@ -66,6 +67,14 @@ def over_feeds(
     return _merge_payloads(merge, payloads) or (work(iter(())), Counter())
 
 
+def frame_of_feeds(
+    feeds: Sequence[Feed], work: Callable[[Iterator[Any]], Iterable[pa.RecordBatch]], schema: pa.Schema
+) -> DataFrame:
+    """The rows that `work` makes of each task's blocks. They stay on the executors. There must be a feed."""
+    frames = (feed.frame.mapInArrow(partial(_row_task, feed.blocks, work), spark_schema(schema)) for feed in feeds)
+    return reduce(lambda left, right: left.unionAll(right), frames)
+
+
 def unit_feed(
     spark: SparkSession,
     units: Sequence[U],
@@ -105,6 +114,11 @@ def _task(blocks: Any, work: Any, batches: Iterable[pa.RecordBatch]) -> Iterator
     with on_executor():
         result = work(blocks(iter(batches), skipped))
     yield _pack((result, skipped))
+
+
+def _row_task(blocks: Any, work: Any, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    with on_executor():
+        yield from work(blocks(iter(batches), Counter()))
 
 
 def _merging_task(merge: Any, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

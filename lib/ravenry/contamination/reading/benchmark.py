@@ -2,86 +2,125 @@
 
 from __future__ import annotations
 
-import io
-import json
-import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from itertools import compress, pairwise
-from typing import Any, NamedTuple
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from ravenry.contamination.config import ContaminationOptions
-from ravenry.io import files
-from ravenry.io.arrow_records import open_arrow, open_parquet
-from ravenry.io.blocks import BadInput, Faults, Records
-from ravenry.io.columns import Wanted, plain
-from ravenry.io.config import UTF8
-from ravenry.io.delimited import column_names
+from ravenry.contamination.method.items import Item
+from ravenry.contamination.reading.columns import LayoutChoice
+from ravenry.contamination.reading.fields import Record, column_names, value_at
+from ravenry.contamination.reading.items import item_of
+from ravenry.contamination.reading.layouts import USUAL, USUAL_COLUMNS, Layout, parse_layouts, published_layouts
+from ravenry.contamination.reading.logs import Log, read_log_or_records
+from ravenry.contamination.reading.record_files import FileReading, RecordFile, explaining, table_records
+from ravenry.io.blocks import BadInput, Faults
+from ravenry.io.columns import plain
 from ravenry.io.in_memory import arrow_table, is_spark_frame
-from ravenry.io.json_records import json_values, spans_lines
 from ravenry.io.listing import list_inputs
-from ravenry.io.names import suffixes
-from ravenry.io.passages import ROW_ID_NAMES
+from ravenry.io.passages import ROW_ID_NAMES, file_stem, split_name
 from ravenry.io.row_text import mended
-from ravenry.io.signatures import binary_format, refuse_pointer
 from ravenry.io.spark_tables import open_table
 from ravenry.io.splits import SplitChoice
-from ravenry.io.streams import Damaged
 from ravenry.io.whole_files import read_bytes, text_of
-from ravenry.io.workbook import csv_rows
-from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import collected
 from ravenry.runtime.paths import common_folder
 from ravenry.runtime.record import HALF_CHARACTERS, Run
 from ravenry.runtime.session import Session
 
-USUAL_COLUMNS = (
-    *("text", "question", "prompt", "input", "instruction", "query", "problem", "goal", "context", "ctx", "passage"),
-    *("article", "premise", "hypothesis", "sentence", "sentence1", "sentence2", "sentence_good", "content", "document"),
-)
-_FORMAT_FLAG = "--benchmark-format"
-_HEADER_LINES = 100
+_LINES = Layout(name="lines", question=("text",))
+_HARNESS_SUMMARY = re.compile(r"results(_\d{4}-\d\d-\d\dT.*)?\.json")
 
 
-class BenchmarkItem(NamedTuple):
-    id: str | None
-    line: int | None
-    text: str
+@dataclass
+class BenchmarkFile:
+    source: RecordFile
+    layout: Layout = _LINES
+    columns: list[str] = field(default_factory=list)
+    """Those of the items' `text`."""
+    items: list[Item] = field(default_factory=list)
+    log: Log | None = None
+
+    def keeping(self, kept: Sequence[bool]) -> bytes:
+        """The file with only the items that are marked."""
+        marks = iter(kept)
+        return self.source.write([_pruned(record, self.layout.within, marks) for record in self.source.records])
 
 
-class BenchmarkFile(NamedTuple):
-    path: str
+@dataclass
+class Benchmark:
     name: str
-    """What to call its clean copy, which is not compressed."""
-    columns: list[str]
-    items: list[BenchmarkItem]
-    keeping: Callable[[Sequence[bool]], bytes]
-    """The file with only the items that are marked."""
+    files: list[BenchmarkFile]
+
+    @cached_property
+    def items(self) -> list[Item]:
+        return [item for file in self.files for item in file.items]
 
 
-def read_benchmark(session: Session, source: Any, options: ContaminationOptions, run: Run) -> list[BenchmarkFile]:
-    """Each file or table at a location, or a DataFrame, or rows in memory."""
-    if not isinstance(source, str):
-        read = [_read_table("DataFrame", "benchmark.parquet", _in_memory(source), options)]
-    else:
+def name_benchmarks(items: Sequence[str]) -> Mapping[str, Any]:
+    sources: dict[str, str] = {}
+    for name, location in map(split_name, items):
+        name = name or re.sub(r"[*?\[\]]", "", file_stem(location.removeprefix("table:"))).strip(".") or "benchmark"
+        if re.search(r"[/\\]|^\.", name):
+            raise InputError(f"A benchmark's name becomes a folder's, so it cannot be {name!r}. Leave out / and dots.")
+        if name in sources:
+            raise InputError(f"{sources[name]} and {location} would both be called {name!r}. Name them with NAME=PATH.")
+        sources[name] = location
+    return sources
+
+
+def read_benchmarks(
+    session: Session, sources: Mapping[str, Any], options: ContaminationOptions, run: Run
+) -> list[Benchmark]:
+    """A source is a location, a DataFrame, or rows in memory."""
+    layouts = published_layouts()
+    if path := options.layouts:
+        layouts = [*parse_layouts(path, text_of(path, read_bytes(session, path))), *layouts]
+    benchmarks, faults = [], Faults()
+    for name, source in sources.items():
+        choice = LayoutChoice.of(name, sources, layouts, options)
+        reading = FileReading(
+            choice.wanted,
+            options.encoding_of_passages,
+            options.benchmark_format,
+            lacks_header=choice.lacks_header,
+            is_record=choice.is_record,
+        )
         splits = SplitChoice(options.benchmark_split, "--benchmark-split", held_out=True)
-        listing = list_inputs(session, [source], "benchmark", splits)
-        listing.tell(run, "benchmark")
-        base = len(common_folder([*(file.path for file in listing.files), *(table.name for table in listing.tables)]))
-        read = [_read_file(session, file.path, file.path[base:].lstrip("/"), options) for file in listing.files]
-        for table in listing.tables:
-            name = f"{table.name[base:].strip('/')}.parquet"
-            read.append(_read_table(table.name, name, collected(open_table(session.get(), table)), options))
-        if not any(file.items for file in read):
-            raise InputError(f"The benchmark {source} has no items.")
-    faults = Faults()
-    for file in read:
-        file.items[:] = [
-            BenchmarkItem(id and mended(id, faults), line, mended(text, faults)) for id, line, text in file.items
-        ]
+        files = [_with_items(own, choice, faults) for own in read_files(session, source, reading, splits, run)]
+        if not any(file.items for file in files):
+            raise InputError(f"The benchmark {source if isinstance(source, str) else name} has no items.")
+        benchmarks.append(Benchmark(name, files))
+        _warn_of_joined_columns(benchmarks[-1], run)
     run.mended(faults.counts[HALF_CHARACTERS])
+    return benchmarks
+
+
+def read_files(
+    session: Session, source: Any, reading: FileReading, splits: SplitChoice | None, run: Run
+) -> list[Log | RecordFile]:
+    """Each file or table at a location. Beside logs, the summary that their tool wrote is passed over."""
+    if not isinstance(source, str):
+        return [table_records("DataFrame", "benchmark.parquet", _in_memory(source))]
+    what = "benchmark" if splits else "scores"
+    listing = list_inputs(session, [source], what, splits)
+    listing.tell(run, what)
+    paths = [file.path for file in listing.files]
+    if any(re.search(r"/(samples|details)_[^/]*$", path) for path in paths):
+        paths = [path for path in paths if not _HARNESS_SUMMARY.fullmatch(path.rpartition("/")[2])]
+        run.skipped.update(["notes_and_metadata"] * (len(listing.files) - len(paths)))
+    base = len(common_folder([*paths, *(table.name for table in listing.tables)]))
+    read = [
+        read_log_or_records(path, path[base:].lstrip("/"), read_bytes(session, path), reading, run) for path in paths
+    ]
+    for table in listing.tables:
+        rows = collected(open_table(session.get(), table))
+        read.append(table_records(table.name, f"{table.name[base:].strip('/')}.parquet", rows))
     return read
 
 
@@ -92,155 +131,83 @@ def _in_memory(source: Any) -> pa.Table:
     return arrow_table([{"text": text} for text in source] if texts else source, "benchmark")
 
 
-def _read_file(session: Session, path: str, name: str, options: ContaminationOptions) -> BenchmarkFile:
-    data, (format, compression) = read_bytes(session, path), suffixes(path)
-    format = binary_format(data[:16]) or options.benchmark_format or format
-    name, encoding = os.path.splitext(name)[0] if compression else name, options.encoding_of_passages
-    try:
-        refuse_pointer(data)
-        if format == "parquet":
-            return _read_table(path, name, open_parquet(io.BytesIO(data)).read(), options)
-        if format == "arrow":
-            return _read_table(
-                path, f"{os.path.splitext(name)[0]}.parquet", open_arrow(io.BytesIO(data)).read_all(), options
-            )
-        if format == "xlsx":
-            data, encoding = b"".join(csv_rows(io.BytesIO(data), _wanted_columns(options))), UTF8
-            format, name = "csv", f"{os.path.splitext(name)[0]}.csv"
-        text = text_of(path, data, encoding)
-        if options.benchmark_format is None and format in (None, "text"):
-            files.probe(path, io.BytesIO(data), files.Reading(Wanted(), None, _FORMAT_FLAG, encoding=encoding))
-        if format == "jsonl":
-            return _read_json(path, name, text, options)
-        lines = text.encode().splitlines(keepends=True)
-        if format in ("csv", "tsv") and text.strip():
-            columns, items = _read_delimited(path, text.encode(), lines, format, options)
-        elif options.column and text.strip():
-            raise BadInput(
-                "it is plain text, which has no columns", remedy=f"Leave out --column, or give {_FORMAT_FLAG}."
-            )
-        else:
-            stripped = (line.decode().strip() for line in lines)
-            columns, items = [], [BenchmarkItem(None, number, line) for number, line in enumerate(stripped, 1) if line]
-    except BadInput as fault:
-        raise fault.explained(path, offer_skip=False) from None
-    except (Damaged, pa.ArrowException, OSError) as error:
-        raise InputError(f"{path}: {first_line(error)}. Restore the file.") from None
-    return BenchmarkFile(path, name, columns, items, lambda kept: _lines_of(lines, items, kept))
+def _with_items(read: Log | RecordFile, choice: LayoutChoice, faults: Faults) -> BenchmarkFile:
+    file = BenchmarkFile(read.file, log=read) if isinstance(read, Log) else BenchmarkFile(read)
+    source = file.source
+    if not source.records:
+        return file
+    records = [record if isinstance(record, Mapping) else {"text": record} for record in source.records]
+    with explaining(source.path):
+        if not source.is_plain_text:
+            file.layout = choice.choose(records, source.has_header)
+        elif choice.named:
+            remedy = "Leave out --column, or give --benchmark-format."
+            raise BadInput("it is plain text, which has no columns", remedy=remedy)
+        placed = [
+            (item, line)
+            for record, line in zip(records, source.lines, strict=True)
+            for item in file.layout.items_of(record)
+        ]
+        names = column_names([item for item, _ in placed])
+        text_columns = _text_columns(names, file.layout, choice)
+        by_plain_name = {plain(name): name for name in names}
+        id_column = file.layout.id or next((by_plain_name[own] for own in ROW_ID_NAMES if own in by_plain_name), None)
+        asking = [*file.layout.passage, *file.layout.question] or [file.layout.chat or ""]
+        file.columns = [] if source.is_plain_text else list(text_columns or asking)
+        for record, line in placed:
+            id = value_at(record, id_column) if id_column else None
+            item = item_of(record, file.layout, text_columns, id, line)
+            if not item.text and not _has_blank_text(record, file.columns):
+                where = f"item {len(file.items) + 1}" if line is None else line - 1
+                remedy = "Mend it, or choose with --column."
+                raise BadInput(f"the item has no text in {', '.join(file.columns)}", where, remedy)
+            file.items.append(_mended(item, faults))
+    return file
 
 
-def _lines_of(lines: Sequence[bytes], items: Sequence[BenchmarkItem], kept: Sequence[bool]) -> bytes:
-    """Whatever is above the first item, and the lines of those that are kept."""
-    starts = [*((item.line or 0) - 1 for item in items), len(lines)]
-    ranges = [(0, starts[0]), *compress(pairwise(starts), kept)]
-    return b"".join(line for start, stop in ranges for line in lines[start:stop])
+def _text_columns(names: Sequence[str], layout: Layout, choice: LayoutChoice) -> tuple[str, ...]:
+    """What the published rules look up: the named columns, or else those with usual names, in the file's order."""
+    if "question" in choice.named:
+        by_plain_name = {plain(name): name for name in names}
+        asked = (*choice.named.get("passage", ()), *choice.named["question"])
+        return tuple(by_plain_name.get(plain(path), path) for path in asked)
+    usual = tuple(name for name in names if plain(name) in USUAL_COLUMNS)
+    outermost = {plain(path.partition(".")[0]) for path in layout.question}
+    return usual if outermost <= set(map(plain, usual)) and layout.question and not choice.named else ()
 
 
-def _wanted_columns(options: ContaminationOptions) -> Wanted:
-    return Wanted(usual=([plain(name) for name in options.column] or USUAL_COLUMNS,))
+def _has_blank_text(record: Record, columns: Sequence[str]) -> bool:
+    return any(isinstance(value_at(record, column), str) for column in columns)
 
 
-def _read_delimited(
-    path: str, data: bytes, lines: list[bytes], format: str, options: ContaminationOptions
-) -> tuple[list[str], list[BenchmarkItem]]:
-    header = column_names([line.decode() for line in lines[:_HEADER_LINES]], format == "tsv", _wanted_columns(options))
-    first, *others = columns = _choose_columns(header, [], options)
-    reading = files.Reading(Wanted(first, extras=tuple(others), usual_ids=ROW_ID_NAMES), format, passages=True)
-    items: list[BenchmarkItem] = []
-    for block in files.read(path, io.BytesIO(data), reading, Faults()):
-        assert isinstance(block, Records) and block.ids is not None and block.lines is not None
-        texts = zip(block.texts.to_pylist(), *(block.extras[name] for name in others), strict=True)
-        items += map(BenchmarkItem, block.ids.to_pylist(), (block.lines + 1).tolist(), map(_join_texts, texts))
-    return columns, items
-
-
-def _read_json(path: str, name: str, text: str, options: ContaminationOptions) -> BenchmarkFile:
-    """JSON Lines, an array, or an object whose one list of records holds the items."""
-    placed = list(json_values(text))
-    values, lines = [value for value, _ in placed], [line + 1 for _, line in placed]
-    wrapper = values[0] if len(values) == 1 and isinstance(values[0], dict) else {}
-    lists = [key for key, own in wrapper.items() if own and isinstance(own, list) and isinstance(own[0], dict)]
-    if len(lists) == 1 and not {plain(key) for key in wrapper} & {*map(plain, options.column or USUAL_COLUMNS)}:
-        records = wrapper[lists[0]]
-        columns, items = _items_of(records, [None] * len(records), options)
-        return BenchmarkFile(
-            path, name, columns, items, lambda kept: _json_bytes(wrapper | {lists[0]: [*compress(records, kept)]})
-        )
-    columns, items = _items_of(values, lines, options)
-    if spans_lines(text[:1000].encode()) or len(set(lines)) < len(lines):
-        return BenchmarkFile(path, name, columns, items, lambda kept: _json_bytes([*compress(values, kept)]))
-    return BenchmarkFile(
-        path, name, columns, items, lambda kept: _lines_of(text.encode().splitlines(True), items, kept)
+def _mended(item: Item, faults: Faults) -> Item:
+    """Its parts repeat its text, so only the text's half characters are counted."""
+    repeats = Faults()
+    question, passage, answer, *choices = (
+        mended(text, repeats) for text in (item.question, item.passage, item.answer, *item.choices)
     )
+    id, text = item.id and mended(item.id, faults), mended(item.text, faults)
+    return Item(id, item.line, text, question, passage, tuple(choices), answer)
 
 
-def _json_bytes(value: Any) -> bytes:
-    return (json.dumps(value, ensure_ascii=False, indent=1) + "\n").encode(errors="backslashreplace")
+def _pruned(record: Any, within: Sequence[str], marks: Iterator[bool]) -> Any:
+    """The record without the items that are not marked, or None if that is all of them."""
+    if not within:
+        return record if next(marks) else None
+    inner = record.get(within[0]) if isinstance(record, Mapping) else None
+    if not isinstance(inner, list) or not inner:
+        return record
+    pruned = [_pruned(own, within[1:], marks) if isinstance(own, dict) else own for own in inner]
+    if all(new is old for new, old in zip(pruned, inner, strict=True)):
+        return record
+    left = [own for own in pruned if own is not None]
+    return {**record, within[0]: left} if left else None
 
 
-def _read_table(path: str, name: str, table: pa.Table, options: ContaminationOptions) -> BenchmarkFile:
-    def keeping(kept: Sequence[bool]) -> bytes:
-        pq.write_table(table.filter(pa.array(kept, pa.bool_())), file := io.BytesIO(), compression="zstd")
-        return file.getvalue()
-
-    try:
-        return BenchmarkFile(path, name, *_items_of(table.to_pylist(), [None] * len(table), options), keeping)
-    except BadInput as fault:
-        raise fault.explained(path) from None
-
-
-def _items_of(
-    records: Sequence[Any], lines: Sequence[int | None], options: ContaminationOptions
-) -> tuple[list[str], list[BenchmarkItem]]:
-    if not records:
-        return [], []
-    rows = [_flatten(record) if isinstance(record, Mapping) else {"text": record} for record in records]
-    names = list({plain(name): name for row in rows for name in row}.values())
-    rows = [{plain(name): value for name, value in row.items()} for row in rows]
-    strings = [name for name in names if any(isinstance(row.get(plain(name)), str) for row in rows)]
-    columns = _choose_columns(names, strings, options)
-    keys, id_key = [plain(name) for name in columns], next((key for key in ROW_ID_NAMES if key in rows[0]), "")
-    items = []
-    for number, (row, line) in enumerate(zip(rows, lines, strict=True)):
-        if not (texts := [text for key in keys for text in _strings(row.get(key))]):
-            where = f"item {number + 1}" if line is None else line - 1
-            raise BadInput(f"the item has no text in {', '.join(columns)}", where, "Mend it, or choose with --column.")
-        items.append(BenchmarkItem(None if row.get(id_key) is None else str(row[id_key]), line, _join_texts(texts)))
-    return columns, items
-
-
-def _choose_columns(names: Sequence[str], strings: Sequence[str], options: ContaminationOptions) -> list[str]:
-    """The columns asked for; or else those with usual names; or else the only one that holds text."""
-    known, found = {plain(name): name for name in names}, f"The columns are: {', '.join(names[:40]) or 'none'}."
-    if missing := [name for name in options.column if plain(name) not in known]:
-        raise BadInput(f"there is no column {missing[0]!r}", remedy=found)
-    asked = [known[plain(name)] for name in dict.fromkeys(options.column)]
-    usual = [name for key, name in known.items() if key in USUAL_COLUMNS]
-    only = [name for name in strings if plain(name) not in ROW_ID_NAMES]
-    if not (asked or usual or len(only) == 1):
-        remedy = f"{found} Name them with --column. For a file with no header, give {_FORMAT_FLAG} text."
-        raise BadInput("cannot tell which columns hold the text", remedy=remedy)
-    return asked or usual or only
-
-
-def _flatten(record: Mapping[str, Any]) -> dict[str, Any]:
-    """The record's fields, and those of the objects in it under dotted names."""
-    inner = {f"{key}.{name}": v for key, own in record.items() if isinstance(own, Mapping) for name, v in own.items()}
-    return {**record, **inner}
-
-
-def _strings(value: Any) -> Iterator[str]:
-    """The text in a field: a string, a list of choices, or messages."""
-    pending = [value]
-    while pending:
-        value = pending.pop()
-        if isinstance(value, str):
-            yield value
-        elif isinstance(value, Mapping):
-            pending += [value[key] for key in ("text", "content") if key in value] or reversed(list(value.values()))
-        elif isinstance(value, list):
-            pending += reversed(value)
-
-
-def _join_texts(texts: Sequence[str | None]) -> str:
-    return " ".join(text.strip() for text in texts if text and text.strip())
+def _warn_of_joined_columns(benchmark: Benchmark, run: Run) -> None:
+    for layout in (file.layout for file in benchmark.files):
+        if layout.name == USUAL and len(layout.question) > 1:
+            run.warn(
+                f"The question of {benchmark.name} is read from {' and '.join(layout.question)} together. If one of "
+                f"them is the question, name it with --column {benchmark.name}=NAME."
+            )

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -52,6 +52,21 @@ class BlockAlignments(NamedTuple):
     """Whatever depends on the tokens before the block needs none of its own from here on."""
     tail_start: int
     """Whatever depends on the tokens after the block needs none of its own before this."""
+
+
+class BlockAligner(Protocol):
+    def align_in_turns(self, ids: Ints, stops: Longs) -> Iterator[BlockAlignments]: ...
+
+
+@dataclass(frozen=True)
+class Several:
+    """Aligners of texts that have one vocabulary, as one."""
+
+    aligners: Sequence[BlockAligner]
+
+    def align_in_turns(self, ids: Ints, stops: Longs) -> Iterator[BlockAlignments]:
+        for aligner in self.aligners:
+            yield from aligner.align_in_turns(ids, stops)
 
 
 @dataclass(frozen=True)

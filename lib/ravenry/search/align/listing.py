@@ -15,7 +15,7 @@ from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Longs, Origin, Part
 from ravenry.runtime.jit import kernel
-from ravenry.search.align.aligner import Alignments
+from ravenry.search.align.aligner import Aligner, Alignments
 from ravenry.search.align.passes import Aligned, AlignmentPass
 from ravenry.search.align.repeats import add_repeats
 from ravenry.search.align.stretches import Documents, Quotation
@@ -70,6 +70,7 @@ class NearCopyFinder:
         self.plan, self.merge = AlignmentPass.of(self.texts, tokenizer, rule, recorder), partial(_merge, limit)
 
     def near_copies(self, aligned: Aligned[_Listing]) -> list[NearCopies]:
+        assert isinstance(self.plan.aligner, Aligner)
         extents, seeds, rule = aligned.extents, self.plan.aligner.seeds, self.plan.aligner.rule
         for entries in aligned.in_parts.entries.values():
             entries[:] = [_in_file(entry, extents) for entry in entries]

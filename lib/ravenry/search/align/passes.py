@@ -24,7 +24,7 @@ from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Corpus, Part, TokenBlock, check_pass, over_corpus
 from ravenry.corpus.vocabulary import Vocabulary
 from ravenry.runtime.shipping import Shipped, ship
-from ravenry.search.align.aligner import Aligner, Alignments
+from ravenry.search.align.aligner import Aligner, Alignments, BlockAligner
 from ravenry.search.align.stretches import BlockDocuments, Documents, Stretch
 from ravenry.search.questions import NearCopyRule
 
@@ -52,7 +52,7 @@ class AlignmentPass(Generic[R]):
 
     tokenizer: Tokenizer
     vocabulary: Vocabulary
-    aligner: Aligner
+    aligner: BlockAligner
     recorder: Callable[[], Recorder[R]]
 
     @classmethod
@@ -94,6 +94,13 @@ def align_corpus(
     for stretch in _join_across_parts(tally.seams, extents):
         driver.settle(stretch)
     return Aligned(tally.found, driver.recorder.result(), tally.census, extents, skipped)
+
+
+def align_part(plan: AlignmentPass[R], part: Part, blocks: Iterable[TokenBlock]) -> R:
+    """What a recorder makes of one part by itself. That is all of its alignments, unless it splits a document."""
+    settler = _Settler(plan)
+    settler.read_part(part, blocks)
+    return settler.recorder.result()
 
 
 def _merge(merge: Callable[[list[R]], R], tallies: list[_Tally[R]]) -> _Tally[R]:

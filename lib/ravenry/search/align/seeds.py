@@ -44,15 +44,18 @@ class Seeds(NamedTuple):
     positions: Ints
 
     @classmethod
-    def of(cls, ids: Ints, stops: Longs, length: int) -> Seeds:
+    def of(
+        cls, ids: Ints, stops: Longs, length: int, wanted: NDArray[np.bool_] | bool = True, most: int = MOST_PER_TEXT
+    ) -> Seeds:
+        """Those that start at the `wanted` positions, and the `most` occurrences of each in one text."""
         owners = np.repeat(np.arange(len(stops), dtype=np.int32), np.diff(stops, prepend=0))
         at_positions = hash_ngrams(ids, stops, length)
-        positions = np.flatnonzero(at_positions)
+        positions = np.flatnonzero(np.logical_and(at_positions, wanted))
         positions = positions[np.argsort(at_positions[positions], kind="stable")]
         ordered, texts = at_positions[positions], owners[positions]
         late = np.zeros(len(positions), np.bool_)
-        late[MOST_PER_TEXT:] = ordered[MOST_PER_TEXT:] == ordered[:-MOST_PER_TEXT]
-        late[MOST_PER_TEXT:] &= texts[MOST_PER_TEXT:] == texts[:-MOST_PER_TEXT]
+        late[most:] = ordered[most:] == ordered[:-most]
+        late[most:] &= texts[most:] == texts[:-most]
         positions, ordered = positions[~late], ordered[~late]
         seeded = np.zeros(len(ids) + 1, np.bool_)
         seeded[positions] = True

@@ -34,6 +34,9 @@ class Documents(Protocol):
 
     def origins(self, documents: Longs) -> list[Origin]: ...
 
+    def ids_between(self, document: int, start: int, stop: int) -> Ints:
+        """In the texts' vocabulary. Any split of the corpus has those within `MARGIN` of an alignment's chain."""
+
     def quote(self, document: int, start: int, stop: int, context: int) -> Quotation:
         """The source of an alignment, with up to `context` tokens on each side. That may be 40 at most."""
 
@@ -53,6 +56,9 @@ class BlockDocuments:
 
     def origins(self, documents: Longs) -> list[Origin]:
         return self.text.block.origins(documents)
+
+    def ids_between(self, document: int, start: int, stop: int) -> Ints:
+        return self.ids[slice(*self.text.bounds(document))][start:stop]
 
     def quote(self, document: int, start: int, stop: int, context: int) -> Quotation:
         block, (base, end), before = self.text.block, self.text.bounds(document), min(start, context)
@@ -105,6 +111,9 @@ class Stretch:
 
     def origins(self, documents: Longs) -> list[Origin]:
         return [Origin(self.part)] * len(documents)
+
+    def ids_between(self, document: int, start: int, stop: int) -> Ints:
+        return self.ids[start:stop]
 
     def quote(self, document: int, start: int, stop: int, context: int) -> Quotation:
         excerpt = Excerpt.around(self.written, start, stop, context)

@@ -9,6 +9,7 @@ from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.vocabulary import Vocabulary, spans_of
 from ravenry.corpus.written import Written
 from ravenry.search.align.aligner import Aligner
+from ravenry.search.align.exact import exact_aligner
 from ravenry.search.align.listing import rank_within
 from ravenry.search.questions import NearCopyRule
 
@@ -16,6 +17,8 @@ _tokenizer = Tokenizer("plain")
 _texts = Sequences.of_texts(["one"], _tokenizer)
 _ids = Vocabulary.of(_texts.words, None).lookup(spans_of(_texts.words))
 Aligner.of(_texts.ids, _texts.stops, NearCopyRule()).align(_ids, _texts.stops)
+_exact = exact_aligner(_texts.ids, _texts.starts, _texts.stops, _texts.starts, _texts.sizes)
+list(_exact.align_in_turns(_ids, _texts.stops))
 rank_within(np.zeros(1, np.int64), _texts.stops, 1)
 style_flags(*spans_of(_texts.words))
 Written.of_text("one", _tokenizer)

@@ -1,0 +1,1 @@
+"""The rules and the statistics, as plain functions."""

@@ -1,0 +1,222 @@
+"""The graded rule: an item's score is the largest share of its own words that one place in one document covers."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+from rapidfuzz.distance import LCSseq
+
+from ravenry.contamination.method.findings import (
+    PARTIAL,
+    QUESTION,
+    QUESTION_AND_ANSWER,
+    SHARED,
+    Finding,
+    Grade,
+    Kind,
+    Ranges,
+    Tally,
+)
+from ravenry.contamination.method.operators import has_same_operators
+from ravenry.contamination.method.own_words import PHRASE_WORDS
+from ravenry.contamination.method.questions import ENOUGH_WORDS, WeighedQuestions
+from ravenry.contamination.method.surroundings import Surroundings, Words
+from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.tokens import Longs
+from ravenry.corpus.written import Written
+from ravenry.search.align.aligner import Aligner, Alignments, Several
+from ravenry.search.align.chains import MARGIN
+from ravenry.search.align.exact import exact_aligner
+from ravenry.search.align.seeds import Seeds
+from ravenry.search.questions import NearCopyRule, Span
+
+if TYPE_CHECKING:
+    from ravenry.search.align.stretches import Documents
+
+MANY_DOCUMENTS = 15
+"""A short question or a fragment that this many documents have is taken for a well-known line."""
+FRAGMENT_WORDS = 9
+_NEAR_COPIES = NearCopyRule(seed=4, min_words=4, min_identity=0.5)
+"""With no more words than a seed, the aligner drops no stock phrase, so no text depends on the other benchmarks."""
+_MOST_SHARERS_OF_A_SEED = 32
+"""An instruction has no seeds, or else each copy of it would be aligned with every item."""
+_LEAST_ANCHOR_TOKENS, _LEAST_OWN_WORDS = 7, 5
+_STRAY_RUN = 3
+"""Beside an alignment, runs of this many tokens count too, since sentences may have changed places."""
+_SLACK = 12
+_SENTENCE_WORDS = 8
+
+
+class _Place(NamedTuple):
+    """An alignment, with the tokens around it that every split of the corpus shows alike."""
+
+    finding: Finding
+    before: Words
+    source: Words
+    after: Words
+
+    @classmethod
+    def of(cls, documents: Documents, row: list[int]) -> _Place:
+        text, document, start, stop, source_start, source_stop, _, chain_start, chain_stop = row
+        first = max(chain_start - MARGIN, 0)
+        ids = documents.ids_between(document, first, chain_stop + MARGIN).tolist()
+        finding = Finding(Kind.FRAGMENT, 0.0, text, start, stop, document, source_start, source_stop)
+        cuts = source_start - first, source_stop - first
+        return cls(finding, ids[: cuts[0]], ids[cuts[0] : cuts[1]], ids[cuts[1] :])
+
+
+@dataclass
+class GradedRule:
+    questions: WeighedQuestions
+    aligner: Several
+    """Its texts are the questions, passages and answers, and then the questions again for their cores."""
+    tokenizer: Tokenizer
+    threshold: float
+    pools_documents: ClassVar[bool] = False
+
+    @classmethod
+    def of(
+        cls, questions: WeighedQuestions, occurring: Collection[int], tokenizer: Tokenizer, threshold: float
+    ) -> GradedRule:
+        """`occurring` are the items whose cores the corpus has somewhere."""
+        texts, sought, items = questions.texts, questions.sought, np.array(sorted(occurring), np.int64)
+        is_rare, seed = questions.sharers <= _MOST_SHARERS_OF_A_SEED, _NEAR_COPIES.seed
+        wanted = sliding_window_view(np.append(is_rare, [False] * seed), seed).any(axis=1)[:-1]
+        near = Aligner(Seeds.of(texts.ids[: len(wanted)], texts.stops[:sought], seed, wanted), _NEAR_COPIES)
+        starts, stops = np.array([questions.cores[item] for item in items], np.int64).reshape(-1, 2).T
+        base = texts.starts[items]
+        whole = exact_aligner(texts.ids, base + starts, base + stops, sought + items, stops - starts)
+        return cls(questions, Several((near, whole)), tokenizer, threshold)
+
+    @property
+    def texts(self) -> Sequences:
+        return self.questions.texts
+
+    def text_of(self, alignments: Alignments) -> Longs:
+        return alignments.text % self.questions.sought
+
+    def findings(self, documents: Documents, alignments: Alignments) -> Iterator[Finding]:
+        base, sums = self.texts.starts[self.text_of(alignments)], self._running_weights
+        own = (sums[base + alignments.stop] - sums[base + alignments.start]).round(3)
+        is_anchor = (alignments.words >= _LEAST_ANCHOR_TOKENS) & (own >= _LEAST_OWN_WORDS)
+        for row in np.column_stack(alignments.take(is_anchor | (alignments.text >= self.questions.sought))).tolist():
+            place = _Place.of(documents, row)
+            is_core = place.finding.text >= self.questions.sought
+            if finding := self._whole(place, documents) if is_core else self._near(place):
+                yield finding
+
+    def in_document(self, best: Finding, covered: Ranges) -> Finding:
+        return best
+
+    def grades(self, tally: Tally) -> list[Grade]:
+        return [self._grade(item, tally) for item in range(len(self.questions))]
+
+    def grade_of_wording(self, item: int, spans: Sequence[Span]) -> Grade:
+        """For an item that has no finding, given the exact overlaps of its question."""
+        tokens = self.questions.tokens_of(item)
+        shared = self.questions.sixths[tokens] / 6 * (self.questions.sharers[tokens] > 1)
+        sizes = [shared[span.start : span.start + span.length].sum() for span in spans]
+        if max(sizes, default=0) < PHRASE_WORDS:
+            return Grade()
+        span, weights = spans[sizes.index(max(sizes))], self.questions.weights[tokens].astype(float)
+        start, stop = span.start, span.start + span.length
+        score = round(float(weights[start:stop].sum() / max(weights.sum(), ENOUGH_WORDS)), 4)
+        return Grade(SHARED, score, item, "question", wording=self._wording(item, start, stop), span=span)
+
+    @cached_property
+    def _running_weights(self) -> NDArray[np.float64]:
+        return np.append(0, np.cumsum(self.questions.weights, dtype=float))
+
+    def _near(self, place: _Place) -> Finding | None:
+        finding, questions = place.finding, self.questions
+        weights = questions.weights[questions.tokens_of(finding.text)].astype(float)
+        covered = _covered(questions.words_of(finding.text), place)
+        own = float(weights[covered].sum())
+        score = min(own / max(float(weights.sum()), ENOUGH_WORDS), 1.0)
+        if finding.text >= len(questions):
+            return finding._replace(score=round(score, 4)) if score >= self.threshold else None
+        sixths = questions.sixths[questions.tokens_of(finding.text)]
+        if (quoted := questions.quoted.get(finding.text)) is not None:
+            score = min(score, float(sixths[covered & ~quoted].sum() / sixths[~quoted].sum()))
+        finding = finding._replace(score=round(score, 4))
+        if finding.score >= self.threshold:
+            is_one_run = covered.sum() == finding.stop - finding.start == len(place.source)
+            return self._leak(place, finding, may_be_quoted=is_one_run and sixths[~covered].sum() > 6)
+        return finding if own >= FRAGMENT_WORDS else None
+
+    def _whole(self, place: _Place, documents: Documents) -> Finding | None:
+        item = place.finding.text - self.questions.sought
+        start, stop = self.questions.cores[item]
+        finding = place.finding._replace(text=item, start=start, stop=stop, score=1.0)
+        words = self.questions.sixths[self.questions.tokens_of(item)][start:stop].sum() / 6
+        if (finding := self._leak(place, finding, may_be_quoted=words < ENOUGH_WORDS)).kind == Kind.TEMPLATE:
+            return finding
+        source = documents.quote(finding.document, finding.source_start, finding.source_stop, 2).excerpt
+        written = Written.of_text(self.questions.as_written[item], self.tokenizer)
+        has_only_tokens = source.written.character is None  # as an index has
+        if not has_same_operators(written, start, stop, source.written, source.start):
+            return finding._replace(kind=Kind.FRAGMENT, score=0.0) if has_only_tokens else None
+        if has_only_tokens:
+            return finding
+        rest = source.written.text[source.written.end_of(source.stop) :]
+        if words < _SENTENCE_WORDS and written.text.rstrip().endswith("?") and rest[:1] == " " and rest[1:2].islower():
+            return None  # these words are only part of a sentence
+        return finding
+
+    def _leak(self, place: _Place, finding: Finding, may_be_quoted: bool) -> Finding:
+        """The kind of a place that holds a question."""
+        parts = self.questions.parts_of(finding.text)
+        around = Surroundings(place.before, place.after, self.questions.words_of(len(self.texts) - 1))
+        has_context = around.has_context(parts)
+        if self.questions.needs_context[finding.text] and not has_context:
+            return finding._replace(kind=Kind.TEMPLATE, score=0.0)
+        if around.has_answer(parts):
+            return finding._replace(kind=Kind.ANSWERED)
+        return finding._replace(kind=Kind.QUOTED if may_be_quoted and not has_context else Kind.ASKED)
+
+    def _grade(self, item: int, tally: Tally) -> Grade:
+        best, documents = tally.best.get(item), tally.documents[item].tolist()
+        if best and best.kind > Kind.TEMPLATE:
+            least = Kind.ASKED if documents[Kind.QUOTED] >= MANY_DOCUMENTS else Kind.QUOTED
+            if best.kind >= least:
+                verdict = QUESTION_AND_ANSWER if best.kind == Kind.ANSWERED else QUESTION
+                return Grade(verdict, best.score, item, "question", least, sum(documents[least:]))
+            if documents[best.kind] < MANY_DOCUMENTS:
+                return Grade(PARTIAL, best.score, item, "question", documents=documents[best.kind])
+        score = best.score if best else 0.0
+        for part, texts in (("passage", self.questions.passages), ("answer", self.questions.answers)):
+            if (text := int(texts[item])) in tally.best:
+                count = int(tally.documents[text].sum())
+                return Grade(PARTIAL if count < MANY_DOCUMENTS else SHARED, score, text, part, documents=count)
+        if best is None:
+            return Grade()
+        wording = self._wording(item, best.start, best.stop)
+        return Grade(SHARED, score, item, "question", documents=documents[best.kind], wording=wording)
+
+    def _wording(self, item: int, start: int, stop: int) -> str:
+        base = int(self.texts.starts[item])
+        first = base + start + int(self.questions.sharers[base + start : base + stop].argmax())
+        return self.texts.text(first, min(first + PHRASE_WORDS, base + stop))
+
+
+def _covered(words: Words, place: _Place) -> NDArray[np.bool_]:
+    """Which of a text's tokens the place has."""
+    start, stop = place.finding.start, place.finding.stop
+    covered = np.zeros(len(words), np.bool_)
+    for first, _, size in LCSseq.editops(words[start:stop], place.source).as_matching_blocks():
+        covered[start + first : start + first + size] = True
+    if not covered.all():
+        reach = len(words) - (stop - start) + _SLACK
+        near = [*place.before[-reach:], *place.source, *place.after[:reach]]
+        runs = set(zip(*(near[offset:] for offset in range(_STRAY_RUN)), strict=False))
+        for first, run in enumerate(zip(*(words[offset:] for offset in range(_STRAY_RUN)), strict=False)):
+            if run in runs:
+                covered[first : first + _STRAY_RUN] = True
+    return covered

@@ -1,0 +1,1 @@
+"""The work that runs on Spark."""

@@ -1,0 +1,65 @@
+"""The whole check, from the benchmarks as they were read to their graded items."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+
+from ravenry.contamination.config import ContaminationOptions
+from ravenry.contamination.doubts import doubt_about_index, doubts_about
+from ravenry.contamination.pipeline.documents import HoldingDocuments, ItemName
+from ravenry.contamination.pipeline.items import GradedItems, graded_items
+from ravenry.contamination.pipeline.searching import grade_items
+from ravenry.contamination.reading.benchmark import Benchmark
+from ravenry.corpus.census import mismatch
+from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.tokens import Corpus
+from ravenry.io.passages import Rows
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.session import Session
+from ravenry.search.methods import ALIGNMENT_KERNELS, SEARCH_KERNELS, open_search
+
+
+class Checked(NamedTuple):
+    benchmarks: Sequence[Benchmark]
+    items: GradedItems
+    documents: HoldingDocuments
+    tokenizer: Tokenizer
+    corpus: dict[str, Any]
+    """What `summary.json` says of it."""
+
+
+def check_benchmarks(
+    session: Session, corpus: Corpus, benchmarks: Sequence[Benchmark], options: ContaminationOptions, run: Run
+) -> Checked:
+    texts = Sequences.of_texts([item.text for own in benchmarks for item in own.items], corpus.tokenizer)
+    bounds = np.append(0, texts.stops)[np.cumsum([0, *(len(own.items) for own in benchmarks)])].tolist()
+    for benchmark, start, stop in zip(benchmarks, bounds, bounds[1:], strict=False):
+        if start == stop:
+            raise InputError(f"No item of the benchmark {benchmark.name} has any words. Choose its text with --column.")
+        run.inputs.setdefault("benchmarks", {})[benchmark.name] = {
+            "files": [file.source.path for file in benchmark.files],
+            **Rows([item.text for item in benchmark.items]).fingerprint(),
+        }
+    run.inputs["corpus"] = corpus.fingerprint()
+    if doubt := doubt_about_index(corpus.tokenizer, options):
+        run.warn(doubt)
+    session.start([*SEARCH_KERNELS, *ALIGNMENT_KERNELS])
+    search = open_search(session, corpus, run)
+    searched = grade_items(search, [own.items for own in benchmarks], texts, options)
+    items, census = graded_items(search, benchmarks, texts, searched, options.examples), search.census
+    assert census is not None
+    for benchmark, start, stop in zip(benchmarks, bounds, bounds[1:], strict=False):
+        own = items.table.filter(pc.field("benchmark") == benchmark.name)
+        warnings = mismatch(census, texts.census(start, stop), benchmark.name)
+        for warning in filter(None, (warnings, *doubts_about(benchmark.name, own, census.tokens, options))):
+            run.warn(warning)
+    names = [ItemName(own.name, number, item.id) for own in benchmarks for number, item in enumerate(own.items)]
+    described = {"name": corpus.name, "tokens": census.tokens, "documents": census.documents}
+    documents = HoldingDocuments(session, corpus, searched, names)
+    return Checked(benchmarks, items, documents, corpus.tokenizer, described | corpus.tokenizer.describe())

@@ -1,0 +1,89 @@
+"""Every document that holds a flagged item. Executors read those parts of the corpus again, and keep the rows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+from typing import TYPE_CHECKING, NamedTuple
+
+import pyarrow as pa
+
+from ravenry.contamination.method.findings import FLAGGED, QUESTION, QUESTION_AND_ANSWER, Kind
+from ravenry.contamination.pipeline.recording import FindingRecorder, Notes, Place
+from ravenry.contamination.pipeline.searching import Searched
+from ravenry.contamination.tables import DOCUMENTS
+from ravenry.corpus.places import Extents
+from ravenry.corpus.tokens import Corpus, Origin, TokenBlock
+from ravenry.runtime.frames import as_frame
+from ravenry.runtime.session import Session
+from ravenry.runtime.shipping import Shipped, ship_until_exit
+from ravenry.runtime.tasks import frame_of_feeds
+from ravenry.search.align.passes import AlignmentPass, align_part
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
+
+
+class ItemName(NamedTuple):
+    benchmark: str
+    item: int
+    id: str | None
+
+
+@dataclass
+class _Listing:
+    plan: AlignmentPass[Notes]
+    extents: Extents
+    names: Mapping[int, ItemName]
+
+    def rows(self, places: Iterable[Place]) -> pa.RecordBatch:
+        rows = []
+        for place in places:
+            finding, origin, source = place.finding, place.origin, place.source(self.extents)
+            row = None if origin.row is None else self.extents.before(origin.part).rows + origin.row
+            verdict = QUESTION_AND_ANSWER if finding.kind == Kind.ANSWERED else QUESTION
+            values = *self.names[finding.text], source.file, source.document, row, source.line, verdict, finding.score
+            rows.append(dict(zip(DOCUMENTS.names, values, strict=True)))
+        return pa.RecordBatch.from_pylist(rows, DOCUMENTS)
+
+
+@dataclass
+class HoldingDocuments:
+    session: Session
+    corpus: Corpus
+    searched: Searched
+    names: Sequence[ItemName]
+
+    def table(self) -> pa.Table | DataFrame:
+        searched = self.searched
+        listed = {item: grade.least_kind for item, grade in enumerate(searched.grades) if grade.verdict in FLAGGED}
+        recorder = partial(FindingRecorder, searched.rule, listed)
+        names = {item: self.names[item] for item in listed}
+        listing = _Listing(replace(searched.plan, recorder=recorder), searched.extents, names)
+        split = pa.Table.from_batches([listing.rows(recorder().settle(searched.in_split_documents).holders)])
+        if not listed or not searched.notes.parts:
+            return split
+        spark = self.session.get()
+        work = partial(_list_task, ship_until_exit(spark, listing))
+        frame = frame_of_feeds(self.corpus.feeds(spark, self._origins()), work, DOCUMENTS)
+        return frame.unionAll(as_frame(spark, split)) if len(split) else frame
+
+    def check_unchanged(self) -> None:
+        """Call this once the table has been written."""
+        for feed in self.corpus.feeds(self.session.get(), self._origins()):
+            if feed.after:
+                feed.after()
+
+    def _origins(self) -> list[Origin] | None:
+        """Tables, and files that only Hadoop reaches, have no units to pick from."""
+        parts = self.searched.notes.parts
+        return None if any(part.unit < 0 for part in parts) else [Origin(part) for part in parts]
+
+
+def _list_task(shipped: Shipped[_Listing], blocks: Iterator[TokenBlock]) -> Iterator[pa.RecordBatch]:
+    listing = shipped.get()
+    for part, own in groupby(blocks, key=lambda block: block.part):
+        if holders := align_part(listing.plan, part, own).holders:
+            yield listing.rows(holders)

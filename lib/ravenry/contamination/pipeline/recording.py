@@ -1,0 +1,160 @@
+"""What a task notes of a rule's findings: each text's best place, counts, and on request every holding document."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ravenry.contamination.method.findings import Finding, Kind, Rule
+from ravenry.corpus.places import Extents, Source
+from ravenry.corpus.tokens import Origin, Part
+from ravenry.search.align.aligner import Alignments
+from ravenry.search.align.stretches import Documents, Quotation
+
+CONTEXT_TOKENS = 30
+_Ranges = set[tuple[int, int]]
+
+
+class Place(NamedTuple):
+    """A finding whose source's tokens are counted in its origin."""
+
+    finding: Finding
+    origin: Origin
+    quotation: Quotation | None = None
+    """It is read only for the best so far, and in a file that is one document."""
+
+    def is_before(self, other: Place | None) -> bool:
+        """The strongest comes first, and then the earliest in the corpus."""
+        return other is None or self._rank() < other._rank()
+
+    def in_file(self, extents: Extents) -> Place:
+        """For a split of a long document: the same, counted from the start of its file."""
+        assert self.quotation is not None
+        before, first = extents.before(self.origin.part), extents.parts[self.origin.part.file][0]
+        quotation = self.quotation._replace(line=self.quotation.line + before.lines)
+        return Place(self.finding.moved(before.tokens), Origin(first), quotation)
+
+    def source(self, extents: Extents) -> Source:
+        if self.origin.row is not None:
+            return extents.source_in_record(self.origin, self.finding.source_start)
+        assert self.quotation is not None
+        return Source.in_whole_file(self.origin, self.quotation.line, self.finding.source_start)
+
+    def _rank(self) -> tuple[Any, ...]:
+        finding = self.finding
+        return *(-own for own in finding.strength), self.origin.order, finding.source_start, finding.start
+
+
+@dataclass
+class Holding:
+    """What one document, or one split of a long one, has of one text."""
+
+    best: Place
+    covered: _Ranges
+
+
+@dataclass
+class Notes:
+    best: dict[int, Place] = field(default_factory=dict)
+    documents: Counter[tuple[int, Kind]] = field(default_factory=Counter)
+    covered: defaultdict[int, _Ranges] = field(default_factory=lambda: defaultdict(set))
+    unsettled: list[Holding] = field(default_factory=list)
+    """Of long documents that other tasks read parts of."""
+    parts: set[Part] = field(default_factory=set)
+    """Those with a settled document that holds enough of a text to flag it."""
+    holders: list[Place] = field(default_factory=list)
+
+    @classmethod
+    def merged(cls, several: Sequence[Notes]) -> Notes:
+        notes = cls()
+        for own in several:
+            notes.best |= {text: place for text, place in own.best.items() if place.is_before(notes.best.get(text))}
+            notes.documents.update(own.documents)
+            for text, ranges in own.covered.items():
+                notes.covered[text] |= ranges
+            notes.unsettled += own.unsettled
+            notes.parts |= own.parts
+            notes.holders += own.holders
+        return notes
+
+
+class FindingRecorder:
+    """With `listed`, which gives some texts a least kind, it notes only the documents that hold so much of those."""
+
+    def __init__(self, rule: Rule, listed: Mapping[int, Kind] | None = None) -> None:
+        self._rule, self._listed, self._notes = rule, listed, Notes()
+        self._listed_texts = np.fromiter(listed or (), np.int64)
+        self._open: dict[tuple[int, int], Holding] = {}
+        self._documents: Documents | None = None
+        self._long_document: Part | None = None
+
+    def record(self, documents: Documents, alignments: Alignments) -> None:
+        if self._listed is not None:
+            alignments = alignments.take(np.isin(self._rule.text_of(alignments), self._listed_texts))
+        if not (findings := list(self._rule.findings(documents, alignments))):
+            return
+        origins = documents.origins(np.array([own.document for own in findings], np.int64))
+        long_document = origins[0].part if origins[0].row is None else None
+        if documents is not self._documents and (long_document is None or long_document != self._long_document):
+            self._close()
+        self._documents, self._long_document = documents, long_document
+        for finding, origin in zip(findings, origins, strict=True):
+            place = Place(finding.moved(documents.offset), origin)
+            held = self._open.setdefault((finding.text, finding.document), Holding(place, set()))
+            held.covered.add((finding.start, finding.stop))
+            if place.is_before(held.best):
+                held.best = place
+        if long_document:  # its next block takes the place of this one
+            for text in {finding.text for finding in findings}:
+                self._open[text, 0].best = self._quoted(self._open[text, 0].best)
+
+    def result(self) -> Notes:
+        self._close()
+        return self._notes
+
+    def settle(self, holdings: Iterable[Holding]) -> Notes:
+        for best, covered in ((held.best, held.covered) for held in holdings):
+            notes, place = self._notes, best._replace(finding=self._rule.in_document(best.finding, covered))
+            text, kind = place.finding.text, place.finding.kind
+            if self._listed is not None:
+                notes.holders += [place] * (text in self._listed and kind >= self._listed[text])
+                continue
+            notes.documents[text, kind] += 1
+            if self._rule.pools_documents:
+                notes.covered[text] |= covered
+            if kind >= Kind.QUOTED:
+                notes.parts.add(place.origin.part)
+            if place.is_before(notes.best.get(text)):
+                notes.best[text] = self._quoted(place)
+        return self._notes
+
+    def _close(self) -> None:
+        if self._long_document and self._long_document.split:
+            self._notes.unsettled += self._open.values()
+        else:
+            self.settle(self._open.values())
+        self._open.clear()
+
+    def _quoted(self, place: Place) -> Place:
+        if place.quotation is not None:
+            return place
+        assert self._documents is not None
+        finding = place.finding.moved(-self._documents.offset)
+        bounds = finding.source_start, finding.source_stop
+        return place._replace(quotation=self._documents.quote(finding.document, *bounds, CONTEXT_TOKENS))
+
+
+def join_splits(holdings: Iterable[Holding], extents: Extents) -> list[Holding]:
+    """One holding for each text and long document, from those of its splits."""
+    joined: dict[tuple[int, str], Holding] = {}
+    for held in holdings:
+        place = held.best.in_file(extents)
+        whole = joined.setdefault((place.finding.text, place.origin.part.file), Holding(place, set()))
+        whole.covered |= held.covered
+        if place.is_before(whole.best):
+            whole.best = place
+    return list(joined.values())

@@ -1,0 +1,145 @@
+# How published benchmarks store their items. A record is read by the first layout that fits it.
+# docs/contamination.md explains the keys.
+
+squad:
+  within: [paragraphs, qas]
+  question: question
+  passage: context
+  answer: answers.text
+
+humaneval:
+  has: [entry_point]
+  question: prompt
+  answer: canonical_solution
+
+mbpp:
+  has: [test_list, code]
+  question: text
+  answer: code
+
+mbpp-sanitized:
+  has: [test_list, code]
+  question: prompt
+  answer: code
+
+hellaswag:
+  question: ctx
+  choices: endings
+  answer: label
+  id: ind
+
+arc:  # and OpenBookQA and CommonsenseQA, as their authors publish them
+  question: question.stem
+  choices: question.choices.text
+  keys: question.choices.label
+  answer: answerKey
+
+arc-hub:
+  question: question
+  choices: choices.text
+  keys: choices.label
+  answer: answerKey
+
+openbookqa-hub:
+  question: question_stem
+  choices: choices.text
+  keys: choices.label
+  answer: answerKey
+
+truthfulqa:
+  has: [best_answer]
+  question: question
+  answer: best_answer
+
+truthfulqa-hub:
+  question: question
+  choices: mc1_targets.choices
+  marks: mc1_targets.labels
+
+truthfulqa-choices:
+  question: question
+  choices: mc1_targets
+
+big-bench:
+  question: input
+  choices: target_scores
+  answer: target
+
+big-bench-hub:
+  question: inputs
+  choices: multiple_choice_targets
+  answer: targets
+  id: idx
+
+big-bench-hard:  # and BIG-Bench's tasks without choices
+  has: [target]
+  only: [input, target, comment]
+  question: input
+  choices_after: "\nOptions:\n"
+  answer: target
+
+mt-bench:
+  question: turns.0
+  passage: "turns.1:"
+  answer: reference.0
+
+mt-bench-hub:
+  has: [prompt_id, category]
+  question: prompt.0
+  passage: "prompt.1:"
+  answer: reference.0
+
+arena-hard:
+  question: turns.0.content
+
+chat:
+  chat: messages
+
+sharegpt:
+  chat: conversations
+
+conversation:
+  chat: conversation
+
+openai-evals:
+  has: [ideal]
+  chat: input
+  answer: ideal
+
+winogrande:
+  question: sentence
+  choices: [option1, option2]
+  labels: ["1", "2"]
+  answer: answer
+
+piqa:
+  question: goal
+  choices: [sol1, sol2]
+  answer: label
+
+lettered-columns:
+  question: question
+  choices: [A, B, C, D]
+  answer: answer
+
+alpaca:
+  has: [input]
+  question: [instruction, input]
+  answer: output
+
+inference:
+  question: [premise, hypothesis]
+
+sentence-pair:
+  question: [sentence1, sentence2]
+
+mmlu:
+  cells: [".+", ".*", ".*", ".*", ".*", "[A-D]"]
+  question: "1"
+  choices: ["2", "3", "4", "5"]
+  answer: "6"
+
+mgsm:
+  cells: [".+ .+|.{12,}", "-?[0-9][0-9,.]*"]
+  question: "1"
+  answer: "2"

@@ -1,0 +1,92 @@
+"""The page: figures, and every item that is flagged or doubtful, beside the corpus and grouped by cause."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow.compute as pc
+from rapidfuzz.distance import LCSseq
+
+from ravenry.contamination.config import ContaminationOptions
+from ravenry.contamination.method.findings import CLEAN, FLAGGED, PARTIAL, SHARED
+from ravenry.contamination.pipeline.checking import Checked
+from ravenry.contamination.pipeline.items import Match
+from ravenry.contract.overlaps import Row
+from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.written import Written
+from ravenry.report.charts import Axis, Line, line_chart
+from ravenry.report.page import render_page
+from ravenry.runtime.record import Run
+
+_KINDS = {"Flagged": FLAGGED, "Partial": (PARTIAL,), "Only shared wording": (SHARED,)}
+_MOST_SIDE_BY_SIDE = 5000
+"""Of one kind in one benchmark. Further items get a line each, so that a browser can still open the page."""
+_CHARTED_METRICS = 6
+_UNSHOWN = ("spans", "sources", "excerpt")
+
+
+class _Group(NamedTuple):
+    cause: str | None
+    rows: list[Row]
+
+
+def render_report(
+    run: Run,
+    options: ContaminationOptions,
+    checked: Checked,
+    summary: Mapping[str, Any],
+    cleaned: Mapping[str, int] | None,
+) -> str:
+    table = checked.items.table.drop_columns(list(_UNSHOWN))
+    numbers = np.flatnonzero(pc.not_equal(table["verdict"], CLEAN).to_numpy())
+    rows = [
+        row | {"row": number} for number, row in zip(numbers.tolist(), table.take(numbers).to_pylist(), strict=True)
+    ]
+    listed = {
+        name: {
+            kind: _groups([row for row in rows if row["benchmark"] == name and row["verdict"] in verdicts], checked)
+            for kind, verdicts in _KINDS.items()
+        }
+        for name in summary
+    }
+    charts = {name: _gain_chart(own["scores"]) for name, own in summary.items() if own["scores"]}
+    values = {"summary": summary, "options": options, "corpus": checked.corpus, "cleaned": cleaned}
+    return render_page("ravenry.contamination", "report.html", run, listed=listed, charts=charts, **values)
+
+
+def _groups(rows: Sequence[Row], checked: Checked) -> list[_Group]:
+    """The largest come first, and last the items that have no cause in common."""
+    by_cause: dict[str | None, list[Row]] = defaultdict(list)
+    for row in sorted(rows, key=lambda row: -row["score"]):
+        by_cause[row["cause"]].append(row)
+    groups = sorted(map(_Group, by_cause, by_cause.values()), key=lambda own: (own.cause is None, -len(own.rows)))
+    matches = checked.items.matches
+    for row in [row for group in groups for row in group.rows if row["row"] in matches][:_MOST_SIDE_BY_SIDE]:
+        row["sides"] = _sides(row[row["part"]], matches[row["row"]], checked.tokenizer)
+    return groups
+
+
+def _sides(text: str, match: Match, tokenizer: Tokenizer) -> tuple[list[str], list[str]]:
+    """The item's text and the corpus's, in pieces. Every second piece has words that the other side has too."""
+    written, start, stop = match.excerpt
+    both = Sequences.of_texts([text, written.text[written.start_of(start) : written.end_of(stop)]], tokenizer)
+    ours, theirs = both.ids_of(0)[match.start : match.stop].tolist(), both.ids_of(1).tolist()
+    if len(theirs) != stop - start:  # subwords that were decoded need not give the same ones again
+        return Written.of_text(text, tokenizer).pieces([match[:2]]), written.pieces([(start, stop)])
+    blocks = [block for block in LCSseq.editops(ours, theirs).as_matching_blocks() if block.size]
+    return (
+        Written.of_text(text, tokenizer).pieces([(match.start + a, match.start + a + size) for a, _, size in blocks]),
+        written.pieces([(start + b, start + b + size) for _, b, size in blocks]),
+    )
+
+
+def _gain_chart(scores: Mapping[str, Any]) -> str:
+    lines = [
+        Line(metric, *([point[key] for point in own["by_threshold"]] for key in ("threshold", "gain", "interval")))
+        for metric, own in list(scores.items())[:_CHARTED_METRICS]
+    ]
+    return line_chart({"": lines}, Axis("Score at which an item is left out"), Axis("Gain"))

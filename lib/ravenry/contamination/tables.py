@@ -1,0 +1,43 @@
+"""The tables of a result."""
+
+import pyarrow as pa
+
+from ravenry.contract.overlaps import OVERLAP_COLUMNS
+from ravenry.corpus.places import SOURCE_TYPE
+
+ITEMS = pa.schema(
+    {
+        "benchmark": pa.string(),
+        "item": pa.int64(),
+        **dict.fromkeys(("id", "file"), pa.string()),
+        "line": pa.int64(),
+        "text": pa.string(),
+        "contaminated": pa.bool_(),
+        **OVERLAP_COLUMNS,
+        "verdict": pa.string(),
+        "score": pa.float64(),
+        "part": pa.string(),
+        "source": SOURCE_TYPE,
+        "found_in": pa.int64(),
+        "cause": pa.string(),
+        **dict.fromkeys(("question", "passage"), pa.string()),
+        "choices": pa.list_(pa.string()),
+        "answer": pa.string(),
+    }
+)
+DOCUMENTS = pa.schema(
+    {
+        "benchmark": pa.string(),
+        "item": pa.int64(),
+        **dict.fromkeys(("id", "file", "document"), pa.string()),
+        **dict.fromkeys(("row", "line"), pa.int64()),
+        "verdict": pa.string(),
+        "score": pa.float64(),
+    }
+)
+CORPUS_FILES = pa.schema(
+    {
+        **dict.fromkeys(("file", "copy"), pa.string()),
+        **dict.fromkeys(("documents", "removed", "kept", "unchecked"), pa.int64()),
+    }
+)
