@@ -62,6 +62,8 @@ class Tally(NamedTuple):
     """What the whole corpus holds of each text."""
 
     best: Mapping[int, Finding]
+    scores: Mapping[int, float]
+    """The highest. The best finding may have a lower one, if it has the answer too."""
     documents: Longs
     """A row per text and a column per kind."""
     covered: Mapping[int, Ranges]

@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
-from rapidfuzz.distance import LCSseq
 
 from ravenry.contamination.method.findings import (
     PARTIAL,
@@ -25,14 +24,14 @@ from ravenry.contamination.method.findings import (
 )
 from ravenry.contamination.method.operators import has_same_operators
 from ravenry.contamination.method.own_words import PHRASE_WORDS
+from ravenry.contamination.method.places import Place
 from ravenry.contamination.method.questions import ENOUGH_WORDS, WeighedQuestions
-from ravenry.contamination.method.surroundings import Surroundings, Words
+from ravenry.contamination.method.surroundings import Surroundings, holds
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Longs
 from ravenry.corpus.written import Written
 from ravenry.search.align.aligner import Aligner, Alignments, Several
-from ravenry.search.align.chains import MARGIN
 from ravenry.search.align.exact import exact_aligner
 from ravenry.search.align.seeds import Seeds
 from ravenry.search.questions import NearCopyRule, Span
@@ -48,28 +47,7 @@ _NEAR_COPIES = NearCopyRule(seed=4, min_words=4, min_identity=0.5)
 _MOST_SHARERS_OF_A_SEED = 32
 """An instruction has no seeds, or else each copy of it would be aligned with every item."""
 _LEAST_ANCHOR_TOKENS, _LEAST_OWN_WORDS = 7, 5
-_STRAY_RUN = 3
-"""Beside an alignment, runs of this many tokens count too, since sentences may have changed places."""
-_SLACK = 12
 _SENTENCE_WORDS = 8
-
-
-class _Place(NamedTuple):
-    """An alignment, with the tokens around it that every split of the corpus shows alike."""
-
-    finding: Finding
-    before: Words
-    source: Words
-    after: Words
-
-    @classmethod
-    def of(cls, documents: Documents, row: list[int]) -> _Place:
-        text, document, start, stop, source_start, source_stop, _, chain_start, chain_stop = row
-        first = max(chain_start - MARGIN, 0)
-        ids = documents.ids_between(document, first, chain_stop + MARGIN).tolist()
-        finding = Finding(Kind.FRAGMENT, 0.0, text, start, stop, document, source_start, source_stop)
-        cuts = source_start - first, source_stop - first
-        return cls(finding, ids[: cuts[0]], ids[cuts[0] : cuts[1]], ids[cuts[1] :])
 
 
 @dataclass
@@ -107,7 +85,7 @@ class GradedRule:
         own = (sums[base + alignments.stop] - sums[base + alignments.start]).round(3)
         is_anchor = (alignments.words >= _LEAST_ANCHOR_TOKENS) & (own >= _LEAST_OWN_WORDS)
         for row in np.column_stack(alignments.take(is_anchor | (alignments.text >= self.questions.sought))).tolist():
-            place = _Place.of(documents, row)
+            place = Place.of(documents, row)
             is_core = place.finding.text >= self.questions.sought
             if finding := self._whole(place, documents) if is_core else self._near(place):
                 yield finding
@@ -134,24 +112,32 @@ class GradedRule:
     def _running_weights(self) -> NDArray[np.float64]:
         return np.append(0, np.cumsum(self.questions.weights, dtype=float))
 
-    def _near(self, place: _Place) -> Finding | None:
+    def _near(self, place: Place) -> Finding | None:
         finding, questions = place.finding, self.questions
-        weights = questions.weights[questions.tokens_of(finding.text)].astype(float)
-        covered = _covered(questions.words_of(finding.text), place)
-        own = float(weights[covered].sum())
-        score = min(own / max(float(weights.sum()), ENOUGH_WORDS), 1.0)
+        tokens = questions.tokens_of(finding.text)
+        weights, sixths = questions.weights[tokens].astype(float), questions.sixths[tokens]
+        covered = place.covered(questions.words_of(finding.text), sixths)
+        own, whole = float(weights[covered].sum()), float(weights.sum())
+        score = round(own / max(whole, ENOUGH_WORDS), 4)
         if finding.text >= len(questions):
-            return finding._replace(score=round(score, 4)) if score >= self.threshold else None
-        sixths = questions.sixths[questions.tokens_of(finding.text)]
+            return finding._replace(score=score) if score >= self.threshold else None
+        if own < FRAGMENT_WORDS and own < self.threshold * whole:
+            return None
+        parts = questions.parts_of(finding.text)
+        if not covered.all() and (holds(parts.passage, place.source) or holds(parts.answer, place.source)):
+            return None  # the question only repeats those
+        place = place._replace(after=place.after[covered[finding.stop :].sum() :])  # those are the question's
+        has_enough_alone = sixths[covered & (questions.sharers[tokens] == 1)].sum() >= 6 * _LEAST_OWN_WORDS
+        if whole < ENOUGH_WORDS and has_enough_alone and self._around(place).has_telling_context(parts):
+            score = round(own / whole, 4)
         if (quoted := questions.quoted.get(finding.text)) is not None:
-            score = min(score, float(sixths[covered & ~quoted].sum() / sixths[~quoted].sum()))
-        finding = finding._replace(score=round(score, 4))
-        if finding.score >= self.threshold:
-            is_one_run = covered.sum() == finding.stop - finding.start == len(place.source)
-            return self._leak(place, finding, may_be_quoted=is_one_run and sixths[~covered].sum() > 6)
-        return finding if own >= FRAGMENT_WORDS else None
+            score = min(score, round(float(sixths[covered & ~quoted].sum() / sixths[~quoted].sum()), 4))
+        if score < self.threshold:
+            return finding._replace(score=score) if own >= FRAGMENT_WORDS else None
+        is_one_run = covered.sum() == finding.stop - finding.start == len(place.source)
+        return self._leak(place, finding._replace(score=score), is_one_run and sixths[~covered].sum() > 6)
 
-    def _whole(self, place: _Place, documents: Documents) -> Finding | None:
+    def _whole(self, place: Place, documents: Documents) -> Finding | None:
         item = place.finding.text - self.questions.sought
         start, stop = self.questions.cores[item]
         finding = place.finding._replace(text=item, start=start, stop=stop, score=1.0)
@@ -170,10 +156,9 @@ class GradedRule:
             return None  # these words are only part of a sentence
         return finding
 
-    def _leak(self, place: _Place, finding: Finding, may_be_quoted: bool) -> Finding:
+    def _leak(self, place: Place, finding: Finding, may_be_quoted: bool) -> Finding:
         """The kind of a place that holds a question."""
-        parts = self.questions.parts_of(finding.text)
-        around = Surroundings(place.before, place.after, self.questions.words_of(len(self.texts) - 1))
+        parts, around = self.questions.parts_of(finding.text), self._around(place)
         has_context = around.has_context(parts)
         if self.questions.needs_context[finding.text] and not has_context:
             return finding._replace(kind=Kind.TEMPLATE, score=0.0)
@@ -181,16 +166,19 @@ class GradedRule:
             return finding._replace(kind=Kind.ANSWERED)
         return finding._replace(kind=Kind.QUOTED if may_be_quoted and not has_context else Kind.ASKED)
 
+    def _around(self, place: Place) -> Surroundings:
+        return Surroundings(place.before, place.after, *self.questions.answer_words)
+
     def _grade(self, item: int, tally: Tally) -> Grade:
         best, documents = tally.best.get(item), tally.documents[item].tolist()
+        score = tally.scores.get(item, 0.0)
         if best and best.kind > Kind.TEMPLATE:
             least = Kind.ASKED if documents[Kind.QUOTED] >= MANY_DOCUMENTS else Kind.QUOTED
             if best.kind >= least:
                 verdict = QUESTION_AND_ANSWER if best.kind == Kind.ANSWERED else QUESTION
-                return Grade(verdict, best.score, item, "question", least, sum(documents[least:]))
+                return Grade(verdict, score, item, "question", least, sum(documents[least:]))
             if documents[best.kind] < MANY_DOCUMENTS:
-                return Grade(PARTIAL, best.score, item, "question", documents=documents[best.kind])
-        score = best.score if best else 0.0
+                return Grade(PARTIAL, score, item, "question", documents=documents[best.kind])
         for part, texts in (("passage", self.questions.passages), ("answer", self.questions.answers)):
             if (text := int(texts[item])) in tally.best:
                 count = int(tally.documents[text].sum())
@@ -204,19 +192,3 @@ class GradedRule:
         base = int(self.texts.starts[item])
         first = base + start + int(self.questions.sharers[base + start : base + stop].argmax())
         return self.texts.text(first, min(first + PHRASE_WORDS, base + stop))
-
-
-def _covered(words: Words, place: _Place) -> NDArray[np.bool_]:
-    """Which of a text's tokens the place has."""
-    start, stop = place.finding.start, place.finding.stop
-    covered = np.zeros(len(words), np.bool_)
-    for first, _, size in LCSseq.editops(words[start:stop], place.source).as_matching_blocks():
-        covered[start + first : start + first + size] = True
-    if not covered.all():
-        reach = len(words) - (stop - start) + _SLACK
-        near = [*place.before[-reach:], *place.source, *place.after[:reach]]
-        runs = set(zip(*(near[offset:] for offset in range(_STRAY_RUN)), strict=False))
-        for first, run in enumerate(zip(*(words[offset:] for offset in range(_STRAY_RUN)), strict=False)):
-            if run in runs:
-                covered[first : first + _STRAY_RUN] = True
-    return covered

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -30,7 +31,7 @@ _QUOTATION = re.compile(r'(?<!")["\u201c\u00ab][^"\u201c\u201d\u00ab\u00bb\n]{30
 @dataclass
 class WeighedQuestions:
     texts: Sequences
-    """Each item's question; each benchmark's distinct passages and answers; then labels, choices and "answer"."""
+    """Each item's question; each benchmark's distinct passages and answers; then labels, choices and `answer_words`."""
     sought: int
     """How many of them are questions, passages and answers. The arrays of tokens cover only those."""
     weights: Floats
@@ -60,7 +61,9 @@ class WeighedQuestions:
         identities = np.array([numbers.setdefault(" ".join(text.split()), len(numbers)) for text in strings])
         strings += [item.label for item in items]
         choice_bounds = len(strings) + np.cumsum([0, *(len(item.choices) for item in items)])
-        texts = Sequences.of_texts([*strings, *(own for item in items for own in item.choices), "answer"], tokenizer)
+        texts = Sequences.of_texts(
+            [*strings, *(own for item in items for own in item.choices), "answer", "A"], tokenizer
+        )
         sixths, bounds = word_sixths(texts.words)[texts.ids[: texts.starts[sought]]], np.append(0, texts.stops)
         weighed = []
         for first, stop in pairwise(groups):
@@ -79,6 +82,10 @@ class WeighedQuestions:
 
     def __len__(self) -> int:
         return len(self.passages)
+
+    @cached_property
+    def answer_words(self) -> tuple[Words, Words]:
+        return self.words_of(len(self.texts) - 2), self.words_of(len(self.texts) - 1)
 
     def tokens_of(self, text: int) -> slice:
         return slice(int(self.texts.starts[text]), int(self.texts.stops[text]))

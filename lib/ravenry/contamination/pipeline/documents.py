@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import pyarrow as pa
 
 from ravenry.contamination.method.findings import FLAGGED, QUESTION, QUESTION_AND_ANSWER, Kind
-from ravenry.contamination.pipeline.recording import FindingRecorder, Notes, Place
+from ravenry.contamination.pipeline.recording import FindingRecorder, Notes, Sighting
 from ravenry.contamination.pipeline.searching import Searched
 from ravenry.contamination.tables import DOCUMENTS
 from ravenry.corpus.places import Extents
@@ -38,7 +38,7 @@ class _Listing:
     extents: Extents
     names: Mapping[int, ItemName]
 
-    def rows(self, places: Iterable[Place]) -> pa.RecordBatch:
+    def rows(self, places: Iterable[Sighting]) -> pa.RecordBatch:
         rows = []
         for place in places:
             finding, origin, source = place.finding, place.origin, place.source(self.extents)

@@ -60,9 +60,14 @@ def graded_items(
         for row, (name, number, path, item) in enumerate(named):
             grade, tokens = searched.grades[row], tuple(texts.tokens(texts.starts[row], texts.stops[row]))
             yield {
-                "benchmark": name, "item": number, "file": path, **item._asdict(),
+                "benchmark": name,
+                "item": number,
+                "file": path,
+                **item._asdict(),
                 **overlap_columns(tokens, searched.overlaps[row]),
-                "contaminated": grade.verdict in FLAGGED, "verdict": grade.verdict, "score": grade.score,
+                "contaminated": grade.verdict in FLAGGED,
+                "verdict": grade.verdict,
+                "score": grade.score,
                 "part": grade.part,
                 "source": found[row].source.as_json() if row in found else None,
                 "found_in": None if grade.span else grade.documents,

@@ -19,7 +19,7 @@ CONTEXT_TOKENS = 30
 _Ranges = set[tuple[int, int]]
 
 
-class Place(NamedTuple):
+class Sighting(NamedTuple):
     """A finding whose source's tokens are counted in its origin."""
 
     finding: Finding
@@ -27,16 +27,16 @@ class Place(NamedTuple):
     quotation: Quotation | None = None
     """It is read only for the best so far, and in a file that is one document."""
 
-    def is_before(self, other: Place | None) -> bool:
+    def is_before(self, other: Sighting | None) -> bool:
         """The strongest comes first, and then the earliest in the corpus."""
         return other is None or self._rank() < other._rank()
 
-    def in_file(self, extents: Extents) -> Place:
+    def in_file(self, extents: Extents) -> Sighting:
         """For a split of a long document: the same, counted from the start of its file."""
         assert self.quotation is not None
         before, first = extents.before(self.origin.part), extents.parts[self.origin.part.file][0]
         quotation = self.quotation._replace(line=self.quotation.line + before.lines)
-        return Place(self.finding.moved(before.tokens), Origin(first), quotation)
+        return Sighting(self.finding.moved(before.tokens), Origin(first), quotation)
 
     def source(self, extents: Extents) -> Source:
         if self.origin.row is not None:
@@ -53,26 +53,35 @@ class Place(NamedTuple):
 class Holding:
     """What one document, or one split of a long one, has of one text."""
 
-    best: Place
-    covered: _Ranges
+    best: Sighting
+    covered: _Ranges = field(default_factory=set)
+    score: float = 0.0
+
+    def add(self, place: Sighting, covered: Iterable[tuple[int, int]], score: float) -> None:
+        self.covered.update(covered)
+        self.score = max(self.score, score)
+        if place.is_before(self.best):
+            self.best = place
 
 
 @dataclass
 class Notes:
-    best: dict[int, Place] = field(default_factory=dict)
+    best: dict[int, Sighting] = field(default_factory=dict)
+    scores: dict[int, float] = field(default_factory=dict)
     documents: Counter[tuple[int, Kind]] = field(default_factory=Counter)
     covered: defaultdict[int, _Ranges] = field(default_factory=lambda: defaultdict(set))
     unsettled: list[Holding] = field(default_factory=list)
     """Of long documents that other tasks read parts of."""
     parts: set[Part] = field(default_factory=set)
     """Those with a settled document that holds enough of a text to flag it."""
-    holders: list[Place] = field(default_factory=list)
+    holders: list[Sighting] = field(default_factory=list)
 
     @classmethod
     def merged(cls, several: Sequence[Notes]) -> Notes:
         notes = cls()
         for own in several:
             notes.best |= {text: place for text, place in own.best.items() if place.is_before(notes.best.get(text))}
+            notes.scores |= {text: score for text, score in own.scores.items() if score > notes.scores.get(text, 0)}
             notes.documents.update(own.documents)
             for text, ranges in own.covered.items():
                 notes.covered[text] |= ranges
@@ -103,11 +112,9 @@ class FindingRecorder:
             self._close()
         self._documents, self._long_document = documents, long_document
         for finding, origin in zip(findings, origins, strict=True):
-            place = Place(finding.moved(documents.offset), origin)
-            held = self._open.setdefault((finding.text, finding.document), Holding(place, set()))
-            held.covered.add((finding.start, finding.stop))
-            if place.is_before(held.best):
-                held.best = place
+            place = Sighting(finding.moved(documents.offset), origin)
+            held = self._open.setdefault((finding.text, finding.document), Holding(place))
+            held.add(place, [(finding.start, finding.stop)], finding.score)
         if long_document:  # its next block takes the place of this one
             for text in {finding.text for finding in findings}:
                 self._open[text, 0].best = self._quoted(self._open[text, 0].best)
@@ -117,20 +124,22 @@ class FindingRecorder:
         return self._notes
 
     def settle(self, holdings: Iterable[Holding]) -> Notes:
-        for best, covered in ((held.best, held.covered) for held in holdings):
-            notes, place = self._notes, best._replace(finding=self._rule.in_document(best.finding, covered))
+        notes = self._notes
+        for held in holdings:
+            place = held.best._replace(finding=self._rule.in_document(held.best.finding, held.covered))
             text, kind = place.finding.text, place.finding.kind
             if self._listed is not None:
                 notes.holders += [place] * (text in self._listed and kind >= self._listed[text])
                 continue
             notes.documents[text, kind] += 1
+            notes.scores[text] = max(notes.scores.get(text, 0.0), held.score)
             if self._rule.pools_documents:
-                notes.covered[text] |= covered
+                notes.covered[text] |= held.covered
             if kind >= Kind.QUOTED:
                 notes.parts.add(place.origin.part)
             if place.is_before(notes.best.get(text)):
                 notes.best[text] = self._quoted(place)
-        return self._notes
+        return notes
 
     def _close(self) -> None:
         if self._long_document and self._long_document.split:
@@ -139,7 +148,7 @@ class FindingRecorder:
             self.settle(self._open.values())
         self._open.clear()
 
-    def _quoted(self, place: Place) -> Place:
+    def _quoted(self, place: Sighting) -> Sighting:
         if place.quotation is not None:
             return place
         assert self._documents is not None
@@ -153,8 +162,6 @@ def join_splits(holdings: Iterable[Holding], extents: Extents) -> list[Holding]:
     joined: dict[tuple[int, str], Holding] = {}
     for held in holdings:
         place = held.best.in_file(extents)
-        whole = joined.setdefault((place.finding.text, place.origin.part.file), Holding(place, set()))
-        whole.covered |= held.covered
-        if place.is_before(whole.best):
-            whole.best = place
+        whole = joined.setdefault((place.finding.text, place.origin.part.file), Holding(place))
+        whole.add(place, held.covered, held.score)
     return list(joined.values())

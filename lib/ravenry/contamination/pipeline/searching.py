@@ -76,5 +76,6 @@ def _aligned(search: LocatingSearch, rule: Rule, overlaps: list[Overlap]) -> Sea
     documents = np.zeros((len(rule.texts), len(Kind)), np.int64)
     for key, count in notes.documents.items():
         documents[key] = count
-    grades = rule.grades(Tally({text: place.finding for text, place in notes.best.items()}, documents, notes.covered))
+    best = {text: place.finding for text, place in notes.best.items()}
+    grades = rule.grades(Tally(best, notes.scores, documents, notes.covered))
     return Searched(overlaps, grades, rule, plan, notes, in_split_documents, aligned.extents)

@@ -24,6 +24,9 @@ def item_of(record: Record, layout: Layout, text_columns: tuple[str, ...], id: A
     if layout.chat and not layout.question:
         question, answer = _read_chat(value_at(record, layout.chat), layout.chat)
     text = text_at(record, text_columns, " ") or " ".join(filter(None, (passage, question)))
+    question = question.replace("\r\n", "\n")
+    if layout.passage_after and not passage and question.startswith(layout.passage_after):
+        passage, _, question = question.removeprefix(layout.passage_after).strip().rpartition("\n")
     choices, marks = _choices(record, layout)
     if layout.choices_after and layout.choices_after in question:
         question, _, listed = question.rpartition(layout.choices_after)

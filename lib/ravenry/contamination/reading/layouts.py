@@ -47,6 +47,7 @@ class Layout(Settings):
     labels: Paths = ()
     marks: str | None = None
     choices_after: str | None = None
+    passage_after: str | None = None
     within: Paths = ()
     has: Paths = ()
     only: Paths = ()

@@ -7,6 +7,12 @@ squad:
   passage: context
   answer: answers.text
 
+question-and-answer:  # such as GSM8K
+  has: [answer]
+  only: [question, answer]
+  question: question
+  answer: answer
+
 humaneval:
   has: [entry_point]
   question: prompt
@@ -45,6 +51,14 @@ openbookqa-hub:
   choices: choices.text
   keys: choices.label
   answer: answerKey
+
+mmlu-hub:
+  has: [subject]
+  only: [question, subject, choices, answer]
+  question: question
+  choices: choices
+  answer: answer
+  passage_after: This question refers to the following information.
 
 truthfulqa:
   has: [best_answer]
@@ -121,6 +135,7 @@ lettered-columns:
   question: question
   choices: [A, B, C, D]
   answer: answer
+  passage_after: This question refers to the following information.
 
 alpaca:
   has: [input]
@@ -138,6 +153,7 @@ mmlu:
   question: "1"
   choices: ["2", "3", "4", "5"]
   answer: "6"
+  passage_after: This question refers to the following information.
 
 mgsm:
   cells: [".+ .+|.{12,}", "-?[0-9][0-9,.]*"]
