@@ -8,7 +8,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow.compute as pc
-from rapidfuzz.distance import LCSseq
 
 from ravenry.contamination.config import ContaminationOptions
 from ravenry.contamination.method.findings import CLEAN, FLAGGED, PARTIAL, SHARED
@@ -21,6 +20,7 @@ from ravenry.corpus.written import Written
 from ravenry.report.charts import Axis, Line, line_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
+from ravenry.search.align.differences import common_runs
 
 _KINDS = {"Flagged": FLAGGED, "Partial": (PARTIAL,), "Only shared wording": (SHARED,)}
 _MOST_SIDE_BY_SIDE = 5000
@@ -74,10 +74,10 @@ def _sides(text: str, match: Match, tokenizer: Tokenizer) -> tuple[list[str], li
     """The item's text and the corpus's, in pieces. Every second piece has words that the other side has too."""
     written, start, stop = match.excerpt
     both = Sequences.of_texts([text, written.text[written.start_of(start) : written.end_of(stop)]], tokenizer)
-    ours, theirs = both.ids_of(0)[match.start : match.stop].tolist(), both.ids_of(1).tolist()
+    ours, theirs = both.ids_of(0)[match.start : match.stop], both.ids_of(1)
     if len(theirs) != stop - start:  # subwords that were decoded need not give the same ones again
         return Written.of_text(text, tokenizer).pieces([match[:2]]), written.pieces([(start, stop)])
-    blocks = [block for block in LCSseq.editops(ours, theirs).as_matching_blocks() if block.size]
+    blocks = common_runs(ours, theirs)
     return (
         Written.of_text(text, tokenizer).pieces([(match.start + a, match.start + a + size) for a, _, size in blocks]),
         written.pieces([(start + b, start + b + size) for _, b, size in blocks]),

@@ -11,7 +11,8 @@ from ravenry.runtime.intervals import percentile_intervals, resample_ratios
 from ravenry.runtime.seeding import generator
 
 THRESHOLDS = tuple(step / 10 for step in range(1, 11))
-Floats, Flags = NDArray[np.float64], NDArray[np.bool_]
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 
 class Scored(NamedTuple):

@@ -66,7 +66,7 @@ class GradedRule:
         """`occurring` are the items whose cores the corpus has somewhere."""
         texts, sought, items = questions.texts, questions.sought, np.array(sorted(occurring), np.int64)
         is_rare, seed = questions.sharers <= _MOST_SHARERS_OF_A_SEED, _NEAR_COPIES.seed
-        wanted = sliding_window_view(np.append(is_rare, [False] * seed), seed).any(axis=1)[:-1]
+        wanted = np.any(sliding_window_view(np.append(is_rare, [False] * seed), seed)[:-1], axis=1)
         near = Aligner(Seeds.of(texts.ids[: len(wanted)], texts.stops[:sought], seed, wanted), _NEAR_COPIES)
         starts, stops = np.array([questions.cores[item] for item in items], np.int64).reshape(-1, 2).T
         base = texts.starts[items]

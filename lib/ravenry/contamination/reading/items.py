@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping, Sequence
 from string import ascii_uppercase
-from typing import Any
+from typing import Any, TypeGuard
 
 from ravenry.contamination.method.items import Item
 from ravenry.contamination.reading.fields import Record, strings_in, text_at, value_at
@@ -72,7 +72,7 @@ def _choices(record: Record, layout: Layout) -> tuple[list[str], list[float]]:
     return [text.strip() for text in strings_in(values, numbers=True)], marks if _are_numbers(marks) else []
 
 
-def _are_numbers(values: Any) -> bool:
+def _are_numbers(values: Any) -> TypeGuard[list[float]]:
     return isinstance(values, list) and all(isinstance(value, int | float) for value in values)
 
 
