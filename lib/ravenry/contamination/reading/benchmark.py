@@ -14,9 +14,10 @@ from ravenry.contamination.config import ContaminationOptions
 from ravenry.contamination.method.items import Item
 from ravenry.contamination.reading.columns import LayoutChoice
 from ravenry.contamination.reading.fields import Record, column_names, value_at
+from ravenry.contamination.reading.item_scores import Log
 from ravenry.contamination.reading.items import item_of
 from ravenry.contamination.reading.layouts import USUAL, USUAL_COLUMNS, Layout, parse_layouts, published_layouts
-from ravenry.contamination.reading.logs import Log, read_log_or_records
+from ravenry.contamination.reading.logs import read_log_or_records
 from ravenry.contamination.reading.record_files import FileReading, RecordFile, explaining, table_records
 from ravenry.io.blocks import BadInput, Faults
 from ravenry.io.columns import plain

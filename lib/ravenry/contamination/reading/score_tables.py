@@ -13,8 +13,8 @@ from typing import Any
 from ravenry.contamination.method.pairing import ItemFinder
 from ravenry.contamination.reading.benchmark import Benchmark
 from ravenry.contamination.reading.fields import strings_in, value_at
+from ravenry.contamination.reading.item_scores import Score
 from ravenry.contamination.reading.layouts import USUAL_COLUMNS, listed_columns
-from ravenry.contamination.reading.logs import Score
 from ravenry.contamination.reading.record_files import RecordFile
 from ravenry.io.blocks import BadInput
 from ravenry.io.columns import Wanted, plain

@@ -1,6 +1,5 @@
 """`ravenry contamination`: flags, sources and clean copies, for benchmarks in every format."""
 
-import csv
 import gzip
 import io
 import json
@@ -12,12 +11,9 @@ import pytest
 
 import ravenry
 from ravenry import find_contamination
-from ravenry.contamination.config import ContaminationOptions
-from ravenry.contamination.reading.benchmark import read_benchmark
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.record import Run
-from ravenry.runtime.session import Session
 from tests.brute_force import rows, summary
+from tests.contamination.material import BAKER, FERRY, ORCHARD, delimited, lines, page, read
 from tests.io.reader import arrow, workbook
 
 WORDS = [f"w{number}" for number in range(40)]
@@ -33,35 +29,23 @@ RECORDS = [{"id": f"q{number}", "Question": text, "answer": number} for number, 
 KEPT = [False, True, False, True, True]
 
 
-def lines(records):
-    return "".join(json.dumps(record) + "\n" for record in records)
-
-
-def delimited(records, separator=","):
-    writer = csv.DictWriter(text := io.StringIO(), list(records[0]), delimiter=separator)
-    writer.writeheader()
-    writer.writerows(records)
-    return text.getvalue()
-
-
-def read(path, **settings):
-    options = ContaminationOptions(**settings)
-    (file,) = read_benchmark(Session(), str(path), options, Run("contamination", options))
-    return file
-
-
-def test_flags_coverage_sources_and_the_clean_subset(cli, write, tmp_path):
+@pytest.mark.parametrize("flags", [("--rule", "gpt3"), ("--ngram", 13)])
+def test_the_released_rule_with_coverage_sources_and_the_clean_subset(cli, write, tmp_path, flags):
     corpus, out = write("train.jsonl", lines(CORPUS)), tmp_path / "out"
-    done = cli(
-        "contamination", "--corpus", corpus, "--benchmark", write("quiz.jsonl", lines(RECORDS)), "--out", out
-    ).ok()
+    quiz = write("quiz.jsonl", lines(RECORDS))
+    done = cli("contamination", "--corpus", corpus, "--benchmark", quiz, *flags, "--out", out).ok()
     items = rows(out, "items")
     assert [(item["longest"], item["contaminated"]) for item in items] == [
         (13, True), (12, False), (3, True), (0, False), (7, False)
     ]  # fmt: skip
     assert [item["coverage"] for item in items] == [13 / 14, 12 / 14, 1, 0, 0]
     assert items[0]["sources"] == [{"file": str(corpus), "document": "page", "line": 1, "token_offset": 5}]
-    assert items[2]["excerpt"] == {"before": "q", "match": "whos there then", "after": ""}
+    assert items[2]["excerpt"] == {
+        "before": "Q:",
+        "match": "Who’s there, then?",
+        "after": "",
+        "text": CORPUS[1]["text"],
+    }
     result = summary(out)["results"]["quiz"]
     assert (result["contaminated"], result["clean"], result["columns"]) == (2, 3, ["Question"])
     assert result["rate"]["interval"][0] < result["rate"]["value"] == 0.4 < result["rate"]["interval"][1]
@@ -91,15 +75,15 @@ def test_a_clean_copy_is_the_file_less_its_flagged_items(write, name, written, e
     file = read(write(name, encode(written(RECORDS))))
     assert [(item.id, item.text) for item in file.items] == [(r["id"], r["Question"]) for r in RECORDS]
     assert file.keeping(KEPT).decode() == written([RECORDS[1], *RECORDS[3:]])
-    assert not file.name.endswith(".gz")
+    assert not file.source.name.endswith(".gz")
 
 
 def test_parquet_text_and_nested_columns(write, tmp_path):
     pq.write_table(pa.Table.from_pylist(RECORDS), tmp_path / "a.parquet")
     assert pq.read_table(io.BytesIO(read(tmp_path / "a.parquet").keeping(KEPT)))["answer"].to_pylist() == [1, 3, 4]
     text = read(write("a.txt", "one\n\ntwo\u2028three\nfour"))
-    assert [item[1:] for item in text.items] == [(1, "one"), (3, "two\u2028three"), (4, "four")]
-    assert text.keeping([False, True, True]).decode() == "two\u2028three\nfour\n"
+    assert [item[1:3] for item in text.items] == [(1, "one"), (3, "two\u2028three"), (4, "four")]
+    assert text.keeping([False, True, True]).decode() == "\ntwo\u2028three\nfour"
     nested = write("b.jsonl", lines([{"q": {"stem": "Why?"}, "choices": {"text": ["So", "No"], "label": ["A", "B"]}}]))
     assert read(nested, column=["q.stem", "Choices"]).items[0].text == "Why? So No"
 
@@ -183,6 +167,43 @@ def test_implausible_results_are_doubted(spark, write):
     assert "3 of the 3 items of benchmark are flagged" in warning
     (warning,) = find_contamination(spark, corpus, ["nothing of the kind at all"] * 6).warnings
     assert "shares even one token" in warning
+    short, phrases = find_contamination(
+        spark, corpus, ["一家面包店每天早上烤六十个面包上午卖掉一半"], rule="palm"
+    ).warnings
+    assert "1 item of under 8 tokens" in short and "--tokenizer prose" in phrases
+
+
+def test_settings_of_another_rule_are_refused(cli, write, tmp_path):
+    inputs = "--corpus", write("c.txt", "a"), "--out", tmp_path / "out"
+    cli("contamination", *inputs).refused("--benchmark is required")
+    inputs += "--benchmark", write("b.txt", "a")
+    cli("contamination", *inputs, "--rule", "palm", "--ngram", 8).refused("--ngram belongs to --rule gpt3")
+    cli("contamination", *inputs, "--ngram", 8, "--threshold", 0.9).refused("--threshold belongs to --rule graded")
+
+
+def test_the_terminal_shows_an_item_and_the_report_groups_all_by_cause(cli, write, tmp_path):
+    instruction = "Read the puzzle below with care and then pick the one option that must be true."
+    puzzles = [f"{instruction} {end}" for end in ("Ann is taller than Bo.", "No owl is a fish.", "Ice floats.")]
+    items = [
+        {"task_id": f"T/{number}", "question": own} for number, own in enumerate([BAKER, FERRY, ORCHARD, *puzzles])
+    ]
+    dump = page(f"{BAKER.upper()}\n<script>{FERRY.replace('tired', 'sleepy')}</script>")
+    documents = [{"id": "dump", "text": dump}, {"id": "half", "text": page(ORCHARD[:70])}, {"text": page(instruction)}]
+    inputs = "--corpus", write("c.jsonl", lines(documents)), "--benchmark", write("b.jsonl", lines(items))
+    done = cli("contamination", *inputs, "--examples", 1, "--out", tmp_path / "out").ok()
+    assert "id:       T/0" in done.out and f"question: {BAKER[:60]}" in done.out
+    found = rows(tmp_path / "out", "items")
+    assert [item["verdict"] for item in found] == ["question"] * 2 + ["partial"] + ["shared"] * 3
+    causes = [f"Document dump of {tmp_path}/c.jsonl"] * 2 + [None] + ["The wording “read the puzzle below with”"] * 3
+    assert [item["cause"] for item in found] == causes
+    report = (tmp_path / "out/report.html").read_text()
+    assert all(f"T/{number}" in report for number in range(6)) and "<script>" not in report
+    assert all(cause in report for cause in filter(None, causes))
+    assert "A BAKER IN ORWICK LIGHTS" in report and '</mark> tired <mark class="s2">' in report
+    assert '</mark> sleepy <mark class="s2">' in report
+    cli("contamination", *inputs, "--examples", 0, "--out", tmp_path / "out").ok()
+    report = (tmp_path / "out/report.html").read_text()
+    assert "T/2" in report and "Rain had fallen" not in report
 
 
 def test_it_takes_part_in_a_joint_audit_with_its_own_tokenizer(cli, write, tmp_path):

@@ -1,0 +1,117 @@
+"""The graded rule: what it flags, what it only doubts, and that neither depends on splits or other benchmarks."""
+
+import random
+
+import pytest
+
+from benchmarks.leaks import DECOY, KINDS
+from ravenry import ContaminationConfig, build_index, find_contamination, run_contamination
+from tests.contamination.material import BAKER, FERRY, ORCHARD, PROSE, graded, lines, page
+
+INSTRUCTION = "Read the puzzle below with care and then pick the one option that must be true, giving no reasons."
+MILL = (
+    "The mill at Orwick was rebuilt in stone after the great flood of that winter carried off its wooden wheel and "
+    "most of the lower store, and the miller moved his family up the hill."
+)
+CHINESE = "一家面包店每天早上烤六十个面包，上午卖掉一半，下午又卖掉十二个，晚上还剩下多少个面包？"
+
+
+def invented(rng):
+    words = (f"{rng.choice('bdfgklm')}{rng.choice('aeiou')}{rng.choice('nprst')}" for _ in range(48))
+    return " ".join(f"{word} {rng.randrange(99)}." if at % 12 == 11 else word for at, word in enumerate(words))
+
+
+def test_light_rewrites_are_flagged_and_a_fragment_is_not(spark):
+    rng = random.Random(0)
+    items = [{"question": invented(rng), "answer": f"{invented(rng)}\n#### 5"} for _ in range(len(KINDS) + 1)]
+    documents = [page(rewrite(item, rng)) for rewrite, item in zip(KINDS.values(), items, strict=False)]
+    found = graded(spark, documents, items).set_axis([*KINDS, "absent"])
+    expected = dict.fromkeys(KINDS, "question") | {DECOY: "partial", "absent": "clean"}
+    assert found.verdict.to_dict() == expected | {"question and answer": "question_and_answer"}
+    assert found.contaminated.tolist() == found.verdict.str.startswith("question").tolist()
+    assert set(found.score[["question", "Markdown", "HTML", "LaTeX", "JSON", "sentences reordered"]]) == {1}
+    assert found.score["numbers changed"] == 48 / 50 and found.score[DECOY] == 13.5 / 50
+    strict = graded(spark, documents, items, threshold=0.97).set_axis(found.index)
+    assert (strict.verdict["numbers changed"], strict.verdict["HTML"]) == ("partial", "question")
+
+
+def test_verdicts(spark):
+    gases = ["oxygen", "carbon dioxide", "neon", "argon"]
+    listed = "(A) oxygen (B) carbon dioxide (C) neon (D) argon"
+    famous = "Who wrote the first dictionary of the valley dialect?"
+    cases = [
+        ({"question": BAKER, "answer": "60 / 2 - 12 = 18\n#### 18"}, f"{BAKER} The answer is 18.", "question_and_answer"),
+        ({"question": FERRY, "answer": "74"}, f"{FERRY[:100]} {PROSE * 20} {FERRY[100:]}", "partial"),
+        ({"question": "Which gas do plants take in?", "choices": gases, "answer": 1}, f"Which gas do plants take in? {listed}", "question"),
+        ({"question": "Which gas fills shop signs?", "choices": gases, "answer": 2}, f"Which gas fills shop signs? {listed} Answer: C", "question_and_answer"),
+        ({"question": "After the great flood of that winter carried off its wooden wheel, what was rebuilt in stone?", "context": MILL}, MILL, "partial"),
+        ({"question": "Why?", "context": "The canal came nine years later."}, "Why? Nobody knows.", "shared"),
+        ({"question": "How so?", "answer": ORCHARD}, ORCHARD, "partial"),
+        ({"question": f"{INSTRUCTION} Ann is taller than Bo."}, f"{INSTRUCTION} Ann is taller than Bo.", "question"),
+        ({"question": f"{INSTRUCTION} Ann is older than Bo."}, "", "shared"),
+        ({"question": f"{INSTRUCTION} No owl is a fish."}, "No owl is a fish.", "shared"),
+        ({"question": famous}, "", "shared"),
+        ({"question": CHINESE}, f"问题：{CHINESE.replace('六十', '八十')}答案：十八", "question"),
+        ({"question": "The miller's boy ran home - never mind how late"}, "The miller’s boy ran home—never mind how late", "question"),
+        ({"question": "What is 12 + 7?"}, "What is 12 - 7? It is five.", "clean"),
+        ({"question": "What is 13 * 7?"}, r"What is $13 \times 7$?", "question"),
+        ({"question": "What is 14 + 7"}, "What is 14 + 7.5?", "clean"),
+        ({"question": "Solve $x^2-4=0$."}, "Solve $x^2+4=0$. There is no real root.", "clean"),
+        ({"question": "Is 1.5 > 2?"}, "Is 1,5 < 2? No.", "clean"),
+        ({"question": "((-1 + 2) * (3 - 4)) ="}, "Count with me: 1, 2, 3, 4, go!", "clean"),
+    ]  # fmt: skip
+    blank = dict.fromkeys(("question", "context", "choices", "answer"))
+    items = [blank | item | {"answer": str(item.get("answer", ""))} for item, _, _ in cases]
+    for item in filter(lambda own: own["choices"], items):
+        item["answer"] = gases[int(item["answer"])]
+    found = graded(spark, [page(text) for _, text, _ in cases] + [page(famous)] * 15, items)
+    assert list(zip(found.question, found.verdict, strict=True)) == [(item["question"], own) for item, _, own in cases]
+    assert found.part[[4, 6]].tolist() == ["passage", "answer"] and found.found_in[10] == 15
+
+
+def test_a_long_question_is_flagged_however_many_documents_have_it(spark):
+    result = find_contamination(spark, [{"id": n, "text": page(BAKER)} for n in range(40)], [BAKER])
+    assert result.to_pandas("items")[["verdict", "found_in"]].values.tolist() == [["question", 40]]
+    assert sorted(map(int, result.to_pandas("documents").document)) == list(range(40))
+
+
+def test_other_benchmarks_change_no_verdict(spark, write, tmp_path):
+    crowd = write("crowd.txt", "".join(f"{BAKER} And then {number} more.\n" for number in range(40)))
+    corpus, own = write("c.txt", page(BAKER.replace("her", "his"))), write("own.txt", f"{BAKER}\n{FERRY}\n")
+
+    def verdicts(*benchmarks):
+        config = ContaminationConfig(corpus=corpus, benchmark=benchmarks, out=tmp_path / "out")
+        return run_contamination(config, spark).to_pandas("items")[["verdict", "score"]].values.tolist()[-2:]
+
+    assert verdicts(own) == verdicts(crowd, own) == [["question", pytest.approx(0.95, abs=0.01)], ["clean", 0]]
+
+
+@pytest.mark.parametrize("split_bytes", [60, 700])
+def test_splits_change_nothing(spark, write, tmp_path, split_bytes):
+    wrapped = BAKER.replace("her", "his").replace(" and ", ' <a href="x">and\n')
+    write(
+        "c/long.txt", "\n".join([*[PROSE] * 30, wrapped, "Answer: 18", *[PROSE] * 30, BAKER[:120], "What is\n2 + 2?"])
+    )
+    write("c/rows.jsonl", lines({"text": page(text)} for text in ("a", FERRY, "b", ORCHARD[:90], BAKER)))
+    items = [{"question": own, "answer": "18"} for own in (BAKER, FERRY, ORCHARD, "What is 2 + 2?")]
+
+    def tables(**settings):
+        found = find_contamination(spark, tmp_path / "c", items, **settings).to_arrow()
+        return found["items"].to_pylist(), sorted(tuple(row.values()) for row in found["documents"].to_pylist())
+
+    whole = tables()
+    assert [item["verdict"] for item in whole[0]] == ["question_and_answer", "question", "partial", "question"]
+    assert [(row[1], row[4], row[6]) for row in whole[1]] == [
+        (0, "long.txt", 31), (0, "4", 5), (1, "1", 2), (3, "long.txt", 66)
+    ]  # fmt: skip
+    assert tables(split_bytes=split_bytes) == whole
+
+
+def test_an_index_cannot_show_operators(spark, write, tmp_path):
+    corpus = write("c.jsonl", lines({"text": page(own)} for own in (BAKER.upper(), "What is 12 - 7?")))
+    for tokenizer, verdicts in (("prose", ["question", "partial"]), ("word", ["clean", "clean"])):
+        build_index(spark, corpus, tmp_path / tokenizer, tokenizer=tokenizer)
+        result = find_contamination(spark, tmp_path / tokenizer, [BAKER, "What is 12 + 7?"])
+        assert result.to_pandas("items").verdict.tolist() == verdicts
+        assert len(result.to_pandas("documents")) == verdicts.count("question")
+        assert any("--tokenizer prose" in warning for warning in result.warnings) == (tokenizer == "word")
