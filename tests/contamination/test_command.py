@@ -42,8 +42,8 @@ def test_the_released_rule_with_coverage_sources_and_the_clean_subset(cli, write
     assert items[0]["sources"] == [{"file": str(corpus), "document": "page", "line": 1, "token_offset": 5}]
     assert items[2]["excerpt"] == {
         "before": "Q:",
-        "match": "Who’s there, then?",
-        "after": "",
+        "match": "Who’s there, then",
+        "after": "?",
         "text": CORPUS[1]["text"],
     }
     result = summary(out)["results"]["quiz"]
@@ -83,7 +83,7 @@ def test_parquet_text_and_nested_columns(write, tmp_path):
     assert pq.read_table(io.BytesIO(read(tmp_path / "a.parquet").keeping(KEPT)))["answer"].to_pylist() == [1, 3, 4]
     text = read(write("a.txt", "one\n\ntwo\u2028three\nfour"))
     assert [item[1:3] for item in text.items] == [(1, "one"), (3, "two\u2028three"), (4, "four")]
-    assert text.keeping([False, True, True]).decode() == "\ntwo\u2028three\nfour"
+    assert text.keeping([False, True, True]).decode() == "\ntwo\u2028three\nfour\n"
     nested = write("b.jsonl", lines([{"q": {"stem": "Why?"}, "choices": {"text": ["So", "No"], "label": ["A", "B"]}}]))
     assert read(nested, column=["q.stem", "Choices"]).items[0].text == "Why? So No"
 

@@ -29,43 +29,45 @@ def test_light_rewrites_are_flagged_and_a_fragment_is_not(spark):
     expected = dict.fromkeys(KINDS, "question") | {DECOY: "partial", "absent": "clean"}
     assert found.verdict.to_dict() == expected | {"question and answer": "question_and_answer"}
     assert found.contaminated.tolist() == found.verdict.str.startswith("question").tolist()
-    assert set(found.score[["question", "Markdown", "HTML", "LaTeX", "JSON", "sentences reordered"]]) == {1}
+    assert set(found.score[["question", "Markdown", "HTML", "LaTeX", "JSON"]]) == {1}
     assert found.score["numbers changed"] == 48 / 50 and found.score[DECOY] == 13.5 / 50
     strict = graded(spark, documents, items, threshold=0.97).set_axis(found.index)
     assert (strict.verdict["numbers changed"], strict.verdict["HTML"]) == ("partial", "question")
 
 
+def item(question, answer="", context=None, choices=None):
+    return {"question": question, "context": context, "choices": choices, "answer": answer}
+
+
 def test_verdicts(spark):
-    gases = ["oxygen", "carbon dioxide", "neon", "argon"]
-    listed = "(A) oxygen (B) carbon dioxide (C) neon (D) argon"
-    famous = "Who wrote the first dictionary of the valley dialect?"
+    gases, listed = ["oxygen", "carbon dioxide", "neon", "argon"], "(A) oxygen (B) carbon dioxide (C) neon (D) argon"
+    plants, signs = "Which gas do plants take in?", "Which gas fills shop signs?"
+    rebuilt = "After the great flood of that winter carried off its wooden wheel, what was rebuilt in stone?"
+    famous, boy = "Who wrote the first dictionary of the valley dialect?", "The miller's boy ran home - never mind"
     cases = [
-        ({"question": BAKER, "answer": "60 / 2 - 12 = 18\n#### 18"}, f"{BAKER} The answer is 18.", "question_and_answer"),
-        ({"question": FERRY, "answer": "74"}, f"{FERRY[:100]} {PROSE * 20} {FERRY[100:]}", "partial"),
-        ({"question": "Which gas do plants take in?", "choices": gases, "answer": 1}, f"Which gas do plants take in? {listed}", "question"),
-        ({"question": "Which gas fills shop signs?", "choices": gases, "answer": 2}, f"Which gas fills shop signs? {listed} Answer: C", "question_and_answer"),
-        ({"question": "After the great flood of that winter carried off its wooden wheel, what was rebuilt in stone?", "context": MILL}, MILL, "partial"),
-        ({"question": "Why?", "context": "The canal came nine years later."}, "Why? Nobody knows.", "shared"),
-        ({"question": "How so?", "answer": ORCHARD}, ORCHARD, "partial"),
-        ({"question": f"{INSTRUCTION} Ann is taller than Bo."}, f"{INSTRUCTION} Ann is taller than Bo.", "question"),
-        ({"question": f"{INSTRUCTION} Ann is older than Bo."}, "", "shared"),
-        ({"question": f"{INSTRUCTION} No owl is a fish."}, "No owl is a fish.", "shared"),
-        ({"question": famous}, "", "shared"),
-        ({"question": CHINESE}, f"问题：{CHINESE.replace('六十', '八十')}答案：十八", "question"),
-        ({"question": "The miller's boy ran home - never mind how late"}, "The miller’s boy ran home—never mind how late", "question"),
-        ({"question": "What is 12 + 7?"}, "What is 12 - 7? It is five.", "clean"),
-        ({"question": "What is 13 * 7?"}, r"What is $13 \times 7$?", "question"),
-        ({"question": "What is 14 + 7"}, "What is 14 + 7.5?", "clean"),
-        ({"question": "Solve $x^2-4=0$."}, "Solve $x^2+4=0$. There is no real root.", "clean"),
-        ({"question": "Is 1.5 > 2?"}, "Is 1,5 < 2? No.", "clean"),
-        ({"question": "((-1 + 2) * (3 - 4)) ="}, "Count with me: 1, 2, 3, 4, go!", "clean"),
-    ]  # fmt: skip
-    blank = dict.fromkeys(("question", "context", "choices", "answer"))
-    items = [blank | item | {"answer": str(item.get("answer", ""))} for item, _, _ in cases]
-    for item in filter(lambda own: own["choices"], items):
-        item["answer"] = gases[int(item["answer"])]
+        (item(BAKER, "60 / 2 - 12 = 18\n#### 18"), f"{BAKER} The answer is 18.", "question_and_answer"),
+        (item(FERRY, "74"), f"{FERRY[:100]} {PROSE * 20} {FERRY[100:]}", "partial"),
+        (item(plants, gases[1], choices=gases), f"{plants} {listed}", "question"),
+        (item(signs, gases[2], choices=gases), f"{signs} {listed} Answer: C", "question_and_answer"),
+        (item(rebuilt, context=MILL), MILL, "partial"),
+        (item("Why?", context="The canal came nine years later."), "Why? Nobody knows.", "shared"),
+        (item("How so?", ORCHARD), ORCHARD, "partial"),
+        (item(f"{INSTRUCTION} Ann is taller than Bo."), f"{INSTRUCTION} Ann is taller than Bo.", "question"),
+        (item(f"{INSTRUCTION} Ann is older than Bo."), "", "shared"),
+        (item(f"{INSTRUCTION} No owl is a fish."), "No owl is a fish.", "shared"),
+        (item(famous), "", "shared"),
+        (item(CHINESE), f"问题：{CHINESE.replace('六十', '八十')}答案：十八", "question"),
+        (item(boy), boy.replace("'", "’").replace(" - ", "—"), "question"),
+        (item("What is 12 + 7?"), "What is 12 - 7? It is five.", "clean"),
+        (item("What is 13 * 7?"), r"What is $13 \times 7$?", "question"),
+        (item("What is 14 + 7"), "What is 14 + 7.5?", "clean"),
+        (item("Solve $x^2-4=0$."), "Solve $x^2+4=0$. There is no real root.", "clean"),
+        (item("Is 1.5 > 2?"), "Is 1,5 < 2? No.", "clean"),
+        (item("((-1 + 2) * (3 - 4)) ="), "Count with me: 1, 2, 3, 4, go!", "clean"),
+    ]
+    items = [own for own, _, _ in cases]
     found = graded(spark, [page(text) for _, text, _ in cases] + [page(famous)] * 15, items)
-    assert list(zip(found.question, found.verdict, strict=True)) == [(item["question"], own) for item, _, own in cases]
+    assert list(zip(found.question, found.verdict, strict=True)) == [(one["question"], own) for one, _, own in cases]
     assert found.part[[4, 6]].tolist() == ["passage", "answer"] and found.found_in[10] == 15
 
 

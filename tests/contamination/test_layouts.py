@@ -34,7 +34,7 @@ RECORDS = {
         CHOSEN | {"passage": PASSAGE},
     ),
     "SQuAD on the hub": (
-        {"id": "q", "title": "T", "context": PASSAGE, "question": ASKED, "answers": {"text": ["CO2"], "answer_start": [0]}},
+        {"id": "q", "title": "T", "context": PASSAGE, "question": ASKED, "answers": {"text": ["CO2"]}},
         ANSWERED | {"id": "q", "passage": PASSAGE},
     ),
     "ARC": ({"id": "M", "question": {"stem": ASKED, "choices": LETTERED}, "answerKey": "B"}, CHOSEN | {"id": "M"}),
