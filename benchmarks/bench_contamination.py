@@ -67,7 +67,7 @@ def _decon(folder: Path, items: list[Item]) -> Measured:
         for number, item in enumerate(items)
     )
     (evals / "gsm8k.jsonl").write_text("".join(json.dumps(row) + "\n" for row in rows))
-    (config := folder / "decon/config.yaml").write_text("content_key: text\ntokenizer_str: cl100k\n")
+    config = Path(shutil.which("decon") or "").resolve().parents[2] / "config/default.yaml"  # of its checkout
     folders = "--training-dir", folder / "corpus", "--evals-dir", evals, "--report-output-dir", folder / "decon/report"
     return measure("decon", "detect", "--config", config, *folders)
 
