@@ -30,6 +30,7 @@ _JAMO = range(0x1100, 0x1200)
 _TABLED_POINTS = 0x323B0
 _TAGS = range(0xE0000, 0xE1000)
 _MOST_BYTES_PER_BYTE = 12
+_PAGE_BYTES = 1024
 
 
 class _Table(NamedTuple):
@@ -44,11 +45,16 @@ class _Table(NamedTuple):
 
 def fold(data: bytes) -> bytes:
     """The words of UTF-8 text in NFKC and folded case, with spaces between them. The lines stay as they are."""
-    folded, _, may_compose = _fold(padded(data), len(data), *_table(), False)
-    if not may_compose:
-        return folded.tobytes()
-    text = folded.tobytes().decode(errors="surrogateescape")
-    return unicodedata.normalize("NFC", text).encode(errors="surrogateescape")
+    array, _, may_compose = _fold(padded(data), len(data), *_table(), False)
+    folded, pieces, done = array.tobytes(), [], 0
+    edges = np.flatnonzero(np.diff(may_compose, prepend=False, append=False)) * _PAGE_BYTES
+    for first, last in edges.reshape(-1, 2).tolist():  # composing is slow, and most text has few such characters
+        start = max(folded.rfind(b" ", done, first), done)
+        stop = folded.find(b" ", max(last, done)) % (len(folded) + 1)
+        text = unicodedata.normalize("NFC", folded[start:stop].decode(errors="surrogateescape"))
+        pieces += folded[done:start], text.encode(errors="surrogateescape")
+        done = stop
+    return b"".join([*pieces, folded[done:]])
 
 
 def fold_with_origins(data: bytes) -> tuple[bytes, NDArray[np.int32]]:
@@ -110,10 +116,12 @@ def _fold(
     flags: NDArray[np.uint8],
     ascii: NDArray[np.uint8],
     keep_origins: bool,
-) -> tuple[NDArray[np.uint8], NDArray[np.int32], bool]:
+) -> tuple[NDArray[np.uint8], NDArray[np.int32], NDArray[np.bool_]]:
+    """The folded bytes, their origins, and for each page of them whether it has a character that may compose."""
     room = size + _MOST_BYTES_PER_BYTE * np.count_nonzero(data >= 0x80) + 1
     out, origins = np.empty(room, np.uint8), np.empty(room if keep_origins else 0, np.int32)
-    at = length = character = seen = 0
+    may_compose = np.zeros(room // _PAGE_BYTES + 1, np.bool_)
+    at = length = character = 0
     after_lone_character = False
     while at < size:
         if not after_lone_character:
@@ -146,9 +154,10 @@ def _fold(
                 out[length] = spelled[byte_number]
                 length += 1
             after_lone_character |= own & _STANDS_ALONE != 0
-            seen |= own
+            if own & _MAY_COMPOSE:
+                may_compose[first // _PAGE_BYTES : (length - 1) // _PAGE_BYTES + 1] = True
         if keep_origins:
             origins[first:length] = character
         at += width
         character += 1
-    return out[:length], origins[:length], seen & _MAY_COMPOSE != 0
+    return out[:length], origins[:length], may_compose
