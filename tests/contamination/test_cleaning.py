@@ -93,7 +93,8 @@ def test_lines_as_documents_and_skipped_records(clean, write, tmp_path):
     assert summary(tmp_path / "out")["clean_corpus"]["unchecked"] == 1
 
 
-def test_a_corpus_and_a_result_that_only_hadoop_reaches(clean, write, tmp_path):
+def test_a_corpus_and_a_result_that_only_hadoop_reaches(clean, write, tmp_path, list_on_executors):
+    list_on_executors()
     write("c/a/x.jsonl", lines(RECORDS))
     write("c/b/x.parquet", OTHERS["x.parquet"](RECORDS))
     clean(remote(tmp_path / "c"), out=remote(tmp_path / "out")).ok()

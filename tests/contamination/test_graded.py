@@ -6,6 +6,7 @@ import pytest
 
 from benchmarks.leaks import DECOY, KINDS
 from ravenry import ContaminationConfig, build_index, find_contamination, run_contamination
+from ravenry.contamination.pipeline.recording import MOST_HOLDERS
 from tests.contamination.material import BAKER, FERRY, ORCHARD, PROSE, graded, lines, page
 
 INSTRUCTION = "Read the puzzle below with care and then pick the one option that must be true, giving no reasons."
@@ -72,9 +73,9 @@ def test_verdicts(spark):
 
 
 def test_a_long_question_is_flagged_however_many_documents_have_it(spark):
-    result = find_contamination(spark, [{"id": n, "text": page(BAKER)} for n in range(40)], [BAKER])
-    assert result.to_pandas("items")[["verdict", "found_in"]].values.tolist() == [["question", 40]]
-    assert sorted(map(int, result.to_pandas("documents").document)) == list(range(40))
+    result = find_contamination(spark, [{"id": n, "text": page(BAKER)} for n in range(MOST_HOLDERS + 5)], [BAKER])
+    assert result.to_pandas("items")[["verdict", "found_in"]].values.tolist() == [["question", MOST_HOLDERS + 5]]
+    assert sorted(map(int, result.to_pandas("documents").document)) == list(range(MOST_HOLDERS + 5))
 
 
 def test_other_benchmarks_change_no_verdict(spark, write, tmp_path):
@@ -89,7 +90,7 @@ def test_other_benchmarks_change_no_verdict(spark, write, tmp_path):
 
 
 @pytest.mark.parametrize("split_bytes", [60, 700])
-def test_splits_change_nothing(spark, write, tmp_path, split_bytes):
+def test_splits_change_nothing(spark, write, tmp_path, list_on_executors, split_bytes):
     wrapped = BAKER.replace("her", "his").replace(" and ", ' <a href="x">and\n')
     write(
         "c/long.txt", "\n".join([*[PROSE] * 30, wrapped, "Answer: 18", *[PROSE] * 30, BAKER[:120], "What is\n2 + 2?"])
@@ -107,9 +108,12 @@ def test_splits_change_nothing(spark, write, tmp_path, split_bytes):
         (0, "long.txt", 31), (0, "4", 5), (1, "1", 2), (3, "long.txt", 66)
     ]  # fmt: skip
     assert tables(split_bytes=split_bytes) == whole
+    list_on_executors()
+    assert tables(split_bytes=split_bytes) == whole
 
 
-def test_an_index_cannot_show_operators(spark, write, tmp_path):
+def test_an_index_cannot_show_operators(spark, write, tmp_path, list_on_executors):
+    list_on_executors()
     corpus = write("c.jsonl", lines({"text": page(own)} for own in (BAKER.upper(), "What is 12 - 7?")))
     for tokenizer, verdicts in (("prose", ["question", "partial"]), ("word", ["clean", "clean"])):
         build_index(spark, corpus, tmp_path / tokenizer, tokenizer=tokenizer)

@@ -57,7 +57,9 @@ def item_from(rng, documents):
 
 @pytest.mark.parametrize("split_bytes", [None, 150])
 @pytest.mark.parametrize("rule", [gpt3, palm, tulu3, llama2])
-def test_a_rule_is_its_definition(spark, write, tmp_path, rule, split_bytes):
+def test_a_rule_is_its_definition(spark, write, tmp_path, list_on_executors, rule, split_bytes):
+    if split_bytes:
+        list_on_executors()
     rng = random.Random(f"{rule.__name__} {split_bytes}")
     documents = {"long.txt": words(rng, 1500), **{str(row): words(rng, rng.choice([5, 60])) for row in range(8)}}
     long, *rows = documents.values()

@@ -30,9 +30,13 @@ _UNSAFE = re.compile("[\n\r\ud800-\udfff\ufffd]")
 
 def without_markup(data: bytes) -> bytes:
     """UTF-8 text with the same lines."""
-    if b"<" not in data and b"&" not in data and b"\\" not in data:
-        return data
-    return _MARKUP_BYTES.sub(lambda found: _meaning_in_bytes(found[0]), data)
+    array, pieces, done = np.frombuffer(data, np.uint8), [], 0
+    # Finding the first characters at once is several times as quick as the pattern's own search.
+    for at in np.flatnonzero((array == ord("<")) | (array == ord("&")) | (array == ord("\\"))).tolist():
+        if at >= done and (found := _MARKUP_BYTES.match(data, at)):
+            pieces += data[done:at], _meaning_in_bytes(found[0])
+            done = found.end()
+    return b"".join([*pieces, data[done:]])
 
 
 def without_markup_with_origins(text: str) -> tuple[str, NDArray[np.int64], NDArray[np.int64]]:

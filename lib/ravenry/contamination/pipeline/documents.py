@@ -1,4 +1,4 @@
-"""Every document that holds a flagged item. Executors read those parts of the corpus again, and keep the rows."""
+"""Every document that holds a flagged item. If they are many, executors read those parts again and keep the rows."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import pyarrow as pa
 
 from ravenry.contamination.method.findings import FLAGGED, QUESTION, QUESTION_AND_ANSWER, Kind
-from ravenry.contamination.pipeline.recording import FindingRecorder, Notes, Sighting
+from ravenry.contamination.pipeline.recording import MOST_HOLDERS, FindingRecorder, Notes, Sighting, is_listed
 from ravenry.contamination.pipeline.searching import Searched
 from ravenry.contamination.tables import DOCUMENTS
 from ravenry.corpus.places import Extents
@@ -62,8 +62,11 @@ class HoldingDocuments:
         recorder = partial(FindingRecorder, searched.rule, listed)
         names = {item: self.names[item] for item in listed}
         listing = _Listing(replace(searched.plan, recorder=recorder), searched.extents, names)
+        if not self._are_many or not listed:
+            places = sorted((own for own in searched.notes.holders if is_listed(own, listed)), key=_order)
+            return pa.Table.from_batches([listing.rows(places)])
         split = pa.Table.from_batches([listing.rows(recorder().settle(searched.in_split_documents).holders)])
-        if not listed or not searched.notes.parts:
+        if not searched.notes.parts:
             return split
         spark = self.session.get()
         work = partial(_list_task, ship_until_exit(spark, listing))
@@ -72,14 +75,22 @@ class HoldingDocuments:
 
     def check_unchanged(self) -> None:
         """Call this once the table has been written."""
-        for feed in self.corpus.feeds(self.session.get(), self._origins()):
+        for feed in self.corpus.feeds(self.session.get(), self._origins()) if self._are_many else ():
             if feed.after:
                 feed.after()
+
+    @property
+    def _are_many(self) -> bool:
+        return len(self.searched.notes.holders) > MOST_HOLDERS
 
     def _origins(self) -> list[Origin] | None:
         """Tables, and files that only Hadoop reaches, have no units to pick from."""
         parts = self.searched.notes.parts
         return None if any(part.unit < 0 for part in parts) else [Origin(part) for part in parts]
+
+
+def _order(place: Sighting) -> tuple[object, ...]:
+    return place.finding.text, place.origin.order
 
 
 def _list_task(shipped: Shipped[_Listing], blocks: Iterator[TokenBlock]) -> Iterator[pa.RecordBatch]:

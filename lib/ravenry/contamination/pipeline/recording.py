@@ -1,4 +1,4 @@
-"""What a task notes of a rule's findings: each text's best place, counts, and on request every holding document."""
+"""What a task notes of a rule's findings: each text's best place, counts, and the documents that hold it."""
 
 from __future__ import annotations
 
@@ -16,6 +16,8 @@ from ravenry.search.align.aligner import Alignments
 from ravenry.search.align.stretches import Documents, Quotation
 
 CONTEXT_TOKENS = 30
+MOST_HOLDERS = 10_000
+"""So many reach the driver at most. If there are more, executors list them in a pass of their own."""
 _Ranges = set[tuple[int, int]]
 
 
@@ -75,6 +77,7 @@ class Notes:
     parts: set[Part] = field(default_factory=set)
     """Those with a settled document that holds enough of a text to flag it."""
     holders: list[Sighting] = field(default_factory=list)
+    """Those documents, each with its text. They are all there, if they are not over `MOST_HOLDERS`."""
 
     @classmethod
     def merged(cls, several: Sequence[Notes]) -> Notes:
@@ -87,7 +90,7 @@ class Notes:
                 notes.covered[text] |= ranges
             notes.unsettled += own.unsettled
             notes.parts |= own.parts
-            notes.holders += own.holders
+            notes.holders += own.holders[: MOST_HOLDERS + 1 - len(notes.holders)]
         return notes
 
 
@@ -129,7 +132,7 @@ class FindingRecorder:
             place = held.best._replace(finding=self._rule.in_document(held.best.finding, held.covered))
             text, kind = place.finding.text, place.finding.kind
             if self._listed is not None:
-                notes.holders += [place] * (text in self._listed and kind >= self._listed[text])
+                notes.holders += [place] * is_listed(place, self._listed)
                 continue
             notes.documents[text, kind] += 1
             notes.scores[text] = max(notes.scores.get(text, 0.0), held.score)
@@ -137,6 +140,7 @@ class FindingRecorder:
                 notes.covered[text] |= held.covered
             if kind >= Kind.QUOTED:
                 notes.parts.add(place.origin.part)
+                notes.holders += [place] * (len(notes.holders) <= MOST_HOLDERS)
             if place.is_before(notes.best.get(text)):
                 notes.best[text] = self._quoted(place)
         return notes
@@ -155,6 +159,10 @@ class FindingRecorder:
         finding = place.finding.moved(-self._documents.offset)
         bounds = finding.source_start, finding.source_stop
         return place._replace(quotation=self._documents.quote(finding.document, *bounds, CONTEXT_TOKENS))
+
+
+def is_listed(place: Sighting, listed: Mapping[int, Kind]) -> bool:
+    return place.finding.text in listed and place.finding.kind >= listed[place.finding.text]
 
 
 def join_splits(holdings: Iterable[Holding], extents: Extents) -> list[Holding]:
