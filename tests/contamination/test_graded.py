@@ -78,6 +78,16 @@ def test_a_long_question_is_flagged_however_many_documents_have_it(spark):
     assert sorted(map(int, result.to_pandas("documents").document)) == list(range(MOST_HOLDERS + 5))
 
 
+def test_short_questions_that_are_copied_together_are_no_well_known_lines(spark, list_on_executors):
+    one, other = "Who built the mill?", "Where does the ferry land?"
+    documents = [{"text": page(text)} for text in [f"{one} {other}"] * 20 + [one] * 20]
+    list_on_executors()
+    result = find_contamination(spark, documents, [one, other])
+    assert result.to_pandas("items")[["verdict", "found_in"]].values.tolist() == [["question", 20]] * 2
+    assert len(result.to_pandas("documents")) == 40
+    assert not find_contamination(spark, documents[20:], [one, other]).summary["benchmark"]["contaminated"]
+
+
 def test_other_benchmarks_change_no_verdict(spark, write, tmp_path):
     crowd = write("crowd.txt", "".join(f"{BAKER} And then {number} more.\n" for number in range(40)))
     corpus, own = write("c.txt", page(BAKER.replace("her", "his"))), write("own.txt", f"{BAKER}\n{FERRY}\n")

@@ -15,7 +15,7 @@ from ravenry.contamination.reading.scores import read_with_scores
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from tests.brute_force import summary
-from tests.contamination.material import BAKER, FERRY, ORCHARD, delimited, lines, page
+from tests.contamination.material import BAKER, FERRY, ORCHARD, delimited, lines, page, read
 from tests.io.reader import parquet
 
 ITEMS = [
@@ -109,6 +109,7 @@ def test_rows_are_paired_with_items_whatever_their_order(paired, name, content, 
         ("a.eval", inspect_eval(header={"version": 3}), "version 3 of Inspect's format"),
         ("a.csv", "id,acc\nq0,1\nq9,0\n", "such as 'id q9'"),
         ("a.csv", "id,acc\nq0,1\nq1,1\nq2,fair\n", "line 4: 'fair' in the column 'acc' is no score"),
+        ("a.csv", "id;acc;f1\nq0;1;0,5\n", "line 2: '0,5' in the column 'f1' is no score"),
         ("a.csv", "item,acc\n1,1\n2,1\n3,0\n4,0\n", "such as 'item 4'"),
         ("a.csv", "name,acc\nq0,1\n", "no column names the items"),
     ],
@@ -117,6 +118,17 @@ def test_rows_are_paired_with_items_whatever_their_order(paired, name, content, 
 def test_scores_that_do_not_fit_are_refused(paired, name, content, message):
     with pytest.raises(InputError, match=message):
         paired(name, content)
+
+
+def test_a_prompt_of_lighteval_gives_its_question_and_choices(write):
+    doc = {
+        "instruction": "Choose.\n",
+        "query": "Choose.\nQuestion: Why?\nA. So\nB. No\nAnswer:",
+        "choices": [" A", " B"],
+    }
+    table = pa.table({"doc": [doc | {"gold_index": 1}], "metric": [{"acc": 1}]})
+    (item,) = read(write("details.parquet", parquet(table))).items
+    assert (item.question, item.choices, item.answer) == ("Why?", ("So", "No"), "No")
 
 
 def test_gaps_and_metrics_that_are_no_means_are_told(paired):

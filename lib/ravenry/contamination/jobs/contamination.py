@@ -60,8 +60,9 @@ def print_summary(result: ContaminationResult, config: ContaminationConfig) -> N
         for name, own in result.summary.items()
     ]
     print_table(("Benchmark", "Items", "Flagged", "Kept", "Of these,\npartial", "Only shared\nwording"), counts)
-    if scores := [row for name, own in result.summary.items() for row in _score_rows(name, own["scores"])]:
-        print_table(("Benchmark", "Metric", "All", "Clean", "Flagged", "Gain", "95% interval"), scores, 2)
+    for name, own in result.summary.items():
+        if own["scores"]:
+            print_table((f"Scores on {name}", "All", "Kept", "Flagged", "Gain", "95% interval"), _score_rows(own))
     print_line(f"Clean subset: {os.path.join(config.out, 'clean')}")
     if cleaned := result.cleaned:
         print_line(
@@ -80,7 +81,7 @@ def _one_line(text: str) -> str:
     return text if len(text) <= _SHOWN_CHARACTERS else f"{text[: _SHOWN_CHARACTERS - 64]} … {text[-60:]}"
 
 
-def _score_rows(name: str, scores: dict[str, Any]) -> Iterator[list[str]]:
-    for metric, own in scores.items():
+def _score_rows(figures: dict[str, Any]) -> Iterator[list[str]]:
+    for metric, own in figures["scores"].items():
         interval = " to ".join(decimal(bound, 3) for bound in own["intervals"]["gain"] or ()) or MISSING
-        yield [name, metric, *(decimal(own[key], 3) for key in ("all", "clean", "flagged", "gain")), interval]
+        yield [metric, *(decimal(own[key], 3) for key in ("all", "clean", "flagged", "gain")), interval]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from enum import IntEnum
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -105,8 +105,8 @@ class Rule(Protocol):
 
     def findings(self, documents: Documents, alignments: Alignments) -> Iterator[Finding]: ...
 
-    def in_document(self, best: Finding, covered: Ranges) -> Finding:
-        """The finding that stands for all those of one text in one document, which cover these of its tokens."""
+    def in_document(self, best: Sequence[Finding], covered: Sequence[Ranges]) -> list[Finding]:
+        """What one document holds of some texts, given each one's best finding there and the tokens that all cover."""
 
     def grades(self, tally: Tally) -> list[Grade]: ...
 

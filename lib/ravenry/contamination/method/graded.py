@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -90,8 +91,18 @@ class GradedRule:
             if finding := self._whole(place, documents) if is_core else self._near(place):
                 yield finding
 
-    def in_document(self, best: Finding, covered: Ranges) -> Finding:
-        return best
+    def in_document(self, best: Sequence[Finding], covered: Sequence[Ranges]) -> list[Finding]:
+        """Beside another item of its benchmark, a question is no well-known line."""
+        by_benchmark: dict[int, list[Finding]] = defaultdict(list)
+        for finding in best:
+            if finding.kind >= Kind.QUOTED:
+                by_benchmark[self.questions.benchmarks[finding.text]].append(finding)
+        in_company = set()
+        for own in by_benchmark.values():
+            first_stop, last_start = min(one.source_stop for one in own), max(one.source_start for one in own)
+            if first_stop <= last_start or any(one.kind > Kind.QUOTED for one in own):
+                in_company |= {one.text for one in own if one.kind == Kind.QUOTED}
+        return [finding._replace(kind=Kind.ASKED) if finding.text in in_company else finding for finding in best]
 
     def grades(self, tally: Tally) -> list[Grade]:
         return [self._grade(item, tally) for item in range(len(self.questions))]

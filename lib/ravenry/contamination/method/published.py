@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
@@ -46,7 +46,10 @@ class PublishedRule:
         for text, document, start, stop, *source in zip(*(own.tolist() for own in alignments[:6]), strict=True):
             yield Finding(Kind.ASKED, 0.0, text, start, stop, document, *source)
 
-    def in_document(self, best: Finding, covered: Ranges) -> Finding:
+    def in_document(self, best: Sequence[Finding], covered: Sequence[Ranges]) -> list[Finding]:
+        return list(map(self._scored, best, covered))
+
+    def _scored(self, best: Finding, covered: Ranges) -> Finding:
         score = self._score(best.text, covered)
         kind = Kind.ASKED if self.pools_documents or self._flags(score) else Kind.FRAGMENT
         return best._replace(kind=kind, score=score)

@@ -37,6 +37,8 @@ class WeighedQuestions:
     weights: Floats
     sharers: Ints
     sixths: Longs
+    benchmarks: Longs
+    """The number of each item's."""
     passages: Longs
     """The text of each item's. So are the answers and the labels."""
     answers: Longs
@@ -74,9 +76,9 @@ class WeighedQuestions:
         words = np.diff(np.append(0, np.cumsum(sixths))[bounds[: len(items) + 1]]) / 6
         needs_context = _needing_context(benchmarks, words)
         labels = np.arange(sought, sought + len(items))
-        questions = cls(
-            texts, sought, weights, sharers, sixths, passages, answers, labels, choice_bounds, needs_context, {}, {}, {}
-        )
+        owners = np.repeat(np.arange(len(benchmarks)), list(map(len, benchmarks)))
+        of_items = owners, passages, answers, labels, choice_bounds, needs_context
+        questions = cls(texts, sought, weights, sharers, sixths, *of_items, {}, {}, {})
         questions._note_special_questions(items, tokenizer)
         return questions
 

@@ -127,23 +127,32 @@ class FindingRecorder:
         return self._notes
 
     def settle(self, holdings: Iterable[Holding]) -> Notes:
-        notes = self._notes
+        """They are all that their documents have."""
+        by_document = defaultdict(list)
         for held in holdings:
-            place = held.best._replace(finding=self._rule.in_document(held.best.finding, held.covered))
-            text, kind = place.finding.text, place.finding.kind
-            if self._listed is not None:
-                notes.holders += [place] * is_listed(place, self._listed)
-                continue
-            notes.documents[text, kind] += 1
-            notes.scores[text] = max(notes.scores.get(text, 0.0), held.score)
-            if self._rule.pools_documents:
-                notes.covered[text] |= held.covered
-            if kind >= Kind.QUOTED:
-                notes.parts.add(place.origin.part)
-                notes.holders += [place] * (len(notes.holders) <= MOST_HOLDERS)
-            if place.is_before(notes.best.get(text)):
-                notes.best[text] = self._quoted(place)
-        return notes
+            by_document[held.best.origin, held.best.finding.document].append(held)
+        for own in by_document.values():
+            findings = self._rule.in_document([held.best.finding for held in own], [held.covered for held in own])
+            for held, finding in zip(own, findings, strict=True):
+                place = held.best._replace(finding=finding)
+                if self._listed is None:
+                    self._note(place, held)
+                elif is_listed(place, self._listed):
+                    self._notes.holders.append(place)
+        return self._notes
+
+    def _note(self, place: Sighting, held: Holding) -> None:
+        notes, text, kind = self._notes, place.finding.text, place.finding.kind
+        notes.documents[text, kind] += 1
+        notes.scores[text] = max(notes.scores.get(text, 0.0), held.score)
+        if self._rule.pools_documents:
+            notes.covered[text] |= held.covered
+        if kind >= Kind.QUOTED:
+            notes.parts.add(place.origin.part)
+            if len(notes.holders) <= MOST_HOLDERS:
+                notes.holders.append(place)
+        if place.is_before(notes.best.get(text)):
+            notes.best[text] = self._quoted(place)
 
     def _close(self) -> None:
         if self._long_document and self._long_document.split:

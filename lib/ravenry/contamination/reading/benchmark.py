@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from ravenry.contamination.config import ContaminationOptions
 from ravenry.contamination.method.items import Item
-from ravenry.contamination.reading.columns import LayoutChoice
+from ravenry.contamination.reading.columns import NAMED, LayoutChoice
 from ravenry.contamination.reading.fields import Record, column_names, value_at
 from ravenry.contamination.reading.item_scores import Log
 from ravenry.contamination.reading.items import item_of
@@ -79,10 +79,9 @@ def read_benchmarks(
     session: Session, sources: Mapping[str, Any], options: ContaminationOptions, run: Run
 ) -> list[Benchmark]:
     """A source is a location, a DataFrame, or rows in memory."""
-    layouts = published_layouts()
-    if path := options.layouts:
-        layouts = [*parse_layouts(path, text_of(path, read_bytes(session, path))), *layouts]
-    benchmarks, faults = [], Faults()
+    path, benchmarks, faults = options.layouts, [], Faults()
+    own_layouts = parse_layouts(path, text_of(path, read_bytes(session, path))) if path else []
+    layouts = [*own_layouts, *published_layouts()]
     for name, source in sources.items():
         choice = LayoutChoice.of(name, sources, layouts, options)
         reading = FileReading(
@@ -98,6 +97,9 @@ def read_benchmarks(
             raise InputError(f"The benchmark {source if isinstance(source, str) else name} has no items.")
         benchmarks.append(Benchmark(name, files))
         _warn_of_joined_columns(benchmarks[-1], run)
+    used = {file.layout.name for benchmark in benchmarks for file in benchmark.files}
+    if own_layouts and used.isdisjoint([NAMED, *(layout.name for layout in own_layouts)]):
+        run.warn(f"No layout in {path} fits, so none was used. Check the names of their columns.")
     run.mended(faults.counts[HALF_CHARACTERS])
     return benchmarks
 
@@ -140,7 +142,7 @@ def _with_items(read: Log | RecordFile, choice: LayoutChoice, faults: Faults) ->
     records = [record if isinstance(record, Mapping) else {"text": record} for record in source.records]
     with explaining(source.path):
         if not source.is_plain_text:
-            file.layout = choice.choose(records, source.has_header)
+            file.layout = choice.choose(records, source.has_header, source.is_delimited)
         elif choice.named:
             remedy = "Leave out --column, or give --benchmark-format."
             raise BadInput("it is plain text, which has no columns", remedy=remedy)

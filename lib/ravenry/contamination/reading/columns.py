@@ -65,7 +65,7 @@ class LayoutChoice:
             return all(value_at(value, path) is not None for path in asked)
         return bool(usual_layout([value])) or any(layout.fits([value]) for layout in self.layouts)
 
-    def choose(self, records: list[Record], has_header: bool) -> Layout:
+    def choose(self, records: list[Record], has_header: bool, is_delimited: bool) -> Layout:
         if has_header:
             sample = records[:: len(records) // _SAMPLED + 1]
             fitting = (layout for layout in self.layouts if layout.fits(sample))
@@ -75,7 +75,7 @@ class LayoutChoice:
         layout = next(fitting, None) or usual_layout(records)
         if layout is None and "question" in self.named:
             layout = Layout(question=self.named["question"], **usual_extras(column_names(records)))
-        return self._with_named_columns(layout or lone_layout(records), records)
+        return self._with_named_columns(layout or lone_layout(records, is_delimited), records)
 
     def _with_named_columns(self, layout: Layout, records: list[Record]) -> Layout:
         if not self.named:

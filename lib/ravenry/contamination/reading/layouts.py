@@ -149,15 +149,20 @@ def usual_extras(names: Sequence[str]) -> dict[str, Any]:
     return {"choices": _among(names, _USUAL_CHOICES)[:1], "answer": answers}
 
 
-def lone_layout(records: list[Record]) -> Layout:
-    """The layout of records that hold text in one column only. Any others are refused."""
+def lone_layout(records: list[Record], is_delimited: bool) -> Layout:
+    """The layout of records that hold text in one column only. Any others are refused.
+
+    So is a delimited file, whose unknown header may be an item or a title.
+    """
     names = column_names(records)
     texts = [name for name in names if any(_holds_text(value_at(record, name)) for record in records)]
     texts = [name for name in texts if plain(name) not in ROW_ID_NAMES]
-    if len(texts) != 1 or not any(isinstance(value_at(record, texts[0]), str) for record in records):
+    is_lone = len(texts) == 1 and any(isinstance(value_at(record, texts[0]), str) for record in records)
+    if is_delimited or not is_lone or plain(texts[0]) == "answer":
         remedy = (
             f"{listed_columns(names)} Name them with --column, --passage-column, --choices-column and --answer-column, "
-            "or describe the layout in a file for --layouts. For a file with no header, give numbers: --column 1."
+            "or describe the layout in a file for --layouts. For a file with no header, give numbers, as in "
+            "--column 1, or for an item per line --benchmark-format text."
         )
         raise BadInput("its layout is not known, so its question cannot be told", remedy=remedy)
     return Layout(name=LONE, question=(texts[0],))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -17,6 +18,8 @@ from ravenry.runtime.record import Run
 _NOT_MEANS = ("perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte", "bypass")
 """The harness logs a number or two for these, but its overall figure is not their mean."""
 _HARNESS_FIELDS = ("doc_id", "target")
+_PROMPT_FRAME = re.compile(r"\AQ(?:uestion)?:\s*|\s*\nA(?:nswer)?:\Z")
+_LISTED_CHOICE = re.compile(r"\n ?\(?([A-Z])[.)] ")
 
 
 def read_log_or_records(path: str, name: str, data: bytes, reading: FileReading, run: Run) -> Log | RecordFile:
@@ -84,5 +87,9 @@ def _lighteval_log(rows: RecordFile) -> Log:
 
 
 def _lighteval_item(doc: Record) -> Record:
-    query = (doc.get("query") or "").removeprefix(doc.get("instruction") or "")
-    return {"id": doc.get("id") or None, "query": query, "choices": doc.get("choices"), "answer": doc.get("gold_index")}
+    """Its query is a prompt. Where the choices are only letters, their text is in that."""
+    query = _PROMPT_FRAME.sub("", (doc.get("query") or "").removeprefix(doc.get("instruction") or "").strip())
+    choices, (question, *listed) = doc.get("choices") or [], _LISTED_CHOICE.split(query)
+    if listed and listed[::2] == [str(own).strip() for own in choices]:
+        query, choices = question, listed[1::2]
+    return {"id": doc.get("id") or None, "query": query, "choices": choices, "answer": doc.get("gold_index")}

@@ -42,6 +42,7 @@ class RecordFile:
     write: Callable[[Kept], bytes]
     has_header: bool = True
     """If not, its columns are named by their numbers, from 1."""
+    is_delimited: bool = False
     is_plain_text: bool = False
 
 
@@ -92,7 +93,8 @@ def read_records(path: str, name: str, data: bytes, reading: FileReading) -> Rec
             is_table, format = _headerless_rows(lines, named_format == "tsv", reading) is not None, named_format
         if is_table:
             records, rows, has_header = _read_delimited(lines, format == "tsv", reading)
-            return _of_lines(path, name, records, lines, [row.lines for row in rows], has_header=has_header)
+            ranges = [row.lines for row in rows]
+            return _of_lines(path, name, records, lines, ranges, has_header=has_header, is_delimited=True)
     ranges = [range(number, number + 1) for number, line in enumerate(lines) if line.strip()]
     return _of_lines(path, name, [lines[own.start].strip() for own in ranges], lines, ranges, is_plain_text=True)
 
@@ -172,7 +174,7 @@ def _read_workbook(path: str, name: str, data: bytes, reading: FileReading) -> R
         dropped = [number for number, record in zip(numbers, kept, strict=True) if record is None]
         return workbook_without(io.BytesIO(data), reading.wanted, dropped)
 
-    return RecordFile(path, name, records, [number + 1 for number in numbers], write, has_header)
+    return RecordFile(path, name, records, [number + 1 for number in numbers], write, has_header, is_delimited=True)
 
 
 def _read_json(path: str, name: str, text: str, reading: FileReading) -> RecordFile:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -24,6 +25,7 @@ from ravenry.runtime.record import Run
 _NUMBERING = ("item", "doc_id")
 _KEYS = ("item", *ROW_ID_NAMES, *USUAL_COLUMNS)
 _NOT_SCORES = ("index", "idx", "unnamed:_0", "epoch", "seed", "sample", "trial", "answer", "target", "label")
+_LIKE_NUMBER = re.compile(r"\s*-?\d[\d.,]*\s*%?\s*")
 _WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "": math.nan, "na": math.nan, "n/a": math.nan}
 
 
@@ -100,7 +102,10 @@ def _metrics(records: Sequence[Mapping[str, Any]], names: list[str], asked: Sequ
 
 
 def _is_mostly_numbers(records: Sequence[Mapping[str, Any]], name: str) -> bool:
-    numbers = [_number(record.get(name)) for record in records]
+    """Such as `0,5` and `50%` count, so that their column is refused and not passed over."""
+    numbers = [
+        0.0 if _LIKE_NUMBER.fullmatch(str(record.get(name))) else _number(record.get(name)) for record in records
+    ]
     return sum(number is not None and not math.isnan(number) for number in numbers) > numbers.count(None)
 
 
