@@ -46,7 +46,7 @@ class _Table(NamedTuple):
 def fold(data: bytes) -> bytes:
     """The words of UTF-8 text in NFKC and folded case, with spaces between them. The lines stay as they are."""
     array, _, may_compose = _fold(padded(data), len(data), *_table(), False)
-    folded, pieces, done = array.tobytes(), [], 0
+    folded, pieces, done = array.tobytes(), list[bytes](), 0
     edges = np.flatnonzero(np.diff(may_compose, prepend=False, append=False)) * _PAGE_BYTES
     for first, last in edges.reshape(-1, 2).tolist():  # composing is slow, and most text has few such characters
         start = max(folded.rfind(b" ", done, first), done)

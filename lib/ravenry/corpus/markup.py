@@ -30,7 +30,7 @@ _UNSAFE = re.compile("[\n\r\ud800-\udfff\ufffd]")
 
 def without_markup(data: bytes) -> bytes:
     """UTF-8 text with the same lines."""
-    array, pieces, done = np.frombuffer(data, np.uint8), [], 0
+    array, pieces, done = np.frombuffer(data, np.uint8), list[bytes](), 0
     # Finding the first characters at once is several times as quick as the pattern's own search.
     for at in np.flatnonzero((array == ord("<")) | (array == ord("&")) | (array == ord("\\"))).tolist():
         if at >= done and (found := _MARKUP_BYTES.match(data, at)):
