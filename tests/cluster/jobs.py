@@ -7,8 +7,10 @@ from typing import NamedTuple
 
 import pyarrow.parquet as pq
 
+from ravenry.contamination.pipeline.recording import MOST_HOLDERS
 from ravenry.sample import FOLDER as SAMPLE
 from tests.books.library import FIRST_SENTENCE, HARBOUR, ORCHARD, book, records
+from tests.io.reader import jsonl
 from tests.models import tiny
 
 _TEXTS = "--prompts {own}/prompts.txt --generations {own}/5-gram.txt"
@@ -23,6 +25,8 @@ COMMANDS = {
     "parse": "parse --corpus {data}/story.txt --generations {own}/story.txt --keep-first-sentence --out {tables}/parse",
     "syntax": "syntax --training {tables}/parse --generations {tables}/parse --out {out}/syntax",
     "books": "books match --books {own}/books --outputs {own}/outputs --out {out}/books",
+    "contamination": "contamination --corpus {data}/leaky --benchmark {own}/books.txt --clean-corpus "
+    "--out {tables}/contamination",
     "generate": "generate --model {model} --prompts {own}/starts.txt --top-k 5 --max-new-tokens 8 --out {out}/generate",
 }
 
@@ -32,6 +36,9 @@ def write_inputs(data, own):
     files = {
         data / "corpus/a.jsonl": "".join(documents[:100]),
         data / "corpus/b [2].jsonl": "".join(documents[100:]),
+        data / "leaky/a/x.jsonl": jsonl(*[{"text": FIRST_SENTENCE}] * (MOST_HOLDERS + 1), {"text": "Kept."}),
+        data / "leaky/b/x.jsonl": "".join(documents[:9]),
+        own / "books.txt": f"{FIRST_SENTENCE}\n{' '.join(ORCHARD.split())}\n",
         data / "story.txt": f"{HARBOUR}\n{ORCHARD}\n{FIRST_SENTENCE}\n",
         own / "story.txt": f"{FIRST_SENTENCE} Wasps counted the pears twice. Nobody rowed. And\n",
         own / "books/01.txt": book(HARBOUR, title="Harbour"),

@@ -29,7 +29,9 @@ def test_the_result_equals_the_local_one(application, mounted, expected, job):
     assert jobs.contents(mounted.result(job), mounted) == expected(job)
 
 
-@pytest.mark.parametrize("job", ["novelty", "index", pytest.param("parse", marks=pytest.mark.lengthy), "generate"])
+@pytest.mark.parametrize(
+    "job", ["novelty", "index", "contamination", pytest.param("parse", marks=pytest.mark.lengthy), "generate"]
+)
 def test_on_s3_too(application, in_bucket, expected, s3, tmp_path, job):
     jobs.run(application, in_bucket, job)
     fs.copy_files(in_bucket.result(job).removeprefix("s3a://"), str(tmp_path), source_filesystem=s3.files)
