@@ -37,8 +37,12 @@ class Quote(NamedTuple):
 
 def ask_corpus(search: LocatingSearch, questions: Questions, limits: Limits) -> Answers:
     answers = search.answer(questions, limits)
-    search.run.skip(search.skipped, "Part of the corpus was skipped", "Nothing is found there.")
+    tell_skipped(search)
     return answers
+
+
+def tell_skipped(search: LocatingSearch) -> None:
+    search.run.skip(search.skipped, "Part of the corpus was skipped", "Nothing is found there.")
 
 
 def limits_of(options: OverlapOptions) -> Limits:

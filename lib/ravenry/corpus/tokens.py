@@ -104,7 +104,7 @@ class TokenBlock:
         return len(self.spans.starts if self.indices is None else self.indices)
 
     def lookup(self, vocabulary: Vocabulary) -> NDArray[np.int32]:
-        return self._per_token("ids", lambda: vocabulary.lookup(self.spans))
+        return self._per_token(f"ids in {id(vocabulary)}", lambda: vocabulary.lookup(self.spans))
 
     def census(self, starts_file: bool) -> Census:
         """A stretch counts as a document only if it `starts_file`."""

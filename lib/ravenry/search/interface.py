@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +15,10 @@ from ravenry.corpus.tokens import Corpus, Ints, Longs
 from ravenry.corpus.written import Excerpt
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
+from ravenry.search.align.passes import Aligned, Rider
 from ravenry.search.questions import Answers, Limits, NearCopies, NearCopyRule, PhraseCount, Questions
+
+R = TypeVar("R")
 
 
 class Occurrences(Protocol):
@@ -67,6 +70,10 @@ class LocatingSearch(Search):
     @abstractmethod
     def answer(self, questions: Questions, limits: Limits) -> Answers:
         """Overlaps, counts and co-occurrences together."""
+
+    @abstractmethod
+    def answer_and_align(self, questions: Questions, limits: Limits, rider: Rider[R]) -> tuple[Answers, Aligned[R]]:
+        """The same, and an alignment with the whole corpus. Some question must have a token."""
 
     @abstractmethod
     def near_copies(

@@ -68,10 +68,11 @@ class NearCopyFinder:
         counted_before = np.append(0, np.cumsum(counted[kept])).astype(np.int32)
         recorder = partial(_Lister, self.texts.starts, counted_before, rule.min_words, limit)
         self.plan, self.merge = AlignmentPass.of(self.texts, tokenizer, rule, recorder), partial(_merge, limit)
+        assert isinstance(self.plan.aligner, Aligner)
+        self.aligner = self.plan.aligner
 
     def near_copies(self, aligned: Aligned[_Listing]) -> list[NearCopies]:
-        assert isinstance(self.plan.aligner, Aligner)
-        extents, seeds, rule = aligned.extents, self.plan.aligner.seeds, self.plan.aligner.rule
+        extents, seeds, rule = aligned.extents, self.aligner.seeds, self.aligner.rule
         for entries in aligned.in_parts.entries.values():
             entries[:] = [_in_file(entry, extents) for entry in entries]
         listing = self.merge([aligned.in_parts, aligned.across_parts])

@@ -11,7 +11,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, groupby, pairwise
+from itertools import chain
 from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
 
 import numpy as np
@@ -90,17 +90,44 @@ def align_corpus(
     with ship(spark, plan) as shipped:
         tally, skipped = over_corpus(spark, corpus, partial(_align_task, shipped), partial(_merge, merge))
     check_pass(corpus, tally.census, skipped)
+    return _finished(plan, tally, skipped)
+
+
+def align_blocks(plan: AlignmentPass[R], blocks: Iterable[TokenBlock]) -> R:
+    """What a recorder makes of some whole parts. That is all of their alignments, unless they split a document."""
+    return _Settler(plan).read_all(blocks).found
+
+
+@dataclass(frozen=True)
+class Rider(Generic[R]):
+    """An alignment that takes its blocks from a scan, as one more scanner, so that the corpus is read once."""
+
+    plan: AlignmentPass[R]
+    merge_found: Callable[[list[R]], R]
+
+    def recorder(self) -> _Settler[R]:
+        return _Settler(self.plan)
+
+    def merge(self, results: list[_Tally[R]]) -> _Tally[R]:
+        return _merge(self.merge_found, results)
+
+    def aligned(self, tally: _Tally[R], skipped: Counter[str]) -> Aligned[R]:
+        return _finished(self.plan, tally, skipped)
+
+
+class _ScannedBlock(Protocol):
+    @property
+    def block(self) -> TokenBlock: ...
+
+    @property
+    def replayed(self) -> bool: ...
+
+
+def _finished(plan: AlignmentPass[R], tally: _Tally[R], skipped: Counter[str]) -> Aligned[R]:
     extents, driver = Extents(tally.sizes), _Settler(plan)
     for stretch in _join_across_parts(tally.seams, extents):
         driver.settle(stretch)
     return Aligned(tally.found, driver.recorder.result(), tally.census, extents, skipped)
-
-
-def align_part(plan: AlignmentPass[R], part: Part, blocks: Iterable[TokenBlock]) -> R:
-    """What a recorder makes of one part by itself. That is all of its alignments, unless it splits a document."""
-    settler = _Settler(plan)
-    settler.read_part(part, blocks)
-    return settler.recorder.result()
 
 
 def _merge(merge: Callable[[list[R]], R], tallies: list[_Tally[R]]) -> _Tally[R]:
@@ -113,10 +140,16 @@ def _merge(merge: Callable[[list[R]], R], tallies: list[_Tally[R]]) -> _Tally[R]
 
 
 def _align_task(shipped: Shipped[AlignmentPass[R]], blocks: Iterator[TokenBlock]) -> _Tally[R]:
-    settler = _Settler(shipped.get())
-    for part, own in groupby(blocks, key=lambda block: block.part):
-        settler.read_part(part, own)
-    return _Tally(settler.recorder.result(), settler.census, settler.sizes, settler.seams)
+    return _Settler(shipped.get()).read_all(blocks)
+
+
+@dataclass
+class _PartSoFar:
+    waits_for_driver: bool
+    recorded_before: int
+    waiting: list[Stretch] = field(default_factory=list)
+    blocks: int = 0
+    characters: int = 0
 
 
 class _Settler(Generic[R]):
@@ -129,29 +162,50 @@ class _Settler(Generic[R]):
         self.seams: list[Stretch] = []
         """Those that touch an end of a split, in the order read."""
         self._recorded = 0
+        self._held: TokenBlock | None = None
+        """The latest block. It is read once the next one shows whether its part goes on."""
+        self._part: _PartSoFar | None = None
 
-    def read_part(self, part: Part, blocks: Iterable[TokenBlock]) -> None:
-        waiting: list[Stretch] = []
-        waits_for_driver, characters, recorded = part.start > 0, 0, self._recorded
-        for number, (block, following) in enumerate(pairwise(chain(blocks, [None]))):
-            assert block is not None
-            self.census += block.census(part.start == number == 0)
-            text, ids = BlockText(block, self._plan.tokenizer), block.lookup(self._plan.vocabulary)
-            documents = BlockDocuments(text, ids, characters)
-            if block.rows is not None:
-                for found in self._plan.aligner.align_in_turns(ids, block.stops):
-                    self._record(documents, found.alignments)
-            else:
-                cut_before, cut_after = part.start > 0 or number > 0, part.split or following is not None
-                head, tail = self._read_stretch(documents, cut_before, cut_after)
-                waiting += head
-                if tail is not None:
-                    self._close(waiting, waits_for_driver)
-                    waiting, waits_for_driver = tail, False
-                characters += block.raw.count_characters() if block.raw and cut_after else 0
-        self._close(waiting, part.split)
-        if part.split or (text.block.rows is None and self._recorded > recorded):
-            self.sizes[part] = Extent.until_end_of(text.block)._replace(characters=characters)
+    def read_all(self, blocks: Iterable[TokenBlock]) -> _Tally[R]:
+        for block in blocks:
+            self._take(block)
+        return self.result()
+
+    def record(self, matches: _ScannedBlock) -> None:
+        if not matches.replayed:
+            self._take(matches.block)
+
+    def result(self) -> _Tally[R]:
+        self._take(None)
+        return _Tally(self.recorder.result(), self.census, self.sizes, self.seams)
+
+    def _take(self, following: TokenBlock | None) -> None:
+        block, self._held = self._held, following
+        if block is not None:
+            self._read(block, ends_part=following is None or following.part != block.part)
+
+    def _read(self, block: TokenBlock, ends_part: bool) -> None:
+        part, own = block.part, self._part or _PartSoFar(block.part.start > 0, self._recorded)
+        self.census += block.census(part.start == own.blocks == 0)
+        ids = block.lookup(self._plan.vocabulary)
+        documents = BlockDocuments(BlockText(block, self._plan.tokenizer), ids, own.characters)
+        if block.rows is not None:
+            for found in self._plan.aligner.align_in_turns(ids, block.stops):
+                self._record(documents, found.alignments)
+        else:
+            cut_before, cut_after = part.start > 0 or own.blocks > 0, part.split or not ends_part
+            head, tail = self._read_stretch(documents, cut_before, cut_after)
+            own.waiting += head
+            if tail is not None:
+                self._close(own.waiting, own.waits_for_driver)
+                own.waiting, own.waits_for_driver = tail, False
+            own.characters += block.raw.count_characters() if block.raw and cut_after else 0
+        own.blocks += 1
+        self._part = None if ends_part else own
+        if ends_part:
+            self._close(own.waiting, part.split)
+            if part.split or (block.rows is None and self._recorded > own.recorded_before):
+                self.sizes[part] = Extent.until_end_of(block)._replace(characters=own.characters)
 
     def _read_stretch(
         self, documents: BlockDocuments, cut_before: bool, cut_after: bool

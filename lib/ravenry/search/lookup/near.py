@@ -18,6 +18,7 @@ from ravenry.corpus.census import Census
 from ravenry.corpus.lookup.documents import Document
 from ravenry.corpus.places import Extent, Extents
 from ravenry.corpus.tokens import Ints, Longs, Origin, Part
+from ravenry.search.align.aligner import Alignments
 from ravenry.search.align.chains import MARGIN
 from ravenry.search.align.passes import Aligned, AlignmentPass
 from ravenry.search.align.stretches import Quotation
@@ -116,7 +117,8 @@ def align_windows(
 def _align(query: Query, plan: AlignmentPass[R], windows: Windows) -> tuple[R, dict[Part, Extent]]:
     """What was recorded, and the size of each file that is one document and has an alignment."""
     recorder, documents, sizes = plan.recorder(), _Documents(query, windows.place), {}
-    found = plan.aligner.align(_read(query, windows), np.cumsum(windows.sizes))
+    turns = plan.aligner.align_in_turns(_read(query, windows), np.cumsum(windows.sizes))
+    found = Alignments.joined([turn.alignments for turn in turns])
     before = windows.starts[found.document]
     moved = {
         name: getattr(found, name) + before for name in ("source_start", "source_stop", "chain_start", "chain_stop")

@@ -121,7 +121,7 @@ class LookupSearch(ScanSearch):
             with self.run.step("Looking up the texts"):
                 finder = NearCopyFinder(texts, counted, self.corpus.tokenizer, rule, limits.sources)
                 query, workers = Query(self.lookup, finder.texts), self._workers()
-                windows = find_windows(query, finder.plan.aligner.seeds.length, workers)
+                windows = find_windows(query, finder.aligner.seeds.length, workers)
                 sizes = np.concatenate([[0], *(own.sizes for own in windows)])
                 if self._only or (sizes.sum() <= _MOST_READ and sizes.max() <= _LONGEST_WINDOW):
                     return finder.near_copies(align_windows(query, windows, finder.plan, finder.merge, workers))

@@ -11,6 +11,7 @@ import numpy as np
 
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.vocabulary import Vocabulary
+from ravenry.search.align.passes import Rider
 from ravenry.search.overlaps import overlaps_of
 from ravenry.search.questions import Answers, Limits, Questions
 from ravenry.search.scan.automaton import Automaton
@@ -18,6 +19,9 @@ from ravenry.search.scan.cooccurrence import PairScanner
 from ravenry.search.scan.copies import CopyFinder
 from ravenry.search.scan.passes import BlockMatches, Recorder, Scanned, Scanner
 from ravenry.search.scan.phrases import Endings, PhraseScanner
+
+RIDER = "rider"
+"""Its key in what a scan has found."""
 
 
 def question_batches(questions: Questions, limit: int) -> Iterator[Questions]:
@@ -37,7 +41,7 @@ def question_batches(questions: Questions, limit: int) -> Iterator[Questions]:
 class Inquiry:
     """One batch of questions as one automaton. Its sequences are the texts, the phrases, and then the pairs' names."""
 
-    def __init__(self, questions: Questions, eos: str | None, limits: Limits) -> None:
+    def __init__(self, questions: Questions, eos: str | None, limits: Limits, rider: Rider[Any] | None = None) -> None:
         self._questions, self._min_span = questions, limits.min_span
         self._counted = list(dict.fromkeys(chain(questions.texts, questions.phrases)))
         names = {phrase: 0 for pair in questions.pairs for phrase in pair.phrases}
@@ -55,7 +59,7 @@ class Inquiry:
             endings = Endings.of(automaton, finder.tree, named)
             self._pairs = PairScanner(vocabulary, automaton, endings, *links, limits.window, limits.sources)
             scanners["pairs"] = self._pairs
-        self.scanner = _Scanners(vocabulary, automaton, scanners)
+        self.scanner = _Scanners(vocabulary, automaton, {**scanners, RIDER: rider} if rider else {**scanners})
 
     def answer(self, answers: Answers, found: dict[str, Any], scanned: Scanned) -> None:
         texts, pairs = self._questions.texts, self._questions.pairs
@@ -76,7 +80,7 @@ class _Scanners:
 
     vocabulary: Vocabulary
     automaton: Automaton
-    scanners: dict[str, Scanner[Any]]
+    scanners: dict[str, Scanner[Any] | Rider[Any]]
 
     def recorder(self) -> _Recorders:
         return _Recorders({name: scanner.recorder() for name, scanner in self.scanners.items()})

@@ -17,7 +17,7 @@ from ravenry.search.align.listing import NearCopyFinder
 from ravenry.search.interface import LocatingSearch, LongestMatches
 from ravenry.search.questions import Answers, Limits, NearCopies, NearCopyRule, PhraseCount, Questions
 from ravenry.search.scan.copies import CopyFinder
-from ravenry.search.scan.inquiry import Inquiry, question_batches
+from ravenry.search.scan.inquiry import RIDER, Inquiry, question_batches
 from ravenry.search.scan.passes import WARM, Scanned, Scanner, scan
 from ravenry.search.scan.phrases import phrase_scanner
 
@@ -48,17 +48,33 @@ class ScanSearch(LocatingSearch):
         return results
 
     def answer(self, questions: Questions, limits: Limits) -> Answers:
-        answers = Answers()
+        return self._answer(questions, limits, None)[0]
+
+    def answer_and_align(
+        self, questions: Questions, limits: Limits, rider: align.Rider[T]
+    ) -> tuple[Answers, align.Aligned[T]]:
+        self.session.start([WARM, align.WARM])
+        import_module(align.WARM)  # or else the driver and each worker would compile the same kernels
+        answers, aligned = self._answer(questions, limits, rider)
+        assert aligned is not None
+        return answers, aligned
+
+    def _answer(
+        self, questions: Questions, limits: Limits, rider: align.Rider[T] | None
+    ) -> tuple[Answers, align.Aligned[T] | None]:
+        answers, aligned = Answers(), None
         for which, batch in _label_batches(question_batches(questions, limits.batch_tokens)):
             self.session.start([WARM])
             with self.run.step(f"Indexing the items{which}"):
                 import_module(WARM)  # or else the driver and each worker would compile the same kernels
-                inquiry = Inquiry(batch, self.corpus.tokenizer.eos, limits)
+                inquiry = Inquiry(batch, self.corpus.tokenizer.eos, limits, rider)
             with self.run.step(f"Scanning the corpus{which}", self.run.spark(self.session)):
                 found, scanned = self._scan(inquiry.scanner)
             with self.run.step(f"Locating the sources{which}"):
                 inquiry.answer(answers, found, scanned)
-        return answers
+                if rider:  # it rides with the first batch
+                    aligned, rider = rider.aligned(found[RIDER], scanned.skipped), None
+        return answers, aligned
 
     def near_copies(
         self, texts: Sequences, counted: NDArray[np.bool_], rule: NearCopyRule, limits: Limits
