@@ -126,8 +126,10 @@ def test_an_index_cannot_show_operators(spark, write, tmp_path, list_on_executor
     list_on_executors()
     corpus = write("c.jsonl", lines({"text": page(own)} for own in (BAKER.upper(), "What is 12 - 7?")))
     for tokenizer, verdicts in (("prose", ["question", "partial"]), ("word", ["clean", "clean"])):
-        build_index(spark, corpus, tmp_path / tokenizer, tokenizer=tokenizer)
+        build_index(spark, corpus, tmp_path / tokenizer, tokenizer=tokenizer, lookup=tokenizer == "prose")
         result = find_contamination(spark, tmp_path / tokenizer, [BAKER, "What is 12 + 7?"])
         assert result.to_pandas("items").verdict.tolist() == verdicts
         assert len(result.to_pandas("documents")) == verdicts.count("question")
+        released = find_contamination(spark, tmp_path / tokenizer, [BAKER.upper(), FERRY], rule="gpt3")
+        assert released.to_pandas("documents")[["item", "document"]].values.tolist() == [[0, "0"]]
         assert any("--tokenizer prose" in warning for warning in result.warnings) == (tokenizer == "word")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
@@ -61,15 +61,12 @@ class GradedRule:
     pools_documents: ClassVar[bool] = False
 
     @classmethod
-    def of(
-        cls, questions: WeighedQuestions, occurring: Collection[int], tokenizer: Tokenizer, threshold: float
-    ) -> GradedRule:
-        """`occurring` are the items whose cores the corpus has somewhere."""
-        texts, sought, items = questions.texts, questions.sought, np.array(sorted(occurring), np.int64)
+    def of(cls, questions: WeighedQuestions, tokenizer: Tokenizer, threshold: float) -> GradedRule:
+        texts, sought, items = questions.texts, questions.sought, np.fromiter(questions.cores, np.int64)
         is_rare, seed = questions.sharers <= _MOST_SHARERS_OF_A_SEED, _NEAR_COPIES.seed
         wanted = np.any(sliding_window_view(np.append(is_rare, [False] * seed), seed)[:-1], axis=1)
         near = Aligner(Seeds.of(texts.ids[: len(wanted)], texts.stops[:sought], seed, wanted), _NEAR_COPIES)
-        starts, stops = np.array([questions.cores[item] for item in items], np.int64).reshape(-1, 2).T
+        starts, stops = np.array(list(questions.cores.values()), np.int64).reshape(-1, 2).T
         base = texts.starts[items]
         whole = exact_aligner(texts.ids, base + starts, base + stops, sought + items, stops - starts)
         return cls(questions, Several((near, whole)), tokenizer, threshold)

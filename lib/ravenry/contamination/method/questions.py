@@ -100,10 +100,6 @@ class WeighedQuestions:
         passage, answer, label = (self.words_of(own[item]) for own in (self.passages, self.answers, self.labels))
         return Parts(passage, answer, label, list(choices))
 
-    def core_phrases(self) -> dict[int, Phrase]:
-        starts = self.texts.starts
-        return {item: tuple(self.texts.tokens(*(starts[item] + core))) for item, core in self.cores.items()}
-
     def with_shared_words(self) -> dict[int, Phrase]:
         """The questions that have wording in common with others."""
         shared = np.append(0, np.cumsum(self.sharers > 1))

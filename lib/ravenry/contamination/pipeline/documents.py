@@ -20,7 +20,7 @@ from ravenry.runtime.frames import as_frame
 from ravenry.runtime.session import Session
 from ravenry.runtime.shipping import Shipped, ship_until_exit
 from ravenry.runtime.tasks import frame_of_feeds
-from ravenry.search.align.passes import AlignmentPass, align_part
+from ravenry.search.align.passes import AlignmentPass, align_blocks
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -95,6 +95,6 @@ def _order(place: Sighting) -> tuple[object, ...]:
 
 def _list_task(shipped: Shipped[_Listing], blocks: Iterator[TokenBlock]) -> Iterator[pa.RecordBatch]:
     listing = shipped.get()
-    for part, own in groupby(blocks, key=lambda block: block.part):
-        if holders := align_part(listing.plan, part, own).holders:
+    for _, own in groupby(blocks, key=lambda block: block.part):
+        if holders := align_blocks(listing.plan, own).holders:
             yield listing.rows(holders)

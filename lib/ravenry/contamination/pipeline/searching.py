@@ -16,13 +16,13 @@ from ravenry.contamination.method.items import Item
 from ravenry.contamination.method.published import published_rule
 from ravenry.contamination.method.questions import WeighedQuestions
 from ravenry.contamination.pipeline.recording import FindingRecorder, Holding, Notes, join_splits
-from ravenry.contract.overlaps import ask_corpus, limits_of
+from ravenry.contract.overlaps import ask_corpus, limits_of, tell_skipped
 from ravenry.corpus.places import Extents
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.vocabulary import Vocabulary
-from ravenry.search.align.passes import WARM, AlignmentPass, align_corpus
+from ravenry.search.align.passes import WARM, Aligned, AlignmentPass, Rider, align_corpus
 from ravenry.search.interface import LocatingSearch
-from ravenry.search.questions import Overlap, Questions
+from ravenry.search.questions import Limits, Overlap, Phrase, Questions
 
 
 @dataclass
@@ -40,36 +40,52 @@ class Searched:
 def grade_items(
     search: LocatingSearch, benchmarks: Sequence[Sequence[Item]], texts: Sequences, options: ContaminationOptions
 ) -> Searched:
-    """`texts` are those of the items. One pass finds their exact overlaps, and a second one the rule's findings."""
-    tokens, tokenizer = texts.as_tuples(), search.corpus.tokenizer
+    """`texts` are those of the items."""
     limits = limits_of(options)._replace(min_span=min(options.min_span, options.ngram))
-    if options.rule != "graded":
-        answers = ask_corpus(search, Questions(tokens), limits)
-        overlaps = [answers.overlaps[text] for text in tokens]
-        longest = np.array([overlap.longest for overlap in overlaps])
-        return _aligned(search, published_rule(options.rule, texts, longest, options.ngram), overlaps)
+    if options.rule == "graded":
+        return _by_graded_rule(search, benchmarks, texts.as_tuples(), limits, options.threshold)
+    return _by_published_rule(search, texts, limits, options)
+
+
+def _by_graded_rule(
+    search: LocatingSearch, benchmarks: Sequence[Sequence[Item]], texts: list[Phrase], limits: Limits, threshold: float
+) -> Searched:
     with search.run.step("Weighing the words"):
-        questions = WeighedQuestions.of(benchmarks, tokenizer)
-        templated, cores = questions.with_shared_words(), questions.core_phrases()
-    answers = ask_corpus(search, Questions([*tokens, *templated.values()], list(cores.values())), limits)
-    occurring = [item for item, core in cores.items() if answers.counts[core]]
-    rule = GradedRule.of(questions, occurring, tokenizer, options.threshold)
-    searched = _aligned(search, rule, [answers.overlaps[text] for text in tokens])
+        questions = WeighedQuestions.of(benchmarks, search.corpus.tokenizer)
+        rule, templated = GradedRule.of(questions, search.corpus.tokenizer, threshold), questions.with_shared_words()
+    plan, asked = _plan(search, rule), Questions([*texts, *templated.values()])
+    answers, aligned = search.answer_and_align(asked, limits, Rider(plan, Notes.merged))
+    tell_skipped(search)
+    searched = _graded([answers.overlaps[text] for text in texts], rule, plan, aligned)
     for item, question in templated.items():
         if searched.grades[item].verdict == CLEAN:
             searched.grades[item] = rule.grade_of_wording(item, answers.overlaps[question].spans)
     return searched
 
 
-def _aligned(search: LocatingSearch, rule: Rule, overlaps: list[Overlap]) -> Searched:
-    tokenizer, run = search.corpus.tokenizer, search.run
-    vocabulary = Vocabulary.of(rule.texts.words, tokenizer.eos)
-    plan = AlignmentPass[Notes](tokenizer, vocabulary, rule.aligner, partial(FindingRecorder, rule))
+def _by_published_rule(
+    search: LocatingSearch, texts: Sequences, limits: Limits, options: ContaminationOptions
+) -> Searched:
+    """Only the items that have a long overlap are aligned, in a second pass."""
+    tokens = texts.as_tuples()
+    answers = ask_corpus(search, Questions(tokens), limits)
+    overlaps = [answers.overlaps[text] for text in tokens]
+    rule = published_rule(options.rule, texts, np.array([own.longest for own in overlaps]), options.ngram)
+    plan = _plan(search, rule)
     if not rule.aligner.aligners:
         return Searched(overlaps, [Grade()] * len(overlaps), rule, plan, Notes(), [], Extents({}))
     import_module(WARM)  # or else the driver and each worker would compile the same kernels
-    with run.step("Aligning with the corpus", run.spark(search.session)):
-        aligned = align_corpus(search.session.get(), search.corpus, plan, Notes.merged)
+    with search.run.step("Aligning with the corpus", spark := search.session.get()):
+        return _graded(overlaps, rule, plan, align_corpus(spark, search.corpus, plan, Notes.merged))
+
+
+def _plan(search: LocatingSearch, rule: Rule) -> AlignmentPass[Notes]:
+    tokenizer = search.corpus.tokenizer
+    vocabulary = Vocabulary.of(rule.texts.words, tokenizer.eos)
+    return AlignmentPass(tokenizer, vocabulary, rule.aligner, partial(FindingRecorder, rule))
+
+
+def _graded(overlaps: list[Overlap], rule: Rule, plan: AlignmentPass[Notes], aligned: Aligned[Notes]) -> Searched:
     in_split_documents = join_splits([*aligned.in_parts.unsettled, *aligned.across_parts.unsettled], aligned.extents)
     notes = Notes.merged([aligned.in_parts, FindingRecorder(rule).settle(in_split_documents)])
     notes.parts = aligned.in_parts.parts
