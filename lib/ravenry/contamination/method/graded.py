@@ -82,6 +82,7 @@ class GradedRule:
         base, sums = self.texts.starts[self.text_of(alignments)], self._running_weights
         own = (sums[base + alignments.stop] - sums[base + alignments.start]).round(3)
         is_anchor = (alignments.words >= _LEAST_ANCHOR_TOKENS) & (own >= _LEAST_OWN_WORDS)
+        is_anchor &= self._has_weight[self.text_of(alignments)]
         for row in np.column_stack(alignments.take(is_anchor | (alignments.text >= self.questions.sought))).tolist():
             place = Place.of(documents, row)
             is_core = place.finding.text >= self.questions.sought
@@ -119,6 +120,15 @@ class GradedRule:
     @cached_property
     def _running_weights(self) -> NDArray[np.float64]:
         return np.append(0, np.cumsum(self.questions.weights, dtype=float))
+
+    @cached_property
+    def _has_weight(self) -> NDArray[np.bool_]:
+        """For each text, whether a near copy could be a finding. Items of one template are spared each other's."""
+        questions = self.questions
+        bounds = np.append(0, self.texts.stops[: questions.sought])
+        alone = np.append(0, np.cumsum(questions.sixths * (questions.sharers == 1)))
+        is_heavy = np.diff(self._running_weights[bounds]) > min(FRAGMENT_WORDS, self.threshold * ENOUGH_WORDS) - 0.01
+        return is_heavy | (np.diff(alone[bounds]) >= 6 * _LEAST_OWN_WORDS)
 
     def _near(self, place: Place) -> Finding | None:
         finding, questions = place.finding, self.questions
