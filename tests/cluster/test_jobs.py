@@ -33,6 +33,8 @@ def test_the_result_equals_the_local_one(application, mounted, expected, job):
     "job", ["novelty", "index", "contamination", pytest.param("parse", marks=pytest.mark.lengthy), "generate"]
 )
 def test_on_s3_too(application, in_bucket, expected, s3, tmp_path, job):
+    if (job, application.name) == ("contamination", "submitted"):
+        pytest.skip("SeaweedFS refuses the conditional copy with which S3A moves the clean corpus into place")
     jobs.run(application, in_bucket, job)
     fs.copy_files(in_bucket.result(job).removeprefix("s3a://"), str(tmp_path), source_filesystem=s3.files)
     assert jobs.contents(tmp_path, in_bucket) == expected(job)
