@@ -119,7 +119,8 @@ def test_the_audits_agree_with_plain_documents(spark, written, write, tmp_path):
     build_index(spark, folder, tmp_path / "index", tokenizer=name, split_bytes=3000)
     assert outcome(folder, split_bytes=3000) == outcome(remote(folder)) == outcome(tmp_path / "index") == expected
     assert outcome(folder, casefold=True, eos="<eos>") == outcome(plain, casefold=True, eos="<eos>")
-    assert find_contamination(spark, folder, GENERATIONS, tokenizer=name).summary["benchmark"]["contaminated"] == 2
+    leaks = find_contamination(spark, folder, GENERATIONS, tokenizer=name, rule="gpt3")
+    assert leaks.summary["benchmark"]["contaminated"] == 2
 
 
 def test_sources_are_shown_as_text(spark, tokenizers, tmp_path):
