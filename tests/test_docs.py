@@ -21,7 +21,7 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 def commands_in(script):
     """Each command's words, up to any pipe or redirection."""
     lines = (shlex.split(line, comments=True) for line in script.replace("\\\n", " ").splitlines())
-    return [list(takewhile(lambda word: word not in ("|", ">", "&", "&&"), words)) for words in lines if words]
+    return [list(takewhile(lambda word: word not in ("|", "<", ">", "&", "&&"), words)) for words in lines if words]
 
 
 def commands_of(page):
