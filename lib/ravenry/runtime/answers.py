@@ -68,10 +68,11 @@ class AnswerStore:
         self._folder = f"{folder_path(folder)}/{PREFIX}-answers"
         self._files, self._store = open_store(session, self._folder), WorkStore(session, f"{self._folder}/v{FORMAT}")
 
-    def read(self, keys: Collection[str]) -> dict[str, Any]:
-        """The stored values of `keys`."""
+    def read(self, keys: Collection[str], usable: Callable[[str, Any], bool] = lambda *_: True) -> dict[str, Any]:
+        """The stored values of `keys`, less those that are not `usable`."""
         self.take_in_journals()
-        return {key: json.loads(value) for rows in self._store.find("key", keys) for key, value in rows_of(rows)}
+        stored = ((key, json.loads(value)) for rows in self._store.find("key", keys) for key, value in rows_of(rows))
+        return {key: value for key, value in stored if usable(key, value)}
 
     def add(self, values: Mapping[str, Any]) -> None:
         """Store results from the driver."""

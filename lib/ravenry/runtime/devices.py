@@ -47,16 +47,26 @@ def copies_that_fit(size: int) -> int | None:
     return max(1, int(memory * _USABLE_MEMORY / size)) if memory else None
 
 
+def tasks_have_gpus(spark: SparkSession) -> bool:
+    return float(spark.conf.get("spark.task.resource.gpu.amount", "0") or 0) > 0
+
+
 def assigned_device() -> str:
-    """The torch name of this task's GPU, or `cpu` if Spark gave it none."""
+    """The torch name of this task's first GPU, or `cpu` if Spark gave it none."""
+    return next(iter(assigned_gpus()), "cpu")
+
+
+def assigned_gpus() -> list[str]:
     from pyspark import TaskContext
 
     context = TaskContext.get()
     gpus = context.resources().get("gpu") if context else None
-    if gpus is None or not gpus.addresses:
-        return "cpu"
-    # Spark names a GPU as the machine does. Where some are hidden, CUDA numbers the visible ones from zero.
-    address, visible = gpus.addresses[0], os.environ.get("CUDA_VISIBLE_DEVICES", "").replace(" ", "").split(",")
+    return list(map(_torch_name, gpus.addresses)) if gpus else []
+
+
+def _torch_name(address: str) -> str:
+    """Spark names a GPU as the machine does. Where some are hidden, CUDA numbers the visible ones from zero."""
+    visible = os.environ.get("CUDA_VISIBLE_DEVICES", "").replace(" ", "").split(",")
     if address in visible:
         return f"cuda:{visible.index(address)}"
     if not address.isdecimal():
@@ -79,6 +89,15 @@ def claim_device(share: Share, wanted: str = "auto") -> str:
         return wanted
     check_device(assigned, f"Spark assigned this task the GPU {assigned}")
     return assigned
+
+
+def devices_beside(device: str) -> list[str]:
+    """All that a task may use, given the device that it claimed. Plain `cuda` is every GPU of the machine."""
+    import torch
+
+    if device == "cuda":
+        return [f"cuda:{number}" for number in range(torch.cuda.device_count())]
+    return assigned if device in (assigned := assigned_gpus()) else [device]
 
 
 def check_device(device: str, reason: str) -> None:
