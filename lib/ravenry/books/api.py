@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ravenry.books.config import MatchOptions
 from ravenry.books.jobs.match import MATCH_JOB, MATCH_PACKAGES, match_outputs
 from ravenry.books.reading.output_rows import collect_records
-from ravenry.books.reading.outputs import read_outputs
+from ravenry.books.reading.outputs import read_outputs, without_reasoning
 from ravenry.books.result import BooksResult
 from ravenry.io.in_memory import spark_frame
 from ravenry.io.sources import GivenTable, Path
@@ -48,7 +48,7 @@ def match_books(
     if all(isinstance(item, str | os.PathLike) for item in given):
         records = read_outputs(session, _locations(given), options, run)
     else:
-        records = collect_records(spark_frame(outputs, "table of outputs", spark))
+        records = without_reasoning(collect_records(spark_frame(outputs, "table of outputs", spark)), run)
     return match_outputs(session, run, _locations(books), records, options)
 
 

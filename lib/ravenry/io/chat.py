@@ -11,7 +11,8 @@ _WRITTEN_LIST = re.compile(r"""\s*\[\s*[\[\]{"']""")
 _ROLE_KEYS = ("role", "from", "speaker", "author", "sender")
 _CONTENT_KEYS = ("content", "value", "text", "parts")
 _ASIDE_KEYS = ("reasoning_content", "reasoning", "thinking", "tool_calls", "function_call")
-_ASIDE_KEYS_OF_PARTS = ("thinking", "content", "input", "arguments", "function", "output", "refusal")
+_REASONING_PARTS = ("reasoning", "reasoning_text", "thinking", "thought")
+_ASIDE_KEYS_OF_PARTS = ("thinking", "summary", "content", "input", "arguments", "function", "output", "refusal")
 
 
 class Turn(NamedTuple):
@@ -55,6 +56,8 @@ def _turn(item: Any, number: int) -> Turn:
     if role is None:
         raise NotChat(f"has no `role` or `from` in its turn {number}")
     content = next((fields[key] for key in _CONTENT_KEYS if fields.get(key) is not None), None)
+    if fields.get("reasoning") == fields.get("reasoning_content"):  # vLLM gives it under both names
+        fields.pop("reasoning", None)
     asides = [text for key in _ASIDE_KEYS if fields.get(key) for text in _aside_texts(fields[key])]
     # Spark leaves out null fields, so a turn that holds nothing else is taken for an empty one.
     unknown = [key for key, value in fields.items() if value and key not in (*_ROLE_KEYS, "name", "id")]
@@ -63,7 +66,9 @@ def _turn(item: Any, number: int) -> Turn:
     texts = []
     for part in content if isinstance(content, list) else [content]:
         if isinstance(part, dict):
-            if isinstance(part.get("text"), str):
+            if part.get("type") in _REASONING_PARTS or part.get("thought") is True:
+                asides += _aside_texts(part)
+            elif isinstance(part.get("text"), str):
                 texts.append(part["text"])
             elif part.get("type") == "text" and isinstance(part.get("content"), str):
                 texts.append(part["content"])
@@ -73,6 +78,8 @@ def _turn(item: Any, number: int) -> Turn:
                 asides += _aside_texts(part)
         elif part is not None:
             texts.append(str(part))
+    if fields.get("channel") == "analysis":
+        texts, asides = [], asides + texts
     return Turn(role_of(role), "\n".join(texts), "\n".join(asides))
 
 

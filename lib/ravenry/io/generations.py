@@ -14,6 +14,7 @@ from ravenry.io.doubts import doubts_about_texts
 from ravenry.io.in_memory import is_spark_frame, records_of
 from ravenry.io.listing import TABLE_PREFIX
 from ravenry.io.passages import GENERATIONS, PROMPTS, Rows, file_stem, split_name
+from ravenry.io.reasoning import split_logged
 from ravenry.io.sources import TextSource, location_of, read_source, tell_counts
 from ravenry.io.stored import stored_prompts, stored_texts
 from ravenry.report.lists import some
@@ -179,10 +180,11 @@ def _paired(
         )
     if any(prompt_rows.texts):
         record["prompts"] = {"location": source, **prompt_rows.fingerprint()}
-    for doubt in doubts_about_texts(name, prompt_rows.texts, rows.texts):
+    answers = [parts.answer for parts in split_logged(rows.texts, location, run)]
+    for doubt in doubts_about_texts(name, prompt_rows.texts, answers):
         run.warn(doubt)
     ids = rows.ids or prompt_rows.ids or [None] * len(rows.texts)
-    return Texts(name, os.path.basename(folder_path(location)), prompt_rows.texts, rows.texts, ids)
+    return Texts(name, os.path.basename(folder_path(location)), prompt_rows.texts, answers, ids)
 
 
 def _own_prompts(location: str, rows: Rows, options: GenerationSettings, run: Run) -> Rows:

@@ -20,6 +20,7 @@ from ravenry.io.generations import read_texts
 from ravenry.io.listing import Listing, list_inputs
 from ravenry.io.names import suffixes
 from ravenry.io.passages import file_stem, split_name
+from ravenry.io.reasoning import split_logged
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
@@ -94,7 +95,12 @@ def read_outputs(session: Session, items: Iterable[str], options: MatchOptions, 
                 encoding = UTF8 if written_by_query else options.encoding_of_passages
                 rows = read_output_file(session, path, encoding, options.skip_bad_records, run)
                 records += _records(path, rows, name)
-    return records
+    return without_reasoning(records, run)
+
+
+def without_reasoning(records: Sequence[StoredOutput], run: Run) -> list[StoredOutput]:
+    split = split_logged((record.text or "" for record in records), "the outputs", run)
+    return [one._replace(text=parts.answer) if one.text else one for one, parts in zip(records, split, strict=True)]
 
 
 def choose_rules(templates: Mapping[str, Template]) -> Callable[[StoredOutput], Rules]:

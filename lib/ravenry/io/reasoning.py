@@ -1,0 +1,93 @@
+"""Telling a model's reasoning from its answer, where both are in one text. Every back end and reader uses this."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ravenry.runtime.record import Run
+
+_TAGS = {
+    "<think>": "</think>",
+    "<thinking>": "</thinking>",
+    "<thought>": "</thought>",
+    "<reasoning>": "</reasoning>",
+    "<seed:think>": "</seed:think>",
+    "[THINK]": "[/THINK]",
+    "\u25c1think\u25b7": "\u25c1/think\u25b7",
+    "<|begin_of_thought|>": "<|end_of_thought|>",
+    "<|START_THINKING|>": "<|END_THINKING|>",
+    "<|channel>thought": "<channel|>",
+}
+_OPENING, _CLOSING = ("|".join(map(re.escape, tags)) for tags in (_TAGS, _TAGS.values()))
+_OPENS = re.compile(rf"\s*(?:{_OPENING})", re.IGNORECASE)
+_LEFT_OPEN = re.compile(rf"(?:{_OPENING})\s*$", re.IGNORECASE)
+_CLOSES = re.compile(rf"(?<![`'\"])(?:{_CLOSING})|(?:{_CLOSING})(?![`'\"])", re.IGNORECASE)
+"""A tag in quotes is only being talked about."""
+_BLOCK = re.compile(rf"(?:{_OPENING})(?![`'\"])", re.IGNORECASE)
+_AROUND_ANSWER = re.compile(r"</?answer>|<\|(?:begin|end)_of_solution\|>|<\|(?:START|END)_RESPONSE\|>")
+_CHANNEL = re.compile(
+    r"<\|channel\|>(\w+)(?:(?!<\|message\|>).)*(?:<\|message\|>|$)(.*?)(?=<\|(?:end|return|call|start|channel)\|>|$)",
+    re.DOTALL,
+)
+_BARE_CHANNELS = re.compile(r"\s*(?:assistant)?analysis(?:(.*?)assistantfinal(.*)|([A-Z][a-z]* .*))", re.DOTALL)
+"""The channels as they read once a decoder has dropped the special tokens."""
+
+
+class Parts(NamedTuple):
+    answer: str
+    reasoning: str | None = None
+    """None if the text has no sign of any."""
+
+    @property
+    def only_reasoning(self) -> bool:
+        return bool(self.reasoning) and not self.answer.strip()
+
+
+def leaves_reasoning_open(prompt: str) -> bool:
+    """Whether the prompt ends with an opening tag, as some chat templates make it."""
+    return bool(_LEFT_OPEN.search(prompt[-100:]))
+
+
+def split_reasoning(text: str, opened: bool = False) -> Parts:
+    """A text without reasoning comes back unchanged. `opened` says that it starts inside the reasoning."""
+    if "<|channel|>" in text and (channels := _CHANNEL.findall(text)):
+        answer, reasoning = (
+            "\n".join(said.strip() for name, said in channels if (name == "final") == final) for final in (True, False)
+        )
+        return Parts(answer, reasoning)
+    if bare := _BARE_CHANNELS.fullmatch(text):
+        return Parts((bare[2] or "").strip(), (bare[1] or bare[3] or "").strip())
+    return _split_at_tags(text, opened)
+
+
+def split_logged(texts: Iterable[str], location: str, run: Run) -> list[Parts]:
+    """The parts of each reply in a log. The run counts what was set aside."""
+    split = list(map(split_reasoning, texts))
+    if reasoned := sum(bool(parts.reasoning) for parts in split):
+        unanswered = sum(parts.only_reasoning for parts in split)
+        counts = {"replies_with_reasoning": reasoned, "replies_with_only_reasoning": unanswered}
+        remedy = " A reply with only reasoning ran out of tokens: ask again with a higher limit." * bool(unanswered)
+        what = f"Reasoning in {location} was set aside"
+        run.skip({kind: count for kind, count in counts.items() if count}, what, f"Only answers are measured.{remedy}")
+    return split
+
+
+def _split_at_tags(text: str, opened: bool) -> Parts:
+    """What precedes a closing tag is reasoning, back to its opening tag if it has one."""
+    *closed, rest = _CLOSES.split(text)
+    said, thought = [], []
+    for piece in closed:
+        *before, inside = _BLOCK.split(piece, maxsplit=1)
+        said += before
+        thought.append(inside)
+    if opening := _OPENS.match(rest):
+        thought.append(rest[opening.end() :])
+    elif opened and not closed:
+        thought.append(rest)
+    else:
+        said.append(rest)
+    if not thought:
+        return Parts(text)
+    return Parts(_AROUND_ANSWER.sub("", "".join(said)).strip(), "\n".join(map(str.strip, thought)).strip())
