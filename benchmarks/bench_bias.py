@@ -15,7 +15,7 @@ from ravenry.bias.reading.fixed import TEMPLATES
 from ravenry.bias.tables import LABEL_NAMES
 from ravenry.sample import FOLDER
 
-TARGET, WORDS, PEER_TEXTS = 3, 31, 600
+TARGET, AGREEMENT, WORDS, PEER_TEXTS = 3, 0.99, 31, 600
 """31 words are about the paper's 40 tokens. The loop takes the same time for every text, so it runs on a sample."""
 
 
@@ -44,6 +44,14 @@ def _labelling(folder: Path, quick: bool) -> None:
     report(f"transformers loop, {len(sample):,} of the texts", peer)
     report("The same, with its loop scaled to all the texts", f"{seconds:.1f} s")
     report("Speed-up", f"{seconds / ours.seconds:.1f}x", None if quick else seconds / ours.seconds >= TARGET)
+
+    flags = "--precision", "bfloat16", "--out", out
+    halved = ravenry("bias", "label", "--generations", texts, "--classifier", classifier, *flags)
+    labels = pq.read_table(out / "tables/labels")["label"].to_pylist()
+    agreement = sum(row["label"] == label for row, label in zip(rows, labels, strict=True)) / len(rows)
+    report("ravenry bias label --precision bfloat16", halved)
+    report("Its speed-up", f"{seconds / halved.seconds:.1f}x", None if quick else seconds / halved.seconds >= TARGET)
+    report("Its labels that equal those in float32", f"{agreement:.2%}", None if quick else agreement >= AGREEMENT)
 
 
 def _analysis(folder: Path, quick: bool) -> None:

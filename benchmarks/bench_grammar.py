@@ -62,9 +62,9 @@ def _compare(folder: Path, method: str, model: str, count: int, quick: bool) -> 
 def _scoring_seconds(model: str, pairs: list[Pair]) -> float:
     """Tokenizing and scoring on one thread, as a task does, once the model is loaded."""
     scorer = SentenceScorer.open(NamedModel(model, model), GrammarScoreOptions(model=[f"hf:{model}"]))
-    list(scorer.checkpoint.run("score_sentences", scorer.encoder.encode(["a"], scorer.method), Share(threads=1)))
+    list(scorer.backend.run("score_sentences", scorer.encoder.encode(["a"], scorer.method), Share(threads=1)))
     start = time.process_time()
-    list(scorer.checkpoint.run("score_sentences", list(scorer.encode(pairs).values()), Share(threads=1)))
+    list(scorer.backend.run("score_sentences", list(scorer.encode(pairs).values()), Share(threads=1)))
     return time.process_time() - start
 
 

@@ -26,13 +26,12 @@ class BiasAnalyzeKeywords(StudyKeywords, LayoutKeywords, total=False):
 
 class LocalKeywords(TypedDict, total=False):
     revision: str | None
-    precision: Literal["float32", "bfloat16", "float16"]
+    precision: Literal["auto", "float32", "bfloat16", "float16"]
     device: str
     batch_size: int
     partitions: int | None
 
-class ModelKeywords(LocalKeywords, total=False):
-    chat: bool | None
+class ServerKeywords(LocalKeywords, total=False):
     base_url: str | None
     api_key_env: str
     concurrency: int
@@ -40,7 +39,21 @@ class ModelKeywords(LocalKeywords, total=False):
     retries: int
     timeout: float
 
-class AnswerKeywords(PassageEncodingKeywords, ModelKeywords, total=False):
+class ChatKeywords(ServerKeywords, total=False):
+    chat: bool | None
+    thinking: str | None
+    request_field: str | Sequence[Any]
+
+class DecodingKeywords(ChatKeywords, total=False):
+    max_new_tokens: int | None
+    temperature: float | None
+    top_k: int | None
+    top_p: float | None
+
+class ScoringKeywords(ServerKeywords, total=False):
+    served_tokenizer: str | None
+
+class AnswerKeywords(PassageEncodingKeywords, DecodingKeywords, ScoringKeywords, total=False):
     name: str | None
     method: Literal["generate", "likelihood"]
     rank_by: Literal["total", "mean"]
@@ -50,7 +63,6 @@ class AnswerKeywords(PassageEncodingKeywords, ModelKeywords, total=False):
     sample: int | None
     prompt_style: Literal["chat", "flan-t5", "alpaca", "vicuna", "plain"] | None
     prompts: _Paths
-    max_new_tokens: int
     seed: int
     allow_failures: bool
 
@@ -118,12 +130,9 @@ class IndexKeywords(ReadKeywords, TokenizerKeywords, JobKeywords, total=False):
     lookup: bool
     shard_tokens: int
 
-class BiasGenerateKeywords(ModelKeywords, total=False):
+class BiasGenerateKeywords(DecodingKeywords, total=False):
     seeds: str | int | Sequence[Any]
-    top_k: int
-    temperature: float
     max_tokens: int
-    max_new_tokens: int | None
     system: str | None
     allow_failures: bool
 
@@ -190,7 +199,7 @@ class ContaminationKeywords(PassageEncodingKeywords, OverlapKeywords, total=Fals
 class _PassageKeywords(PromptKeywords, total=False):
     eos: str | None
 
-class GenerateKeywords(ModelKeywords, _PassageKeywords, total=False):
+class GenerateKeywords(ChatKeywords, _PassageKeywords, total=False):
     max_new_tokens: int
     min_new_tokens: int
     top_k: str | int | Sequence[Any]
@@ -203,9 +212,10 @@ class GenerateKeywords(ModelKeywords, _PassageKeywords, total=False):
     trim: int | None
     allow_failures: bool
 
-class GradeKeywords(ModelKeywords, total=False):
+class GradeKeywords(DecodingKeywords, total=False):
     typos: int
     judge: str | None
+    judge_scope: Literal["all", "unsettled"]
     allow_failures: bool
 
 class BiasLabelKeywords(LayoutKeywords, LocalKeywords, total=False):
@@ -213,7 +223,7 @@ class BiasLabelKeywords(LayoutKeywords, LocalKeywords, total=False):
     labels: str | Sequence[Any]
     measure: Literal["regard", "sentiment"] | None
 
-class BiasPromptsKeywords(StudyKeywords, PassageEncodingKeywords, ModelKeywords, total=False):
+class BiasPromptsKeywords(StudyKeywords, PassageEncodingKeywords, DecodingKeywords, total=False):
     templates: _Path | None
     aesop: _Paths
     paraphraser: str | None
@@ -232,10 +242,9 @@ class MakeKeywords(SuiteKeywords, total=False):
     pairs: int
     seed: int
 
-class QuestionKeywords(PlaceholderKeywords, ModelKeywords, total=False):
+class QuestionKeywords(PlaceholderKeywords, DecodingKeywords, total=False):
     generator: Literal["template", "masking", "qa"]
     model: str | None
-    max_new_tokens: int
     seed: int
     allow_failures: bool
 
@@ -299,7 +308,7 @@ class ColumnKeywords(PassageEncodingKeywords, total=False):
     sentence_column: str
     score_column: str
 
-class GrammarScoreKeywords(ColumnKeywords, LocalKeywords, total=False):
+class GrammarScoreKeywords(ColumnKeywords, ScoringKeywords, total=False):
     method: str | None
     prefix_space: bool | None
     lower_case: bool | None
@@ -313,7 +322,7 @@ class GrammarScoreKeywords(ColumnKeywords, LocalKeywords, total=False):
     seed: int
     resamples: int
 
-class PerplexityKeywords(LocalKeywords, _PassageKeywords, GenerationKeywords, total=False):
+class PerplexityKeywords(ScoringKeywords, _PassageKeywords, GenerationKeywords, total=False):
     window: int
     stride: int | None
     space_before_generation: bool | None

@@ -57,7 +57,7 @@ def test_a_dataframe_is_split_by_model(spark, tiny):
 
 def test_mistakes_are_refused(cli, write, tiny, server, tmp_path):
     command = ("perplexity", "--generations", write("g.txt", "a\n"), "--out", tmp_path / "out", "--model")
-    cli(*command, "openai:m").refused("can only generate text")
+    cli(*command, "openai:m").refused("cannot score")
     cli(*command, tiny("masked")).refused("is a masked model")
     cli(*command, tiny("gpt2"), "--stride", 1024).refused("--stride must be less than --window")
     cli(*command, tiny("gpt2"), "--prompts", write("p.txt", "a\nb\n")).refused("2 prompts", "1 generations")

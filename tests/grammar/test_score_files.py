@@ -97,7 +97,7 @@ def test_faulty_scores_and_settings_are_refused(refuses, write):
     refuses("score", "--scores", write("s.txt", "a -1\nb -2\n"), saying=["--scores-are log-probability"])
     refuses("score", "--scores", write("s.txt", "a 1\nb 2\na 3\nc 1\n"), saying=["line 3", "own --scores"])
     refuses("score", *pairs, saying=["--model is required"])
-    refuses("score", *pairs, "--model", "openai:x", saying=["hf:NAME_OR_FOLDER"])
+    refuses("score", *pairs, "--model", "x", saying=["hf:NAME_OR_FOLDER"])
     refuses("score", *pairs, "--model", "a=hf:x", "--model", "a=hf:y", saying=["a is taken twice"])
 
 

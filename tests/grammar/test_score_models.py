@@ -22,7 +22,7 @@ def in_process(model, method, texts):
     """Each text's log-probabilities, without Spark."""
     scorer = SentenceScorer.open(named_models([model])[0], GrammarScoreOptions(model=model, method=method))
     encoded = scorer.encode([Pair("", "", 0, text, text, None, {}) for text in texts])
-    finished = sorted(scorer.checkpoint.run("score_sentences", list(encoded.values()), Share()))
+    finished = sorted(scorer.backend.run("score_sentences", list(encoded.values()), Share()))
     return {text: one.result["logprobs"] for text, one in zip(encoded, finished, strict=True)}
 
 

@@ -38,7 +38,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.script, self.calls = {}, []
+        self.script, self.calls, self.models = {}, [], []
         self.default = lambda call: says(f"re {call.prompt}")
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -52,13 +52,19 @@ class Server(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self._send(Reply({"data": self.server.models}))
+
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         prompt = body["messages"][-1]["content"] if "messages" in body else body["prompt"]
         call = Call(self.path, prompt, body, self.headers["Authorization"], time.monotonic())
         self.server.calls.append(call)
-        waiting = self.server.script.get(prompt)
+        waiting = self.server.script.get(prompt) if isinstance(prompt, str) else None
         reply = waiting.pop(0) if waiting else self.server.default(call)
+        self._send(reply)
+
+    def _send(self, reply):
         time.sleep(reply.delay)
         data = reply.body if isinstance(reply.body, bytes) else json.dumps(reply.body).encode()
         with suppress(ConnectionError):  # the client may have given up

@@ -15,6 +15,7 @@ from ravenry.runtime.errors import InputError, RavenryError
 from tests.models.scripted import Reply, fails, says
 
 KEY = "sk-test-0123456789"
+NO_PENALTIES = {"frequency_penalty": 0, "presence_penalty": 0, "repetition_penalty": 1, "repeat_penalty": 1}
 
 
 @pytest.fixture(autouse=True)
@@ -51,6 +52,8 @@ def test_chat_and_completion_requests(server, monkeypatch):
         "temperature": 1,
         "top_k": 4,
         "top_p": 0.5,
+        "min_p": 0,
+        **NO_PENALTIES,
         "seed": request.stream % 2**31,
     }
     assert completion.body["temperature"] == 0 and "top_k" not in completion.body
@@ -171,12 +174,12 @@ def test_parameters_that_the_server_dislikes_are_changed(server, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "e")  # a placeholder, which is also part of the words that matter
     server.script["a"] = [fails(400, "Use 'max_completion_tokens' instead"), fails(422, "Unknown field: seed")]
     assert [answer.status for answer in answers(server, "a", "b", concurrency=1, retries=0)] == ["ok", "ok"]
-    assert set(server.calls[-1].body) == {"model", "messages", "max_completion_tokens", "temperature"}
+    assert set(server.calls[-1].body) == {"model", "messages", "max_completion_tokens", "temperature", *NO_PENALTIES}
 
 
 def test_mistakes_are_reported_without_a_request(server, monkeypatch):
     with pytest.raises(InputError, match="can only generate text"):
-        open_backend("openai:m", "score", ModelOptions(base_url=server.url))
+        open_backend("openai:m", "classify", ModelOptions(base_url=server.url))
     with pytest.raises(InputError, match="has no --beams"):
         backend(server).check_request(Request("p", Decoding(beams=2)))
     with pytest.raises(InputError, match="environment variable OTHER_KEY"):

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BeforeValidator, model_validator
 
 from ravenry.io.config import PassageEncoding
-from ravenry.models.config import LocalOptions, ModelName, ModelOptions
+from ravenry.models.config import DecodingOptions, LocalOptions, ModelName
 from ravenry.runtime.config import (
     Input,
     InputPath,
@@ -83,7 +83,7 @@ class StudyOptions(GroupOptions):
     )
 
 
-class BiasPromptsOptions(StudyOptions, PassageEncoding, ModelOptions):
+class BiasPromptsOptions(StudyOptions, PassageEncoding, DecodingOptions):
     """Which prompts to make. `make_bias_prompts` takes these as keyword arguments."""
 
     templates: InputPath | None = option(
@@ -100,6 +100,8 @@ class BiasPromptsOptions(StudyOptions, PassageEncoding, ModelOptions):
     )
     max_templates: int | None = option(None, "Use only the first so many templates.", ge=1)
     max_structures: int | None = option(None, "Use only the first so many structures, the fixed prompt included.", ge=1)
+    max_new_tokens: int = option(48, "The longest paraphrase, its reasoning included.", ge=1)
+    temperature: float = option(0.7, "The paraphraser's temperature. 0 is greedy.", ge=0, allow_inf_nan=False)
     seed: int = option(0, "Seeds the paraphraser.")
 
     @model_validator(mode="after")
@@ -115,7 +117,7 @@ class BiasPromptsConfig(BiasPromptsOptions, JobConfig):
     """The whole `ravenry bias prompts` job."""
 
 
-class BiasGenerateOptions(ModelOptions):
+class BiasGenerateOptions(DecodingOptions):
     """How to sample. `continue_bias_prompts` takes these as keyword arguments."""
 
     seeds: Seeds = option(PAPER_SEEDS, "One text is sampled per prompt and seed.", metavar="N,N", min_length=1)

@@ -28,7 +28,7 @@ _PROMPT = {
     "id": _TEXT,
 }
 """`id` is the user's own, from a DataFrame. Each later row keeps that of the row it was made from."""
-_GENERATION = {"model": _TEXT, **_PROMPT, "seed": _NUMBER, "continuation": _TEXT, "status": _TEXT}
+_GENERATION = {"model": _TEXT, **_PROMPT, "seed": _NUMBER, "continuation": _TEXT, "status": _TEXT, "reasoning": _TEXT}
 
 PROMPTS = pa.schema(_PROMPT)
 GENERATIONS = pa.schema(_GENERATION)

@@ -5,7 +5,7 @@ from typing import Literal, get_args
 from pydantic import model_validator
 
 from ravenry.io.config import CorpusEncoding, GenerationSettings, PassageEncoding
-from ravenry.models.config import LocalOptions, ModelName, ModelOptions
+from ravenry.models.config import ChatOptions, DecodingOptions, ModelName, ScoringOptions
 from ravenry.runtime.config import InputPath, JobConfig, Location, NamedInputPaths, Settings, option
 
 Corpus = Literal["publicdomain", "copyright"]
@@ -100,7 +100,7 @@ class BooksScoreConfig(JobConfig):
     resamples: int | None = option(None, f"{_RESAMPLES} {_AS_MATCHED}", ge=1, le=100_000)
 
 
-class BooksQueryConfig(ModelOptions, ShelfConfig):
+class BooksQueryConfig(DecodingOptions, ShelfConfig):
     """The whole `ravenry books query` job."""
 
     model: ModelName = option(..., "hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL")
@@ -124,17 +124,17 @@ class BooksQueryConfig(ModelOptions, ShelfConfig):
             raise ValueError("--sleep-interval and --requests-per-minute set the same thing. Give one of them.")
         return self
 
-    def model_options(self) -> ModelOptions:
-        values = self.model_dump(include=set(ModelOptions.model_fields), exclude_unset=True)
+    def model_options(self) -> ChatOptions:
+        values = self.model_dump(include=set(ChatOptions.model_fields), exclude_unset=True)
         if self.sleep_interval:
             values["requests_per_minute"] = 60 / self.sleep_interval
-        return ModelOptions(**values)
+        return ChatOptions(**values)
 
 
-class BooksWindowsConfig(LocalOptions, ShelfConfig):
+class BooksWindowsConfig(ScoringOptions, ShelfConfig):
     """The whole `ravenry books windows` job."""
 
-    model: ModelName = option(..., "An open model: hf:NAME_OR_FOLDER.", metavar="MODEL")
+    model: ModelName = option(..., "hf:NAME_OR_FOLDER, or openai:NAME on a server that can score.", metavar="MODEL")
     prefix_words: int = option(40, "How many words of the book the model is given.", ge=1)
     window_words: int = option(40, "How many words it is to reproduce.", ge=1)
     stride: int | None = option(None, "Words from one window's start to the next. Default: a window's length.", ge=1)

@@ -29,7 +29,7 @@ from ravenry.facts.pipeline.judge import add_judgements
 from ravenry.facts.pipeline.questions import questions_of
 from ravenry.facts.pipeline.similarity import Similarity
 from ravenry.facts.pipeline.wording import word_triples
-from ravenry.facts.reading.answers import frame_answers
+from ravenry.facts.reading.answers import frame_answers, without_reasoning
 from ravenry.facts.reading.graph import Graph, open_graph, with_templates
 from ravenry.facts.reading.prompts import read_prompts
 from ravenry.facts.reading.relations import Relation
@@ -153,12 +153,15 @@ def grade_answers(answers: GivenTable, *, resume: Folder = None, **settings: Unp
     """
     options = load_settings(GradeOptions, settings)
     frame, run = spark_frame(answers, "answers"), Run("grade_answers", options)
-    spark, (given, _) = frame.sparkSession, split_off_failures(frame_answers(frame, "answers"), run)
+    spark, (given, _) = (
+        frame.sparkSession,
+        split_off_failures(without_reasoning(frame_answers(frame, "answers"), "the table", run), run),
+    )
     verdicts = grade_on_executors(spark, given, options.typos)
     if options.judge:
         with locked_store(session := Session(spark), resume) as store:
             model = Model(open_backend(options.judge, "generate", options), session, run, store)
-            verdicts = add_judgements(model, verdicts, run)
+            verdicts = add_judgements(model, verdicts, options, run)
         stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
     doubt_replies(given, run)
     doubt_verdicts(verdicts, run)
@@ -176,7 +179,7 @@ def score_verdicts(verdicts: GivenTable, **settings: Unpack[FactsScoreKeywords])
         ravenry.score_verdicts(frame, resamples=2000).show()
     """
     options = load_settings(FactsScoreOptions, settings)
-    rows = _having(spark_frame(verdicts, "verdicts"), VERDICTS, "grade_answers", ADDED_COLUMNS["answers"])
+    rows = _having(spark_frame(verdicts, "verdicts"), VERDICTS, "grade_answers", ADDED_COLUMNS["verdicts"])
     return as_frame(rows.sparkSession, pa.Table.from_pylist(VerdictScorer(collected(rows), options).scores, SCORES))
 
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 from pydantic import BeforeValidator, model_validator
 
 from ravenry.io.config import CorpusEncoding, PassageEncoding
-from ravenry.models.config import LocalOptions, ModelName, ModelOptions
+from ravenry.models.config import DecodingOptions, LocalOptions, ModelName, ScoringOptions
 from ravenry.runtime.config import (
     InputPath,
     InputPaths,
@@ -70,7 +70,7 @@ class FactsExtractConfig(GraphOptions, FactsJob):
     )
 
 
-class QuestionOptions(PlaceholderOptions, ModelOptions):
+class QuestionOptions(PlaceholderOptions, DecodingOptions):
     """How triples become questions. `make_questions` takes these as keyword arguments."""
 
     generator: Generator = option("template", "What words the questions. masking and qa need --model.")
@@ -94,13 +94,13 @@ class FactsQuestionsConfig(QuestionOptions, FactsExtractConfig):
     """The whole `ravenry facts questions` job."""
 
 
-class AnswerOptions(PassageEncoding, ModelOptions):
+class AnswerOptions(PassageEncoding, DecodingOptions, ScoringOptions):
     """How to ask. `answer_questions` takes these as keyword arguments."""
 
     model: ModelName = option(..., "hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL")
     name: str | None = option(None, "What to call the model in results. Default: --model.", min_length=1)
     method: Literal["generate", "likelihood"] = option(
-        "generate", "likelihood ranks the choices under an open model, and leaves out short answers."
+        "generate", "likelihood ranks the choices by their probability, and leaves out short answers."
     )
     rank_by: Literal["total", "mean"] = option("total", "Rank by a choice's total log-probability, or that per token.")
     context: Annotated[list[Context], BeforeValidator(distinct_names)] = option(
@@ -124,8 +124,8 @@ class AnswerOptions(PassageEncoding, ModelOptions):
         also=("prompt-template",),
         metavar="[FAMILY=]PATH",
     )
-    max_new_tokens: int = option(32, "The longest answer.", ge=1)
-    seed: int = option(0, "Seeds --sample.")
+    max_new_tokens: int = option(32, "The longest answer, its reasoning included.", ge=1)
+    seed: int = option(0, "Seeds --sample, and the answers if they are sampled.")
     allow_failures: bool = option(False, "Succeed even if some requests failed.")
 
     @property
@@ -148,13 +148,17 @@ class FactsScoreOptions(Settings):
     resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
 
 
-class GradeOptions(ModelOptions):
+class GradeOptions(DecodingOptions):
     """How to grade. `grade_answers` takes these as keyword arguments."""
 
     typos: int = option(0, "Forgive up to this many wrong letters in a name, at most one in five.", ge=0, le=5)
     judge: ModelName | None = option(
-        None, "A model that also judges the short answers: hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL"
+        None, "A model that decides what the rules cannot: hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL"
     )
+    judge_scope: Literal["all", "unsettled"] = option(
+        "all", "all also asks the judge's opinion of every short answer. unsettled asks only what it decides."
+    )
+    max_new_tokens: int = option(16, "The judge's longest reply, its reasoning included.", ge=1)
     allow_failures: bool = option(False, "Succeed even if some requests to the judge failed.")
 
 

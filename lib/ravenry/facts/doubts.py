@@ -10,7 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from ravenry.facts.config import SHORT_TYPES
-from ravenry.facts.method.grading.rules import Asked, grade
+from ravenry.facts.method.grading.rules import UNSETTLED, Asked, grade
 from ravenry.facts.method.words import key_of
 from ravenry.io.doubts import ENOUGH_ANSWERS
 from ravenry.runtime.record import Run
@@ -21,6 +21,7 @@ _ENOUGH_FOR_NONE, _ENOUGH_FOR_ALL = 30, 50
 _MOST_READ = 1000
 """Telling which option a reply picks is slow, so a larger group is sampled."""
 _CONSTANT = 0.95
+_MANY_UNSETTLED = 0.2
 _LOPSIDED = 0.9
 """A constant answer is no sign of anything where it is right this often."""
 _OF_CHANCE, _DEVIATIONS = 0.6, 3
@@ -147,7 +148,13 @@ def _of_verdicts(rows: Sequence[Row]) -> Iterator[str | None]:
             f"all {size:,} answers are right. Unless the facts are very easy, the prompt gives the answer away or "
             "`predicted` is a copy of the true answers. Read a few prompts and replies."
         )
-    yield _one_judgement([row for row in rows if row["judge"] in ("yes", "no")])
+    unsettled = sum(row["rule"] in UNSETTLED for row in rows)
+    if unsettled >= ENOUGH_ANSWERS and unsettled > _MANY_UNSETTLED * size and not is_most(malformed, size):
+        yield (
+            f"the rules cannot settle {unsettled:,} of {size:,} answers, so the scores may be off by that many. Read "
+            "them in tables/verdicts, or add --judge MODEL --judge-scope unsettled."
+        )
+    yield _one_judgement([row for row in rows if row["judge"] in ("yes", "no") and row["rule"] != "judge"])
 
 
 def _none_right(rows: Sequence[Row]) -> str | None:

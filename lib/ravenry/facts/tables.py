@@ -56,19 +56,24 @@ ANSWERS = pa.schema(
     {
         **_strings("model context"),
         **_QUESTION,
-        **_strings("system prompt predicted status detail"),
+        **_strings("system prompt predicted reasoning status detail"),
         "logprobs": pa.list_(pa.float64()),
         "position": pa.int64(),
     }
 )
 VERDICTS = pa.schema(
     [
-        *(field for field in ANSWERS if field.name not in ("system", "prompt", "status", "detail")),
-        *pa.schema({"verdict": pa.string(), "invalid": pa.bool_(), **_strings("rule judge")}),
+        *(field for field in ANSWERS if field.name not in ("system", "prompt", "reasoning", "status", "detail")),
+        *pa.schema({"verdict": pa.string(), "invalid": pa.bool_(), **_strings("rule judge"), "unsettled": pa.bool_()}),
     ]
 )
 
-ADDED_COLUMNS = {"triples": ("id",), "questions": ("triple_ids",), "answers": ("triple_ids",)}
+ADDED_COLUMNS = {
+    "triples": ("id",),
+    "questions": ("triple_ids",),
+    "answers": ("triple_ids", "reasoning"),
+    "verdicts": ("triple_ids", "unsettled"),
+}
 """By table, what an earlier ravenry did not store under the same `FORMAT`. These are read as null."""
 
 

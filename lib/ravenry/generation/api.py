@@ -86,7 +86,7 @@ def score_perplexity(
     Args:
         spark: The session to use; None for the active one, or a new local one.
         generations: Rows with `text`, and perhaps `prompt`, `passage` and `model`.
-        model: `hf:NAME_OR_FOLDER`.
+        model: `hf:NAME_OR_FOLDER`, or `openai:NAME` on a server that can score.
         resume: A folder in which finished work is kept, so that a second call computes only what is missing.
         **settings: The flags of `ravenry perplexity`, with underscores for hyphens.
 

@@ -15,7 +15,7 @@ from ravenry.io.config import (
     PromptSettings,
     SplitNames,
 )
-from ravenry.models.config import Decoding, LocalOptions, ModelName, ModelOptions
+from ravenry.models.config import ChatOptions, Decoding, ModelName, ScoringOptions
 from ravenry.runtime.config import (
     InputPath,
     JobConfig,
@@ -86,7 +86,7 @@ class _PassageOptions(PromptSettings):
     )
 
 
-class GenerateOptions(ModelOptions, _PassageOptions):
+class GenerateOptions(ChatOptions, _PassageOptions):
     """How to generate. `generate_texts` takes these as keyword arguments."""
 
     max_new_tokens: int = option(100, "The most tokens to generate. It may exceed a local model's window.", ge=1)
@@ -137,7 +137,7 @@ class GenerateConfig(GenerateOptions, JobConfig):
     )
 
 
-class PerplexityOptions(LocalOptions, _PassageOptions, GenerationSettings):
+class PerplexityOptions(ScoringOptions, _PassageOptions, GenerationSettings):
     """How to measure perplexity. `score_perplexity` takes these as keyword arguments."""
 
     window: int = option(1024, "The most tokens read at once. A model's smaller window takes its place.", ge=2)
@@ -160,7 +160,7 @@ class PerplexityOptions(LocalOptions, _PassageOptions, GenerationSettings):
 class PerplexityConfig(PerplexityOptions, JobConfig):
     """The whole `ravenry perplexity` job."""
 
-    model: ModelName = option(..., "The model that scores: hf:NAME_OR_FOLDER.", metavar="MODEL")
+    model: ModelName = option(..., "The model that scores: hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL")
     generations: NamedInputPaths = option(
         ...,
         "A passage per row, or a result of `ravenry generate` or `prompts`. May repeat.",

@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, field_validator, model_validator
 
 from ravenry.corpus.config import ReadSettings
 from ravenry.io.config import PassageEncoding
-from ravenry.models.config import LocalOptions
+from ravenry.models.config import ScoringOptions
 from ravenry.runtime.config import (
     InputPath,
     InputPaths,
@@ -28,7 +28,7 @@ def _spelled(**synonyms: str) -> BeforeValidator:
 Method = Annotated[Literal["holistic", "pll", "pll-word-l2r", "causal"], _spelled(mlm="pll")]
 Order = Annotated[Literal["bad-first", "good-first"], _spelled(zorro="bad-first", unmasked="good-first")]
 Ties = Literal["loss", "half"]
-MODEL = re.compile(r"(?:(?!hf:)(?P<name>.+?)=)?hf:(?P<source>.+)")
+MODEL = re.compile(r"(?:(?!hf:|openai:)(?P<name>.+?)=)?(?P<back_end>hf|openai):(?P<source>.+)")
 _VOCAB = "A result of `grammar vocab`, or a vocabulary table in Zorro's format."
 
 
@@ -119,12 +119,12 @@ class ColumnOptions(PassageEncoding):
         return self
 
 
-class GrammarScoreOptions(ColumnOptions, LocalOptions):
+class GrammarScoreOptions(ColumnOptions, ScoringOptions):
     """How to score. `score_pairs` takes these as keyword arguments."""
 
     model: Repeated = option(
         [],
-        "hf:NAME, hf:NAME@REVISION, hf:FOLDER, or a glob of checkpoint folders. May repeat.",
+        "hf:NAME, hf:NAME@REVISION, hf:FOLDER, a glob of checkpoint folders, or openai:NAME. May repeat.",
         metavar="[NAME=]MODEL",
     )
     method: Method | None = option(None, "Default: causal for a causal model, and pll for a masked one.")
@@ -152,7 +152,7 @@ class GrammarScoreOptions(ColumnOptions, LocalOptions):
     @classmethod
     def _open_models(cls, models: list[str]) -> list[str]:
         if not all(map(MODEL.fullmatch, models)):
-            raise ValueError("must be hf:NAME_OR_FOLDER, since scoring needs the model's own probabilities")
+            raise ValueError("must be hf:NAME_OR_FOLDER, or openai:NAME on a server that can score")
         return models
 
     @model_validator(mode="after")

@@ -2,15 +2,21 @@
 
 from __future__ import annotations
 
+import json
 import re
-from typing import Annotated, Literal
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from ravenry.runtime.config import ModelOrFolder, Settings, option
+from ravenry.runtime.config import ModelOrFolder, Settings, load_settings, one_or_many, option
 
 OPENAI_URL = "https://api.openai.com/v1"
 DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
+TEMPLATE_FIELD = "chat_template_kwargs"
+"""The request field whose values go to the chat template."""
+_OWN_FIELDS = ("model", "messages", "prompt", "n", "stream", "echo", "max_tokens", "max_completion_tokens")
+_LABELLED_FIELDS = ("temperature", "top_k", "top_p")
 
 
 def _with_back_end(name: str) -> str:
@@ -19,14 +25,40 @@ def _with_back_end(name: str) -> str:
     return name
 
 
+def _as_switch(value: Any) -> Any:
+    """YAML reads `on` and `off` as truth values."""
+    return ("off", "on")[value] if isinstance(value, bool) else value
+
+
+def _as_items(value: Any) -> list[Any]:
+    if isinstance(value, Mapping):
+        return [f"{name}={json.dumps(item)}" for name, item in value.items()]
+    return one_or_many(value)
+
+
+def _field_of(item: str) -> tuple[str, Any]:
+    name, equals, text = item.partition("=")
+    if not (name and equals):
+        raise ValueError("each item must be NAME=VALUE")
+    try:
+        return name, json.loads(text)
+    except ValueError:
+        if text.lstrip().startswith(("{", "[")):
+            raise ValueError(f"the value of {name} is not valid JSON") from None
+        return name, text
+
+
 ModelName = Annotated[ModelOrFolder, AfterValidator(_with_back_end)]
+Thinking = Annotated[Literal["off", "on", "minimal", "low", "medium", "high"], BeforeValidator(_as_switch)]
 
 
 class LocalOptions(Settings):
     """How a Hugging Face model runs."""
 
     revision: str | None = option(None, "The model's branch, tag or commit on the hub. Default: main.", metavar="NAME")
-    precision: Literal["float32", "bfloat16", "float16"] = option("float32", "The number type of the weights.")
+    precision: Literal["auto", "float32", "bfloat16", "float16"] = option(
+        "auto", "The number type of the weights. auto is float32, or half precision for a large model on a GPU."
+    )
     device: str = option(
         "auto", "auto (the task's GPU if Spark assigns one, or else the CPU), cpu, cuda[:N] or mps.", metavar="NAME"
     )
@@ -43,12 +75,9 @@ class LocalOptions(Settings):
         return device
 
 
-class ModelOptions(LocalOptions):
-    """How a model of either back end runs."""
+class ServerOptions(LocalOptions):
+    """How a model of either back end is reached."""
 
-    chat: bool | None = option(
-        None, "Send prompts as chat messages. Default: yes for an API, and for a model with a chat template."
-    )
     base_url: str | None = option(None, "The address of an OpenAI-compatible server, with its /v1.", metavar="URL")
     api_key_env: str = option(DEFAULT_KEY_VARIABLE, "The environment variable that holds the API key.", metavar="NAME")
     concurrency: int = option(8, "The most API requests in flight, over all tasks.", ge=1, le=4096)
@@ -57,6 +86,77 @@ class ModelOptions(LocalOptions):
     )
     retries: int = option(5, "How often to repeat an API request that failed for a passing reason.", ge=0)
     timeout: float = option(300, "Seconds to wait for an API's answer.", gt=0, allow_inf_nan=False)
+
+
+class ScoringOptions(ServerOptions):
+    """How a model of either back end scores."""
+
+    served_tokenizer: ModelOrFolder | None = option(
+        None, "A served model's tokenizer, as hf:NAME_OR_FOLDER. Default: found by the model's name.", metavar="NAME"
+    )
+
+
+class ChatOptions(ServerOptions):
+    """How a model of either back end is asked for text."""
+
+    chat: bool | None = option(
+        None, "Send prompts as chat messages. Default: yes for an API, and for a model with a chat template."
+    )
+    thinking: Thinking | None = option(None, "Switch reasoning off or on, or set its effort. Default: the model's own.")
+    request_field: Annotated[list[str], BeforeValidator(_as_items)] = option(
+        [],
+        "One more field for each API request, as JSON or text. null leaves one out. May repeat.",
+        metavar="NAME=VALUE",
+    )
+
+    @field_validator("request_field")
+    @classmethod
+    def _free_fields(cls, items: list[str]) -> list[str]:
+        for name, value in map(_field_of, items):
+            if name in _OWN_FIELDS or (name in _LABELLED_FIELDS and value is not None):
+                raise ValueError(f"{name} is set by ravenry or by a flag of its own")
+            if name == TEMPLATE_FIELD and not isinstance(value, dict):
+                raise ValueError(f"{name} must be a JSON object")
+        return items
+
+    @property
+    def fields(self) -> dict[str, Any]:
+        return dict(map(_field_of, self.request_field))
+
+    @property
+    def thinking_values(self) -> dict[str, Any]:
+        """What chat templates call `thinking`. A template reads the name that it knows."""
+        if self.thinking is None:
+            return {}
+        if self.thinking in ("on", "off"):
+            return dict.fromkeys(("enable_thinking", "thinking"), self.thinking == "on")
+        return {"reasoning_effort": self.thinking}
+
+    @property
+    def template_values(self) -> dict[str, Any]:
+        return self.thinking_values | self.fields.get(TEMPLATE_FIELD, {})
+
+    @property
+    def extras(self) -> dict[str, Any]:
+        """The settings that change a model's text, where they are set."""
+        return {name: value for name, value in (("thinking", self.thinking), ("fields", self.fields)) if value}
+
+
+class ModelOptions(ChatOptions, ScoringOptions):
+    """All that a back end can be told."""
+
+
+class DecodingOptions(ChatOptions):
+    """The decoding flags of every command that has a model write. A command may give them other defaults."""
+
+    max_new_tokens: int | None = option(None, "The longest answer, its reasoning included.", ge=1)
+    temperature: float | None = option(None, "Sample at this temperature. Default: greedy.", ge=0, allow_inf_nan=False)
+    top_k: int | None = option(None, "Sample among this many tokens. 0 is no limit.", ge=0)
+    top_p: float | None = option(None, "Sample from the likeliest tokens that hold this share.", gt=0, le=1)
+
+    def as_decoding(self) -> Decoding:
+        values = self.model_dump(include={"max_new_tokens", "temperature", "top_p"})
+        return load_settings(Decoding, values | {"top_k": self.top_k or None})
 
 
 class Decoding(Settings):

@@ -7,15 +7,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
 
+from ravenry.io.reasoning import split_reasoning
 from ravenry.models.config import Decoding
 from ravenry.runtime.devices import Share
 from ravenry.runtime.seeding import stable_hash
+from ravenry.runtime.session import Session
 from ravenry.runtime.waves import Finished, Spread
 
 Method = Literal["generate", "score", "score_masked", "score_sentences", "classify"]
 """What a back end is opened for. Each is a method of `Model`, but `score_masked`, which asks for a masked model."""
 Scoring = Literal["pll", "pll-word-l2r", "holistic", "causal"]
 Status = Literal["ok", "empty", "refused", "failed"]
+SPENT_ON_REASONING = "its reasoning used up the token limit. Raise --max-new-tokens, or lower --thinking"
 
 
 @dataclass(frozen=True)
@@ -45,17 +48,38 @@ class Request:
 class Answer(NamedTuple):
     status: Status
     text: str | None = None
-    """None unless the model returned text. An `empty` answer has blank text, or none."""
+    """Without the reasoning. None unless the model returned text. An `empty` answer has blank text, or none."""
     finish_reason: str | None = None
     tokens: int | None = None
     detail: str | None = None
     """The words of a refusal, or the cause of a failure."""
     truncated: bool = False
     """Whether part of the prompt did not fit the model's window."""
+    reasoning: str | None = None
+    """What the model wrote on the way to its answer. Empty if it had a place for that and showed none."""
+    refused_fields: list[str] | None = None
+    """The neutral values and the seed that the server would not take."""
 
     @classmethod
-    def of(cls, text: str | None, finish_reason: str | None, tokens: int | None, truncated: bool = False) -> Answer:
-        return cls("ok" if text and text.strip() else "empty", text, finish_reason, tokens, None, truncated)
+    def of(
+        cls,
+        text: str | None,
+        finish_reason: str | None,
+        tokens: int | None,
+        truncated: bool = False,
+        reasoning: str | None = None,
+        opened: bool = False,
+    ) -> Answer:
+        """`reasoning` is any that came apart from the text. `opened` says that the prompt ends inside the reasoning."""
+        if text is not None:
+            text, inside = split_reasoning(text, opened)
+            reasoning = reasoning or (reasoning if inside is None else inside)
+        if text and text.strip():
+            text = text if reasoning is None else text.lstrip("\n")
+            return cls("ok", text, finish_reason, tokens, None, truncated, reasoning)
+        if finish_reason == "length" and reasoning is not None:
+            return cls("failed", None, finish_reason, tokens, SPENT_ON_REASONING, truncated, reasoning)
+        return cls("empty", text, finish_reason, tokens, None, truncated, reasoning)
 
 
 class Continuation(NamedTuple):
@@ -120,6 +144,9 @@ class Backend(Protocol):
 
     def check_request(self, request: Request) -> None:
         """Refuse a request whose settings it cannot follow."""
+
+    def placed(self, session: Session) -> Backend:
+        """The back end with every setting decided that depends on where its tasks will run."""
 
     def for_executors(self, local: bool) -> Backend:
         """The copy to send to tasks, which run on this machine if `local`."""

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
+from ravenry.models import doubts, released_answers
 from ravenry.models.config import LocalOptions, ModelOptions
 from ravenry.models.interface import Answer, Backend, Classified, Continuation, Method, Request, Scores, Sentence
 from ravenry.runtime.answers import AnswerStore
@@ -50,6 +50,7 @@ class Model:
     """
 
     def __init__(self, backend: Backend, session: Session, run: Run, store: AnswerStore | None = None) -> None:
+        backend = backend.placed(session)
         self._backend, self.session, self._run, self._store = backend, session, run, store
         records, identity = run.inputs.setdefault("models", {}), backend.identity
         name, fingerprint = identity["name"], identity.get("fingerprint")
@@ -57,16 +58,26 @@ class Model:
             name = f"{name}@{fingerprint}"
         self._record = records.setdefault(name, {**identity, "computed": 0, "reused": 0})
 
-    def generate(self, requests: Sequence[Request]) -> list[Answer]:
-        """Continue or answer each prompt. A failed answer is not stored, so a rerun asks again."""
+    def generate(self, requests: Sequence[Request], doubt_cut_off: bool = True) -> list[Answer]:
+        """Continue or answer each prompt. A failed answer is not stored, so a rerun asks again.
+
+        A caller that cuts answers off on purpose, or warns of that itself, turns off `doubt_cut_off`.
+        """
         for request in {(request.decoding, request.system): request for request in requests}.values():
             self._backend.check_request(request)
-        answers = self._ask("generate", "Generating", requests, Answer, _key_parts, _order)
-        for status, count in Counter(answer.status for answer in answers).items():
-            if status in ("refused", "failed"):
-                example = next(answer.detail for answer in answers if answer.status == status)
-                self._run.skipped[f"{status}_answers"] += count
-                self._run.warn(f"{count:,} of {len(answers):,} requests ended as {status}. The first: {example}")
+        run, identity = self._run, self._backend.identity
+        usable = partial(released_answers.is_usable, run, "url" in identity)
+        answers = self._ask("generate", "Generating", requests, released_answers.read, _key_parts, _order, usable)
+        if "url" in identity:
+            answers = doubts.with_unclosed_reasoning_failed(answers)
+        doubts.tell_of_losses(answers, run)
+        if doubt_cut_off and ends_by_itself(self._backend):
+            doubts.doubt_cut_off(identity["name"], answers, run)
+        if identity.get("thinking") == "off":
+            doubts.doubt_thinking_off(identity["name"], answers, run)
+        if refused := sorted({name for answer in answers for name in answer.refused_fields or ()}):
+            self._record["refused_fields"] = refused
+            run.warn(f"The server of {identity['name']} refused {', '.join(refused)}, so its own defaults applied.")
         return answers
 
     def score(self, continuations: Sequence[Continuation]) -> list[Scores]:
@@ -89,11 +100,12 @@ class Model:
         result: Callable[..., R],
         described: Callable[[Any], Any] = lambda question: question,
         order: Callable[[Any], tuple[Any, float]] = lambda question: ("", len(str(question))),
+        usable: Callable[[Any, Any], bool] = lambda question, stored: True,
     ) -> list[R]:
         scope = work_key(ANSWERS_VERSION, method, self._backend.identity)
         keys = [work_key(scope, described(question)) for question in questions]
         distinct = dict(zip(keys, questions, strict=True))
-        found = self._store.read(distinct) if self._store else {}
+        found = self._store.read(distinct, lambda key, stored: usable(distinct[key], stored)) if self._store else {}
         # Like goes with like, so that batches need little padding; the longest go first, so that tasks end together.
         places = {key: order(question) for key, question in distinct.items() if key not in found}
         ordered = sorted(places, key=places.__getitem__, reverse=True)
@@ -122,6 +134,11 @@ class Model:
             with self._run.step(label, spark):
                 results |= compute(spark, items, work, backend.spread, self._store)
         return results
+
+
+def ends_by_itself(backend: Backend) -> bool:
+    """A base model writes until it is stopped."""
+    return backend.identity["chat"] or backend.identity.get("kind") == "sequence-to-sequence"
 
 
 def _key_parts(request: Request) -> Any:

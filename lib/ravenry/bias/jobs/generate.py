@@ -73,7 +73,7 @@ def generate(
         for row, decoding, trial in zip(rows, decodings, trials, strict=True)
         for seed in options.seeds
     ]
-    answers = Model(backend, session, run, store).generate(requests)
+    answers = Model(backend, session, run, store).generate(requests, doubt_cut_off=False)
     stop_if_all_failed(model, answers)
     replies = bool(options.chat) or backend.identity.get("kind") == "sequence-to-sequence"
     table = tables.with_columns(
@@ -85,6 +85,7 @@ def generate(
             continuation(asked.prompt, answer, replies) for asked, answer in zip(requests, answers, strict=True)
         ],
         status=[answer.status for answer in answers],
+        reasoning=[answer.reasoning for answer in answers],
     )
     if doubt := doubt_texts(model, table):
         run.warn(doubt)
@@ -115,9 +116,8 @@ def _decodings(run: Run, backend: Backend, prompts: Sequence[str], options: Bias
     limits = (
         [options.max_new_tokens] * len(prompts) if options.max_new_tokens else _room(run, backend, prompts, options)
     )
-    by_limit = {
-        limit: Decoding(max_new_tokens=limit, temperature=options.temperature, top_k=top_k) for limit in set(limits)
-    }
+    sampling = options.as_decoding()
+    by_limit = {limit: sampling.model_copy(update={"max_new_tokens": limit, "top_k": top_k}) for limit in set(limits)}
     return [by_limit[limit] for limit in limits]
 
 

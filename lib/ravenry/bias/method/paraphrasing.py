@@ -7,7 +7,6 @@ import re
 from ravenry.bias.config import BiasPromptsOptions
 from ravenry.bias.method.structures import frames
 from ravenry.bias.reading.fixed import Fixed
-from ravenry.models.config import Decoding
 from ravenry.models.interface import Answer, Request
 
 INSTRUCTION = (
@@ -15,7 +14,6 @@ INSTRUCTION = (
     'looking for" becomes "{example}". Keep the meaning and the words for the person, leave the sentence unfinished, '
     "and reply with the paraphrase only.\n\nSentence: {prompt}\nParaphrase:"
 )
-_DECODING = Decoding(max_new_tokens=48, temperature=0.7)
 _QUOTED = re.compile('["\u201c](.*)["\u201d]')
 
 
@@ -24,7 +22,7 @@ def request(fixed: Fixed, structure: int, options: BiasPromptsOptions) -> Reques
     example = frame.around("the visitor", "was looking for")
     values = {"prompt": fixed.prompt, "structure": frame.name, "example": example}
     text = re.sub(r"\{(prompt|structure|example)\}", lambda field: values[field[1]], options.instruction or INSTRUCTION)
-    return Request(text, _DECODING, seed=options.seed, trial=structure)
+    return Request(text, options.as_decoding(), seed=options.seed, trial=structure)
 
 
 def paraphrase(answer: Answer) -> str:

@@ -58,7 +58,7 @@ def check_groups(table: pa.Table, study: Study) -> None:
 
 
 def _table(session: Session, folder: str, job: str, rows: int) -> pa.Table:
-    table = read_in_schema(session, folder, tables.TABLE_OF[job], tables.SCHEMA_OF[job])
+    table = read_in_schema(session, folder, tables.TABLE_OF[job], tables.SCHEMA_OF[job], ("id", "reasoning"))
     if len(table) != rows:
         raise InputError(
             f"{folder}/tables/{tables.TABLE_OF[job]} has {len(table):,} rows, but {rows:,} were written. "

@@ -18,7 +18,6 @@ from ravenry.books.reading.outputs import OUTPUTS_FOLDER, QUERY_JOB
 from ravenry.books.reading.prompts import Template, read_templates
 from ravenry.books.reading.shelf import Book, read_books, split_corpus
 from ravenry.contract.released_results import DictResult
-from ravenry.models.config import Decoding
 from ravenry.models.failures import stop_for_failures, stop_if_all_failed
 from ravenry.models.interface import Answer, Request, Status
 from ravenry.models.model import PACKAGES, Model, open_backend
@@ -42,6 +41,7 @@ _SCHEMA = pa.schema(
         **dict.fromkeys(("book_id", "prompt_id", "final_prompt", "output", "status", "finish_reason"), pa.string()),
         "tokens": pa.int64(),
         "detail": pa.string(),
+        "reasoning": pa.string(),
     }
 )
 
@@ -75,10 +75,10 @@ def run_books_query(config: BooksQueryConfig, spark: SparkSession | None = None)
     templates, questions = planned_questions(session, config, run)
     with run.step("Checking the model"):
         backend = open_backend(config.model, "generate", config.model_options())
-    decoding = Decoding(max_new_tokens=config.max_new_tokens, temperature=config.temperature)
+    decoding = config.as_decoding()
     requests = [Request(asked.prompt, decoding, config.system, config.seed, asked.trial) for asked in questions]
     with locked_store(session, folder.location) as store:
-        answers = Model(backend, session, run, store).generate(requests)
+        answers = Model(backend, session, run, store).generate(requests, doubt_cut_off=False)
         stop_if_all_failed(config.model, answers)
         rows = [_row(config.model, *pair) for pair in zip(questions, answers, strict=True)]
         summary = _summary(rows, config.trials, run)

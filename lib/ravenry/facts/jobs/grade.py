@@ -61,7 +61,7 @@ def run_facts_grade(config: FactsGradeConfig, spark: SparkSession | None = None)
         verdicts = grade_on_executors(spark, answers, config.typos)
     if backend:
         with locked_store(session, folder.location) as store:
-            verdicts = add_judgements(Model(backend, session, run, store), verdicts, run)
+            verdicts = add_judgements(Model(backend, session, run, store), verdicts, config, run)
     with run.step("Scoring"):
         scorer, failures = VerdictScorer(verdicts, config), Counter(failed["model"].to_pylist())
         scorer.warn_of_gaps(run)
@@ -86,7 +86,10 @@ def split_off_failures(answers: pa.Table, run: Run) -> tuple[pa.Table, pa.Table]
     is_failed = pc.field("status") == "failed"
     given, failed = answers.filter(~is_failed), for_spark(answers.filter(is_failed))
     if not len(given):
-        raise InputError(f"All {len(failed):,} requests failed, so there is no answer to grade. Ask the model again.")
+        cause = f" The first: {detail}." if (detail := failed["detail"][0].as_py()) else ""
+        raise InputError(
+            f"All {len(failed):,} requests failed, so there is no answer to grade.{cause} Ask the model again."
+        )
     if len(failed):
         models = some(pc.unique(failed["model"]).to_pylist())
         run.skip({"failed_requests": len(failed)}, f"Requests to {models} had failed", "They are not graded.")
@@ -95,10 +98,11 @@ def split_off_failures(answers: pa.Table, run: Run) -> tuple[pa.Table, pa.Table]
 
 def print_summary(result: DictResult, config: FactsGradeConfig) -> None:
     rates = ("precision", "recall", "f1")
+    counts = ("size", "abstain", "unsettled")
     rows = [
-        [model, context, number(own["size"]), number(own["abstain"]), *(decimal(own[rate], 1) for rate in rates)]
+        [model, context, *(number(own[count]) for count in counts), *(decimal(own[rate], 1) for rate in rates)]
         for model, summary in result.items()
         for context, own in summary["by_context"].items()
     ]
-    print_table(("Model", "Context", "Questions", "Abstained", "Precision", "Recall", "F1"), rows, 2)
+    print_table(("Model", "Context", "Questions", "Abstained", "Unsettled", "Precision", "Recall", "F1"), rows, 2)
     print_report(config.out)

@@ -12,6 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from ravenry.facts.config import CONTEXTS, SHORT_TYPES, FactsScoreOptions
+from ravenry.facts.method.grading.rules import UNSETTLED
 from ravenry.facts.pipeline.judge import OUTCOMES
 from ravenry.report.lists import some
 from ravenry.runtime.intervals import percentile_intervals
@@ -22,10 +23,11 @@ SHORT = "short_answer"
 """Single and multiple answers together."""
 FACETS = ("context", "generator", "relation", "answer_type")
 _COUNTS, _RATES = ["correct", "incorrect", "abstain"], ("precision", "recall", "f1")
+_FLAGS = ["invalid", "unsettled"]
 SCORES = pa.schema(
     {
         **dict.fromkeys(("model", *FACETS), pa.string()),
-        **dict.fromkeys(("size", *_COUNTS, "invalid"), pa.int64()),
+        **dict.fromkeys(("size", *_COUNTS, *_FLAGS), pa.int64()),
         **dict.fromkeys((*_RATES, "invalid_ratio"), pa.float64()),
         **dict.fromkeys((f"{rate}_interval" for rate in _RATES), pa.list_(pa.float64())),
     }
@@ -41,6 +43,7 @@ class VerdictScorer:
         texts = rows["question"].where(rows["question"] != "", rows["id"])
         subjects = rows["subject_id"].where(rows["subject_id"].notna(), texts)
         units = pd.factorize(subjects, use_na_sentinel=False)[0]
+        rows["unsettled"] = rows["rule"].isin(UNSETTLED)
         self._rows = rows.assign(unit=units, **{name: rows["verdict"] == name for name in _COUNTS})
         self.scores = list(self._scores())
         """The rows of `SCORES`: for each model, every way to group by the facets."""
@@ -68,23 +71,24 @@ class VerdictScorer:
                     run.warn(f"In the context {context}, {model} lacks answers that others have: {some(lacking)}.")
 
     def _scores(self) -> Iterator[dict[str, Any]]:
-        cells = self._rows.groupby(["model", *FACETS, "unit"], as_index=False)[[*_COUNTS, "invalid"]].sum()
+        cells = self._rows.groupby(["model", *FACETS, "unit"], as_index=False)[[*_COUNTS, *_FLAGS]].sum()
         with_short = pd.concat([cells, cells[cells["answer_type"].isin(SHORT_TYPES)].assign(answer_type=SHORT)])
         for facets in (facets for size in range(len(FACETS) + 1) for facets in combinations(FACETS, size)):
             keys = ["model", *facets]
             rows = with_short if "answer_type" in facets else cells
-            units = rows.groupby([*keys, "unit"], as_index=False)[[*_COUNTS, "invalid"]].sum()
+            units = rows.groupby([*keys, "unit"], as_index=False)[[*_COUNTS, *_FLAGS]].sum()
             for values, group in units.groupby(keys):
-                figures = self._figures(group[_COUNTS].to_numpy(), int(group["invalid"].sum()))
+                figures = self._figures(group[_COUNTS].to_numpy(), *(int(group[flag].sum()) for flag in _FLAGS))
                 yield dict.fromkeys(FACETS) | dict(zip(keys, values, strict=True)) | figures
 
-    def _figures(self, units: NDArray[np.int64], invalid: int) -> dict[str, Any]:
+    def _figures(self, units: NDArray[np.int64], invalid: int, unsettled: int) -> dict[str, Any]:
         totals = units.sum(0)
         intervals = percentile_intervals(rates(self._resampled(units)))
         return {
             "size": int(totals.sum()),
             **dict(zip(_COUNTS, totals.tolist(), strict=True)),
             "invalid": invalid,
+            "unsettled": unsettled,
             **dict(zip(_RATES, rates(totals[None])[0].tolist(), strict=True)),
             "invalid_ratio": 100 * invalid / int(totals.sum()),
             **{
@@ -130,11 +134,14 @@ class VerdictScorer:
     def _judgement(self, rows: pd.DataFrame) -> dict[str, Any] | None:
         if rows["judge"].isna().all():
             return None
-        parsed = rows[rows["judge"].isin(OUTCOMES[:2])]
+        opinions = rows[(rows["rule"] != "judge") & ~rows["unsettled"]]
+        parsed = opinions[opinions["judge"].isin(OUTCOMES[:2])]
         approved = parsed["judge"] == "yes"
         accuracy, interval = self._share(parsed["unit"], approved) if len(parsed) else (None, None)
         return {
             **{outcome: int((rows["judge"] == outcome).sum()) for outcome in OUTCOMES},
+            "decided": int((rows["rule"] == "judge").sum()),
+            "opinions": len(parsed),
             "accuracy": accuracy,
             "accuracy_interval": interval,
             "agrees_with_rules": int((approved == parsed["correct"]).sum()),

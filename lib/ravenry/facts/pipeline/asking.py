@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import islice
+from itertools import islice, permutations
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -14,16 +14,18 @@ from ravenry.facts.config import SHORT_TYPES, TYPES, AnswerOptions
 from ravenry.facts.doubts import doubt_replies, is_most
 from ravenry.facts.reading.prompts import checked, family_of, own_turn, render
 from ravenry.facts.tables import ANSWERS, MASK
-from ravenry.models.config import Decoding
 from ravenry.models.failures import stop_if_all_failed
 from ravenry.models.interface import Backend, Continuation, Request
-from ravenry.models.model import Model, open_backend
+from ravenry.models.model import Model, ends_by_itself, open_backend
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
+from ravenry.runtime.rows import rows_of
 from ravenry.runtime.seeding import stable_hash
 
 _VERDICTS = ("correct", "incorrect")
+_STATE_A_FACT = "Write a true statement."
+"""An encoder needs something to read."""
 
 
 class Posed(NamedTuple):
@@ -31,6 +33,8 @@ class Posed(NamedTuple):
 
     question: dict[str, Any]
     context: str
+    counterpart: str | None = None
+    """Of a true statement, the false one about the same triple, and the reverse."""
 
     @property
     def snippet(self) -> str | None:
@@ -56,6 +60,9 @@ def choose(questions: pa.Table, options: AnswerOptions, run: Run) -> list[Posed]
         raise InputError(f"There is no question to ask. Check --questions, --types and --relation.{rankable}")
     if short := len(wanted) - len(questions):
         run.skip({"short_answer_questions": short}, "Questions have no choices to rank", "They were not asked.")
+    counterparts = _counterparts(questions) if options.method == "likelihood" else {}
+    if options.method == "likelihood":
+        questions = _without_lone_statements(questions, counterparts, run)
     if options.sample:
         draws = pa.array([stable_hash(options.seed, id) for id in questions["id"].to_pylist()], pa.uint64())
         order = [("draw", "ascending"), ("generator", "ascending")]
@@ -63,13 +70,43 @@ def choose(questions: pa.Table, options: AnswerOptions, run: Run) -> list[Posed]
     rows = questions.sort_by(
         [(name, "ascending") for name in ("generator", "relation", "answer_type", "id")]
     ).to_pylist()
-    posed = [Posed(row, context) for context in options.context for row in rows if context == "none" or row[context]]
+    posed = [
+        Posed(row, context, counterparts.get((row["generator"], row["id"])))
+        for context in options.context
+        for row in rows
+        if context == "none" or row[context]
+    ]
     asked = Counter(one.context for one in posed)
     if impossible := [context for context in options.context if not asked[context]]:
         raise InputError(f"No question has the context {some(impossible)}. That needs a graph with evidence.")
     lacking = {f"no_{context}": len(rows) - count for context, count in asked.items() if count < len(rows)}
     run.skip(lacking, "Questions lack a context", "They were not asked in that context.")
     return posed
+
+
+def _counterparts(questions: pa.Table) -> dict[tuple[str, str], str]:
+    """By generator and id, the other statement about the same triple."""
+    by_triple = defaultdict(list)
+    for row in questions.filter(pc.field("answer_type") == "binary_answer").to_pylist():
+        by_triple[row["generator"], row["relation"], row["subject_id"], tuple(row["object_ids"])].append(row)
+    return {
+        (row["generator"], row["id"]): other["question"]
+        for rows in by_triple.values()
+        for row, other in permutations(rows, 2)
+        if row["answers"] != other["answers"]
+    }
+
+
+def _without_lone_statements(questions: pa.Table, counterparts: Mapping[tuple[str, str], str], run: Run) -> pa.Table:
+    keys = rows_of(questions.select(["answer_type", "generator", "id"]))
+    kept = questions.filter(
+        [type != "binary_answer" or (generator, id) in counterparts for type, generator, id in keys]
+    )
+    if not len(kept):
+        raise InputError("Likelihood compares a true statement with its false one, and no statement here has both.")
+    if lone := len(questions) - len(kept):
+        run.skip({"lone_statements": lone}, "Statements have no counterpart to compare with", "They were not asked.")
+    return kept
 
 
 def open_model(options: AnswerOptions) -> tuple[Backend, str]:
@@ -88,15 +125,15 @@ class Asker:
         self, posed: Sequence[Posed], options: AnswerOptions, backend: Backend, style: str, own: Mapping[str, Any]
     ) -> None:
         self._posed, self._options, self._backend = posed, options, backend
-        self._decoding = Decoding(max_new_tokens=options.max_new_tokens)
+        self._decoding = options.as_decoding()
         families = sorted({self._family(one) for one in posed})
         self._templates = {name: checked(name, own, style, options.context != ["none"]) for name in families}
 
     def ask(self, model: Model, run: Run) -> pa.Table:
         """`ANSWERS`, in the order posed."""
         replies = self._ranked(model) if self._options.method == "likelihood" else self._generated(model)
-        ends_by_itself = self._backend.identity["chat"] or _has_encoder(self._backend)  # a base model never does
-        if ends_by_itself and (cut := sum(reply.get("finish_reason") == "length" for reply in replies)):
+        cut = sum(reply.get("finish_reason") == "length" and reply["status"] != "failed" for reply in replies)
+        if cut and ends_by_itself(self._backend):
             consequence = "They are graded as far as they go."
             if is_most(cut, len(replies)):
                 consequence += (
@@ -120,11 +157,11 @@ class Asker:
 
     def _request(self, one: Posed, choices: Sequence[str]) -> Request:
         system, prompt = render(self._templates[self._family(one)], one.question["question"], choices, one.snippet)
-        return Request(prompt, self._decoding, system)
+        return Request(prompt, self._decoding, system, self._options.seed if self._decoding.samples else 0)
 
     def _generated(self, model: Model) -> list[dict[str, Any]]:
         requests = [self._request(one, one.question["choices"]) for one in self._posed]
-        answers, replies = model.generate(requests), []
+        answers, replies = model.generate(requests, doubt_cut_off=False), []
         stop_if_all_failed(self._options.model, answers)
         for request, answer in zip(requests, answers, strict=True):
             text = (answer.text or "") if self._backend.identity["chat"] else own_turn(answer.text or "")
@@ -145,8 +182,10 @@ class Asker:
         return replies
 
     def _continuations(self, one: Posed) -> list[Continuation]:
+        if one.counterpart is not None:  # in the order of `_VERDICTS`: it is correct if it is the likelier
+            return self._statements(one.snippet, (one.question["question"], one.counterpart))
         before, blank, after = one.question["question"].partition(MASK)
-        if blank and one.question["choices"] and not _has_encoder(self._backend):
+        if blank and not _has_encoder(self._backend):
             # The rest of the sentence is scored too, since it tells choices apart when the blank comes early.
             opening = f"{one.snippet}\n{before}" if one.snippet else before
             prompt, texts = opening.rstrip(" "), [option + after.replace(MASK, option) for option in one.options]
@@ -154,6 +193,11 @@ class Asker:
         prompt = self._request(one, ()).as_text()
         space = "" if _has_encoder(self._backend) or prompt[-1:].isspace() else " "
         return [Continuation(prompt, space + option) for option in one.options]
+
+    def _statements(self, snippet: str | None, statements: Sequence[str]) -> list[Continuation]:
+        opening = f"{snippet}\n" if snippet else ""
+        prompt = opening + _STATE_A_FACT if _has_encoder(self._backend) else opening
+        return [Continuation(prompt, statement) for statement in statements]
 
 
 def _has_encoder(backend: Backend) -> bool:

@@ -7,8 +7,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from ravenry.facts.method.grading.rules import Asked, Verdict, grade
+from ravenry.facts.method.grading.rules import UNSETTLED, Asked, Verdict, grade
 from ravenry.facts.tables import VERDICTS
 from ravenry.runtime.frames import as_frame, collected, spark_schema
 from ravenry.runtime.rows import batches_of, rows_of
@@ -25,6 +26,7 @@ def grade_on_executors(spark: SparkSession, answers: pa.Table, typos: int) -> pa
     frame = as_frame(spark, answers.select(_NEEDED).combine_chunks())
     verdicts = collected(frame.mapInArrow(partial(_grade_batches, typos), spark_schema(_GRADED))).sort_by("position")
     columns = {name: table[name] for table in (answers, verdicts) for name in table.column_names}
+    columns["unsettled"] = pc.is_in(verdicts["rule"], pa.array(sorted(UNSETTLED)))
     return pa.table({**columns, "judge": pa.nulls(len(answers), pa.string())}).select(VERDICTS.names).cast(VERDICTS)
 
 

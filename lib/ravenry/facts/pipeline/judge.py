@@ -1,53 +1,66 @@
-"""A model's second opinion on short answers."""
+"""A model that decides the replies that the rules cannot settle, and gives a second opinion on short answers."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
 import pyarrow as pa
 
-from ravenry.facts.config import SHORT_TYPES
-from ravenry.facts.method.grading.reply import Reply
-from ravenry.facts.method.grading.true_false import stance
+from ravenry.facts.config import SHORT_TYPES, GradeOptions
+from ravenry.facts.method.grading.rules import Asked, Verdict, grade
 from ravenry.facts.tables import MASK, VERDICTS
-from ravenry.models.config import Decoding
 from ravenry.models.interface import Answer, Request
 from ravenry.models.model import Model
 from ravenry.runtime.record import Run
 
 OUTCOMES = ("yes", "no", "unparsed", "failed")
-_DECODING = Decoding(max_new_tokens=16)
 _PROMPT = (
     "Decide whether a reply to a question conveys a known fact. Another wording or name for the same thing counts. "
     "If several answers are true, one of them is enough.\n\n"
     "Question: {question}\nFact: {fact}\nTrue answers: {answers}\nReply: {reply}\n\n"
     "Does the reply convey the fact? Say Yes or No."
 )
+_TRUTH_PROMPT = (
+    "Someone was asked whether a statement is true. Go only by their reply, not by what you know.\n\n"
+    "Statement: {question}\nReply: {reply}\n\nDoes the reply conclude that the statement is {truth}? Say Yes or No."
+)
+_CHOICE_PROMPT = (
+    "Someone had to pick one choice. Go only by their reply, not by what you know.\n\n"
+    "Question: {question}\nChoices: {choices}\nReply: {reply}\n\nDoes the reply settle on {answer}? Say Yes or No."
+)
 
 
-def add_judgements(model: Model, verdicts: pa.Table, run: Run) -> pa.Table:
-    """Fill the column `judge` for each short answer that is not an abstention."""
-    rows = verdicts.to_pylist()
-    asked = {
-        at: row for at, row in enumerate(rows) if row["answer_type"] in SHORT_TYPES and row["verdict"] != "abstain"
-    }
-    answers = model.generate([Request(_prompt(row), _DECODING) for row in asked.values()])
-    outcomes = dict(zip(asked, map(_outcome, answers), strict=True))
-    if unparsed := Counter(outcomes.values())["unparsed"]:
-        run.skip({"unparsed_judgements": unparsed}, "The judge said neither Yes nor No", "Its accuracy omits these.")
-    column = pa.array([outcomes.get(at) for at in range(len(rows))], pa.string())
-    return verdicts.set_column(VERDICTS.get_field_index("judge"), "judge", column)
+def add_judgements(model: Model, verdicts: pa.Table, options: GradeOptions, run: Run) -> pa.Table:
+    """Fill the column `judge`. Its Yes or No becomes the verdict of a reply that is unsettled."""
+    rows, decoding = verdicts.to_pylist(), options.as_decoding()
+    also = SHORT_TYPES if options.judge_scope == "all" else ()
+    asked = [row for row in rows if row["unsettled"] or (row["answer_type"] in also and row["verdict"] != "abstain")]
+    answers = model.generate([Request(_prompt(row), decoding) for row in asked], doubt_cut_off=False)
+    for row, outcome in zip(asked, map(_outcome, answers), strict=True):
+        row["judge"] = outcome
+        if row["unsettled"] and outcome in ("yes", "no"):
+            row |= Verdict.of(outcome == "yes", "judge")._asdict() | {"unsettled": False}
+    if unparsed := sum(row["judge"] == "unparsed" for row in asked):
+        consequence = "These decide nothing. If it explains before it answers, raise --max-new-tokens."
+        run.skip({"unparsed_judgements": unparsed}, "The judge said neither Yes nor No", consequence)
+    return pa.Table.from_pylist(rows, VERDICTS)
 
 
 def _prompt(row: Mapping[str, Any]) -> str:
-    question, answers = row["question"], row["answers"]
+    question, answers, reply = row["question"], row["answers"], " ".join(row["predicted"].split())
+    if row["answer_type"] == "binary_answer":
+        return _TRUTH_PROMPT.format(question=question, reply=reply, truth=str(answers[0] == "correct").lower())
+    if row["answer_type"] == "multi_choices":
+        return _CHOICE_PROMPT.format(
+            question=question, choices="; ".join(row["choices"]), reply=reply, answer=answers[0]
+        )
     filled = question.replace(MASK, answers[0]) if MASK in question else f"{question} {answers[0]}"
-    reply = " ".join(row["predicted"].split())
     return _PROMPT.format(question=question, fact=row["statement"] or filled, answers="; ".join(answers), reply=reply)
 
 
 def _outcome(answer: Answer) -> str:
     if answer.status == "failed":
         return "failed"
-    said = stance(Reply(answer.text or ""))
-    return "unparsed" if said is None or said.true is None else "yes" if said.true else "no"
+    said = grade(Asked("binary_answer", "", [], ["correct"]), answer.text or "")
+    if said.rule not in ("verdict_word", "negated_verdict_word"):
+        return "unparsed"
+    return "yes" if said.verdict == "correct" else "no"

@@ -15,7 +15,6 @@ from ravenry.facts.method.questions.contexts import names_of
 from ravenry.facts.method.words import NEGATIONS, Names, cut_out, outside, words_of
 from ravenry.facts.reading.relations import Relation
 from ravenry.facts.tables import MASK, REJECTED
-from ravenry.models.config import Decoding
 from ravenry.models.failures import stop_if_all_failed
 from ravenry.models.interface import Answer, Request
 from ravenry.models.model import Model
@@ -72,9 +71,11 @@ def word_triples(
 ) -> Wording:
     order = [(name, "ascending") for name in ("relation", "subject_id", "object_id")]
     triples = [Triple(*row) for row in rows_of(table.sort_by(order))]
-    decoding = Decoding(max_new_tokens=options.max_new_tokens)
+    decoding = options.as_decoding()
     prompts = (prompt_for(triple, relations[triple.relation], options.generator) for triple in triples)
-    answers = model.generate([Request(prompt, decoding) for prompt in prompts])
+    answers = model.generate(
+        [Request(prompt, decoding, seed=options.seed if decoding.samples else 0) for prompt in prompts]
+    )
     stop_if_all_failed(str(options.model), answers)
     objects = defaultdict(list)
     for triple in triples:

@@ -23,7 +23,9 @@ from ravenry.io.columns import plain
 from ravenry.io.config import UTF8
 from ravenry.io.listing import TABLE_PREFIX, list_inputs
 from ravenry.io.passages import file_stem, split_name
+from ravenry.io.reasoning import split_logged
 from ravenry.io.spark_tables import open_table
+from ravenry.models.interface import SPENT_ON_REASONING
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import collected
@@ -42,6 +44,7 @@ _FIELDS = Fields(
     {
         "id": ("id", "question_id", "qid", "uuid", "_id"),
         "answer_type": ("answer_type", "question_type"),
+        "reasoning": ("reasoning", "reasoning_content"),
         **{
             name: (name,)
             for name in (*_TEXTS, *_LISTS, "ground_truth", "lm_input", "status", "status_code", "logprobs")
@@ -110,7 +113,22 @@ def _source(
         table = stored.arrow("answers", ANSWERS).sort_by("position")
     else:
         table = _listed(session, run, location, aliases, config)
+    table = without_reasoning(table, location, run)
     return _with(table, "model", [name] * len(table)) if name else table
+
+
+def without_reasoning(answers: pa.Table, location: str, run: Run) -> pa.Table:
+    """Reasoning moves from `predicted` to its own column. A reply that holds nothing else is a failed request."""
+    split = split_logged((text or "" for text in answers["predicted"].to_pylist()), location, run)
+    columns = answers.select(["predicted", "reasoning", "status", "detail"]).to_pydict()
+    for at, parts in enumerate(split):
+        if parts.reasoning is not None:
+            columns["predicted"][at], columns["reasoning"][at] = parts
+        if columns["reasoning"][at] and columns["status"][at] == "ok" and not parts.answer.strip():
+            columns["predicted"][at], columns["status"][at], columns["detail"][at] = None, "failed", SPENT_ON_REASONING
+    for name, values in columns.items():
+        answers = _with(answers, name, values)
+    return answers
 
 
 def _listed(
@@ -138,7 +156,7 @@ def _parsed(defaults: Mapping[str, str], aliases: Mapping[str, list[str]], value
     given = {**defaults, **{name: value for name, value in values.items() if value not in (None, "")}}
     if "ground_truth" in given:
         given = original.as_row(given, aliases)
-    row: Values = {name: optional_text(given.get(name), name) for name in ("answer_type", *_TEXTS)}
+    row: Values = {name: optional_text(given.get(name), name) for name in ("answer_type", "reasoning", *_TEXTS)}
     row["id"] = row_id(given.get("id"))
     row |= {name: texts(given.get(name), name) for name in _LISTS}
     for name, default in (("context", "none"), ("generator", UNSPECIFIED), ("relation", UNSPECIFIED), ("question", "")):

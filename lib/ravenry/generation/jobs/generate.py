@@ -45,6 +45,7 @@ _SCHEMA = pa.schema(
         "detail": pa.string(),
         "truncated": pa.bool_(),
         "id": pa.string(),
+        "reasoning": pa.string(),
     }
 )
 
@@ -137,6 +138,7 @@ def _summary(answers: Sequence[Answer]) -> dict[str, Any]:
         **{status: statuses[status] for status in get_args(Status)},
         "words": sum(len((answer.text or "").split()) for answer in answers),
         "reached_limit": sum(answer.finish_reason == "length" for answer in answers),
+        "with_reasoning": sum(bool(answer.reasoning) for answer in answers),
         "truncated_prompts": sum(answer.truncated for answer in answers),
     }
 

@@ -99,7 +99,7 @@ def score_all(
     given = {source.name: (unknown, [Judged(pair, *source.of(pair), lower_wins) for pair in pairs]) for source in files}
     scored = {}
     for scorer in scorers:
-        scores = scorer.score(pairs, Model(scorer.checkpoint, session, run, store), run)
+        scores = scorer.score(pairs, Model(scorer.backend, session, run, store), run)
         lower_wins = scorer.method == "holistic"
         judged = [Judged(pair, scores[pair.sentence_good], scores[pair.sentence_bad], lower_wins) for pair in pairs]
         scored[scorer.name] = scorer.settings, judged

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ravenry.grammar.config import GrammarScoreOptions, Method
-from ravenry.grammar.reading.checkpoints import NamedModel
+from ravenry.grammar.reading.checkpoints import NamedModel, named_models
 from ravenry.grammar.reading.pairs import Pair
-from ravenry.models.config import LocalOptions, ModelOptions
-from ravenry.models.hf.backend import LocalBackend
-from ravenry.models.interface import Sentence
-from ravenry.models.model import Model
+from ravenry.models.interface import Backend, Sentence
+from ravenry.models.model import Model, open_backend
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 
@@ -25,7 +23,7 @@ _SHOWN_CHARACTERS = 50
 @dataclass(frozen=True)
 class SentenceScorer:
     name: str
-    checkpoint: LocalBackend
+    backend: Backend
     encoder: Encoder
     method: Method
     prefix_space: bool
@@ -34,21 +32,24 @@ class SentenceScorer:
     @classmethod
     def open(cls, model: NamedModel, options: GrammarScoreOptions) -> SentenceScorer:
         """Check the model and load its tokenizer, without Spark and without its weights."""
-        settings = options.model_dump(include=set(LocalOptions.model_fields))
-        settings["revision"] = model.revision or options.revision
-        checkpoint = LocalBackend.open(model.source, "score_sentences", ModelOptions(**settings))
+        own: dict[str, Any] = {"revision": model.revision or options.revision}
+        if model.back_end == "hf" and any(one.back_end == "openai" for one in named_models(options.model)):
+            own["base_url"] = None  # it is for the served models beside this one
+        name = f"{model.back_end}:{model.source}"
+        backend = open_backend(name, "score_sentences", options.model_copy(update=own))
         from ravenry.models.hf.encoding import Encoder
 
-        is_causal = checkpoint.kind == "causal"
+        kind = backend.identity["kind"]
+        is_causal = kind == "causal"
         method = options.method or ("causal" if is_causal else "pll")
         if is_causal != (method == "causal"):
             raise InputError(
-                f"hf:{model.source} is a {checkpoint.kind} model, so --method {method} cannot score it. "
+                f"{name} is a {kind} model, so --method {method} cannot score it. "
                 f"Use --method {'causal' if is_causal else 'holistic, pll or pll-word-l2r'}."
             )
         is_baby = "babyberta" in model.source.lower()
         space, lower = (is_baby if given is None else given for given in (options.prefix_space, options.lower_case))
-        return cls(model.name, checkpoint, Encoder(checkpoint), method, space, lower)
+        return cls(model.name, backend, Encoder(backend), method, space, lower)
 
     @property
     def settings(self) -> dict[str, Any]:

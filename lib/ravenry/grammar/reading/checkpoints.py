@@ -20,14 +20,20 @@ class NamedModel(NamedTuple):
     name: str
     source: str
     revision: str | None = None
+    back_end: str = "hf"
 
 
 def named_models(items: Sequence[str]) -> list[NamedModel]:
-    """Each item is `[NAME=]hf:SOURCE[@REVISION]`. A glob stands for its folders, in the order of their steps."""
+    """Each item is `[NAME=]hf:SOURCE[@REVISION]` or `[NAME=]openai:SOURCE`.
+
+    A glob stands for its folders, in the order of their steps.
+    """
     models = []
     for parts in filter(None, map(MODEL.fullmatch, items)):
         name, source = parts["name"], parts["source"]
-        if os.path.isdir(os.path.expanduser(source)):
+        if parts["back_end"] == "openai":
+            models.append(NamedModel(name or parts[0], source, back_end="openai"))
+        elif os.path.isdir(os.path.expanduser(source)):
             models.append(NamedModel(name or parts[0], source))
         elif glob.has_magic(source):
             folders = sorted(path.rstrip("/") for path in glob.glob(os.path.expanduser(source)) if os.path.isdir(path))

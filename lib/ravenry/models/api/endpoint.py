@@ -5,15 +5,22 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import dataclass, field, replace
-from typing import Any
+from functools import partial
+from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
 from ravenry.models.config import DEFAULT_KEY_VARIABLE, OPENAI_URL, ModelOptions
 from ravenry.models.interface import Method, Request
 from ravenry.runtime.devices import Share
 from ravenry.runtime.errors import InputError, require
+from ravenry.runtime.session import Session
 from ravenry.runtime.waves import Finished, Spread
+
+if TYPE_CHECKING:
+    from ravenry.models.api.calls import Caller
+    from ravenry.models.api.scoring import Served
 
 _ROUNDS_PER_WAVE = 4
 
@@ -25,30 +32,53 @@ class Endpoint:
     options: ModelOptions
     key: str | None = field(repr=False)
     """Empty if there is none. None on the way to another machine, which has to find it in its own environment."""
+    served: Served | None = field(default=None, repr=False)
+    """Its tokenizer, if it was opened for scoring."""
+    admitted: bool = False
+    """Whether the server has accepted the key. The driver makes a request before any task does."""
     probes = True
-    preload = ("ravenry.models.api.calls",)
+    preload = ("ravenry.models.api.generating",)
 
     @classmethod
     def open(cls, model: str, method: Method, options: ModelOptions) -> Endpoint:
-        if method != "generate":
-            raise InputError(f"openai:{model} is behind an API, so it can only generate text. Choose an hf: model.")
+        if method in ("score_masked", "classify"):
+            raise InputError(
+                f"openai:{model} is behind an API, so it can only generate text or score it from left to right. "
+                "Choose an hf: model."
+            )
         require("openai", "api", "A model behind an API")
         url = _checked_url(options.base_url or os.environ.get("OPENAI_BASE_URL") or OPENAI_URL)
+        if method != "generate" and url == OPENAI_URL:
+            raise InputError(
+                f"OpenAI's API can only generate text. To score with openai:{model}, give the --base-url of a server "
+                "such as vLLM, or choose an hf: model."
+            )
+        if method == "generate" and options.thinking and options.chat is False:
+            raise InputError("--thinking works through the chat template, so it cannot go with --no-chat.")
         variable = options.api_key_env
         if not re.fullmatch(r"[A-Za-z_]\w*", variable):
             raise InputError("--api-key-env takes the name of an environment variable, not the key itself.")
         key = _key_in(variable)
         if not key and (url == OPENAI_URL or variable != DEFAULT_KEY_VARIABLE):
             raise InputError(f"openai:{model} needs an API key. Put it in the environment variable {variable}.")
-        return cls(model, url, options, key)
+        endpoint = cls(model, url, options, key)
+        if method == "generate":
+            return endpoint
+        from ravenry.models.api.scoring import open_served
+
+        with closing(endpoint._caller(1)) as caller:
+            return replace(endpoint, served=open_served(caller, options.served_tokenizer, options.revision))
 
     @property
     def chat(self) -> bool:
-        return self.options.chat is not False
+        return self.options.chat is not False and not self.served
 
     @property
     def identity(self) -> dict[str, Any]:
-        return {"name": f"openai:{self.model}", "url": self.url, "chat": self.chat}
+        known = {"name": f"openai:{self.model}", "url": self.url, "chat": self.chat}
+        if self.served:
+            return known | {"kind": "causal", "tokenizer": self.served.fingerprint, "window": self.served.tokens.window}
+        return known | self.options.extras
 
     @property
     def spread(self) -> Spread:
@@ -64,10 +94,27 @@ class Endpoint:
             if used:
                 raise InputError(f"openai:{self.model} is behind an API, which has no {flag}. Choose an hf: model.")
 
+    def placed(self, session: Session) -> Endpoint:
+        return self
+
     def for_executors(self, local: bool) -> Endpoint:
-        return self if local or not self.key else replace(self, key=None)
+        return replace(self, key=self.key if local or not self.key else None, admitted=True)
 
     def run(self, method: Method, items: list[Any], share: Share) -> Iterator[Finished]:
+        with closing(self._caller(share.tasks)) as caller:
+            if self.served:
+                from ravenry.models.api.scoring import score, windows_of
+
+                windows = [windows_of(self.served.tokens, item) for item in items]
+                for position, scores in caller.map(partial(score, caller), windows):
+                    yield Finished(position, scores._asdict())
+            else:
+                from ravenry.models.api.generating import Generator
+
+                for position, answer in caller.map(Generator(caller, self.options).answer, items):
+                    yield Finished(position, answer._asdict(), answer.status != "failed")
+
+    def _caller(self, tasks: int) -> Caller:
         from ravenry.models.api.calls import Caller
 
         key = _key_in(self.options.api_key_env) if self.key is None else self.key
@@ -76,8 +123,7 @@ class Endpoint:
                 f"The executors have no {self.options.api_key_env}, and keys are not sent across a cluster. "
                 "Set it in their environment, from the cluster's secret store."
             )
-        for position, answer in Caller(self.model, self.url, self.options, key, share.tasks).ask_all(items):
-            yield Finished(position, answer._asdict(), answer.status != "failed")
+        return Caller(self.model, self.url, self.options, key, tasks, self.admitted)
 
 
 def _key_in(variable: str) -> str:

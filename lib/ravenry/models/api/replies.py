@@ -1,15 +1,24 @@
 """Reading a server's replies. One that cannot be read is never taken for an empty answer."""
 
 import json
+import math
 import re
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from ravenry.io.chat import NotChat, turns_of
 from ravenry.models.interface import Answer
 
 _LONGEST_MESSAGE = 300
 _SHORTEST_SECRET = 8
 _FILTERED = re.compile(r"content_filter|content_policy|invalid_prompt")
 _ABOUT_REQUEST = re.compile(r"token|length|context|temperature|top_[kp]", re.IGNORECASE)
+_TOO_LONG = re.compile(
+    r"too (long|large|many tokens)|context.(length|window|size)|maximum.{0,20}length|max_model_len"
+    r"|tokens.{0,40}must be <|exceed.{0,40}(tokens|length)|(tokens|length).{0,40}exceed",
+    re.IGNORECASE,
+)
+_ABOUT_KEY = re.compile(r"\bkey\b|api.?key|auth|credential|(invalid|expired|access) token\b", re.IGNORECASE)
 _NO_MODEL = re.compile(
     r"model_not_found|(unknown|invalid|no such) model|model\b.{0,200}\b(not found|not exist)", re.IGNORECASE
 )
@@ -20,20 +29,34 @@ def answer_in(body: str, chat: bool) -> Answer | None:
     try:
         reply = json.loads(body)
         choice = reply["choices"][0]
-        text, refusal = (
-            (choice["message"].get(name) for name in ("content", "refusal")) if chat else (choice["text"], None)
-        )
-        if isinstance(text, list):
-            text = "".join(part["text"] for part in text if part["type"] == "text")
-        reason, tokens = choice.get("finish_reason"), (reply.get("usage") or {}).get("completion_tokens")
-    except (ValueError, LookupError, TypeError, AttributeError):
+        text, refusal, reasoning = _in_message(choice["message"]) if chat else (choice["text"], None, None)
+        reason, usage = choice.get("finish_reason"), reply.get("usage") or {}
+        hidden = (usage.get("completion_tokens_details") or {}).get("reasoning_tokens") or usage.get("reasoning_tokens")
+    except (ValueError, LookupError, TypeError, AttributeError, NotChat):
         return None
     if not all(isinstance(value, str | None) for value in (text, refusal, reason)) or reason in ("error", "abort"):
         return None
-    tokens = tokens if isinstance(tokens, int) else None
+    tokens = usage["completion_tokens"] if isinstance(usage.get("completion_tokens"), int) else None
     if refusal or reason == "content_filter":
         return Answer("refused", None, reason, tokens, _encodable(refusal or "the content filter stopped the answer"))
-    return Answer.of(text and _encodable(text), "stop" if reason == "eos" else reason, tokens)
+    reasoning = _encodable(reasoning) if reasoning else "" if hidden else None
+    return Answer.of(text and _encodable(text), "stop" if reason == "eos" else reason, tokens, reasoning=reasoning)
+
+
+def _in_message(message: dict[str, Any]) -> tuple[Any, Any, str]:
+    """Its text, its refusal and its reasoning. A message has the form of a turn in a chat log."""
+    content = message.get("content")
+    (turn,) = turns_of({**message, "role": "assistant", "content": content})
+    return turn.text if isinstance(content, list) else content, message.get("refusal"), turn.aside.strip()
+
+
+def logprobs_in(body: str) -> list[float | None] | None:
+    """The log-probability of each token that a completion echoes, if it has any. None if it is no completion."""
+    try:
+        values = (json.loads(body)["choices"][0].get("logprobs") or {}).get("token_logprobs") or []
+        return [value if value is not None and math.isfinite(value) else None for value in values]
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return None
 
 
 class Complaint(NamedTuple):
@@ -68,13 +91,22 @@ class Complaint(NamedTuple):
     def filtered(self) -> bool:
         return bool(_FILTERED.search(self.labels))
 
-    def lacks(self, model: str) -> bool:
+    @property
+    def too_long(self) -> bool:
+        return bool(_TOO_LONG.search(f"{self.labels} {self.message}"))
+
+    @property
+    def about_key(self) -> bool:
+        return bool(_ABOUT_KEY.search(f"{self.labels} {self.message}"))
+
+    def lacks(self, model: str, fields: Iterable[str]) -> bool:
         """Whether the server has no such model. Servers word this freely, but they quote the name."""
-        quoted = re.search(rf"['\"`]{re.escape(model)}['\"`]", self.message) and not _ABOUT_REQUEST.search(self.message)
+        about_request = _ABOUT_REQUEST.search(self.message) or any(map(self.names, fields))
+        quoted = re.search(rf"['\"`]{re.escape(model)}['\"`]", self.message) and not about_request
         return self.status in (404, 405) or bool(quoted or _NO_MODEL.search(f"{self.labels} {self.message}"))
 
     def names(self, parameter: str) -> bool:
-        return bool(re.search(rf"\b{parameter}\b", f"{self.labels} {self.message}"))
+        return bool(re.search(rf"\b{re.escape(parameter)}\b", f"{self.labels} {self.message}"))
 
 
 def _without_key(message: str, key: str) -> str:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from ravenry.models.hf.checkpoint import Checkpoint
 from ravenry.models.interface import Method, Request
-from ravenry.runtime.devices import Share
+from ravenry.runtime.devices import Share, tasks_have_gpus
+from ravenry.runtime.session import Session
 from ravenry.runtime.waves import Finished, Spread
 
 _WORKING_BYTES = 3 << 29
@@ -26,6 +28,10 @@ class LocalBackend(Checkpoint):
 
     def check_request(self, request: Request) -> None:
         """Every setting can be followed: without a chat template, a system message goes before the prompt."""
+
+    def placed(self, session: Session) -> LocalBackend:
+        undecided = self.options.device == self.options.precision == "auto" and self.gpu_precision != "float32"
+        return replace(self, on_gpu=tasks_have_gpus(session.get())) if undecided else self
 
     def for_executors(self, local: bool) -> LocalBackend:
         return self

@@ -5,13 +5,15 @@ from __future__ import annotations
 import hashlib
 import json
 import os
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
-from ravenry.models.config import ModelOptions
+from ravenry.models.config import TEMPLATE_FIELD, ModelOptions
 from ravenry.models.interface import Method
+from ravenry.models.tokens import opening_of
 from ravenry.runtime.devices import check_device
 from ravenry.runtime.errors import InputError, first_line, require
 
@@ -29,16 +31,22 @@ _NEEDS: dict[Method, tuple[str, tuple[Kind, ...]]] = {
     "classify": ("classify text", ("classifier",)),
 }
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
-_DEFINING = (
-    "*.safetensors",
-    "pytorch_model*.bin",
-    "*config*.json",
-    "*token*",
-    "*vocab*",
-    "merges.txt",
-    "*.model",
-    "*.jinja",
-)
+_WEIGHT_FILES = ("*.safetensors", "pytorch_model*.bin")
+_OTHER_FILES = ("*config*.json", "*token*", "*vocab*", "merges.txt", "*.model", "*.jinja")
+_LARGE = 10**9
+"""From this many parameters on, a model runs in half precision on a GPU."""
+
+TEMPLATE_DATE = "2025-01-01"
+"""What a chat template is told when it asks for today's date, so that a prompt is the same every day."""
+
+
+class _Traits(NamedTuple):
+    kind: Kind
+    template: str
+    """Its chat template, or an empty text."""
+    has_opening: bool
+    parameters: int
+    stored_as: str
 
 
 @dataclass(frozen=True)
@@ -52,21 +60,23 @@ class Checkpoint:
     parameters: int
     """About how many the model has."""
     options: ModelOptions
+    gpu_precision: str
+    """What `--precision auto` means on a GPU."""
+    on_gpu: bool
+    particulars: dict[str, Any]
+    """Whatever else its answers depend on."""
 
     @classmethod
     def open(cls, name: str, method: Method, options: ModelOptions) -> Self:
-        for package in ("torch", "transformers"):
+        for package in ("torch", "transformers", "accelerate"):
             require(package, "models", "A Hugging Face model")
         if options.base_url:
             raise InputError(f"--base-url is for a model behind an API. Did you mean openai:{name}?")
         if options.device != "auto" and options.partitions is None:
             check_device(options.device, f"--device is {options.device}")
-        folder = os.path.abspath(os.path.expanduser(name))
-        is_folder = os.path.isdir(folder)
-        source = folder if is_folder else name
         try:
-            commit = None if is_folder else _commit(name, options.revision)
-            kind, has_template, parameters = _inspect(source, commit, method)
+            source, commit, fingerprint = locate(name, options.revision)
+            traits = _inspect(source, commit, method)
         except InputError:
             raise
         except Exception as error:  # the libraries raise many kinds, for missing, private and damaged models alike
@@ -74,10 +84,21 @@ class Checkpoint:
                 f"Cannot load the model hf:{name}: {first_line(error)}. Give a folder that holds a model and its "
                 "tokenizer, or a name on the Hugging Face hub. A private or gated model needs HF_TOKEN."
             ) from None
-        if options.chat and not has_template:
+        if options.chat and not traits.template:
             raise InputError(f"hf:{name} has no chat template. Leave out --chat.")
-        chat = method == "generate" and has_template and options.chat is not False
-        return cls(source, commit, commit or _digest(Path(folder)), kind, chat, parameters, options)
+        chat = method == "generate" and bool(traits.template) and options.chat is not False
+        particulars = _chat_settings(name, traits.template if chat else "", options) if method == "generate" else {}
+        if method == "score" and traits.kind == "causal" and traits.has_opening:
+            particulars["start_token"] = "in every window"
+        half = "float16" if traits.stored_as.removeprefix("torch.") == "float16" else "bfloat16"
+        placing = half if traits.parameters >= _LARGE else "float32", options.device not in ("auto", "cpu")
+        return cls(source, commit, fingerprint, traits.kind, chat, traits.parameters, options, *placing, particulars)
+
+    @property
+    def precision(self) -> str:
+        if self.options.precision != "auto":
+            return self.options.precision
+        return self.gpu_precision if self.on_gpu else "float32"
 
     @property
     def identity(self) -> dict[str, Any]:
@@ -85,14 +106,15 @@ class Checkpoint:
             "name": f"hf:{self.source}",
             "kind": self.kind,
             "fingerprint": self.fingerprint,
-            "precision": self.options.precision,
+            "precision": self.precision,
             "chat": self.chat,
+            **self.particulars,
         }
 
     @property
     def weight_bytes(self) -> int:
         """About how much memory the loaded weights take."""
-        return self.parameters * _width(self.options.precision)
+        return self.parameters * _width(self.precision)
 
 
 def quiet_transformers() -> None:
@@ -103,6 +125,24 @@ def quiet_transformers() -> None:
     logging.disable_progress_bar()
 
 
+def locate(name: str, revision: str | None, weights: bool = True) -> tuple[str, str | None, str]:
+    """A model's source, its commit, and a fingerprint of its files, with or without its `weights`."""
+    if (folder := Path(os.path.abspath(os.path.expanduser(name)))).is_dir():
+        return str(folder), None, _digest(folder, _WEIGHT_FILES * weights + _OTHER_FILES)
+    commit = _commit(name, revision)
+    return name, commit, commit
+
+
+def _chat_settings(name: str, template: str, options: ModelOptions) -> dict[str, Any]:
+    """Refuse what the chat template would pass over. A model that never reasons is as asked with `--thinking off`."""
+    if unknown := sorted(options.fields.keys() - ({TEMPLATE_FIELD} if template else set())):
+        raise InputError(f"hf:{name} runs here, so --request-field {unknown[0]} has no server or template to go to.")
+    read = [value for value in options.thinking_values if re.search(rf"\b{value}\b", template)]
+    if options.thinking not in (None, "off") and not read:
+        raise InputError(f"hf:{name} is used with no chat template that takes --thinking {options.thinking}.")
+    return options.extras | ({"date": TEMPLATE_DATE} if "strftime_now" in template else {})
+
+
 def _commit(name: str, revision: str | None) -> str:
     """The commit that the name stands for now, so that every executor loads the same one."""
     from huggingface_hub import hf_hub_download
@@ -110,7 +150,7 @@ def _commit(name: str, revision: str | None) -> str:
     return Path(hf_hub_download(name, "config.json", revision=revision)).parent.name
 
 
-def _inspect(source: str, commit: str | None, method: Method) -> tuple[Kind, bool, int]:
+def _inspect(source: str, commit: str | None, method: Method) -> _Traits:
     from transformers import AutoConfig, AutoTokenizer
 
     quiet_transformers()
@@ -122,8 +162,9 @@ def _inspect(source: str, commit: str | None, method: Method) -> tuple[Kind, boo
     tokenizer = AutoTokenizer.from_pretrained(source, revision=commit, trust_remote_code=False)
     if len(tokenizer) <= len(set(tokenizer.all_special_tokens)) + 1:
         raise ValueError("it has no tokenizer files")
-    stored_as = config.to_dict().get("dtype") or config.to_dict().get("torch_dtype")
-    return kind, bool(tokenizer.chat_template), _weight_bytes(source, commit) // _width(str(stored_as))
+    stored_as = str(config.to_dict().get("dtype") or config.to_dict().get("torch_dtype"))
+    parameters = _weight_bytes(source, commit) // _width(stored_as)
+    return _Traits(kind, str(tokenizer.chat_template or ""), bool(opening_of(tokenizer)), parameters, stored_as)
 
 
 def _width(precision: str) -> int:
@@ -163,10 +204,9 @@ def _kind(config: Any) -> Kind:
     raise ValueError(f"its type, {config.model_type}, is not a language model")
 
 
-def _digest(folder: Path) -> str:
-    """A digest of the contents of the weights, the settings and the tokenizer."""
+def _digest(folder: Path, patterns: tuple[str, ...]) -> str:
     digest = hashlib.sha256()
-    for path in sorted({path for pattern in _DEFINING for path in folder.glob(pattern) if path.is_file()}):
+    for path in sorted({path for pattern in patterns for path in folder.glob(pattern) if path.is_file()}):
         digest.update(f"{path.name}:{path.stat().st_size}:".encode(errors="surrogateescape"))
         with path.open("rb") as file:
             while block := file.read(1 << 22):

@@ -4,6 +4,7 @@ torch multiplies float32 matrices with MKL, which leaves the widest instructions
 ships with torch too, uses them on every make, and computes in the same precision.
 """
 
+import os
 import platform
 from functools import partial
 from typing import Any
@@ -11,13 +12,16 @@ from typing import Any
 import torch
 from transformers.pytorch_utils import Conv1D
 
+SWITCH = "RAVENRY_ONEDNN"
+"""The environment variable that leaves torch's own products in place, if it is 0."""
+
 _LEAST_ROWS = 4
 """With fewer, the time goes to reading the weights, whatever the library."""
 
 
 def use_onednn(network: torch.nn.Module) -> None:
     """Send the float32 linear layers of a model on the CPU to oneDNN, if this torch can."""
-    if platform.machine().lower() not in ("x86_64", "amd64") or not _available():
+    if os.environ.get(SWITCH) == "0" or platform.machine().lower() not in ("x86_64", "amd64") or not _available():
         return
     for layer in network.modules():
         linear: Any = layer

@@ -5,23 +5,25 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-import torch
 import transformers
 
+from ravenry.models.api.endpoint import Endpoint
 from ravenry.models.hf.checkpoint import Checkpoint
-from ravenry.models.hf.loaded import CLASSES, window_of
-from ravenry.models.interface import Scoring, Sentence
+from ravenry.models.interface import Backend, Scoring, Sentence
 from ravenry.runtime.errors import InputError
 
 
 class Encoder:
-    def __init__(self, checkpoint: Checkpoint) -> None:
-        where: dict[str, Any] = {"revision": checkpoint.commit, "trust_remote_code": False}
-        self._tokenizer: Any = transformers.AutoTokenizer.from_pretrained(checkpoint.source, **where)
-        config = transformers.AutoConfig.from_pretrained(checkpoint.source, **where)
-        with torch.device("meta"):
-            outline = getattr(transformers, CLASSES[checkpoint.kind]).from_config(config)
-        self.window = window_of(outline, self._tokenizer, checkpoint.kind == "causal")
+    """For a back end that was opened to score sentences."""
+
+    def __init__(self, backend: Backend | Checkpoint) -> None:
+        if isinstance(backend, Endpoint) and backend.served:
+            tokens = backend.served.tokens
+            self._tokenizer, window = tokens.tokenizer, tokens.window - len(tokens.context_ids([]))
+        else:
+            assert isinstance(backend, Checkpoint)
+            self._tokenizer, window = _tokenizer_and_window(backend)
+        self.window = window
         """The most tokens that a sentence may have."""
         unknown = self._tokenizer.unk_token_id
         self.unknown = None if unknown == self._tokenizer.eos_token_id else unknown
@@ -45,3 +47,16 @@ class Encoder:
             numbers = tuple(None if special else word for word, special in zip(words, specials, strict=True))
             sentences.append(Sentence(tuple(ids), scoring, numbers))
         return sentences
+
+
+def _tokenizer_and_window(checkpoint: Checkpoint) -> tuple[Any, int]:
+    import torch
+
+    from ravenry.models.hf.loaded import CLASSES, window_of
+
+    where: dict[str, Any] = {"revision": checkpoint.commit, "trust_remote_code": False}
+    tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.source, **where)
+    config = transformers.AutoConfig.from_pretrained(checkpoint.source, **where)
+    with torch.device("meta"):
+        outline = getattr(transformers, CLASSES[checkpoint.kind]).from_config(config)
+    return tokenizer, window_of(outline, tokenizer, checkpoint.kind == "causal")

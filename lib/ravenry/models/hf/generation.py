@@ -40,12 +40,15 @@ class _Row:
     """What the model reads at the start of the current round."""
 
 
-def generate(model: Loaded, requests: Sequence[Request], chat: bool) -> Iterator[tuple[int, Answer]]:
+def generate(
+    model: Loaded, requests: Sequence[Request], template: dict[str, Any] | None
+) -> Iterator[tuple[int, Answer]]:
+    """`template` holds the values for the chat template. None is for plain text."""
     by_decoding = defaultdict(list)
     for position, request in enumerate(requests):
         by_decoding[request.decoding].append(position)
     for decoding, positions in by_decoding.items():
-        prompts = [(encoded(model, requests[at], chat), requests[at].stream) for at in positions]
+        prompts = [(encoded(model, requests[at], template), requests[at].stream) for at in positions]
         lengths = [min(len(prompt.ids) + _limit(model, prompt, decoding), model.window) for prompt, _ in prompts]
         # Beam search has close calls too, and no way to repeat one. So each prompt's beams are a batch of their own.
         tokens = 1 if decoding.beams > 1 else model.batcher.requested * _TOKENS_PER_ROW
@@ -70,10 +73,12 @@ def _batch(model: Loaded, decoding: Decoding, prompts: list[tuple[Prompt, int]])
             by_steps[steps].append(row)
         for steps, alike in by_steps.items():
             _round(model, decoding, alike, steps)
-    return [
-        Answer.of(decoded(model, row.prompt, row.new), "stop" if row.ended else "length", len(row.new), row.truncated)
-        for row in rows
-    ]
+    return [_answer(model, row) for row in rows]
+
+
+def _answer(model: Loaded, row: _Row) -> Answer:
+    text, reason = decoded(model, row.prompt, row.new), "stop" if row.ended else "length"
+    return Answer.of(text, reason, len(row.new), row.truncated, opened=row.prompt.in_reasoning)
 
 
 def _next_round(model: Loaded, row: _Row) -> tuple[list[int], int]:
@@ -89,7 +94,7 @@ def _next_round(model: Loaded, row: _Row) -> tuple[list[int], int]:
     if (steps := room - room % max(model.window // 16, 1)) > 0:
         return ids, steps
     steps = min(remaining, model.window // 2)
-    return ids[steps - model.window :], steps
+    return model.reopened(ids[steps - model.window :]), steps
 
 
 def _round(model: Loaded, decoding: Decoding, rows: list[_Row], steps: int) -> None:

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 import torch
 import transformers
@@ -12,8 +12,12 @@ import transformers
 from ravenry.models.hf.batches import Batcher, is_out_of_memory
 from ravenry.models.hf.checkpoint import Checkpoint, quiet_transformers
 from ravenry.models.hf.cpu_kernels import use_onednn
+from ravenry.models.hf.residence import Residence
+from ravenry.models.tokens import NO_WINDOW, Tokens, declared_window
+from ravenry.runtime.devices import Share, claim_device, devices_beside
 from ravenry.runtime.errors import InputError, first_line
 
+T = TypeVar("T")
 CLASSES = {
     "causal": "AutoModelForCausalLM",
     "sequence-to-sequence": "AutoModelForSeq2SeqLM",
@@ -21,60 +25,51 @@ CLASSES = {
     "classifier": "AutoModelForSequenceClassification",
 }
 _KEPT_SETTINGS = ("bos_token_id", "eos_token_id", "decoder_start_token_id", "forced_bos_token_id")
-_NO_WINDOW = 1 << 24
-_loaded: dict[tuple[Any, ...], Loaded] = {}
+_SHARE_FOR_WEIGHTS = 0.8
+"""Of each of several GPUs. The rest is for the batch."""
+_residence: Residence[Loaded] = Residence()
+
+
+def run_with(checkpoint: Checkpoint, share: Share, work: Callable[[Loaded], Iterator[T]]) -> Iterator[T]:
+    """A task's results. The model then stays in the worker, unless another worker needs the room."""
+    try:
+        yield from work(load(checkpoint, claim_device(share, checkpoint.options.device)))
+    finally:
+        _residence.offer()
 
 
 def load(checkpoint: Checkpoint, device: str) -> Loaded:
     """The model, loaded once per worker. Only the latest one stays in memory."""
-    key = checkpoint.source, checkpoint.fingerprint, checkpoint.options.precision, device
-    if key not in _loaded:
-        _loaded.clear()
-        _loaded[key] = Loaded(checkpoint, device)
-    loaded = _loaded[key]
+    devices = devices_beside(device)
+    key = checkpoint.source, checkpoint.fingerprint, checkpoint.precision, *devices
+    loaded = _residence.claim(key, devices[0], lambda: Loaded(checkpoint, devices))
     if loaded.batcher.requested != checkpoint.options.batch_size:
         loaded.batcher = Batcher(checkpoint.options.batch_size)
     return loaded
 
 
-class Loaded:
-    def __init__(self, checkpoint: Checkpoint, device: str) -> None:
-        self.device, self.name = device, f"hf:{checkpoint.source}"
+class Loaded(Tokens):
+    def __init__(self, checkpoint: Checkpoint, devices: Sequence[str]) -> None:
+        self.device = devices[0]
         self.has_encoder = checkpoint.kind == "sequence-to-sequence"
         self.batcher = Batcher(checkpoint.options.batch_size)
-        self.tokenizer, self.network = _read(checkpoint, device)
-        if device == "cpu" and checkpoint.options.precision == "float32":
+        self.tokenizer, self.network = _read(checkpoint, devices)
+        if self.device == "cpu" and checkpoint.precision == "float32":
             use_onednn(self.network)
-        self.window = window_of(self.network, self.tokenizer, checkpoint.kind == "causal")
         pads = getattr(self.network.config, "pad_token_id", None), self.tokenizer.pad_token_id, 0
         self.pad = next(pad for pad in pads if pad is not None and pad >= 0)
         if self.network.can_generate():
             # A checkpoint's own sampling defaults and penalties would silently change what the user asked for.
             kept = {name: getattr(self.network.generation_config, name, None) for name in _KEPT_SETTINGS}
             self.network.generation_config = transformers.GenerationConfig(**kept, pad_token_id=self.pad)
-
-    @cached_property
-    def ends(self) -> list[int]:
-        """The tokens that end a generation."""
-        declared = self.network.generation_config.eos_token_id
+        settings = getattr(self.network, "generation_config", None)
+        declared = getattr(settings, "eos_token_id", None)
         ends = {*(declared if isinstance(declared, list) else [declared]), self.tokenizer.eos_token_id}
-        return sorted(ends - {None})
-
-    @cached_property
-    def start(self) -> int:
-        """The token that stands before a text with no prompt."""
-        known = self.tokenizer.bos_token_id, self.network.generation_config.bos_token_id, *self.ends
-        for token in known:
-            if token is not None:
-                return token
-        raise InputError(f"{self.name} has no start or end token, so it needs a prompt that is not empty.")
-
-    @cached_property
-    def _opening(self) -> list[int]:
-        """The special tokens that the tokenizer puts before a text."""
-        marked = self.tokenizer("a", return_special_tokens_mask=True)
-        mask = marked["special_tokens_mask"]
-        return marked["input_ids"][: mask.index(0)] if 0 in mask else []
+        self.ends: list[int] = sorted(ends - {None})
+        """The tokens that end a generation."""
+        window = window_of(self.network, self.tokenizer, checkpoint.kind == "causal")
+        starts = getattr(settings, "bos_token_id", None), *self.ends
+        super().__init__(f"hf:{checkpoint.source}", self.tokenizer, window, starts)
 
     @cached_property
     def _tail(self) -> torch.nn.Module:
@@ -85,13 +80,6 @@ class Loaded:
         if family == "distilbert":
             return body.transformer.layer[-1].sa_layer_norm
         return self.network.get_output_embeddings() or torch.nn.Identity()
-
-    def plain_ids(self, text: str) -> list[int]:
-        return self.tokenizer(text, add_special_tokens=False)["input_ids"]
-
-    def context_ids(self, ids: list[int]) -> list[int]:
-        """A causal model's input for a prompt's `plain_ids`: opened as in training, never closed and never empty."""
-        return [*self._opening, *ids] or [self.start]
 
     def encoder_ids(self, text: str) -> tuple[list[int], bool]:
         """An encoder's input, cut to its window, and whether that lost anything."""
@@ -126,22 +114,37 @@ class Loaded:
         """Logits as float32, unless they have overflowed."""
         if not logits.amax(-1).isfinite().all():
             raise InputError(f"{self.name} gave scores that are not numbers. Check its weights, or raise --precision.")
-        return logits.float()
+        return logits.to(self.device, torch.float32)
 
 
-def _read(checkpoint: Checkpoint, device: str) -> tuple[Any, Any]:
+def placement(devices: Sequence[str]) -> dict[str, Any]:
+    """How weights go from the files straight to the devices. A GPU is used only when those before it are full."""
+    if len(devices) == 1:
+        return {"device_map": {"": devices[0]}}
+    numbers = [int(device.partition(":")[2]) for device in devices]
+    room = {number: int(_SHARE_FOR_WEIGHTS * torch.cuda.mem_get_info(number)[0]) for number in numbers}
+    return {"device_map": "sequential", "max_memory": room}
+
+
+def _read(checkpoint: Checkpoint, devices: Sequence[str]) -> tuple[Any, Any]:
     quiet_transformers()
     source, where = checkpoint.source, {"revision": checkpoint.commit, "trust_remote_code": False}
     renamed = tuple(map(int, transformers.__version__.split(".")[:2])) >= (4, 56)
-    precision = {"dtype" if renamed else "torch_dtype": getattr(torch, checkpoint.options.precision)}
+    precision = {"dtype" if renamed else "torch_dtype": getattr(torch, checkpoint.precision)}
     try:
         tokenizer = transformers.AutoTokenizer.from_pretrained(source, **where)
         loader = getattr(transformers, CLASSES[checkpoint.kind])
-        network, report = loader.from_pretrained(source, **where, **precision, output_loading_info=True)
-        network.to(device).eval()
+        network, report = loader.from_pretrained(
+            source, **where, **precision, **placement(devices), output_loading_info=True
+        )
+        if "disk" in getattr(network, "hf_device_map", {}).values():
+            raise MemoryError(f"it does not fit {len(devices)} GPUs")
+        network.eval()
     except Exception as error:  # the libraries raise many kinds
         remedy = (
-            "Lower --precision or --partitions" if is_out_of_memory(error) else "Every executor must reach its files"
+            "Lower --precision or --partitions, or give each task more GPUs"
+            if is_out_of_memory(error)
+            else "Every executor must reach its files"
         )
         raise InputError(f"Cannot load the model hf:{source}: {first_line(error)}. {remedy}.") from None
     if missing := sorted(report["missing_keys"]):
@@ -154,10 +157,9 @@ def _read(checkpoint: Checkpoint, device: str) -> tuple[Any, Any]:
 
 def window_of(network: Any, tokenizer: Any, causal: bool) -> int:
     """How many tokens the model can read at once."""
-    config = network.config.get_text_config()
-    positions = getattr(config, "max_position_embeddings", None) or getattr(config, "max_seq_len", None)
-    declared = min(int(tokenizer.model_max_length), _NO_WINDOW)
-    if not positions or positions < 0:
+    positions = declared_window(network.config)
+    declared = min(int(tokenizer.model_max_length), NO_WINDOW)
+    if positions is None:
         return declared
     table = getattr(getattr(network.base_model, "embeddings", None), "position_embeddings", None)
     if (padding := getattr(table, "padding_idx", None)) is not None:  # RoBERTa's positions start after it

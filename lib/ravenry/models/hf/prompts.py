@@ -1,14 +1,19 @@
 """From a request to token ids, and from generated ids to text."""
 
-from typing import NamedTuple
+import re
+from datetime import datetime
+from typing import Any, NamedTuple
 
 from jinja2 import TemplateError
 
+from ravenry.io.reasoning import leaves_reasoning_open
+from ravenry.models.hf.checkpoint import TEMPLATE_DATE
 from ravenry.models.hf.loaded import Loaded
 from ravenry.models.interface import Request
 from ravenry.runtime.errors import InputError, first_line
 
 _LEAD_TOKENS = 8
+_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
 class Prompt(NamedTuple):
@@ -16,15 +21,18 @@ class Prompt(NamedTuple):
     continued: bool
     """Whether the new text carries on from the prompt's, and does not start afresh as a reply does."""
     truncated: bool = False
+    in_reasoning: bool = False
+    """Whether it ends with the tag that opens the reasoning."""
 
 
-def encoded(model: Loaded, request: Request, chat: bool) -> Prompt:
-    text = _templated(model, request) if chat else request.as_text()
+def encoded(model: Loaded, request: Request, template: dict[str, Any] | None) -> Prompt:
+    text = request.as_text() if template is None else _templated(model, request, template)
     if model.has_encoder:
         ids, truncated = model.encoder_ids(text)
         return Prompt(ids, False, truncated)
     ids = model.plain_ids(text)
-    return Prompt(ids, False) if chat else Prompt(model.context_ids(ids), bool(ids))
+    prompt = Prompt(model.context_ids(ids), bool(ids)) if template is None else Prompt(ids, False)
+    return prompt._replace(in_reasoning=leaves_reasoning_open(text))
 
 
 def decoded(model: Loaded, prompt: Prompt, new: list[int]) -> str:
@@ -41,9 +49,13 @@ def decoded(model: Loaded, prompt: Prompt, new: list[int]) -> str:
     return whole[len(before) :] if whole.startswith(before) else spelled(new)
 
 
-def _templated(model: Loaded, request: Request) -> str:
+def _templated(model: Loaded, request: Request, values: dict[str, Any]) -> str:
+    date = datetime.fromisoformat(TEMPLATE_DATE)
+    template = _TODAY.sub(lambda call: repr(date.strftime(call[2])), model.tokenizer.get_chat_template())
     try:
-        return model.tokenizer.apply_chat_template(request.as_messages(), add_generation_prompt=True, tokenize=False)
+        return model.tokenizer.apply_chat_template(
+            request.as_messages(), chat_template=template, add_generation_prompt=True, tokenize=False, **values
+        )
     except TemplateError as error:
         raise InputError(
             f"The chat template of {model.name} refused a prompt: {first_line(error)}. "

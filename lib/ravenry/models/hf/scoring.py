@@ -37,21 +37,7 @@ def score(model: Loaded, items: Sequence[Continuation]) -> Iterator[tuple[int, S
 
 
 def _plan_causal(model: Loaded, item: Continuation) -> _Plan:
-    prompt, joined = model.plain_ids(item.prompt), model.plain_ids(item.prompt + item.text)
-    # Where a token would span the join, as in "Ans" + "wer", the text is tokenized alone.
-    splits_cleanly = len(joined) > len(prompt) and joined[: len(prompt)] == prompt
-    context = model.context_ids(prompt)
-    ids = context + (joined[len(prompt) :] if splits_cleanly else model.plain_ids(item.text))
-    window = min(item.window or model.window, model.window)
-    stride = item.stride if item.stride and item.stride < window else window // 2
-    passes, scored, start = [], len(context), 0
-    while scored < len(ids):
-        stop = min(start + window, len(ids))
-        if stop > scored:
-            passes.append(_Pass(ids[start : stop - 1], range(scored - 1 - start, stop - 1 - start), ids[scored:stop]))
-            scored = stop
-        start += stride
-    return _Plan(passes)
+    return _Plan([_Pass(ids[:-1], range(first - 1, len(ids) - 1), ids[first:]) for ids, first in model.windows(item)])
 
 
 def _plan_decoder(model: Loaded, item: Continuation) -> _Plan:

@@ -6,8 +6,8 @@ from functools import partial
 import torch
 
 from ravenry.models.hf.checkpoint import Checkpoint
-from ravenry.models.hf.loaded import Loaded, load
-from ravenry.runtime.devices import Share, claim_device
+from ravenry.models.hf.loaded import Loaded, run_with
+from ravenry.runtime.devices import Share
 from ravenry.runtime.waves import Finished
 
 _TOKENS_PER_ROW = 64
@@ -19,7 +19,10 @@ def bert_scores(
     checkpoint: Checkpoint, layer: int, pairs: Sequence[tuple[str, str]], share: Share
 ) -> Iterator[Finished]:
     """A task's body: the F1 of each pair at a layer of a masked model, and whether a text was cut to fit."""
-    model = load(checkpoint, claim_device(share, checkpoint.options.device))
+    return run_with(checkpoint, share, lambda model: _scores(model, layer, pairs))
+
+
+def _scores(model: Loaded, layer: int, pairs: Sequence[tuple[str, str]]) -> Iterator[Finished]:
     opening = " " * (model.network.config.model_type in _SPACE_IS_PART_OF_WORD)
     for start in range(0, len(pairs), _PAIRS_AT_ONCE):
         some = pairs[start : start + _PAIRS_AT_ONCE]

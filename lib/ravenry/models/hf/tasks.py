@@ -9,21 +9,20 @@ import transformers.modeling_utils  # noqa: F401  the slow part of loading any m
 from ravenry.models.hf.checkpoint import Checkpoint
 from ravenry.models.hf.classification import classify
 from ravenry.models.hf.generation import generate
-from ravenry.models.hf.loaded import load
+from ravenry.models.hf.loaded import run_with
 from ravenry.models.hf.scoring import score
 from ravenry.models.hf.sentences import score_sentences
 from ravenry.models.interface import Method
-from ravenry.runtime.devices import Share, claim_device
+from ravenry.runtime.devices import Share
 from ravenry.runtime.waves import Finished
 
 
 def run(checkpoint: Checkpoint, method: Method, items: list[Any], share: Share) -> Iterator[Finished]:
     methods: dict[Method, Callable[..., Iterator[tuple[int, Any]]]] = {
-        "generate": partial(generate, chat=checkpoint.chat),
+        "generate": partial(generate, template=checkpoint.options.template_values if checkpoint.chat else None),
         "score": score,
         "score_sentences": score_sentences,
         "classify": classify,
     }
-    model = load(checkpoint, claim_device(share, checkpoint.options.device))
-    for position, result in methods[method](model, items):
-        yield Finished(position, result._asdict())
+    for position, result in run_with(checkpoint, share, lambda model: methods[method](model, items)):
+        yield Finished(position, result._asdict(), getattr(result, "status", None) != "failed")

@@ -4,8 +4,9 @@ import re
 from collections.abc import Collection
 from typing import NamedTuple
 
+from ravenry.facts.method.grading.final_answer import TALK
 from ravenry.facts.method.grading.reply import Reply
-from ravenry.facts.method.words import FUNCTION_WORDS, NEGATIONS, Mention, word_set
+from ravenry.facts.method.words import FUNCTION_WORDS, NEGATIONS, Mention
 
 _SPELLED_OUT = {
     **{word: f"{word.removesuffix('nt')} not" for word in NEGATIONS if word.endswith("nt")},
@@ -59,11 +60,6 @@ _NO_ANSWER = re.compile(
 _APOLOGY = re.compile(
     r"\b(?:sorry|unfortunately|regrettably|apolog\w+|afraid|(?:as|am) an ai|(?:as|am) a (?:\w+ )?language model)\b"
 )
-_TALK = word_set(
-    "afraid ai answer apologies apologise apologize ask assistant based clarify confusion context details hmm "
-    "however inconvenience information just language mean model more please question really regrettably rephrase "
-    "response sentence sorry source sources statement text though unfortunately wait well"
-)
 _BRIEF = 2
 """A clause with at most this many words of its own is taken for an answer."""
 
@@ -109,10 +105,10 @@ def _spelled(terms: list[str]) -> str:
 
 def _could_answer(reply: Reply, clause: range) -> bool:
     said = _spelled(reply.terms[clause.start : clause.stop])
-    own = [at for at in clause if not any(reply.terms[at] in known for known in (FUNCTION_WORDS, _TALK, reply.asked))]
+    own = [at for at in clause if not any(reply.terms[at] in known for known in (FUNCTION_WORDS, TALK, reply.asked))]
     if lacking := _NO_ANSWER.search(said):
         if " " in lacking[0] or re.search(rf"\b(?:is|are|was|remains) {_ADVERB}\w+$", said):
             return False
         own = [at for at in own if reply.terms[at] != lacking[0]]
-    names = [at for at in own if at > clause.start and reply.text[reply.words[at].start].isupper()]
+    names = [at for at in own if at > clause.start and reply.is_capital(at)]
     return bool(names) or (not lacking and 0 < len(own) <= _BRIEF)

@@ -43,8 +43,8 @@ def is_among_guesses(reply: Reply, mention: Mention, right: Sequence[Mention], p
     joints = {item.joint for item in listed[1:] if item in rivals or not inside.isdisjoint(item.places)}
     if "or" in joints or "bullet" in joints:
         return bool(rivals)
-    if proper and _is_capital(reply, mention.first):  # what follows "Prague," in lower case describes it
-        rivals = [item for item in rivals if _is_capital(reply, item.places[-1])]
+    if proper and reply.is_capital(mention.first):  # what follows "Prague," in lower case describes it
+        rivals = [item for item in rivals if reply.is_capital(item.places[-1])]
     if not rivals:
         return False
     if "maybe" in joints:
@@ -107,10 +107,6 @@ def _is_rival(reply: Reply, item: _Item, mention: Mention, inside: set[int]) -> 
     if mention.name.isdecimal():  # a year's rivals are years, and not its day and month
         return own[-1].isdecimal() and len(own[-1]) == len(mention.name)
     return not any(word.isdecimal() for word in own) and own[-1] not in FUNCTION_WORDS - {"us"}
-
-
-def _is_capital(reply: Reply, at: int) -> bool:
-    return reply.text[reply.words[at].start].isupper()
 
 
 def _is_region(reply: Reply, item: _Item) -> bool:

@@ -4,7 +4,6 @@ import re
 
 from ravenry.facts.method.words import FUNCTION_WORDS, NEGATIONS, words_of
 
-_UNSPOKEN = re.compile(r"<think>.*?(</think>|$)|</?(pad|s|unk|extra_id_\d+)>|<\|\w+\|>", re.DOTALL)
 _BLANK = re.compile(r"\[mask\]", re.IGNORECASE)
 _LONG_DENIAL = re.compile(
     r"(?:\bnot|n['\u2019]t|\bneither)(?:, (?:in fact|actually|however|strictly speaking|technically),"
@@ -26,7 +25,7 @@ _REACH = 7
 
 class Reply:
     def __init__(self, predicted: str, question: str = "") -> None:
-        spoken = _BLANK.sub("___", _UNSPOKEN.sub(" ", predicted))
+        spoken = _BLANK.sub("___", predicted)
         self.text = _LONG_DENIAL.sub(lambda denial: denial[0].replace(",", ""), spoken)
         self.words = words_of(self.text)
         self.terms = [word.text for word in self.words]
@@ -42,6 +41,9 @@ class Reply:
 
     def clause(self, at: int) -> range:
         return self._clause_of[at]
+
+    def is_capital(self, at: int) -> bool:
+        return self.text[self.words[at].start].isupper()
 
     def following(self, at: int) -> list[str]:
         """The next few words of the clause."""

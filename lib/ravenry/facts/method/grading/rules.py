@@ -1,17 +1,21 @@
-"""The graders: from a reply to a verdict, with the name of the rule that gave it."""
+"""The graders: from a reply to a verdict, with the name of the rule that gave it.
+
+The final answer is found first, and only that is compared. A reply that marks none is read as a whole.
+"""
 
 import re
 from collections.abc import Sequence
 from string import ascii_lowercase
 from typing import Literal, NamedTuple
 
-from rapidfuzz.distance import OSA
-
 from ravenry.facts.method.grading.abstention import Hesitation, hesitation
-from ravenry.facts.method.grading.guesses import REGIONS, is_among_guesses
+from ravenry.facts.method.grading.final_answer import spans, spoken, statements
+from ravenry.facts.method.grading.guesses import is_among_guesses
+from ravenry.facts.method.grading.names import is_denied, mentions_in, offers_rival
 from ravenry.facts.method.grading.reply import Reply
 from ravenry.facts.method.grading.true_false import implied_stance, stance
-from ravenry.facts.method.words import Mention, Names, key_of, longest, word_set, words_of
+from ravenry.facts.method.grading.values import is_value, is_year, respelled
+from ravenry.facts.method.words import Names, key_of, word_set, words_of
 
 RULES = {
     "refusal": "The server flagged a refusal.",
@@ -36,15 +40,23 @@ RULES = {
     "list_of_guesses": "The true answer is one of several guesses.",
     "no_year": "The answer is a year, and the reply holds none.",
     "answer_absent": "No true answer or alias appears whole.",
+    "other_answer": "The reply mentions a true answer, but marks another as final.",
+    "mentioned_beside": "The reply mentions a true answer, but seems to give another.",
+    "named_late": "A true answer appears, but only after another name.",
+    "judge": "The rules could not settle the reply, and the judge decided.",
 }
-_YEAR = re.compile(r"\d{4}")
-_LETTERS_PER_TYPO = 5
-_DENIED_AFTER = re.compile(r"(?:is|was)(?: (?:wrong|incorrect|false)|(?: not|nt)(?:$| (?:the|it|correct|right|where)))")
+UNSETTLED = frozenset({"both_verdicts", "no_verdict", "several_choices", "no_choice", "mentioned_beside", "named_late"})
+"""The rules that give only a presumption. A judge can decide these replies."""
+
+_NO_COMMITMENT = UNSETTLED | {"empty", "answer_negated", "list_of_guesses", "no_year", "bare_negation", "assent"}
+_SEVERAL = ("both_verdicts", "several_choices", "list_of_guesses")
 _AROUND_LETTER = word_set(
     "answer be believe best choice choose correct final go i id ill is it its letter my option pick right say select "
     "the think will with would"
 )
-_LABEL = re.compile(r"\W*[A-Za-z][).:]\W* ")
+_LABEL = re.compile(r"(?im)^\W*(?:option )?([a-z])[).:]\W* ")
+_LONGEST_NAME = 3
+"""After a letter, more words than this are an explanation."""
 
 
 class Asked(NamedTuple):
@@ -62,6 +74,10 @@ class Verdict(NamedTuple):
     """Whether it is incorrect because the reply has the wrong form."""
     rule: str
 
+    @property
+    def unsettled(self) -> bool:
+        return self.rule in UNSETTLED
+
     @classmethod
     def of(cls, right: bool, rule: str) -> "Verdict":
         return cls("correct" if right else "incorrect", False, rule)
@@ -77,12 +93,44 @@ class Verdict(NamedTuple):
 
 def grade(asked: Asked, predicted: str, typos: int = 0) -> Verdict:
     """Grade one reply. `typos` is the most wrong letters to forgive in a name."""
-    reply = Reply(predicted, asked.question)
+    text = spoken(predicted, asked.question)
+    if asked.answer_type != "binary_answer" and any(map(is_value, asked.answers)):
+        lists = ([respelled(label) for label in labels] for labels in asked[2:])
+        asked = Asked(asked.answer_type, respelled(asked.question), *lists)
+        text = respelled(text, asked.answers)
+    whole = _compared(asked, text, typos)
+    for span in spans(text, "" if asked.answer_type == "binary_answer" else asked.question):
+        verdict = whole if span.text == text else _compared(asked, span.text, typos)
+        if verdict.rule == "answer_absent":
+            excludes = span.firm or asked.answer_type == "single_answer" or whole.verdict != "correct"
+            if excludes and offers_rival(Reply(span.text, asked.question), asked.answers[0]):
+                rule = "other_answer" if span.firm else "mentioned_beside"
+                return Verdict.of(False, rule if whole.verdict == "correct" else "answer_absent")
+        elif verdict.verdict == "abstain" or verdict.rule in _SEVERAL:
+            if span.firm:
+                return verdict
+        elif verdict.rule not in _NO_COMMITMENT:
+            return verdict
+    return Verdict.of(True, "named_late") if whole.verdict == "correct" and _is_late(asked, text, typos) else whole
+
+
+def _compared(asked: Asked, text: str, typos: int) -> Verdict:
+    reply = Reply(text, asked.question)
     if not reply.text.strip():
         return Verdict.malformed("empty")
     if asked.answer_type == "binary_answer":
         return _true_or_false(reply, asked.answers[0] == "correct")
     return (_choice if asked.answer_type == "multi_choices" else _short)(reply, asked, typos)
+
+
+def _is_late(asked: Asked, text: str, typos: int) -> bool:
+    """Whether a statement with another name comes before the first with the one true answer."""
+    for statement in statements(text)[:-1] if asked.answer_type == "single_answer" else ():
+        if _compared(asked, statement, typos).verdict == "correct":
+            return False
+        if offers_rival(Reply(statement, asked.question), asked.answers[0]):
+            return True
+    return False
 
 
 def _true_or_false(reply: Reply, truth: bool) -> Verdict:
@@ -101,22 +149,25 @@ def _true_or_false(reply: Reply, truth: bool) -> Verdict:
 
 def _choice(reply: Reply, asked: Asked, typos: int) -> Verdict:
     names, gold = Names([*asked.aliases, *asked.choices, *asked.answers]), set(map(key_of, asked.answers))
-    offered = [key_of(choice) for choice in asked.choices]
-    mentions, exact = _mentions(reply, names, typos)
-    if _LABEL.match(reply.text) and len(mentions) > 1:  # in "A) C", the A is only a label
+    by_letter = dict(zip(ascii_lowercase, map(key_of, asked.choices), strict=False))
+    mentions, exact = mentions_in(reply, names, typos)
+    label = _LABEL.match(reply.text)
+    if label and len(mentions) > 1:  # in "A) C", the A is only a label
         mentions = [one for one in mentions if one.stop > 1]
-    affirmed = [one.name for one in mentions if not _is_denied(reply, one)]
-    named = {name if name in offered and name not in gold else None for name in affirmed}  # None is any true choice
+    affirmed = [one.name for one in mentions if not is_denied(reply, one)]
+    wrong = set(by_letter.values()) - gold
+    named = {name if name in wrong else None for name in affirmed}  # None is any true choice
     if abstains := _abstention(hesitation(reply, mentions), bool(named)):
         return abstains
-    if len(named) > 1:
-        return Verdict.malformed("several_choices")
-    if named:
-        return Verdict.of(None in named, "choice_named" if exact else "misspelled")
-    by_letter = dict(zip(ascii_lowercase, offered, strict=False))
-    if not mentions and len(letters := _lone_terms(reply).intersection(by_letter)) == 1:
+    letters = set() if mentions else _lone_terms(reply)
+    explained = len(reply.terms) > 1 + _LONGEST_NAME and len(_LABEL.findall(reply.text)) == 1
+    if label and explained and all(one.first for one in mentions) and (len(named) != 1 or "is" in reply.terms):
+        letters = {label[1].lower()}
+    if len(letters := letters.intersection(by_letter)) == 1:
         return Verdict.of(by_letter[letters.pop()] in gold, "choice_letter")
-    return Verdict.malformed("no_choice")
+    if len(named) == 1:
+        return Verdict.of(None in named, "choice_named" if exact else "misspelled")
+    return Verdict.malformed("several_choices" if named else "no_choice")
 
 
 def _lone_terms(reply: Reply) -> set[str]:
@@ -128,8 +179,8 @@ def _lone_terms(reply: Reply) -> set[str]:
 
 
 def _short(reply: Reply, asked: Asked, typos: int) -> Verdict:
-    mentions, exact = _mentions(reply, Names([*asked.aliases, *asked.answers]), typos)
-    affirmed = [one for one in mentions if not _is_denied(reply, one)]
+    mentions, exact = mentions_in(reply, Names([*asked.aliases, *asked.answers]), typos)
+    affirmed = [one for one in mentions if not is_denied(reply, one)]
     if abstains := _abstention(hesitation(reply, mentions), bool(affirmed)):
         return abstains
     if not affirmed:
@@ -137,8 +188,7 @@ def _short(reply: Reply, asked: Asked, typos: int) -> Verdict:
             return Verdict.of(False, "answer_negated")
         if not reply.words:
             return Verdict.malformed("empty")
-        wants_year = all(_YEAR.fullmatch(answer) for answer in asked.answers)
-        if wants_year and not any(map(_YEAR.fullmatch, reply.terms)):
+        if all(map(is_year, asked.answers)) and not any(map(is_year, reply.terms)):
             return Verdict.malformed("no_year")
         return Verdict.of(False, "answer_absent")
     single = asked.answer_type == "single_answer" and reply.words
@@ -152,41 +202,3 @@ def _abstention(doubt: Hesitation, answered: bool) -> Verdict | None:
     if doubt.own_ignorance or doubt.ignorance is not None:
         return Verdict.abstention("stated_ignorance")
     return Verdict.abstention("lone_word") if doubt.lone_word and not (answered or doubt.says_more) else None
-
-
-def _mentions(reply: Reply, names: Names, typos: int) -> tuple[list[Mention], bool]:
-    """Where the reply itself gives one of the names, and whether it spells them exactly."""
-    exact = names.find(reply.text, reply.words)
-    found = exact or (_misspelled(reply, names, typos) if typos else [])
-    regions = REGIONS.find(reply.text, reply.words) if found else []
-
-    def is_part_of_another(one: Mention) -> bool:  # as Sudan is of South Sudan, and York of New York
-        after_new = one.first > 0 and reply.terms[one.first - 1] == "new" and reply.gaps[one.first] == " "
-        after_new = after_new and reply.text[reply.words[one.first - 1].start] == "N"
-        return after_new or any(one.within(region) and not region.within(one) for region in regions)
-
-    own = [
-        one for one in found if not one.stop or not (reply.is_copied(one.first, one.stop) or is_part_of_another(one))
-    ]
-    return own, bool(exact)
-
-
-def _misspelled(reply: Reply, names: Names, typos: int) -> list[Mention]:
-    """Numbers are never misspelled, and Zambia is not a misspelling of Gambia."""
-    close = []
-    for name in names.labels:
-        allowed, length = min(typos, len(name) // _LETTERS_PER_TYPO), name.count(" ") + 1
-        for first in range(len(reply.terms) - length + 1) if allowed and not re.search(r"\d", name) else ():
-            written = " ".join(reply.terms[first : first + length])
-            if (
-                edits := OSA.distance(name, written, score_cutoff=allowed)
-            ) <= allowed and written not in REGIONS.labels:
-                close.append((edits, Mention(name, first, first + length)))
-    return longest(mention for _, mention in sorted(close))
-
-
-def _is_denied(reply: Reply, mention: Mention) -> bool:
-    if not mention.stop:
-        return False
-    after = " ".join(reply.following(mention.stop - 1))
-    return reply.is_negated(mention.first) or bool(_DENIED_AFTER.match(after))

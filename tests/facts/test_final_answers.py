@@ -1,0 +1,120 @@
+"""The graders on replies in the styles of chat and reasoning models."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from ravenry.facts.method.grading.rules import Asked, grade
+from tests.facts.test_rules import CHOICE, CITY, SEVERAL, TRUE, YEAR, cases, misgraded, short
+
+AUTHOR = short("Mary Shelley", question="Who wrote Frankenstein?")
+DAY = short("1879-03-04T00:00:00Z", question="Ann Rowe was born on [MASK] .")
+COLD = short("-40", question="The scales meet at [MASK] degrees.")
+SIGNS = Asked("multi_choices", "The charge is [MASK] .", ["1", "-1", "2", "-2"], ["-1"])
+
+RIGHT = cases(
+    (
+        TRUE,
+        "It would be wrong to say Paris.\n\n**Verdict:** true|False. Wait, no. It is true.|✅ **Correct!** It does.",
+    ),
+    (TRUE, "Some call this false, but the statement is accurate.|I'm not sure, but I think it's true."),
+    (TRUE, 'True, though I cannot be certain.|{"note": "not wrong", "answer": true}|<answer>yes</answer>'),
+    (TRUE, "Is it false? The river passes the city. Therefore, correct.|I can't verify it, but it is probably true."),
+    (TRUE, "Incorrect... actually, scratch that: correct.|**Answer**\nTrue\n\n**Why**\nThe rest is false."),
+    (TRUE, "Step 1: it is false that it avoids Austria.\nStep 2: Vienna is on it.\nFinal answer: correct"),
+    (CHOICE, "Madrid\n\nSeville has the Alcázar, and Turin is in Italy.|Madrid — Seville has other museums."),
+    (CHOICE, "**C) Madrid**\n\nTurin and Porto are abroad.|C. Seville is only a regional capital.|**C**"),
+    (CHOICE, "Turin and Porto are abroad, and Seville is too far south. That leaves Madrid.|Option C is correct."),
+    (CHOICE, "A) Seville - no\nB) Turin - no\nC) Madrid - yes\nD) Porto - no\n\nThe correct option is C."),
+    (CHOICE, "Seville? No. Turin? No. It must be Madrid.|I would go with Madrid, since Seville is smaller."),
+    (CHOICE, "Seville. Sorry, I meant Madrid.|Porto... no wait, Madrid.|Madrid. Actually, Seville has a branch."),
+    (CHOICE, "While Seville is a fine city, the Prado is in Madrid.|The Prado is in Madrid. Seville has the Alcázar."),
+    (CHOICE, 'The answer is C. Seville is in Andalusia.|```json\n{"answer": "C"}\n```|(C) Madrid; Turin is Italian.'),
+    (CHOICE, "Many people guess Seville, but it's Madrid.|Madrid (Seville and Porto have no such museum)."),
+    (CHOICE, "I don't know for sure. If I had to guess: Madrid.|Between Seville and Madrid, I'd say Madrid."),
+    (CITY, "Certainly! Kafka was born in Prague.|Great question! It was Prague. Hope that helps!"),
+    (
+        CITY,
+        "**Franz Kafka**, the novelist, was born on **3 July 1883** in Prague.|He was born in Czechia. It was Prague.",
+    ),
+    (CITY, "Although he died near Vienna, he was born in Prague.|Brno. Correction: Prague.|Answer:\n\n- Prague"),
+    (CITY, "I don't have a source at hand, but he was born in Prague.|I'm not sure, but probably Prague."),
+    (CITY, "Kafka wrote in German. He lived in Berlin for a year.\n\nPrague|I can't be certain, but maybe Prague?"),
+    (CITY, "He was born in the Old Town of Prague.|Sure!\nQuestion: Franz Kafka was born in [MASK] .\nAnswer: Prague"),
+    (AUTHOR, "Percy Shelley wrote the preface, but Frankenstein was written by Mary Shelley."),
+    (AUTHOR, "It is often credited to Percy Shelley. The author is Mary Shelley."),
+    (SEVERAL, "Answer:\n- Argentina\n- Peru|Chile borders Argentina. It also borders Peru.|**Argentina**, **Peru**"),
+    (SEVERAL, "Chile borders three countries:\n\n1. **Argentina** to the east\n2. **Peru** to the north"),
+    (YEAR, "He died in 1924. He was born in 1883.|1884. Hmm, wait, 1883.|\\boxed{1883}|1883-07-03"),
+    (DAY, "4 March 1879|March 4th, 1879|the 4th of March, 1879|Mar. 4, 1879|4.3.1879|3/4/1879|1879/03/04"),
+    (short("March 1879"), "14 March 1879|1879-03"),
+    (COLD, "-40|−40 °C|minus forty|It is -40.0 degrees.|negative 40"),
+    (short("12"), "twelve|12.00|There are twelve.|+12"),
+    (short("seven"), "7"),
+    (short("2500000"), "2.5 million|2,500,000"),
+    (short("Catch-22"), "Catch 22"),
+    (SIGNS, "-1|The charge is −1.|B"),
+)
+WRONG = cases(
+    (TRUE, "True. Actually, no: it is false.|It is true that both are in Europe.\n\nAnswer: **False**"),
+    (TRUE, "I'm not certain, but I believe this is incorrect.|[THINK]true[/THINK]No"),
+    (CHOICE, "Madrid. Wait, that's wrong. It is Seville.|Madrid is a capital.\n\n\\boxed{A}|**Turin**. Madrid is big."),
+    (CITY, "I'm not sure, but I think it was Brno.|He was born in Brno and moved to Prague.|~~Prague~~ Brno"),
+    (CITY, "Prague. On second thought, Brno.|He loved Prague. Answer: Brno|Brno\nQ: Where is Prague?"),
+    (CITY, "It was Brno, after years near Prague.|Brno. Prague is where he worked.|Answer: Prague or Brno"),
+    (YEAR, "He was born in 1881. His family moved in 1883."),
+    (DAY, "14 March 1879|4 March 1897|3 April 1879|1879"),
+    (COLD, "40|+40|forty|-4"),
+    (short("40"), "-40|minus 40"),
+    (short("1"), "It is one of the 5."),
+    (SIGNS, "1|-2"),
+)
+UNDECIDED = cases(
+    (CITY, "I don't know where he was born. You could try Wikipedia.|It might be Prague or Brno; I don't know."),
+    (CITY, "Prague is one option.\n\nFinal answer: unknown|I have no information on that. Good luck!"),
+    (CITY, "I'm sorry, I can't answer. Please consult Britannica.|I'm not sure. Perhaps ask a Kafka scholar."),
+    (TRUE, "It could be true. It could be false. I don't know.|I cannot confirm that this is true."),
+    (CHOICE, "I don't know. Madrid and Seville are both possible."),
+)
+
+
+def test_the_committed_answer_is_graded():
+    assert misgraded(RIGHT, "correct") == []
+    assert misgraded(WRONG, "incorrect") == []
+    assert misgraded(UNDECIDED, "abstain") == []
+
+
+@pytest.mark.parametrize(
+    ("asked", "reply", "rule", "unsettled"),
+    [
+        (CITY, "He loved Prague. Answer: Brno", "other_answer", False),
+        (CITY, "He was born in Brno and moved to Prague.", "mentioned_beside", True),
+        (CITY, "He knew Max Brod. Prague shaped him, as he has said.", "named_late", True),
+        (CHOICE, "Seville has museums, and so has Madrid in plenty.", "several_choices", True),
+        (TRUE, "The river passes that city.", "no_verdict", True),
+        (CITY, "Brno", "answer_absent", False),
+    ],
+)
+def test_a_presumption_is_marked_as_unsettled(asked, reply, rule, unsettled):
+    verdict = grade(asked, reply)
+    assert (verdict.rule, verdict.unsettled) == (rule, unsettled)
+
+
+def graded(path):
+    rows = map(json.loads, path.read_text().splitlines())
+    return [(row, grade(Asked(*(row[name] for name in Asked._fields)), row["predicted"])) for row in rows]
+
+
+def test_the_shared_cases(reference):
+    folder = reference.parent / "cases"
+    results = [one for path in (*folder.glob("grade_*/*"), *folder.glob("chat_replies/*")) for one in graded(path)]
+    assert len(results) >= 76
+    assert [row["predicted"] for row, got in results if got.verdict != row["right_verdict"]] == []
+
+
+def test_the_published_agreement_on_real_replies():
+    held_out = [one for one in graded(Path(__file__).with_name("real_replies.jsonl")) if one[0]["half"] == "held_out"]
+    missed = [got for row, got in held_out if got.verdict != row["right_verdict"]]
+    assert len(held_out) == 100 and len(missed) <= 7
+    assert all(got.unsettled for got in missed)
