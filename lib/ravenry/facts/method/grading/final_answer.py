@@ -24,7 +24,8 @@ _NEXT_QUESTION = re.compile(r"(?<=\S)\s*\n(?:Q|Question):(.*)")
 _ITEM = r"[ \t]*(?:[-*\u2022]|\d\d?[.)]|\(?[A-Ha-h][.)]) "
 _BREAK = re.compile(
     r"(?<=[.!])(?<!\b\w\.)(?<!\b(?:Mr|Dr|St|Mt|Jr)\.)(?<!\bMrs\.)(?<=\S)[*\"\u201d]* +(?![a-z])|\n\s*\n"
-    rf"|\n(?!(?:{_ITEM})?(?:[^\s:]+ ?){{1,3}}(?:\n|$))|\u2014| [-\u2013] |;(?= [a-z]|(?: \S+){{4}})"
+    rf"|\n(?!(?:{_ITEM})?[^\s:]+(?: [^\s:]+){{0,2}} ?(?:\n|$))"
+    r"|\u2014| [-\u2013] |;(?= [a-z]|(?: \S+){4})"
     r"|,? (?=(?:but|because|since|(?:al)?though|whereas|while|after|before|and (?:later|then|s?he|\w+ed))\b)"
     r"|, (?=(?:so|as|unlike)\b)| \((?=(?:[^\s)]+ ){4})"
 )
