@@ -8,7 +8,7 @@ from ravenry.contract.step import Step, named_by_model
 
 def plan_bias(section: Section) -> None:
     """With `train`, the classifier is made first."""
-    prompts = section.step("prompts")
+    prompts = section.step("prompts", helps=True)
     section.check_model(prompts, "paraphraser", "generate")
     prompts.calls = section.measure(prompts, count_prompts_requests)
     train = section.step("train") if section.take("train") else None

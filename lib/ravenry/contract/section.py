@@ -16,6 +16,7 @@ from ravenry.runtime.yaml_files import Unquoted
 
 GENERATING = ("api", "causal", "sequence-to-sequence")
 _SHARED = ("format", "seed")
+_DECODING = ("max_new_tokens", "temperature", "top_k", "top_p", "thinking", "request_field")
 
 
 class Section:
@@ -64,16 +65,18 @@ class Section:
         gathers: Mapping[str, Mapping[str, Step]] | None = None,
         defaults: Mapping[str, Any] | None = None,
         runs_model: bool = True,
+        helps: bool = False,
     ) -> Step:
         """Add a step. `fixed` are the settings that the audit decides; items that it `gathers` join the user's.
 
-        A step that belongs to a `model` takes that model's settings, unless it runs some other model.
+        A step that belongs to a `model` takes that model's settings, unless it runs some other model. One whose model
+        only `helps`, as a judge does, takes its decoding only from under its own name.
         """
         planner, command = self.planner, self._steps[name]
         fields = set(command.settings.model_fields) - {"out", "spark_conf", *(fixed or ())}
         of_model = named_as_fields(planner.config.models[model]) if model and runs_model else {}
         given = {**planner.config.model_dump(include=set(_SHARED)), **(defaults or {})}
-        given |= self._settings_for(name, fields)
+        given |= self._settings_for(name, fields, _DECODING if helps else ())
         given |= {key: value for key, value in of_model.items() if key not in planner.audits}
         given |= named_as_fields(of_model.get(self.audit.name, {}))
         values = {key: value for key, value in given.items() if key in fields} | dict(fixed or {})
@@ -135,11 +138,11 @@ class Section:
                     f"{unused[0]!r} has no effect here: the audit sets it itself, or runs no step that takes it."
                 )
 
-    def _settings_for(self, step: str, fields: set[str]) -> dict[str, Any]:
+    def _settings_for(self, step: str, fields: set[str], own_only: Collection[str]) -> dict[str, Any]:
         """The section's settings for all steps, and over them those under this step's name."""
         by_step = {key: own for key, own in self.values.items() if key in self._steps and isinstance(own, Mapping)}
         own = named_as_fields(by_step.get(step, {}))
         with self.planner.checking(f"{self.where}.{step}"):
             refuse_unknown(own, fields)
         self._flags |= fields | ({step} & by_step.keys())
-        return {key: value for key, value in self.values.items() if key not in by_step} | own
+        return {key: value for key, value in self.values.items() if key not in (*by_step, *own_only)} | own

@@ -19,7 +19,7 @@ def plan_facts(section: Section) -> None:
             questions.stamps["graph"], questions.calls = run.inputs, count_question_requests(questions.config)
     answers = [_plan_answers(section, model, questions) for model in section.models()]
     gathers = {"answers": {step.out: step for step in answers}}
-    grade = section.step("grade", {"kg": None, "layout": None}, gathers=gathers)
+    grade = section.step("grade", {"kg": None, "layout": None}, gathers=gathers, helps=True)
     section.check_model(grade, "judge", "generate")
     if "judge" in grade.stamps:
         grade.count = lambda: sum(step.most_calls() for step in answers)
