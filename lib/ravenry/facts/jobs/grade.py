@@ -98,11 +98,12 @@ def split_off_failures(answers: pa.Table, run: Run) -> tuple[pa.Table, pa.Table]
 
 def print_summary(result: DictResult, config: FactsGradeConfig) -> None:
     rates = ("precision", "recall", "f1")
-    counts = ("size", "abstain", "unsettled")
     rows = [
-        [model, context, *(number(own[count]) for count in counts), *(decimal(own[rate], 1) for rate in rates)]
+        [model, context, number(own["size"]), number(own["abstain"]), *(decimal(own[rate], 1) for rate in rates)]
         for model, summary in result.items()
         for context, own in summary["by_context"].items()
     ]
-    print_table(("Model", "Context", "Questions", "Abstained", "Unsettled", "Precision", "Recall", "F1"), rows, 2)
+    print_table(("Model", "Context", "Questions", "Abstained", "Precision", "Recall", "F1"), rows, 2)
+    if unsettled := sum(summary["unsettled"] for summary in result.values()):
+        print(f"Unsettled answers, whose verdicts are only presumed: {unsettled:,}")
     print_report(config.out)
