@@ -24,7 +24,7 @@ from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report import charts
 from ravenry.report.lists import some
 from ravenry.report.numbers import decimal, number
-from ravenry.report.terminal import print_report, print_table
+from ravenry.report.terminal import print_line, print_report, print_table
 from ravenry.runtime.answers import locked_store
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import for_spark
@@ -105,5 +105,5 @@ def print_summary(result: DictResult, config: FactsGradeConfig) -> None:
     ]
     print_table(("Model", "Context", "Questions", "Abstained", "Precision", "Recall", "F1"), rows, 2)
     if unsettled := sum(summary["unsettled"] for summary in result.values()):
-        print(f"Unsettled answers, whose verdicts are only presumed: {unsettled:,}")
+        print_line(f"Unsettled answers, whose verdicts are only presumed: {unsettled:,}")
     print_report(config.out)
