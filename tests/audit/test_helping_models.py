@@ -7,10 +7,11 @@ from ravenry.runtime.session import Session
 from ravenry.sample import FOLDER
 
 
-def test_a_judge_takes_its_decoding_only_from_its_own_step(spark, server, tmp_path):
+def test_a_judge_takes_its_decoding_only_from_its_own_step(spark, setting, tmp_path):
     facts = {"kg": str(FOLDER / "facts"), "layout": "table", "max_new_tokens": 4, "temperature": 1}
-    facts |= {"judge": "openai:j", "base_url": server.url, "grade": {"top_p": 0.5}}
-    config = AuditConfig(corpus=FOLDER / "held-out.txt", models=["openai:m"], audits={"facts": facts}, out=tmp_path)
+    facts |= {"judge": "openai:j", "base_url": setting.server.url, "grade": {"top_p": 0.5}}
+    models = setting.config["models"]
+    config = AuditConfig(corpus=FOLDER / "held-out.txt", models=models, audits={"facts": facts}, out=tmp_path)
     plan = checked_plan(config, Session(spark), str(tmp_path), Run("audit", config))
     *_, answer, grade = (step.config for step in plan.steps if step.name.startswith("facts/"))
     assert (answer.max_new_tokens, answer.temperature, answer.top_p) == (4, 1, None)

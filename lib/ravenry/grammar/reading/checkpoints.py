@@ -20,7 +20,10 @@ class NamedModel(NamedTuple):
     name: str
     source: str
     revision: str | None = None
-    back_end: str = "hf"
+
+
+class ServedModel(NamedModel):
+    """`source` is its name on a server."""
 
 
 def named_models(items: Sequence[str]) -> list[NamedModel]:
@@ -32,7 +35,7 @@ def named_models(items: Sequence[str]) -> list[NamedModel]:
     for parts in filter(None, map(MODEL.fullmatch, items)):
         name, source = parts["name"], parts["source"]
         if parts["back_end"] == "openai":
-            models.append(NamedModel(name or parts[0], source, back_end="openai"))
+            models.append(ServedModel(name or parts[0], source))
         elif os.path.isdir(os.path.expanduser(source)):
             models.append(NamedModel(name or parts[0], source))
         elif glob.has_magic(source):
