@@ -31,7 +31,7 @@ def named_models(items: Sequence[str]) -> list[NamedModel]:
 
     A glob stands for its folders, in the order of their steps.
     """
-    models = []
+    models: list[NamedModel] = []
     for parts in filter(None, map(MODEL.fullmatch, items)):
         name, source = parts["name"], parts["source"]
         if parts["back_end"] == "openai":
