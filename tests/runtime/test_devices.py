@@ -14,14 +14,14 @@ ON_A_CLUSTER = """
 import json, sys
 from ravenry.runtime import local_spark
 from ravenry.runtime.devices import assigned_device
-from ravenry.runtime.resume import WorkStore
+from ravenry.runtime.answers import AnswerStore
 from ravenry.runtime.session import Session
 from ravenry.runtime.waves import Finished, Item, Spread, compute
 
 local_spark.check_java()
 spark = local_spark.start(json.loads(sys.argv[1]), brief=True)
 work = lambda values, share: [Finished(0, assigned_device())]
-store = WorkStore(Session(spark), sys.argv[2])
+store = AnswerStore(Session(spark), sys.argv[2])
 compute(spark, [Item("a", 0), Item("b", 1)], work, Spread(tasks=2), store)
 print(json.dumps(sorted(store.read({"a", "b"}).values())))
 spark.stop()

@@ -71,7 +71,7 @@ def test_a_stopped_run_resumes_and_equals_a_clean_one(cli, write, tmp_path, monk
     out, clean = tmp_path / "out", tmp_path / "clean"
     monkeypatch.setattr(store, "CHUNK_SENTENCES", 10)
     cli("parse", "--corpus", corpus, "--out", clean).ok()
-    add = store.ParseStore._add
+    add = store.WorkStore.add
 
     def add_and_stop(self, parses):
         add(self, parses)
@@ -79,7 +79,7 @@ def test_a_stopped_run_resumes_and_equals_a_clean_one(cli, write, tmp_path, monk
 
     with monkeypatch.context() as stopping:
         stopping.setattr(store, "FIRST_WAVE_ROUNDS", 1)
-        stopping.setattr(store.ParseStore, "_add", add_and_stop)
+        stopping.setattr(store.WorkStore, "add", add_and_stop)
         assert cli("parse", "--corpus", corpus, "--out", out).status == 1
     assert not (out / "summary.json").exists()
     cli("parse", "--corpus", corpus, "--split-bytes", 300, "--out", out).ok()
