@@ -1,6 +1,7 @@
 """The tree of commands, built from the registry."""
 
 from collections import defaultdict
+from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
@@ -36,7 +37,7 @@ class _ListingGroup(TyperGroup):
 
 
 def build_application(asked: str | None = None) -> typer.Typer:
-    """If `asked` is the first word of a command, the others are left out, since their flags take time to make."""
+    """`asked` is the first argument. Flags take time to make, so only those that it can lead to are made."""
     application = typer.Typer(
         name="ravenry",
         cls=_ListingGroup,
@@ -48,7 +49,9 @@ def build_application(asked: str | None = None) -> typer.Typer:
     )
     application.callback()(_root)
     groups: dict[str, typer.Typer] = {}
-    commands = (audit.COMMAND, *registry.commands(), _WARM)
+    commands = [audit.COMMAND, *registry.commands(), _WARM]
+    if asked in ("-h", "--help", "--version"):
+        commands = [replace(command, settings=Settings) for command in commands]
     for command in [own for own in commands if own.name.split()[0] == asked] or commands:
         first_word, _, second_word = command.name.partition(" ")
         if not second_word:
