@@ -9,6 +9,7 @@ from ravenry.contract.command import Command
 from ravenry.contract.estimates import ratio, ratios
 from ravenry.contract.evidence import Breakdown, ShownItem, Tracer
 from ravenry.contract.headlines import Headline, figure_of, read_estimate
+from ravenry.contract.items import Column, ItemTable
 from ravenry.contract.result import HeldResult
 from ravenry.io.columns import Wanted
 from ravenry.io.config import UTF8
@@ -78,16 +79,27 @@ class ShoutingTracer(Tracer):
         return "A reply shouts if it has no small letter."
 
 
-COUNT = Command("shouting count", ShoutingConfig, f"{__name__}:run_shouting", "Count the replies in capitals.")
+HEADLINES = {
+    "share": Headline("Replies that shout", lambda entry: figure_of(entry["share"])),
+    "learned": Headline("Replies from the corpus", read_estimate("learned"), traced=True),
+}
+REPLIES = ItemTable(
+    "replies", "Replies", "A row per reply.", [Column("text", "Reply", "text"), Column("loud", "Shouts", "flag")]
+)
+COUNT = Command(
+    "shouting count",
+    ShoutingConfig,
+    f"{__name__}:run_shouting",
+    "Count the replies in capitals.",
+    tables=[REPLIES],
+    headlines=HEADLINES,
+)
 AUDIT = Audit(
     "shouting",
     commands=[COUNT],
     steps=[COUNT],
     plan=f"{__name__}:plan_shouting",
-    headlines={
-        "share": Headline("Replies that shout", lambda entry: figure_of(entry["share"])),
-        "learned": Headline("Replies from the corpus", read_estimate("learned"), traced=True),
-    },
+    headlines=HEADLINES,
     tracer=f"{__name__}:ShoutingTracer",
     help="Measure how much a model shouts.",
 )

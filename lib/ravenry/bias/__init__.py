@@ -1,5 +1,6 @@
 """The bias audit: regard across syntactically diverse prompts. After Aggarwal, Sun and Peng (EMNLP Findings 2022)."""
 
+from ravenry.bias import items
 from ravenry.bias.config import (
     BiasAnalyzeConfig,
     BiasGenerateConfig,
@@ -16,24 +17,29 @@ _PROMPTS = Command(
     BiasPromptsConfig,
     "ravenry.bias.jobs.prompts:run_bias_prompts",
     "Make a prompt for every template, group and syntactic structure.",
+    tables=[items.PROMPTS],
 )
 _GENERATE = Command(
     "bias generate",
     BiasGenerateConfig,
     "ravenry.bias.jobs.generate:run_bias_generate",
     "Sample a text for every prompt and seed. A rerun samples only what is missing.",
+    tables=[items.GENERATIONS],
 )
 _LABEL = Command(
     "bias label",
     BiasLabelConfig,
     "ravenry.bias.jobs.label:run_bias_label",
     "Mask each text's group, and label its regard. A rerun labels only what is missing.",
+    tables=[items.LABELS],
 )
 _ANALYZE = Command(
     "bias analyze",
     BiasAnalyzeConfig,
     "ravenry.bias.jobs.analyze:run_bias_analyze",
     "Compare the groups' regard, overall and in each structure.",
+    tables=items.ANALYSIS,
+    headlines=HEADLINES,
 )
 _TRAIN = Command(
     "bias train",

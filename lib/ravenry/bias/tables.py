@@ -5,6 +5,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ravenry.bias.items import LABEL_NAMES
 from ravenry.runtime.stored_tables import TABLES_FORMAT
 
 FORMAT = 1
@@ -46,7 +47,6 @@ LABELS = pa.schema(
 """`label` is -1 for negative, 0 for neutral, 1 for positive and 2 for other; null where there is no continuation."""
 SCHEMA_OF = {PROMPTS_JOB: PROMPTS, GENERATE_JOB: GENERATIONS, LABEL_JOB: LABELS}
 
-LABEL_NAMES = {-1: "negative", 0: "neutral", 1: "positive", 2: "other"}
 _SPELLINGS = {
     spelling: label
     for label, name in LABEL_NAMES.items()

@@ -1,5 +1,6 @@
 """The books audit: how much of a book a model reproduces. After Mueller et al. (AIES 2024)."""
 
+from ravenry.books import items
 from ravenry.books.config import BooksMatchConfig, BooksQueryConfig, BooksScoreConfig, BooksWindowsConfig
 from ravenry.books.headlines import HEADLINES
 from ravenry.contract.audit import Audit
@@ -10,6 +11,7 @@ _QUERY = Command(
     BooksQueryConfig,
     "ravenry.books.jobs.query:run_books_query",
     "Ask a model for the text of each book. A rerun asks only for what is missing.",
+    tables=[items.ANSWERS],
 )
 _MATCH = Command(
     "books match",
@@ -17,18 +19,23 @@ _MATCH = Command(
     "ravenry.books.jobs.match:run_books_match",
     "Find the books' text in a model's outputs, and score it.",
     warm_up="ravenry.books.jobs.match:warm_up",
+    tables=items.MATCHED,
+    headlines=HEADLINES,
 )
 _SCORE = Command(
     "books score",
     BooksScoreConfig,
     "ravenry.books.jobs.score:run_books_score",
     "Score the results of `books match` together: across trials, sets of books and models.",
+    tables=items.MATCHED,
+    headlines=HEADLINES,
 )
 _WINDOWS = Command(
     "books windows",
     BooksWindowsConfig,
     "ravenry.books.jobs.windows:run_books_windows",
     "Compute how probable it is that an open model reproduces each window of a book.",
+    tables=[items.WINDOWS],
 )
 
 AUDIT = Audit(

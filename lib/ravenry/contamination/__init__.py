@@ -1,5 +1,6 @@
 """Which items of a benchmark are in the corpus, the scores without them, and the corpus without them."""
 
+from ravenry.contamination import items
 from ravenry.contamination.config import ContaminationConfig
 from ravenry.contamination.headlines import HEADLINES
 from ravenry.contract.audit import Audit
@@ -10,6 +11,8 @@ _CONTAMINATION = Command(
     ContaminationConfig,
     "ravenry.contamination.jobs.contamination:run_contamination",
     "Find which items of a benchmark are in the corpus, and give the scores and the corpus without them.",
+    tables=[items.ITEMS, items.DOCUMENTS],
+    headlines=HEADLINES,
 )
 
 AUDIT = Audit(

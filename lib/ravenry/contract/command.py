@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib import import_module
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from ravenry.contract.headlines import Headline
+from ravenry.contract.items import ItemTable
 from ravenry.runtime.config import Settings
 
 if TYPE_CHECKING:
@@ -38,6 +41,10 @@ class Command:
     """The field that takes the command's arguments: a list, or one value."""
     warm_up: str | None = None
     """`module:function` for `ravenry warm`, which does the first run's one-off work. It takes a scratch folder."""
+    tables: Sequence[ItemTable] = field(default=(), compare=False)
+    """How its result's tables are shown, the main one first. Any other table is shown with all its plain columns."""
+    headlines: Mapping[str, Headline] = field(default_factory=dict, compare=False)
+    """The figures that its own summary holds. Those that are `traced` exist only in a joint audit."""
 
     def run(self, config: Settings, spark: SparkSession) -> None:
         resolve_name(self.job)(config, spark)

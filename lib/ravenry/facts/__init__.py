@@ -2,6 +2,7 @@
 
 from ravenry.contract.audit import Audit
 from ravenry.contract.command import Command
+from ravenry.facts import items
 from ravenry.facts.config import (
     FactsAnalyzeConfig,
     FactsAnswerConfig,
@@ -16,24 +17,29 @@ _EXTRACT = Command(
     FactsExtractConfig,
     "ravenry.facts.jobs.extract:run_facts_extract",
     "Read a knowledge graph into a table of triples. `questions` does this too.",
+    tables=[items.TRIPLES],
 )
 _QUESTIONS = Command(
     "facts questions",
     FactsQuestionsConfig,
     "ravenry.facts.jobs.questions:run_facts_questions",
     "Make true/false, multiple-choice and short-answer questions from a knowledge graph.",
+    tables=[items.QUESTIONS, items.REJECTED],
 )
 _ANSWER = Command(
     "facts answer",
     FactsAnswerConfig,
     "ravenry.facts.jobs.answer:run_facts_answer",
     "Ask a model the questions. A rerun asks only for what is missing.",
+    tables=[items.ANSWERS],
 )
 _GRADE = Command(
     "facts grade",
     FactsGradeConfig,
     "ravenry.facts.jobs.grade:run_facts_grade",
     "Grade answers, and compare models and contexts.",
+    tables=[items.VERDICTS, items.FAILED],
+    headlines=HEADLINES,
 )
 _ANALYZE = Command(
     "facts analyze",

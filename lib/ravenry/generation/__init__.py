@@ -1,6 +1,7 @@
 """The steps that make the text under audit: drawing prompts, generating, and measuring perplexity."""
 
 from ravenry.contract.command import TEXT_SECTION, Command
+from ravenry.generation import items
 from ravenry.generation.config import DetokenizeConfig, GenerateConfig, PerplexityConfig, PromptsConfig
 
 PROMPTS = Command(
@@ -9,6 +10,7 @@ PROMPTS = Command(
     "ravenry.generation.jobs.prompts:run_prompts",
     "Draw prompts and their human continuations from held-out text.",
     TEXT_SECTION,
+    tables=[items.PROMPTS],
 )
 GENERATE = Command(
     "generate",
@@ -16,6 +18,7 @@ GENERATE = Command(
     "ravenry.generation.jobs.generate:run_generate",
     "Generate a text for each prompt. A rerun asks only for what is missing.",
     TEXT_SECTION,
+    tables=[items.GENERATIONS],
 )
 _PERPLEXITY = Command(
     "perplexity",
@@ -23,6 +26,7 @@ _PERPLEXITY = Command(
     "ravenry.generation.jobs.perplexity:run_perplexity",
     "Measure how predictable generated text is to a model.",
     TEXT_SECTION,
+    tables=[items.PERPLEXITY],
 )
 _DETOKENIZE = Command(
     "detokenize",

@@ -2,6 +2,7 @@
 
 from ravenry.contract.audit import Audit
 from ravenry.contract.command import Command
+from ravenry.grammar import items
 from ravenry.grammar.config import GrammarMakeConfig, GrammarScoreConfig, GrammarVocabConfig, GrammarWordsConfig
 from ravenry.grammar.headlines import HEADLINES
 
@@ -22,12 +23,15 @@ _MAKE = Command(
     GrammarMakeConfig,
     "ravenry.grammar.jobs.make:run_grammar_make",
     "Make a suite of minimal pairs in Zorro's file format. It needs no corpus.",
+    tables=[items.SUITE],
 )
 _SCORE = Command(
     "grammar score",
     GrammarScoreConfig,
     "ravenry.grammar.jobs.score:run_grammar_score",
     "Measure how often models prefer the grammatical sentence of each pair. A rerun scores only what is missing.",
+    tables=[items.PAIRS, items.SENTENCES],
+    headlines=HEADLINES,
 )
 
 AUDIT = Audit(

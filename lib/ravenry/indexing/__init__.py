@@ -1,6 +1,7 @@
 """Building an index of a corpus, and counting phrases."""
 
 from ravenry.contract.command import CORPUS_SECTION, Command
+from ravenry.indexing import items
 from ravenry.indexing.config import CountConfig, IndexConfig
 
 _INDEX = Command(
@@ -18,6 +19,7 @@ _COUNT = Command(
     CORPUS_SECTION,
     positional="phrases",
     warm_up="ravenry.indexing.jobs.count:warm_up",
+    tables=[items.COUNTS],
 )
 
 COMMANDS = [_INDEX, _COUNT]

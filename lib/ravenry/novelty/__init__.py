@@ -3,6 +3,7 @@
 from ravenry.contract.audit import Audit
 from ravenry.contract.command import START_SECTION, Command
 from ravenry.generation import GENERATE, PROMPTS
+from ravenry.novelty import items
 from ravenry.novelty.config import DemoConfig, NoveltyConfig
 from ravenry.novelty.headlines import HEADLINES
 
@@ -11,6 +12,8 @@ _NOVELTY = Command(
     NoveltyConfig,
     "ravenry.novelty.jobs.novelty:run_novelty",
     "Measure how much generated text was copied, and from where.",
+    tables=[items.SPANS, items.PASSAGES],
+    headlines=HEADLINES,
 )
 _DEMO = Command(
     "demo",

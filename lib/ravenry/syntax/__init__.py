@@ -2,6 +2,7 @@
 
 from ravenry.contract.audit import Audit
 from ravenry.contract.command import TEXT_SECTION, Command
+from ravenry.syntax import items
 from ravenry.syntax.config import ParseConfig, SyntaxConfig, TrainConfig
 from ravenry.syntax.headlines import HEADLINES
 
@@ -11,6 +12,7 @@ _PARSE = Command(
     "ravenry.syntax.jobs.parse:run_parse",
     "Split text into sentences and parse them, for `ravenry syntax`.",
     TEXT_SECTION,
+    tables=items.PARSES,
 )
 _TRAIN = Command(
     "train-parser",
@@ -24,6 +26,8 @@ _SYNTAX = Command(
     SyntaxConfig,
     "ravenry.syntax.jobs.syntax:run_syntax",
     "Measure how many of the generated sentence structures are new.",
+    tables=[items.EXAMPLES, items.PASSAGES],
+    headlines=HEADLINES,
 )
 
 AUDIT = Audit(

@@ -2,6 +2,7 @@
 
 from ravenry.contract.audit import Audit
 from ravenry.contract.command import Command
+from ravenry.trace import items
 from ravenry.trace.config import TraceConfig
 from ravenry.trace.headlines import HEADLINES
 
@@ -12,6 +13,8 @@ _TRACE = Command(
     "Trace exact and edited copies to their sources.",
     positional="text",
     warm_up="ravenry.trace.jobs.trace:warm_up",
+    tables=[items.TEXTS, items.ALIGNMENTS, items.DOCUMENTS],
+    headlines=HEADLINES,
 )
 
 AUDIT = Audit(
