@@ -11,6 +11,7 @@ from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.search.methods import open_search
 from ravenry.search.questions import Limits, NamePair, Questions
+from ravenry.search.scan.search import ScanSearch
 from tests import brute_force, random_corpus
 
 
@@ -48,8 +49,8 @@ def json_of(sources):
     return [source.as_json() for source in sources]
 
 
-@pytest.mark.parametrize("seed", range(12))
-def test_answers_equal_brute_force(spark, tmp_path, seed):
+@pytest.mark.parametrize("seed", range(16))
+def test_answers_equal_brute_force(spark, tmp_path, seed, monkeypatch):
     rng = random.Random(seed)
     eos = rng.choice([None, "<eos>"])
     documents = random_corpus.write_corpus(rng, tmp_path / "corpus", eos)
@@ -61,6 +62,9 @@ def test_answers_equal_brute_force(spark, tmp_path, seed):
     corpus, settings = tmp_path / "corpus", {"eos": eos, "split_bytes": [3, 16, 100, None][seed % 4]}
     if seed == 5:
         build_index(spark, corpus, corpus := tmp_path / "index", **settings)
+    if seed >= 12:
+        build_index(spark, corpus, corpus := tmp_path / "index", lookup=True, shard_tokens=40, **settings)
+        monkeypatch.delattr(ScanSearch, "_scan")
     answers = ask(spark, corpus, Questions(texts, names, pairs), limits, **settings)
 
     everything = [document.tokens for document in documents]
@@ -91,9 +95,12 @@ def test_a_remote_file_is_joined_across_its_splits(spark, write):
     assert (documents, windows, [source[2:4] for source in sources]) == (1, 40, [(1, 0), (4, 8), (7, 16)])
 
 
-def test_a_name_inside_the_other_is_no_mention(spark):
+@pytest.mark.parametrize("lookup", [False, True])
+def test_a_name_inside_the_other_is_no_mention(spark, tmp_path, lookup):
     texts = ["New York is big", "York is far from New York", "Yorkshire New York", "a b York"]
     corpus = spark.createDataFrame([(str(row), text) for row, text in enumerate(texts)], "id string, text string")
+    if lookup:
+        build_index(spark, corpus, corpus := tmp_path / "index", lookup=True)
     city, state = (("New", "York"),), (("York",),)
     pairs = [NamePair(city, (state,)), NamePair(state, (city,)), NamePair((("b",), ("a", "b")), (state,))]
     found = ask(spark, corpus, Questions(pairs=pairs)).together

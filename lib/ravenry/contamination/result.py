@@ -79,8 +79,9 @@ class ContaminationResult(HeldResult):
 
     def write_to(self, folder: ResultFolder) -> None:
         with folder.writing(self.run) as draft:
-            with self.run.step("Listing the documents", self.session.get()):
-                draft.write_table("documents", self._tables["documents"])
+            listed = self._tables["documents"]
+            with self.run.step("Listing the documents", None if isinstance(listed, pa.Table) else self.session.get()):
+                draft.write_table("documents", listed)
                 self._checked.documents.check_unchanged()
             if self._cleaner:
                 with self.run.step("Writing the clean corpus", self.session.get()):

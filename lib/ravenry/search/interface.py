@@ -63,6 +63,9 @@ class Search(ABC):
 class LocatingSearch(Search):
     """Also tells how often and where."""
 
+    keeps_text = False
+    """Whether `excerpts` reads the documents as they were written, and with no pass over the corpus."""
+
     @abstractmethod
     def count(self, phrases: Sequences, limits: Limits) -> list[PhraseCount]:
         """Each phrase's occurrences, overlapping ones included. There must be a phrase, and none may be empty."""
@@ -72,8 +75,14 @@ class LocatingSearch(Search):
         """Overlaps, counts and co-occurrences together."""
 
     @abstractmethod
-    def answer_and_align(self, questions: Questions, limits: Limits, rider: Rider[R]) -> tuple[Answers, Aligned[R]]:
-        """The same, and an alignment with the whole corpus. Some question must have a token."""
+    def answer_and_align(
+        self, questions: Questions, limits: Limits, texts: Sequences, rider: Rider[R]
+    ) -> tuple[Answers, Aligned[R]]:
+        """`answer` and `align` in one pass. Some question must have a token."""
+
+    @abstractmethod
+    def align(self, texts: Sequences, rider: Rider[R]) -> Aligned[R]:
+        """An alignment with the whole corpus. Its aligner must have a seed, and the vocabulary of the texts."""
 
     @abstractmethod
     def near_copies(

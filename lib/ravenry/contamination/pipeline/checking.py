@@ -22,7 +22,7 @@ from ravenry.io.passages import Rows
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
-from ravenry.search.methods import ALIGNMENT_KERNELS, SEARCH_KERNELS, open_search
+from ravenry.search.methods import ALIGNMENT_KERNELS, SEARCH_KERNELS, open_search, start_for_search
 
 
 class Checked(NamedTuple):
@@ -49,7 +49,7 @@ def check_benchmarks(
     run.inputs["corpus"] = corpus.fingerprint()
     if doubt := doubt_about_index(corpus.tokenizer, options):
         run.warn(doubt)
-    session.start([*SEARCH_KERNELS, *ALIGNMENT_KERNELS])
+    start_for_search(session, corpus, [*SEARCH_KERNELS, *ALIGNMENT_KERNELS])
     search = open_search(session, corpus, run)
     searched = grade_items(search, [own.items for own in benchmarks], texts, options)
     items, census = graded_items(search, benchmarks, texts, searched, options.examples), search.census

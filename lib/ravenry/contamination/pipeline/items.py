@@ -16,6 +16,7 @@ from ravenry.contamination.pipeline.searching import Searched
 from ravenry.contamination.reading.benchmark import Benchmark
 from ravenry.contamination.tables import ITEMS
 from ravenry.contract.overlaps import Row, overlap_columns
+from ravenry.corpus.places import Source
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.written import Excerpt
 from ravenry.search.interface import LocatingSearch
@@ -91,18 +92,22 @@ def _found(searched: Searched) -> dict[int, Found]:
 
 def _matches(search: LocatingSearch, searched: Searched, found: dict[int, Found], examples: int) -> dict[int, Match]:
     """Of the items that have one wording, only a few get one."""
-    matches, spans, shown = {}, {}, Counter[str | None]()
-    for row, (grade, _) in found.items():
+    matches, shown = {}, Counter[str | None]()
+    unread: dict[int, tuple[int, int, Source, int]] = {}
+    """The item's tokens, and the source with its length."""
+    for row, (grade, source) in found.items():
         shown[grade.wording] += 1
         if grade.verdict == SHARED and grade.wording and shown[grade.wording] > examples:
             continue
-        if grade.span:
-            spans[row] = grade.span
+        if span := grade.span:
+            unread[row] = span.start, span.start + span.length, source, span.length
         elif grade.text is not None and (place := searched.notes.best[grade.text]).quotation:
-            matches[row] = Match(place.finding.start, place.finding.stop, place.quotation.excerpt)
-    if spans:
-        with search.run.step("Reading the source passages", search.session.get()):
-            excerpts = search.excerpts([(span.sources[0], span.length) for span in spans.values()], CONTEXT_TOKENS)
-        for (row, span), excerpt in zip(spans.items(), excerpts, strict=True):
-            matches[row] = Match(span.start, span.start + span.length, excerpt)
+            finding = place.finding
+            if search.keeps_text:
+                unread[row] = finding.start, finding.stop, source, finding.source_stop - finding.source_start
+            else:
+                matches[row] = Match(finding.start, finding.stop, place.quotation.excerpt)
+    excerpts = search.excerpts([(source, length) for _, _, source, length in unread.values()], CONTEXT_TOKENS)
+    for (row, (start, stop, _, _)), excerpt in zip(unread.items(), excerpts, strict=True):
+        matches[row] = Match(start, stop, excerpt)
     return matches

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib import import_module
 
 import numpy as np
 
@@ -15,13 +14,14 @@ from ravenry.contamination.method.graded import GradedRule
 from ravenry.contamination.method.items import Item
 from ravenry.contamination.method.published import published_rule
 from ravenry.contamination.method.questions import WeighedQuestions
-from ravenry.contamination.pipeline.recording import FindingRecorder, Holding, Notes, join_splits
+from ravenry.contamination.pipeline.recording import MOST_HOLDERS, FindingRecorder, Holding, Notes, join_splits
 from ravenry.contract.overlaps import ask_corpus, limits_of, tell_skipped
 from ravenry.corpus.places import Extents
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.vocabulary import Vocabulary
-from ravenry.search.align.passes import WARM, Aligned, AlignmentPass, Rider, align_corpus
+from ravenry.search.align.passes import Aligned, AlignmentPass, Rider
 from ravenry.search.interface import LocatingSearch
+from ravenry.search.methods import open_scan
 from ravenry.search.questions import Limits, Overlap, Phrase, Questions
 
 
@@ -54,9 +54,9 @@ def _by_graded_rule(
         questions = WeighedQuestions.of(benchmarks, search.corpus.tokenizer)
         rule, templated = GradedRule.of(questions, search.corpus.tokenizer, threshold), questions.with_shared_words()
     plan, asked = _plan(search, rule), Questions([*texts, *templated.values()])
-    answers, aligned = search.answer_and_align(asked, limits, Rider(plan, Notes.merged))
+    answers, aligned = search.answer_and_align(asked, limits, rule.texts, Rider(plan, Notes.merged))
     tell_skipped(search)
-    searched = _graded([answers.overlaps[text] for text in texts], rule, plan, aligned)
+    searched = _graded(search, [answers.overlaps[text] for text in texts], rule, plan, aligned)
     for item, question in templated.items():
         if searched.grades[item].verdict == CLEAN:
             searched.grades[item] = rule.grade_of_wording(item, answers.overlaps[question].spans)
@@ -74,9 +74,7 @@ def _by_published_rule(
     plan = _plan(search, rule)
     if not rule.aligner.aligners:
         return Searched(overlaps, [Grade()] * len(overlaps), rule, plan, Notes(), [], Extents({}))
-    import_module(WARM)  # or else the driver and each worker would compile the same kernels
-    with search.run.step("Aligning with the corpus", spark := search.session.get()):
-        return _graded(overlaps, rule, plan, align_corpus(spark, search.corpus, plan, Notes.merged))
+    return _graded(search, overlaps, rule, plan, search.align(rule.texts, Rider(plan, Notes.merged)))
 
 
 def _plan(search: LocatingSearch, rule: Rule) -> AlignmentPass[Notes]:
@@ -85,9 +83,14 @@ def _plan(search: LocatingSearch, rule: Rule) -> AlignmentPass[Notes]:
     return AlignmentPass(tokenizer, vocabulary, rule.aligner, partial(FindingRecorder, rule))
 
 
-def _graded(overlaps: list[Overlap], rule: Rule, plan: AlignmentPass[Notes], aligned: Aligned[Notes]) -> Searched:
+def _graded(
+    search: LocatingSearch, overlaps: list[Overlap], rule: Rule, plan: AlignmentPass[Notes], aligned: Aligned[Notes]
+) -> Searched:
     in_split_documents = join_splits([*aligned.in_parts.unsettled, *aligned.across_parts.unsettled], aligned.extents)
     notes = Notes.merged([aligned.in_parts, FindingRecorder(rule).settle(in_split_documents)])
+    if len(notes.holders) > MOST_HOLDERS and not aligned.by_scan:  # executors will list them, from a scan's parts
+        scan = open_scan(search.session, search.corpus, search.run)
+        return _graded(search, overlaps, rule, plan, scan.align(rule.texts, Rider(plan, Notes.merged)))
     notes.parts = aligned.in_parts.parts
     documents = np.zeros((len(rule.texts), len(Kind)), np.int64)
     for key, count in notes.documents.items():

@@ -71,9 +71,10 @@ class Document:
         shares = self.shares(start, stop)
         return [word for own, *bounds in shares for word in own.shard.words(own.shard.ids_of(own.number, *bounds))]
 
-    def excerpt(self, start: int, stop: int, context: int) -> Excerpt:
+    def excerpt(self, start: int, stop: int, context: int, from_tokens: bool = False) -> Excerpt:
+        read = Shard.rebuilt if from_tokens else Shard.written
         pieces = [
-            piece.shard.written(piece.number, first, last).moved(piece.before.characters)
+            read(piece.shard, piece.number, first, last).moved(piece.before.characters)
             for piece, first, last in self.shares(start - context, stop + context)
         ]
         before = min(start, context)

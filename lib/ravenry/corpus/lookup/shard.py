@@ -6,6 +6,7 @@ the separator before each piece. Its text is cut into *chunks*, which are compre
 
 from __future__ import annotations
 
+import mmap
 import os
 from collections.abc import Mapping
 from functools import cached_property
@@ -105,13 +106,17 @@ def write_shard(path: str, arrays: Arrays, files: pa.Array, names: pa.Array) -> 
 class Shard:
     def __init__(self, folder: str, file: ShardFile, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        columns = _read_columns(path := f"{folder}/{file.name}", file.size)
+        self._mapped, columns = _read_columns(path := f"{folder}/{file.name}", file.size)
         self.files, self.names = columns["files"], columns["names"]
         self.arrays = Arrays(*(_numbers(columns[name]) for name in Arrays._fields))
         self.width = id_width(len(self.arrays.word_starts) - 1)
         self.parts = self.arrays.parts.reshape(-1, len(ShardPart._fields))
         if len(self.arrays.suffixes) - len(self.arrays.piece_positions) != file.tokens:
             raise _unusable(path, "is not the one that was written")
+
+    def unmap_pages(self) -> None:
+        """Take what has been read out of this process's memory. The system still caches it."""
+        self._mapped.madvise(mmap.MADV_DONTNEED)
 
     def part(self, number: int) -> ShardPart:
         return ShardPart(*self.parts[number].tolist())
@@ -163,7 +168,7 @@ class Shard:
         """As `Written.cut`. Characters are counted from the start of the piece."""
         arrays = self.arrays
         if not self.part(arrays.piece_parts[piece]).has_text:
-            return self._rebuilt(piece, max(start, 0), stop)
+            return self.rebuilt(piece, start, stop)
         position, (first_byte, stop_byte) = int(arrays.piece_positions[piece]), arrays.piece_bytes[piece : piece + 2]
         first_line, stop_line = arrays.piece_lines[piece : piece + 2]
         tokens = characters = 0
@@ -183,7 +188,9 @@ class Shard:
         text = BlockText(TokenBlock(Part(""), _NO_SPANS, length, line_stops=line_stops, raw=raw), self._tokenizer)
         return text.written(0, start - tokens, stop - tokens).moved(characters)
 
-    def _rebuilt(self, piece: int, start: int, stop: int) -> Written:
+    def rebuilt(self, piece: int, start: int, stop: int) -> Written:
+        """The same from the tokens alone."""
+        start = max(start, 0)
         words = self.words(self.ids_of(piece, start, stop))
         line_stops = self.line_stops(piece)
         line_stops = line_stops[slice(*np.searchsorted(line_stops, np.array([start, stop], np.uint32), side="right"))]
@@ -205,11 +212,13 @@ class Shard:
         return data[start - int(bounds[first]) : stop - int(bounds[first])]
 
 
-def _read_columns(path: str, size: int) -> Mapping[str, pa.Array]:
+def _read_columns(path: str, size: int) -> tuple[mmap.mmap, Mapping[str, pa.Array]]:
     if not os.path.isfile(path):
         raise _unusable(path, "is missing")
     try:
-        batch = pa.ipc.open_file(pa.memory_map(path)).get_batch(0)
+        with open(path, "rb") as file:
+            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        batch = pa.ipc.open_file(pa.py_buffer(mapped)).get_batch(0)
         check_format(f"The index's shard {path}", batch.schema.metadata[b"format"].decode(), FORMAT)
         columns = {name: batch[name].values for name in (*Arrays._fields, "files", "names")}
     except InputError:
@@ -218,7 +227,7 @@ def _read_columns(path: str, size: int) -> Mapping[str, pa.Array]:
         raise _unusable(path, f"is cut off or damaged ({first_line(error)})") from None
     if (found := os.path.getsize(path)) != size:
         raise _unusable(path, f"should have {size:,} bytes, but has {found:,}")
-    return columns
+    return mapped, columns
 
 
 def _unusable(path: str, cause: str) -> InputError:

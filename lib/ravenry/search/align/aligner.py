@@ -55,6 +55,10 @@ class BlockAlignments(NamedTuple):
 
 
 class BlockAligner(Protocol):
+    @property
+    def all_seeds(self) -> Sequence[Seeds]:
+        """It finds nothing further than `MARGIN` from where one of these occurs."""
+
     def align_in_turns(self, ids: Ints, stops: Longs) -> Iterator[BlockAlignments]: ...
 
 
@@ -63,6 +67,10 @@ class Several:
     """Aligners of texts that have one vocabulary, as one."""
 
     aligners: Sequence[BlockAligner]
+
+    @property
+    def all_seeds(self) -> Sequence[Seeds]:
+        return [seeds for aligner in self.aligners for seeds in aligner.all_seeds]
 
     def align_in_turns(self, ids: Ints, stops: Longs) -> Iterator[BlockAlignments]:
         for aligner in self.aligners:
@@ -78,6 +86,10 @@ class Aligner:
     def of(cls, ids: Ints, stops: Longs, rule: NearCopyRule) -> Aligner:
         """For texts that are laid end to end."""
         return cls(Seeds.of(ids, stops, min(rule.seed, rule.min_words, LONGEST_SEED)), rule)
+
+    @property
+    def all_seeds(self) -> Sequence[Seeds]:
+        return [self.seeds]
 
     def align(self, ids: Ints, stops: Longs) -> Alignments:
         """With whole documents that are laid end to end."""

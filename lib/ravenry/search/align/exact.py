@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -40,6 +40,10 @@ class _ExactAligner:
     numbers: Longs
     least: Longs
     mismatches: int
+
+    @property
+    def all_seeds(self) -> Sequence[Seeds]:
+        return [self.seeds]
 
     def align_in_turns(self, ids: Ints, stops: Longs) -> Iterator[BlockAlignments]:
         hits, groups = find_hits(self.seeds, hash_ngrams(ids, stops, self.seeds.length), 1)

@@ -73,6 +73,8 @@ class Aligned(Generic[R]):
     extents: Extents
     """Of every split, and of each other file that is one document and has an alignment."""
     skipped: Counter[str]
+    by_scan: bool = True
+    """If not, its parts are whole files, which no pass can read again with these extents."""
 
 
 @dataclass

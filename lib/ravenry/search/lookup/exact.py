@@ -71,12 +71,12 @@ class ExactMatches:
             files[number].add(document.origin.part.file)
             places[number].append((document, token))
         return [
-            PhraseCount(count, whole + len(files.get(number, ())), _first_sources(places.get(number, []), limit))
+            PhraseCount(count, whole + len(files.get(number, ())), first_sources(places.get(number, []), limit))
             for number, (count, whole) in enumerate(zip(counts.tolist(), documents.tolist(), strict=True))
         ]
 
     def _in_shards(self, work: Callable[[int], R], tokens: int) -> list[R]:
-        return self.workers.map(work, range(len(self.query.lookup.shards)), tokens)
+        return self.workers.over_shards(self.query.lookup, work, tokens)
 
 
 @dataclass
@@ -93,7 +93,7 @@ class LookupOccurrences:
         return [found.sources for found in self.matches.find(ends - lengths + 1, lengths, self.limit)]
 
 
-def _first_sources(places: list[tuple[Document, int]], limit: int) -> list[Source]:
+def first_sources(places: list[tuple[Document, int]], limit: int) -> list[Source]:
     places.sort(key=lambda place: (place[0].origin.order, place[1]))
     return [document.source(token) for document, token in places[:limit]]
 

@@ -6,21 +6,23 @@ An alignment depends on nothing beyond a margin around its seeds, so the result 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ravenry.corpus.census import Census
 from ravenry.corpus.lookup.documents import Document
 from ravenry.corpus.places import Extent, Extents
+from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Ints, Longs, Origin, Part
-from ravenry.search.align.aligner import Alignments
+from ravenry.search.align.aligner import Alignments, BlockAligner
 from ravenry.search.align.chains import MARGIN
-from ravenry.search.align.passes import Aligned, AlignmentPass
+from ravenry.search.align.passes import Aligned, AlignmentPass, Rider
 from ravenry.search.align.stretches import Quotation
 from ravenry.search.lookup.kernels import CELL_BITS, mark_cells, short_matches
 from ravenry.search.lookup.query import Query, suffixes_of
@@ -62,10 +64,22 @@ class Windows(NamedTuple):
             yield Windows(self.place, *(column[first:stop] for column in self[1:]))
 
 
-def find_windows(query: Query, seed: int, workers: Workers) -> list[Windows]:
-    """Around every place where `seed` tokens in a row of the query occur."""
-    lookup, reach = query.lookup, MARGIN + seed
-    found = workers.map(partial(_seed_cells, query, seed), range(len(lookup.shards)), len(query.room))
+class _Sought(NamedTuple):
+    texts: Query
+    length: int
+    seeded: NDArray[np.bool_]
+    """Whether a seed of that length starts at each of their tokens."""
+
+
+def find_windows(query: Query, aligner: BlockAligner, workers: Workers) -> list[Windows]:
+    """Around every place where one of the aligner's seeds occurs. The query must have the aligner's vocabulary."""
+    lookup, words = query.lookup, query.sequences.words
+    sought = [
+        _Sought(Query(lookup, Sequences(own.ids, own.bounds[1:], words)), own.length, own.seeded[:-1])
+        for own in aligner.all_seeds
+    ]
+    reach = MARGIN + max(own.length for own in sought)
+    found = workers.over_shards(lookup, partial(_seed_cells, sought), len(query.sequences.ids))
     windows, in_long = [], defaultdict(list)
     for number, (shard, cells) in enumerate(zip(lookup.shards, found, strict=True)):
         firsts, lasts = shard.piece_at(cells), shard.piece_at(cells + (1 << CELL_BITS) - 1)
@@ -84,9 +98,10 @@ def find_windows(query: Query, seed: int, workers: Workers) -> list[Windows]:
             in_long[document.origin.part.file].append(
                 tokens[slice(*np.searchsorted(pieces, [piece, piece + 1]))] + before
             )
-    for seam, _, before, after in query.crossings:
-        if before + after >= seed:
-            in_long[seam.document.origin.part.file].append(np.array([seam.token - seed]))
+    for texts, length, _ in sought:
+        for seam, _, before, after in texts.crossings:
+            if before + after >= length:
+                in_long[seam.document.origin.part.file].append(np.array([seam.token - length]))
     for file, own in in_long.items():
         tokens, size = np.concatenate(own), lookup.long_documents[file].size
         starts, stops = np.maximum(tokens - reach, 0), np.minimum(tokens + (1 << CELL_BITS) + reach, size)
@@ -94,29 +109,33 @@ def find_windows(query: Query, seed: int, workers: Workers) -> list[Windows]:
     return [batch for own in windows for batch in own.batches()]
 
 
-def _seed_cells(query: Query, seed: int, number: int) -> Longs:
+def _seed_cells(sought: Sequence[_Sought], number: int) -> Longs:
     """The first position of each cell in which a seed starts."""
-    shard = query.lookup.shards[number]
-    starts = np.flatnonzero(short_matches(suffixes_of(shard), query.ids_in(shard), query.room, seed) == seed)
-    lows, highs = query.ranges_in(shard, starts, np.full(len(starts), seed))
-    distinct = np.unique(lows, return_index=True)[1]
-    return np.flatnonzero(mark_cells(shard.arrays.suffixes, lows[distinct], highs[distinct])) << CELL_BITS
+    shard, ranges = sought[0].texts.lookup.shards[number], []
+    for texts, length, seeded in sought:
+        occurs = short_matches(suffixes_of(shard), texts.ids_in(shard), texts.room, length) == length
+        starts = np.flatnonzero(occurs & seeded)
+        lows, highs = texts.ranges_in(shard, starts, np.full(len(starts), length))
+        distinct = np.unique(lows, return_index=True)[1]
+        ranges.append((lows[distinct], highs[distinct]))
+    lows, highs = np.concatenate(ranges, axis=1)
+    return np.flatnonzero(mark_cells(shard.arrays.suffixes, lows, highs)) << CELL_BITS
 
 
 def align_windows(
-    query: Query, windows: Sequence[Windows], plan: AlignmentPass[R], merge: Callable[[list[R]], R], workers: Workers
+    query: Query, windows: Sequence[Windows], rider: Rider[R], workers: Workers, from_tokens: bool = False
 ) -> Aligned[R]:
-    """As `align_corpus`, but with no census. The query must have the vocabulary of the plan."""
+    """As `align_corpus`, but with no census. With `from_tokens`, sources are quoted as a scan of the index has them."""
     tokens = max((int(own.sizes.sum()) for own in windows), default=0) // 20
-    results = workers.map(partial(_align, query, plan), windows, tokens)
+    results = workers.map(partial(_align, query, rider.plan, from_tokens), windows, tokens)
     sizes = {part: size for _, own in results for part, size in own.items()}
-    nothing = plan.recorder().result()
-    return Aligned(merge([nothing, *(found for found, _ in results)]), nothing, Census(), Extents(sizes), Counter())
+    found = rider.merge_found([rider.plan.recorder().result(), *(found for found, _ in results)])
+    return Aligned(found, rider.plan.recorder().result(), Census(), Extents(sizes), Counter(), by_scan=False)
 
 
-def _align(query: Query, plan: AlignmentPass[R], windows: Windows) -> tuple[R, dict[Part, Extent]]:
+def _align(query: Query, plan: AlignmentPass[R], from_tokens: bool, windows: Windows) -> tuple[R, dict[Part, Extent]]:
     """What was recorded, and the size of each file that is one document and has an alignment."""
-    recorder, documents, sizes = plan.recorder(), _Documents(query, windows.place), {}
+    recorder, sizes = plan.recorder(), {}
     turns = plan.aligner.align_in_turns(_read(query, windows), np.cumsum(windows.sizes))
     found = Alignments.joined([turn.alignments for turn in turns])
     before = windows.starts[found.document]
@@ -124,12 +143,14 @@ def _align(query: Query, plan: AlignmentPass[R], windows: Windows) -> tuple[R, d
         name: getattr(found, name) + before for name in ("source_start", "source_stop", "chain_start", "chain_stop")
     }
     found = found._replace(document=windows.pieces[found.document], **moved)
+    documents = _Documents(query, windows.place, from_tokens)
     is_file = documents.are_files(found.document)
     if not is_file.all():
         recorder.record(documents, found.take(~is_file))
-    for number in np.unique(found.document[is_file]).tolist():
-        recorder.record(documents, found.take(found.document == number))
-        sizes[documents.get(number).origin.part] = Extent(documents.get(number).size)
+    for piece in np.unique(found.document[is_file]).tolist():
+        own, file = found.take(found.document == piece), replace(documents, first_piece=piece)
+        recorder.record(file, own._replace(document=own.document - piece))
+        sizes[file.get(0).origin.part] = Extent(file.get(0).size)
     return recorder.result(), sizes
 
 
@@ -153,13 +174,16 @@ class _Documents:
 
     query: Query
     place: int | str
+    from_tokens: bool
+    first_piece: int = 0
+    """Documents are numbered from this one. A recorder expects a file that is one document to be number 0."""
     offset: int = 0
 
     def get(self, number: int) -> Document:
         lookup = self.query.lookup
         if isinstance(self.place, str):
             return lookup.long_documents[self.place]
-        return lookup.document_of(lookup.shards[self.place], number)
+        return lookup.document_of(lookup.shards[self.place], self.first_piece + number)
 
     def are_files(self, numbers: Longs) -> np.ndarray:
         if isinstance(self.place, str):
@@ -174,7 +198,7 @@ class _Documents:
 
     def quote(self, document: int, start: int, stop: int, context: int) -> Quotation:
         own = self.get(document)
-        excerpt, ids = own.excerpt(start, stop, context), self.query.read(own, start, stop)
+        excerpt, ids = own.excerpt(start, stop, context, self.from_tokens), self.query.read(own, start, stop)
         if own.origin.row is None:
             return Quotation(excerpt, ids, own.line_of(start), None)
         return Quotation(excerpt, ids, 0, own.size)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import chain
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,21 +16,26 @@ from ravenry.corpus.written import Excerpt
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session, local_cores
 from ravenry.search.align.listing import CONTEXT, NearCopyFinder
+from ravenry.search.align.passes import Aligned, Rider
 from ravenry.search.interface import LongestMatches
 from ravenry.search.lookup.exact import ExactMatches, LookupOccurrences
-from ravenry.search.lookup.near import align_windows, find_windows
+from ravenry.search.lookup.near import Windows, align_windows, find_windows
 from ravenry.search.lookup.query import Query
+from ravenry.search.lookup.together import PairLookup
 from ravenry.search.lookup.workers import Workers
 from ravenry.search.overlaps import overlaps_of
 from ravenry.search.questions import Answers, Limits, NearCopies, NearCopy, NearCopyRule, PhraseCount, Questions
 from ravenry.search.scan.search import ScanSearch
 
-# Measured on one core.
+R = TypeVar("R")
+# Rough costs on one core. They choose the method, and change no result.
 _LOOKUP_SECONDS = 4e-7
 """For a token of the query, in one shard."""
 _SCAN_START_SECONDS, _SCAN_SECONDS, _AUTOMATON_SECONDS = 8.0, 5e-8, 1e-6
 """To start Spark; for a token of the corpus; for a token of the query."""
 _PATIENCE = 200_000_000
+_MOST_MENTIONS = 5_000_000
+"""Of names whose co-occurrence is looked up. Each takes about 200 bytes for a moment."""
 _MOST_READ, _LONGEST_WINDOW = 200_000_000, 16_000_000
 """The tokens around seeds, in all and in one piece, beyond which near copies are sought by a scan."""
 
@@ -37,7 +43,7 @@ _MOST_READ, _LONGEST_WINDOW = 200_000_000, 16_000_000
 class LookupSearch(ScanSearch):
     """With `only`, it never scans where it can look up, and so needs no Spark."""
 
-    method = "lookup"
+    method, keeps_text = "lookup", True
 
     def __init__(self, session: Session, corpus: IndexCorpus, run: Run, only: bool = False) -> None:
         super().__init__(session, corpus, run)
@@ -69,29 +75,22 @@ class LookupSearch(ScanSearch):
         return self.matches(phrases).find(phrases.starts, phrases.sizes, limits.sources)
 
     def answer(self, questions: Questions, limits: Limits) -> Answers:
-        """Co-occurrence takes a scan, which then answers the rest too."""
-        texts, phrases = (list(filter(None, dict.fromkeys(own))) for own in (questions.texts, questions.phrases))
-        if questions.pairs or not self.is_quicker(sum(map(len, texts)) + 2 * len(phrases)):
-            return super().answer(questions, limits)
-        answers = Answers()
-        with self.run.step("Looking up the items"):
-            if phrases:
-                own = Sequences.of_tokens(phrases)
-                answers.counts.update(
-                    zip(phrases, self.matches(own).counts(own.stops - 1, own.sizes).tolist(), strict=True)
-                )
-            if not texts:
-                return answers
-            matches = self.matches(own := Sequences.of_tokens(texts))
-            if (lengths := self._longest(matches)) is not None:
-                wholes = matches.find(own.starts, own.sizes, limits.sources)
-                overlaps = overlaps_of(
-                    own.stops, lengths, LookupOccurrences(matches, limits.sources), wholes, limits.min_span
-                )
-                answers.overlaps.update(zip(texts, overlaps, strict=True))
-                answers.counts.update(zip(texts, (whole.count for whole in wholes), strict=True))
-                return answers
-        return super().answer(questions, limits)
+        return self._look_up(questions, limits) or super().answer(questions, limits)
+
+    def answer_and_align(
+        self, questions: Questions, limits: Limits, texts: Sequences, rider: Rider[R]
+    ) -> tuple[Answers, Aligned[R]]:
+        """If either part takes a scan, that does both."""
+        query = Query(self.lookup, texts)
+        if (windows := self._windows(query, rider)) is not None and (answers := self._look_up(questions, limits)):
+            return answers, self._align_windows(query, windows, rider, from_tokens=True)
+        return super().answer_and_align(questions, limits, texts, rider)
+
+    def align(self, texts: Sequences, rider: Rider[R]) -> Aligned[R]:
+        query = Query(self.lookup, texts)
+        if (windows := self._windows(query, rider)) is None:
+            return super().align(texts, rider)
+        return self._align_windows(query, windows, rider, from_tokens=True)
 
     def near_copies(
         self, texts: Sequences, counted: NDArray[np.bool_], rule: NearCopyRule, limits: Limits
@@ -114,17 +113,54 @@ class LookupSearch(ScanSearch):
             return None
         return matches.longest(np.iinfo(np.int64).max if self._only else _PATIENCE)
 
+    def _look_up(self, questions: Questions, limits: Limits) -> Answers | None:
+        """None if a scan is quicker."""
+        texts, phrases = (list(filter(None, dict.fromkeys(own))) for own in (questions.texts, questions.phrases))
+        if not self.is_quicker(sum(map(len, texts)) + 2 * len(phrases)):
+            return None
+        answers = Answers()
+        with self.run.step("Looking up the items"):
+            if pairs := list(dict.fromkeys(questions.pairs)):
+                names = PairLookup(self.lookup, pairs, limits, self._workers())
+                if names.mentions > _MOST_MENTIONS:
+                    return None
+                answers.together.update(zip(pairs, names.together(), strict=True))
+            if phrases:
+                own = Sequences.of_tokens(phrases)
+                counts = self.matches(own).counts(own.stops - 1, own.sizes)
+                answers.counts.update(zip(phrases, counts.tolist(), strict=True))
+            if texts:
+                matches = self.matches(own := Sequences.of_tokens(texts))
+                if (lengths := self._longest(matches)) is None:
+                    return None
+                wholes = matches.find(own.starts, own.sizes, limits.sources)
+                occurrences = LookupOccurrences(matches, limits.sources)
+                overlaps = overlaps_of(own.stops, lengths, occurrences, wholes, limits.min_span)
+                answers.overlaps.update(zip(texts, overlaps, strict=True))
+                answers.counts.update(zip(texts, (whole.count for whole in wholes), strict=True))
+        return answers
+
+    def _windows(self, query: Query, rider: Rider[Any]) -> list[Windows] | None:
+        """None if a scan is quicker."""
+        if not self.is_quicker(len(query.sequences.ids)):
+            return None
+        with self.run.step("Looking up the texts"):
+            windows = find_windows(query, rider.plan.aligner, self._workers())
+        sizes = np.concatenate([[0], *(own.sizes for own in windows)])
+        return windows if self._only or (sizes.sum() <= _MOST_READ and sizes.max() <= _LONGEST_WINDOW) else None
+
+    def _align_windows(self, query: Query, windows: list[Windows], rider: Rider[R], from_tokens: bool) -> Aligned[R]:
+        with self.run.step("Aligning with their sources"):
+            return align_windows(query, windows, rider, self._workers(), from_tokens)
+
     def _near_copies(
         self, texts: Sequences, counted: NDArray[np.bool_], rule: NearCopyRule, limits: Limits
     ) -> list[NearCopies]:
         if self.is_quicker(len(texts.ids)):
-            with self.run.step("Looking up the texts"):
-                finder = NearCopyFinder(texts, counted, self.corpus.tokenizer, rule, limits.sources)
-                query, workers = Query(self.lookup, finder.texts), self._workers()
-                windows = find_windows(query, finder.aligner.seeds.length, workers)
-                sizes = np.concatenate([[0], *(own.sizes for own in windows)])
-                if self._only or (sizes.sum() <= _MOST_READ and sizes.max() <= _LONGEST_WINDOW):
-                    return finder.near_copies(align_windows(query, windows, finder.plan, finder.merge, workers))
+            finder = NearCopyFinder(texts, counted, self.corpus.tokenizer, rule, limits.sources)
+            query, rider = Query(self.lookup, finder.texts), Rider(finder.plan, finder.merge)
+            if (windows := self._windows(query, rider)) is not None:
+                return finder.near_copies(self._align_windows(query, windows, rider, from_tokens=False))
         scanned = super().near_copies(texts, counted, rule, limits)
         return [own._replace(listed=list(map(self._as_written, own.listed))) for own in scanned]
 
@@ -138,5 +174,5 @@ class LookupSearch(ScanSearch):
 
     def _workers(self) -> Workers:
         if self._only or not self.session.provided or local_cores(self.session.get()) is not None:
-            return Workers()
+            return Workers(keeps_pages=self._only)
         return Workers(self.session.get())

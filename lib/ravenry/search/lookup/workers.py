@@ -9,6 +9,7 @@ from functools import partial
 from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from ravenry.corpus.lookup.documents import Lookup
 from ravenry.runtime.machine import usable_cores
 from ravenry.runtime.shipping import Shipped, ship
 from ravenry.runtime.tasks import over_feeds, unit_feed
@@ -23,6 +24,13 @@ _WORTH_THREADS = 20_000
 
 class Workers(NamedTuple):
     cluster: SparkSession | None = None
+    keeps_pages: bool = False
+    """Whether what was read of a shard stays mapped. That makes the next question quicker, and the process larger."""
+
+    def over_shards(self, lookup: Lookup, work: Callable[[int], R], tokens: int) -> list[R]:
+        """`work` takes a shard's number."""
+        work = work if self.keeps_pages else partial(_then_unmap, lookup, work)
+        return self.map(work, range(len(lookup.shards)), tokens)
 
     def map(self, work: Callable[[J], R], jobs: Sequence[J], tokens: int) -> list[R]:
         """The result of each job, in order. `tokens` says about how much there is to do in each."""
@@ -39,6 +47,12 @@ class Workers(NamedTuple):
 
 def _pass_on(job: J, skipped: Counter[str]) -> Iterator[J]:
     yield job
+
+
+def _then_unmap(lookup: Lookup, work: Callable[[int], R], number: int) -> R:
+    result = work(number)
+    lookup.shards[number].unmap_pages()
+    return result
 
 
 def _task(work: Shipped[Callable[[Any], R]], jobs: Iterator[tuple[int, Any]]) -> list[tuple[int, R]]:

@@ -12,8 +12,9 @@ from ravenry.corpus.places import Extents, Source
 from ravenry.corpus.sampling import sample_ngrams
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.written import Excerpt
-from ravenry.search.align import passes as align
 from ravenry.search.align.listing import NearCopyFinder
+from ravenry.search.align.passes import WARM as ALIGN_WARM
+from ravenry.search.align.passes import Aligned, Rider, align_corpus
 from ravenry.search.interface import LocatingSearch, LongestMatches
 from ravenry.search.questions import Answers, Limits, NearCopies, NearCopyRule, PhraseCount, Questions
 from ravenry.search.scan.copies import CopyFinder
@@ -51,17 +52,23 @@ class ScanSearch(LocatingSearch):
         return self._answer(questions, limits, None)[0]
 
     def answer_and_align(
-        self, questions: Questions, limits: Limits, rider: align.Rider[T]
-    ) -> tuple[Answers, align.Aligned[T]]:
-        self.session.start([WARM, align.WARM])
-        import_module(align.WARM)  # or else the driver and each worker would compile the same kernels
+        self, questions: Questions, limits: Limits, texts: Sequences, rider: Rider[T]
+    ) -> tuple[Answers, Aligned[T]]:
+        self.session.start([WARM, ALIGN_WARM])
+        import_module(ALIGN_WARM)  # or else the driver and each worker would compile the same kernels
         answers, aligned = self._answer(questions, limits, rider)
         assert aligned is not None
         return answers, aligned
 
+    def align(self, texts: Sequences, rider: Rider[T]) -> Aligned[T]:
+        self.session.start([ALIGN_WARM])
+        import_module(ALIGN_WARM)  # or else the driver and each worker would compile the same kernels
+        with self.run.step("Aligning with the corpus", spark := self.run.spark(self.session)):
+            return align_corpus(spark, self.corpus, rider.plan, rider.merge_found)
+
     def _answer(
-        self, questions: Questions, limits: Limits, rider: align.Rider[T] | None
-    ) -> tuple[Answers, align.Aligned[T] | None]:
+        self, questions: Questions, limits: Limits, rider: Rider[T] | None
+    ) -> tuple[Answers, Aligned[T] | None]:
         answers, aligned = Answers(), None
         for which, batch in _label_batches(question_batches(questions, limits.batch_tokens)):
             self.session.start([WARM])
@@ -81,13 +88,13 @@ class ScanSearch(LocatingSearch):
     ) -> list[NearCopies]:
         results = []
         for which, (start, batch) in _label_batches(texts.batches(limits.batch_tokens)):
-            self.session.start([align.WARM])
+            self.session.start([ALIGN_WARM])
             with self.run.step(f"Indexing the texts{which}"):
-                import_module(align.WARM)  # or else the driver and each worker would compile the same kernels
+                import_module(ALIGN_WARM)  # or else the driver and each worker would compile the same kernels
                 own = counted[start : start + len(batch.ids)]
                 finder = NearCopyFinder(batch, own, self.corpus.tokenizer, rule, limits.sources)
             with self.run.step(f"Aligning with the corpus{which}", self.run.spark(self.session)):
-                aligned = align.align_corpus(self.session.get(), self.corpus, finder.plan, finder.merge)
+                aligned = align_corpus(self.session.get(), self.corpus, finder.plan, finder.merge)
             self.census, self.skipped = aligned.census, aligned.skipped
             results += finder.near_copies(aligned)
         return results

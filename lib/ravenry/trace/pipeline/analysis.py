@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 
+from ravenry.contract.overlaps import tell_skipped
 from ravenry.corpus.tokens import Corpus
 from ravenry.io.generations import Texts
 from ravenry.runtime.record import Run
@@ -27,7 +28,7 @@ def analyse(session: Session, corpus: Corpus, models: Sequence[Texts], options: 
     prompts = [prompt for model in models for prompt in model.prompts]
     texts = [text for model in models for text in model.generations]
     traced = iter(trace_to_sources(search, prompts, texts, rule, limits))
-    run.skip(search.skipped, "Part of the corpus was skipped", "Nothing is found there.")
+    tell_skipped(search)
     with run.step("Measuring"):
         rows = {model.name: ModelRows.of(model, list(islice(traced, len(model.generations)))) for model in models}
         summary = {name: summarise(own, options) for name, own in rows.items()}
