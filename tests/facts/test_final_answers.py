@@ -93,6 +93,10 @@ def test_the_committed_answer_is_graded():
         (CITY, "He knew Max Brod. Prague shaped him, as he has said.", "named_late", True),
         (CHOICE, "Seville has museums, and so has Madrid in plenty.", "several_choices", True),
         (TRUE, "The river passes that city.", "no_verdict", True),
+        (TRUE, "Vienna lies on the Danube.", "restated", True),
+        (TRUE, "Budapest and Vienna lie on the Danube.", "no_verdict", True),
+        (TRUE, "Some say that Vienna lies on the Danube.", "no_verdict", True),
+        (TRUE, TRUE.question, "no_verdict", True),
         (CITY, "Brno", "answer_absent", False),
     ],
 )

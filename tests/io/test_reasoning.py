@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from ravenry import audit_novelty, trace_texts
 from ravenry.io.config import GenerationSettings
 from ravenry.io.generations import read_texts
 from ravenry.io.reasoning import split_reasoning
@@ -53,4 +54,16 @@ def test_a_log_gives_only_its_answers(tmp_path):
     run = Run("test", options := GenerationSettings())
     (texts,) = read_texts(Session(), [str(log)], [], options, run)
     assert texts.generations == ["Oslo"] * 5 + [""]
+    assert texts.reasoning == ["Hm"] * 4 + ["Hm so.", "Hm"]
     assert run.skipped == {"replies_with_reasoning": 3, "replies_with_only_reasoning": 1}
+
+
+@pytest.mark.parametrize(("audit", "table"), [(audit_novelty, "passages"), (trace_texts, "texts")])
+def test_it_is_kept_in_a_column_of_its_own(spark, write, audit, table):
+    rows = [{"text": "Oslo", "reasoning_content": "Hm"}, {"text": "<think>So</think>Rome"}, {"text": "Lima"}]
+    log = write("log.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    found = audit(spark, write("corpus.txt", "Hm So Oslo"), log).to_arrow()[table]
+    assert found.select(["text", "reasoning"]).to_pydict() == {
+        "text": ["Oslo", "Rome", "Lima"],
+        "reasoning": ["Hm", "So", None],
+    }

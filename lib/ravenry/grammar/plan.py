@@ -13,15 +13,21 @@ from ravenry.runtime.session import Session
 def plan_grammar(section: Section) -> None:
     """Under `pairs`, files to score; or how many pairs of each paradigm to make."""
     make = section.step("make") if isinstance(section.take("pairs"), int | None) else None
-    for model in section.models(("causal", "masked")):
-        fixed = {"model": f"{model}={section.planner.config.models[model]['model']}", "scores": []}
+    planner = section.planner
+    served = ["api"] if section.take("models") else []  # most APIs cannot score, so one takes part only if it is named
+    for model in section.models(["causal", "masked", *served]):
+        source = planner.config.models[model]["model"]
+        fixed = {"model": f"{model}={source}", "scores": []}
         if make:
             step = section.step("score", fixed | {"pairs": make.out}, model=model, needs=[make])
             step.calls = section.measure(make, partial(_most_sentences, section.session, step))
         else:
             step = section.step("score", fixed, model=model)
             step.calls = section.measure(step, count_grammar_requests)
-        step.stamps["model"] = section.planner.identities[model]
+        step.stamps["model"] = planner.identities[model]
+        if step.config and source.startswith("openai:"):
+            with section.checking():
+                step.stamps["model"] = planner.identity(source, "score_sentences", step.config)
         section.report_from(step)
         section.trace(step)
 

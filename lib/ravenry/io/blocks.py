@@ -36,6 +36,8 @@ class Records:
     """Records and lines from the start of the split to the end of this block, skipped ones included."""
     prompts: list[str | None] | None = None
     """For answers: what came before each. Several answers may have one row."""
+    reasoning: list[str | None] | None = None
+    """For answers: what a chat gives as reasoning, apart from each."""
 
 
 class Record(NamedTuple):
@@ -45,6 +47,7 @@ class Record(NamedTuple):
     line: int | None
     extras: tuple[str | None, ...] = ()
     prompt: str | None = None
+    reasoning: str | None = None
 
 
 def gathered(records: Iterable[Record], extras: tuple[str, ...] = ()) -> Iterator[Records]:
@@ -62,7 +65,7 @@ def gathered(records: Iterable[Record], extras: tuple[str, ...] = ()) -> Iterato
 
 
 def block_of(records: list[Record], extras: tuple[str, ...] = ()) -> Records:
-    texts, ids, rows, lines, more, prompts = zip(*records, strict=True) if records else ((),) * 6
+    texts, ids, rows, lines, more, prompts, reasoning = zip(*records, strict=True) if records else ((),) * 7
     return Records(
         pa.array(texts, pa.string()),
         np.array(rows, np.int64),
@@ -70,6 +73,7 @@ def block_of(records: list[Record], extras: tuple[str, ...] = ()) -> Records:
         None if None in lines else np.array(lines, np.int64),
         {name: [values[column] for values in more] for column, name in enumerate(extras)},
         prompts=list(prompts) if prompts.count(None) < len(prompts) else None,
+        reasoning=list(reasoning) if any(reasoning) else None,
     )
 
 

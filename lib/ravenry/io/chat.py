@@ -10,7 +10,8 @@ from ravenry.io.config import ASSISTANT, USER, role_of
 _WRITTEN_LIST = re.compile(r"""\s*\[\s*[\[\]{"']""")
 _ROLE_KEYS = ("role", "from", "speaker", "author", "sender")
 _CONTENT_KEYS = ("content", "value", "text", "parts")
-_ASIDE_KEYS = ("reasoning_content", "reasoning", "thinking", "tool_calls", "function_call")
+REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
+_ASIDE_KEYS = (*REASONING_KEYS, "tool_calls", "function_call")
 _REASONING_PARTS = ("reasoning", "reasoning_text", "thinking", "thought")
 _ASIDE_KEYS_OF_PARTS = ("thinking", "summary", "content", "input", "arguments", "function", "output", "refusal")
 
@@ -21,6 +22,8 @@ class Turn(NamedTuple):
     text: str
     aside: str = ""
     """Reasoning, and the arguments and results of tools. A model was trained on them, but they are not its answer."""
+    reasoning: str = ""
+    """That part of the aside."""
 
 
 class NotChat(Exception):
@@ -59,6 +62,7 @@ def _turn(item: Any, number: int) -> Turn:
     if fields.get("reasoning") == fields.get("reasoning_content"):  # vLLM gives it under both names
         fields.pop("reasoning", None)
     asides = [text for key in _ASIDE_KEYS if fields.get(key) for text in _aside_texts(fields[key])]
+    thoughts = [text for key in REASONING_KEYS if fields.get(key) for text in _aside_texts(fields[key])]
     # Spark leaves out null fields, so a turn that holds nothing else is taken for an empty one.
     unknown = [key for key, value in fields.items() if value and key not in (*_ROLE_KEYS, "name", "id")]
     if unknown and not asides and not any(key in fields for key in _CONTENT_KEYS):
@@ -68,6 +72,7 @@ def _turn(item: Any, number: int) -> Turn:
         if isinstance(part, dict):
             if part.get("type") in _REASONING_PARTS or part.get("thought") is True:
                 asides += _aside_texts(part)
+                thoughts += _aside_texts(part)
             elif isinstance(part.get("text"), str):
                 texts.append(part["text"])
             elif part.get("type") == "text" and isinstance(part.get("content"), str):
@@ -79,8 +84,8 @@ def _turn(item: Any, number: int) -> Turn:
         elif part is not None:
             texts.append(str(part))
     if fields.get("channel") == "analysis":
-        texts, asides = [], asides + texts
-    return Turn(role_of(role), "\n".join(texts), "\n".join(asides))
+        texts, asides, thoughts = [], asides + texts, thoughts + texts
+    return Turn(role_of(role), "\n".join(texts), "\n".join(asides), "\n".join(thoughts))
 
 
 def _aside_texts(value: Any) -> Iterator[str]:

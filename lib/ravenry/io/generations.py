@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+from ravenry.io.chat import REASONING_KEYS
 from ravenry.io.columns import Wanted, plain
 from ravenry.io.config import GenerationSettings, PromptSettings
 from ravenry.io.doubts import doubts_about_texts
@@ -35,11 +36,13 @@ class Texts(NamedTuple):
     prompts: list[str]
     generations: list[str]
     ids: list[str | None]
+    reasoning: Sequence[str | None] = ()
+    """What was set aside of each generation, or came apart from it. Empty if none has any."""
 
 
 def wanted_generations(options: GenerationSettings) -> Wanted:
     text, prompt, id = options.generation_column, options.prompt_column, options.passage_id_column
-    return replace(GENERATIONS, text=text, prompt=prompt, id=id, extras=_MODEL_COLUMNS)
+    return replace(GENERATIONS, text=text, prompt=prompt, id=id, extras=(*_MODEL_COLUMNS, *REASONING_KEYS))
 
 
 def _rows_of(session: Session, source: TextSource, what: str, wanted: Wanted, options: PromptSettings) -> Rows:
@@ -180,11 +183,21 @@ def _paired(
         )
     if any(prompt_rows.texts):
         record["prompts"] = {"location": source, **prompt_rows.fingerprint()}
-    answers = [parts.answer for parts in split_logged(rows.texts, location, run)]
+    split = split_logged(rows.texts, location, run)
+    answers = [parts.answer for parts in split]
+    places = rows.reasoning, *(rows.extras.get(key) for key in REASONING_KEYS), [parts.reasoning for parts in split]
+    reasoning = [next(filter(None, own), None) for own in zip(*filter(None, places), strict=True)]
     for doubt in doubts_about_texts(name, prompt_rows.texts, answers):
         run.warn(doubt)
     ids = rows.ids or prompt_rows.ids or [None] * len(rows.texts)
-    return Texts(name, os.path.basename(folder_path(location)), prompt_rows.texts, answers, ids)
+    return Texts(
+        name,
+        os.path.basename(folder_path(location)),
+        prompt_rows.texts,
+        answers,
+        ids,
+        reasoning if any(reasoning) else (),
+    )
 
 
 def _own_prompts(location: str, rows: Rows, options: GenerationSettings, run: Run) -> Rows:

@@ -60,6 +60,8 @@ class Rows:
     """What came before each answer. Empty if the input does not say."""
     counts: Counter[str] = field(default_factory=Counter)
     """What was mended or passed over."""
+    reasoning: list[str | None] = field(default_factory=list)
+    """What came apart from each answer as its reasoning. Empty if there is none."""
 
     def fingerprint(self) -> dict[str, Any]:
         """The number of rows and a digest of their texts, which does not depend on the file's format."""
@@ -176,4 +178,5 @@ def _rows(blocks: Sequence[tuple[str, Records]], faults: Faults) -> Rows:
 
     extras = {name: ordered for name, values in extras.items() if (ordered := in_order(values))}
     prompts = joined(block.prompts for _, block in blocks)
-    return Rows(in_order(texts), extras, in_order(ids), in_order(prompts), faults.counts)
+    reasoning = joined(block.reasoning for _, block in blocks)
+    return Rows(in_order(texts), extras, in_order(ids), in_order(prompts), faults.counts, in_order(reasoning))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from ravenry.io.blocks import Faults, Record
 from ravenry.io.chat import NotChat, Turn, holds_turns, is_chat, turns_of
@@ -27,6 +27,12 @@ class _NoText(Exception):
         self.cause, self.remedy = cause, remedy
 
 
+class _Answer(NamedTuple):
+    prompt: str | None
+    text: str
+    reasoning: str | None = None
+
+
 class RowText:
     """Makes records of one file's or table's rows."""
 
@@ -37,8 +43,7 @@ class RowText:
         """`row` with its text, given a value for each of `Columns.sources`. A chat log's row may give several."""
         try:
             if self._wanted.chat == "answers":
-                answers = self._answers(values)
-                return [self.mended(row._replace(text=text, prompt=prompt)) for prompt, text in answers]
+                return [self.mended(row._replace(**answer._asdict())) for answer in self._answers(values)]
             document = self.mended(row._replace(text=self._document(values)))
             self._faults.counts.update(
                 f"records_whose_column_{name}_is_not_read" for name in self._columns.unread_texts
@@ -50,11 +55,11 @@ class RowText:
 
     def mended(self, record: Record) -> Record:
         """The record with U+FFFD for each half of a surrogate pair, as when an emoji was cut in two."""
-        text, id, prompt, *extras = (
+        text, id, prompt, reasoning, *extras = (
             mended(value, self._faults) if value else value
-            for value in (record.text, record.id, record.prompt, *record.extras)
+            for value in (record.text, record.id, record.prompt, record.reasoning, *record.extras)
         )
-        return Record(text or "", id, record.row, record.line, tuple(extras), prompt)
+        return Record(text or "", id, record.row, record.line, tuple(extras), prompt, reasoning)
 
     def _document(self, values: Sequence[Any]) -> str:
         speakers, roles = self._columns.sources, self._wanted.roles
@@ -75,16 +80,15 @@ class RowText:
                 pieces.append(GAP)
         return "\n".join(pieces[:-1] if pieces and pieces[-1] is GAP else pieces)
 
-    def _answers(self, values: Sequence[Any]) -> list[tuple[str | None, str]]:
-        """Each answer's prompt and text."""
+    def _answers(self, values: Sequence[Any]) -> list[_Answer]:
         (*asking, answering), (*asked, answer) = self._columns.sources, values
         is_plain_pair = len(asked) == 1 and CONVERSATION not in (asking[0].role, answering.role)
         if is_plain_pair and isinstance(answer, str) and not is_chat(asked[0]):
-            return [(label(asked[0]), answer)]
+            return [_Answer(label(asked[0]), answer)]
         if answering.role != CONVERSATION or not holds_turns(answer):
             self._check_text(answer)
         if answering.role == CONVERSATION and not holds_turns(answer):
-            return [(None, answer)]
+            return [_Answer(None, answer)]
         before, turns = self._all_turns(asking, asked), self._turns(answering, answer)
         if isinstance(answer, str) and before and before[-1].role == ASSISTANT and before[-1].text in answer:
             if answer.strip() == before[-1].text.strip():  # the log has the answer in both columns
@@ -95,12 +99,15 @@ class RowText:
             before = [turn for turn in before if turn not in turns]
         return self._assistants_turns(before, turns)
 
-    def _assistants_turns(self, before: list[Turn], turns: list[Turn]) -> list[tuple[str | None, str]]:
-        answers: list[tuple[str | None, str]] = []
+    def _assistants_turns(self, before: list[Turn], turns: list[Turn]) -> list[_Answer]:
+        answers: list[_Answer] = []
+        thoughts: list[str] = []
         prompt = "".join(_as_lines(turn) for turn in before)
         for turn in turns:
+            thoughts += filter(None, [turn.reasoning])
             if turn.role == ASSISTANT and (turn.text or not turn.aside):
-                answers.append((prompt, turn.text))
+                answers.append(_Answer(prompt, turn.text, "\n".join(thoughts) or None))
+                thoughts = []
             elif turn.role not in ROLES:
                 self._faults.counts[UNKNOWN_ROLES] += 1
             prompt += _as_lines(turn)

@@ -46,7 +46,8 @@ def stored_eos(session: Session, location: str) -> str | None:
 
 def _as_rows(rows: list[dict[str, Any]], text: str) -> Rows:
     ids = [row.get("id") for row in rows]
-    return Rows([row[text] or "" for row in rows], {}, ids if any(ids) else [], [row["prompt"] for row in rows])
+    texts, prompts = [row[text] or "" for row in rows], [row["prompt"] for row in rows]
+    return Rows(texts, {}, ids if any(ids) else [], prompts, reasoning=[row.get("reasoning") for row in rows])
 
 
 def _record(session: Session, location: str) -> dict[str, Any] | None:

@@ -39,6 +39,9 @@ def passages_table(passages: Passages, scores: dict[str, Ints]) -> pa.Table:
                 if passages.texts
                 else pa.nulls(count, pa.string())
             )
+        columns["reasoning"] = (
+            pa.array(model.reasoning, pa.string()) if model.reasoning else pa.nulls(count, pa.string())
+        )
         chunks.append(pa.table(columns))
     return pa.concat_tables(chunks)
 

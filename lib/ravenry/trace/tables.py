@@ -31,6 +31,7 @@ SCHEMAS = {
             **_PLACE,
             "prompt": pa.string(),
             "text": pa.string(),
+            "reasoning": pa.string(),
         }
     ),
     "documents": pa.schema(
@@ -63,7 +64,10 @@ class ModelRows:
         for passage, (id, prompt, text) in enumerate(zip(texts.ids, texts.prompts, traced, strict=True)):
             key = {"model": texts.name, "passage": passage, "id": id}
             rows.alignments += [key | row for row in alignment_rows(text)]
-            rows.texts.append(key | _totals_of_text(text) | {"prompt": prompt, "text": text.text})
+            reasoning = texts.reasoning[passage] if texts.reasoning else None
+            rows.texts.append(
+                key | _totals_of_text(text) | {"prompt": prompt, "text": text.text, "reasoning": reasoning}
+            )
         return rows
 
 

@@ -25,6 +25,7 @@ class ModelPassages(NamedTuple):
     """Its passages among those of all models."""
     ids: Sequence[str | None]
     """The user's own id of each of them."""
+    reasoning: Sequence[str | None] = ()
 
     def label(self, passage: int) -> str:
         """What to call a passage in a report."""
@@ -48,7 +49,9 @@ class Passages:
             text for model in inputs for pair in zip(model.prompts, model.generations, strict=True) for text in pair
         ]
         models = [(model.name, model.file_name, model.ids) for model in inputs]
-        return replace(cls.paired(Sequences.of_texts(texts, tokenizer), models, tokenizer), texts=texts)
+        passages = cls.paired(Sequences.of_texts(texts, tokenizer), models, tokenizer)
+        listed = [own._replace(reasoning=model.reasoning) for own, model in zip(passages.models, inputs, strict=True)]
+        return replace(passages, models=listed, texts=texts)
 
     @classmethod
     def paired(
@@ -81,7 +84,10 @@ class Passages:
         bounds = list(zip(self.sequences.starts, self.generation_starts, self.sequences.stops, strict=True))
         prompts = [self.sequences.text(start, middle) for start, middle, _ in bounds]
         generations = [self.sequences.text(middle, stop) for _, middle, stop in bounds]
-        return [Texts(name, file, prompts[rows], generations[rows], list(ids)) for name, file, rows, ids in self.models]
+        return [
+            Texts(own.name, own.file_name, prompts[own.rows], generations[own.rows], list(own.ids))
+            for own in self.models
+        ]
 
     def token_range(self, model: ModelPassages) -> slice:
         return slice(int(self.sequences.starts[model.rows.start]), int(self.sequences.stops[model.rows.stop - 1]))

@@ -58,7 +58,7 @@ _CUE = re.compile(
 _BOLD = re.compile(r"\*\*([^*\n]+)(?<!:)\*\*(?!:)")
 _CLAUSE = re.compile(r"(?:[^,(]|, (?=[A-Z\d*]|or\b|maybe\b))*")
 """It runs on through an address or a list."""
-_HEARSAY = re.compile(
+HEARSAY = re.compile(
     r"\b(?:(?:al)?though|while|despite|many|some|often|commonly|mistaken\w*|thought|assumed?|if|whether|you|former\w*"
     r"|once|not|never|cannot|unable|unclear|impossible)\b|n't|\?",
     re.IGNORECASE,
@@ -122,7 +122,7 @@ def _spans(text: str, question: str) -> Iterator[Span]:
     for piece in asserted:
         for cue in reversed(list(_CUE.finditer(piece))):
             clause = _CLAUSE.findall(piece[cue.end() :].lstrip(",: "))[0]
-            if is_bare(clause) and not _HEARSAY.search(piece[: cue.start()].rpartition(",")[2]):
+            if is_bare(clause) and not HEARSAY.search(piece[: cue.start()].rpartition(",")[2]):
                 yield Span(clause)
     yield from (Span(piece) for piece in asserted[1:][-1:] if is_bare(piece))
 
@@ -135,7 +135,7 @@ def _restatements(pieces: list[str], question: str) -> list[str]:
     asked, shared = {_stem(word.text) for word in words}, {}
     relation = {_stem(word.text) for word in words if question[word.start].islower()} or asked
     for piece in pieces:
-        if relation & (stems := {_stem(word.text) for word in words_of(piece)}) and not _HEARSAY.search(piece):
+        if relation & (stems := {_stem(word.text) for word in words_of(piece)}) and not HEARSAY.search(piece):
             shared[piece] = len(asked & stems)
     return sorted(shared, key=lambda piece: -shared[piece])
 

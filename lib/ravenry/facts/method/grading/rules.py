@@ -13,7 +13,7 @@ from ravenry.facts.method.grading.final_answer import spans, spoken, statements
 from ravenry.facts.method.grading.guesses import is_among_guesses
 from ravenry.facts.method.grading.names import is_denied, mentions_in, offers_rival
 from ravenry.facts.method.grading.reply import Reply
-from ravenry.facts.method.grading.true_false import implied_stance, stance
+from ravenry.facts.method.grading.true_false import implied_stance, restates, stance
 from ravenry.facts.method.grading.values import is_value, is_year, respelled
 from ravenry.facts.method.words import Names, key_of, word_set, words_of
 
@@ -26,6 +26,7 @@ RULES = {
     "negated_verdict_word": "The first verdict word is negated, which flips it.",
     "bare_negation": "A negation with no verdict word calls the statement false.",
     "assent": "A word such as indeed calls the statement true.",
+    "restated": "The reply has no verdict word, but asserts the statement in other words.",
     "both_verdicts": "The reply offers both true and false.",
     "no_verdict": "The reply has no verdict word.",
     "likelihood": "The model's most probable choice decided.",
@@ -45,7 +46,7 @@ RULES = {
     "named_late": "A true answer appears, but only after another name.",
     "judge": "The rules could not settle the reply, and the judge decided.",
 }
-UNSETTLED = frozenset({"both_verdicts", "no_verdict", "several_choices", "no_choice", "mentioned_beside", "named_late"})
+UNSETTLED = word_set("both_verdicts no_verdict restated several_choices no_choice mentioned_beside named_late")
 """The rules that give only a presumption. A judge can decide these replies."""
 
 _NO_COMMITMENT = UNSETTLED | {"empty", "answer_negated", "list_of_guesses", "no_year", "bare_negation", "assent"}
@@ -111,6 +112,8 @@ def grade(asked: Asked, predicted: str, typos: int = 0) -> Verdict:
                 return verdict
         elif verdict.rule not in _NO_COMMITMENT:
             return verdict
+    if whole.rule == "no_verdict" and restates(text, asked.question):
+        return Verdict.of(asked.answers[0] == "correct", "restated")
     return Verdict.of(True, "named_late") if whole.verdict == "correct" and _is_late(asked, text, typos) else whole
 
 

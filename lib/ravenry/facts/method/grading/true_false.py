@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ravenry.facts.method.grading.final_answer import HEARSAY, statements
 from ravenry.facts.method.grading.reply import Reply
 from ravenry.facts.method.words import FUNCTION_WORDS, NEGATIONS, word_set
 
@@ -50,6 +51,24 @@ def implied_stance(reply: Reply) -> Stance | None:
         if term in NEGATIONS and term != "neither" and reply.is_negation(at):
             return Stance(False, "bare_negation", at)
     return Stance(True, "assent", 0) if _ASSENT.intersection(reply.terms[:1]) else None
+
+
+def restates(text: str, statement: str) -> bool:
+    """Whether the reply opens by asserting the statement in other words: with its names and numbers, and no others."""
+    opening = Reply(next(iter(statements(text)), ""), statement)
+    claim = Reply(statement)
+    wanted, given = (
+        {term for at, term in enumerate(own.terms) if term not in FUNCTION_WORDS and _is_name(own, at)}
+        for own in (claim, opening)
+    )
+    is_doubted = HEARSAY.search(opening.text) or '"' in opening.text or not _CLAIMS.isdisjoint(opening.terms)
+    only_repeats = opening.terms[: len(claim.terms)] == claim.terms and len(statements(text)) == 1
+    has_same_names = len(wanted) > 1 and wanted <= set(opening.terms) and given <= opening.asked
+    return has_same_names and not (is_doubted or only_repeats)
+
+
+def _is_name(reply: Reply, at: int) -> bool:
+    return reply.is_capital(at) or reply.terms[at][0].isdigit()
 
 
 def _verdicts(reply: Reply) -> Iterator[Stance]:
