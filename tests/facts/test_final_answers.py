@@ -120,5 +120,5 @@ def test_the_shared_cases(reference):
 def test_the_published_agreement_on_real_replies():
     held_out = [one for one in graded(Path(__file__).with_name("real_replies.jsonl")) if one[0]["half"] == "held_out"]
     missed = [got for row, got in held_out if got.verdict != row["right_verdict"]]
-    assert len(held_out) == 100 and len(missed) <= 7
+    assert len(held_out) == 100 and len(missed) == 2
     assert all(got.unsettled for got in missed)
