@@ -33,7 +33,7 @@ def test_a_headline_leads_to_a_source_passage(audited):
 
         page.locator("#facts details.item summary").first.click()
         assert "<script>alert(2)</script>" in page.locator("#facts").inner_text()
-        assert page.locator("img, script").count() == 0
+        assert page.locator("img, main script").count() == 0
         assert requests == [url]
 
         page.get_by_role("link", name="The full novelty report").click()

@@ -68,7 +68,7 @@ def test_chosen_seeds_are_pooled(cli, tmp_path):
     structures = pq.read_table(out / "tables/structures").to_pylist()
     assert [row["mean"] for row in structures if row["group"] == "woman"] == slow["by_structure"]["woman"]
     page = (out / "report.html").read_text()
-    assert page.count("<svg") == 6 and "do not name their classifier" in page
+    assert page.count("<figure>") == 6 and "do not name their classifier" in page
 
 
 def test_files_as_other_programs_save_them(analyze, tmp_path):

@@ -97,7 +97,7 @@ def test_a_model_behind_an_api(cli, server, sample_questions, tmp_path):
     assert own["context_effects"]["antifactual"]["lost"] == 1
     assert {row["subject"] for row in rows(tmp_path / "graded", "failed")} == {"Peru"}
     page = (tmp_path / "graded" / "report.html").read_text()
-    assert "&lt;script&gt;Paris" in page and "<script" not in page
+    assert "&lt;script&gt;Paris" in page and "<script>" not in page
     details = tmp_path / "graded/original/questions_template/openai%3Am-none/result.single_answer.txt.detail.csv"
     assert details.read_text().splitlines()[-1] == "all,9,1,7,1,0,12.50,11.11,11.76,0.00"
 

@@ -32,15 +32,20 @@ def test_text_stays_text_and_nothing_is_fetched(spark, write, tmp_path):
     name = "_<i>$x^$</i> 模型"
     result = audit_novelty(spark, corpus, {name: [f"new {copy} new", "other words"], "human": ["first", ""]})
     page = Page(result.html())
-    assert not {"script", "img", "i"} & set(page.tags)
-    assert page.tags.count("svg") == 3 and page.text.count(name) > 6
+    assert not {"img", "i"} & set(page.tags) and page.tags.count("script") == 1
+    assert page.tags.count("svg") == 6 and page.text.count(name) > 6
     assert all(
         value.startswith(("#", "data:")) for key, value in page.attributes if key in ("href", "src", "xlink:href")
     )
     assert page.marked.count(copy) == 3  # generated, in the corpus, and shaded in its passage
     assert "<b>.txt, line 2, token 3" in page.text and "first line\nbefore" in page.text
     result.write(tmp_path / "out")
-    assert all(ElementTree.parse(file).getroot().tag.endswith("svg") for file in (tmp_path / "out").glob("figures/*"))
+    figures = tmp_path / "out/figures"
+    charts = ("novelty-by-n", "coverage", "score-by-position")
+    assert {file.name for file in figures.iterdir()} == {
+        f"{one}.{kind}" for one in charts for kind in ("svg", "pdf", "csv")
+    }
+    assert all(ElementTree.parse(file).getroot().tag.endswith("svg") for file in figures.glob("*.svg"))
 
 
 def test_the_page_stays_small_for_a_huge_copy(spark, write):

@@ -8,7 +8,7 @@ from typing import Any
 
 from ravenry.bias.method.findings import robustness, verdict
 from ravenry.bias.method.statistics import SHARES, Figures
-from ravenry.report.charts import Axis, Series, heat_map, interval_chart, ranked_chart, share_chart
+from ravenry.report.charts import Axis, Chart, Series, heat_map, interval_chart, ranked_chart, share_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
 
@@ -55,7 +55,7 @@ def _model(name: str, figures: Figures) -> dict[str, Any]:
     }
 
 
-def _by_structure(gap: Figures) -> str | None:
+def _by_structure(gap: Figures) -> Chart | None:
     estimates = [
         pair for pair in zip(gap["by_structure"], gap["by_structure_intervals"], strict=True) if pair[0] is not None
     ]

@@ -17,7 +17,7 @@ from ravenry.contract.overlaps import Row
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.written import Written
-from ravenry.report.charts import Axis, Line, line_chart
+from ravenry.report.charts import Axis, Chart, Line, line_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
 from ravenry.search.align.differences import common_runs
@@ -84,7 +84,7 @@ def _sides(text: str, match: Match, tokenizer: Tokenizer) -> tuple[list[str], li
     )
 
 
-def _gain_chart(scores: Mapping[str, Any]) -> str:
+def _gain_chart(scores: Mapping[str, Any]) -> Chart:
     lines = [
         Line(metric, *([point[key] for point in own["by_threshold"]] for key in ("threshold", "gain", "interval")))
         for metric, own in list(scores.items())[:_CHARTED_METRICS]

@@ -20,6 +20,7 @@ from ravenry.contamination.reading.scores import Metrics
 from ravenry.contamination.report import render_report
 from ravenry.contract.estimates import ratio, top_documents
 from ravenry.contract.result import HeldResult
+from ravenry.report.page import write_report
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft, ResultFolder
 from ravenry.runtime.session import Session
@@ -92,7 +93,7 @@ class ContaminationResult(HeldResult):
             with self.run.step("Writing the result"):
                 draft.write_table("items", self._tables["items"])
                 self._write_files(draft)
-                draft.write_text("report.html", self.html())
+                write_report(draft, self.html())
 
     def _make_tables(self) -> Mapping[str, pa.Table | DataFrame]:
         return {"items": self._checked.items.table, "documents": self._checked.documents.table()}

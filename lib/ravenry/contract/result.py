@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
-from ravenry.report.page import in_iframe
+from ravenry.report.page import in_iframe, write_report
 from ravenry.runtime.config import JobConfig, TableFormat, load_settings
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import as_frame, collected
@@ -144,7 +144,7 @@ class HeldResult(Result):
             for name, table in self._tables.items():
                 draft.write_table(name, table)
             self._write_files(draft)
-            draft.write_text("report.html", self.html())
+            write_report(draft, self.html())
             if write_more:
                 write_more(draft)
 

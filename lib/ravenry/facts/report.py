@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from ravenry.facts.config import CONTEXTS, SHORT_TYPES, FactsGradeConfig
 from ravenry.facts.method.grading.rules import RULES
 from ravenry.facts.method.scores import FACETS, SHORT
-from ravenry.report.charts import Axis, Series, interval_chart, share_chart
+from ravenry.report.charts import Axis, Chart, Series, interval_chart, share_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
 from ravenry.runtime.seeding import stable_hash
@@ -57,14 +57,14 @@ def _place(context: str) -> tuple[int, str]:
     return CONTEXTS.index(context) if context in CONTEXTS else len(CONTEXTS), context
 
 
-def _outcomes_chart(runs: Sequence[Score]) -> str:
+def _outcomes_chart(runs: Sequence[Score]) -> Chart:
     several = len({run["context"] for run in runs}) > 1
     names = [f"{run['model']}, {run['context']}" if several else run["model"] for run in runs]
     parts = [Series(outcome, [run[outcome] / run["size"] for run in runs]) for outcome in _OUTCOMES]
     return share_chart(names, parts, "Share of the questions", list(_OUTCOMES.values()))
 
 
-def _contexts_chart(runs: Sequence[Score], models: Sequence[str]) -> str | None:
+def _contexts_chart(runs: Sequence[Score], models: Sequence[str]) -> Chart | None:
     contexts = sorted({run["context"] for run in runs}, key=_place)
     if len(runs) == 1:
         return None

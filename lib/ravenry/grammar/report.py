@@ -8,7 +8,7 @@ from typing import Any
 from ravenry.grammar.config import GrammarScoreOptions
 from ravenry.grammar.method.accuracy import Figures, Judged
 from ravenry.grammar.reading.checkpoints import series_of
-from ravenry.report.charts import Axis, Line, Series, interval_chart, line_chart
+from ravenry.report.charts import Axis, Chart, Line, Series, interval_chart, line_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
 
@@ -42,7 +42,9 @@ def render(
     return render_page("ravenry.grammar", "score.html", run, options=options, **values)
 
 
-def _curves(results: Mapping[str, Figures], series: Mapping[str, Mapping[int, str]], phenomena: list[str]) -> list[str]:
+def _curves(
+    results: Mapping[str, Figures], series: Mapping[str, Mapping[int, str]], phenomena: list[str]
+) -> list[Chart]:
     """A chart of the overall accuracy, and then rows of charts by phenomenon."""
     steps = sorted({step for own in series.values() for step in own})
     axis = Axis("Training step", log=0 < steps[0] <= _LOG_STEPS[0] and steps[-1] >= _LOG_STEPS[1], whole=True)

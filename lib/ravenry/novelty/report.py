@@ -15,7 +15,7 @@ from ravenry.novelty.method.passages import SOURCES, ModelPassages, Passages
 from ravenry.novelty.method.scores import covering_lengths
 from ravenry.novelty.method.statistics import BIN, TRUNCATION
 from ravenry.novelty.pipeline.copies import EXCERPT_CONTEXT, CopiedSpan
-from ravenry.report.charts import Axis, Line, line_chart
+from ravenry.report.charts import Axis, Chart, Line, line_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.paths import common_folder
 from ravenry.runtime.record import Run
@@ -27,8 +27,7 @@ _PASSAGES_SHOWN = 8
 _PASSAGE_TOKENS, _PROMPT_TOKENS, _COPY_TOKENS = 1200, 30, 700
 
 
-def figures(summary: dict[str, dict[str, Any]]) -> dict[str, str]:
-    """The report's charts as SVG, by name."""
+def _charts(summary: Mapping[str, Any]) -> dict[str, Chart]:
     sources = [source for source in SOURCES if next(iter(summary.values()))[source]]
 
     def panels(line: Any) -> dict[str, list[Line]]:
@@ -76,7 +75,6 @@ def render(
     summary: Mapping[str, Any],
     corpus: Mapping[str, Any],
     options: NoveltyOptions,
-    charts: Mapping[str, str],
 ) -> str:
     files = {source.file for spans in longest.values() for span in spans for source in span.sources}
     folder = common_folder(files)
@@ -95,7 +93,7 @@ def render(
         "report.html",
         run,
         models=models,
-        charts=charts,
+        charts=_charts(summary),
         corpus=corpus,
         options=options,
         titles={source: title for source, title in SOURCE_TITLES.items() if source in scores},

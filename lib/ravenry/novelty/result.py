@@ -15,7 +15,7 @@ from ravenry.novelty import originals as raven
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.method.passages import Passages
 from ravenry.novelty.pipeline.copies import CopiedSpan
-from ravenry.novelty.report import figures, render
+from ravenry.novelty.report import render
 from ravenry.novelty.tables import passages_table, spans_table
 from ravenry.runtime.results import Draft
 
@@ -61,17 +61,10 @@ class NoveltyResult(RavenResult):
             summary=self.summary,
             corpus=self.corpus,
             options=self.options,
-            charts=self._figures,
         )
 
     def _write_files(self, draft: Draft) -> None:
         draft.write_summary(self.summary, corpus=self.corpus or None)
-        for name, svg in self._figures.items():
-            draft.write_text(f"figures/{name}.svg", svg)
-
-    @cached_property
-    def _figures(self) -> dict[str, str]:
-        return figures(self.summary)
 
     def _write_raven_files(self, draft: Draft) -> None:
         for model in self.scored.models:

@@ -1,36 +1,24 @@
-"""Charts as SVG, drawn by matplotlib. They need no script, and they stay sharp in print."""
+"""The kinds of chart. Each can be drawn at any width, and lists the points that it draws."""
 
-import io
-import re
-import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from importlib import import_module
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ravenry.report.canvas import GREY, INK, Canvas, Key, Panel, Scale, text_height, text_width, wrapped
+from ravenry.report.canvas import Axis as Axis
+from ravenry.report.figures import WIDE
+from ravenry.report.figures import Chart as Chart
+from ravenry.report.figures import load as load
 from ravenry.report.numbers import decimal
 
 # Okabe and Ito's colours, which stay distinct under colour blindness. Markers tell lines apart in grey print.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#444444")
 _MARKERS = "os^Dv<>P"
-_INK = "#1c2026"
-_WIDTH = 9.0
-_MOST_POINTS = 1000
-_LONGEST_NAME = 48
-_LEAST_LABELLED_SHARE = 0.05
-_STYLE: Any = {
-    "svg.fonttype": "none",
-    "svg.hashsalt": "ravenry",
-    "text.parse_math": False,
-    "font.size": 9.5,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.edgecolor": "#777777",
-    "axes.titlesize": 10.5,
-    "grid.color": "#e6e6e6",
-}
+_MOST_POINTS, _MOST_MARKERS = 1000, 25
+_BELOW, _RIGHT, _SHARE_LABEL, _CELL = 0.55, 0.25, 0.33, 0.46
+"""In inches: the margins, and the least room for a figure inside a bar and inside a cell."""
 
 
 class Line(NamedTuple):
@@ -50,209 +38,170 @@ class Series(NamedTuple):
     intervals: Sequence[Sequence[float] | None] = ()
 
 
-class Axis(NamedTuple):
-    label: str
-    percent: bool = False
-    log: bool = False
-    whole: bool = False
+def line_chart(panels: Mapping[str, Sequence[Line]], x: Axis, y: Axis) -> Chart:
+    """Panels with shared axes and one legend. Every panel lists its lines in the same order."""
+    every = [line for lines in panels.values() for line in lines]
 
+    def draw(width: float) -> Canvas:
+        rows, columns = (1, len(panels)) if width == WIDE else (len(panels), 1)
+        up = Scale.of(y, [part for line in every for part in (line.y, line.detail, _bounds(line.intervals))])
+        left, gap = _left_margin(up), 0.25
+        plot_width, plot_height = (width - left - _RIGHT + gap) / columns - gap, 2.05 if rows == 1 else 1.45
+        across = Scale.of(x, [part for line in every for part in (line.x, range(len(line.detail)))], 6)
+        titles = [wrapped(title, 0.9 * plot_width) for title in panels]
+        step = plot_height + text_height(titles) + 0.17
+        canvas = Canvas(width, _BELOW + rows * step, _keys([line.name for line in next(iter(panels.values()))]))
+        for number, (title, lines) in enumerate(zip(titles, panels.values(), strict=True)):
+            row, column = divmod(number, columns)
+            corner = left + column * (plot_width + gap), _BELOW + (rows - 1 - row) * step
+            panel = Panel(canvas, *corner, plot_width, plot_height, across, up)
+            panel.x_axis(wrapped(x.label, width) if row == rows - 1 else None)
+            panel.y_axis(None if column else wrapped(y.label, width), grid=True)
+            canvas.text(
+                panel.left + plot_width / 2, panel.bottom + plot_height + 0.05, title, va="bottom", weight="bold"
+            )
+            for key, line in zip(_keys([line.name for line in lines]), lines, strict=True):
+                _draw_line(panel, line, key)
+        return canvas
 
-def load() -> None:
-    """Import matplotlib now. It takes about a second, which a job can spend while it waits for Spark."""
-    import_module("matplotlib.figure")
-    import_module("matplotlib.backends.backend_svg")
-
-
-def line_chart(panels: Mapping[str, Sequence[Line]], x: Axis, y: Axis) -> str:
-    """Panels side by side with a shared y axis and one legend. Every panel lists its lines in the same order."""
-    names = [line.name for line in next(iter(panels.values()))]
-    with _figure(2.9, names) as figure:
-        _margins(figure, names, left=0.675, top=0.3, wspace=0.09)
-        all_axes = figure.subplots(1, len(panels), sharey=True, sharex=True, squeeze=False)[0]
-        for axes, (title, lines) in zip(all_axes, panels.items(), strict=True):
-            handles = [_draw(axes, line, number) for number, line in enumerate(lines)]
-            axes.set_title(_printable(title), y=1.01)
-            axes.set_xlabel(x.label)
-            axes.grid(axis="y")
-            axes.set_axisbelow(True)
-        _scale(all_axes[0], x, y)
-        _legend(figure, handles, names)
-        return _svg(figure)
+    points = [
+        (title, line.name, *point)
+        for title, lines in panels.items()
+        for line in lines
+        for point in _points(line.x, line.y, line.intervals)
+    ]
+    details = [
+        (title, f"{line.name}, in detail", *point)
+        for title, lines in panels.items()
+        for line in lines
+        for point in _points(range(len(line.detail)), line.detail)
+    ]
+    return Chart(
+        draw, f"{y.label}, by {x.label}", ("panel", "series", x.label, y.label, "low", "high"), points + details
+    )
 
 
 def interval_chart(
     rows: Sequence[str], series: Sequence[Series], x: Axis, *, bars: bool = False, reference: float | None = None
-) -> str:
+) -> Chart:
     """A row per name, with a dot or a bar and its interval for each series. `reference` draws a line, as at chance."""
-    names = [one.name for one in series] if len(series) > 1 else []
-    with _figure(0.7 + len(rows) * (0.13 + 0.14 * len(series)), names) as figure:
-        axes, handles, step = _row_axes(figure, rows, names, x), [], 0.76 / len(series)
-        for number, one in enumerate(series):
-            colour, values = _COLOURS[number % len(_COLOURS)], np.array(one.values, float)
+    keys = _keys([one.name for one in series])
+    extent = [
+        [reference, 0 if bars else None],
+        *(part for one in series for part in (one.values, _bounds(one.intervals))),
+    ]
+
+    def draw(width: float) -> Canvas:
+        panel = _row_panel(width, 0.13 + 0.14 * len(series), rows, keys if len(keys) > 1 else [], x, extent)
+        step = 0.76 / len(series)
+        if reference is not None:
+            panel.segments(reference, panel.y.start, reference, panel.y.end, GREY, linestyle="--")
+        for number, (one, key) in enumerate(zip(series, keys, strict=True)):
             places = np.arange(len(rows)) + (number - (len(series) - 1) / 2) * step
             if bars:
-                handles.append(axes.barh(places, np.nan_to_num(values), 0.9 * step, color=colour))
+                ends = np.nan_to_num(np.array(one.values, float))
+                panel.boxes(panel.x.start if x.log else 0, places - 0.45 * step, ends, places + 0.45 * step, key.colour)
             else:
-                handles += axes.plot(values, places, _MARKERS[number % len(_MARKERS)], color=colour, markersize=5)
+                panel.line(one.values, places, key.colour, 0, marker=key.marker, markersize=5.5)
             if any(one.intervals):
-                axes.hlines(places, *_bounds(one.intervals), color=_INK if bars else colour, linewidth=1.3)
-        if reference is not None:
-            axes.axvline(reference, color="#777777", linewidth=0.9, linestyle="--")
-        axes.grid(axis="x")
-        _legend(figure, handles, names)
-        return _svg(figure)
+                lows, highs = _bounds(one.intervals)
+                panel.segments(lows, places, highs, places, INK if bars else key.colour, 1.3)
+        return panel.canvas
+
+    points = [(one.name, *point) for one in series for point in _points(rows, one.values, one.intervals)]
+    return Chart(draw, x.label, ("series", "row", x.label, "low", "high"), points)
 
 
-def share_chart(rows: Sequence[str], parts: Sequence[Series], label: str, colours: Sequence[str] = _COLOURS) -> str:
+def share_chart(rows: Sequence[str], parts: Sequence[Series], label: str, colours: Sequence[str] = _COLOURS) -> Chart:
     """A bar per row, divided among the parts. Their values are shares; a row without any stays blank."""
-    names = [part.name for part in parts]
-    with _figure(0.7 + 0.33 * len(rows), names) as figure:
-        axes, handles = _row_axes(figure, rows, names, Axis(label, percent=True)), []
-        starts = np.zeros(len(rows))
-        for number, part in enumerate(parts):
-            colour, shares = colours[number % len(colours)], np.nan_to_num(np.array(part.values, float))
-            handles.append(axes.barh(range(len(rows)), shares, 0.74, starts, color=colour))
-            for row in np.flatnonzero(shares >= _LEAST_LABELLED_SHARE).tolist():
-                _write(axes, starts[row] + shares[row] / 2, row, f"{shares[row]:.0%}", colour)
-            starts += shares
-        _legend(figure, handles, names)
-        return _svg(figure)
+    keys = [Key(part.name, colours[number % len(colours)], "s") for number, part in enumerate(parts)]
+
+    def draw(width: float) -> Canvas:
+        panel = _row_panel(width, 0.33, rows, keys, Axis(label, percent=True), [], grid=False)
+        starts, places = np.zeros(len(rows)), np.arange(len(rows))
+        for part, key in zip(parts, keys, strict=True):
+            shares = np.nan_to_num(np.array(part.values, float))
+            panel.boxes(starts, places - 0.37, starts + shares, places + 0.37, key.colour)
+            for row in np.flatnonzero(shares * panel.width >= _SHARE_LABEL).tolist():
+                panel.write(starts[row] + shares[row] / 2, row, f"{shares[row]:.0%}", key.colour)
+            starts = starts + shares
+        return panel.canvas
+
+    points = [(part.name, *point) for part in parts for point in zip(rows, part.values, strict=True)]
+    return Chart(draw, label, ("part", "row", label), points)
 
 
 def heat_map(
     rows: Sequence[str], columns: Sequence[str], values: Sequence[Sequence[float | None]], digits: int = 2
-) -> str:
+) -> Chart:
     """A grid of figures of zero or more, darker where they are larger. None is a dash, and infinity is darkest."""
-    import matplotlib
-
     grid = np.array(values, float).reshape(len(rows), len(columns))
     largest = grid[np.isfinite(grid)].max(initial=0) or 1
-    slanted = _text_width(columns) * len(columns) > _WIDTH - _text_width(rows)
-    top = 0.35 + 0.7 * _text_width(columns) * slanted
-    with _figure(top + 0.05 + 0.36 * len(rows), []) as figure:
-        _margins(figure, [], left=_text_width(rows) + 0.2, top=top, bottom=0.05, right=0.9 if slanted else 0.135)
-        axes = figure.subplots()
-        shades = matplotlib.colormaps["Blues"](
-            0.02 + 0.9 * np.minimum(np.nan_to_num(grid, posinf=largest) / largest, 1)
-        )
+
+    def draw(width: float) -> Canvas:
+        import matplotlib
+
+        row_names, column_names = ([wrapped(name, 0.26 * width) for name in names] for names in (rows, columns))
+        left, height = text_width(row_names) + 0.15, max(0.36, text_height(row_names) + 0.05) * len(rows)
+        width = max(width, left + max(_CELL, text_height(column_names)) * len(columns))
+        upright = (text_width(column_names) + 0.1) * len(columns) > width - left
+        canvas = Canvas(width, height + 0.15 + (text_width if upright else text_height)(column_names))
+        panel = Panel(canvas, left, 0, width - left, height, Scale(-0.5, len(columns) - 0.5), Scale.of_rows(row_names))
+        panel.y_axis("")
+        for column, name in enumerate(column_names):
+            canvas.text(panel.across(column), height + 0.06, name, va="bottom", rotation=90 * upright)
+        depths = np.minimum(np.nan_to_num(grid, posinf=largest) / largest, 1)
+        shades = matplotlib.colormaps["Blues"](0.02 + 0.9 * depths)
+        down, across = np.indices(grid.shape).reshape(2, -1)
+        panel.boxes(across - 0.49, down - 0.47, across + 0.49, down + 0.47, shades.reshape(-1, 4))
         for (row, column), value in np.ndenumerate(grid):
             text = "\N{INFINITY}" if np.isinf(value) else decimal(None if np.isnan(value) else value, digits)
-            axes.barh(row, 0.98, 0.94, column - 0.49, color=shades[row, column])
-            _write(axes, column, row, text, shades[row, column])
-        slant: dict[str, Any] = {"rotation": 40, "ha": "left", "rotation_mode": "anchor"} if slanted else {}
-        axes.xaxis.tick_top()
-        axes.set_xticks(range(len(columns)), map(_short, columns), **slant)
-        axes.set_yticks(range(len(rows)), map(_short, rows))
-        axes.set(xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5), frame_on=False)
-        axes.tick_params(length=0)
-        return _svg(figure)
+            panel.write(column, row, text, shades[row, column])
+        return canvas
+
+    points = [(row, *point) for row, own in zip(rows, values, strict=True) for point in zip(columns, own, strict=True)]
+    return Chart(draw, "A grid of figures", ("row", "column", "value"), points)
 
 
-def ranked_chart(series: Sequence[Series], x: str, y: str, overall: float | None = None) -> str:
+def ranked_chart(series: Sequence[Series], x: str, y: str, overall: float | None = None) -> Chart:
     """Many estimates from lowest to highest, coloured by series, with lines at zero and at the `overall` value."""
-    names = [one.name for one in series]
+    keys = _keys([one.name for one in series])
     values = np.concatenate([np.array(one.values, float) for one in series])
     ranks = np.split(np.argsort(np.argsort(values, kind="stable")) + 1, np.cumsum([len(one.values) for one in series]))
-    with _figure(2.5, names) as figure:
-        _margins(figure, names, left=0.75, top=0.1)
-        axes, handles = figure.subplots(), []
-        for number, (one, places) in enumerate(zip(series, ranks, strict=False)):
-            colour, marker = _COLOURS[number % len(_COLOURS)], _MARKERS[number % len(_MARKERS)]
-            if any(one.intervals):
-                axes.vlines(places, *_bounds(one.intervals), color=colour, linewidth=1.1, alpha=0.35)
-            handles += axes.plot(places, np.array(one.values, float), marker, color=colour, markersize=3.8)
-        axes.axhline(0, color=_INK, linewidth=0.9)
+
+    def draw(width: float) -> Canvas:
+        up = Scale.of(Axis(y), [[0, overall], values, *(_bounds(one.intervals) for one in series)])
+        across, left = Scale.of(Axis(x, whole=True), [[1, len(values)]], 6), _left_margin(up)
+        panel = Panel(Canvas(width, 2.5, keys), left, _BELOW, width - left - _RIGHT, 2.4 - _BELOW, across, up)
+        panel.x_axis(wrapped(x, width))
+        panel.y_axis(wrapped(y, width), grid=True)
+        panel.segments(across.start, 0, across.end, 0, INK)
         if overall is not None:
-            axes.axhline(overall, color="#777777", linewidth=0.9, linestyle="--")
-        axes.set_xlabel(_printable(x))
-        _scale(axes, Axis(x, whole=True), Axis(_printable(y)))
-        _legend(figure, handles, names)
-        return _svg(figure)
+            panel.segments(across.start, overall, across.end, overall, GREY, linestyle="--")
+        for one, key, places in zip(series, keys, ranks, strict=False):
+            if any(one.intervals):
+                lows, highs = _bounds(one.intervals)
+                panel.segments(places, lows, places, highs, key.colour, 1.1, alpha=0.35)
+            panel.line(places, one.values, key.colour, 0, marker=key.marker, markersize=4.2)
+        return panel.canvas
+
+    points = [
+        (one.name, *point)
+        for one, places in zip(series, ranks, strict=False)
+        for point in _points(places.tolist(), one.values, one.intervals)
+    ]
+    return Chart(draw, f"{y}: {x}", ("series", "rank", y, "low", "high"), points)
 
 
-@contextmanager
-def _figure(height: float, legend: Sequence[str]) -> Iterator[Any]:
-    """A figure in the house style, with room for a legend below `height` inches."""
-    import matplotlib
-    from matplotlib.figure import Figure
-
-    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph")  # text stays text, so the reader's browser supplies the glyphs
-        yield Figure((_WIDTH, height + _legend_height(legend)))
+def _points(
+    places: Sequence[Any], values: Sequence[float | None], intervals: Sequence[Sequence[float] | None] = ()
+) -> Iterator[tuple[Any, ...]]:
+    for place, value, interval in zip(places, values, chain(intervals, repeat(None)), strict=False):
+        yield place, value, *(interval or (None, None))
 
 
-def _margins(
-    figure: Any,
-    legend: Sequence[str],
-    left: float,
-    top: float,
-    bottom: float = 0.55,
-    right: float = 0.135,
-    **gaps: float,
-) -> None:
-    """In inches. Measuring the text instead would take longer than drawing it."""
-    height = figure.get_figheight()
-    below = (bottom + _legend_height(legend)) / height
-    figure.subplots_adjust(left / _WIDTH, below, 1 - right / _WIDTH, 1 - top / height, **gaps)
-
-
-def _row_axes(figure: Any, rows: Sequence[str], legend: Sequence[str], x: Axis) -> Any:
-    from matplotlib import ticker
-
-    _margins(figure, legend, left=_text_width(rows) + 0.2, top=0.1, right=0.3)
-    axes = figure.subplots()
-    axes.set_yticks(range(len(rows)), map(_short, rows))
-    axes.set(ylim=(max(len(rows), 1) - 0.5, -0.5), xlabel=_printable(x.label), axisbelow=True)
-    axes.tick_params(axis="y", length=0)
-    if x.log:
-        axes.set_xscale("log")
-        axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
-        axes.xaxis.set_minor_locator(ticker.NullLocator())
-    elif x.percent:
-        axes.set_xlim(-0.01, 1.01)
-        axes.xaxis.set_major_formatter(ticker.PercentFormatter(1, 0))
-    elif x.whole:
-        axes.xaxis.set_major_locator(ticker.MaxNLocator(integer=True))
-    return axes
-
-
-def _legend_columns(names: Sequence[str]) -> int:
-    return max(1, min(len(names), 100 // (max(map(len, names), default=0) + 8)))
-
-
-def _legend_height(names: Sequence[str]) -> float:
-    return 0.22 * -(-len(names) // _legend_columns(names))
-
-
-def _legend(figure: Any, handles: Sequence[Any], names: Sequence[str]) -> None:
-    if not names:
-        return
-    # The names are set afterwards, since matplotlib would drop one that starts with an underscore.
-    legend = figure.legend(
-        handles, ["-"] * len(names), loc="lower center", ncols=_legend_columns(names), frameon=False, borderaxespad=0
-    )
-    for text, name in zip(legend.get_texts(), names, strict=True):
-        text.set_text(_printable(name))
-
-
-def _write(axes: Any, x: float, y: float, text: str, background: Any) -> None:
-    from matplotlib.colors import to_rgb
-
-    dark = np.dot(to_rgb(background), (0.299, 0.587, 0.114)) < 0.55
-    axes.text(x, y, text, ha="center", va="center", fontsize=8.5, color="white" if dark else _INK)
-
-
-def _printable(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\ud800-\udfff]", " ", text)
-
-
-def _short(name: str) -> str:
-    return _printable(name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "\N{HORIZONTAL ELLIPSIS}")
-
-
-def _text_width(names: Sequence[str]) -> float:
-    """About how many inches the longest name takes."""
-    return 0.08 * max((len(_short(name)) for name in names), default=0)
+def _keys(names: Sequence[str]) -> list[Key]:
+    return [Key(name, _COLOURS[at % len(_COLOURS)], _MARKERS[at % len(_MARKERS)]) for at, name in enumerate(names)]
 
 
 def _bounds(intervals: Sequence[Sequence[float] | None]) -> Any:
@@ -260,35 +209,30 @@ def _bounds(intervals: Sequence[Sequence[float] | None]) -> Any:
     return np.array([interval or (np.nan, np.nan) for interval in intervals], float).T
 
 
-def _svg(figure: Any) -> str:
-    svg = io.StringIO()
-    figure.savefig(svg, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
-    return "<svg" + svg.getvalue().split("<svg", 1)[1]
+def _left_margin(scale: Scale) -> float:
+    return 0.38 + text_width(text for _, text in scale.ticks)
 
 
-def _draw(axes: Any, line: Line, number: int) -> Any:
-    colour = _COLOURS[number % len(_COLOURS)]
+def _row_panel(
+    width: float, row_height: float, rows: Sequence[str], keys: Sequence[Key], x: Axis, extent: Any, grid: bool = True
+) -> Panel:
+    names = [wrapped(name, 0.38 * width) for name in rows]
+    left, height = text_width(names) + 0.2, max(len(rows), 1) * max(row_height, text_height(names) + 0.06)
+    label = wrapped(x.label, width - left)
+    bottom = 0.385 + text_height([label])
+    canvas, across = Canvas(width, bottom + height + 0.05, keys), Scale.of(x, extent, int(width - left) + 1)
+    panel = Panel(canvas, left, bottom, width - left - _RIGHT, height, across, Scale.of_rows(names))
+    panel.x_axis(label, grid=grid)
+    panel.y_axis("")
+    return panel
+
+
+def _draw_line(panel: Panel, line: Line, key: Key) -> None:
     if len(line.detail):
         stride = -(-len(line.detail) // _MOST_POINTS)
-        axes.plot(range(0, len(line.detail), stride), line.detail[::stride], color=colour, linewidth=0.5, alpha=0.3)
+        panel.line(range(0, len(line.detail), stride), line.detail[::stride], key.colour, 0.5, alpha=0.3)
     if any(line.intervals):
-        axes.fill_between(line.x, *_bounds(line.intervals), color=colour, alpha=0.17, linewidth=0)
-    marker = {"marker": _MARKERS[number % len(_MARKERS)], "markersize": 3.5, "markevery": len(line.x) // 25 + 1}
-    return axes.plot(line.x, np.array(line.y, float), color=colour, linewidth=1.5, **marker)[0]
-
-
-def _scale(axes: Any, x: Axis, y: Axis) -> None:
-    from matplotlib import ticker
-
-    axes.set_ylabel(y.label)
-    if y.percent:
-        axes.set_ylim(-0.02, 1.02)
-        axes.yaxis.set_major_formatter(ticker.PercentFormatter(1, 0))
-    if x.log:
-        axes.set_xlim(0.9, max(axes.dataLim.x1, 2) * 1.1)
-        axes.set_xscale("log")
-        axes.xaxis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5)))
-        axes.xaxis.set_major_formatter(ticker.StrMethodFormatter("{x:g}"))
-        axes.xaxis.set_minor_locator(ticker.NullLocator())
-    elif x.whole:
-        axes.xaxis.set_major_locator(ticker.MaxNLocator(7, integer=True, steps=[1, 2, 5, 10]))
+        lows, highs = _bounds(line.intervals)
+        panel.band(line.x, lows, highs, key.colour)
+    marker = {"marker": key.marker, "markersize": 4.2, "markevery": len(line.x) // _MOST_MARKERS + 1}
+    panel.line(line.x, line.y, key.colour, 1.5, **marker)

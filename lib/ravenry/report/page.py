@@ -1,23 +1,66 @@
-"""Rendering a report: one HTML page with no script and nothing to fetch. All text is escaped."""
+"""Rendering a report: one HTML page that fetches nothing, and its charts as files. All text is escaped."""
 
+import base64
+import hashlib
+import re
+from contextvars import ContextVar
 from functools import cache
+from importlib.resources import files
 from typing import Any
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import escape
 
-from ravenry.report import numbers
+from ravenry.report import messages, numbers
+from ravenry.report.figures import Chart
+from ravenry.report.items import ItemList
 from ravenry.runtime.record import Run
+from ravenry.runtime.results import Draft
+
+_LONGEST_FILE_NAME = 80
+_charts_of_page: ContextVar[dict[str, Chart]] = ContextVar("charts_of_page")
+"""Imported macros cannot see the values of the page that is being rendered."""
 
 
-def render_page(package: str, template: str, run: Run, **values: Any) -> str:
+class Report(str):
+    """A page's HTML, with the charts that it shows, by the name of their files."""
+
+    charts: dict[str, Chart]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str, (str(self),)
+
+
+def render_page(package: str, template: str, run: Run, **values: Any) -> Report:
     """Render a template from `package`'s templates folder. It extends `page.html`, which lists the run's record."""
-    return _environment(package).get_template(template).render(run=run.as_json(), **values)
+    charts: dict[str, Chart] = {}
+    _charts_of_page.set(charts)
+    report = Report(_environment(package).get_template(template).render(run=run.as_json(), **values))
+    report.charts = charts
+    return report
+
+
+def write_report(draft: Draft, report: str) -> None:
+    """Write `report.html`, and under `figures/` each of its charts as SVG and PDF, with its data as CSV."""
+    draft.write_text("report.html", report)
+    for name, chart in report.charts.items() if isinstance(report, Report) else ():
+        for extension, content in chart.files().items():
+            draft.write_bytes(f"figures/{name}.{extension}", content)
 
 
 def in_iframe(page: str) -> str:
-    """The page for a notebook's cell, kept apart from the notebook's own styles."""
-    return f'<iframe sandbox srcdoc="{escape(page)}" style="width:100%;height:44rem;border:0"></iframe>'
+    """The page for a notebook's cell, kept apart from the notebook's own styles and data."""
+    style = "width:100%;height:44rem;border:0"
+    return f'<iframe sandbox="allow-scripts allow-downloads" srcdoc="{escape(page)}" style="{style}"></iframe>'
+
+
+def _keep_chart(chart: Chart, name: str | None) -> str:
+    """Note a chart that the page shows. Returns a name for its files that no other chart has."""
+    charts = _charts_of_page.get()
+    stem = "-".join(re.findall(r"[a-z0-9]+", (name or chart.description).lower()))[:_LONGEST_FILE_NAME] or "chart"
+    names = [stem, *(f"{stem}-{number}" for number in range(2, len(charts) + 2))]
+    charts[free := next(one for one in names if one not in charts)] = chart
+    return free
 
 
 @cache
@@ -25,4 +68,8 @@ def _environment(package: str) -> Environment:
     loader = ChoiceLoader([PackageLoader(package), PackageLoader("ravenry.report")])
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.filters |= {name: getattr(numbers, name) for name in ("number", "counted", "percent", "decimal")}
+    environment.filters |= {"prose": messages.prose, "grouped": messages.grouped}
+    script = files("ravenry.report").joinpath("templates/page.js").read_text(encoding="utf-8")
+    script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
+    environment.globals.update(item_list=ItemList, keep_chart=_keep_chart, script=script, script_hash=script_hash)
     return environment

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 
 from ravenry.contract.result import HeldResult, RavenResult
-from ravenry.report.page import render_page
+from ravenry.report.page import render_page, write_report
 from ravenry.runtime.results import Draft
 from ravenry.runtime.tables import read_table
 from ravenry.syntax.config import ParseOptions, SyntaxOptions
@@ -19,7 +19,7 @@ from ravenry.syntax.method.findings import Findings
 from ravenry.syntax.originals.parsed import parsed_name, write_line
 from ravenry.syntax.originals.syntax_report import report_lines
 from ravenry.syntax.reading.table import GENERATIONS, TRAINING
-from ravenry.syntax.report.page import paths_chart, render
+from ravenry.syntax.report.page import render
 from ravenry.syntax.tables import examples_table, passages_table
 
 if TYPE_CHECKING:
@@ -58,15 +58,10 @@ class SyntaxResult(RavenResult):
 
     def html(self) -> str:
         figures = {"summary": self.summary, "training": self.training, "missing": self.not_computed}
-        return render(self.findings, self.history, self.options, self.run, chart=self._chart, **figures)
+        return render(self.findings, self.history, self.options, self.run, **figures)
 
     def _write_files(self, draft: Draft) -> None:
         draft.write_summary(self.summary, training=self.training)
-        draft.write_text("figures/dependency-paths.svg", self._chart)
-
-    @cached_property
-    def _chart(self) -> str:
-        return paths_chart(self.summary)
 
     def _write_raven_files(self, draft: Draft) -> None:
         clash = max(Counter(own.model.file_name for own in self.findings).values()) > 1
@@ -102,7 +97,7 @@ class ParseResult(HeldResult):
 
     def write_overview(self, draft: Draft) -> None:
         self._write_files(draft)
-        draft.write_text("report.html", self.html())
+        write_report(draft, self.html())
 
     def _make_tables(self) -> dict[str, DataFrame]:
         written = [name for name in (TRAINING, GENERATIONS) if name in self.run.inputs and not self.options.sample]

@@ -20,7 +20,7 @@ from ravenry.io.config import Encoding
 from ravenry.io.passages import Rows
 from ravenry.models.model import PACKAGES
 from ravenry.report.numbers import counted, percent
-from ravenry.report.page import render_page
+from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_line, print_report
 from ravenry.runtime.errors import InputError, require
 from ravenry.runtime.paths import is_remote
@@ -84,7 +84,7 @@ def run_bias_train(config: BiasTrainConfig, spark: SparkSession | None = None) -
         run.warn(doubt)
     with folder.writing(run) as draft, tempfile.TemporaryDirectory() as scratch, run.step("Writing the result"):
         draft.write_summary({config.encoder: summary})
-        draft.write_text("report.html", render_page("ravenry.bias", "training.html", run, summary=summary))
+        write_report(draft, render_page("ravenry.bias", "training.html", run, summary=summary))
         learner.save(scratch, {"format": CARD_FORMAT, "sentences": len(data.texts), "accuracy": accuracy})
         for name in os.listdir(scratch):
             shutil.copyfile(os.path.join(scratch, name), draft.claim(name))

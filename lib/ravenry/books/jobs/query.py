@@ -23,7 +23,7 @@ from ravenry.models.interface import Answer, Request, Status
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report.lists import some
 from ravenry.report.numbers import number
-from ravenry.report.page import render_page
+from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_report, print_table
 from ravenry.runtime.answers import locked_store
 from ravenry.runtime.errors import InputError
@@ -89,7 +89,7 @@ def run_books_query(config: BooksQueryConfig, spark: SparkSession | None = None)
             draft.write_table("outputs", pa.Table.from_pylist(rows, _SCHEMA))
             draft.write_summary({config.model: summary}, **tables.VERSION)
             page = render_page("ravenry.books", "query.html", run, summary=summary, templates=templates)
-            draft.write_text("report.html", page)
+            write_report(draft, page)
     stop_for_failures(summary["failed"], config.allow_failures, config.out)
     return DictResult(session, folder.location, {config.model: summary})
 

@@ -24,7 +24,7 @@ from ravenry.contract.released_results import DictResult
 from ravenry.models.interface import Continuation, Scores
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report.numbers import number, percent
-from ravenry.report.page import render_page
+from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_report, print_table
 from ravenry.runtime.answers import locked_store
 from ravenry.runtime.errors import InputError
@@ -94,7 +94,7 @@ def run_books_windows(config: BooksWindowsConfig, spark: SparkSession | None = N
             draft.write_table("windows", pa.Table.from_pylist(rows, _SCHEMA))
             draft.write_summary({config.model: summary}, **tables.VERSION)
             values = {"summary": summary, "shown": shown, "options": config, "map_width": MAP_WIDTH}
-            draft.write_text("report.html", render_page("ravenry.books", "windows.html", run, **values))
+            write_report(draft, render_page("ravenry.books", "windows.html", run, **values))
     return DictResult(session, folder.location, {config.model: summary})
 
 

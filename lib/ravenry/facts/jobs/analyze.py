@@ -13,7 +13,7 @@ from ravenry.facts.reading.questions import open_questions
 from ravenry.facts.tables import QUESTIONS, write_and_reopen, write_summary
 from ravenry.models.model import PACKAGES
 from ravenry.report.numbers import decimal
-from ravenry.report.page import render_page
+from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_report, print_table
 from ravenry.runtime.answers import locked_store
 from ravenry.runtime.errors import require
@@ -63,7 +63,7 @@ def run_facts_analyze(config: FactsAnalyzeConfig, spark: SparkSession | None = N
         alike = {} if pairs is None else averaged("similarity", pairs, "bert_score")
         summary = {name: {"self_bleu": varied.get(name, {}), "bert_score": alike.get(name)} for name in by_generator}
         write_summary(draft, summary)
-        draft.write_text("report.html", render_page("ravenry.facts", "analyze.html", run, summary=summary))
+        write_report(draft, render_page("ravenry.facts", "analyze.html", run, summary=summary))
     return DictResult(session, folder.location, summary)
 
 

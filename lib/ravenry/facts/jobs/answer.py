@@ -20,7 +20,7 @@ from ravenry.models.failures import stop_for_failures
 from ravenry.models.interface import Status
 from ravenry.models.model import PACKAGES, Model
 from ravenry.report.numbers import number
-from ravenry.report.page import render_page
+from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_report, print_table
 from ravenry.runtime.answers import locked_store
 from ravenry.runtime.frames import collected
@@ -69,7 +69,7 @@ def run_facts_answer(config: FactsAnswerConfig, spark: SparkSession | None = Non
                 write_answers(draft, rows)
             write_summary(draft, {config.label: summary})
             page = render_page("ravenry.facts", "answer.html", run, summary=summary, examples=sorted(firsts.items()))
-            draft.write_text("report.html", page)
+            write_report(draft, page)
     stop_for_failures(totals["failed"], config.allow_failures, config.out)
     return DictResult(session, folder.location, {config.label: summary})
 

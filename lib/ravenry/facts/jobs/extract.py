@@ -12,7 +12,7 @@ from ravenry.facts.originals.writing import write_tuples
 from ravenry.facts.reading.graph import EXTRACT_JOB, Graph, open_graph
 from ravenry.facts.tables import RELATIONS, write_and_reopen, write_summary
 from ravenry.report.numbers import number
-from ravenry.report.page import render_page
+from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_report, print_table
 from ravenry.runtime.frames import collected
 from ravenry.runtime.record import Run
@@ -41,7 +41,7 @@ def run_facts_extract(config: FactsExtractConfig, spark: SparkSession | None = N
     with folder.writing(run) as draft:
         _, summary = write_graph(session, run, draft, graph, config)
         write_summary(draft, {graph.name: summary})
-        draft.write_text("report.html", render_page("ravenry.facts", "extract.html", run, graph=graph, summary=summary))
+        write_report(draft, render_page("ravenry.facts", "extract.html", run, graph=graph, summary=summary))
     return DictResult(session, folder.location, {graph.name: summary})
 
 

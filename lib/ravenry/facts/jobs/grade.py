@@ -24,6 +24,7 @@ from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report import charts
 from ravenry.report.lists import some
 from ravenry.report.numbers import decimal, number
+from ravenry.report.page import write_report
 from ravenry.report.terminal import print_line, print_report, print_table
 from ravenry.runtime.answers import locked_store
 from ravenry.runtime.errors import InputError
@@ -76,7 +77,7 @@ def run_facts_grade(config: FactsGradeConfig, spark: SparkSession | None = None)
         if config.original_files:
             write_verdicts(draft, verdicts.to_pylist(), scorer.scores)
         write_summary(draft, summary)
-        draft.write_text("report.html", render(verdicts, scorer.scores, summary, config, run))
+        write_report(draft, render(verdicts, scorer.scores, summary, config, run))
     stop_for_failures(verdicts["judge"].to_pylist().count("failed"), config.allow_failures, config.out)
     return DictResult(session, folder.location, summary)
 

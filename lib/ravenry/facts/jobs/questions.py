@@ -17,7 +17,7 @@ from ravenry.facts.tables import REJECTED, write_and_reopen, write_summary
 from ravenry.models.failures import stop_for_failures
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report.numbers import number
-from ravenry.report.page import render_page
+from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_report, print_table
 from ravenry.runtime.answers import locked_store
 from ravenry.runtime.frames import collected
@@ -72,7 +72,7 @@ def run_facts_questions(config: FactsQuestionsConfig, spark: SparkSession | None
         write_summary(draft, {graph.name: summary})
         shown = {"examples": examples, "rejected": rejected[:_SHOWN_REJECTIONS].to_pylist(), "reasons": REASONS}
         page = render_page("ravenry.facts", "questions.html", run, graph=graph, summary=summary, types=TYPES, **shown)
-        draft.write_text("report.html", page)
+        write_report(draft, page)
     stop_for_failures(summary["rejected"].get("failed", 0), config.allow_failures, config.out)
     return DictResult(session, folder.location, {graph.name: summary})
 

@@ -20,7 +20,7 @@ from ravenry.grammar.reading.vocabulary import VOCABULARY_FILE, read_vocabulary
 from ravenry.grammar.reading.word_files import WordFiles, read_word_files
 from ravenry.report.lists import some
 from ravenry.report.numbers import number
-from ravenry.report.page import render_page
+from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_report, print_table
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -63,7 +63,7 @@ def run_grammar_make(config: GrammarMakeConfig, spark: SparkSession | None = Non
         totals = {"pairs": sum(map(len, suite.values())), "paradigms": summary}
         draft.write_summary({"suite": totals}, **tables.VERSION)
         values = {"suite": suite, "summary": summary, "paradigms": lexicon.definitions.paradigms}
-        draft.write_text("report.html", render_page("ravenry.grammar", "make.html", run, **values))
+        write_report(draft, render_page("ravenry.grammar", "make.html", run, **values))
     return DictResult(session, folder.location, summary)
 
 

@@ -21,7 +21,7 @@ from ravenry.grammar.reading.vocabulary import TAGS, VOCABULARY_FILE, CountedWor
 from ravenry.io.columns import plain
 from ravenry.io.passages import file_stem, split_name
 from ravenry.report.numbers import number
-from ravenry.report.page import render_page
+from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_line, print_report, print_table
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -79,7 +79,7 @@ def run_grammar_vocab(config: GrammarVocabConfig, spark: SparkSession | None = N
         draft.write_text(VOCABULARY_FILE, vocabulary.to_csv())
         draft.write_summary({config.tokenizer: summary}, **tables.VERSION)
         values = {"summary": summary, "commonest": list(usable.items())[:_SHOWN_WORDS], "tags": TAGS}
-        draft.write_text("report.html", render_page("ravenry.grammar", "vocab.html", run, **values))
+        write_report(draft, render_page("ravenry.grammar", "vocab.html", run, **values))
     return DictResult(session, folder.location, summary)
 
 

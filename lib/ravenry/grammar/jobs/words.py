@@ -19,7 +19,7 @@ from ravenry.grammar.reading.vocabulary import VOCABULARY_FILE, read_vocabulary
 from ravenry.grammar.reading.word_files import LEGAL_TAGS, WordFiles, read_word_files
 from ravenry.report.lists import some
 from ravenry.report.numbers import number
-from ravenry.report.page import render_page
+from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import errors, harmless_text, print_report, print_table
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.lock import run_lock
@@ -71,7 +71,7 @@ def run_grammar_words(config: GrammarWordsConfig, spark: SparkSession | None = N
             draft.write_table("choices", tables.table_of(choices, tables.CHOICES))
             draft.write_summary({"words": summary}, **tables.VERSION)
             page = render_page("ravenry.grammar", "words.html", run, summary=summary, balance=balance)
-            draft.write_text("report.html", page)
+            write_report(draft, page)
     return DictResult(session, folder.location, summary)
 
 

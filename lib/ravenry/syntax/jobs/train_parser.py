@@ -11,7 +11,7 @@ from typing import Any
 
 from ravenry.contract.released_results import DictResult
 from ravenry.report.numbers import percent
-from ravenry.report.page import render_page
+from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_line
 from ravenry.runtime.devices import check_device
 from ravenry.runtime.errors import InputError, require
@@ -57,7 +57,7 @@ def run_train_parser(config: TrainConfig) -> DictResult:
         summary = {"kind": kind, "sentences": {split: len(entries) for split, entries in splits.items()}}
         summary |= _train(kind, files, draft.claim(MODEL_FILE), config, run)
         draft.write_summary({"parser": summary})
-        draft.write_text("report.html", render_page("ravenry.syntax", "training.html", run, summary=summary))
+        write_report(draft, render_page("ravenry.syntax", "training.html", run, summary=summary))
     return DictResult(session, folder.location, summary)
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from ravenry.report.charts import Axis, Line, line_chart
+from ravenry.report.charts import Axis, Chart, Line, line_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
 from ravenry.runtime.seeding import generator
@@ -20,7 +20,7 @@ from ravenry.syntax.report.drawing import draw
 _LENGTHS = range(1, LONGEST_PATH + 1)
 
 
-def paths_chart(summary: dict[str, dict[str, Any]]) -> str:
+def _paths_chart(summary: dict[str, dict[str, Any]]) -> Chart:
     def line(name: str, kind: str) -> Line:
         figures = [summary[name]["measures"][path_measure(kind, length)] for length in _LENGTHS]
         return Line(name, _LENGTHS, [own["rate"] for own in figures], [own["interval"] for own in figures])
@@ -30,7 +30,7 @@ def paths_chart(summary: dict[str, dict[str, Any]]) -> str:
 
 
 def render(findings: Sequence[Findings], history: History, options: SyntaxOptions, run: Run, **figures: Any) -> str:
-    """`figures` are the result's `summary`, `training`, what is `missing`, and the `chart`."""
+    """`figures` are the result's `summary`, `training`, and what is `missing`."""
 
     def shown(kind: str, examples: Sequence[Example]) -> list[dict[str, Any]]:
         chosen = generator(options.seed, kind).permutation(len(examples))[: options.drawn]
@@ -48,6 +48,7 @@ def render(findings: Sequence[Findings], history: History, options: SyntaxOption
         measures=MEASURES,
         categories=CATEGORIES,
         examples=examples,
+        chart=_paths_chart(figures["summary"]),
         **figures,
     )
 
