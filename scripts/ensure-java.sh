@@ -1,23 +1,29 @@
 #!/bin/sh
-# Make sure that Spark will find Java 17 or later: install it where that needs no password, or else say how.
-# Usage: ensure-java.sh VENV. ravenry uses VENV/java when JAVA_HOME is not set.
+# Make sure that Spark will find Java 17 to 21: find one, install one where that needs no password, or else say how.
+# Usage: ensure-java.sh VENV. ravenry uses VENV/java when the usual Java is missing or does not suit Spark.
 set -u
 own="$1/java"
+folders="${JVM_FOLDERS:-/usr/lib/jvm /Library/Java/JavaVirtualMachines}"
 
-is_recent() {
+suits() {
     version=$("$1" -version 2>&1 | sed -n 's/.*version "\([0-9]*\).*/\1/p' | head -n 1)
-    [ "${version:-0}" -ge 17 ]
+    [ "${version:-0}" -ge 17 ] && [ "$version" -le 21 ]
 }
 has() { command -v "$1" >/dev/null 2>&1; }
+found() {
+    suits "${JAVA_HOME:+$JAVA_HOME/bin/}java" || suits "$own/bin/java" && return
+    for folder in $folders; do
+        for home in "$folder"/* "$folder"/*/Contents/Home; do
+            suits "$home/bin/java" && ln -sfn "$home" "$own" && return
+        done
+    done
+    return 1
+}
 
-if [ -n "${JAVA_HOME:-}" ]; then
-    is_recent "$JAVA_HOME/bin/java" && exit 0
-    echo "JAVA_HOME ($JAVA_HOME) holds no Java 17 or later. Run: unset JAVA_HOME" >&2
-    exit 1
-fi
-is_recent "$own/bin/java" || is_recent java && exit 0
+mkdir -p "$1"
+found && exit 0
 
-echo "Spark needs Java 17 or later. Trying to install it." >&2
+echo "Spark needs Java 17 to 21. Trying to install it." >&2
 if has apt-get; then
     command="apt-get update -qq && { apt-get install -y -qq openjdk-17-jre-headless || apt-get install -y -qq openjdk-21-jre-headless; }"
 elif has dnf; then
@@ -29,17 +35,16 @@ else
 fi
 if [ -n "$command" ]; then
     if [ "$(id -u)" = 0 ]; then sh -c "$command"; elif has sudo; then sudo -n sh -c "$command" 2>/dev/null; fi
-    is_recent java && exit 0
+    found && exit 0
 fi
-mkdir -p "$1"
 if has brew && brew install openjdk@17; then
     ln -sfn "$(brew --prefix openjdk@17)" "$own"
-    is_recent "$own/bin/java" && exit 0
+    suits "$own/bin/java" && exit 0
 fi
 for conda in micromamba mamba conda; do
     if has $conda && $conda create -y -q -p "$(cd "$1" && pwd)/conda-java" --override-channels -c conda-forge openjdk=17; then
         ln -sfn conda-java/lib/jvm "$own"
-        is_recent "$own/bin/java" && exit 0
+        suits "$own/bin/java" && exit 0
     fi
 done
 

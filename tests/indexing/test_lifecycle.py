@@ -171,3 +171,16 @@ def test_the_join_is_chosen_only_where_it_pays_and_suffices(spark, write, tmp_pa
     for settings in ({}, {"max_n": 3}, {"max_n": 2, "min_span": 2}, {"max_n": 2, "method": "scan"}):
         with pytest.raises(InputError, match="should hold"):  # only a scan notices the forged size
             audit_novelty(spark, tmp_path / "index", ["a b"], **settings)
+
+
+def test_a_delta_version_of_last_month_can_still_be_read(delta_spark, cli, write, tmp_path):
+    index = tmp_path / "index"
+    cli("index", "--corpus", write("1.txt", "a b"), "--format", "delta", "--out", index).ok()
+    cli("index", "--corpus", write("2.txt", "a b"), "--append", "--out", index).ok()
+    for commit in index.glob("tables/tokens/_delta_log/*.json"):
+        os.utime(commit, (then := commit.stat().st_mtime - 40 * 86400, then))
+    delta_spark.conf.unset("spark.databricks.delta.vacuum.enforceTimeTravelWithinDeletedFileRetentionDuration")
+    delta_spark._jvm.org.apache.spark.sql.delta.DeltaLog.clearCache()
+    assert count(delta_spark, index, as_of=0) == 1
+    detail = delta_spark.sql(f"DESCRIBE DETAIL delta.`{index}/tables/tokens`").first()
+    assert detail["properties"]["delta.logRetentionDuration"] == "interval 36500 days"

@@ -9,11 +9,12 @@ from pyspark import TaskContext
 from ravenry.runtime import devices
 from ravenry.runtime.devices import Share, assigned_device, claim_device
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.session import Session
 
 ON_A_CLUSTER = """
 import json, sys
 from ravenry.runtime import local_spark
-from ravenry.runtime.devices import assigned_device
+from ravenry.runtime.devices import assigned_device, task_slots
 from ravenry.runtime.answers import AnswerStore
 from ravenry.runtime.session import Session
 from ravenry.runtime.waves import Finished, Item, Spread, compute
@@ -24,6 +25,7 @@ work = lambda values, share: [Finished(0, assigned_device())]
 store = AnswerStore(Session(spark), sys.argv[2])
 compute(spark, [Item("a", 0), Item("b", 1)], work, Spread(tasks=2), store)
 print(json.dumps(sorted(store.read({"a", "b"}).values())))
+assert task_slots(spark) == 2
 spark.stop()
 """
 
@@ -39,7 +41,7 @@ def test_tasks_on_a_cluster_use_the_gpus_that_spark_assigns(write, tmp_path, mon
     script = write("gpus.sh", """#!/bin/sh\necho '{"name": "gpu", "addresses": ["2", "5"]}'\n""")
     script.chmod(0o755)
     conf = {
-        "spark.master": "local-cluster[1,2,1024]",
+        "spark.master": "local-cluster[1,4,1024]",
         "spark.worker.resource.gpu.amount": "2",
         "spark.worker.resource.gpu.discoveryScript": str(script),
         "spark.executor.resource.gpu.amount": "2",
@@ -81,3 +83,11 @@ def test_a_task_takes_its_threads_and_says_when_its_gpu_is_missing(monkeypatch):
 def test_local_tasks_never_get_more_threads_than_there_are_cores(spark, monkeypatch):
     monkeypatch.setattr(devices, "usable_cores", lambda: 64)
     assert [Share.of(spark, tasks).threads for tasks in (1, 2, 7)] == [2, 1, 1]
+
+
+def test_on_one_machine_auto_takes_its_gpu(spark, monkeypatch, tmp_path):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: True)
+    monkeypatch.setattr(devices, "_GPU_DRIVERS", [tmp_path / "missing"])
+    assert not devices.has_unassigned_gpu(Session(spark))
+    monkeypatch.setattr(devices, "_GPU_DRIVERS", [tmp_path])
+    assert devices.has_unassigned_gpu(Session(spark))

@@ -1,15 +1,16 @@
 """The work store, the run lock, and work in waves."""
 
-import json
 import time
+from contextlib import ExitStack
 
 import pytest
 
 from ravenry.runtime import waves
 from ravenry.runtime.answers import AnswerStore, Journal
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.lock import LOCK_FILE, run_lock
+from ravenry.runtime.lock import LEASE_PREFIX, run_lock
 from ravenry.runtime.session import Session
+from ravenry.runtime.storage import RemoteStore
 from ravenry.runtime.waves import Finished, Item, Spread, compute
 
 
@@ -54,9 +55,25 @@ def test_one_run_at_a_time(spark, folder):
 
 
 def test_the_lease_of_a_killed_run_lapses(spark, tmp_path):
-    (tmp_path / LOCK_FILE).write_text(json.dumps({"format": 1, "owner": "gone", "until": time.time() - 1}))
+    (lapsed := tmp_path / f"{LEASE_PREFIX}gone-{int(time.time()) - 1}").touch()
     with run_lock(Session(spark), f"viewfs://remote/files{tmp_path}"):
-        assert "gone" not in (tmp_path / LOCK_FILE).read_text()
+        assert not lapsed.exists()
+    assert not list(tmp_path.glob(f"{LEASE_PREFIX}*"))
+
+
+def test_of_two_runs_that_both_find_the_folder_free_only_one_gets_it(spark, tmp_path, monkeypatch):
+    folder, write = f"viewfs://remote/files{tmp_path}", RemoteStore.write
+    with ExitStack() as rival:
+
+        def write_after_the_rival(store, path, data):
+            monkeypatch.undo()
+            rival.enter_context(run_lock(Session(spark), folder))
+            write(store, path, data)
+
+        monkeypatch.setattr(RemoteStore, "write", write_after_the_rival)
+        with pytest.raises(InputError, match="Another run"), run_lock(Session(spark), folder):
+            pass
+        assert len(list(tmp_path.glob(f"{LEASE_PREFIX}*"))) == 1
 
 
 def test_work_done_before_an_error_is_stored_but_failures_are_not(spark, folder):

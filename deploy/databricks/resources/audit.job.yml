@@ -28,5 +28,10 @@ resources:
               - --refresh-key={{job.start_time.iso_date}}
           libraries:
             - whl: ../dist/*.whl
+            - whl: ${var.spacy_wheel}
+            - pypi:
+                package: spacy>=3.8,<4
+            - pypi:
+                package: nltk>=3.9
             - pypi:
                 package: openai>=1.60

@@ -2,16 +2,21 @@
 
 import gc
 import logging
+import signal
 import sys
 import traceback
 from collections.abc import Sequence
 from typing import Any
 
 from ravenry.cli.application import build_application
+from ravenry.cli.stopping import on_signals
 from ravenry.report.terminal import WarningPrinter, errors, print_error
 from ravenry.runtime import local_spark, progress
 from ravenry.runtime.daemon import GC_THRESHOLD
-from ravenry.runtime.errors import RavenryError
+from ravenry.runtime.errors import from_executors
+from ravenry.runtime.failures import explained
+
+_SIGNALLED = 128
 
 
 def __getattr__(name: str) -> Any:
@@ -27,6 +32,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     if own_process:
         gc.set_threshold(GC_THRESHOLD)
     status = run(argv)
+    if own_process and status > _SIGNALLED:
+        local_spark.halt()
     # Freezing spares Python a search of every library for garbage on its way out. Triton would report that as leaks.
     if own_process and "triton" not in sys.modules:
         gc.freeze()
@@ -35,26 +42,37 @@ def main(argv: Sequence[str] | None = None) -> None:
 
 
 def run(argv: Sequence[str] | None = None) -> int:
-    """Run a command and return its exit status: 0 success, 2 the user's input or settings, 1 anything else."""
+    """Run a command and return its exit status.
+
+    It is 0 for success, 2 for the user's input or settings, 128 plus the number of a signal, and 1 for anything else.
+    """
     log, printer = logging.getLogger("ravenry"), WarningPrinter()
     log.addHandler(printer)
     try:
-        with progress.shown_on(errors):
+        with on_signals() as stop, progress.shown_on(errors), from_executors():
             arguments = list(sys.argv[1:] if argv is None else argv)
             build_application(next(iter(arguments), None))(args=arguments, prog_name="ravenry")
-    except SystemExit as stop:
-        return int(stop.code or 0)
-    except RavenryError as error:
-        print_error(str(error))
-        return error.exit_status
-    except OSError as error:
-        print_error(str(error))
-        return 1
-    except Exception:
-        traceback.print_exc()
-        if tail := local_spark.log_tail():
-            print(f"\nThe end of Spark's log:\n{tail}", file=sys.stderr)
-        return 1
+    except SystemExit as end:  # Typer makes one of a KeyboardInterrupt too
+        return _stopped(stop.signal) if end.code and stop.signal else int(end.code or 0)
+    except KeyboardInterrupt:
+        return _stopped(stop.signal or signal.SIGINT)
+    except Exception as error:
+        return _stopped(stop.signal) if stop.signal else _failed(error)
     finally:
         log.removeHandler(printer)
     return 0
+
+
+def _stopped(number: int) -> int:
+    print("Stopped.", file=sys.stderr)
+    return _SIGNALLED + number
+
+
+def _failed(error: Exception) -> int:
+    if known := explained(error):
+        print_error(str(known))
+        return known.exit_status
+    traceback.print_exception(error)
+    if tail := local_spark.log_tail():
+        print(f"\nThe end of Spark's log:\n{tail}", file=sys.stderr)
+    return 1

@@ -60,7 +60,7 @@ class LocalOptions(Settings):
         "auto", "The number type of the weights. auto is float32, or half precision for a large model on a GPU."
     )
     device: str = option(
-        "auto", "auto (the task's GPU if Spark assigns one, or else the CPU), cpu, cuda[:N] or mps.", metavar="NAME"
+        "auto", "auto (a GPU if the task has one, or else the CPU), cpu, cuda[:N] or mps.", metavar="NAME"
     )
     batch_size: int = option(64, "The most texts per batch. It halves when memory runs out.", ge=1)
     partitions: int | None = option(

@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 import os
-from typing import TYPE_CHECKING, NamedTuple
+import socket
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.machine import usable_cores, usable_memory
-from ravenry.runtime.session import local_cores
+from ravenry.runtime.session import Session, local_cores, spark_setting
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 _USABLE_MEMORY = 0.7
+_GPU_DRIVERS = ("/dev/nvidiactl", "/dev/kfd", "/dev/dxg")
+"""NVIDIA's, AMD's and WSL's."""
 
 
 class Share(NamedTuple):
@@ -38,7 +42,21 @@ def task_slots(spark: SparkSession) -> int:
 
     if (cores := local_cores(spark)) is None:  # a range gets a partition for each core of the executors that are up
         cores = len(spark.range(1 << 16).select(functions.spark_partition_id()).distinct().collect())
-    return max(1, cores // int(spark.conf.get("spark.task.cpus", "1") or 1))
+    slots = cores // int(spark_setting(spark, "spark.task.cpus") or 1)
+    if (wanted := _gpus_per_task(spark)) and local_cores(spark) is None:
+        gpus = spark.range(cores, numPartitions=cores).mapInArrow(_name_gpus, "gpu string").distinct().count()
+        slots = min(slots, gpus * int(1 / wanted) if wanted < 1 else gpus // int(wanted))
+    return max(1, slots)
+
+
+def _name_gpus(batches: Iterable[Any]) -> Iterator[Any]:
+    import pyarrow as pa
+    from pyspark import TaskContext
+
+    context = TaskContext.get()
+    assert context is not None
+    names = [f"{socket.gethostname()} {address}" for address in context.resources()["gpu"].addresses]
+    return (pa.record_batch({"gpu": names}) for _ in batches)
 
 
 def copies_that_fit(size: int) -> int | None:
@@ -48,7 +66,20 @@ def copies_that_fit(size: int) -> int | None:
 
 
 def tasks_have_gpus(spark: SparkSession) -> bool:
-    return float(spark.conf.get("spark.task.resource.gpu.amount", "0") or 0) > 0
+    return _gpus_per_task(spark) > 0
+
+
+def _gpus_per_task(spark: SparkSession) -> float:
+    return float(spark_setting(spark, "spark.task.resource.gpu.amount") or 0)
+
+
+def has_unassigned_gpu(session: Session) -> bool:
+    """Whether all tasks run on this machine, and it has a GPU. A local Spark assigns none to its tasks."""
+    if not any(map(os.path.exists, _GPU_DRIVERS)):  # importing torch takes seconds
+        return False
+    import torch
+
+    return torch.cuda.is_available() and local_cores(session.get()) is not None
 
 
 def assigned_device() -> str:

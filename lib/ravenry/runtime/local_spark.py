@@ -18,39 +18,29 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ravenry.runtime import class_archive, daemon
-from ravenry.runtime.errors import InputError, RavenryError, require
+from ravenry.runtime.errors import RavenryError, require
 from ravenry.runtime.machine import usable_cores, usable_memory
+from ravenry.runtime.versions import check_spark, choose_java
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-OLDEST_JAVA = 17
-_JAVA_REMEDY = (
-    "Install it with `sudo apt-get install openjdk-17-jre-headless`, `brew install openjdk@17` "
-    "or `conda install -c conda-forge openjdk=17`, or point JAVA_HOME at it."
-)
+_TASK_ATTEMPTS = 2
+"""A worker that was killed for memory may well get through once its neighbours have finished."""
 # With only its quick compiler the JVM keeps 48 MB of machine code, which a run of many queries outgrows.
 BRIEF_JVM = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:MetaspaceSize=256m"
 _BUSY_JVM = "-XX:+UseParallelGC -XX:MetaspaceSize=256m"
+_CANCEL_SECONDS = 2
 _log: Path | None = None
 _jvm: subprocess.Popen[bytes] | None = None
 
 
 def check_java() -> None:
-    """Refuse, with the install command, unless Spark will find a Java that it runs on."""
-    bundled = Path(sys.prefix, "java")  # where `make install` puts Java when it may not install system packages
-    if not os.environ.get("JAVA_HOME") and bundled.is_dir():
-        os.environ["JAVA_HOME"] = str(bundled)
-    home = os.environ.get("JAVA_HOME")
-    java = shutil.which("java", path=os.path.join(home, "bin") if home else None)
-    if java is None:
-        where = f"JAVA_HOME ({home}) holds none" if home else "none is on the PATH"
-        raise InputError(f"Spark needs Java {OLDEST_JAVA} or later, and {where}. {_JAVA_REMEDY}")
-    with suppress(OSError):
-        release = (Path(java).resolve().parents[1] / "release").read_text()
-        version = re.search(r'JAVA_VERSION="(?:1\.)?(\d+)', release)
-        if version and int(version[1]) < OLDEST_JAVA:
-            raise InputError(f"Spark needs Java {OLDEST_JAVA} or later, and {java} is {version[1]}. {_JAVA_REMEDY}")
+    """Refuse, with the install command, unless the installed Spark is one that works and has a Java to run on."""
+    from pyspark import __version__
+
+    check_spark(__version__)
+    choose_java(__version__)
 
 
 def delta_conf() -> dict[str, str]:
@@ -92,6 +82,7 @@ def start(
     SparkContext(conf=spark_conf, gateway=gateway)
     for name in ("py4j", "SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         logging.getLogger(name).disabled = True
+    logging.getLogger().addFilter(lambda record: "py4j" not in record.pathname)  # it logs on the root logger too
     spark = SparkSession.builder.getOrCreate()
     if preload:
         threading.Thread(target=_wake_workers, args=(spark,), daemon=True).start()
@@ -108,6 +99,34 @@ def stop() -> None:
         _jvm.wait()
 
 
+def halt() -> None:
+    """End that JVM whatever it is doing, so that no task writes anything more."""
+    if _jvm is not None:
+        _jvm.terminate()
+        _jvm.wait()
+
+
+def cancel_jobs() -> None:
+    """Cancel its jobs. A signal's handler may call this, even while the main thread is in a call to the JVM."""
+
+    def cancel() -> None:
+        from pyspark.sql import SparkSession
+
+        with suppress(Exception):  # it may still be starting, or have gone
+            SparkSession.active().sparkContext.cancelAllJobs()
+
+    if _jvm is not None:
+        (thread := threading.Thread(target=cancel, daemon=True)).start()
+        thread.join(_CANCEL_SECONDS)
+
+
+def has_died() -> bool:
+    """Whether that JVM has been killed or has crashed. Its connections break a moment before it ends."""
+    with suppress(subprocess.TimeoutExpired):
+        return _jvm is not None and _jvm.wait(0.05) != 0
+    return False
+
+
 def _wake_workers(spark: SparkSession) -> None:
     """Pay for the first job's set-up, and for the workers' imports, while the driver has other work."""
     with suppress(Exception):  # a real job will meet the same fault and report it
@@ -122,17 +141,19 @@ def log_tail(lines: int = 30) -> str:
 def _conf(
     overrides: Mapping[str, str], scratch: Path, delta: bool, brief: bool, preload: Sequence[str]
 ) -> dict[str, str]:
+    heap, tuning = _heap_megabytes(), BRIEF_JVM if brief else _BUSY_JVM
+    working_files = f'"-Djava.io.tmpdir={scratch.as_posix()}"'
     conf = {
-        "spark.master": "local[*]",
         "spark.app.name": "ravenry",
-        "spark.driver.memory": f"{_heap_megabytes()}m",
-        "spark.driver.maxResultSize": "0",
+        "spark.driver.memory": f"{heap}m",
+        "spark.driver.maxResultSize": f"{heap // 2}m",
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.warehouse.dir": str(scratch / "warehouse"),
-        "spark.driver.extraJavaOptions": f"{BRIEF_JVM if brief else _BUSY_JVM} {class_archive.use_option()}",
+        "spark.driver.extraJavaOptions": f"{tuning} {working_files} {class_archive.use_option()}",
     }
-    if re.fullmatch(r"local(\[.*)?", overrides.get("spark.master", "local")):
+    master = _with_retries(overrides.get("spark.master", "local[*]"))
+    if master.startswith("local["):
         conf["spark.driver.host"] = conf["spark.driver.bindAddress"] = "127.0.0.1"
         conf["spark.sql.shuffle.partitions"] = str(4 * usable_cores())
         if os.environ["PYSPARK_PYTHON"] == sys.executable and "SPARK_HOME" not in os.environ and os.name == "posix":
@@ -145,7 +166,13 @@ def _conf(
     packages = ",".join(
         source["spark.jars.packages"] for source in (conf, overrides) if "spark.jars.packages" in source
     )
-    return conf | dict(overrides) | ({"spark.jars.packages": packages} if packages else {})
+    return {**conf, **overrides, "spark.master": master} | ({"spark.jars.packages": packages} if packages else {})
+
+
+def _with_retries(master: str) -> str:
+    """A local master tries each task only once, unless its name says otherwise."""
+    local = re.fullmatch(r"local(?:\[\s*(\d+|\*)\s*\])?", master)
+    return f"local[{local[1] or 1},{_TASK_ATTEMPTS}]" if local else master
 
 
 def _heap_megabytes() -> int:

@@ -1,7 +1,8 @@
 """One run at a time in a result folder."""
 
-import json
 import os
+import random
+import re
 import threading
 import time
 import uuid
@@ -14,9 +15,12 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.storage import RemoteStore
 from ravenry.runtime.swap import PREFIX
 
-FORMAT = 1
+FORMAT = 2
 LOCK_FILE = f"{PREFIX}-lock"
+LEASE_PREFIX = f"{PREFIX}-lease-v{FORMAT}-"
 LEASE_SECONDS = 60
+_LEASE = re.compile(re.escape(LEASE_PREFIX) + r"(?P<owner>\w+)-(?P<until>\d+)")
+_ATTEMPTS = 3
 
 
 def run_lock(session: Session, folder: str) -> AbstractContextManager[None]:
@@ -50,29 +54,16 @@ def _file_lock(folder: str) -> Iterator[None]:
 
 @contextmanager
 def _lease(store: RemoteStore, folder: str) -> Iterator[None]:
-    """Object stores have no locks, so the holder keeps renewing a file, and one that is not renewed lapses."""
-    path, owner, done = f"{folder.rstrip('/')}/{LOCK_FILE}", uuid.uuid4().hex, threading.Event()
-
-    def holder() -> str | None:
-        with suppress(ValueError, KeyError, TypeError):
-            lease = json.loads(store.read(path))
-            return lease["owner"] if lease["until"] > time.time() else None
-        return None
-
-    def renew() -> None:
-        store.write(path, json.dumps({"format": FORMAT, "owner": owner, "until": time.time() + LEASE_SECONDS}).encode())
+    """Object stores have no locks, so the holder keeps renewing a lease, and one that is not renewed lapses."""
+    lease, done = _Lease(store, folder.rstrip("/")), threading.Event()
 
     def keep_renewing() -> None:
         while not done.wait(LEASE_SECONDS / 4):
             with suppress(InputError):  # the next renewal may get through
-                renew()
+                lease.renew()
 
-    busy = _busy(folder, f" If it was killed, its hold lapses within {LEASE_SECONDS} seconds.")
-    if store.exists(path) and holder():
-        raise busy
-    renew()
-    if holder() != owner:
-        raise busy
+    if not lease.acquire():
+        raise _busy(folder, f" If it was killed, its hold lapses within {LEASE_SECONDS} seconds.")
     renewing = threading.Thread(target=keep_renewing, daemon=True)
     renewing.start()
     try:
@@ -80,7 +71,50 @@ def _lease(store: RemoteStore, folder: str) -> Iterator[None]:
     finally:
         done.set()
         renewing.join()
-        store.delete(path)
+        lease.release()
+
+
+class _Lease:
+    """An empty file whose name gives its owner and its end.
+
+    A run writes its own file first and looks for others afterwards. So of two runs, at least one sees the other.
+    """
+
+    def __init__(self, store: RemoteStore, folder: str) -> None:
+        self._store, self._folder, self._owner = store, folder, uuid.uuid4().hex
+        self._path: str | None = None
+
+    def acquire(self) -> bool:
+        for _ in range(_ATTEMPTS):
+            if self._has_rival():
+                return False
+            self.renew()
+            if not self._has_rival():
+                return True
+            self.release()  # the two may have seen each other
+            time.sleep(random.SystemRandom().random())
+        return False
+
+    def renew(self) -> None:
+        path = f"{self._folder}/{LEASE_PREFIX}{self._owner}-{int(time.time()) + LEASE_SECONDS}"
+        if path != self._path:
+            self._store.write(path, b"")
+            self.release()
+            self._path = path
+
+    def release(self) -> None:
+        if self._path:
+            self._store.delete(self._path)
+        self._path = None
+
+    def _has_rival(self) -> bool:
+        """Leases that have lapsed are removed."""
+        for name in self._store.names(self._folder):
+            if (lease := _LEASE.fullmatch(name)) and lease["owner"] != self._owner:
+                if int(lease["until"]) > time.time():
+                    return True
+                self._store.delete(f"{self._folder}/{name}")
+        return False
 
 
 def _busy(folder: str, hint: str = "") -> InputError:

@@ -6,6 +6,9 @@ from collections.abc import Iterable
 from itertools import takewhile
 from urllib.parse import unquote, urlsplit
 
+_VOLUMES = "/Volumes/"
+"""Databricks mounts its volumes here for Python, and its Spark knows them by another scheme."""
+
 
 def is_remote(location: str) -> bool:
     """Whether this is a URI, such as s3a://bucket/key or dbfs:/folder, and not a local path."""
@@ -14,7 +17,7 @@ def is_remote(location: str) -> bool:
 
 def local_path(location: str) -> str:
     """The absolute path of a local location, which may be a `file:` URI or start with `~`."""
-    if location.startswith("file:/"):
+    if location.startswith(("file:/", f"dbfs:{_VOLUMES}")):
         location = unquote(urlsplit(location).path)
     return os.path.abspath(os.path.expanduser(location))
 
@@ -26,7 +29,11 @@ def folder_path(location: str) -> str:
 
 def spark_path(location: str) -> str:
     """The location as Spark's writers take it: a local path stays local whatever the default file system is."""
-    return location if is_remote(location) else f"file://{local_path(location)}"
+    if is_remote(location):
+        return location
+    path = local_path(location)
+    on_volume = "DATABRICKS_RUNTIME_VERSION" in os.environ and path.startswith(_VOLUMES)
+    return f"dbfs:{path}" if on_volume else f"file://{path}"
 
 
 def literal_path(location: str) -> str:

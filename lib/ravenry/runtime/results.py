@@ -128,7 +128,7 @@ class ResultFolder:
     @contextmanager
     def writing(self, run: Run | Mapping[str, Any]) -> Iterator[Draft]:
         """Collect the new result. If the block ends well, it takes the earlier one's place with its `run.json`."""
-        name = f"{swap.PREFIX}-draft-{uuid.uuid4().hex[:12]}"
+        name = f"{swap.DRAFT_PREFIX}{uuid.uuid4().hex[:12]}"
         store = open_store(self._session, self.location)
         staged = (
             swap.remote(store, self.location, name)

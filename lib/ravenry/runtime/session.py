@@ -8,15 +8,18 @@ import sys
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
+from weakref import WeakSet
 
 from ravenry.runtime import local_spark
 from ravenry.runtime.errors import InputError, require
 from ravenry.runtime.machine import usable_cores
+from ravenry.runtime.versions import check_spark
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 _PROVIDED_BY = ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION")
+_supported: WeakSet[SparkSession] = WeakSet()
 
 
 class Session:
@@ -31,7 +34,7 @@ class Session:
         self, spark: SparkSession | None = None, conf: Sequence[str] = (), *, delta: bool = False, brief: bool = False
     ) -> None:
         self.delta, self.brief = delta, brief
-        self._spark = spark
+        self._spark = spark and _checked(spark)
         self._conf = dict(item.split("=", 1) for item in conf)
         self._starting: Future[SparkSession] | None = None
 
@@ -53,7 +56,7 @@ class Session:
             return
         require("pyspark", "spark", "This job")
         if self.provided:
-            self._spark = self._attach()
+            self._spark = _checked(self._attach())
             return
         local_spark.check_java()
         pool = ThreadPoolExecutor(1)
@@ -65,7 +68,7 @@ class Session:
         self.start()
         if self._spark is None:
             assert self._starting is not None
-            self._spark = self._starting.result()
+            self._spark = _checked(self._starting.result())
         return self._spark
 
     def _attach(self) -> SparkSession:
@@ -80,6 +83,13 @@ class Session:
         return spark
 
 
+def _checked(spark: SparkSession) -> SparkSession:
+    if spark not in _supported:
+        check_spark(spark.version)
+        _supported.add(spark)
+    return spark
+
+
 def _running() -> SparkSession | None:
     from pyspark.errors import PySparkRuntimeError
     from pyspark.sql import SparkSession
@@ -88,6 +98,16 @@ def _running() -> SparkSession | None:
         return SparkSession.active()
     except PySparkRuntimeError:
         return None
+
+
+def spark_setting(spark: SparkSession, key: str) -> str:
+    """Empty if it is not set, or if the platform hides it, as Databricks' serverless compute hides most."""
+    from pyspark.errors import PySparkException
+
+    try:
+        return spark.conf.get(key, None) or ""
+    except PySparkException:
+        return ""
 
 
 def is_connect(spark: SparkSession) -> bool:
@@ -99,7 +119,7 @@ def local_cores(spark: SparkSession) -> int | None:
     """How many tasks run at once when all of them run on this machine; None on a cluster."""
     if is_connect(spark):
         return None
-    local = re.fullmatch(r"local(?:\[\s*(\d+|\*)\s*(?:,\s*\d+\s*)?\])?", spark.conf.get("spark.master", "") or "")
+    local = re.fullmatch(r"local(?:\[\s*(\d+|\*)\s*(?:,\s*\d+\s*)?\])?", spark_setting(spark, "spark.master"))
     if local is None:
         return None
     return usable_cores() if local[1] == "*" else int(local[1] or 1)

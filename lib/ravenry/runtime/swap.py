@@ -1,17 +1,22 @@
 """Putting a finished draft in a result folder's place."""
 
+import atexit
 import ctypes
+import glob
 import os
 import shutil
+import socket
 import sys
+import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 
 from ravenry.runtime.errors import InputError, RavenryError, first_line
 from ravenry.runtime.storage import RemoteStore
 
 PREFIX = ".ravenry"
+DRAFT_PREFIX = f"{PREFIX}-draft-"
 Staged = tuple[str, Callable[[set[str]], None]]
 """Where to write the draft, and the function that publishes it, given the entries it replaces."""
 
@@ -37,8 +42,8 @@ def local(folder: str, name: str) -> Iterator[Staged]:
     pinned = os.path.isdir(folder) and (
         os.path.ismount(folder) or not os.access(parent, os.W_OK) or os.path.samefile(folder, ".")
     )
-    draft = os.path.join(folder if pinned else parent, name)
-    os.mkdir(draft)
+    _remove_abandoned_drafts(place := folder if pinned else parent)
+    draft = os.path.join(place, f"{name}-{_machine()}")
 
     def publish(replaced: set[str]) -> None:
         if not os.path.exists(folder):
@@ -48,8 +53,39 @@ def local(folder: str, name: str) -> Iterator[Staged]:
             os.mkdir(f"{draft}/{PREFIX}-old")
             _move_entries(os.rename, folder, draft, replaced, entries)
 
-    with _removed_afterwards(partial(shutil.rmtree, draft, ignore_errors=True)):
-        yield draft, publish
+    with _in_use(draft), _removed_afterwards(partial(shutil.rmtree, draft, ignore_errors=True)):
+        os.mkdir(draft)
+        try:
+            yield draft, publish
+        except KeyboardInterrupt:  # Spark's tasks may go on writing for a moment
+            atexit.register(shutil.rmtree, draft, ignore_errors=True)
+            raise
+
+
+@contextmanager
+def _in_use(draft: str) -> Iterator[None]:
+    """Hold a lock beside the draft, which ends with the process. Raises `TimeoutError` if another run holds it."""
+    from filelock import FileLock
+
+    with FileLock(path := f"{draft}.lock", blocking=False):
+        try:
+            yield
+        finally:
+            with suppress(FileNotFoundError):
+                os.unlink(path)
+
+
+def _remove_abandoned_drafts(place: str) -> None:
+    """Those of runs that were killed. One that holds part of an earlier result stays."""
+    for draft in glob.glob(f"{glob.escape(place)}/{DRAFT_PREFIX}*-{_machine()}"):
+        with suppress(OSError), _in_use(draft):
+            if not os.path.exists(f"{draft}/{PREFIX}-old"):
+                shutil.rmtree(draft)
+
+
+def _machine() -> str:
+    """A lock may not show on another machine that mounts the folder, so each machine tidies only its own drafts."""
+    return f"{zlib.crc32(socket.gethostname().encode()):08x}"
 
 
 @contextmanager

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, first_line, from_executors
 from ravenry.runtime.frames import as_frame, quoted
 from ravenry.runtime.paths import is_remote, literal_path, local_path, spark_path
-from ravenry.runtime.session import Session, is_connect
+from ravenry.runtime.session import Session, is_connect, spark_setting
 from ravenry.runtime.sharing import check_shared
 from ravenry.runtime.storage import RemoteStore
 
@@ -61,7 +62,7 @@ def read_table(spark: SparkSession, location: str, format: TableFormat, version:
 
 def check_delta(spark: SparkSession) -> None:
     """Refuse, with the settings to add, when the caller's session cannot use Delta."""
-    if "DATABRICKS_RUNTIME_VERSION" in os.environ or "Delta" in (spark.conf.get("spark.sql.extensions", "") or ""):
+    if "DATABRICKS_RUNTIME_VERSION" in os.environ or "Delta" in spark_setting(spark, "spark.sql.extensions"):
         return
     minor = ".".join(spark.version.split(".")[:2])
     raise InputError(
@@ -70,6 +71,14 @@ def check_delta(spark: SparkSession) -> None:
         "--conf spark.sql.extensions=io.delta.sql.DeltaSparkSessionExtension "
         "--conf spark.sql.catalog.spark_catalog=org.apache.spark.sql.delta.catalog.DeltaCatalog"
     )
+
+
+def allow_old_versions(spark: SparkSession) -> None:
+    """Delta refuses a version that is over a week old, even if no VACUUM has removed its files."""
+    from pyspark.errors import PySparkException
+
+    with suppress(PySparkException):  # where a platform fixes the setting, Delta's own refusal is shown
+        spark.conf.set("spark.databricks.delta.vacuum.enforceTimeTravelWithinDeletedFileRetentionDuration", False)
 
 
 def delta_version(spark: SparkSession, location: str) -> int:

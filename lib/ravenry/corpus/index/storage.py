@@ -20,7 +20,7 @@ from ravenry.runtime.errors import InputError, from_executors
 from ravenry.runtime.paths import is_remote, literal_path, local_path, spark_path
 from ravenry.runtime.session import Session
 from ravenry.runtime.swap import PREFIX
-from ravenry.runtime.tables import check_delta, delta_name, delta_version, read_table
+from ravenry.runtime.tables import allow_old_versions, check_delta, delta_name, delta_version, read_table
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, DataFrameWriter
@@ -193,6 +193,7 @@ class _Delta:
         frame = rows.frame().withColumn("batch", F.lit(version.version)) if table == TOKENS else rows.frame()
         # Without deletion vectors, a version's rows are exactly those of its files.
         writer = _writer(frame, table).format("delta").option("delta.enableDeletionVectors", "false")
+        writer = writer.option("delta.logRetentionDuration", "interval 36500 days")  # or else versions last 30 days
         with from_executors():
             writer.mode("append" if appending else "overwrite").save(spark_path(path))
         version.delta_versions[table] = delta_version(spark, path)
@@ -213,6 +214,7 @@ class _Delta:
         spark, named = self._session.get(), manifest.versions[-1].delta_versions[table]
         if delta_version(spark, self._path(table)) == named:
             return named
+        allow_old_versions(spark)
         history = spark.sql(f"DESCRIBE HISTORY {delta_name(self._path(table))}").where(f"version > {named}")
         later = sorted(history.select("version", "operation").collect())
         return max((row[0] for row in takewhile(lambda row: row[1].startswith(_MAINTENANCE), later)), default=named)

@@ -8,7 +8,7 @@ from typing import Any
 
 from ravenry.models.hf.checkpoint import Checkpoint
 from ravenry.models.interface import Method, Request
-from ravenry.runtime.devices import Share, tasks_have_gpus
+from ravenry.runtime.devices import Share, has_unassigned_gpu, tasks_have_gpus
 from ravenry.runtime.session import Session
 from ravenry.runtime.waves import Finished, Spread
 
@@ -30,6 +30,8 @@ class LocalBackend(Checkpoint):
         """Every setting can be followed: without a chat template, a system message goes before the prompt."""
 
     def placed(self, session: Session) -> LocalBackend:
+        if self.options.device == "auto" and has_unassigned_gpu(session):
+            return replace(self, options=self.options.model_copy(update={"device": "cuda"}), on_gpu=True)
         undecided = self.options.device == self.options.precision == "auto" and self.gpu_precision != "float32"
         return replace(self, on_gpu=tasks_have_gpus(session.get())) if undecided else self
 

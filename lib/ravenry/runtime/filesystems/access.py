@@ -12,7 +12,7 @@ from ravenry.runtime.filesystems import hub
 from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.filesystems.local import LocalFiles
 from ravenry.runtime.paths import is_remote, store_of
-from ravenry.runtime.session import Session, is_connect
+from ravenry.runtime.session import Session, is_connect, spark_setting
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -97,7 +97,7 @@ def _bucket(spark: SparkSession, location: str) -> Bucket:
     if not is_connect(spark):
         return s3.Bucket.of_spark(location, hadoop.hadoop_settings(spark).get)
     return s3.Bucket.of_spark(
-        location, lambda key: spark.conf.get(key, None) or spark.conf.get(f"spark.hadoop.{key}", None)
+        location, lambda key: spark_setting(spark, key) or spark_setting(spark, f"spark.hadoop.{key}")
     )
 
 

@@ -64,7 +64,10 @@ def paragraphs(text: str, settings: SplitSettings) -> list[str]:
 
 def spark_nlp_package() -> str:
     """The Maven coordinate of the jar that goes with the installed package."""
-    return f"com.johnsnowlabs.nlp:spark-nlp_2.13:{importlib.metadata.version('spark-nlp')}"
+    from pyspark import __version__
+
+    artifact = "spark-nlp-spark400" if __version__.startswith("4.0.0") else "spark-nlp"
+    return f"com.johnsnowlabs.nlp:{artifact}_2.13:{importlib.metadata.version('spark-nlp')}"
 
 
 def with_sentences(frame: DataFrame) -> DataFrame:
