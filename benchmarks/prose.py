@@ -30,6 +30,9 @@ def prose_workload(folder: Path, megabytes: int) -> Path:
     words = " ".join(paragraphs).split()
     with open(data / "generations.jsonl", "w") as file:
         for _ in range(1000):
-            runs = [(chance.randrange(len(words)), chance.choices((1, 2, 3, 120), (30, 40, 30, 0.01))[0]) for _ in range(500)]
+            runs = [
+                (chance.randrange(len(words)), chance.choices((1, 2, 3, 120), (30, 40, 30, 0.01))[0])
+                for _ in range(500)
+            ]
             print(json.dumps({"text": " ".join(" ".join(words[at : at + size]) for at, size in runs)}), file=file)
     return data

@@ -7,9 +7,13 @@ from dataclasses import astuple, dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ravenry.runtime.jit import kernel
+from ravenry.runtime.jit import kernel, load_word
 
 _ALONE, _ATTACHED, _CAPITAL, _SUBWORD, _WORD = 1, 2, 4, 8, 16
+# What a token's first byte, its last one and the one before that allow it to be.
+_BY_FIRST = np.array([_WORD * (byte != 10) | _CAPITAL * (65 <= byte <= 90) for byte in range(256)], np.uint8)
+_BY_LAST = np.array([(_ALONE | _ATTACHED) * (byte in b",.") for byte in range(256)], np.uint8)
+_BY_BEFORE = np.array([_ATTACHED * (97 <= byte <= 122) for byte in range(256)], np.uint8)
 
 
 @dataclass
@@ -58,20 +62,13 @@ def style_flags(data: NDArray[np.uint8], starts: NDArray[np.int32], ends: NDArra
     """A byte per token, with a bit for each thing that a census counts."""
     flags = np.empty(len(starts), np.uint8)
     for token in range(len(starts)):
-        start, size = np.uint64(starts[token]), ends[token] - starts[token]
-        first, second, third = data[start], data[start + np.uint64(1)], data[start + np.uint64(2)]
-        last, before = data[np.uint64(max(ends[token] - 1, 0))], data[np.uint64(max(ends[token] - 2, 0))]
-        mark = (last == ord(",")) | (last == ord("."))
-        subword = (
-            ((first == 0xC4) & (second == 0xA0))  # byte-level BPE's Ġ
-            | ((first == 0xE2) & (second == 0x96) & (third == 0x81))  # SentencePiece's ▁
-            | ((first == ord("#")) & (second == ord("#")) & (third >= ord("a")) & (size > 2))  # WordPiece's ##
-        )
-        flags[token] = (
-            _ALONE * (mark & (size == 1))
-            + _ATTACHED * (mark & (size > 1) & (before >= ord("a")) & (before <= ord("z")))
-            + _CAPITAL * ((first >= ord("A")) & (first <= ord("Z")))
-            + _SUBWORD * subword
-            + _WORD * (first != ord("\n"))
-        )
+        start, end = int(starts[token]), int(ends[token])
+        head = load_word(data, start)
+        first, size = head & np.uint64(0xFF), end - start
+        last, before = data[np.uint64(max(end - 1, 0))], data[np.uint64(max(end - 2, 0))]
+        own = _BY_FIRST[first] | _BY_LAST[last] & (_ALONE * (size == 1) | _BY_BEFORE[before] * (size > 1))
+        two, three = head & np.uint64(0xFFFF), head & np.uint64(0xFFFFFF)
+        subword = (two == 0xA0C4) | (three == 0x8196E2)  # byte-level BPE's Ġ, and SentencePiece's ▁
+        subword |= (two == 0x2323) & (three >> np.uint64(16) >= ord("a")) & (size > 2)  # WordPiece's ##
+        flags[token] = own | _SUBWORD * subword
     return flags

@@ -8,9 +8,10 @@ from numpy.typing import NDArray
 
 from ravenry.corpus.folding import fold_with_origins
 from ravenry.corpus.markup import without_markup_with_origins
+from ravenry.corpus.respelling import respelled
 from ravenry.corpus.splitting import split
 from ravenry.corpus.subwords import subwords_of
-from ravenry.corpus.tokenizers import EOS_MARK, Tokenizer, without_punctuation
+from ravenry.corpus.tokenizers import EOS_MARK, Tokenizer
 
 Offsets = tuple[NDArray[np.int64], NDArray[np.int64]]
 
@@ -48,8 +49,8 @@ def _encoded(text: str) -> bytes:
 
 
 def _rewritten_bytes(text: str, tokenizer: Tokenizer) -> bytes:
-    text = text.casefold() if tokenizer.casefold else text
-    return without_punctuation(text) if tokenizer.name == "bare" else _encoded(text)
+    data, bare = _encoded(text), tokenizer.name == "bare"
+    return respelled(data, casefold=tokenizer.casefold, bare=bare) if bare or tokenizer.casefold else data
 
 
 def _rewrite_characters(text: str, rewrite: Callable[[str], bytes]) -> tuple[bytes, NDArray[np.int64]]:

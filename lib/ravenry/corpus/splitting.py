@@ -49,6 +49,11 @@ def split(
     return Spans(buffer, starts, ends), line_stops, line_ends
 
 
+def line_ends_in(data: bytes) -> NDArray[np.int64]:
+    """The number of bytes up to each line end, as `split` gives it."""
+    return split(data)[2] if b"\r" in data else np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n")) + 1
+
+
 @cache
 def _classes(words: bool) -> NDArray[np.uint8]:
     """What each code point does. Those past the end of the table join their neighbours."""

@@ -8,6 +8,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from ravenry.corpus.subword_cuts import safe_neighbours
+
 _SPACE = re.compile(r"\s")
 _ESCAPE = re.compile(r"<U\+([0-9A-F]{4})>")
 _ANCHOR = "a"
@@ -20,6 +25,7 @@ class Subwords:
 
         self._tokenizer = tokenizers.Tokenizer.from_str(definition)
         self._decoder = self._tokenizer.decoder = self._tokenizer.decoder or _implied_decoder(definition)
+        self._definition = definition
         self.spelling = cache(lambda id: spelling_of(self._tokenizer.id_to_token(id)))
 
     def tokens_by_id(self) -> list[str]:
@@ -48,6 +54,11 @@ class Subwords:
     def spaced(self, lines: list[str]) -> list[str]:
         """Each line as its tokens' spellings, with spaces between them."""
         return [" ".join(map(self.spelling, ids)) for ids in self.encode(lines)]
+
+    def safe_neighbours(self) -> NDArray[np.uint8] | None:
+        """Beside which characters a line may be cut at a space, if any."""
+        normalizer = self._tokenizer.normalizer
+        return safe_neighbours(self._definition, normalizer.normalize_str if normalizer else None)
 
     def text_of(self, spellings: Sequence[str]) -> str:
         """What some tokens add in the middle of a text."""

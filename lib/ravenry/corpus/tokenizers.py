@@ -6,8 +6,8 @@ import hashlib
 import importlib.metadata
 import os
 import re
-import string
 import unicodedata
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -19,15 +19,18 @@ from numpy.typing import NDArray
 from ravenry.corpus.config import COMPILED_TOKENIZERS, TokenizerSettings
 from ravenry.corpus.folding import fold
 from ravenry.corpus.markup import without_markup
-from ravenry.corpus.splitting import Spans, split
+from ravenry.corpus.respelling import respelled, with_line_feeds
+from ravenry.corpus.splitting import Spans, line_ends_in, split
 from ravenry.corpus.subwords import subwords_of
 from ravenry.corpus.vocabulary import EOS_SPELLINGS
+from ravenry.corpus.word_cache import WordCache
 from ravenry.runtime.errors import InputError, first_line, require
 
 EOS_MARK = EOS_SPELLINGS[1].decode(errors="surrogateescape")
 LINE_BREAK = re.compile(r"\r\n|\r|\n")
 _CHARACTER_BYTES = 4
-_UNUSUAL_SIGN = re.compile(r"[^\x00-\x7f\w]")
+_WORTH_A_CACHE = 1 << 18
+_bytes_met: Counter[str] = Counter()
 
 
 @dataclass(frozen=True)
@@ -113,33 +116,25 @@ class Tokenizer:
         rewritten = self._rewritten(data)
         spans, line_stops, line_ends = split(rewritten, **options)
         if rewritten is not data and len(document_ends):
-            line_ends = split(data)[2]
+            line_ends = line_ends_in(data)
         return spans, line_stops, line_stops[np.searchsorted(line_ends, document_ends)]
 
     def _rewritten(self, data: bytes) -> bytes:
         """Text with the same lines, whose tokens `split` can find. The end-of-line token is kept whole."""
         if self.name == "whitespace" and not self.casefold:
             return data
-        has_eos = self.eos is not None and self.eos.encode() in data
-        if self.name == "word" and not self.casefold and not has_eos:
-            return data
-        if self.name in ("plain", "prose") and not has_eos:
-            return self._folded(data)
-        text = data.decode()
-        if has_eos:
-            text = re.sub(self.eos_pattern, EOS_MARK, text)
+        if self.eos is not None and self.eos.encode() in data:
+            data = re.sub(self.eos_pattern, EOS_MARK, data.decode()).encode(errors="surrogateescape")
         if self.name in ("plain", "prose"):
-            return self._folded(text.encode(errors="surrogateescape"))
-        if self.casefold:
-            text = text.casefold()
-        if self.name == "bare":
-            return without_punctuation(text)
-        if not self.is_compiled:
-            text = "\n".join(self._spaced(LINE_BREAK.split(text)))
-        return text.encode(errors="surrogateescape")
-
-    def _folded(self, data: bytes) -> bytes:
-        return fold(without_markup(data) if self.name == "prose" else data)
+            return fold(without_markup(data) if self.name == "prose" else data)
+        if self.casefold or self.name == "bare":
+            data = respelled(data, casefold=self.casefold, bare=self.name == "bare")
+        if self.is_compiled:
+            return data
+        if self.definition and (words := _word_cache_after(self.definition, len(data))):
+            return words.spaced(with_line_feeds(data))
+        lines = LINE_BREAK.split(data.decode(errors="surrogateescape"))
+        return "\n".join(self._spaced(lines)).encode(errors="surrogateescape")
 
     def _spaced(self, lines: list[str]) -> list[str]:
         """Each line with spaces between its tokens. An end-of-line token and one space on each side is a line break."""
@@ -154,17 +149,17 @@ class Tokenizer:
         return _moses(self.name.partition(":")[2] or "en")(lines)
 
 
-def without_punctuation(text: str) -> bytes:
-    if "\r" in text:  # or else a line of punctuation between CR and LF would vanish with its line end
-        text = LINE_BREAK.sub("\n", text)
-    if not text.isascii():
-        text = _UNUSUAL_SIGN.sub(lambda found: _unless_punctuation(found[0]), text)
-    return text.encode(errors="surrogateescape").translate(None, string.punctuation.encode())
+def _word_cache_after(definition: str, size: int) -> WordCache | None:
+    """Making the cache takes a moment, so it comes into use only when this process has met enough text."""
+    _bytes_met[definition] += size
+    return word_cache(definition) if _bytes_met[definition] > _WORTH_A_CACHE else None
 
 
 @cache
-def _unless_punctuation(character: str) -> str:
-    return "" if unicodedata.category(character).startswith("P") else character
+def word_cache(definition: str) -> WordCache | None:
+    """None for a tokenizer whose tokens may reach across spaces."""
+    neighbours = subwords_of(definition).safe_neighbours()
+    return None if neighbours is None else WordCache(neighbours, Tokenizer("hf", definition=definition)._spaced)
 
 
 @cache

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from ravenry.corpus.splitting import Spans, padded
+from ravenry.corpus.splitting import PADDING, Spans, padded
 from ravenry.runtime.jit import inline, kernel, load_word, prefetch
 
 UNKNOWN = -1
@@ -72,6 +73,29 @@ class Vocabulary:
     def lookup(self, tokens: Spans) -> NDArray[np.int32]:
         """The id of each token, or `UNKNOWN`."""
         return _lookup(self.table, *self.words, *tokens, self.size, self.eos_id)
+
+
+class GrowingVocabulary:
+    """Numbers words in the order in which it first meets them. Its room is fixed, and must be a power of two."""
+
+    def __init__(self, most_words: int, most_bytes: int) -> None:
+        self.size = 0
+        self._table, self._bounds = np.zeros(4 * most_words, np.uint64), np.zeros(most_words + 1, np.int32)
+        self._data = np.empty(most_bytes + PADDING, np.uint8)
+
+    def has_room_for(self, words: Spans) -> bool:
+        """For words that are in order, even if all of them are new."""
+        needed = int(self._bounds[self.size]) + int(words.ends[-1] - words.starts[0]) + PADDING
+        return self.size + len(words.starts) < len(self._bounds) and needed <= len(self._data)
+
+    def numbers(self, words: Spans) -> NDArray[np.int32]:
+        numbers, self.size = _number(self._table, self._data, self._bounds, self.size, *words)
+        return numbers
+
+    def since(self, first: int) -> list[bytes]:
+        """The words from this number on."""
+        data = self._data.data
+        return [bytes(data[start:stop]) for start, stop in pairwise(self._bounds[first : self.size + 1].tolist())]
 
 
 # A table has two numbers per slot: a word's first eight bytes, then its length and its number. Length 0 is a free slot.
@@ -188,6 +212,38 @@ def _lookup(
             )
             ids[token] = number if number < size else eos_id
     return ids
+
+
+@kernel
+def _number(
+    table: NDArray[np.uint64],
+    known: NDArray[np.uint8],
+    bounds: NDArray[np.int32],
+    distinct: int,
+    data: NDArray[np.uint8],
+    starts: NDArray[np.int32],
+    ends: NDArray[np.int32],
+) -> tuple[NDArray[np.int32], int]:
+    numbers = np.empty(len(starts), np.int32)
+    homes = np.empty(_AHEAD, np.uint64)
+    for first in range(0, len(starts), _AHEAD):
+        count = min(_AHEAD, len(starts) - first)
+        for offset in range(count):
+            token = np.uint64(first + offset)
+            homes[offset] = _home(table, data, starts[token], ends[token] - starts[token])
+            prefetch(table, homes[offset])
+        for offset in range(count):
+            token = np.uint64(first + offset)
+            start, size = starts[token], ends[token] - starts[token]
+            slot, number = _find(table, homes[offset], known, bounds, data, start, size)
+            if number == UNKNOWN:
+                number, distinct = distinct, distinct + 1
+                _store(table, slot, data, start, size, number)
+                bounds[distinct] = bounds[number] + size
+                for byte in range(size):
+                    known[bounds[number] + byte] = data[start + byte]
+            numbers[token] = number
+    return numbers, distinct
 
 
 @kernel

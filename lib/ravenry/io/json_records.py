@@ -7,7 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import orjson
+import pyarrow as pa
 
 from ravenry.io.blocks import (
     MAX_RECORD_BYTES,
@@ -22,11 +24,13 @@ from ravenry.io.blocks import (
     report_utf8,
 )
 from ravenry.io.columns import Columns, Wanted, plain
+from ravenry.io.json_columns import plain_columns
 from ravenry.io.plain_text import Numbered
 from ravenry.io.row_text import KINDS, RowText, label, mended
 
 MAX_DEPTH = 1024
 _SAMPLED = 50
+_MOST_ODD_BLOCKS = 3
 _TOO_DEEP = f"JSON nested deeper than the limit of {MAX_DEPTH} levels"
 _SPREAD = re.compile(rb"\s*(\[|\{\s*[\r\n])")
 _GAP = re.compile(r"[ \t\r\n]*")
@@ -48,6 +52,9 @@ def json_lines(pieces: Numbered, wanted: Wanted, columns: Columns | None, faults
     fields = _Fields(wanted, columns, faults)
     for piece, first, stop in pieces:
         fields.columns = fields.columns or first_columns(piece, wanted)
+        if block := fields.plain_block(piece, first, stop):
+            yield block
+            continue
         records = []
         for line, data in enumerate(piece.splitlines(), first):
             if data and not data.isspace():
@@ -176,8 +183,23 @@ class _Fields:
 
     def __init__(self, wanted: Wanted, columns: Columns | None, faults: Faults) -> None:
         self._wanted, self.columns, self._faults = wanted, columns, faults
-        self.rows = 0
+        self.rows = self._odd_blocks = 0
         self._sources_by_keys: dict[tuple[str, ...], list[str | None]] = {}
+
+    def plain_block(self, piece: bytes, first: int, stop: int) -> Records | None:
+        """The lines from `first` to `stop`, if Arrow can read them. After a few failures it is no longer tried."""
+        columns = self.columns
+        if not columns or columns.speakers or self._wanted.extras or self._odd_blocks > _MOST_ODD_BLOCKS:
+            return None
+        sample = _parsed(piece[: piece.find(b"\n")], first, Faults(skip=True))
+        has_number = isinstance(sample, dict) and isinstance(sample.get(columns.id), int)
+        found = plain_columns(piece, stop - first, columns, pa.int64() if has_number else pa.string())
+        self._odd_blocks = 0 if found else self._odd_blocks + 1
+        if not found:
+            return None
+        rows = np.arange(self.rows, self.rows + stop - first)
+        self.rows += len(rows)
+        return Records(found[0], rows, found[1], np.arange(first, stop), {}, self.rows, stop)
 
     def has_float_id(self, value: dict[str, Any]) -> bool:
         return self.columns is not None and isinstance(value.get(self.columns.id or ""), float)

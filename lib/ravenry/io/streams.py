@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import bz2
 import codecs
-import gzip
 import lzma
 import re
 import sys
@@ -14,6 +13,7 @@ from itertools import chain
 from typing import IO, Any
 
 import numpy as np
+from isal import igzip, isal_zlib
 
 from ravenry.io.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, TOO_LARGE, BadInput
 from ravenry.io.config import Encoding
@@ -94,13 +94,13 @@ def decompressed(file: IO[bytes], compression: str | None, size: int = BLOCK_BYT
     try:
         if compression == "gzip":
             file.seek(start)
-            with gzip.GzipFile(fileobj=file, mode="rb") as stream:
+            with igzip.IGzipFile(fileobj=file, mode="rb") as stream:
                 yield from iter(lambda: stream.read1(size), b"")
         else:
             yield from _streams(raw_chunks(file, start, size=size), _DECOMPRESSORS[compression], size)
     except EOFError:
         raise Damaged(f"the {compression} data is cut short") from None
-    except (OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+    except (OSError, isal_zlib.error, lzma.LZMAError, zstd.ZstdError) as error:  # type: ignore[misc]
         raise Damaged(f"the {compression} data is damaged ({error})") from None
 
 

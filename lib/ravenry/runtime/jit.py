@@ -73,6 +73,18 @@ def load_word(_: Any, data: Any, index: Any) -> Any:
     return types.uint64(data, types.int64), generate
 
 
+@intrinsic
+def store_word(_: Any, data: Any, index: Any, word: Any) -> Any:
+    """Write the eight bytes at `data[index]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = _address(context, builder, signature, arguments)
+        builder.store(arguments[2], builder.bitcast(address, _WORD.as_pointer()), align=1)
+        return context.get_dummy_value()
+
+    return types.void(data, types.int64, types.uint64), generate
+
+
 def _load_vector(context: Any, builder: Any, signature: Any, arguments: Any, vector: Any) -> Any:
     address = _address(context, builder, signature, arguments)
     return builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
