@@ -16,7 +16,7 @@ from ravenry.corpus.token_files.lines import LineTokens
 from ravenry.corpus.token_files.reading import doubt_about
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Origin, TokenBlock, tokenized
-from ravenry.corpus.units import Shapes, Unit, UnitReader, plan_units
+from ravenry.corpus.units import Shapes, Unit, UnitReader, narrowed, plan_units
 from ravenry.io import files, spark_tables
 from ravenry.io.blocks import BLOCK_BYTES
 from ravenry.io.columns import Columns, Wanted
@@ -189,8 +189,7 @@ class TextCorpus:
     def _feeds(self, spark: SparkSession, reading: files.Reading, only: Collection[Origin] | None) -> list[Feed]:
         feeds, plan = [], self._planned(spark)
         reader = self.unit_reader(reading, plan.stores)
-        numbers = range(len(plan.units)) if only is None else sorted({origin.part.unit for origin in only} - {-1})
-        if units := [plan.units[number] for number in numbers]:
+        if units := plan.units if only is None else narrowed(plan.units, only):
             small = {"least_task_bytes": 1} if self.settings.split_bytes else {}
             feeds.append(unit_feed(spark, units, [reader.weight(unit) for unit in units], reader.read, **small))
         feeds += plan.through_hadoop.feeds(spark, reader, only)

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import repeat
 from typing import NamedTuple
 
+import numpy as np
+
 from ravenry.corpus.token_files.finding import TokenFile
 from ravenry.corpus.token_files.lines import LineTokens
 from ravenry.corpus.token_files.reading import token_blocks
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.tokens import Part, Read
+from ravenry.corpus.tokens import Origin, Part, Read
 from ravenry.io import files
-from ravenry.io.blocks import Faults
+from ravenry.io.blocks import Faults, Records
 from ravenry.io.listing import File, changed_during_run
 from ravenry.io.names import suffixes
 from ravenry.runtime.filesystems.access import file_systems
@@ -42,6 +44,8 @@ class Unit(NamedTuple):
     size: int
     shape: files.Shape | None = None
     token_file: TokenFile | None = None
+    rows: Sequence[int] = ()
+    """If only some records are wanted, their rows in order. Blocks without any are left out."""
 
 
 class Shapes:
@@ -86,7 +90,8 @@ class UnitReader:
                 raise changed_during_run(part.file)
             split = (part.start, unit.stop, unit.size) if part.split else None
             faults = Faults(self.reading.skip_bad, skipped)
-            yield from zip(repeat(part), files.read(part.file, stream, self.reading, faults, unit.shape, split))
+            blocks = files.read(part.file, stream, self.reading, faults, unit.shape, split)
+            yield from zip(repeat(part), _holding(unit.rows, blocks) if unit.rows else blocks)
 
     def weight(self, unit: Unit) -> int:
         """About as many bytes of plain text as take as long to read."""
@@ -94,6 +99,26 @@ class UnitReader:
         ratio = _COMPRESSION_RATIO if compression or format == "parquet" or unit.token_file else 1
         cost = (unit.stop - unit.part.start) * ratio + _FILE_COST_BYTES
         return cost * (_SLOW_TOKENIZER_COST if _is_slow(self.tokenizer, unit.token_file is not None) else 1)
+
+
+def narrowed(units: Sequence[Unit], origins: Collection[Origin]) -> list[Unit]:
+    """The units that hold these origins, each with the rows that are wanted of it."""
+    rows: dict[int, set[int]] = {origin.part.unit: set() for origin in origins}
+    whole = {origin.part.unit for origin in origins if origin.row is None}
+    for origin in origins:
+        if origin.row is not None and origin.part.unit not in whole:
+            rows[origin.part.unit].add(origin.row)
+    return [units[number]._replace(rows=sorted(rows[number])) for number in sorted(rows) if number >= 0]
+
+
+def _holding(rows: Sequence[int], blocks: Iterator[bytes | Records]) -> Iterator[bytes | Records]:
+    """A compressed file must be read from its start, but not past the last of the rows."""
+    wanted = np.array(rows)
+    for block in blocks:
+        if not isinstance(block, Records) or np.isin(block.rows, wanted).any():
+            yield block
+        if isinstance(block, Records) and len(block.rows) and block.rows[-1] > wanted[-1]:
+            return
 
 
 def plan_units(

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from ravenry.runtime.errors import from_executors, on_executor
-from ravenry.runtime.frames import spark_schema
+from ravenry.runtime.frames import as_frame, spark_schema
 from ravenry.runtime.session import local_cores
 
 if TYPE_CHECKING:
@@ -24,7 +24,12 @@ U = TypeVar("U")
 _SCHEMA = "payload binary"
 _COLLECTED_TASKS = 32
 """The most task results that go straight to the driver. More are first merged on executors."""
+_MERGED_PER_TASK = 16
 _MERGED_AT_ONCE = 8
+_REBALANCED_TASKS = 200
+"""What to assume after Spark has regrouped results by their size: its usual number of shuffle partitions."""
+_INLINE_BYTES = 32 << 10
+"""Lists of units that are this small in all go in the query itself, which saves a job."""
 _TASK_BYTES = 192 << 20
 _LEAST_TASK_BYTES = 1 << 20
 _CLUSTER_TASKS = (64, 50_000)
@@ -48,23 +53,38 @@ def over_feeds(
 
     `merge` must not depend on the order or the grouping of its inputs.
     """
-    frames, tasks, cores = [], 0, local_cores(spark)
+    payloads: list[bytes] = []
+    if feeds:
+        with from_executors():
+            payloads = [row[0] for row in _merged_on_executors(spark, feeds, work, merge).collect()]
+    for check in filter(None, (feed.after for feed in feeds)):
+        check()
+    return _merge_payloads(merge, payloads) or (work(iter(())), Counter())
+
+
+def merge_levels(tasks: int) -> list[int]:
+    """How many tasks merge at each level of the tree, until few enough results are left for the driver."""
+    levels = []
+    while tasks > _COLLECTED_TASKS:
+        levels.append(tasks := -(-tasks // _MERGED_PER_TASK))
+    return levels
+
+
+def _merged_on_executors(spark: SparkSession, feeds: Sequence[Feed], work: Any, merge: Any) -> DataFrame:
+    frames, tasks, cores, merging = [], 0, local_cores(spark), partial(_merging_task, merge)
     for feed in feeds:
         frame, count = feed.frame, feed.tasks
         if count is None and cores:
             frame, count = frame.coalesce(4 * cores), 4 * cores
-        frames.append(frame.mapInArrow(partial(_task, feed.blocks, work), _SCHEMA))
-        tasks += _COLLECTED_TASKS + 1 if count is None else count
-    payloads: list[bytes] = []
-    if frames:
-        results = reduce(lambda left, right: left.unionAll(right), frames)
-        if tasks > _COLLECTED_TASKS:
-            results = results.repartition(_MERGED_AT_ONCE).mapInArrow(partial(_merging_task, merge), _SCHEMA)
-        with from_executors():
-            payloads = [row[0] for row in results.collect()]
-    for check in filter(None, (feed.after for feed in feeds)):
-        check()
-    return _merge_payloads(merge, payloads) or (work(iter(())), Counter())
+        frame = frame.mapInArrow(partial(_task, feed.blocks, work), _SCHEMA)
+        if count is None:
+            frame, count = frame.hint("rebalance").mapInArrow(merging, _SCHEMA), _REBALANCED_TASKS
+        frames.append(frame)
+        tasks += count
+    results = reduce(lambda left, right: left.unionAll(right), frames)
+    for width in merge_levels(tasks):
+        results = results.repartition(width).mapInArrow(merging, _SCHEMA)
+    return results
 
 
 def frame_of_feeds(
@@ -94,18 +114,29 @@ def unit_feed(
     middles = np.cumsum(weights) - np.asarray(weights) / 2
     firsts = np.unique((middles * wanted // (total + 1)).astype(np.int64), return_index=True)[1].tolist()
     runs = [units[first:stop] for first, stop in zip(firsts, [*firsts[1:], len(units)], strict=True)]
-    return Feed(spark.range(len(runs), numPartitions=len(runs)), partial(_read_runs, runs, read), len(runs))
+    return Feed(one_per_task(spark, [pickle.dumps(run) for run in runs]), partial(_read_runs, read), len(runs))
+
+
+def one_per_task(spark: SparkSession, values: Sequence[bytes]) -> DataFrame:
+    """A column `value` with a partition for each, in order. A Python worker is sent only its own."""
+    from pyspark.sql import functions as F
+
+    numbers = spark.range(len(values), numPartitions=max(len(values), 1))
+    if len(values) <= _COLLECTED_TASKS and sum(map(len, values)) <= _INLINE_BYTES:
+        listed = F.array(*map(F.lit, values)).cast("array<binary>")
+        return numbers.select(F.get(listed, F.col("id").cast("int")).alias("value"))
+    table = pa.table({"id": np.arange(len(values)), "value": pa.array(values, pa.binary())})
+    return numbers.join(F.broadcast(as_frame(spark, table)), "id", "left").select("value")
 
 
 def _read_runs(
-    runs: list[Sequence[U]],
     read: Callable[[U, Counter[str]], Iterator[Any]],
     batches: Iterator[pa.RecordBatch],
     skipped: Counter[str],
 ) -> Iterator[Any]:
     for batch in batches:
         for run in batch[0].to_pylist():
-            for unit in runs[run]:
+            for unit in pickle.loads(run):
                 yield from read(unit, skipped)
 
 

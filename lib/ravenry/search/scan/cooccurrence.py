@@ -24,6 +24,7 @@ from ravenry.search.scan.matching import match
 from ravenry.search.scan.mentions import WHOLE_DOCUMENT, Links, Lists, Notes, list_mentions, pair_up
 from ravenry.search.scan.passes import BlockMatches, Scanned
 from ravenry.search.scan.phrases import Endings
+from ravenry.search.scan.touched import Touched
 
 _ID, _PART, _OFFSET, _LINE = range(4)
 
@@ -37,8 +38,8 @@ class _Stretch(NamedTuple):
 
 
 class _Found(NamedTuple):
-    documents: Longs
-    windows: Longs
+    documents: Touched
+    windows: Touched
     places: Places
     stretches: dict[Part, _Stretch]
     seen: dict[str, Longs]
@@ -90,8 +91,8 @@ class PairScanner:
         for file, entities in (item for result in results for item in result.seen.items()):
             seen[file] = np.union1d(seen.get(file, entities), entities)
         return _Found(
-            np.sum([result.documents for result in results], axis=0),
-            np.sum([result.windows for result in results], axis=0),
+            Touched.merged([result.documents for result in results], np.add),
+            Touched.merged([result.windows for result in results], np.add),
             Places.merged([result.places for result in results], self.sources),
             {part: stretch for result in results for part, stretch in result.stretches.items()},
             seen,
@@ -106,7 +107,7 @@ class PairScanner:
         locator, placed = Locator(found.places, scanned.extents, scanned.seam_marks), defaultdict(list)
         for place, pair in enumerate(found.places.keys.tolist()):
             placed[pair].append(locator.source(place, 1))
-        counts = zip(found.documents.tolist(), found.windows.tolist(), strict=True)
+        counts = zip(found.documents.whole().tolist(), found.windows.whole().tolist(), strict=True)
         return [Together(documents, windows, placed[pair]) for pair, (documents, windows) in enumerate(counts)]
 
 
@@ -119,7 +120,9 @@ class _Recorder:
         self._scanner = scanner
         self._margin = scanner.window + int(scanner.endings.sizes.max())
         pairs, entities = int(scanner.links.pairs.max()) + 1, len(scanner.outers.bounds) - 1
-        self._found = _Found(np.zeros(pairs, np.int64), np.zeros(pairs, np.int64), Places(), {}, {})
+        self._documents, self._windows = np.zeros(pairs, np.int64), np.zeros(pairs, np.int64)
+        self._stretches: dict[Part, _Stretch] = {}
+        self._seen_in_files: dict[str, Longs] = {}
         self._places = PlaceKeeper(scanner.sources)
         self._notes = Notes.of(entities, pairs)
         self._seen = np.zeros(entities, np.bool_)
@@ -146,7 +149,8 @@ class _Recorder:
     def result(self) -> _Found:
         if self._open:
             self._end_part()
-        return self._found._replace(places=self._places.result())
+        counts = Touched.of(self._documents), Touched.of(self._windows)
+        return _Found(*counts, self._places.result(), self._stretches, self._seen_in_files)
 
     def end_document(self, stretches: Mapping[Part, _Stretch], seen: Longs) -> None:
         """Settle what is left of a long document, given all its parts in order, and count it."""
@@ -164,8 +168,9 @@ class _Recorder:
         assert self._open is not None
         (part, stretch), self._open = self._open, None
         if part.split:
-            self._found.stretches[part] = stretch
-            self._found.seen[part.file] = np.union1d(self._found.seen.get(part.file, no_longs()), self._take_seen())
+            self._stretches[part] = stretch
+            earlier = self._seen_in_files.get(part.file, no_longs())
+            self._seen_in_files[part.file] = np.union1d(earlier, self._take_seen())
         else:
             self.end_document({part: stretch}, no_longs())
 
@@ -211,7 +216,7 @@ class _Recorder:
 
     def _count_windows(self, mentions: Longs, stops: Longs, own: Longs) -> tuple[Longs, Longs]:
         """Returns the pair and the first position of those that are among each pair's first."""
-        scanner, counts = self._scanner, self._found.windows
+        scanner, counts = self._scanner, self._windows
         pairs, hits = pair_up(
             counts, mentions, stops, own, scanner.window, scanner.sources, scanner.links, self._notes
         ).T
@@ -219,4 +224,4 @@ class _Recorder:
 
     def _count_documents(self, mentions: Longs, stops: Longs) -> None:
         own = np.array([0, len(mentions)], np.int64)
-        pair_up(self._found.documents, mentions, stops, own, WHOLE_DOCUMENT, 0, self._scanner.links, self._notes)
+        pair_up(self._documents, mentions, stops, own, WHOLE_DOCUMENT, 0, self._scanner.links, self._notes)

@@ -17,6 +17,7 @@ from ravenry.search.scan.automaton import Automaton
 from ravenry.search.scan.matching import keep_longest
 from ravenry.search.scan.passes import BlockMatches, Scanned
 from ravenry.search.scan.suffix_tree import SuffixTree
+from ravenry.search.scan.touched import Touched
 
 _NONE_YET, _SEVERAL = -2, -3
 _LENGTH_BITS = (1 << 32) - 1
@@ -25,7 +26,7 @@ _LENGTH_BITS = (1 << 32) - 1
 class Found(NamedTuple):
     """A key is a state and a length, which together name the n-gram of one long match."""
 
-    longest: Ints
+    longest: Touched
     keys: Longs
     counts: Longs
     places: Places
@@ -48,9 +49,7 @@ class CopyScanner:
         return _Recorder(self)
 
     def merge(self, results: list[Found]) -> Found:
-        longest = results[0].longest.copy()
-        for result in results[1:]:
-            np.maximum(longest, result.longest, out=longest)
+        longest = Touched.merged([result.longest for result in results], np.maximum)
         keys, counts = _sum_by_key([(result.keys, result.counts) for result in results])
         return Found(longest, keys, counts, Places.merged([result.places for result in results], self.sources))
 
@@ -80,7 +79,7 @@ class _Recorder:
             self._places.add(Places.of(block, marks, keys[chosen], hits[chosen], keys[chosen] & _LENGTH_BITS))
 
     def result(self) -> Found:
-        return Found(self._longest, *_sum_by_key(self._counts), self._places.result())
+        return Found(Touched.of(self._longest), *_sum_by_key(self._counts), self._places.result())
 
 
 def _sum_by_key(parts: list[tuple[Longs, Longs]]) -> tuple[Longs, Longs]:
@@ -95,7 +94,7 @@ class Copies:
 
     def __init__(self, tree: SuffixTree, reached: Ints, found: Found, scanned: Scanned, sources: int) -> None:
         self._tree, self._reached, self._limit = tree, reached, sources
-        self.lengths = tree.longest_suffixes(found.longest)[reached]
+        self.lengths = tree.longest_suffixes(found.longest.whole())[reached]
         """The length of the longest n-gram that ends at each position and occurs in one document."""
         ranks = tree.ranks(found.keys >> 32, found.keys & _LENGTH_BITS)
         order = np.argsort(ranks)

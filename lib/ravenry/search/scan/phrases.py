@@ -18,6 +18,7 @@ from ravenry.search.scan import automaton as automata
 from ravenry.search.scan.automaton import Automaton
 from ravenry.search.scan.passes import BlockMatches, Scanned
 from ravenry.search.scan.suffix_tree import SuffixTree
+from ravenry.search.scan.touched import Touched
 
 AHEAD = 32
 """How many tokens ahead a kernel starts to load what it will need."""
@@ -25,8 +26,8 @@ _COUNT, _DOCUMENTS, _LAST_DOCUMENT, _KEPT = range(4)
 
 
 class _Found(NamedTuple):
-    counts: Longs
-    documents: Longs
+    counts: Touched
+    documents: Touched
     in_split_files: dict[str, Longs]
     """The phrases seen in each file that is one document but was read in several parts."""
     places: Places
@@ -69,22 +70,22 @@ class PhraseScanner:
             for file, phrases in result.in_split_files.items():
                 seen[file].append(phrases)
         return _Found(
-            np.sum([result.counts for result in results], axis=0),
-            np.sum([result.documents for result in results], axis=0),
+            Touched.merged([result.counts for result in results], np.add),
+            Touched.merged([result.documents for result in results], np.add),
             {file: np.unique(np.concatenate(phrases)) for file, phrases in seen.items()},
             Places.merged([result.places for result in results], self.sources),
         )
 
     def counts(self, found: _Found, scanned: Scanned) -> list[PhraseCount]:
         """What a whole pass found for each phrase."""
-        documents = found.documents.copy()
+        documents = found.documents.whole()
         for seen in found.in_split_files.values():
             documents[seen] += 1
         locator, sizes = Locator(found.places, scanned.extents, scanned.seam_marks), self.endings.sizes.tolist()
         placed: list[list[Source]] = [[] for _ in sizes]
         for place, phrase in enumerate(found.places.keys.tolist()):
             placed[phrase].append(locator.source(place, sizes[phrase]))
-        return list(map(PhraseCount, found.counts.tolist(), documents.tolist(), placed))
+        return list(map(PhraseCount, found.counts.whole().tolist(), documents.tolist(), placed))
 
 
 class _Recorder:
@@ -119,7 +120,7 @@ class _Recorder:
 
     def result(self) -> _Found:
         self._close_file()
-        counts, documents = self._tally[:, _COUNT].copy(), self._tally[:, _DOCUMENTS].copy()
+        counts, documents = Touched.of(self._tally[:, _COUNT]), Touched.of(self._tally[:, _DOCUMENTS])
         return _Found(counts, documents, self._in_split_files, self._places.result())
 
     def _close_file(self) -> None:
