@@ -7,7 +7,7 @@ CORE_TESTS ?= tests/runtime tests/cli tests/indexing/test_count.py tests/io/test
 
 .NOTPARALLEL:
 .PHONY: help install demo audit-demo test test-cluster test-lengthy test-install test-spark-versions
-.PHONY: lint format bench wheel constraints java spacy-model clean
+.PHONY: docs pictures lint format bench wheel constraints java spacy-model clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-20s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -55,6 +55,13 @@ format: $(VENV)/.with-dev ## Format the code, and write the stub of keyword argu
 	$(BIN)/python scripts/make_keywords.py
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+docs: $(VENV)/.with-docs ## Build the manual into build/docs
+	$(BIN)/mkdocs build
+	@echo "Manual: build/docs/index.html"
+
+pictures: install ## Take the pictures in docs/images again; it needs Chromium
+	$(BIN)/python scripts/make_pictures.py
 
 bench: $(VENV)/.with-bench $(VENV)/.warm spacy-model ## Run the benchmarks; ARGS names some of them
 	$(BIN)/python -m benchmarks $(ARGS)

@@ -15,7 +15,7 @@ from tests.brute_force import rows, summary
 from tests.command_lines import parse
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def commands_in(script):
@@ -54,7 +54,7 @@ def test_the_readmes_commands_run(command, cli, tmp_path, monkeypatch):
             assert Path(arguments[arguments.index("--out") + 1], "report.html").exists()
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_every_command_in_the_manual_parses(page, monkeypatch):
     monkeypatch.chdir(ROOT)
     for program, *arguments in commands_of(page):
@@ -66,7 +66,7 @@ def test_every_command_in_the_manual_parses(page, monkeypatch):
                 parse([launcher[1].replace("_", "-"), *arguments[at + 1 :]])
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
         linked = page.parent / target if target else page
@@ -74,6 +74,27 @@ def test_links(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings], anchor
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/tutorials/*.md")), ids=lambda page: page.stem)
+def test_a_tutorial_gives_what_it_shows(page, cli, tmp_path, monkeypatch):
+    for folder in ("docs", "lib"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
+    monkeypatch.chdir(tmp_path)
+    printed = []
+    for language, block in re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL):
+        if language == "sh":
+            printed = "".join(cli(*words[1:]).ok().out for words in commands_in(block)).splitlines()
+        elif language == "text":
+            assert all(line.split() in [own.split() for own in printed] for line in block.splitlines()), printed
+        elif language == "python":
+            exec(block, {})
+        else:
+            assert block == (page.parent / "audit.yaml").read_text()
+    for path in re.findall(r"`(out/\S+)`", page.read_text()):
+        assert Path(path).exists()
+    for item, verdict in re.findall(r"^\| `(q\d+)` \|.*\| `(\w+)`", page.read_text(), re.MULTILINE):
+        assert {row["id"]: row["verdict"] for row in rows(Path("out/leaks"), "items")}[item] == verdict
 
 
 def test_the_python_example(spark, tmp_path, monkeypatch):
