@@ -8,9 +8,17 @@ from ravenry import audit_novelty
 from tests import brute_force, random_corpus
 
 
+def without_loops(generation, documents, least):
+    spans = brute_force.spans(generation, documents, least)
+    for start, length in spans:
+        text = generation[start : start + length]
+        if not any(0 < 2 * (start - at) < length and generation[at : at + size] == text for at, size in spans):
+            yield start, length
+
+
 def expected_spans(pairs, documents, least, limit):
     for row, (prompt, generation) in enumerate(pairs):
-        for start, length in brute_force.spans(generation, [document.tokens for document in documents], least):
+        for start, length in without_loops(generation, [document.tokens for document in documents], least):
             sources = random_corpus.sources(generation[start : start + length], documents)
             yield {
                 "model": "generations",
@@ -66,6 +74,40 @@ def test_a_long_copy_is_found_whole_across_many_splits(spark, write):
     (span,) = result.to_arrow()["spans"].to_pylist()
     assert (span["start"], span["length"], span["count"]) == (1, 38_900, 1)
     assert (span["sources"][0]["line"], span["sources"][0]["token_offset"]) == (15, 100)
+
+
+@pytest.mark.parametrize("words", [["ha"], ["and", "so", "on", "and"]])
+def test_a_loop_is_one_span_and_a_short_summary(spark, write, words):
+    corpus, loop = write("train.txt", " ".join(["start", *words * (12_000 // len(words)), "end"])), words * 30_000
+    result = audit_novelty(spark, corpus, [" ".join(loop)])
+    (span,) = result.to_arrow()["spans"].to_pylist()
+    assert (span["start"], span["length"], span["count"]) == (0, 12_000, 1)
+    figures = result.summary["generations"]["training"]
+    assert figures["ngrams"]["n"][-1] == len(figures["by_position"]["mean"]) == 10_000
+    assert figures["coverage"]["share"][-1] == 1 and figures["supercopies"]["longest_length"] == 12_000
+
+
+def test_passages_on_disk_give_the_same_files(spark, tmp_path, monkeypatch):
+    rng = random.Random(1)
+    documents = random_corpus.write_corpus(rng, tmp_path / "corpus", None)
+    shared = [f"s{number}" for number in range(130)]
+    (tmp_path / "corpus" / "long.txt").write_text(" ".join(shared + shared[10:120]))
+    pairs = [random_corpus.passage(rng, documents) for _ in range(30)] + [([], []), ([], shared), (["x"], shared[5:])]
+    prompts, texts = ([" ".join(pair[half]) for pair in pairs] for half in (0, 1))
+
+    def written(name, **settings):
+        result = audit_novelty(spark, tmp_path / "corpus", {"a": texts, "b": texts[::-1]}, prompts, **settings)
+        result.write(tmp_path / name, raven_files=True)
+        files = {file.name: file.read_text() for file in (tmp_path / name).glob("*_pointwise*")}
+        return result.summary, files, [brute_force.rows(tmp_path / name, table) for table in ("passages", "spans")]
+
+    held = written("held", min_span=3)
+    monkeypatch.setattr("ravenry.runtime.spill.LEAST_SPILLED_BYTES", 1)
+    monkeypatch.setattr("ravenry.runtime.spill.ITEMS_PER_CHUNK", 3)
+    monkeypatch.setattr("ravenry.corpus.sequences._CHUNK_CHARACTERS", 200)
+    for module in ("corpus.sequences", "novelty.tables"):
+        monkeypatch.setattr(f"ravenry.{module}.PIECE_TOKENS", 70)
+    assert written("spilled", min_span=3, batch_tokens=1000) == held and len(held[1]) == 12
 
 
 def test_nothing_depends_on_partitioning(spark):

@@ -14,7 +14,7 @@ import pyarrow as pa
 from ravenry.report.page import in_iframe, write_report
 from ravenry.runtime.config import JobConfig, TableFormat, load_settings
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.frames import as_frame, collected
+from ravenry.runtime.frames import Pieces, as_frame, collected
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft, ResultFolder
 from ravenry.runtime.session import Session
@@ -120,7 +120,7 @@ class HeldResult(Result):
         self._write(folder)
 
     @abstractmethod
-    def _make_tables(self) -> Mapping[str, pa.Table | DataFrame]:
+    def _make_tables(self) -> Mapping[str, pa.Table | Pieces | DataFrame]:
         """It is called once, when a table is first needed."""
 
     def _write_files(self, draft: Draft) -> None:
@@ -128,16 +128,18 @@ class HeldResult(Result):
         draft.write_summary(self.summary)
 
     @cached_property
-    def _tables(self) -> Mapping[str, pa.Table | DataFrame]:
+    def _tables(self) -> Mapping[str, pa.Table | Pieces | DataFrame]:
         return self._make_tables()
 
     def _arrow(self, name: str) -> pa.Table:
         table = self._tables[name]
+        if isinstance(table, Pieces):
+            return table.whole()
         return table if isinstance(table, pa.Table) else collected(table)
 
     def _frame(self, name: str) -> DataFrame:
         table = self._tables[name]
-        return as_frame(self.session.get(), table) if isinstance(table, pa.Table) else table
+        return as_frame(self.session.get(), self._arrow(name)) if isinstance(table, pa.Table | Pieces) else table
 
     def _write(self, folder: ResultFolder, write_more: Callable[[Draft], None] | None = None) -> None:
         with folder.writing(self.run) as draft, self.run.step("Writing the result"):

@@ -1,9 +1,9 @@
-"""The small side as token ids: passages or phrases, held on the driver."""
+"""The small side as token ids: passages or phrases, held by the driver, and on its disk if they are many."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
@@ -17,8 +17,11 @@ from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Longs
 from ravenry.corpus.vocabulary import encode, spans_of
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.spill import release, spilled_zeros
 
-_CHUNK_CHARACTERS = 1 << 24
+_CHUNK_CHARACTERS = 1 << 25
+PIECE_TOKENS = 1 << 20
+"""How many tokens the driver works on at a time."""
 _RETURN = re.compile(r"\r\n?")
 
 
@@ -36,10 +39,24 @@ class Sequences:
         if len(texts) == 1:
             return cls._of_chunk(texts, tokenizer)
         runs = _runs(np.cumsum([len(text) + 1 for text in texts], dtype=np.int64), _CHUNK_CHARACTERS)
-        chunks = [cls.of_tokens([]), *(cls._of_chunk(texts[run], tokenizer) for run in runs)]
-        tokens = pa.chunked_array([pa.DictionaryArray.from_arrays(chunk.ids, chunk.words) for chunk in chunks])
-        unified, sizes = tokens.unify_dictionaries().combine_chunks(), np.concatenate([chunk.sizes for chunk in chunks])
-        return cls(unified.indices.to_numpy().astype(np.int32), np.cumsum(sizes), unified.dictionary)
+        return cls._joined(cls._of_chunk(texts[run], tokenizer) for run in runs)
+
+    @classmethod
+    def _joined(cls, chunks: Iterable[Sequences]) -> Sequences:
+        """Only one chunk's ids are in memory at a time."""
+        nothing = cls.of_tokens([])
+        words, sizes, parts = nothing.words, [nothing.sizes], []
+        for chunk in chunks:
+            numbers, words = encode(spans_of(pa.concat_arrays([words, chunk.words])), None)
+            parts.append(spilled_zeros(len(chunk.ids), np.int32))
+            parts[-1][:] = numbers[len(numbers) - len(chunk.words) :][chunk.ids]
+            sizes.append(chunk.sizes)
+            release()
+        ids, start = spilled_zeros(sum(map(len, parts)), np.int32), 0
+        for part in parts:
+            ids[start : (start := start + len(part))] = part
+            release()
+        return cls(ids, np.cumsum(np.concatenate(sizes)), words)
 
     @classmethod
     def _of_chunk(cls, texts: Sequence[str], tokenizer: Tokenizer) -> Sequences:
@@ -93,7 +110,19 @@ class Sequences:
         return self.ids[self.starts[sequence] : self.stops[sequence]]
 
     def census(self, start: int, stop: int) -> Census:
-        return Census.of(style_flags(*spans_of(self.words))[self.ids[start:stop]])
+        flags, census = style_flags(*spans_of(self.words)), Census()
+        for first in range(start, stop, PIECE_TOKENS):
+            census += Census.of(flags[self.ids[first : min(first + PIECE_TOKENS, stop)]])
+            release()
+        return census
+
+    def pieces(self, rows: slice = slice(None)) -> Iterator[tuple[slice, slice]]:
+        """Short runs of these sequences, each with its tokens. Spilled arrays leave memory after each."""
+        first, stop, _ = rows.indices(len(self))
+        for run in _runs(self.stops[first:stop] - self.starts[first : first + 1], PIECE_TOKENS):
+            own = slice(first + run.start, first + run.stop)
+            yield own, slice(int(self.starts[own.start]), int(self.stops[own.stop - 1]))
+            release()
 
     def batches(self, tokens: int) -> Iterator[tuple[int, Sequences]]:
         """Runs of whole sequences with at most `tokens` in each, unless one is longer, and where each run starts."""

@@ -50,7 +50,9 @@ def audit_novelty(
     options = checked_method(opened, options, run)
     fluency = Fluency(options.perplexity, options, opened.tokenizer.eos) if options.perplexity else None
     inputs = given_texts(session, generations, prompts, options, run)
-    result = analyse(session, opened, Passages.tokenized(inputs, opened.tokenizer), options, run)
+    passages = Passages.tokenized(inputs, opened.tokenizer)
+    inputs = inputs if fluency else []  # the passages have them on disk
+    result = analyse(session, opened, passages, options, run)
     if fluency:
         fluency.add_to(result, inputs)
     return result

@@ -44,12 +44,17 @@ def pointwise_name(passages: Passages, model: ModelPassages, source: str, contex
 
 
 def pointwise_lines(passages: Passages, model: ModelPassages, source: str, scores: Ints) -> Iterator[str]:
-    sequences, tokens = passages.sequences, passages.token_range(model)
+    for rows, tokens in passages.sequences.pieces(model.rows):
+        yield from _pointwise_lines(passages, rows, tokens, source, scores)
+
+
+def _pointwise_lines(passages: Passages, rows: slice, tokens: slice, source: str, scores: Ints) -> Iterator[str]:
+    sequences = passages.sequences
     words, values = sequences.words.cast(pa.large_string()), scores[tokens]
     endings = pa.array([f"/{score}" for score in range(int(values.max(initial=0)) + 1)], pa.large_string())
     nothing, space = pa.scalar("", pa.large_string()), pa.scalar(" ", pa.large_string())
     items = pc.binary_join_element_wise(words.take(sequences.ids[tokens]), endings.take(values), nothing)
-    bounds = np.column_stack([passages.generation_starts[model.rows], sequences.stops[model.rows]]).ravel()
+    bounds = np.column_stack([passages.generation_starts[rows], sequences.stops[rows]]).ravel()
     halves = pc.binary_join(
         pa.LargeListArray.from_arrays(np.append(0, bounds - tokens.start), items), space
     ).to_pylist()

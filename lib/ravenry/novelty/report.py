@@ -11,7 +11,7 @@ import numpy as np
 from ravenry.corpus.tokens import Ints
 from ravenry.corpus.written import Excerpt, Written
 from ravenry.novelty.config import NoveltyOptions
-from ravenry.novelty.method.passages import SOURCES, ModelPassages, Passages
+from ravenry.novelty.method.passages import SOURCES, ModelPassages, Passages, Scored
 from ravenry.novelty.method.scores import covering_lengths
 from ravenry.novelty.method.statistics import BIN, TRUNCATION
 from ravenry.novelty.pipeline.copies import EXCERPT_CONTEXT, CopiedSpan
@@ -131,17 +131,19 @@ def _shortened(excerpt: Excerpt) -> dict[str, Any]:
 
 def _shaded_passages(passages: Passages, model: ModelPassages, scores: Any) -> list[dict[str, Any]]:
     """The passages with the most, and a few with typical amounts of, copied text."""
-    generated = passages.generated(model)
-    covering = covering_lengths(generated.copied_lengths(scores), generated.offsets)
-    weights = np.bincount(generated.passages, np.searchsorted(SHADES, covering, side="right"), len(generated.sizes))
-    ranked = [row for row in np.argsort(-weights, kind="stable").tolist() if generated.sizes[row]]
+    scored, weights = Scored(passages, model.rows, scores), []
+    for generated, copied in scored.pieces():
+        shades = np.searchsorted(SHADES, covering_lengths(copied, generated.offsets), side="right")
+        weights.append(np.bincount(generated.passages, shades, len(generated.sizes)))
+    ranked = [row for row in np.argsort(-np.concatenate(weights), kind="stable").tolist() if scored.sizes[row]]
     chosen = dict.fromkeys(ranked[: _PASSAGES_SHOWN - 1], "")
     if len(ranked) >= _PASSAGES_SHOWN:
         typical = ranked[len(ranked) // 2]
         chosen |= {ranked[_PASSAGES_SHOWN - 1]: ""} if typical in chosen else {typical: "the median passage"}
     shown = []
     for row, note in chosen.items():
-        lengths = covering[generated.bounds[row] : generated.bounds[row + 1]]
+        ((generated, copied),) = scored.pieces(slice(row, row + 1))
+        lengths = covering_lengths(copied, generated.offsets)
         first = min(max(int(lengths.argmax()) - _PASSAGE_TOKENS // 8, 0), max(len(lengths) - _PASSAGE_TOKENS, 0))
         window = lengths[first : first + _PASSAGE_TOKENS].tolist()
         start = int(passages.prompt_lengths[model.rows.start + row]) + first

@@ -1,65 +1,75 @@
 """The `passages` and `spans` tables."""
 
+from collections.abc import Iterator, Sequence
+
 import numpy as np
 import pyarrow as pa
 
 from ravenry.corpus.places import SOURCE_TYPE
+from ravenry.corpus.sequences import PIECE_TOKENS
 from ravenry.corpus.tokens import Ints
-from ravenry.novelty.method.passages import SOURCES, Passages
+from ravenry.novelty.method.passages import SOURCES, ModelPassages, Passages
 from ravenry.novelty.pipeline.copies import CopiedSpan
+from ravenry.runtime.spill import release
 
-_TEXTS_PER_CHUNK = 4096
+_TOKENS_PER_SOURCE = 16
+"""A source takes about as much memory as this many tokens."""
 
 
-def passages_table(passages: Passages, scores: dict[str, Ints]) -> pa.Table:
+def passage_pieces(passages: Passages, scores: dict[str, Ints]) -> Iterator[pa.Table]:
     """A row per passage, with its text, its tokens and their scores. A source that was not scored is null."""
-    chunks = []
     for model in passages.models:
-        tokens, count = passages.token_range(model), model.rows.stop - model.rows.start
-        bounds = pa.array(np.append(0, passages.sequences.stops[model.rows] - tokens.start), pa.int32())
-        columns = {
+        for rows, tokens in passages.sequences.pieces(model.rows):
+            yield _passages_table(passages, scores, model, rows, tokens)
+
+
+def _passages_table(
+    passages: Passages, scores: dict[str, Ints], model: ModelPassages, rows: slice, tokens: slice
+) -> pa.Table:
+    sequences, count = passages.sequences, rows.stop - rows.start
+    own = slice(rows.start - model.rows.start, rows.stop - model.rows.start)
+    bounds = pa.array(np.append(0, sequences.stops[rows] - tokens.start), pa.int32())
+    texts, no_scores = passages.texts[2 * rows.start : 2 * rows.stop], pa.nulls(count, pa.list_(pa.int32()))
+
+    def strings(values: Sequence[str | None]) -> pa.Array:
+        return pa.array(values, pa.string()) if values else pa.nulls(count, pa.string())
+
+    return pa.table(
+        {
             "model": pa.repeat(model.name, count),
-            "passage": pa.array(np.arange(count), pa.int64()),
-            "prompt_length": pa.array(passages.prompt_lengths[model.rows], pa.int32()),
+            "passage": pa.array(np.arange(own.start, own.stop), pa.int64()),
+            "prompt_length": pa.array(passages.prompt_lengths[rows], pa.int32()),
+            **{s: pa.ListArray.from_arrays(bounds, scores[s][tokens]) if s in scores else no_scores for s in SOURCES},
+            "tokens": pa.ListArray.from_arrays(bounds, sequences.words.take(sequences.ids[tokens])),
+            "id": strings(model.ids[own]),
+            "prompt": strings(texts[::2]),
+            "text": strings(texts[1::2]),
+            "reasoning": strings(model.reasoning[own]),
         }
-        for source in SOURCES:
-            scored = source in scores
-            columns[source] = (
-                pa.ListArray.from_arrays(bounds, scores[source][tokens])
-                if scored
-                else pa.nulls(count, pa.list_(pa.int32()))
-            )
-        columns["tokens"] = pa.ListArray.from_arrays(
-            bounds, passages.sequences.words.take(passages.sequences.ids[tokens])
-        )
-        columns["id"] = pa.array(model.ids, pa.string())
-        for half, name in enumerate(("prompt", "text")):
-            columns[name] = (
-                pa.array(passages.texts[half::2][model.rows], pa.string())
-                if passages.texts
-                else pa.nulls(count, pa.string())
-            )
-        columns["reasoning"] = (
-            pa.array(model.reasoning, pa.string()) if model.reasoning else pa.nulls(count, pa.string())
-        )
-        chunks.append(pa.table(columns))
-    return pa.concat_tables(chunks)
+    )
 
 
-def spans_table(passages: Passages, spans: list[CopiedSpan]) -> pa.Table:
+def span_pieces(passages: Passages, spans: Sequence[CopiedSpan]) -> Iterator[pa.Table]:
     """A row per copied span. `start` indexes the passage's arrays; `generation_start` leaves the prompt out."""
+    ids = pa.array([id for model in passages.models for id in model.ids], pa.string())
+    piece: list[CopiedSpan] = []
+    tokens = 0
+    for span in spans:
+        if tokens > PIECE_TOKENS:
+            yield _spans_table(passages, piece, ids)
+            piece, tokens = [], 0
+            release()
+        piece.append(span)
+        tokens += span.length + _TOKENS_PER_SOURCE * len(span.sources)
+    yield _spans_table(passages, piece, ids)
+
+
+def _spans_table(passages: Passages, spans: list[CopiedSpan], ids: pa.Array) -> pa.Table:
     sequences = passages.sequences
     rows = np.array([span.row for span in spans], np.int64)
     starts = np.array([span.start for span in spans], np.int64)
     firsts = np.array([model.rows.start for model in passages.models])
     owners = np.searchsorted(firsts, rows, side="right") - 1
-    texts = [
-        pa.array(
-            [sequences.text(span.start, span.start + span.length) for span in spans[at : at + _TEXTS_PER_CHUNK]],
-            pa.string(),
-        )
-        for at in range(0, len(spans), _TEXTS_PER_CHUNK)
-    ]
     return pa.table(
         {
             "model": pa.array([model.name for model in passages.models]).take(owners),
@@ -67,12 +77,12 @@ def spans_table(passages: Passages, spans: list[CopiedSpan]) -> pa.Table:
             "start": pa.array(starts - sequences.starts[rows], pa.int32()),
             "generation_start": pa.array(starts - passages.generation_starts[rows], pa.int32()),
             "length": pa.array([span.length for span in spans], pa.int32()),
-            "text": pa.chunked_array([c for text in texts for c in getattr(text, "chunks", [text])], pa.string()),
+            "text": pa.array([sequences.text(span.start, span.start + span.length) for span in spans], pa.string()),
             "count": pa.array([span.count for span in spans], pa.int64()),
             "sources": pa.array(
                 [[source.as_json() for source in span.sources] for span in spans], pa.list_(SOURCE_TYPE)
             ),
-            "id": pa.array([id for model in passages.models for id in model.ids], pa.string()).take(rows),
+            "id": ids.take(rows),
             "from_prompt": pa.array([span.from_prompt for span in spans], pa.bool_()),
         }
     )

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from ravenry.runtime.errors import from_executors
 
@@ -10,6 +11,18 @@ if TYPE_CHECKING:
     import pyarrow as pa
     from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql.types import StructType
+
+
+class Pieces(NamedTuple):
+    """A table that the driver makes and writes a piece at a time, as often as it is asked for."""
+
+    make: Callable[[], Iterator[pa.Table]]
+    """It gives at least one piece, and all have one schema."""
+
+    def whole(self) -> pa.Table:
+        import pyarrow as pa
+
+        return pa.concat_tables(self.make())
 
 
 def for_spark(table: pa.Table) -> pa.Table:

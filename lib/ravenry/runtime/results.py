@@ -14,6 +14,7 @@ from ravenry.runtime import swap
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, check_format
 from ravenry.runtime.filesystems.access import is_on_hub
+from ravenry.runtime.frames import Pieces
 from ravenry.runtime.paths import is_remote, local_path
 from ravenry.runtime.record import FORMAT, Run
 from ravenry.runtime.session import Session
@@ -88,7 +89,7 @@ class Draft:
         path = self.claim(name)
         open_store(self._session, path).replace(path, data)
 
-    def write_table(self, name: str, table: pa.Table | DataFrame) -> None:
+    def write_table(self, name: str, table: pa.Table | Pieces | DataFrame) -> None:
         """Write `tables/<name>/`."""
         write_table(self._session, table, self.claim(f"tables/{name}"), self._format)
 

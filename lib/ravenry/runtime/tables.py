@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, first_line, from_executors
-from ravenry.runtime.frames import as_frame, quoted
+from ravenry.runtime.frames import Pieces, as_frame, quoted
 from ravenry.runtime.paths import is_remote, literal_path, local_path, spark_path
 from ravenry.runtime.session import Session, is_connect, spark_setting
 from ravenry.runtime.sharing import check_shared
@@ -19,23 +21,39 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 
-def write_table(session: Session, table: pa.Table | DataFrame, location: str, format: TableFormat) -> None:
-    """Write a new table. An Arrow table goes to local Parquet without a Spark job."""
+def write_table(session: Session, table: pa.Table | Pieces | DataFrame, location: str, format: TableFormat) -> None:
+    """Write a new table. What the driver has goes to local Parquet without a Spark job."""
     import pyarrow as pa
+
+    if not isinstance(table, pa.Table | Pieces):
+        _save(session, table, location, format, "errorifexists")
+        return
+    pieces = table.make() if isinstance(table, Pieces) else iter([table])
+    if format == "parquet" and not is_remote(location):
+        _write_local_parquet(pieces, local_path(location))
+        return
+    for number, piece in enumerate(pieces):
+        frame = as_frame(session.get(), piece).coalesce(1)
+        _save(session, frame, location, format, "append" if number else "errorifexists")
+
+
+def _write_local_parquet(pieces: Iterator[pa.Table], folder: str) -> None:
     import pyarrow.parquet as pq
 
-    if isinstance(table, pa.Table):
-        if format == "parquet" and not is_remote(location):
-            os.makedirs(local_path(location))
-            pq.write_table(table, os.path.join(local_path(location), "part-00000.parquet"), compression="zstd")
-            return
-        table = as_frame(session.get(), table).coalesce(1)
+    os.makedirs(folder)
+    first = next(pieces)
+    with pq.ParquetWriter(os.path.join(folder, "part-00000.parquet"), first.schema, compression="zstd") as file:
+        for piece in chain([first], pieces):
+            file.write_table(piece)
+
+
+def _save(session: Session, frame: DataFrame, location: str, format: TableFormat, mode: str) -> None:
     spark = session.get()
     if format == "delta":
         check_delta(spark)
     check_shared(spark, os.path.dirname(location))
     with from_executors():
-        table.write.format(format).save(spark_path(location))
+        frame.write.format(format).mode(mode).save(spark_path(location))
     if is_remote(location) and is_connect(spark) and not RemoteStore(session, location).exists(location):
         raise InputError(
             f"Spark wrote {location}, but this client does not find it there. Point AWS_ENDPOINT_URL at Spark's store."

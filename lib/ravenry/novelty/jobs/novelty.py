@@ -63,6 +63,7 @@ def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> Nov
         start_for_search(session, corpus)
         with run.step("Tokenizing the passages"):
             passages = Passages.tokenized(texts, corpus.tokenizer)
+        texts = texts if fluency else []  # the passages have them on disk
         threading.Thread(target=charts.load).start()
     result = analyse(session, corpus, passages, options, run, given)
     if fluency:

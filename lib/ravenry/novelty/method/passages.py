@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Ints, Longs
 from ravenry.corpus.written import Written
 from ravenry.io.generations import Texts
+from ravenry.runtime.spill import Spool
 
 SOURCES = ("training", "context", "both")
 
@@ -51,7 +52,7 @@ class Passages:
         models = [(model.name, model.file_name, model.ids) for model in inputs]
         passages = cls.paired(Sequences.of_texts(texts, tokenizer), models, tokenizer)
         listed = [own._replace(reasoning=model.reasoning) for own, model in zip(passages.models, inputs, strict=True)]
-        return replace(passages, models=listed, texts=texts)
+        return replace(passages, models=listed, texts=Spool(texts))
 
     @classmethod
     def paired(
@@ -92,17 +93,41 @@ class Passages:
     def token_range(self, model: ModelPassages) -> slice:
         return slice(int(self.sequences.starts[model.rows.start]), int(self.sequences.stops[model.rows.stop - 1]))
 
-    def generated(self, model: ModelPassages) -> Generated:
-        starts = self.generation_starts[model.rows]
-        sizes = self.sequences.stops[model.rows] - starts
+    def generation_sizes(self, rows: slice) -> Longs:
+        return self.sequences.stops[rows] - self.generation_starts[rows]
+
+    def generated(self, rows: slice) -> Generated:
+        starts, sizes = self.generation_starts[rows], self.generation_sizes(rows)
         passages = np.repeat(np.arange(len(sizes)), sizes)
-        bounds = np.concatenate([[0], np.cumsum(sizes)])
-        offsets = np.arange(len(passages)) - bounds[passages]
-        return Generated(self.sequences, starts[passages] + offsets, passages, offsets, sizes, bounds)
+        offsets = np.arange(len(passages)) - (np.cumsum(sizes) - sizes)[passages]
+        return Generated(self.sequences, starts[passages] + offsets, passages, offsets, sizes)
+
+
+@dataclass
+class Scored:
+    """One model's passages, with the scores of all models against one source."""
+
+    passages: Passages
+    rows: slice
+    scores: Ints
+    _latest: tuple[slice, Generated, Longs] | None = None
+
+    @cached_property
+    def sizes(self) -> Longs:
+        return self.passages.generation_sizes(self.rows)
+
+    def pieces(self, own: slice = slice(None)) -> Iterator[tuple[Generated, Longs]]:
+        """The generated tokens and their copied lengths, a few passages at a time. `own` counts within the model."""
+        wanted = range(self.rows.start, self.rows.stop)[own]
+        for rows, _ in self.passages.sequences.pieces(slice(wanted.start, wanted.stop)):
+            if self._latest is None or self._latest[0] != rows:
+                generated = self.passages.generated(rows)
+                self._latest = rows, generated, generated.copied_lengths(self.scores)
+            yield self._latest[1:]
 
 
 class Generated(NamedTuple):
-    """One model's generated tokens. Statistics index these, and never see the prompts."""
+    """The generated tokens of some passages. Statistics index these, and never see the prompts."""
 
     sequences: Sequences
     positions: Longs
@@ -111,8 +136,6 @@ class Generated(NamedTuple):
     offsets: Longs
     """Each token's position in its generation."""
     sizes: Longs
-    bounds: Longs
-    """Where each generation starts, and the last one stops."""
 
     def copied_lengths(self, scores: Ints) -> Longs:
         """Each token's score minus 1, cut so that no n-gram reaches into the prompt."""

@@ -9,6 +9,7 @@ from ravenry.corpus.tokens import Ints, Longs
 from ravenry.novelty.config import Context
 from ravenry.novelty.method.passages import Passages
 from ravenry.runtime.jit import kernel
+from ravenry.runtime.spill import spilled_zeros
 from ravenry.search.scan.automaton import repeats
 
 SUPERCOPY = 100
@@ -16,22 +17,30 @@ SUPERCOPY = 100
 
 def context_scores(passages: Passages, context: Context) -> Ints:
     """Scores against the passage's own earlier text. A prompt token at position i gets i + 2."""
-    sequences, middles = passages.sequences, passages.generation_starts
-    starts = middles if context == "previous_generation" else sequences.starts
-    lengths = repeats(sequences.ids, starts, middles if context == "prompt" else sequences.stops, sequences.stops)
-    offsets = np.arange(len(lengths)) - np.repeat(sequences.starts, sequences.sizes)
-    in_prompt = offsets < np.repeat(passages.prompt_lengths, sequences.sizes)
-    return np.where(in_prompt, offsets + 2, lengths + 1).astype(np.int32)
+    sequences = passages.sequences
+    scores = spilled_zeros(len(sequences.ids), np.int32)
+    for rows, tokens in sequences.pieces():
+        bounds = sequences.starts, passages.generation_starts, sequences.stops
+        starts, middles, stops = (own[rows] - tokens.start for own in bounds)
+        firsts = middles if context == "previous_generation" else starts
+        lengths = repeats(sequences.ids[tokens], firsts, middles if context == "prompt" else stops, stops)
+        offsets = np.arange(len(lengths)) - np.repeat(starts, stops - starts)
+        in_prompt = offsets < np.repeat(middles - starts, stops - starts)
+        scores[tokens] = np.where(in_prompt, offsets + 2, lengths + 1)
+    return scores
 
 
-def cap_scores(scores: dict[str, Ints], max_n: int | None) -> dict[str, Ints]:
-    """The scores with `both` added where it can be, and none above `max_n` + 1."""
-    if "both" not in scores and "training" in scores and "context" in scores:
-        scores = {**scores, "both": np.maximum(scores["training"], scores["context"])}
-    return {
-        source: values if max_n is None else np.minimum(values, min(max_n, 1 << 30) + 1)
-        for source, values in scores.items()
-    }
+def cap_scores(passages: Passages, scores: dict[str, Ints], max_n: int | None) -> dict[str, Ints]:
+    """The scores with `both` added where it can be. They are changed so that none is above `max_n` + 1."""
+    adds_both = "both" not in scores and "training" in scores and "context" in scores
+    scores = {**scores, "both": spilled_zeros(len(passages.sequences.ids), np.int32)} if adds_both else scores
+    for _, tokens in passages.sequences.pieces():
+        if adds_both:
+            scores["both"][tokens] = np.maximum(scores["training"][tokens], scores["context"][tokens])
+        if max_n is not None:
+            for values in scores.values():
+                values[tokens] = np.minimum(values[tokens], min(max_n, 1 << 30) + 1)
+    return scores
 
 
 def run_ends(lengths: Longs, offsets: Longs, least: int) -> Longs:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from typing import Any
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from ravenry.corpus.tokens import Longs
-from ravenry.novelty.method.passages import Generated
+from ravenry.novelty.method.passages import Generated, Scored
 from ravenry.novelty.method.scores import covering_lengths
 from ravenry.runtime.intervals import Interval, percentile_intervals, resample_ratios
 
@@ -21,6 +22,7 @@ TRUNCATION = 10
 _ALWAYS_LISTED_N = 12
 _LARGEST_N_WITH_INTERVAL = 100
 _BINS_WITH_INTERVAL = 100
+MOST_LISTED = 10_000
 _MEANS: dict[str, Callable[[int], float]] = {
     "score": float,
     "inverse": lambda score: 1.0 / score,
@@ -28,73 +30,92 @@ _MEANS: dict[str, Callable[[int], float]] = {
     "ln": math.log,
     "truncated_5": lambda score: min(score, 5),
 }
+_POSITION_MEANS = (("", 1 << 40, 0), ("truncated_", TRUNCATION, 9))
+"""A prefix for the keys, the largest score and the first position. Before position 9 the prompt cut, not the
+truncation, limits a score, so the truncated bins leave those out."""
+_Sums = tuple[NDArray, NDArray]
 
 
-def figures(generated: Generated, lengths: Longs, max_n: int | None, resamples: int, seed: int) -> dict[str, Any]:
-    """Every figure that follows from the copied `lengths` alone. Those that a cap would distort are left out."""
-    measure = _Measure(generated, lengths, resamples, seed)
-    known = [length for length in COVERAGE_LENGTHS if max_n is None or length <= max_n]
-    coverage, creativity = measure.coverage(known)
+def figures(scored: Scored, max_n: int | None, resamples: int, seed: int) -> dict[str, Any]:
+    """Every figure that follows from the copied lengths alone. Those that a cap would distort are left out."""
+    measure = _Measure(scored, max_n)
+    intervals = measure.intervals(resamples, seed)
+    coverage, creativity = measure.coverage(intervals["coverage"])
     return {
-        "mean_scores": measure.means(),
-        "by_position": measure.by_position(),
-        "ngrams": measure.ngrams(max_n),
+        "mean_scores": measure.means(intervals["means"]),
+        "by_position": measure.by_position(intervals),
+        "ngrams": measure.ngrams(intervals["ngrams"]),
         "coverage": coverage,
         "creativity_index": creativity,
     }
 
 
+def abridged(figures: dict[str, Any]) -> dict[str, Any]:
+    """The same, with n and positions only up to `MOST_LISTED`. One long text would make those lists as long."""
+    positions = figures["by_position"].items()
+    return figures | {
+        "by_position": {key: own[: MOST_LISTED // BIN if "binned" in key else MOST_LISTED] for key, own in positions},
+        "ngrams": {key: own[:MOST_LISTED] for key, own in figures["ngrams"].items()},
+    }
+
+
+class _Piece(NamedTuple):
+    generated: Generated
+    lengths: Longs
+
+    def per_passage(self, columns: Longs | int, width: int, weights: NDArray | None = None) -> NDArray:
+        """Sum the tokens' weights into a row per passage, each in its token's column."""
+        count = len(self.generated.sizes)
+        return np.bincount(self.generated.passages * width + columns, weights, count * width).reshape(count, width)
+
+
 class _Measure:
-    def __init__(self, generated: Generated, lengths: Longs, resamples: int, seed: int) -> None:
-        self._generated, self._lengths, self._resamples, self._seed = generated, lengths, resamples, seed
+    """One pass over the tokens gives the totals, and a second the sums of each passage that intervals need."""
 
-    def means(self) -> dict[str, Any]:
-        present = np.flatnonzero(np.bincount(self._lengths))
-        values = np.zeros((len(_MEANS), present[-1] + 1 if len(present) else 0))
-        values[:, present] = [[mean(length + 1) for length in present.tolist()] for mean in _MEANS.values()]
-        by_token = values[:, self._lengths]
+    def __init__(self, scored: Scored, max_n: int | None) -> None:
+        self._scored, self._tokens = scored, int(scored.sizes.sum())
+        self._known = [length for length in COVERAGE_LENGTHS if max_n is None or length <= max_n]
+        self._reached = _at_least(np.bincount(scored.sizes))[1:]
+        """How many passages have each position."""
+        self._by_length = np.zeros(len(self._reached) + 1, np.int64)
+        self._values = np.zeros((len(_MEANS), len(self._by_length)))
+        """What each length adds to each mean, if it occurs."""
+        self._totals = np.zeros(len(_MEANS))
+        self._by_position = np.zeros((len(_POSITION_MEANS), len(self._reached)))
+        self._by_covering = np.zeros(self._known[-1] + 1, np.int64)
+        for piece in scored.pieces():
+            self._add(_Piece(*piece))
+        longest = int(np.flatnonzero(self._by_length).max(initial=0))
+        self._largest_n = min(max(longest + 1, _ALWAYS_LISTED_N), max_n or 1 << 62)
 
-        def sums(rows: slice) -> tuple[NDArray, NDArray]:
-            columns = [self._per_passage(rows, None, 1, weights) for weights in by_token]
-            return np.hstack(columns), np.repeat(self._generated.sizes[rows, None], len(_MEANS), axis=1)
+    def _add(self, piece: _Piece) -> None:
+        counts = np.bincount(piece.lengths, minlength=len(self._by_length))
+        new = np.flatnonzero((counts > 0) & (self._by_length == 0))
+        self._by_length += counts
+        self._values[:, new] = [[mean(length + 1) for length in new.tolist()] for mean in _MEANS.values()]
+        for number, values in enumerate(self._values):  # in order, which gives the very digits that RAVEN prints
+            self._totals[number] = np.cumsum(np.append(self._totals[number], values[piece.lengths]))[-1]
+        for sums, (_, most, _) in zip(self._by_position, _POSITION_MEANS, strict=True):
+            sums += np.bincount(piece.generated.offsets, _cut_scores(piece, most), len(sums))
+        self._by_covering += np.bincount(self._covering(piece), minlength=len(self._by_covering))
 
-        means = [_mean(row) for row in by_token]
-        return dict(zip(_MEANS, map(_figure, means, self._intervals(sums)), strict=True))
+    def means(self, intervals: list[Interval]) -> dict[str, Any]:
+        means = [total / self._tokens if self._tokens else None for total in self._totals.tolist()]
+        return dict(zip(_MEANS, map(_figure, means, intervals), strict=True))
 
-    def by_position(self) -> dict[str, Any]:
-        offsets = self._generated.offsets
-        reached = np.bincount(offsets)
-        result: dict[str, Any] = {"passages": reached.tolist()}
-        # Before position 9 the prompt cut, not the truncation, limits a score, so the truncated bins leave those out.
-        for prefix, scores, first in (
-            ("", self._lengths + 1, 0),
-            ("truncated_", np.minimum(self._lengths + 1, TRUNCATION), 9),
-        ):
-            means = np.bincount(offsets, scores) / reached
-            bins = [means[max(start, first) : start + BIN] for start in range(0, len(means), BIN)]
-            binned = [_mean(values) for values in bins if len(values)]
-            weights, width = (offsets >= first) / reached[offsets], min(len(binned), _BINS_WITH_INTERVAL)
-            columns, weighted = np.minimum(offsets // BIN, width), weights * scores
-
-            def sums(rows: slice, c: Longs = columns, w: int = width, terms: tuple = (weighted, weights)) -> Any:
-                return tuple(self._per_passage(rows, c, w + 1, term)[:, :w] for term in terms)
-
+    def by_position(self, intervals: dict[str, list[Interval]]) -> dict[str, Any]:
+        result: dict[str, Any] = {"passages": self._reached.tolist()}
+        for sums, (prefix, _, first) in zip(self._by_position, _POSITION_MEANS, strict=True):
+            means = sums / self._reached
+            binned = [_mean(means[max(start, first) : start + BIN]) for start in self._bins(first)]
             result[f"{prefix}mean"], result[f"{prefix}binned"] = means.tolist(), binned
-            result[f"{prefix}binned_interval"] = _padded(self._intervals(sums), len(binned))
+            result[f"{prefix}binned_interval"] = _padded(intervals[f"{prefix}bins"], len(binned))
         return result
 
-    def ngrams(self, max_n: int | None) -> dict[str, Any]:
-        sizes = self._generated.sizes
-        largest = min(max(int(self._lengths.max(initial=0)) + 1, _ALWAYS_LISTED_N), max_n or 1 << 62)
-        copied = _at_least(np.bincount(self._lengths, minlength=largest + 1))[1 : largest + 1]
-        totals = _at_least(_at_least(np.bincount(sizes, minlength=largest + 1)))[1 : largest + 1]
-        width = min(largest, _LARGEST_N_WITH_INTERVAL)
-        columns = np.minimum(self._lengths, width)
-
-        def sums(rows: slice) -> tuple[NDArray, NDArray]:
-            total = np.maximum(sizes[rows, None] - np.arange(width), 0)
-            return total - _at_least(self._per_passage(rows, columns, width + 1))[:, 1:], total
-
+    def ngrams(self, intervals: list[Interval]) -> dict[str, Any]:
+        largest = self._largest_n
+        copied = _at_least(np.pad(self._by_length, (0, largest)))[1 : largest + 1]
+        totals = _at_least(_at_least(np.bincount(self._scored.sizes, minlength=largest + 1)))[1 : largest + 1]
         pairs = list(zip(copied.tolist(), totals.tolist(), strict=True))
         return {
             "n": list(range(1, largest + 1)),
@@ -102,40 +123,64 @@ class _Measure:
             "total": totals.tolist(),
             "overlap": [count / total if total else None for count, total in pairs],
             "novelty": [(total - count) / total if total else None for count, total in pairs],
-            "novelty_interval": _padded(self._intervals(sums), largest),
+            "novelty_interval": _padded(intervals, largest),
         }
 
-    def coverage(self, lengths: list[int]) -> tuple[dict[str, Any], dict[str, Any]]:
+    def coverage(self, intervals: list[Interval]) -> tuple[dict[str, Any], dict[str, Any]]:
         """The share of tokens in copied n-grams of at least each length, and the Creativity Index."""
-        sizes, width = self._generated.sizes, lengths[-1] + 1
-        covering = np.minimum(covering_lengths(self._lengths, self._generated.offsets), lengths[-1])
-        has_index = lengths[-1] >= CREATIVITY_LENGTHS[-1]
+        totals = self._with_index(_at_least(self._by_covering)[None], np.array(self._tokens))[0]
+        *shares, index = [count / self._tokens if self._tokens else None for count in totals.tolist()]
+        coverage = {"length": self._known, "tokens": totals[:-1].tolist(), "share": shares, "interval": intervals[:-1]}
+        has_index = self._known[-1] >= CREATIVITY_LENGTHS[-1]
+        return coverage, _figure(index, intervals[-1]) if has_index else _figure(None, None)
 
-        def with_index(covered: NDArray, tokens: NDArray) -> NDArray:
-            uncovered = (tokens - covered[:, CREATIVITY_LENGTHS.start : CREATIVITY_LENGTHS.stop]).sum(axis=1)
-            return np.column_stack([covered[:, lengths], uncovered])
+    def intervals(self, resamples: int, seed: int) -> dict[str, list[Interval]]:
+        """By the group of figures. All are resampled together."""
+        widths: dict[str, int] = {}
 
-        def sums(rows: slice) -> tuple[NDArray, NDArray]:
-            counts = with_index(_at_least(self._per_passage(rows, covering, width)), sizes[rows, None])
-            return counts, np.repeat(sizes[rows, None], counts.shape[1], axis=1)
+        def sums(rows: slice) -> _Sums:
+            pieces = [self._sums(_Piece(*piece)) for piece in self._scored.pieces(rows)]
+            widths.update({group: above.shape[1] for group, (above, _) in pieces[0].items()})
+            above, below = (np.block([[own[side] for own in piece.values()] for piece in pieces]) for side in (0, 1))
+            return above, below
 
-        totals = with_index(_at_least(np.bincount(covering, minlength=width))[None], np.array(len(covering)))[0]
-        *shares, index = [count / len(covering) if len(covering) else None for count in totals.tolist()]
-        *intervals, index_interval = self._intervals(sums)
-        coverage = {"length": lengths, "tokens": totals[:-1].tolist(), "share": shares, "interval": intervals}
-        return coverage, _figure(index, index_interval) if has_index else _figure(None, None)
+        sizes = self._scored.sizes
+        intervals = percentile_intervals(resample_ratios(len(sizes), sums, resamples, seed))
+        shown = iter(intervals if np.count_nonzero(sizes) > 1 else [None] * len(intervals))  # one shows no spread
+        return {group: list(islice(shown, width)) for group, width in widths.items()}
 
-    def _per_passage(self, rows: slice, columns: Longs | None, width: int, weights: NDArray | None = None) -> NDArray:
-        """Sum the tokens' weights into a row per passage, each in its token's column."""
-        tokens = slice(self._generated.bounds[rows.start], self._generated.bounds[rows.stop])
-        cells = (self._generated.passages[tokens] - rows.start) * width + (0 if columns is None else columns[tokens])
-        count = rows.stop - rows.start
-        return np.bincount(cells, None if weights is None else weights[tokens], count * width).reshape(count, width)
+    def _sums(self, piece: _Piece) -> dict[str, _Sums]:
+        sizes, offsets = piece.generated.sizes[:, None], piece.generated.offsets
+        means = np.hstack([piece.per_passage(0, 1, values[piece.lengths]) for values in self._values])
+        sums = {"means": (means, np.broadcast_to(sizes, means.shape))}
+        for prefix, most, first in _POSITION_MEANS:
+            width = min(len(self._bins(first)), _BINS_WITH_INTERVAL)
+            weights, bins = (offsets >= first) / self._reached[offsets], np.minimum(offsets // BIN, width)
+            above = piece.per_passage(bins, width + 1, weights * _cut_scores(piece, most))
+            sums[f"{prefix}bins"] = above[:, :width], piece.per_passage(bins, width + 1, weights)[:, :width]
+        width = min(self._largest_n, _LARGEST_N_WITH_INTERVAL)
+        ngrams = np.maximum(sizes - np.arange(width), 0)
+        copied = _at_least(piece.per_passage(np.minimum(piece.lengths, width), width + 1))[:, 1:]
+        covered = self._with_index(_at_least(piece.per_passage(self._covering(piece), len(self._by_covering))), sizes)
+        return sums | {
+            "ngrams": (ngrams - copied, ngrams),
+            "coverage": (covered, np.broadcast_to(sizes, covered.shape)),
+        }
 
-    def _intervals(self, sums: Callable[[slice], tuple[NDArray, NDArray]]) -> list[Interval]:
-        sizes = self._generated.sizes
-        intervals = percentile_intervals(resample_ratios(len(sizes), sums, self._resamples, self._seed))
-        return intervals if np.count_nonzero(sizes) > 1 else [None] * len(intervals)  # one passage shows no spread
+    def _bins(self, first: int) -> range:
+        """The start of each bin that has a position from `first` on."""
+        return range(0, len(self._reached) if len(self._reached) > first else 0, BIN)
+
+    def _covering(self, piece: _Piece) -> Longs:
+        return np.minimum(covering_lengths(piece.lengths, piece.generated.offsets), self._known[-1])
+
+    def _with_index(self, covered: NDArray, tokens: NDArray) -> NDArray:
+        uncovered = (tokens - covered[:, CREATIVITY_LENGTHS.start : CREATIVITY_LENGTHS.stop]).sum(axis=1)
+        return np.column_stack([covered[:, self._known], uncovered])
+
+
+def _cut_scores(piece: _Piece, most: int) -> Longs:
+    return np.minimum(piece.lengths + 1, most)
 
 
 def _mean(values: NDArray) -> float | None:

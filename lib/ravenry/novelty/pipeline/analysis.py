@@ -7,29 +7,31 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ravenry.corpus.census import mismatch
 from ravenry.corpus.tokens import Corpus, Ints
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.doubts import doubts_about
 from ravenry.novelty.method.examples import novel_bigrams, supercopies
-from ravenry.novelty.method.passages import SOURCES, ModelPassages, Passages
+from ravenry.novelty.method.passages import SOURCES, ModelPassages, Passages, Scored
 from ravenry.novelty.method.scores import cap_scores, context_scores
 from ravenry.novelty.method.statistics import figures
 from ravenry.novelty.pipeline.copies import (
-    CopiedSpan,
     CorpusMatches,
     longest_spans,
     match_passages,
     random_counts,
     source_excerpts,
+    span_outlines,
+    spans_in,
     spans_of_scores,
-    with_prompts_marked,
 )
 from ravenry.novelty.pipeline.searching import choose_search
 from ravenry.novelty.result import NoveltyResult
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
+from ravenry.runtime.spill import Spool
 from ravenry.search.interface import LocatingSearch, Search
 
 
@@ -55,21 +57,21 @@ def analyse(
         if "training" in scores and not _agree(scores["training"], matches.scores, options.max_n):
             run.warn("The pointwise files' training scores are not this corpus's. Check --corpus, --eos and --max-n.")
         scores.setdefault("training", matches.scores)
-    matches.spans = matches.spans and with_prompts_marked(passages, matches.spans)
-    scores, spans = cap_scores(scores, options.max_n), matches.spans or []
-    longest = {model.name: longest_spans(passages, spans, model.rows) for model in passages.models}
+    scores, spans = cap_scores(passages, scores, options.max_n), matches.spans or Spool()
+    outlines = span_outlines(spans)
+    longest = {model.name: longest_spans(passages, spans, outlines, model.rows) for model in passages.models}
     result = NoveltyResult(session, run, options, passages, scores, spans, longest)
     if search and (census := search.census):
         result.corpus = {"name": search.corpus.name, "tokens": census.tokens, "documents": census.documents}
 
     with run.step("Measuring"), ThreadPoolExecutor(1) as pool:
         measuring = pool.submit(
-            lambda: {m.name: _summary(m, passages, scores, matches, options) for m in passages.models}
+            lambda: {m.name: _summary(m, passages, scores, matches, outlines, options) for m in passages.models}
         )
         if isinstance(search, LocatingSearch):
             shown = [span for own in longest.values() for span in own]
             result.excerpts = source_excerpts(search, shown)
-        result.summary = measuring.result()
+        result.set_figures(measuring.result())
     for name, summary in result.summary.items() if "training" in scores else ():
         for doubt in doubts_about(name, summary, result.corpus.get("tokens", 0)):
             run.warn(doubt)
@@ -88,7 +90,10 @@ def _match_and_doubt(search: Search, passages: Passages, options: NoveltyOptions
         own = passages.sequences.census(tokens.start, tokens.stop)
         if search.census and (warning := mismatch(search.census, own, model.name)):
             run.warn(warning)
-    unseen = passages.sequences.words.take(np.unique(passages.sequences.ids[matches.scores == 1])).to_pylist()
+    is_unseen = np.zeros(len(passages.sequences.words), np.bool_)
+    for _, tokens in passages.sequences.pieces():
+        is_unseen[passages.sequences.ids[tokens][matches.scores[tokens] == 1]] = True
+    unseen = passages.sequences.words.filter(is_unseen).to_pylist()
     if decomposed := [word for word in unseen if not unicodedata.is_normalized("NFC", word)]:
         run.warn(
             f"Some novel words, such as {decomposed[0][:40]!r}, are not in Unicode's composed form (NFC). "
@@ -98,41 +103,45 @@ def _match_and_doubt(search: Search, passages: Passages, options: NoveltyOptions
 
 
 def _agree(given: Ints, computed: Ints, max_n: int | None) -> bool:
-    scores = cap_scores({"given": given, "computed": computed}, max_n)
-    return np.array_equal(scores["given"], scores["computed"])
+    most = min(max_n or 1 << 30, 1 << 30) + 1
+    return np.array_equal(np.minimum(given, most), np.minimum(computed, most))
 
 
 def _summary(
-    model: ModelPassages, passages: Passages, scores: dict[str, Ints], matches: CorpusMatches, options: NoveltyOptions
+    model: ModelPassages,
+    passages: Passages,
+    scores: dict[str, Ints],
+    matches: CorpusMatches,
+    outlines: NDArray,
+    options: NoveltyOptions,
 ) -> dict[str, Any]:
-    generated = passages.generated(model)
-    counts = None if matches.supercopy_counts is None else matches.supercopy_counts[generated.positions]
+    sizes = passages.generation_sizes(model.rows)
     summary: dict[str, Any] = {
-        "passages": len(generated.sizes),
-        "tokens": len(generated.positions),
+        "passages": len(sizes),
+        "tokens": int(sizes.sum()),
         "prompt_tokens": int(passages.prompt_lengths[model.rows].sum()),
         "perplexity": None,
-        "spans": None if matches.spans is None else _span_summary(matches.spans, model, options),
+        "spans": None if matches.spans is None else _span_summary(outlines[spans_in(outlines, model.rows)], options),
     }
     for source in SOURCES:
         summary[source] = None
         if source in scores:
-            lengths = generated.copied_lengths(scores[source])
-            cut_short = options.max_n is not None and lengths.max(initial=0) >= options.max_n
+            scored = Scored(passages, model.rows, scores[source])
+            own = figures(scored, options.max_n, options.resamples, options.seed)
+            cut_short = own["ngrams"]["n"][-1] == options.max_n and own["ngrams"]["copied"][-1] > 0
             summary[source] = {
-                **figures(generated, lengths, options.max_n, options.resamples, options.seed),
-                "novel_bigrams": None if options.max_n == 1 else novel_bigrams(generated, lengths, options.seed),
-                "supercopies": None if cut_short else supercopies(generated, lengths, counts, options.seed),
+                **own,
+                "novel_bigrams": None if options.max_n == 1 else novel_bigrams(scored, options.seed),
+                "supercopies": None if cut_short else supercopies(scored, matches.supercopy_counts, options.seed),
             }
     return summary
 
 
-def _span_summary(spans: list[CopiedSpan], model: ModelPassages, options: NoveltyOptions) -> dict[str, int]:
-    own = [span for span in spans if model.rows.start <= span.row < model.rows.stop]
+def _span_summary(outlines: NDArray, options: NoveltyOptions) -> dict[str, int]:
     return {
         "min_length": options.min_span,
-        "count": len(own),
-        "passages": len({span.row for span in own}),
-        "longest": max((span.length for span in own), default=0),
-        "from_prompt": sum(span.from_prompt for span in own),
+        "count": len(outlines),
+        "passages": len(np.unique(outlines["row"])),
+        "longest": int(outlines["length"].max(initial=0)),
+        "from_prompt": int(outlines["from_prompt"].sum()),
     }

@@ -2,24 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ravenry.corpus.places import Source
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Ints, Longs
 from ravenry.corpus.written import Excerpt
 from ravenry.novelty.config import NoveltyOptions
+from ravenry.novelty.method.loops import repeats_in_loops
 from ravenry.novelty.method.passages import Passages
 from ravenry.novelty.method.scores import SUPERCOPY, context_scores, run_ends
-from ravenry.search.interface import LocatingSearch, Search
+from ravenry.runtime.spill import Spool, spilled_zeros
+from ravenry.search.interface import LocatingSearch, LongestMatches, Search
 from ravenry.search.questions import Limits
 
 LONGEST_SHOWN = 10
 EXCERPT_CONTEXT = 15
 _RANDOM_NGRAMS = 1000
+_SPANS_AT_ONCE = 1 << 15
 
 
 class CopiedSpan(NamedTuple):
@@ -39,7 +44,7 @@ class CopiedSpan(NamedTuple):
 @dataclass
 class CorpusMatches:
     scores: Ints
-    spans: list[CopiedSpan] | None = None
+    spans: Spool[CopiedSpan] | None = None
     """None if they were not looked for."""
     supercopy_counts: Longs | None = None
     """For each token, how often the 100-gram that ends there occurs."""
@@ -47,64 +52,97 @@ class CorpusMatches:
 
 def match_passages(search: Search, passages: Passages, options: NoveltyOptions) -> CorpusMatches:
     """The training scores and, if the search can locate them, the copied spans and the counts of 100-grams."""
-    size = len(passages.sequences.ids)
-    scores, supercopy_counts = np.ones(size, np.int32), np.zeros(size, np.int64)
-    spans: list[CopiedSpan] = []
+    sequences = passages.sequences
+    scores, supercopy_counts = spilled_zeros(len(sequences.ids), np.int32), spilled_zeros(len(sequences.ids), np.int64)
+    spans, in_prompt = Spool[CopiedSpan](), _prompt_scores(passages)
+
+    def take_in(batch: LongestMatches) -> None:
+        stop = batch.start + len(batch.lengths)
+        rows = slice(np.searchsorted(sequences.starts, batch.start), np.searchsorted(sequences.stops, stop, "right"))
+        for _, tokens in sequences.pieces(rows):
+            first = tokens.start - batch.start
+            lengths = batch.lengths[first : tokens.stop - batch.start]
+            scores[tokens] = lengths + 1
+            if found := batch.occurrences:
+                long = np.flatnonzero(lengths >= SUPERCOPY)
+                supercopy_counts[tokens.start + long] = found.counts(first + long, np.full(len(long), SUPERCOPY))
+                for own, ends, sizes in _runs(passages, lengths, tokens.start, options.min_span):
+                    places = found.counts(first + ends, sizes).tolist(), found.sources(first + ends, sizes)
+                    spans.extend(_spans(own, tokens.start + ends, sizes, *places, in_prompt))
+
     limits = Limits(min(options.min_span, SUPERCOPY), options.max_sources, batch_tokens=options.batch_tokens)
-    for batch in search.longest_matches(passages.sequences, limits):
-        scores[batch.start : batch.start + len(batch.lengths)] = batch.lengths + 1
-        if batch.occurrences:
-            long = np.flatnonzero(batch.lengths >= SUPERCOPY)
-            supercopy_counts[batch.start + long] = batch.occurrences.counts(long, np.full(len(long), SUPERCOPY))
-            rows, ends, lengths = _runs(passages, batch.lengths, batch.start, options.min_span)
-            starts, counts = batch.start + ends - lengths + 1, batch.occurrences.counts(ends, lengths)
-            columns = (column.tolist() for column in (rows, starts, lengths, counts))
-            spans += map(CopiedSpan, *columns, batch.occurrences.sources(ends, lengths))
+    for batch in search.longest_matches(sequences, limits):
+        take_in(batch)
+        del batch  # so that its automaton has gone before the next is built
     return (
         CorpusMatches(scores, spans, supercopy_counts) if isinstance(search, LocatingSearch) else CorpusMatches(scores)
     )
 
 
-def spans_of_scores(passages: Passages, scores: Ints, min_span: int) -> list[CopiedSpan]:
+def spans_of_scores(passages: Passages, scores: Ints, min_span: int) -> Spool[CopiedSpan]:
     """The spans that training scores show, when there is no corpus to count them in."""
-    runs = zip(*(column.tolist() for column in _runs(passages, scores - 1, 0, min_span)), strict=True)
-    return [CopiedSpan(row, end - length + 1, length, None, []) for row, end, length in runs]
+    spans, in_prompt = Spool[CopiedSpan](), _prompt_scores(passages)
+    for rows, ends, lengths in _runs(passages, scores - 1, 0, min_span):
+        spans.extend(_spans(rows, ends, lengths, [None] * len(rows), [[]] * len(rows), in_prompt))
+    return spans
 
 
-def _runs(passages: Passages, lengths: Ints, base: int, least: int) -> tuple[Longs, Longs, Longs]:
-    """The passage, last position and length of each maximal run, for the tokens from `base` on."""
+def _prompt_scores(passages: Passages) -> Ints | None:
+    return context_scores(passages, "prompt") if passages.prompt_lengths.any() else None
+
+
+def _spans(
+    rows: Longs,
+    ends: Longs,
+    lengths: Longs,
+    counts: Sequence[int | None],
+    sources: Sequence[list[Source]],
+    in_prompt: Ints | None,
+) -> Iterator[CopiedSpan]:
+    from_prompt = np.zeros(len(rows), np.bool_) if in_prompt is None else in_prompt[ends] > lengths
+    starts = ends - lengths + 1
+    return map(CopiedSpan, rows.tolist(), starts.tolist(), lengths.tolist(), counts, sources, from_prompt.tolist())
+
+
+def _runs(passages: Passages, lengths: Ints, base: int, least: int) -> Iterator[tuple[Longs, Longs, Longs]]:
+    """The passage, last position and length of each maximal run, some at a time, for the tokens from `base` on.
+
+    Of the overlapping repeats in a loop, only the first is given.
+    """
     positions = np.flatnonzero(lengths >= least)
     rows = np.searchsorted(passages.sequences.stops, base + positions, side="right")
     offsets = base + positions - passages.generation_starts[rows]
     cut = np.minimum(lengths[positions], offsets + 1)
     follows = np.diff(positions, prepend=-2) == 1
     ends = run_ends(cut, offsets * follows, least)
-    return rows[ends], positions[ends], cut[ends]
+    ends = ends[~repeats_in_loops(passages.sequences.ids[base : base + len(lengths)], positions[ends], cut[ends])]
+    for first in range(0, len(ends), _SPANS_AT_ONCE):
+        own = ends[first : first + _SPANS_AT_ONCE]
+        yield rows[own], positions[own], cut[own]
 
 
-def with_prompts_marked(passages: Passages, spans: list[CopiedSpan]) -> list[CopiedSpan]:
-    """The spans, with `from_prompt` set on those that only repeat their prompt."""
-    if not spans or not passages.prompt_lengths.any():
-        return spans
-    scores = context_scores(passages, "prompt")
-    return [
-        span._replace(from_prompt=True) if scores[span.start + span.length - 1] > span.length else span
-        for span in spans
-    ]
+def span_outlines(spans: Iterable[CopiedSpan]) -> NDArray:
+    """A small record for each span: its `row`, `start`, `length` and `from_prompt`."""
+    fields = [("row", np.int64), ("start", np.int64), ("length", np.int32), ("from_prompt", np.bool_)]
+    return np.fromiter(((span.row, span.start, span.length, span.from_prompt) for span in spans), fields)
 
 
-def longest_spans(passages: Passages, spans: list[CopiedSpan], rows: slice) -> list[CopiedSpan]:
+def spans_in(outlines: NDArray, rows: slice) -> slice:
+    """Where the spans of these passages are among all."""
+    return slice(*np.searchsorted(outlines["row"], [rows.start, rows.stop]).tolist())
+
+
+def longest_spans(passages: Passages, spans: Sequence[CopiedSpan], outlines: NDArray, rows: slice) -> list[CopiedSpan]:
     """A model's longest spans, leaving out those that repeat or mostly overlap a longer one. The prompts' come last."""
     chosen: list[CopiedSpan] = []
-    texts = set()
-    own = (span for span in spans if rows.start <= span.row < rows.stop)
-    for span in sorted(own, key=lambda span: (span.from_prompt, -span.length)):
-        stop = span.start + span.length
-        if any(2 * (min(stop, s.start + s.length) - max(span.start, s.start)) > span.length for s in chosen):
+    texts, own = set(), spans_in(outlines, rows)
+    for number in own.start + np.lexsort((-outlines["length"][own], outlines["from_prompt"][own])):
+        _, start, length, _ = outlines[number].item()
+        if any(2 * (min(start + length, s.start + s.length) - max(start, s.start)) > length for s in chosen):
             continue
-        if (text := passages.sequences.ids[span.start : stop].tobytes()) not in texts:
+        if (text := passages.sequences.ids[start : start + length].tobytes()) not in texts:
             texts.add(text)
-            chosen.append(span)
+            chosen.append(spans[number])
             if len(chosen) == LONGEST_SHOWN:
                 break
     return chosen

@@ -12,6 +12,7 @@ from ravenry.corpus.places import Extents, Source
 from ravenry.corpus.sampling import sample_ngrams
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.written import Excerpt
+from ravenry.runtime.spill import trim
 from ravenry.search.align.listing import NearCopyFinder
 from ravenry.search.align.passes import WARM as ALIGN_WARM
 from ravenry.search.align.passes import Aligned, Rider, align_corpus
@@ -35,10 +36,13 @@ class ScanSearch(LocatingSearch):
             self.session.start([WARM])
             with self.run.step(f"Indexing the passages{which}"):
                 import_module(WARM)  # or else the driver and each worker would compile the same kernels
+                trim()
                 finder = CopyFinder(batch, self.corpus.tokenizer.eos, limits.min_span, limits.sources)
             with self.run.step(f"Scanning the corpus{which}", self.run.spark(self.session)):
                 copies = finder.copies(*self._scan(finder.scanner))
+            del finder  # or else two automata would be in memory at once
             yield LongestMatches(start, copies.lengths, copies)
+            del copies
 
     def count(self, phrases: Sequences, limits: Limits) -> list[PhraseCount]:
         results = []

@@ -1,0 +1,105 @@
+"""Arrays and lists that may be far larger than the driver's memory. Large ones live in unnamed temporary files."""
+
+from __future__ import annotations
+
+import mmap
+import os
+import pickle
+import tempfile
+import weakref
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import IO, TypeVar, overload
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import DTypeLike, NDArray
+
+T = TypeVar("T")
+LEAST_SPILLED_BYTES = 8 << 20
+ITEMS_PER_CHUNK = 4096
+_maps: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
+
+
+def spilled_zeros(size: int, dtype: DTypeLike) -> NDArray:
+    """An ordinary array. Only what has been used of it since the last `release` takes memory."""
+    length = size * np.dtype(dtype).itemsize
+    if length < LEAST_SPILLED_BYTES:
+        return np.zeros(size, dtype)
+    with tempfile.TemporaryFile() as file:
+        file.truncate(length)
+        if hasattr(os, "posix_fallocate"):  # or else a full disk would end the process without a word
+            os.posix_fallocate(file.fileno(), 0, length)
+        _maps.add(mapped := mmap.mmap(file.fileno(), length))
+    return np.frombuffer(mapped, dtype)
+
+
+def release() -> None:
+    """Hand the pages of all spilled arrays back to the system. Their content stays."""
+    for mapped in list(_maps) if hasattr(mmap, "MADV_DONTNEED") else ():
+        mapped.madvise(mmap.MADV_DONTNEED)
+
+
+def trim() -> None:
+    """Also hand back the freed memory that allocators keep. Call it between steps that each need much."""
+    release()
+    pa.default_memory_pool().release_unused()
+    pa.system_memory_pool().release_unused()
+
+
+class Spool(Sequence[T]):
+    """A list that only grows. It is kept in chunks, of which the last, and the one last read, are in memory."""
+
+    def __init__(self, items: Iterable[T] = (), per_chunk: int | None = None) -> None:
+        self._per_chunk = per_chunk or ITEMS_PER_CHUNK
+        self._file: IO[bytes] | None = None
+        self._offsets, self._firsts = [0], [0]
+        self._last: list[T] = []
+        self._read: tuple[int, list[T]] = (-1, [])
+        self.extend(items)
+
+    def extend(self, items: Iterable[T]) -> None:
+        remaining = iter(items)
+        while some := list(islice(remaining, self._per_chunk - len(self._last))):
+            self._last += some
+            if len(self._last) == self._per_chunk:
+                self._store_last()
+
+    def __len__(self) -> int:
+        return self._firsts[-1] + len(self._last)
+
+    def __iter__(self) -> Iterator[T]:
+        for number in range(len(self._firsts)):
+            yield from self._chunk(number)
+
+    @overload
+    def __getitem__(self, index: int) -> T: ...
+
+    @overload
+    def __getitem__(self, index: slice) -> list[T]: ...
+
+    def __getitem__(self, index: int | slice) -> T | list[T]:
+        wanted = range(len(self))[index]
+        if isinstance(wanted, range):
+            return [self[at] for at in wanted]
+        number = bisect_right(self._firsts, wanted) - 1
+        return self._chunk(number)[wanted - self._firsts[number]]
+
+    def _store_last(self) -> None:
+        if self._file is None:
+            self._file = tempfile.TemporaryFile()  # noqa: SIM115
+            weakref.finalize(self, self._file.close)
+        self._file.seek(self._offsets[-1])
+        pickle.dump(self._last, self._file, protocol=5)
+        self._offsets.append(self._file.tell())
+        self._firsts.append(len(self))
+        self._last = []
+
+    def _chunk(self, number: int) -> list[T]:
+        if self._file is None or number == len(self._firsts) - 1:
+            return self._last
+        if self._read[0] != number:
+            self._file.seek(self._offsets[number])
+            self._read = number, pickle.load(self._file)
+        return self._read[1]
