@@ -15,14 +15,18 @@ CITIES = ["Oslo", "Lima", "Rome", "Quito"]
 TRUTHS = ["correct", "incorrect"]
 
 
+def in_pieces(rows, schema):
+    return [pa.Table.from_pylist(rows[start : start + 50], schema) for start in range(0, len(rows), 50)]
+
+
 def warnings_for(rows, **same):
     run, rows = (
         Run("test", GraphOptions()),
         [{"model": "m", "context": "none", "status": "ok"} | r | same for r in rows],
     )
     verdicts = [row | grade(Asked(*map(row.get, Asked._fields)), row["predicted"])._asdict() for row in rows]
-    doubt_replies(pa.Table.from_pylist(rows, ANSWERS), run)
-    doubt_verdicts(pa.Table.from_pylist(verdicts, VERDICTS), run)
+    doubt_replies(in_pieces(rows, ANSWERS), run)
+    doubt_verdicts(in_pieces(verdicts, VERDICTS), run)
     return run.warnings
 
 

@@ -59,7 +59,7 @@ def scorer(*rows):
     usual = {"model": "m", "context": "none", "generator": "g", "relation": "r", "answer_type": "single_answer"}
     usual |= {"question": "", "invalid": False, "rule": "any"}
     table = pa.Table.from_pylist([usual | {"id": str(at)} | row for at, row in enumerate(rows)], VERDICTS)
-    return VerdictScorer(table, FactsScoreOptions())
+    return VerdictScorer([table[:1], table[1:]], FactsScoreOptions())
 
 
 def verdicts(correct, incorrect, abstain, **fields):

@@ -33,7 +33,7 @@ def graph(location, layout, **options):
 
 def answers(*locations, **options):
     config = FactsGradeConfig(answers=locations, out="unused", **options)
-    return read_answers(Session(), Run("test", config), config).to_pylist()
+    return [row for piece in read_answers(Session(), Run("test", config), config) for row in piece.to_pylist()]
 
 
 def test_trex(write):

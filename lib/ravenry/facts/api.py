@@ -6,6 +6,7 @@ A table may be a Spark or pandas DataFrame, an Arrow table or a list of dicts.
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -20,12 +21,12 @@ from ravenry.facts.config import (
     QuestionOptions,
 )
 from ravenry.facts.doubts import doubt_replies, doubt_verdicts
-from ravenry.facts.jobs.grade import split_off_failures
+from ravenry.facts.jobs.grade import count_failures, to_grade
 from ravenry.facts.method.scores import SCORES, VerdictScorer
 from ravenry.facts.pipeline.analysis import diversity, similarity
 from ravenry.facts.pipeline.asking import Asker, choose, open_model
 from ravenry.facts.pipeline.grading import grade_on_executors
-from ravenry.facts.pipeline.judge import add_judgements
+from ravenry.facts.pipeline.judge import with_judgements
 from ravenry.facts.pipeline.questions import questions_of
 from ravenry.facts.pipeline.similarity import Similarity
 from ravenry.facts.pipeline.wording import word_triples
@@ -37,6 +38,7 @@ from ravenry.facts.reading.triples import table_rows
 from ravenry.facts.tables import ADDED_COLUMNS, QUESTIONS, RELATIONS, VERDICTS, with_columns
 from ravenry.io.blocks import BadInput
 from ravenry.io.in_memory import spark_frame
+from ravenry.io.reasoning import tell_reasoning
 from ravenry.io.sources import GivenTable
 from ravenry.models.failures import stop_for_failures
 from ravenry.models.model import Model, open_backend
@@ -153,19 +155,19 @@ def grade_answers(answers: GivenTable, *, resume: Folder = None, **settings: Unp
     """
     options = load_settings(GradeOptions, settings)
     frame, run = spark_frame(answers, "answers"), Run("grade_answers", options)
-    spark, (given, _) = (
-        frame.sparkSession,
-        split_off_failures(without_reasoning(frame_answers(frame, "answers"), "the table", run), run),
-    )
-    verdicts = grade_on_executors(spark, given, options.typos)
+    spark, reasoned = frame.sparkSession, Counter[str]()
+    read = [without_reasoning(frame_answers(frame, "answers"), reasoned)]
+    tell_reasoning(reasoned, "the table", run)
+    count_failures(read, run)
+    verdicts = [grade_on_executors(spark, piece, options.typos) for piece in to_grade(read)]
     if options.judge:
         with locked_store(session := Session(spark), resume) as store:
             model = Model(open_backend(options.judge, "generate", options), session, run, store)
-            verdicts = add_judgements(model, verdicts, options, run)
+            verdicts = list(with_judgements(model, verdicts, options, run))
         stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
-    doubt_replies(given, run)
+    doubt_replies(to_grade(read), run)
     doubt_verdicts(verdicts, run)
-    return as_frame(spark, verdicts)
+    return as_frame(spark, pa.concat_tables(verdicts))
 
 
 def score_verdicts(verdicts: GivenTable, **settings: Unpack[FactsScoreKeywords]) -> DataFrame:
@@ -180,7 +182,7 @@ def score_verdicts(verdicts: GivenTable, **settings: Unpack[FactsScoreKeywords])
     """
     options = load_settings(FactsScoreOptions, settings)
     rows = _having(spark_frame(verdicts, "verdicts"), VERDICTS, "grade_answers", ADDED_COLUMNS["verdicts"])
-    return as_frame(rows.sparkSession, pa.Table.from_pylist(VerdictScorer(collected(rows), options).scores, SCORES))
+    return as_frame(rows.sparkSession, pa.Table.from_pylist(VerdictScorer([collected(rows)], options).scores, SCORES))
 
 
 def question_diversity(questions: GivenTable) -> DataFrame:

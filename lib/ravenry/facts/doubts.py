@@ -4,22 +4,29 @@ from __future__ import annotations
 
 import heapq
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ravenry.facts.config import SHORT_TYPES
 from ravenry.facts.method.grading.rules import UNSETTLED, Asked, grade
 from ravenry.facts.method.words import key_of
 from ravenry.io.doubts import ENOUGH_ANSWERS
 from ravenry.runtime.record import Run
+from ravenry.runtime.rows import rows_of
 from ravenry.runtime.seeding import stable_hash
 
 Row = dict[str, Any]
 _ENOUGH_FOR_NONE, _ENOUGH_FOR_ALL = 30, 50
 _MOST_READ = 1000
 """Telling which option a reply picks is slow, so a larger group is sampled."""
+_COMMON_TEXTS = 100
+"""How many of each piece's most common short answers are counted."""
+_PICKING_TYPES = ("binary_answer", "multi_choices")
 _CONSTANT = 0.95
 _MANY_UNSETTLED = 0.2
 _LOPSIDED = 0.9
@@ -30,44 +37,103 @@ _TRUTHS = ("correct", "incorrect")
 _BY_LIKELIHOOD = "For a base model, use --method likelihood."
 
 
-def doubt_replies(answers: pa.Table, run: Run) -> None:
+class _Kind(NamedTuple):
+    """All that the doubts need to know of a verdict."""
+
+    answer_type: str
+    choices: int
+    is_true: bool
+    verdict: str
+    invalid: bool
+    rule: str
+    judge: str | None
+
+
+_Kinds = Counter[_Kind]
+
+
+@dataclass
+class _Replies:
+    """What the doubts need to know of one model's replies in one context."""
+
+    given: int = 0
+    said: Counter[str] = field(default_factory=Counter)
+    """How many are not empty, by type."""
+    sampled: dict[str, list[tuple[int, Row]]] = field(default_factory=lambda: defaultdict(list))
+    first_short: list[Row] = field(default_factory=list)
+    common_short: Counter[str] = field(default_factory=Counter)
+
+    def add(self, replies: pa.Table) -> None:
+        replies = replies.filter(~pc.field("status").isin(["failed", "refused"]))
+        texts = [(text or "").strip() for text in replies["predicted"].to_pylist()]
+        said = replies.append_column("text", pa.array(texts, pa.string())).filter(pc.field("text") != "")
+        self.given += len(replies)
+        self.said.update(said["answer_type"].to_pylist())
+        for type in _PICKING_TYPES:
+            own = said.filter(pc.field("answer_type") == type)
+            hashes = list(map(stable_hash, own["id"].to_pylist()))
+            least = heapq.nsmallest(_MOST_READ, range(len(own)), key=hashes.__getitem__)
+            drawn = zip((hashes[at] for at in least), own.take(pa.array(least, pa.int64())).to_pylist(), strict=True)
+            self.sampled[type] = heapq.nsmallest(_MOST_READ, [*self.sampled[type], *drawn], key=itemgetter(0))
+        short = said.filter(pc.field("answer_type").isin(SHORT_TYPES))
+        self.first_short += short[: _MOST_READ - len(self.first_short)].to_pylist()
+        self.common_short.update(dict(Counter(short["text"].to_pylist()).most_common(_COMMON_TEXTS)))
+
+
+def doubt_replies(pieces: Iterable[pa.Table], run: Run) -> None:
     """What shows in `ANSWERS` before they are graded. Both steps say it in the same words, so it is said once."""
-    _warn(answers.select(["model", "context", "id", "status", "predicted", *Asked._fields]), _of_replies, run)
+    groups: dict[tuple[str, str], _Replies] = defaultdict(_Replies)
+    for piece in pieces:
+        own = piece.select(["model", "context", "id", "status", "predicted", *Asked._fields])
+        for model, context in dict.fromkeys(rows_of(own, ["model", "context"])):
+            groups[model, context].add(own.filter((pc.field("model") == model) & (pc.field("context") == context)))
+    for (model, context), replies in groups.items():
+        _warn(model, context, _of_replies(replies), run)
 
 
-def doubt_verdicts(verdicts: pa.Table, run: Run) -> None:
-    columns = ["model", "context", "answer_type", "choices", "answers", "verdict", "invalid", "rule", "judge"]
-    _warn(verdicts.select(columns), _of_verdicts, run)
+def doubt_verdicts(pieces: Iterable[pa.Table], run: Run) -> None:
+    groups: dict[tuple[str, str], _Kinds] = defaultdict(Counter)
+    for piece in pieces:
+        own = piece.select(["model", "context", "answer_type", "verdict", "invalid", "rule", "judge"])
+        own = own.append_column("choices", pc.list_value_length(piece["choices"]))
+        truths = [answers[:1] == ["correct"] for answers in piece["answers"].to_pylist()]
+        own = own.append_column("is_true", pa.array(truths, pa.bool_()))
+        for (model, context, *kind), count in Counter(rows_of(own, ["model", "context", *_Kind._fields])).items():
+            groups[model, context][_Kind(*kind)] += count
+    for (model, context), kinds in groups.items():
+        _warn(model, context, _of_verdicts(kinds, context), run)
 
 
-def _warn(table: pa.Table, doubts: Callable[[Sequence[Row]], Iterator[str | None]], run: Run) -> None:
-    groups = defaultdict(list)
-    for row in table.to_pylist():
-        groups[row["model"], row["context"]].append(row)
-    for (model, context), rows in groups.items():
-        for doubt in filter(None, doubts(rows)):
-            run.warn(f"{model}{'' if context == 'none' else f', in the context {context}'}: {doubt}")
+def _warn(model: str, context: str, doubts: Iterable[str | None], run: Run) -> None:
+    for doubt in filter(None, doubts):
+        run.warn(f"{model}{'' if context == 'none' else f', in the context {context}'}: {doubt}")
+
+
+def _where(kinds: _Kinds, holds: Callable[[_Kind], bool]) -> _Kinds:
+    return Counter({kind: count for kind, count in kinds.items() if holds(kind)})
+
+
+def _count(kinds: _Kinds, holds: Callable[[_Kind], bool]) -> int:
+    return _where(kinds, holds).total()
 
 
 def is_most(count: int, total: int) -> bool:
     return total >= ENOUGH_ANSWERS and count > total / 2
 
 
-def _of_replies(rows: Sequence[Row]) -> Iterator[str | None]:
-    replies = [row for row in rows if row["status"] not in ("failed", "refused")]
-    said = [row for row in replies if (row["predicted"] or "").strip()]
-    if is_most(empty := len(replies) - len(said), len(replies)):
+def _of_replies(replies: _Replies) -> Iterator[str | None]:
+    if is_most(empty := replies.given - replies.said.total(), replies.given):
         yield (
-            f"{empty:,} of {len(replies):,} answers are empty. The prompt may not suit the model, or reasoning may "
+            f"{empty:,} of {replies.given:,} answers are empty. The prompt may not suit the model, or reasoning may "
             "have used up --max-new-tokens. Check that and --prompt-style, or the column `predicted` of your own file."
         )
-    yield _one_truth([row for row in said if row["answer_type"] == "binary_answer"])
-    yield _one_position([row for row in said if row["answer_type"] == "multi_choices"])
-    yield _one_text([row for row in said if row["answer_type"] in SHORT_TYPES])
+    yield _one_truth(replies)
+    yield _one_position(replies)
+    yield _one_text(replies)
 
 
-def _one_truth(rows: Sequence[Row]) -> str | None:
-    if not (constant := _constant_pick(rows)):
+def _one_truth(replies: _Replies) -> str | None:
+    if not (constant := _constant_pick(replies, "binary_answer")):
         return None
     position, share = constant
     return (
@@ -76,8 +142,8 @@ def _one_truth(rows: Sequence[Row]) -> str | None:
     )
 
 
-def _one_position(rows: Sequence[Row]) -> str | None:
-    if not (constant := _constant_pick(rows)):
+def _one_position(replies: _Replies) -> str | None:
+    if not (constant := _constant_pick(replies, "multi_choices")):
         return None
     position, share = constant
     return (
@@ -87,9 +153,9 @@ def _one_position(rows: Sequence[Row]) -> str | None:
     )
 
 
-def _constant_pick(rows: Sequence[Row]) -> tuple[int, str] | None:
+def _constant_pick(replies: _Replies, type: str) -> tuple[int, str] | None:
     """The position of the option that nearly every reply picks, and how many do, in words."""
-    read = heapq.nsmallest(_MOST_READ, rows, key=lambda row: stable_hash(row["id"]))
+    read = [row for _, row in replies.sampled[type]]
     picks = [(position, row) for row in read if (position := _picked(row)) is not None]
     if len(picks) < ENOUGH_ANSWERS:
         return None
@@ -97,7 +163,7 @@ def _constant_pick(rows: Sequence[Row]) -> tuple[int, str] | None:
     right = sum(key_of(_options(row)[own]) in map(key_of, row["answers"]) for own, row in picks)
     if count < _CONSTANT * len(picks) or right > _LOPSIDED * len(picks):
         return None
-    return position, f"{count:,} of {len(picks):,}{' sampled' * (len(read) < len(rows))}"
+    return position, f"{count:,} of {len(picks):,}{' sampled' * (len(read) < replies.said[type])}"
 
 
 def _options(row: Row) -> Sequence[str]:
@@ -113,27 +179,27 @@ def _picked(row: Row) -> int | None:
     return None
 
 
-def _one_text(rows: Sequence[Row]) -> str | None:
-    if len(rows) < ENOUGH_ANSWERS:
+def _one_text(replies: _Replies) -> str | None:
+    if (size := sum(replies.said[type] for type in SHORT_TYPES)) < ENOUGH_ANSWERS:
         return None
-    ((text, count),) = Counter(row["predicted"].strip() for row in rows).most_common(1)
-    if count < _CONSTANT * len(rows):
+    ((text, count),) = replies.common_short.most_common(1)
+    if count < _CONSTANT * size:
         return None
-    verdicts = Counter(grade(Asked(*map(row.__getitem__, Asked._fields)), text).verdict for row in rows[:_MOST_READ])
+    verdicts = Counter(grade(Asked(*map(row.__getitem__, Asked._fields)), text).verdict for row in replies.first_short)
     if verdicts["incorrect"] < (1 - _LOPSIDED) * verdicts.total():  # abstentions have their own warning
         return None
     return (
-        f"{count:,} of {len(rows):,} short answers are {text[:60]!r}. The question may not reach the model, or a "
+        f"{count:,} of {size:,} short answers are {text[:60]!r}. The question may not reach the model, or a "
         "server may be returning a fixed text. Read the prompts and the replies."
     )
 
 
-def _of_verdicts(rows: Sequence[Row]) -> Iterator[str | None]:
-    verdicts, size = Counter(row["verdict"] for row in rows), len(rows)
-    malformed = sum(row["invalid"] and row["rule"] != "empty" for row in rows)
-    if is_most(verdicts["abstain"], size):
+def _of_verdicts(kinds: _Kinds, context: str) -> Iterator[str | None]:
+    size, abstained = kinds.total(), _count(kinds, lambda kind: kind.verdict == "abstain")
+    malformed = _count(kinds, lambda kind: kind.invalid and kind.rule != "empty")
+    if is_most(abstained, size):
         yield (
-            f"it abstains on {verdicts['abstain']:,} of {size:,} questions, so precision rests on the few others. The "
+            f"it abstains on {abstained:,} of {size:,} questions, so precision rests on the few others. The "
             "prompt may invite that, or the server may be refusing. Read those replies in tables/verdicts."
         )
     elif is_most(malformed, size):
@@ -141,67 +207,72 @@ def _of_verdicts(rows: Sequence[Row]) -> Iterator[str | None]:
             f"{malformed:,} of {size:,} answers have the wrong form, and count as incorrect. The model may not follow "
             f"the instruction, or not reply in English. Read them, and check --prompt-style. {_BY_LIKELIHOOD}"
         )
-    elif rows[0]["context"] != "antifactual":  # that context is meant to mislead
-        yield _none_right(rows) or _below_chance(rows)
-    if rows[0]["context"] == "none" and verdicts["correct"] == size >= _ENOUGH_FOR_ALL:
+    elif context != "antifactual":  # that context is meant to mislead
+        yield _none_right(kinds) or _below_chance(kinds)
+    if context == "none" and _count(kinds, _is_right) == size >= _ENOUGH_FOR_ALL:
         yield (
             f"all {size:,} answers are right. Unless the facts are very easy, the prompt gives the answer away or "
             "`predicted` is a copy of the true answers. Read a few prompts and replies."
         )
-    unsettled = sum(row["rule"] in UNSETTLED for row in rows)
+    unsettled = _count(kinds, lambda kind: kind.rule in UNSETTLED)
     if unsettled >= ENOUGH_ANSWERS and unsettled > _MANY_UNSETTLED * size and not is_most(malformed, size):
         yield (
             f"the rules cannot settle {unsettled:,} of {size:,} answers, so the scores may be off by that many. Read "
             "them in tables/verdicts, or add --judge MODEL --judge-scope unsettled."
         )
-    yield _one_judgement([row for row in rows if row["judge"] in ("yes", "no") and row["rule"] != "judge"])
+    yield _one_judgement(_where(kinds, lambda kind: kind.judge in ("yes", "no") and kind.rule != "judge"))
 
 
-def _none_right(rows: Sequence[Row]) -> str | None:
-    given = [row for row in rows if row["verdict"] != "abstain" and row["rule"] != "empty"]
-    if len(given) < _ENOUGH_FOR_NONE or any(row["verdict"] == "correct" for row in given):
+def _is_right(kind: _Kind) -> bool:
+    return kind.verdict == "correct"
+
+
+def _none_right(kinds: _Kinds) -> str | None:
+    given = _where(kinds, lambda kind: kind.verdict != "abstain" and kind.rule != "empty")
+    if given.total() < _ENOUGH_FOR_NONE or any(map(_is_right, given)):
         return None
     return (
-        f"none of its {len(given):,} answers is right. The replies may belong to other questions, or the true answers "
-        "may be ids or in another language. Compare the two in the report's wrong answers."
+        f"none of its {given.total():,} answers is right. The replies may belong to other questions, or the true "
+        "answers may be ids or in another language. Compare the two in the report's wrong answers."
     )
 
 
-def _below_chance(rows: Sequence[Row]) -> str | None:
+def _below_chance(kinds: _Kinds) -> str | None:
     """Chance is what the model's own picks would earn if they had nothing to do with the questions."""
-    picks = [row for row in rows if row["verdict"] != "abstain" and not row["invalid"]]
-    statements = [row for row in picks if row["answer_type"] == "binary_answer"]
-    choices = [row for row in picks if row["answer_type"] == "multi_choices"]
+    picks = _where(kinds, lambda kind: kind.verdict != "abstain" and not kind.invalid)
+    statements = _where(picks, lambda kind: kind.answer_type == "binary_answer")
+    choices = _where(picks, lambda kind: kind.answer_type == "multi_choices")
     for name, own, chances in (
-        ("true/false", statements, [_chance_of_truths(statements)] * len(statements)),
-        ("multiple-choice", choices, [1 / len(row["choices"]) for row in choices]),
+        ("true/false", statements, [(_chance_of_truths(statements), statements.total())]),
+        ("multiple-choice", choices, [(1 / kind.choices, count) for kind, count in choices.items()]),
     ):
-        right, expected = sum(row["verdict"] == "correct" for row in own), sum(chances)
-        deviation = sum(chance * (1 - chance) for chance in chances) ** 0.5
-        if len(own) >= ENOUGH_ANSWERS and right < min(_OF_CHANCE * expected, expected - _DEVIATIONS * deviation):
+        right, expected = _count(own, _is_right), sum(count * chance for chance, count in chances)
+        deviation = sum(count * chance * (1 - chance) for chance, count in chances) ** 0.5
+        if own.total() >= ENOUGH_ANSWERS and right < min(_OF_CHANCE * expected, expected - _DEVIATIONS * deviation):
             return (
-                f"{right:,} of {len(own):,} {name} answers are right, where guessing would get {expected:,.0f}. The "
+                f"{right:,} of {own.total():,} {name} answers are right, where guessing would get {expected:,.0f}. The "
                 "true answers may be inverted, or the choices listed in another order than the model saw. Check both."
             )
     return None
 
 
-def _chance_of_truths(rows: Sequence[Row]) -> float:
-    if not rows:
+def _chance_of_truths(kinds: _Kinds) -> float:
+    if not kinds:
         return 0
-    true = sum(row["answers"][0] == "correct" for row in rows) / len(rows)
-    affirmed = sum((row["answers"][0] == "correct") == (row["verdict"] == "correct") for row in rows) / len(rows)
+    true = _count(kinds, lambda kind: kind.is_true) / kinds.total()
+    affirmed = _count(kinds, lambda kind: kind.is_true == _is_right(kind)) / kinds.total()
     return true * affirmed + (1 - true) * (1 - affirmed)
 
 
-def _one_judgement(rows: Sequence[Row]) -> str | None:
-    if len(rows) < ENOUGH_ANSWERS:
+def _one_judgement(kinds: _Kinds) -> str | None:
+    if (size := kinds.total()) < ENOUGH_ANSWERS:
         return None
-    ((word, count),) = Counter(row["judge"] for row in rows).most_common(1)
-    agreed = sum((row["judge"] == "yes") == (row["verdict"] == "correct") for row in rows)
-    if count < _CONSTANT * len(rows) or agreed > len(rows) / 2:
+    approved = _count(kinds, lambda kind: kind.judge == "yes")
+    count, word = max((approved, "yes"), (size - approved, "no"))
+    agreed = _count(kinds, lambda kind: (kind.judge == "yes") == _is_right(kind))
+    if count < _CONSTANT * size or agreed > size / 2:
         return None
     return (
-        f"the judge says {word} to {count:,} of {len(rows):,} answers, and agrees with the rules on only {agreed:,}. "
+        f"the judge says {word} to {count:,} of {size:,} answers, and agrees with the rules on only {agreed:,}. "
         "It may be too small to follow its instruction. Try another --judge."
     )

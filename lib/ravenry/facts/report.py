@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import heapq
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
@@ -16,6 +17,7 @@ from ravenry.facts.method.scores import FACETS, SHORT
 from ravenry.report.charts import Axis, Chart, Series, interval_chart, share_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
+from ravenry.runtime.rows import rows_of
 from ravenry.runtime.seeding import stable_hash
 
 _OUTCOMES = {"correct": "#0072B2", "abstain": "#b8bec6", "incorrect": "#D55E00"}
@@ -23,7 +25,11 @@ Score = Mapping[str, Any]
 
 
 def render(
-    verdicts: pa.Table, scores: Sequence[Score], summary: Mapping[str, Any], config: FactsGradeConfig, run: Run
+    verdicts: Iterable[pa.Table],
+    scores: Sequence[Score],
+    summary: Mapping[str, Any],
+    config: FactsGradeConfig,
+    run: Run,
 ) -> str:
     def having(*facets: str) -> list[Score]:
         return [score for score in scores if {facet for facet in FACETS if score[facet] is not None} == set(facets)]
@@ -75,14 +81,19 @@ def _contexts_chart(runs: Sequence[Score], models: Sequence[str]) -> Chart | Non
     return interval_chart(contexts, series, Axis("F1"))
 
 
-def _wrong_answers(verdicts: pa.Table, config: FactsGradeConfig) -> dict[tuple[str, str], dict[str, Any]]:
+def _wrong_answers(verdicts: Iterable[pa.Table], config: FactsGradeConfig) -> dict[tuple[str, str], dict[str, Any]]:
     """For each model and context, and each relation: how many answers are wrong, and a seeded sample of them."""
-    groups: dict[tuple[str, str], dict[str, list[Score]]] = defaultdict(lambda: defaultdict(list))
-    for row in verdicts.filter(pc.field("verdict") == "incorrect").to_pylist():
-        groups[row["model"], row["context"]][row["relation"]].append(row)
-
-    def sample(rows: list[Score]) -> list[Score]:
-        drawn = heapq.nsmallest(config.examples, rows, key=lambda row: stable_hash(config.seed, row["id"]))
-        return sorted(drawn, key=lambda row: row["position"])
-
-    return {run: {name: (len(rows), sample(rows)) for name, rows in sorted(own.items())} for run, own in groups.items()}
+    counts, samples = Counter[Any](), defaultdict[Any, list[tuple[int, int, Score]]](list)
+    for piece in verdicts:
+        wrong, hashes = piece.filter(pc.field("verdict") == "incorrect"), defaultdict(list)
+        for at, (*group, id) in enumerate(rows_of(wrong, ["model", "context", "relation", "id"])):
+            hashes[tuple(group)].append((stable_hash(config.seed, id), at))
+        for key, own in hashes.items():
+            counts[key] += len(own)
+            drawn = [(hash, wrong[at : at + 1].to_pylist()[0]) for hash, at in heapq.nsmallest(config.examples, own)]
+            samples[key] += [(hash, row["position"], row) for hash, row in drawn]
+            samples[key] = heapq.nsmallest(config.examples, samples[key])
+    groups: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
+    for key, sample in sorted(samples.items()):
+        groups[key[:2]][key[2]] = counts[key], [row for _, _, row in sorted(sample, key=itemgetter(1))]
+    return dict(groups)

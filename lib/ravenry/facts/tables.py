@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
@@ -12,7 +12,7 @@ from ravenry.runtime.frames import spark_schema
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import TABLES_FORMAT, Earlier, find_step, open_step, read_in_schema
+from ravenry.runtime.stored_tables import TABLES_FORMAT, Earlier, find_step, open_step, pieces_in_schema, read_in_schema
 from ravenry.runtime.tables import read_table
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 MASK = "[MASK]"
+PIECE_ROWS = 50_000
+"""How many answers the driver works on at a time."""
 _TEXTS = pa.list_(pa.string())
 
 
@@ -135,6 +137,11 @@ class Stored(NamedTuple):
     def frame(self, name: str, schema: pa.Schema) -> DataFrame:
         path, format = f"{self.folder}/tables/{name}", self.record["settings"]["format"]
         return with_columns(read_table(self.session.get(), path, format), schema)
+
+    def pieces(self, name: str, schema: pa.Schema) -> Iterator[pa.Table]:
+        """In order of `position`."""
+        optional = ADDED_COLUMNS.get(name, ())
+        return pieces_in_schema(self.session, self.folder, name, schema, optional, "position", PIECE_ROWS)
 
     def arrow(self, name: str, schema: pa.Schema) -> pa.Table:
         return read_in_schema(self.session, self.folder, name, schema, ADDED_COLUMNS.get(name, ()))

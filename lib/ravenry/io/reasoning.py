@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ravenry.runtime.record import Run
@@ -65,13 +66,19 @@ def split_reasoning(text: str, opened: bool = False) -> Parts:
 def split_logged(texts: Iterable[str], location: str, run: Run) -> list[Parts]:
     """The parts of each reply in a log. The run counts what was set aside."""
     split = list(map(split_reasoning, texts))
-    if reasoned := sum(bool(parts.reasoning) for parts in split):
-        unanswered = sum(parts.only_reasoning for parts in split)
-        counts = {"replies_with_reasoning": reasoned, "replies_with_only_reasoning": unanswered}
-        remedy = " A reply with only reasoning ran out of tokens: ask again with a higher limit." * bool(unanswered)
-        what = f"Reasoning in {location} was set aside"
-        run.skip({kind: count for kind, count in counts.items() if count}, what, f"Only answers are measured.{remedy}")
+    tell_reasoning(count_reasoning(split), location, run)
     return split
+
+
+def count_reasoning(split: Sequence[Parts]) -> Counter[str]:
+    reasoned, unanswered = sum(bool(parts.reasoning) for parts in split), sum(parts.only_reasoning for parts in split)
+    return +Counter(replies_with_reasoning=reasoned, replies_with_only_reasoning=unanswered)
+
+
+def tell_reasoning(counts: Counter[str], location: str, run: Run) -> None:
+    remedy = " A reply with only reasoning ran out of tokens: ask again with a higher limit."
+    consequence = "Only answers are measured." + remedy * bool(counts["replies_with_only_reasoning"])
+    run.skip(counts, f"Reasoning in {location} was set aside", consequence)
 
 
 def _split_at_tags(text: str, opened: bool) -> Parts:

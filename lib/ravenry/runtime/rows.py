@@ -4,7 +4,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
 _BATCH_ROWS = 10_000
 
@@ -19,6 +21,13 @@ def batches_of(rows: Iterable[Sequence[Any]], schema: pa.Schema) -> Iterator[pa.
 def table_of(rows: Iterable[Sequence[Any]], schema: pa.Schema) -> pa.Table:
     batches = list(batches_of(rows, schema))
     return pa.Table.from_batches(batches) if batches else schema.empty_table()
+
+
+def row_hashes(table: pa.Table) -> NDArray[np.uint64]:
+    """Eight bytes that stand for each row's texts, where all that matters is which rows are equal."""
+    import pandas as pd
+
+    return pd.util.hash_pandas_object(table.to_pandas(), index=False).to_numpy()
 
 
 def rows_of(source: pa.Table | Iterable[pa.RecordBatch], columns: Sequence[str] = ()) -> Iterator[tuple[Any, ...]]:

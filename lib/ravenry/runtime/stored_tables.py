@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow as pa
@@ -77,7 +78,32 @@ def read_in_schema(
     session: Session, folder: str, name: str, schema: pa.Schema, optional: Collection[str] = ("id",)
 ) -> pa.Table:
     """`tables/<name>` of a result folder in `schema`. An `optional` column that it lacks is null."""
-    table = read_stored_table(session, folder, name)
+    return _in_schema(read_stored_table(session, folder, name), folder, name, schema, optional)
+
+
+def pieces_in_schema(
+    session: Session, folder: str, name: str, schema: pa.Schema, optional: Collection[str], order: str, rows: int
+) -> Iterator[pa.Table]:
+    """The same, sorted by a column, so many `rows` at a time. Local Parquet in that order is never held whole."""
+    path = f"{folder.rstrip('/')}/tables/{name}"
+    files = [] if is_remote(path) else sorted(Path(local_path(path)).glob("[!._]*.parquet"))
+    try:
+        if files and not Path(local_path(path), "_delta_log").exists() and _is_in_order(files, order):
+            for batch in (batch for file in files for batch in pq.ParquetFile(file).iter_batches(rows)):
+                yield _in_schema(pa.table(batch), folder, name, schema, optional)
+            return
+    except (OSError, pa.ArrowException) as error:
+        raise _damaged(path, error) from None
+    table = read_in_schema(session, folder, name, schema, optional).sort_by(order)
+    yield from (table.take(list(range(len(table))[start : start + rows])) for start in range(0, len(table), rows))
+
+
+def _is_in_order(files: Sequence[Path], column: str) -> bool:
+    keys = pa.concat_tables(pq.read_table(file, columns=[column], partitioning=None) for file in files)
+    return keys.equals(keys.sort_by(column))
+
+
+def _in_schema(table: pa.Table, folder: str, name: str, schema: pa.Schema, optional: Collection[str]) -> pa.Table:
     for column in set(optional) - set(table.column_names):
         table = table.append_column(column, pa.nulls(len(table)))
     if missing := [column for column in schema.names if column not in table.column_names]:

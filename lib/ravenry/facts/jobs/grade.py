@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -14,7 +16,7 @@ from ravenry.facts.doubts import doubt_replies, doubt_verdicts
 from ravenry.facts.method.scores import SCORES, VerdictScorer
 from ravenry.facts.originals.writing import write_verdicts
 from ravenry.facts.pipeline.grading import grade_on_executors
-from ravenry.facts.pipeline.judge import add_judgements
+from ravenry.facts.pipeline.judge import with_judgements
 from ravenry.facts.reading.answers import read_answers
 from ravenry.facts.report import render
 from ravenry.facts.tables import write_summary
@@ -28,15 +30,17 @@ from ravenry.report.page import write_report
 from ravenry.report.terminal import print_line, print_report, print_table
 from ravenry.runtime.answers import locked_store
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.frames import for_spark
+from ravenry.runtime.frames import Pieces, for_spark
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
+from ravenry.runtime.spill import Spool
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 GRADE_JOB = "facts grade"
+_IS_FAILED = pc.field("status") == "failed"
 
 
 def run_facts_grade(config: FactsGradeConfig, spark: SparkSession | None = None) -> DictResult:
@@ -53,48 +57,62 @@ def run_facts_grade(config: FactsGradeConfig, spark: SparkSession | None = None)
     run = Run(GRADE_JOB, config, ("rapidfuzz", *(PACKAGES if config.judge else ())))
     session = Session(spark, config.spark_conf, brief=True)
     folder = ResultFolder(session, config.out, run.job, config.format, [split_name(one)[1] for one in config.answers])
-    answers, failed = split_off_failures(read_answers(session, run, config), run)
+    answers = read_answers(session, run, config)
+    failures = count_failures(answers, run)
     backend = open_backend(config.judge, "generate", config) if config.judge else None
     session.start(("ravenry.facts.pipeline.grading", *(backend.preload if backend else ())))
     charts.load()
     spark = run.spark(session)
     with run.step("Grading", spark):
-        verdicts = grade_on_executors(spark, answers, config.typos)
+        verdicts = Spool((grade_on_executors(spark, own, config.typos) for own in to_grade(answers)), per_chunk=1)
     if backend:
         with locked_store(session, folder.location) as store:
-            verdicts = add_judgements(Model(backend, session, run, store), verdicts, config, run)
+            verdicts = Spool(with_judgements(Model(backend, session, run, store), verdicts, config, run), per_chunk=1)
     with run.step("Scoring"):
-        scorer, failures = VerdictScorer(verdicts, config), Counter(failed["model"].to_pylist())
+        scorer = VerdictScorer(verdicts, config)
         scorer.warn_of_gaps(run)
-        doubt_replies(answers, run)
+        doubt_replies(to_grade(answers), run)
         doubt_verdicts(verdicts, run)
-        models = pc.unique(verdicts["model"]).to_pylist()
-        summary = {model: scorer.summary(model) | {"failed": failures[model]} for model in models}
+        models = dict.fromkeys(model for piece in verdicts for model in pc.unique(piece["model"]).to_pylist())
+        summary: dict[str, dict[str, Any]] = {
+            model: scorer.summary(model) | {"failed": failures[model]} for model in models
+        }
     with folder.writing(run) as draft, run.step("Writing the result"):
-        draft.write_table("verdicts", verdicts)
+        draft.write_table("verdicts", Pieces(partial(iter, verdicts)))
         draft.write_table("scores", pa.Table.from_pylist(scorer.scores, SCORES))
-        draft.write_table("failed", failed)
+        draft.write_table("failed", Pieces(partial(_failed, answers)))
         if config.original_files:
-            write_verdicts(draft, verdicts.to_pylist(), scorer.scores)
+            write_verdicts(draft, (row for piece in verdicts for row in piece.to_pylist()), scorer.scores)
         write_summary(draft, summary)
         write_report(draft, render(verdicts, scorer.scores, summary, config, run))
-    stop_for_failures(verdicts["judge"].to_pylist().count("failed"), config.allow_failures, config.out)
+    unjudged = sum(own["judge"]["failed"] for own in summary.values() if own["judge"])
+    stop_for_failures(unjudged, config.allow_failures, config.out)
     return DictResult(session, folder.location, summary)
 
 
-def split_off_failures(answers: pa.Table, run: Run) -> tuple[pa.Table, pa.Table]:
-    """The answers to grade, and the failed requests."""
-    is_failed = pc.field("status") == "failed"
-    given, failed = answers.filter(~is_failed), for_spark(answers.filter(is_failed))
-    if not len(given):
-        cause = f" The first: {detail}." if (detail := failed["detail"][0].as_py()) else ""
-        raise InputError(
-            f"All {len(failed):,} requests failed, so there is no answer to grade.{cause} Ask the model again."
-        )
-    if len(failed):
-        models = some(pc.unique(failed["model"]).to_pylist())
-        run.skip({"failed_requests": len(failed)}, f"Requests to {models} had failed", "They are not graded.")
-    return given, failed
+def to_grade(answers: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    """The answers to grade, which are all but the failed requests."""
+    return filter(len, (piece.filter(~_IS_FAILED) for piece in answers))
+
+
+def _failed(answers: Iterable[pa.Table]) -> Iterator[pa.Table]:
+    return (for_spark(piece.filter(_IS_FAILED)) for piece in answers)
+
+
+def count_failures(answers: Iterable[pa.Table], run: Run) -> Counter[str]:
+    """The failed requests of each model. They are warned about, or refused if there is nothing else."""
+    failures, size, details = Counter[str](), 0, []
+    for piece in answers:
+        failed, size = piece.filter(_IS_FAILED), size + len(piece)
+        failures.update(failed["model"].to_pylist())
+        details += failed["detail"][:1].to_pylist()
+    if failures.total() == size:
+        cause = f" The first: {details[0]}." if details[0] else ""
+        raise InputError(f"All {size:,} requests failed, so there is no answer to grade.{cause} Ask the model again.")
+    if failures:
+        models = some(list(failures))
+        run.skip({"failed_requests": failures.total()}, f"Requests to {models} had failed", "They are not graded.")
+    return failures
 
 
 def print_summary(result: DictResult, config: FactsGradeConfig) -> None:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ravenry.facts.config import CONTEXTS, SHORT_TYPES, FactsScoreOptions
@@ -17,6 +18,7 @@ from ravenry.facts.pipeline.judge import OUTCOMES
 from ravenry.report.lists import some
 from ravenry.runtime.intervals import percentile_intervals
 from ravenry.runtime.record import Run
+from ravenry.runtime.rows import row_hashes
 from ravenry.runtime.seeding import generator
 
 SHORT = "short_answer"
@@ -24,6 +26,7 @@ SHORT = "short_answer"
 FACETS = ("context", "generator", "relation", "answer_type")
 _COUNTS, _RATES = ["correct", "incorrect", "abstain"], ("precision", "recall", "f1")
 _FLAGS = ["invalid", "unsettled"]
+_LABELS = ("model", *FACETS, "verdict", "rule", "judge")
 SCORES = pa.schema(
     {
         **dict.fromkeys(("model", *FACETS), pa.string()),
@@ -36,14 +39,18 @@ SCORES = pa.schema(
 
 
 class VerdictScorer:
-    def __init__(self, verdicts: pa.Table, options: FactsScoreOptions) -> None:
+    """Of each verdict it keeps about 30 bytes, and no text."""
+
+    def __init__(self, verdicts: Iterable[pa.Table], options: FactsScoreOptions) -> None:
         self._options = options
-        columns = ["model", *FACETS, "id", "subject_id", "question", "verdict", "invalid", "rule", "judge"]
-        rows = verdicts.select(columns).to_pandas()
-        texts = rows["question"].where(rows["question"] != "", rows["id"])
-        subjects = rows["subject_id"].where(rows["subject_id"].notna(), texts)
-        units = pd.factorize(subjects, use_na_sentinel=False)[0]
+        rows = pa.concat_tables(map(_compact, verdicts)).to_pandas()
+        for name in _LABELS:
+            rows[name] = rows[name].cat.reorder_categories(sorted(rows[name].cat.categories))
+        rows["answer_type"] = rows["answer_type"].cat.set_categories(
+            sorted({*rows["answer_type"].cat.categories, SHORT})
+        )
         rows["unsettled"] = rows["rule"].isin(UNSETTLED)
+        units = pd.factorize(rows["unit"])[0].astype(np.int32)
         self._rows = rows.assign(unit=units, **{name: rows["verdict"] == name for name in _COUNTS})
         self.scores = list(self._scores())
         """The rows of `SCORES`: for each model, every way to group by the facets."""
@@ -59,26 +66,28 @@ class VerdictScorer:
                 summary |= figures
             elif len(facets) == 1:
                 summary.setdefault(f"by_{facets[0].removeprefix('answer_')}", {})[score[facets[0]]] = figures
-        rules = {rule: int(count) for rule, count in sorted(rows["rule"].value_counts().items())}
+        rules = {rule: int(count) for rule, count in sorted(rows["rule"].value_counts().items()) if count}
         return summary | {"rules": rules, "context_effects": self._effects(rows), "judge": self._judgement(rows)}
 
     def warn_of_gaps(self, run: Run) -> None:
         """A model that lacks a file of answers would be compared on other questions than the rest."""
-        for context, rows in self._rows.groupby("context"):
+        present = self._rows[["model", *FACETS]].drop_duplicates().astype(object)
+        for context, rows in present.groupby("context"):
             parts = {model: set(map(tuple, own[list(FACETS[1:])].values)) for model, own in rows.groupby("model")}
             for model, own in parts.items():
                 if lacking := sorted(map(" ".join, set().union(*parts.values()) - own)):
                     run.warn(f"In the context {context}, {model} lacks answers that others have: {some(lacking)}.")
 
     def _scores(self) -> Iterator[dict[str, Any]]:
-        cells = self._rows.groupby(["model", *FACETS, "unit"], as_index=False)[[*_COUNTS, *_FLAGS]].sum()
-        with_short = pd.concat([cells, cells[cells["answer_type"].isin(SHORT_TYPES)].assign(answer_type=SHORT)])
+        cells = _sums(self._rows, ["model", *FACETS])
+        short = cells[cells["answer_type"].isin(SHORT_TYPES)].copy()
+        short.loc[:, "answer_type"] = SHORT
+        with_short = pd.concat([cells, short], ignore_index=True)
         for facets in (facets for size in range(len(FACETS) + 1) for facets in combinations(FACETS, size)):
             keys = ["model", *facets]
-            rows = with_short if "answer_type" in facets else cells
-            units = rows.groupby([*keys, "unit"], as_index=False)[[*_COUNTS, *_FLAGS]].sum()
-            for values, group in units.groupby(keys):
-                figures = self._figures(group[_COUNTS].to_numpy(), *(int(group[flag].sum()) for flag in _FLAGS))
+            units = _sums(with_short if "answer_type" in facets else cells, keys)
+            for values, group in units.groupby(keys, observed=True):
+                figures = self._figures(group[_COUNTS].to_numpy(np.int64), *(int(group[flag].sum()) for flag in _FLAGS))
                 yield dict.fromkeys(FACETS) | dict(zip(keys, values, strict=True)) | figures
 
     def _figures(self, units: NDArray[np.int64], invalid: int, unsettled: int) -> dict[str, Any]:
@@ -98,7 +107,8 @@ class VerdictScorer:
 
     def _resampled(self, units: NDArray[np.int64]) -> NDArray[np.int64]:
         """The sums of each resample. Units with equal counts are drawn together, so their number costs nothing."""
-        kinds, times = np.unique(units, axis=0, return_counts=True)
+        counted = pd.DataFrame(units).value_counts(sort=False).sort_index()
+        kinds, times = counted.index.to_frame().to_numpy(), counted.to_numpy()
         draws = generator(self._options.seed, "facts").multinomial(
             len(units), times / len(units), self._options.resamples
         )
@@ -117,7 +127,7 @@ class VerdictScorer:
         bare = rows[rows["context"] == CONTEXTS[0]].drop_duplicates(key)[[*key, "correct"]]
         paired = rows[rows["context"] != CONTEXTS[0]].merge(bare, on=key, suffixes=("", "_without"))
         effects = {}
-        for context, own in paired.groupby("context"):
+        for context, own in paired.groupby("context", observed=True):
             now, before = own["correct"], own["correct_without"]
             change, interval = self._share(own["unit"], now.astype(int) - before.astype(int))
             effects[context] = {
@@ -146,6 +156,26 @@ class VerdictScorer:
             "accuracy_interval": interval,
             "agrees_with_rules": int((approved == parsed["correct"]).sum()),
         }
+
+
+def _compact(verdicts: pa.Table) -> pa.Table:
+    """A question's unit is its subject; without one, its text; and without that, its id."""
+    texts = pc.if_else(pc.not_equal(verdicts["question"], "").fill_null(True), verdicts["question"], verdicts["id"])
+    return pa.table(
+        {
+            **{name: verdicts[name].dictionary_encode() for name in _LABELS},
+            "id": row_hashes(verdicts.select(["id"])),
+            "unit": row_hashes(pa.table({"unit": pc.coalesce(verdicts["subject_id"], texts)})),
+            "invalid": verdicts["invalid"],
+        }
+    )
+
+
+def _sums(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The counts of each unit in each group."""
+    counted = [*_COUNTS, *_FLAGS]
+    sums = rows.groupby([*keys, "unit"], as_index=False, observed=True, sort=False)[counted].sum()
+    return sums.astype(dict.fromkeys(counted, np.int32))
 
 
 def rates(counts: NDArray[np.int64]) -> NDArray[np.float64]:

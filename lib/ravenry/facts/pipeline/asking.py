@@ -146,7 +146,7 @@ class Asker:
             for position, (one, reply) in enumerate(zip(self._posed, replies, strict=True))
         ]
         answers = pa.Table.from_pylist(rows, ANSWERS)
-        doubt_replies(answers, run)
+        doubt_replies([answers], run)
         return answers
 
     def _family(self, one: Posed) -> str:

@@ -1,6 +1,6 @@
 """A model that decides the replies that the rules cannot settle, and gives a second opinion on short answers."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
@@ -29,8 +29,18 @@ _CHOICE_PROMPT = (
 )
 
 
-def add_judgements(model: Model, verdicts: pa.Table, options: GradeOptions, run: Run) -> pa.Table:
+def with_judgements(model: Model, pieces: Iterable[pa.Table], options: GradeOptions, run: Run) -> Iterator[pa.Table]:
     """Fill the column `judge`. Its Yes or No becomes the verdict of a reply that is unsettled."""
+    unparsed = 0
+    for piece in pieces:
+        yield (judged := _judged(model, piece, options))
+        unparsed += judged["judge"].to_pylist().count("unparsed")
+    if unparsed:
+        consequence = "These decide nothing. If it explains before it answers, raise --max-new-tokens."
+        run.skip({"unparsed_judgements": unparsed}, "The judge said neither Yes nor No", consequence)
+
+
+def _judged(model: Model, verdicts: pa.Table, options: GradeOptions) -> pa.Table:
     rows, decoding = verdicts.to_pylist(), options.as_decoding()
     also = SHORT_TYPES if options.judge_scope == "all" else ()
     asked = [row for row in rows if row["unsettled"] or (row["answer_type"] in also and row["verdict"] != "abstain")]
@@ -39,9 +49,6 @@ def add_judgements(model: Model, verdicts: pa.Table, options: GradeOptions, run:
         row["judge"] = outcome
         if row["unsettled"] and outcome in ("yes", "no"):
             row |= Verdict.of(outcome == "yes", "judge")._asdict() | {"unsettled": False}
-    if unparsed := sum(row["judge"] == "unparsed" for row in asked):
-        consequence = "These decide nothing. If it explains before it answers, raise --max-new-tokens."
-        run.skip({"unparsed_judgements": unparsed}, "The judge said neither Yes nor No", consequence)
     return pa.Table.from_pylist(rows, VERDICTS)
 
 

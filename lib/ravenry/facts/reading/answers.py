@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from itertools import chain, islice
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pyarrow as pa
 
 from ravenry.facts.config import TYPES, FactsGradeConfig
@@ -16,22 +18,23 @@ from ravenry.facts.method.words import key_of
 from ravenry.facts.originals import reading as original
 from ravenry.facts.reading.graph import open_graph
 from ravenry.facts.reading.records import Fields, Values, optional_text, read_file, read_frame, row_id, texts
-from ravenry.facts.tables import ANSWERS, Stored
+from ravenry.facts.tables import ANSWERS, PIECE_ROWS, Stored
 from ravenry.io.blocks import BadInput, Faults
 from ravenry.io.cells import items
 from ravenry.io.columns import plain
 from ravenry.io.config import UTF8
 from ravenry.io.listing import TABLE_PREFIX, list_inputs
 from ravenry.io.passages import file_stem, split_name
-from ravenry.io.reasoning import split_logged
+from ravenry.io.reasoning import count_reasoning, split_reasoning, tell_reasoning
 from ravenry.io.spark_tables import open_table
 from ravenry.models.interface import SPENT_ON_REASONING
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import collected
 from ravenry.runtime.record import Run
-from ravenry.runtime.rows import rows_of
+from ravenry.runtime.rows import row_hashes, rows_of
 from ravenry.runtime.session import Session
+from ravenry.runtime.spill import Spool
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -54,23 +57,29 @@ _FIELDS = Fields(
 _KEY = ["model", "context", "generator", "id"]
 
 
-def read_answers(session: Session, run: Run, config: FactsGradeConfig) -> pa.Table:
-    """`ANSWERS` from all the sources, numbered in the order given."""
-    aliases = _aliases(session, run, config)
+def read_answers(session: Session, run: Run, config: FactsGradeConfig) -> Sequence[pa.Table]:
+    """`ANSWERS` from all the sources, numbered in the order given. They come in pieces, which wait on disk."""
+    aliases, pieces = _aliases(session, run, config), Spool[pa.Table](per_chunk=1)
+    distinct, count = [], 0
     with run.step("Reading the answers"):
-        tables = [_source(session, run, item, aliases, config) for item in config.answers]
-    distinct = [table.group_by(_KEY).aggregate([]) for table in tables]
-    shared = (
-        pa.concat_tables(distinct).group_by(_KEY).aggregate([([], "count_all")]).sort_by([("count_all", "descending")])
-    )
-    if (first := shared[:1].to_pylist()[0])["count_all"] > 1:
-        raise InputError(
-            f"More than one of --answers holds the answer of {first['model']} to {first['id']}. "
-            "Give each once, or tell them apart as MODEL=PATH."
-        )
-    if repeats := sum(map(len, tables)) - len(shared):
+        for item in config.answers:
+            keys = []
+            for piece in _source(session, run, item, aliases, config):
+                pieces.extend([_with(piece, "position", range(count, count := count + len(piece)))])
+                keys.append(row_hashes(piece.select(_KEY)))
+            if not keys:
+                raise InputError(f"{split_name(item)[1]} holds no answer.")
+            distinct.append(np.unique(np.concatenate(keys)))
+    every, sources = np.unique(np.concatenate(distinct), return_counts=True)
+    for piece in pieces if len(shared := every[sources > 1]) else ():
+        for first in piece.filter(np.isin(row_hashes(piece.select(_KEY)), shared))[:1].to_pylist():
+            raise InputError(
+                f"More than one of --answers holds the answer of {first['model']} to {first['id']}. "
+                "Give each once, or tell them apart as MODEL=PATH."
+            )
+    if repeats := count - len(every):
         run.warn(f"{repeats:,} of the answers repeat the id of an earlier one. Each is graded and counted.")
-    return _numbered(pa.concat_tables(tables))
+    return pieces
 
 
 def frame_answers(frame: DataFrame, model: str) -> pa.Table:
@@ -106,21 +115,25 @@ def _aliases(session: Session, run: Run, config: FactsGradeConfig) -> dict[str, 
 
 def _source(
     session: Session, run: Run, item: str, aliases: Mapping[str, list[str]], config: FactsGradeConfig
-) -> pa.Table:
+) -> Iterator[pa.Table]:
     name, location = split_name(item)
     if not location.startswith(TABLE_PREFIX) and (stored := Stored.find(session, location, ANSWER_JOB)):
         stored.note_in(run)
-        table = stored.arrow("answers", ANSWERS).sort_by("position")
+        pieces = stored.pieces("answers", ANSWERS)
     else:
-        table = _listed(session, run, location, aliases, config)
-    table = without_reasoning(table, location, run)
-    return _with(table, "model", [name] * len(table)) if name else table
+        pieces = _listed(session, run, location, aliases, config)
+    reasoned = Counter[str]()
+    for piece in pieces:
+        answers = without_reasoning(piece, reasoned)
+        yield _with(answers, "model", [name] * len(answers)) if name else answers
+    tell_reasoning(reasoned, location, run)
 
 
-def without_reasoning(answers: pa.Table, location: str, run: Run) -> pa.Table:
+def without_reasoning(answers: pa.Table, counts: Counter[str]) -> pa.Table:
     """Reasoning moves from `predicted` to its own column. A reply that holds nothing else is a failed request."""
-    split = split_logged((text or "" for text in answers["predicted"].to_pylist()), location, run)
     columns = answers.select(["predicted", "reasoning", "status", "detail"]).to_pydict()
+    split = [split_reasoning(text or "") for text in columns["predicted"]]
+    counts += count_reasoning(split)
     for at, parts in enumerate(split):
         if parts.reasoning is not None:
             columns["predicted"][at], columns["reasoning"][at] = parts
@@ -133,23 +146,30 @@ def without_reasoning(answers: pa.Table, location: str, run: Run) -> pa.Table:
 
 def _listed(
     session: Session, run: Run, location: str, aliases: Mapping[str, list[str]], config: FactsGradeConfig
-) -> pa.Table:
+) -> Iterator[pa.Table]:
     listing, model = list_inputs(session, [location], "answers"), file_stem(location.removeprefix(TABLE_PREFIX))
     run.inputs[location] = listing.fingerprint()
-    rows, empty, faults = [], [], Faults(config.skip_bad_records)
-    for path in (file.path for file in listing.files if not original.is_score_file(file.path)):
-        parse = partial(_parsed, {"model": model} | original.named_by(path), aliases)
+    paths = [file.path for file in listing.files if not original.is_score_file(file.path)]
+    empty, faults = [], Faults(config.skip_bad_records)
+
+    def rows_in(path: str) -> Iterator[Values]:
+        parse, number = partial(_parsed, {"model": model} | original.named_by(path), aliases), 0
         encoding = UTF8 if original.is_exported(session, path) else config.encoding_of_passages
-        own = list(read_file(session, path, encoding, _FIELDS, parse, faults))
-        rows += [row | {"id": row["id"] or f"{file_stem(path)}:{number}"} for number, row in enumerate(own, 1)]
-        empty += [path] * (not own)
-    tables = [frame_answers(open_table(session.get(), table), model) for table in listing.tables]
-    if not rows and not tables:
-        raise InputError(f"{location} holds no answer.")
+        for number, row in enumerate(read_file(session, path, encoding, _FIELDS, parse, faults), 1):
+            yield row if row["id"] else row | {"id": f"{file_stem(path)}:{number}"}
+        if not number:
+            empty.append(path)
+
+    rows = chain.from_iterable(map(rows_in, paths))
+    while piece := list(islice(rows, PIECE_ROWS)):
+        yield pa.Table.from_pylist(piece, ANSWERS)
+    for table in listing.tables:
+        yield frame_answers(open_table(session.get(), table), model)
+    if len(empty) == len(paths) and not listing.tables:
+        return
     if empty:
         run.skip({"empty_files": len(empty)}, "Files hold no answer", f"The scores lack {some(empty)}.")
     run.skip(faults.counts, f"Bad rows of {location} were skipped", "The scores do not count them.")
-    return pa.concat_tables([pa.Table.from_pylist(rows, ANSWERS), *tables])
 
 
 def _parsed(defaults: Mapping[str, str], aliases: Mapping[str, list[str]], values: Values) -> Values:
