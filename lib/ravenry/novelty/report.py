@@ -11,10 +11,11 @@ import numpy as np
 from ravenry.corpus.tokens import Ints
 from ravenry.corpus.written import Excerpt, Written
 from ravenry.novelty.config import NoveltyOptions
+from ravenry.novelty.method.matches import CopiedSpan
 from ravenry.novelty.method.passages import SOURCES, ModelPassages, Passages, Scored
 from ravenry.novelty.method.scores import covering_lengths
 from ravenry.novelty.method.statistics import BIN, TRUNCATION
-from ravenry.novelty.pipeline.copies import EXCERPT_CONTEXT, CopiedSpan
+from ravenry.novelty.pipeline.copies import EXCERPT_CONTEXT
 from ravenry.report.charts import Axis, Chart, Line, line_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.paths import common_folder

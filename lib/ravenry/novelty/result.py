@@ -12,9 +12,9 @@ from ravenry.corpus.tokens import Ints
 from ravenry.corpus.written import Excerpt
 from ravenry.novelty import originals as raven
 from ravenry.novelty.config import NoveltyOptions
+from ravenry.novelty.method.matches import CopiedSpan
 from ravenry.novelty.method.passages import SOURCES, Passages
 from ravenry.novelty.method.statistics import abridged
-from ravenry.novelty.pipeline.copies import CopiedSpan
 from ravenry.novelty.report import render
 from ravenry.novelty.tables import passage_pieces, span_pieces
 from ravenry.runtime.frames import Pieces

@@ -8,8 +8,8 @@ import pyarrow as pa
 from ravenry.corpus.places import SOURCE_TYPE
 from ravenry.corpus.sequences import PIECE_TOKENS
 from ravenry.corpus.tokens import Ints
+from ravenry.novelty.method.matches import CopiedSpan
 from ravenry.novelty.method.passages import SOURCES, ModelPassages, Passages
-from ravenry.novelty.pipeline.copies import CopiedSpan
 from ravenry.runtime.spill import release
 
 _TOKENS_PER_SOURCE = 16

@@ -15,6 +15,7 @@ from ravenry.novelty.config import NoveltyConfig
 from ravenry.novelty.method.passages import Passages
 from ravenry.novelty.originals import read_pointwise
 from ravenry.novelty.pipeline.analysis import analyse
+from ravenry.novelty.pipeline.finished_batches import forget_batches
 from ravenry.novelty.pipeline.fluency import Fluency
 from ravenry.novelty.pipeline.searching import checked_method
 from ravenry.novelty.result import NoveltyResult
@@ -43,7 +44,7 @@ def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> Nov
         ravenry.run_novelty(config, spark).summary
     """
     run, options = Run("novelty", config, PACKAGES if config.perplexity else ()), config.options()
-    session = Session(spark, config.spark_conf, brief=options.method != "join")
+    session = Session(spark, config.spark_conf, brief=True)
     small_side = [split_name(item)[1] for item in (*config.generations, *config.prompts, *config.pointwise)]
     folder = ResultFolder(session, config.out, run.job, config.format, [*config.corpus, *small_side])
     corpus = open_corpus(session, config.corpus, config.index, options, run) if config.corpus or config.index else None
@@ -65,10 +66,11 @@ def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> Nov
             passages = Passages.tokenized(texts, corpus.tokenizer)
         texts = texts if fluency else []  # the passages have them on disk
         threading.Thread(target=charts.load).start()
-    result = analyse(session, corpus, passages, options, run, given)
+    result = analyse(session, corpus, passages, options, run, given, folder.location)
     if fluency:
         fluency.add_to(result, texts or passages.as_texts(), folder.location)
     result.write_to(folder, config.raven_files)
+    forget_batches(session, folder.location)
     return result
 
 

@@ -14,11 +14,11 @@ from ravenry.corpus.tokens import Corpus, Ints
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.doubts import doubts_about
 from ravenry.novelty.method.examples import novel_bigrams, supercopies
+from ravenry.novelty.method.matches import CorpusMatches
 from ravenry.novelty.method.passages import SOURCES, ModelPassages, Passages, Scored
 from ravenry.novelty.method.scores import cap_scores, context_scores
 from ravenry.novelty.method.statistics import figures
 from ravenry.novelty.pipeline.copies import (
-    CorpusMatches,
     longest_spans,
     match_passages,
     random_counts,
@@ -27,6 +27,7 @@ from ravenry.novelty.pipeline.copies import (
     spans_in,
     spans_of_scores,
 )
+from ravenry.novelty.pipeline.finished_batches import FinishedBatches
 from ravenry.novelty.pipeline.searching import choose_search
 from ravenry.novelty.result import NoveltyResult
 from ravenry.runtime.record import Run
@@ -42,8 +43,12 @@ def analyse(
     options: NoveltyOptions,
     run: Run,
     given: dict[str, Ints] | None = None,
+    folder: str | None = None,
 ) -> NoveltyResult:
-    """Score and measure the passages. Scores that are `given` are used as they are, and then the corpus is optional."""
+    """Score and measure the passages. Scores that are `given` are used as they are, and then the corpus is optional.
+
+    Finished batches of a scan are kept in `folder`.
+    """
     scores = dict(given or {})
     if given is None:
         scores["context"] = context_scores(passages, options.context)
@@ -53,7 +58,9 @@ def analyse(
         if "training" in scores:
             matches.spans = spans_of_scores(passages, scores["training"], options.min_span)
     else:
-        matches = _match_and_doubt(search, passages, options, run)
+        finished = FinishedBatches.of(folder, search, passages, options) if folder else None
+        matches = match_passages(search, passages, options, finished)
+        _record_and_doubt(search, passages, matches, run)
         if "training" in scores and not _agree(scores["training"], matches.scores, options.max_n):
             run.warn("The pointwise files' training scores are not this corpus's. Check --corpus, --eos and --max-n.")
         scores.setdefault("training", matches.scores)
@@ -81,8 +88,7 @@ def analyse(
     return result
 
 
-def _match_and_doubt(search: Search, passages: Passages, options: NoveltyOptions, run: Run) -> CorpusMatches:
-    matches = match_passages(search, passages, options)
+def _record_and_doubt(search: Search, passages: Passages, matches: CorpusMatches, run: Run) -> None:
     run.inputs["corpus"] = {**search.corpus.fingerprint(), "method": search.method}
     run.skip(search.skipped, "Part of the corpus was skipped", "Text copied from there counts as novel.")
     for model in passages.models:
@@ -99,7 +105,6 @@ def _match_and_doubt(search: Search, passages: Passages, options: NoveltyOptions
             f"Some novel words, such as {decomposed[0][:40]!r}, are not in Unicode's composed form (NFC). "
             "They do not match the same words in that form. If the corpus is in NFC, convert the passages to it."
         )
-    return matches
 
 
 def _agree(given: Ints, computed: Ints, max_n: int | None) -> bool:

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,9 +14,11 @@ from ravenry.corpus.tokens import Ints, Longs
 from ravenry.corpus.written import Excerpt
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.method.loops import repeats_in_loops
+from ravenry.novelty.method.matches import CopiedSpan, CorpusMatches
 from ravenry.novelty.method.passages import Passages
 from ravenry.novelty.method.scores import SUPERCOPY, context_scores, run_ends
-from ravenry.runtime.spill import Spool, spilled_zeros
+from ravenry.novelty.pipeline.finished_batches import FinishedBatches
+from ravenry.runtime.spill import Spool, release, spilled_zeros
 from ravenry.search.interface import LocatingSearch, LongestMatches, Search
 from ravenry.search.questions import Limits
 
@@ -27,56 +28,52 @@ _RANDOM_NGRAMS = 1000
 _SPANS_AT_ONCE = 1 << 15
 
 
-class CopiedSpan(NamedTuple):
-    """A maximal run of generated tokens that occurs in one training document."""
+def match_passages(
+    search: Search, passages: Passages, options: NoveltyOptions, finished: FinishedBatches | None = None
+) -> CorpusMatches:
+    """The training scores and, if the search can locate them, the copied spans and the counts of 100-grams.
 
-    row: int
-    """Its passage among those of all models."""
-    start: int
-    """Where it starts among the tokens of all passages."""
-    length: int
-    count: int | None  # type: ignore[assignment]
-    sources: list[Source]
-    from_prompt: bool = False
-    """Whether all of it is also in its passage's prompt."""
-
-
-@dataclass
-class CorpusMatches:
-    scores: Ints
-    spans: Spool[CopiedSpan] | None = None
-    """None if they were not looked for."""
-    supercopy_counts: Longs | None = None
-    """For each token, how often the 100-gram that ends there occurs."""
-
-
-def match_passages(search: Search, passages: Passages, options: NoveltyOptions) -> CorpusMatches:
-    """The training scores and, if the search can locate them, the copied spans and the counts of 100-grams."""
-    sequences = passages.sequences
-    scores, supercopy_counts = spilled_zeros(len(sequences.ids), np.int32), spilled_zeros(len(sequences.ids), np.int64)
-    spans, in_prompt = Spool[CopiedSpan](), _prompt_scores(passages)
-
-    def take_in(batch: LongestMatches) -> None:
-        stop = batch.start + len(batch.lengths)
-        rows = slice(np.searchsorted(sequences.starts, batch.start), np.searchsorted(sequences.stops, stop, "right"))
-        for _, tokens in sequences.pieces(rows):
-            first = tokens.start - batch.start
-            lengths = batch.lengths[first : tokens.stop - batch.start]
-            scores[tokens] = lengths + 1
-            if found := batch.occurrences:
-                long = np.flatnonzero(lengths >= SUPERCOPY)
-                supercopy_counts[tokens.start + long] = found.counts(first + long, np.full(len(long), SUPERCOPY))
-                for own, ends, sizes in _runs(passages, lengths, tokens.start, options.min_span):
-                    places = found.counts(first + ends, sizes).tolist(), found.sources(first + ends, sizes)
-                    spans.extend(_spans(own, tokens.start + ends, sizes, *places, in_prompt))
-
+    The last batch is never taken from `finished`, since only a pass tells the search the corpus's size and parts.
+    """
+    sequences, size, done = passages.sequences, len(passages.sequences.ids), 0
+    matches, in_prompt = CorpusMatches(spilled_zeros(size, np.int32)), None
+    if isinstance(search, LocatingSearch):
+        matches.spans, matches.supercopy_counts = Spool(), spilled_zeros(size, np.int64)
+        in_prompt = _prompt_scores(passages)
+    for start, own in sequences.batches(options.batch_tokens):
+        stop = start + len(own.ids)
+        if not finished or stop == size or not finished.restore(matches, slice(start, stop)):
+            break
+        done = stop
+        release()
+    rest = Sequences(sequences.ids[done:], sequences.stops[sequences.starts >= done] - done, sequences.words)
     limits = Limits(min(options.min_span, SUPERCOPY), options.max_sources, batch_tokens=options.batch_tokens)
-    for batch in search.longest_matches(sequences, limits):
-        take_in(batch)
+    for batch in search.longest_matches(rest, limits):
+        tokens = slice(done + batch.start, done + batch.start + len(batch.lengths))
+        first_span = len(matches.spans or ())
+        _take_in(matches, batch._replace(start=tokens.start), passages, in_prompt, options.min_span)
         del batch  # so that its automaton has gone before the next is built
-    return (
-        CorpusMatches(scores, spans, supercopy_counts) if isinstance(search, LocatingSearch) else CorpusMatches(scores)
-    )
+        if finished and tokens.stop < size:
+            finished.add(matches, tokens, first_span)
+    return matches
+
+
+def _take_in(
+    matches: CorpusMatches, batch: LongestMatches, passages: Passages, in_prompt: Ints | None, min_span: int
+) -> None:
+    sequences, found, stop = passages.sequences, batch.occurrences, batch.start + len(batch.lengths)
+    rows = slice(np.searchsorted(sequences.starts, batch.start), np.searchsorted(sequences.stops, stop, "right"))
+    for _, tokens in sequences.pieces(rows):
+        first = tokens.start - batch.start
+        lengths = batch.lengths[first : tokens.stop - batch.start]
+        matches.scores[tokens] = lengths + 1
+        if found:
+            assert matches.spans is not None and matches.supercopy_counts is not None
+            long = np.flatnonzero(lengths >= SUPERCOPY)
+            matches.supercopy_counts[tokens.start + long] = found.counts(first + long, np.full(len(long), SUPERCOPY))
+            for own, ends, sizes in _runs(passages, lengths, tokens.start, min_span):
+                places = found.counts(first + ends, sizes).tolist(), found.sources(first + ends, sizes)
+                matches.spans.extend(_spans(own, tokens.start + ends, sizes, *places, in_prompt))
 
 
 def spans_of_scores(passages: Passages, scores: Ints, min_span: int) -> Spool[CopiedSpan]:
