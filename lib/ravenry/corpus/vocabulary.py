@@ -70,6 +70,13 @@ class Vocabulary:
         slots = 1 << (3 * len(spans.starts) + 16).bit_length()
         return cls(_table(*spans, np.arange(len(spans.starts), dtype=np.int32), slots), spans, len(words), eos_id)
 
+    @classmethod
+    def of_spans(cls, spans: Spans) -> Vocabulary:
+        """Of very many ranges, none empty, which may repeat. Equal ones all get the number of the last."""
+        count = len(spans.starts)
+        slots = 1 << (3 * count // 2 + 16).bit_length()
+        return cls(_table(*spans, np.arange(count, dtype=np.int32), slots), spans, count, UNKNOWN)
+
     def lookup(self, tokens: Spans) -> NDArray[np.int32]:
         """The id of each token, or `UNKNOWN`."""
         return _lookup(self.table, *self.words, *tokens, self.size, self.eos_id)

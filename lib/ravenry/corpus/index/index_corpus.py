@@ -9,6 +9,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ravenry.corpus.index import shards
@@ -36,13 +37,15 @@ CorpusSource = Union["DataFrame", Path, Sequence[Path], InMemory]
 """A DataFrame or a list with a document per row, one or more locations of text, or the folder of an index."""
 _TOKEN_COLUMN = "tokens.list.element"
 _BYTES_PER_TOKEN = 5
+_BYTES_PER_NGRAM = 10
 
 
 class _RowGroup(NamedTuple):
     unit: int
     path: str
     number: int
-    tokens: int
+    items: int
+    """Tokens, or n-grams."""
 
 
 @dataclass
@@ -135,24 +138,41 @@ class IndexCorpus:
         groups = (
             self._row_groups if only is None else [self._row_groups[u] for u in sorted({o.part.unit for o in only})]
         )
-        weights = [_BYTES_PER_TOKEN * group.tokens + 1 for group in groups]
+        weights = [_BYTES_PER_TOKEN * group.items + 1 for group in groups]
         return unit_feed(spark, groups, weights, partial(_from_file, convert))
+
+    def ngram_feeds(self, spark: SparkSession, max_n: int) -> list[Feed]:
+        """Feeds of arrays of the n-grams of up to `max_n` tokens."""
+        self.check_ngrams()
+        if (paths := self.tables.local_files(self.manifest, NGRAMS)) is None:
+            return [Feed(self.ngrams().where(f"n <= {max_n}").select("ngram"), _first_columns)]
+        groups = [
+            _RowGroup(0, path, number, group.num_rows)
+            for path, number, group in _row_groups_in(paths)
+            if not (sizes := group.column(0).statistics) or sizes.min <= max_n
+        ]
+        weights = [_BYTES_PER_NGRAM * group.items + 1 for group in groups]
+        return [unit_feed(spark, groups, weights, partial(_ngrams_in, max_n))] if groups else []
 
     @cached_property
     def _row_groups(self) -> list[_RowGroup] | None:
         paths = self.tables.local_files(self.manifest, TOKENS)
         if paths is None:
             return None
-        groups: list[_RowGroup] = []
-        for path in paths:
-            try:
-                metadata = pq.read_metadata(path)
-            except (pa.ArrowException, OSError) as error:
-                raise _damaged(path, error) from None
-            for number in range(metadata.num_row_groups):
-                tokens = metadata.row_group(number).column(shards.COLUMNS.index("tokens")).num_values
-                groups.append(_RowGroup(len(groups), path, number, tokens))
-        return groups
+        return [
+            _RowGroup(unit, path, number, group.column(shards.COLUMNS.index("tokens")).num_values)
+            for unit, (path, number, group) in enumerate(_row_groups_in(paths))
+        ]
+
+
+def _row_groups_in(paths: Sequence[str]) -> Iterator[tuple[str, int, pq.RowGroupMetaData]]:
+    for path in paths:
+        try:
+            metadata = pq.read_metadata(path)
+        except (pa.ArrowException, OSError) as error:
+            raise _damaged(path, error) from None
+        for number in range(metadata.num_row_groups):
+            yield path, number, metadata.row_group(number)
 
 
 def open_corpus(
@@ -184,6 +204,21 @@ def _from_file(convert: Any, group: _RowGroup, _: Counter[str]) -> Iterator[Any]
             raise _damaged(group.path, error) from None
     for batch in table.to_batches():
         yield from convert(batch, group.unit)
+
+
+def _first_columns(batches: Iterator[pa.RecordBatch], _: Counter[str]) -> Iterator[pa.Array]:
+    return (batch[0] for batch in batches)
+
+
+def _ngrams_in(max_n: int, group: _RowGroup, _: Counter[str]) -> Iterator[pa.Array]:
+    with opened(group.path) as file:
+        try:
+            parquet = pq.ParquetFile(file, page_checksum_verification=True)
+            for batch in parquet.iter_batches(row_groups=[group.number], columns=["n", "ngram"], use_threads=False):
+                wanted = pc.less_equal(batch["n"], max_n)
+                yield batch["ngram"].filter(wanted) if wanted.false_count else batch["ngram"]
+        except (pa.ArrowException, OSError) as error:
+            raise _damaged(group.path, error) from None
 
 
 def _damaged(path: str, error: Exception) -> InputError:

@@ -1,26 +1,32 @@
-"""Longest matches up to K tokens, by a Spark join with an index's n-gram table."""
+"""Longest matches up to K tokens, by a join with an index's n-gram table.
+
+It is a broadcast hash join. Executors get the texts' tokens, make a hash table of their n-grams, and run their share
+of the index's table past it.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
+from functools import cached_property, partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.sequences import Sequences
-from ravenry.corpus.tokens import Ints
-from ravenry.corpus.vocabulary import spans_of
-from ravenry.runtime.frames import as_frame, collected
+from ravenry.corpus.splitting import Spans
+from ravenry.corpus.tokens import Ints, Longs
+from ravenry.corpus.vocabulary import Vocabulary, spans_of
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
+from ravenry.runtime.shipping import Shipped, ship
+from ravenry.runtime.tasks import over_feeds
 from ravenry.search.interface import LongestMatches, Search
-from ravenry.search.ngrams.kernels import spelled
 from ravenry.search.questions import Limits
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+from ravenry.search.scan.passes import WARM
+from ravenry.search.touched import Touched
 
 _BROADCAST_NGRAMS = 8_000_000
 # Processor seconds per item, from the `index` benchmark. Only their ratios matter.
@@ -51,38 +57,48 @@ class JoinSearch(Search):
         self._index, self._max_n, self.census = index, max_n, index.version.census
 
     def longest_matches(self, sequences: Sequences, limits: Limits) -> Iterator[LongestMatches]:
+        self.session.start([WARM])
         spark = self.run.spark(self.session)
-        with self.run.step("Joining the n-grams", spark):
-            lengths = _join_lengths(spark, self._index, sequences, self._max_n)
-        yield LongestMatches(0, lengths)
+        for start, batch in sequences.batches(min(_BROADCAST_NGRAMS // self._max_n, limits.batch_tokens)):
+            texts = _Texts(batch.ids, batch.stops, batch.words, self._max_n)
+            with self.run.step("Joining the n-grams", spark), ship(spark, texts) as shipped:
+                feeds, merge = self._index.ngram_feeds(spark, self._max_n), partial(Touched.merged, combine=np.maximum)
+                lengths, _ = over_feeds(spark, feeds, partial(_join_task, shipped), merge)
+            yield LongestMatches(start, lengths.whole().astype(np.int32))
 
 
-def _join_lengths(spark: SparkSession, index: IndexCorpus, sequences: Sequences, max_n: int) -> Ints:
-    """The length of the longest n-gram in the index, up to `max_n`, that ends at each position."""
-    from pyspark.sql import functions as F
+@dataclass
+class _Texts:
+    ids: Ints
+    stops: Longs
+    words: pa.Array
+    max_n: int
 
-    table = index.ngrams().where(F.col("n") <= max_n).select("ngram")
-    lengths, words = np.zeros(len(sequences.ids), np.int32), spans_of(sequences.words)
-    for base, batch in sequences.batches(_BROADCAST_NGRAMS // max_n):
-        offsets = np.arange(len(batch.ids)) - np.repeat(batch.starts, batch.sizes)
-        padded = np.append(batch.ids, np.zeros(max_n, np.int32))
-        windows = np.ascontiguousarray(np.lib.stride_tricks.sliding_window_view(padded, max_n)).copy()
-        ends = [np.flatnonzero(offsets >= n - 1) for n in range(1, max_n + 1)]
-        texts = [
-            pa.Array.from_buffers(
-                pa.large_string(), len(own), [None, *map(pa.py_buffer, spelled(windows, own - n + 1, n, *words))]
-            )
-            for n, own in enumerate(ends, 1)
-        ]
-        ngrams = pa.concat_arrays(texts).dictionary_encode()
-        if not len(ngrams):
-            continue
-        wanted = pa.table(
-            {"ngram": ngrams.dictionary.cast(pa.string()), "id": np.arange(len(ngrams.dictionary), dtype=np.int32)}
-        )
-        ids = collected(table.join(F.broadcast(as_frame(spark, wanted)), "ngram").select("id"))["id"]
-        found = np.zeros(len(wanted), np.int32)
-        found[ids.to_numpy()] = 1
-        # Every suffix of an n-gram that occurs also occurs, so the number found at a position is the longest.
-        np.add.at(lengths, base + np.concatenate(ends), found[ngrams.indices.to_numpy()])
-    return lengths
+    @cached_property
+    def ngrams(self) -> tuple[Vocabulary, list[Ints], Ints]:
+        """A table of the n-grams; for each n, the last positions of those that there are; and all their numbers.
+
+        The tokens are spelled once, with a space after each, and an n-gram is a range of those bytes.
+        """
+        spaced = pc.binary_join_element_wise(self.words, "", " ").take(self.ids)
+        data, starts, ends = spans_of(spaced)
+        sizes = np.diff(self.stops, prepend=0)
+        offsets = np.arange(len(self.ids)) - np.repeat(self.stops - sizes, sizes)
+        lasts = [np.flatnonzero(offsets >= before).astype(np.int32) for before in range(self.max_n)]
+        firsts = np.concatenate([own - before for before, own in enumerate(lasts)])
+        spans = Spans(data, starts[firsts], ends[np.concatenate(lasts)] - np.int32(1))
+        table = Vocabulary.of_spans(spans)
+        return table, lasts, table.lookup(spans)
+
+
+def _join_task(shipped: Shipped[_Texts], columns: Iterator[pa.Array]) -> Touched:
+    """The length of the longest n-gram, among these, that ends at each position."""
+    texts = shipped.get()
+    table, lasts, numbers = texts.ngrams
+    found = np.zeros(table.size + 1, np.bool_)  # the last takes those that are in no text
+    for ngrams in columns:
+        found[table.lookup(spans_of(ngrams))] = True
+    lengths, start = np.zeros(len(texts.ids), np.uint8), 0
+    for n, own in enumerate(lasts, 1):
+        lengths[own[found[numbers[start : (start := start + len(own))]]]] = n
+    return Touched.of(lengths)

@@ -24,7 +24,7 @@ from ravenry.search.scan.matching import match
 from ravenry.search.scan.mentions import WHOLE_DOCUMENT, Links, Lists, Notes, list_mentions, pair_up
 from ravenry.search.scan.passes import BlockMatches, Scanned
 from ravenry.search.scan.phrases import Endings
-from ravenry.search.scan.touched import Touched
+from ravenry.search.touched import Touched
 
 _ID, _PART, _OFFSET, _LINE = range(4)
 

@@ -17,7 +17,7 @@ from ravenry.search.scan.automaton import Automaton
 from ravenry.search.scan.matching import keep_longest
 from ravenry.search.scan.passes import BlockMatches, Scanned
 from ravenry.search.scan.suffix_tree import SuffixTree
-from ravenry.search.scan.touched import Touched
+from ravenry.search.touched import Touched
 
 _NONE_YET, _SEVERAL = -2, -3
 _LENGTH_BITS = (1 << 32) - 1

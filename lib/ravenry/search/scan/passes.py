@@ -131,7 +131,11 @@ def _merge(scanner: _Held[R], tallies: list[_Tally[R]]) -> _Tally[R]:
 
 
 def _scan_task(shipped: Shipped[Scanner[R]], blocks: Iterator[TokenBlock]) -> _Tally[R]:
-    scanner = shipped.get()
+    return scan_blocks(shipped.get(), blocks)
+
+
+def scan_blocks(scanner: Scanner[R], blocks: Iterable[TokenBlock]) -> _Tally[R]:
+    """One task's work."""
     recorder, census = scanner.recorder(), Census()
     sizes: dict[Part, Extent] = {}
     seams: dict[Part, Seam] = {}

@@ -18,7 +18,7 @@ from ravenry.search.scan import automaton as automata
 from ravenry.search.scan.automaton import Automaton
 from ravenry.search.scan.passes import BlockMatches, Scanned
 from ravenry.search.scan.suffix_tree import SuffixTree
-from ravenry.search.scan.touched import Touched
+from ravenry.search.touched import Touched
 
 AHEAD = 32
 """How many tokens ahead a kernel starts to load what it will need."""
