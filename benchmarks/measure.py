@@ -22,6 +22,8 @@ class Measured(NamedTuple):
     output: str
     cpu_seconds: float = 0.0
     """Of all its processes, each as it was last seen. Spark's workers are counted by no parent."""
+    driver_gigabytes: float = 0.0
+    """Of the command's own Python process. A local JVM is also the executor, so it counts only in the total."""
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s, {self.gigabytes:.2f} GB"
@@ -30,13 +32,14 @@ class Measured(NamedTuple):
 def measure(*command: object) -> Measured:
     """Run a command to its end. Memory is the resident size summed over it and its descendants."""
     with tempfile.TemporaryFile("w+") as output, tempfile.TemporaryFile("w+") as errors:
-        start, peak = time.perf_counter(), 0
+        start, peak, own_peak = time.perf_counter(), 0, 0
         process = subprocess.Popen([str(word) for word in command], stdout=output, stderr=errors)
         family, cpu = [root := psutil.Process(process.pid)], dict[int, float]()
         while process.returncode is None:
             with suppress(psutil.Error):
                 family = [root, *root.children(recursive=True)]
                 peak = max(peak, sum(member.memory_info().rss for member in family))
+                own_peak = max(own_peak, root.memory_info().rss)
                 cpu |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_SAMPLE_SECONDS)
@@ -46,12 +49,19 @@ def measure(*command: object) -> Measured:
         errors.seek(0)
         if process.returncode:
             raise SystemExit(f"{' '.join(map(str, command))} failed:\n{errors.read()}")
-        return Measured(seconds, peak / 1e9, output.read(), sum(cpu.values()))
+        return Measured(seconds, peak / 1e9, output.read(), sum(cpu.values()), own_peak / 1e9)
 
 
 def ravenry(*arguments: object) -> Measured:
     """The whole command, from the start of Python to the last file written."""
     return measure(sys.executable, "-m", "ravenry", *arguments)
+
+
+def released(*arguments: object) -> Measured | None:
+    """The same under version 0.1, if `RELEASE` names its `lib` folder."""
+    if "RELEASE" not in os.environ:
+        return None
+    return measure("env", f"PYTHONPATH={os.environ['RELEASE']}", sys.executable, "-m", "ravenry", *arguments)
 
 
 def median(runs: list[Measured]) -> Measured:
