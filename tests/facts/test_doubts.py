@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from ravenry.facts.config import GraphOptions
-from ravenry.facts.doubts import doubt_replies, doubt_verdicts
+from ravenry.facts.doubts import tell_doubts
 from ravenry.facts.method.grading.rules import Asked, grade
 from ravenry.facts.tables import ANSWERS, VERDICTS
 from ravenry.runtime.record import Run
@@ -25,8 +25,7 @@ def warnings_for(rows, **same):
         [{"model": "m", "context": "none", "status": "ok"} | r | same for r in rows],
     )
     verdicts = [row | grade(Asked(*map(row.get, Asked._fields)), row["predicted"])._asdict() for row in rows]
-    doubt_replies(in_pieces(rows, ANSWERS), run)
-    doubt_verdicts(in_pieces(verdicts, VERDICTS), run)
+    tell_doubts(in_pieces(rows, ANSWERS), in_pieces(verdicts, VERDICTS), run)
     return run.warnings
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
+from operator import add
 
 import numpy as np
 from numpy.typing import NDArray
@@ -37,7 +38,7 @@ class Census:
         return cls(len(flags), documents, *styles)
 
     def __add__(self, other: Census) -> Census:
-        return Census(*map(sum, zip(astuple(self), astuple(other), strict=True)))
+        return Census(*map(add, vars(self).values(), vars(other).values()))
 
 
 def mismatch(corpus: Census, text: Census, name: str) -> str | None:

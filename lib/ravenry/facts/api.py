@@ -6,7 +6,6 @@ A table may be a Spark or pandas DataFrame, an Arrow table or a list of dicts.
 from __future__ import annotations
 
 import os
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
@@ -20,17 +19,14 @@ from ravenry.facts.config import (
     GraphOptions,
     QuestionOptions,
 )
-from ravenry.facts.doubts import doubt_replies, doubt_verdicts
-from ravenry.facts.jobs.grade import count_failures, to_grade
-from ravenry.facts.method.scores import SCORES, VerdictScorer
+from ravenry.facts.method.scores import SCORED_COLUMNS, SCORES, VerdictScorer
 from ravenry.facts.pipeline.analysis import diversity, similarity
 from ravenry.facts.pipeline.asking import Asker, choose, open_model
-from ravenry.facts.pipeline.grading import grade_on_executors
-from ravenry.facts.pipeline.judge import with_judgements
+from ravenry.facts.pipeline.graded_frames import doubt_frame, graded_frame, judged_frame
 from ravenry.facts.pipeline.questions import questions_of
 from ravenry.facts.pipeline.similarity import Similarity
 from ravenry.facts.pipeline.wording import word_triples
-from ravenry.facts.reading.answers import frame_answers, without_reasoning
+from ravenry.facts.reading.answers import frame_answers
 from ravenry.facts.reading.graph import Graph, open_graph, with_templates
 from ravenry.facts.reading.prompts import read_prompts
 from ravenry.facts.reading.relations import Relation
@@ -38,14 +34,13 @@ from ravenry.facts.reading.triples import table_rows
 from ravenry.facts.tables import ADDED_COLUMNS, QUESTIONS, RELATIONS, VERDICTS, with_columns
 from ravenry.io.blocks import BadInput
 from ravenry.io.in_memory import spark_frame
-from ravenry.io.reasoning import tell_reasoning
 from ravenry.io.sources import GivenTable
 from ravenry.models.failures import stop_for_failures
 from ravenry.models.model import Model, open_backend
 from ravenry.runtime.answers import Folder, locked_store
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError, from_executors, require
-from ravenry.runtime.frames import as_frame, collected
+from ravenry.runtime.frames import as_frame, collected, pieces_of
 from ravenry.runtime.record import Run
 from ravenry.runtime.rows import rows_of, table_of
 from ravenry.runtime.session import Session
@@ -155,19 +150,14 @@ def grade_answers(answers: GivenTable, *, resume: Folder = None, **settings: Unp
     """
     options = load_settings(GradeOptions, settings)
     frame, run = spark_frame(answers, "answers"), Run("grade_answers", options)
-    spark, reasoned = frame.sparkSession, Counter[str]()
-    read = [without_reasoning(frame_answers(frame, "answers"), reasoned)]
-    tell_reasoning(reasoned, "the table", run)
-    count_failures(read, run)
-    verdicts = [grade_on_executors(spark, piece, options.typos) for piece in to_grade(read)]
+    verdicts = graded_frame(frame_answers(frame, "answers"), options.typos, run)
     if options.judge:
-        with locked_store(session := Session(spark), resume) as store:
+        with locked_store(session := Session(frame.sparkSession), resume) as store:
             model = Model(open_backend(options.judge, "generate", options), session, run, store)
-            verdicts = list(with_judgements(model, verdicts, options, run))
+            verdicts = judged_frame(model, verdicts, options, run)
         stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
-    doubt_replies(to_grade(read), run)
-    doubt_verdicts(verdicts, run)
-    return as_frame(spark, pa.concat_tables(verdicts))
+    doubt_frame(verdicts, run)
+    return verdicts
 
 
 def score_verdicts(verdicts: GivenTable, **settings: Unpack[FactsScoreKeywords]) -> DataFrame:
@@ -182,7 +172,10 @@ def score_verdicts(verdicts: GivenTable, **settings: Unpack[FactsScoreKeywords])
     """
     options = load_settings(FactsScoreOptions, settings)
     rows = _having(spark_frame(verdicts, "verdicts"), VERDICTS, "grade_answers", ADDED_COLUMNS["verdicts"])
-    return as_frame(rows.sparkSession, pa.Table.from_pylist(VerdictScorer([collected(rows)], options).scores, SCORES))
+    if rows.isEmpty():
+        return as_frame(rows.sparkSession, SCORES.empty_table())
+    scorer = VerdictScorer(pieces_of(rows.select(*SCORED_COLUMNS)), options)
+    return as_frame(rows.sparkSession, pa.Table.from_pylist(scorer.scores, SCORES))
 
 
 def question_diversity(questions: GivenTable) -> DataFrame:

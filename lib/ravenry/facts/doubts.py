@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ravenry.facts.config import SHORT_TYPES
+from ravenry.facts.config import SHORT_TYPES, TYPES
 from ravenry.facts.method.grading.rules import UNSETTLED, Asked, grade
 from ravenry.facts.method.words import key_of
 from ravenry.io.doubts import ENOUGH_ANSWERS
@@ -26,7 +26,6 @@ _MOST_READ = 1000
 """Telling which option a reply picks is slow, so a larger group is sampled."""
 _COMMON_TEXTS = 100
 """How many of each piece's most common short answers are counted."""
-_PICKING_TYPES = ("binary_answer", "multi_choices")
 _CONSTANT = 0.95
 _MANY_UNSETTLED = 0.2
 _LOPSIDED = 0.9
@@ -60,7 +59,7 @@ class _Replies:
     said: Counter[str] = field(default_factory=Counter)
     """How many are not empty, by type."""
     sampled: dict[str, list[tuple[int, Row]]] = field(default_factory=lambda: defaultdict(list))
-    first_short: list[Row] = field(default_factory=list)
+    """The replies with the least hashes of their ids, by type."""
     common_short: Counter[str] = field(default_factory=Counter)
 
     def add(self, replies: pa.Table) -> None:
@@ -69,39 +68,69 @@ class _Replies:
         said = replies.append_column("text", pa.array(texts, pa.string())).filter(pc.field("text") != "")
         self.given += len(replies)
         self.said.update(said["answer_type"].to_pylist())
-        for type in _PICKING_TYPES:
+        for type in TYPES:
             own = said.filter(pc.field("answer_type") == type)
             hashes = list(map(stable_hash, own["id"].to_pylist()))
             least = heapq.nsmallest(_MOST_READ, range(len(own)), key=hashes.__getitem__)
             drawn = zip((hashes[at] for at in least), own.take(pa.array(least, pa.int64())).to_pylist(), strict=True)
-            self.sampled[type] = heapq.nsmallest(_MOST_READ, [*self.sampled[type], *drawn], key=itemgetter(0))
+            self._draw(type, drawn)
         short = said.filter(pc.field("answer_type").isin(SHORT_TYPES))
-        self.first_short += short[: _MOST_READ - len(self.first_short)].to_pylist()
         self.common_short.update(dict(Counter(short["text"].to_pylist()).most_common(_COMMON_TEXTS)))
 
+    def update(self, other: _Replies) -> None:
+        self.given += other.given
+        self.said += other.said
+        self.common_short += other.common_short
+        for type, drawn in other.sampled.items():
+            self._draw(type, drawn)
 
-def doubt_replies(pieces: Iterable[pa.Table], run: Run) -> None:
-    """What shows in `ANSWERS` before they are graded. Both steps say it in the same words, so it is said once."""
-    groups: dict[tuple[str, str], _Replies] = defaultdict(_Replies)
-    for piece in pieces:
-        own = piece.select(["model", "context", "id", "status", "predicted", *Asked._fields])
+    def _draw(self, type: str, more: Iterable[tuple[int, Row]]) -> None:
+        self.sampled[type] = heapq.nsmallest(_MOST_READ, [*self.sampled[type], *more], key=itemgetter(0))
+
+
+@dataclass
+class Doubts:
+    """By model and context, the sums that warnings are drawn from. Tasks may each make their own."""
+
+    replies: dict[tuple[str, str], _Replies] = field(default_factory=lambda: defaultdict(_Replies))
+    verdicts: dict[tuple[str, str], _Kinds] = field(default_factory=lambda: defaultdict(Counter))
+
+    def add_replies(self, answers: pa.Table) -> None:
+        own = answers.select(["model", "context", "id", "status", "predicted", *Asked._fields])
         for model, context in dict.fromkeys(rows_of(own, ["model", "context"])):
-            groups[model, context].add(own.filter((pc.field("model") == model) & (pc.field("context") == context)))
-    for (model, context), replies in groups.items():
-        _warn(model, context, _of_replies(replies), run)
+            is_theirs = (pc.field("model") == model) & (pc.field("context") == context)
+            self.replies[model, context].add(own.filter(is_theirs))
 
-
-def doubt_verdicts(pieces: Iterable[pa.Table], run: Run) -> None:
-    groups: dict[tuple[str, str], _Kinds] = defaultdict(Counter)
-    for piece in pieces:
-        own = piece.select(["model", "context", "answer_type", "verdict", "invalid", "rule", "judge"])
-        own = own.append_column("choices", pc.list_value_length(piece["choices"]))
-        truths = [answers[:1] == ["correct"] for answers in piece["answers"].to_pylist()]
+    def add_verdicts(self, verdicts: pa.Table) -> None:
+        own = verdicts.select(["model", "context", "answer_type", "verdict", "invalid", "rule", "judge"])
+        own = own.append_column("choices", pc.list_value_length(verdicts["choices"]))
+        truths = [answers[:1] == ["correct"] for answers in verdicts["answers"].to_pylist()]
         own = own.append_column("is_true", pa.array(truths, pa.bool_()))
         for (model, context, *kind), count in Counter(rows_of(own, ["model", "context", *_Kind._fields])).items():
-            groups[model, context][_Kind(*kind)] += count
-    for (model, context), kinds in groups.items():
-        _warn(model, context, _of_verdicts(kinds, context), run)
+            self.verdicts[model, context][_Kind(*kind)] += count
+
+    def update(self, other: Doubts) -> None:
+        for key, replies in other.replies.items():
+            self.replies[key].update(replies)
+        for key, kinds in other.verdicts.items():
+            self.verdicts[key].update(kinds)
+
+    def tell(self, run: Run) -> None:
+        """Asking and grading say what shows in the replies in the same words, so it is said once."""
+        for model, context in sorted(self.replies):
+            _warn(model, context, _of_replies(self.replies[model, context]), run)
+        for model, context in sorted(self.verdicts):
+            _warn(model, context, _of_verdicts(self.verdicts[model, context], context), run)
+
+
+def tell_doubts(answers: Iterable[pa.Table], verdicts: Iterable[pa.Table], run: Run) -> None:
+    """For pieces of `ANSWERS` and of `VERDICTS` that the driver has."""
+    doubts = Doubts()
+    for piece in answers:
+        doubts.add_replies(piece)
+    for piece in verdicts:
+        doubts.add_verdicts(piece)
+    doubts.tell(run)
 
 
 def _warn(model: str, context: str, doubts: Iterable[str | None], run: Run) -> None:
@@ -185,7 +214,8 @@ def _one_text(replies: _Replies) -> str | None:
     ((text, count),) = replies.common_short.most_common(1)
     if count < _CONSTANT * size:
         return None
-    verdicts = Counter(grade(Asked(*map(row.__getitem__, Asked._fields)), text).verdict for row in replies.first_short)
+    sampled = (row for type in SHORT_TYPES for _, row in replies.sampled[type])
+    verdicts = Counter(grade(Asked(*map(row.__getitem__, Asked._fields)), text).verdict for row in sampled)
     if verdicts["incorrect"] < (1 - _LOPSIDED) * verdicts.total():  # abstentions have their own warning
         return None
     return (

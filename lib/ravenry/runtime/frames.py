@@ -2,15 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from itertools import accumulate
 from typing import TYPE_CHECKING, NamedTuple
 
-from ravenry.runtime.errors import from_executors
+from ravenry.runtime.errors import from_executors, on_executor
 
 if TYPE_CHECKING:
     import pyarrow as pa
     from pyspark.sql import DataFrame, SparkSession
     from pyspark.sql.types import StructType
+
+_ROW_BITS = 33
+"""Spark's increasing ids have the row in their partition in these low bits, and the partition above them."""
 
 
 class Pieces(NamedTuple):
@@ -50,6 +55,52 @@ def as_frame(spark: SparkSession, table: pa.Table) -> DataFrame:
 def collected(frame: DataFrame) -> pa.Table:
     with from_executors():
         return for_spark(frame.toArrow())
+
+
+def mapped(frame: DataFrame, change: Callable[[pa.Table], pa.Table], schema: pa.Schema) -> DataFrame:
+    """What `change` makes of the frame's rows on executors, some at a time."""
+    return frame.mapInArrow(partial(_change_batches, change), spark_schema(schema))
+
+
+def _change_batches(
+    change: Callable[[pa.Table], pa.Table], batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    import pyarrow as pa
+
+    with on_executor():
+        for batch in batches:
+            yield from for_spark(change(pa.table(batch))).to_batches()
+
+
+def pieces_of(frame: DataFrame) -> Iterator[pa.Table]:
+    """The frame's rows in order, some at a time. The driver holds one partition, compressed."""
+    import pyarrow as pa
+
+    with from_executors():
+        for (packed,) in mapped(frame, _packed, pa.schema({"packed": pa.binary()})).toLocalIterator():
+            yield pa.ipc.open_stream(packed).read_all()
+
+
+def _packed(table: pa.Table) -> pa.Table:
+    import pyarrow as pa
+
+    stream, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="zstd")
+    with pa.ipc.new_stream(stream, table.schema, options=options) as writer:
+        writer.write_table(for_spark(table))
+    return pa.table({"packed": [stream.getvalue().to_pybytes()]})
+
+
+def numbered(frame: DataFrame, order: Sequence[str], column: str) -> DataFrame:
+    """The rows sorted, nulls last, with their numbers from 0 in `column`. They are kept on the executors."""
+    from pyspark.sql import functions as F
+
+    ordered = frame.orderBy(*map(F.asc_nulls_last, order)).withColumn(column, F.monotonically_increasing_id())
+    partition = F.shiftright(column, _ROW_BITS).cast("int")
+    with from_executors():
+        ordered = ordered.localCheckpoint()
+        sizes: dict[int, int] = {row[0]: row[1] for row in ordered.groupBy(partition).count().collect()}
+    firsts = accumulate((sizes.get(number, 0) for number in range(max(sizes, default=0))), initial=0)
+    return ordered.withColumn(column, F.get(F.lit(list(firsts)), partition) + F.col(column) % (1 << _ROW_BITS))
 
 
 def spark_schema(schema: pa.Schema) -> StructType:

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,9 +10,10 @@ import pyarrow.compute as pc
 
 from ravenry.contract.released_results import DictResult
 from ravenry.facts.config import FactsGradeConfig
-from ravenry.facts.doubts import doubt_replies, doubt_verdicts
+from ravenry.facts.doubts import tell_doubts
 from ravenry.facts.method.scores import SCORES, VerdictScorer
 from ravenry.facts.originals.writing import write_verdicts
+from ravenry.facts.pipeline.failures import Failures, failed_requests, to_grade
 from ravenry.facts.pipeline.grading import grade_on_executors
 from ravenry.facts.pipeline.judge import with_judgements
 from ravenry.facts.reading.answers import read_answers
@@ -24,13 +23,11 @@ from ravenry.io.passages import split_name
 from ravenry.models.failures import stop_for_failures
 from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report import charts
-from ravenry.report.lists import some
 from ravenry.report.numbers import decimal, number
 from ravenry.report.page import write_report
 from ravenry.report.terminal import print_line, print_report, print_table
 from ravenry.runtime.answers import locked_store
-from ravenry.runtime.errors import InputError
-from ravenry.runtime.frames import Pieces, for_spark
+from ravenry.runtime.frames import Pieces
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
@@ -40,7 +37,6 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 GRADE_JOB = "facts grade"
-_IS_FAILED = pc.field("status") == "failed"
 
 
 def run_facts_grade(config: FactsGradeConfig, spark: SparkSession | None = None) -> DictResult:
@@ -58,7 +54,8 @@ def run_facts_grade(config: FactsGradeConfig, spark: SparkSession | None = None)
     session = Session(spark, config.spark_conf, brief=True)
     folder = ResultFolder(session, config.out, run.job, config.format, [split_name(one)[1] for one in config.answers])
     answers = read_answers(session, run, config)
-    failures = count_failures(answers, run)
+    failures = sum(map(Failures.of, answers), Failures())
+    failures.tell(run)
     backend = open_backend(config.judge, "generate", config) if config.judge else None
     session.start(("ravenry.facts.pipeline.grading", *(backend.preload if backend else ())))
     charts.load()
@@ -71,16 +68,15 @@ def run_facts_grade(config: FactsGradeConfig, spark: SparkSession | None = None)
     with run.step("Scoring"):
         scorer = VerdictScorer(verdicts, config)
         scorer.warn_of_gaps(run)
-        doubt_replies(to_grade(answers), run)
-        doubt_verdicts(verdicts, run)
+        tell_doubts(to_grade(answers), verdicts, run)
         models = dict.fromkeys(model for piece in verdicts for model in pc.unique(piece["model"]).to_pylist())
         summary: dict[str, dict[str, Any]] = {
-            model: scorer.summary(model) | {"failed": failures[model]} for model in models
+            model: scorer.summary(model) | {"failed": failures.by_model[model]} for model in models
         }
     with folder.writing(run) as draft, run.step("Writing the result"):
         draft.write_table("verdicts", Pieces(partial(iter, verdicts)))
         draft.write_table("scores", pa.Table.from_pylist(scorer.scores, SCORES))
-        draft.write_table("failed", Pieces(partial(_failed, answers)))
+        draft.write_table("failed", Pieces(partial(failed_requests, answers)))
         if config.original_files:
             write_verdicts(draft, (row for piece in verdicts for row in piece.to_pylist()), scorer.scores)
         write_summary(draft, summary)
@@ -88,31 +84,6 @@ def run_facts_grade(config: FactsGradeConfig, spark: SparkSession | None = None)
     unjudged = sum(own["judge"]["failed"] for own in summary.values() if own["judge"])
     stop_for_failures(unjudged, config.allow_failures, config.out)
     return DictResult(session, folder.location, summary)
-
-
-def to_grade(answers: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    """The answers to grade, which are all but the failed requests."""
-    return filter(len, (piece.filter(~_IS_FAILED) for piece in answers))
-
-
-def _failed(answers: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    return (for_spark(piece.filter(_IS_FAILED)) for piece in answers)
-
-
-def count_failures(answers: Iterable[pa.Table], run: Run) -> Counter[str]:
-    """The failed requests of each model. They are warned about, or refused if there is nothing else."""
-    failures, size, details = Counter[str](), 0, []
-    for piece in answers:
-        failed, size = piece.filter(_IS_FAILED), size + len(piece)
-        failures.update(failed["model"].to_pylist())
-        details += failed["detail"][:1].to_pylist()
-    if failures.total() == size:
-        cause = f" The first: {details[0]}." if details[0] else ""
-        raise InputError(f"All {size:,} requests failed, so there is no answer to grade.{cause} Ask the model again.")
-    if failures:
-        models = some(list(failures))
-        run.skip({"failed_requests": failures.total()}, f"Requests to {models} had failed", "They are not graded.")
-    return failures
 
 
 def print_summary(result: DictResult, config: FactsGradeConfig) -> None:

@@ -27,6 +27,7 @@ FACETS = ("context", "generator", "relation", "answer_type")
 _COUNTS, _RATES = ["correct", "incorrect", "abstain"], ("precision", "recall", "f1")
 _FLAGS = ["invalid", "unsettled"]
 _LABELS = ("model", *FACETS, "verdict", "rule", "judge")
+SCORED_COLUMNS = (*_LABELS, "id", "subject_id", "question", "invalid")
 SCORES = pa.schema(
     {
         **dict.fromkeys(("model", *FACETS), pa.string()),

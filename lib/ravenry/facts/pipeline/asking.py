@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ravenry.facts.config import SHORT_TYPES, TYPES, AnswerOptions
-from ravenry.facts.doubts import doubt_replies, is_most
+from ravenry.facts.doubts import is_most, tell_doubts
 from ravenry.facts.reading.prompts import checked, family_of, own_turn, render
 from ravenry.facts.tables import ANSWERS, MASK
 from ravenry.models.failures import stop_if_all_failed
@@ -146,7 +146,7 @@ class Asker:
             for position, (one, reply) in enumerate(zip(self._posed, replies, strict=True))
         ]
         answers = pa.Table.from_pylist(rows, ANSWERS)
-        doubt_replies([answers], run)
+        tell_doubts([answers], [], run)
         return answers
 
     def _family(self, one: Posed) -> str:

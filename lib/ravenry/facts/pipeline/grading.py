@@ -25,6 +25,15 @@ def grade_on_executors(spark: SparkSession, answers: pa.Table, typos: int) -> pa
     """`VERDICTS` for `ANSWERS`, in their order. None of them may be a failed request."""
     frame = as_frame(spark, answers.select(_NEEDED).combine_chunks())
     verdicts = collected(frame.mapInArrow(partial(_grade_batches, typos), spark_schema(_GRADED))).sort_by("position")
+    return _joined(answers, verdicts)
+
+
+def grade_here(answers: pa.Table, typos: int) -> pa.Table:
+    """The same, in this process."""
+    return _joined(answers, pa.Table.from_batches(_grade_batches(typos, answers.select(_NEEDED).to_batches()), _GRADED))
+
+
+def _joined(answers: pa.Table, verdicts: pa.Table) -> pa.Table:
     columns = {name: table[name] for table in (answers, verdicts) for name in table.column_names}
     columns["unsettled"] = pc.is_in(verdicts["rule"], pa.array(sorted(UNSETTLED)))
     return pa.table({**columns, "judge": pa.nulls(len(answers), pa.string())}).select(VERDICTS.names).cast(VERDICTS)

@@ -17,7 +17,7 @@ from ravenry.facts.method.grading.true_false import VERDICT_WORDS
 from ravenry.facts.method.words import key_of
 from ravenry.facts.originals import reading as original
 from ravenry.facts.reading.graph import open_graph
-from ravenry.facts.reading.records import Fields, Values, optional_text, read_file, read_frame, row_id, texts
+from ravenry.facts.reading.records import Fields, Values, optional_text, parsed_frame, read_file, row_id, texts
 from ravenry.facts.tables import ANSWERS, PIECE_ROWS, Stored
 from ravenry.io.blocks import BadInput, Faults
 from ravenry.io.cells import items
@@ -30,7 +30,7 @@ from ravenry.io.spark_tables import open_table
 from ravenry.models.interface import SPENT_ON_REASONING
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.frames import collected
+from ravenry.runtime.frames import collected, numbered, pieces_of
 from ravenry.runtime.record import Run
 from ravenry.runtime.rows import row_hashes, rows_of
 from ravenry.runtime.session import Session
@@ -82,19 +82,15 @@ def read_answers(session: Session, run: Run, config: FactsGradeConfig) -> Sequen
     return pieces
 
 
-def frame_answers(frame: DataFrame, model: str) -> pa.Table:
+def frame_answers(frame: DataFrame, model: str) -> DataFrame:
     """A table of answers as `ANSWERS`, in order of id. Rows without one are numbered in the order of their texts."""
-    rows = read_frame(frame, model, _FIELDS, partial(_parsed, {"model": model}, {}))
-    if not rows:
+    from pyspark.sql import functions as F
+
+    rows = parsed_frame(frame, model, _FIELDS, partial(_parsed, {"model": model}, {}), ANSWERS)
+    if rows.isEmpty():
         raise InputError(f"The table {model} holds no answer.")
-    order = [(name, "ascending") for name in (*_KEY, "question", "predicted")]
-    table = pa.Table.from_pylist(rows, ANSWERS).sort_by(order)
-    ids = [id or f"{model}:{number}" for number, id in enumerate(table["id"].to_pylist(), 1)]
-    return _numbered(_with(table, "id", ids))
-
-
-def _numbered(table: pa.Table) -> pa.Table:
-    return _with(table, "position", range(len(table)))
+    rows = numbered(rows, [*_KEY, "question", "predicted"], "position")
+    return rows.withColumn("id", F.coalesce("id", F.concat(F.lit(f"{model}:"), (rows["position"] + 1).cast("string"))))
 
 
 def _with(table: pa.Table, name: str, values: Sequence[object]) -> pa.Table:
@@ -164,7 +160,7 @@ def _listed(
     while piece := list(islice(rows, PIECE_ROWS)):
         yield pa.Table.from_pylist(piece, ANSWERS)
     for table in listing.tables:
-        yield frame_answers(open_table(session.get(), table), model)
+        yield from (piece.cast(ANSWERS) for piece in pieces_of(frame_answers(open_table(session.get(), table), model)))
     if len(empty) == len(paths) and not listing.tables:
         return
     if empty:

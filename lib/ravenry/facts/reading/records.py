@@ -6,9 +6,12 @@ import json
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
+from textwrap import shorten
 from typing import IO, TYPE_CHECKING, Any, TypeVar
 
 import orjson
+import pyarrow as pa
 
 from ravenry.io import files
 from ravenry.io.blocks import BadInput, Faults, Records
@@ -19,13 +22,15 @@ from ravenry.io.json_records import spans_lines
 from ravenry.io.names import suffixes
 from ravenry.io.row_text import mended
 from ravenry.io.whole_files import opened
-from ravenry.runtime.frames import collected, quoted
+from ravenry.runtime.errors import from_executors
+from ravenry.runtime.frames import mapped, quoted
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 T = TypeVar("T")
+_QUOTED_CHARACTERS = 160
 Values = dict[str, Any]
 _Placed = Iterator[tuple[int | str, Values]]
 """Rows, each with its zero-based line or the words that place it."""
@@ -85,14 +90,30 @@ def read_file(
             raise fault.explained(path, offer_skip=faults is not None) from None
 
 
-def read_frame(frame: DataFrame, name: str, fields: Fields, parse: Callable[[Values], T]) -> list[T]:
-    """Parse each row of a table that is small enough for the driver."""
+def parsed_frame(
+    frame: DataFrame, name: str, fields: Fields, parse: Callable[[Values], Values], schema: pa.Schema
+) -> DataFrame:
+    """Parse each row of a table on the executors, which keep the result."""
     try:
         columns = fields.among(frame.columns)
-        rows = collected(frame.select(*(frame[quoted(column)].alias(own) for own, column in columns.items())))
-        return list(_parsed(((f"row {at}", row) for at, row in enumerate(rows.to_pylist(), 1)), parse, Faults()))
     except BadInput as fault:
         raise fault.explained(name, offer_skip=False) from None
+    rows = frame.select(*(frame[quoted(column)].alias(own) for own, column in columns.items()))
+    with from_executors():
+        return mapped(rows, partial(_parsed_table, name, parse, schema), schema).localCheckpoint()
+
+
+def _parsed_table(name: str, parse: Callable[[Values], Values], schema: pa.Schema, table: pa.Table) -> pa.Table:
+    """A table's rows have no numbers, so a bad one is quoted."""
+    parsed = []
+    for row in table.to_pylist():
+        try:
+            parsed.append(parse(row))
+        except BadInput as fault:
+            known = {key: row[key] for key in ("id", *row) if row.get(key) is not None}
+            fault.where = f"the row {shorten(str(known), _QUOTED_CHARACTERS, placeholder=' ...')}"
+            raise fault.explained(name, offer_skip=False) from None
+    return pa.Table.from_pylist(parsed, schema)
 
 
 def _parsed(rows: _Placed, parse: Callable[[Values], T], faults: Faults) -> Iterator[T]:
