@@ -4,9 +4,11 @@ BIN := $(VENV)/bin
 SPARK_VERSIONS ?= 4.0.1 4.1.2 4.2.0
 CORE_TESTS ?= tests/runtime tests/cli tests/indexing/test_count.py tests/io/test_corpora.py \
 	tests/novelty/test_api.py tests/novelty/test_command.py tests/books/test_commands.py tests/syntax/test_audit.py
+SAMPLE := lib/ravenry/sample
+SAMPLE_TEXTS := --prompts $(SAMPLE)/prompts.txt $(patsubst %,--generations $(SAMPLE)/%.txt,5-gram 2-gram held-out)
 
 .NOTPARALLEL:
-.PHONY: help install demo audit-demo test test-cluster test-lengthy test-install test-spark-versions
+.PHONY: help install demo explore audit-demo test test-cluster test-lengthy test-install test-spark-versions
 .PHONY: docs pictures lint format bench wheel constraints java spacy-model clean
 
 help: ## List these targets
@@ -16,6 +18,12 @@ install: $(VENV)/.with-dev $(VENV)/.warm spacy-model ## Create .venv with everyt
 
 demo: $(VENV)/.with-spark java ## Run the novelty audit on the bundled sample
 	@$(BIN)/ravenry demo --out out/demo
+
+explore: $(VENV)/.with-spark $(VENV)/.with-explorer java ## Open the explorer on the bundled sample; ARGS goes to `serve`
+	@$(BIN)/ravenry index --corpus $(SAMPLE)/corpus.jsonl --tokenizer plain --lookup --out out/explore/index
+	@$(BIN)/ravenry trace --index out/explore/index $(SAMPLE_TEXTS) --out out/explore/trace
+	@$(BIN)/ravenry novelty --index out/explore/index $(SAMPLE_TEXTS) --out out/explore/novelty
+	@$(BIN)/ravenry serve --index out/explore/index --example $(SAMPLE)/example.txt out/explore/trace out/explore/novelty $(ARGS)
 
 audit-demo: install ## Run every audit on bundled data, with two small models
 	@$(BIN)/ravenry audit --config conf/audit-demo.yaml --out out/audit-demo
@@ -81,7 +89,7 @@ spacy-model:
 	-@sh scripts/ensure-spacy-model.sh $(VENV)
 
 clean: ## Remove build output and caches, but not .venv
-	rm -rf build dist out/demo out/audit-demo .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+	rm -rf build dist out/demo out/explore out/audit-demo .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
 	find lib tests benchmarks -name __pycache__ -prune -exec rm -rf {} +
 
 $(BIN)/python:

@@ -32,7 +32,10 @@ def test_the_generic_layers_name_no_audit():
     names = [r"ravenry\.trace" if name == "trace" else name for name in registry.audits()]  # it is also a plain word
     name = re.compile(rf"(?<![a-z])({'|'.join(names)})(?![a-z])", re.IGNORECASE)
     files = [
-        path for folder in ("cli", "audit") for path in (LIBRARY / folder).rglob("*") if path.suffix in (".py", ".html")
+        path
+        for folder in ("cli", "audit", "explorer")
+        for path in (LIBRARY / folder).rglob("*")
+        if path.suffix in (".py", ".html", ".js")
     ]
     assert files and {path.name: found for path in files if (found := name.findall(path.read_text()))} == {}
 

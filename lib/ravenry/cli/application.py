@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from ravenry import audit, registry
+from ravenry import audit, explorer, registry
 from ravenry.cli.commands import add_command
 from ravenry.contract.command import START_SECTION, Command
 from ravenry.runtime.config import Settings
@@ -49,7 +49,7 @@ def build_application(asked: str | None = None) -> typer.Typer:
     )
     application.callback()(_root)
     groups: dict[str, typer.Typer] = {}
-    commands = [audit.COMMAND, *registry.commands(), _WARM]
+    commands = [audit.COMMAND, *registry.commands(), explorer.COMMAND, _WARM]
     if asked in ("-h", "--help", "--version"):
         commands = [replace(command, settings=Settings) for command in commands]
     for command in [own for own in commands if own.name.split()[0] == asked] or commands:

@@ -14,10 +14,12 @@ from ravenry.contract.alignments import alignment_rows
 from ravenry.corpus.index.config import CorpusOptions
 from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.lookup.documents import Document
+from ravenry.corpus.places import Source
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Ints
-from ravenry.corpus.written import Written
+from ravenry.corpus.written import Excerpt, Written
 from ravenry.indexing.phrases import longest_part, tokenize_phrases
+from ravenry.indexing.stretches import find_words, read_stretch, tokens_between
 from ravenry.report.lists import some
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
@@ -31,6 +33,7 @@ from ravenry.search.questions import Limits, NearCopyRule
 from ravenry.search.tracing import trace_to_sources
 
 Row = dict[str, Any]
+_SEARCHED_TOKENS = 1_000_000
 
 
 def open_index(index: str | os.PathLike[str], as_of: int | None = None) -> Index:
@@ -92,19 +95,16 @@ class Index:
     def find(self, phrase: str, limit: int = 10, skip: int = 0, window: int = 10) -> list[Row]:
         """Up to `limit` occurrences in the order of the corpus, after the first `skip`.
 
-        Each has its place, the `match` with `window` tokens `before` and `after`, and its `start` and `end` in the
-        document's characters.
+        Each has its place, the `match` with `window` tokens `before` and `after`, its `length` in tokens, and its
+        `start` and `end` in the document's characters. `pieces` has the three texts with the spaces between them.
         """
         _refuse_below(0, limit=limit, skip=skip, window=window)
         matches = self._matches(phrase)
-        sequences, rows = matches.query.sequences, []
+        sequences = matches.query.sequences
         size, most = len(sequences.ids), min(skip + limit, int(matches.counts(sequences.stops - 1, sequences.sizes)[0]))
         sources = matches.find(sequences.starts, sequences.sizes, most)[0].sources[skip:]
-        for source, excerpt in zip(
-            sources, self._search.excerpts([(own, size) for own in sources], window), strict=True
-        ):
-            rows.append(source.as_json() | excerpt.shown() | excerpt.bounds())
-        return rows
+        excerpts = self._search.excerpts([(own, size) for own in sources], window)
+        return [_occurrence(source, excerpt) for source, excerpt in zip(sources, excerpts, strict=True)]
 
     def documents_with(self, phrases: Sequence[str], limit: int = 10) -> Row:
         """The `count` of the documents that hold all the phrases, and the first `limit` of those `documents`."""
@@ -129,6 +129,67 @@ class Index:
     def document(self, document: str | Mapping[str, Any], file: str | None = None) -> str:
         """A whole document, given a place in it, or its id and, if that is not enough, its file."""
         place = document if isinstance(document, Mapping) else {"document": document, "file": file}
+        return self._document_at(place).text()
+
+    def read(self, place: Mapping[str, Any], skip: int | None = None, limit: int = 2000) -> Row:
+        """Up to `limit` tokens of a place's document, after the first `skip`. By default, those around the place.
+
+        The place's match is given by `start` and `end` in characters, or by `token_offset` and a `length` in tokens.
+        The row has the text `before`, in (`match`) and `after` it, the `skip` used, and the document's `tokens`.
+        """
+        _refuse_below(0, skip=skip or 0)
+        _refuse_below(1, limit=limit)
+        document, marked = self._document_at(place), range(0)
+        if place.get("start") is not None and place.get("end") is not None:
+            marked = tokens_between(document, place["start"], place["end"])
+        elif place.get("token_offset") is not None:
+            marked = range(place["token_offset"], place["token_offset"] + (place.get("length") or 0))
+        if skip is None:
+            skip = max(0, min(marked.start - limit // 4, document.size - limit))
+        elif skip and skip >= document.size:
+            raise InputError(f"skip must be less than the document's {document.size:,} tokens.")
+        shown = range(skip, min(skip + limit, document.size))
+        return _describe(document) | read_stretch(document, shown, marked) | {"skip": skip}
+
+    def locate(self, place: Mapping[str, Any], phrase: str, window: int = 10) -> Row | None:
+        """The phrase's occurrence in a place's document, as `find` gives it. None if it is not there.
+
+        It is sought at the place's `start` or `token_offset`, and then in the document's first million tokens. So the
+        place may come from a result that was made with another tokenizer.
+        """
+        _refuse_below(0, window=window)
+        document, expected = self._document_at(place), place.get("token_offset")
+        (words,) = Sequences.of_texts([phrase], self._tokenizer).as_tuples()
+        if place.get("start") is not None:
+            expected = tokens_between(document, place["start"], place["start"] + 1).start
+        token = find_words(document, words, expected, _SEARCHED_TOKENS) if words else None
+        if token is None:
+            return None
+        return _occurrence(document.source(token), document.excerpt(token, token + len(words), window))
+
+    def trace(
+        self, text: str, prompt: str = "", min_words: int = 20, min_identity: float = 0.5, max_sources: int = 10
+    ) -> list[Row]:
+        """The text's near copies, the longest first, as rows of the table `alignments` of `ravenry trace`."""
+        return self.trace_with_totals(text, prompt, min_words, min_identity, max_sources)["alignments"]
+
+    def trace_with_totals(
+        self, text: str, prompt: str = "", min_words: int = 20, min_identity: float = 0.5, max_sources: int = 10
+    ) -> Row:
+        """Those `alignments`, the text's `words` and `copied_words`, and how many `documents` hold a copy in all."""
+        _refuse_below(1, min_words=min_words, max_sources=max_sources)
+        if not 0 <= min_identity <= 1:
+            raise InputError("min_identity must be from 0 to 1.")
+        rule, limits = NearCopyRule(min_words, min_identity=min_identity), Limits(sources=max_sources)
+        (traced,) = trace_to_sources(self._search, [prompt], [text], rule, limits)
+        return {
+            "alignments": [{"model": "text", "passage": 0, "id": None} | row for row in alignment_rows(traced)],
+            "words": traced.words,
+            "copied_words": traced.copied_words,
+            "documents": traced.documents,
+        }
+
+    def _document_at(self, place: Mapping[str, Any]) -> Document:
         name, file = str(place["document"]), place.get("file")
         found = self._search.lookup.documents_named(name)
         found = [own for own in found if file is None or own.origin.part.file in (str(file), os.path.abspath(file))]
@@ -136,23 +197,12 @@ class Index:
             found = [own for own in found if own.source(0).line == place["line"]]
         if not found:
             raise InputError(f"The index has no document {name!r}{f' in {file}' if file else ''}.")
-        if len(texts := {own.text() for own in found}) > 1:
+        if len(found) > 1 and len({own.text() for own in found}) > 1:
             files = some(own.origin.part.file for own in found)
             raise InputError(
                 f"{len(found):,} documents have the id {name!r}, in {files}. Give a place, with its file and line."
             )
-        return texts.pop()
-
-    def trace(
-        self, text: str, prompt: str = "", min_words: int = 20, min_identity: float = 0.5, max_sources: int = 10
-    ) -> list[Row]:
-        """The text's near copies, the longest first, as rows of the table `alignments` of `ravenry trace`."""
-        _refuse_below(1, min_words=min_words, max_sources=max_sources)
-        if not 0 <= min_identity <= 1:
-            raise InputError("min_identity must be from 0 to 1.")
-        rule, limits = NearCopyRule(min_words, min_identity=min_identity), Limits(sources=max_sources)
-        (traced,) = trace_to_sources(self._search, [prompt], [text], rule, limits)
-        return [{"model": "text", "passage": 0, "id": None} | row for row in alignment_rows(traced)]
+        return found[0]
 
     def _matches(self, phrase: str) -> ExactMatches:
         return self._search.matches(tokenize_phrases([phrase], self._tokenizer))
@@ -162,6 +212,11 @@ def _longest(matches: ExactMatches) -> Ints:
     lengths = matches.longest(sys.maxsize)
     assert lengths is not None
     return np.asarray(lengths)
+
+
+def _occurrence(source: Source, excerpt: Excerpt) -> Row:
+    pieces = excerpt.written.pieces([(excerpt.start, excerpt.stop)])
+    return source.as_json() | excerpt.shown() | excerpt.bounds() | {"length": excerpt.length, "pieces": pieces}
 
 
 def _describe(document: Document) -> Row:

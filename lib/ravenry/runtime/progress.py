@@ -20,8 +20,8 @@ _busy = threading.Lock()
 
 
 @contextmanager
-def shown_on(console: Console) -> Iterator[None]:
-    """Show the steps that run inside the block."""
+def shown_on(console: Console | None) -> Iterator[None]:
+    """Show the steps that run inside the block; or with no console, hide them."""
     global _console
     previous, _console = _console, console
     try:

@@ -1,0 +1,70 @@
+"""What every request passes before it is answered, and the headers that every reply carries."""
+
+from __future__ import annotations
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from ravenry.explorer.access import Access
+from ravenry.explorer.routes.replies import refusal
+
+_HEADERS = {
+    # With trusted types, the browser itself refuses to read any string as markup.
+    "Content-Security-Policy": (
+        "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
+        "base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
+    ),
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Cache-Control": "no-store",
+}
+
+
+class Guard:
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app, self._access = app, access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        request = Request(scope)
+        answer = self._refuse_other_sites(request) or self._ask_for_token(request) or self._app
+        await answer(scope, receive, send_with_headers)
+
+    def _refuse_other_sites(self, request: Request) -> Response | None:
+        host, origin = request.headers.get("host", ""), request.headers.get("origin")
+        if not self._access.knows_host(host):
+            return refusal(403, "The explorer does not answer to this name. If it is yours, add --allow-host NAME.")
+        own_origins = [f"{scheme}://{host.lower()}" for scheme in ("http", "https")]
+        has_other_origin = origin is not None and origin.lower() not in own_origins
+        # A browser sends no Origin when a page embeds or links to an address. It may lead to the page, not to data.
+        comes_from_elsewhere = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
+        if has_other_origin or (comes_from_elsewhere and request.scope["path"].startswith("/api/")):
+            return refusal(403, "The explorer does not answer other sites.")
+        return None
+
+    def _ask_for_token(self, request: Request) -> Response | None:
+        if self._access.token is None:
+            return None
+        cookie = f"ravenry-token-{request.scope['server'][1]}"  # browsers share a host's cookies among its ports
+        if request.scope["path"] == "/" and self._access.accepts(request.query_params.get("token", "")):
+            welcome = RedirectResponse("./", 303)  # which takes the token out of the address bar
+            welcome.set_cookie(cookie, self._access.token, httponly=True, samesite="lax")
+            return welcome
+        bearer = request.headers.get("authorization", "").removeprefix("Bearer ")
+        if self._access.accepts(bearer) or self._access.accepts(request.cookies.get(cookie, "")):
+            return None
+        refused = refusal(401, "The explorer needs its token. Open the address that ravenry serve printed.")
+        refused.headers["WWW-Authenticate"] = "Bearer"
+        return refused

@@ -1,0 +1,62 @@
+// A passage of the corpus, with a link to its document.
+
+import { documentAddress } from "../address.js";
+import { element } from "../dom.js";
+import { counted, percent, whereInFile } from "../format.js";
+import { changedWords, codePoints, kindOf, withRanges } from "./marks.js";
+
+/** Lists of those that have the same key, in the order of their first members. */
+export function grouped(members, keyOf) {
+  return [...Map.groupBy(members, keyOf).values()];
+}
+
+export function placeOfAlignment(alignment) {
+  const { document, file, line, source_start, source_end } = alignment;
+  return { document, file, line, start: source_start, end: source_end, kind: kindOf(alignment) };
+}
+
+export function alignmentBadge(alignment) {
+  const kind = kindOf(alignment);
+  const words = counted(alignment.words, "word");
+  const said = kind === "exact" ? `Exact · ${words}` : `Edited · ${words} in common, ${percent(alignment.identity)}`;
+  return element("span", { class: `badge ${kind}` }, alignment.from_prompt ? `${said} · from the prompt` : said);
+}
+
+export function alignmentQuote(alignment) {
+  const changes = alignment.differences.map((own) => ({ start: own.source_start, end: own.source_end }));
+  const match = withRanges(codePoints(alignment.source_text), changes, changedWords);
+  return quote([alignment.source_before, match, alignment.source_after], kindOf(alignment));
+}
+
+export function quote([before, match, after], kind = "exact") {
+  return element("p", { class: "prose quote", dir: "auto" }, before, element("mark", { class: kind }, match), after);
+}
+
+/**
+ * The first of `places` heads the card, and the others, which hold the same passage, are folded below it.
+ * A place that is `closed` cannot be opened.
+ */
+export function card({ places: [first, ...others], badge, passage, footer }) {
+  const folded = element(
+    "details",
+    {},
+    element("summary", {}, `Also in ${counted(others.length, "other place")}`),
+    element("ul", {}, others.map((place) => element("li", {}, documentName(place), " ", fileName(place)))),
+  );
+  return element(
+    "article",
+    { class: "card" },
+    element("div", { class: "card-head" }, element("h3", {}, documentName(first)), fileName(first), badge),
+    passage,
+    (others.length > 0 || footer) ? element("div", { class: "card-foot" }, others.length > 0 && folded, footer) : null,
+  );
+}
+
+function documentName(place) {
+  const name = `Document ${place.document}`;
+  return place.closed ? name : element("a", { href: documentAddress(place) }, name);
+}
+
+function fileName(place) {
+  return element("span", { class: "faint", title: place.file }, whereInFile(place));
+}

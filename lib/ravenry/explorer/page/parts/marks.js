@@ -1,0 +1,46 @@
+// Marking stretches of a text.
+
+import { element } from "../dom.js";
+
+/** The server counts code points, where a JavaScript string counts halves of them. */
+export function codePoints(text) {
+  return Array.from(text);
+}
+
+/** Pieces of `characters` from `start` to `end`. Each of the ranges, which are in order, goes through `wrap`. */
+export function withRanges(characters, ranges, wrap, start = 0, end = characters.length) {
+  const pieces = [];
+  let reached = start;
+  for (const range of ranges) {
+    const from = Math.max(range.start, reached);
+    const to = Math.min(range.end, end);
+    if (from >= to) continue;
+    pieces.push(characters.slice(reached, from).join(""), wrap(characters.slice(from, to).join(""), range));
+    reached = to;
+  }
+  return [...pieces, characters.slice(reached, end).join("")];
+}
+
+export function changedWords(text) {
+  return element("span", { class: "changed" }, text);
+}
+
+/** The text with each occurrence of the phrase marked, whatever its case. */
+export function withPhrase(text, phrase) {
+  if (!phrase) return text;
+  const pattern = new RegExp(`(${phrase.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")})`, "iu");
+  return text.split(pattern).map((piece, at) => (at % 2 ? element("mark", { class: "exact" }, piece) : piece));
+}
+
+export function kindOf(alignment) {
+  return alignment.identity === 1 ? "exact" : "edited";
+}
+
+export function legend() {
+  return element(
+    "p",
+    { class: "legend" },
+    element("mark", { class: "exact" }, "Exact copy"),
+    element("mark", { class: "edited" }, "Edited copy, with ", changedWords("changed words")),
+  );
+}

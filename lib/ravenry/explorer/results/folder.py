@@ -1,0 +1,90 @@
+"""One result folder: its summary, what its command declares, and the files of its tables."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from ravenry import audit, registry
+from ravenry.contract.command import Command
+from ravenry.contract.items import ItemTable
+from ravenry.contract.stored_result import StoredResult
+from ravenry.explorer.results.errors import NotFound
+from ravenry.explorer.results.stored import StoredTable
+from ravenry.io.walk import INDEX_FILE
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.results import RUN_FILE
+from ravenry.runtime.session import Session
+from ravenry.runtime.stored_tables import read_summary
+
+
+class Folder:
+    """As it was when it was opened.
+
+    Attributes:
+        name: What addresses call it. A step of a joint audit is `AUDIT/steps/STEP`.
+        root: The folder that the user named. Nothing outside it is read, even through a link.
+    """
+
+    def __init__(self, name: str, path: Path, root: Path) -> None:
+        self.name, self.path, self.root = name, path, root
+        self._stamp = self._current_stamp()
+        for file in (RUN_FILE, "summary.json", "tables"):
+            self.check_inside(path / file)
+        self._result = StoredResult(Session(), str(path))
+        self.record = self._result.record
+        self.summary: dict[str, Any] = read_summary(self._result.session, str(path))
+
+    @property
+    def is_current(self) -> bool:
+        return self._stamp == self._current_stamp()
+
+    @cached_property
+    def command(self) -> Command | None:
+        """None if this installation lacks the audit that wrote it."""
+        return next((own for own in (audit.COMMAND, *registry.commands()) if own.name == self.record.get("job")), None)
+
+    @cached_property
+    def tables(self) -> dict[str, ItemTable]:
+        """Those that the command declares come first. The tables of an index hold no items."""
+        stored = [] if (self.path / INDEX_FILE).exists() else sorted(self._result.table_names)
+        declared = {own.name: own for own in (self.command.tables if self.command else ()) if own.name in stored}
+        others = {name: ItemTable(name, name.replace("_", " ").capitalize(), "", ()) for name in stored}
+        return declared | {name: own for name, own in others.items() if name not in declared}
+
+    @cached_property
+    def steps(self) -> dict[str, Folder]:
+        """Of a joint audit: those that have a result, by name."""
+        return {own.name: own for own in self._open_steps()}
+
+    def check_has(self, table: str) -> None:
+        if table not in self.tables:
+            raise NotFound(f"{self.name} has no table {table!r}. Its tables are: {', '.join(self.tables) or 'none'}.")
+
+    def stored(self, table: str) -> StoredTable:
+        return StoredTable(self.path / "tables" / table, self.check_inside)
+
+    def step_name(self, step: str) -> str:
+        return f"{self.name}/steps/{step}"
+
+    def check_inside(self, path: Path) -> None:
+        if not Path(os.path.realpath(path)).is_relative_to(self.root):
+            raise InputError(f"{path} leads out of {self.root}, so it is not read. Copy it into that folder.")
+
+    def _open_steps(self) -> Iterator[Folder]:
+        if self.command is not audit.COMMAND:
+            return
+        for step in self.summary.get("steps", ()):
+            path = self.path / "steps" / step["step"]
+            if step["status"] in ("done", "reused") and (path / RUN_FILE).exists():
+                yield Folder(self.step_name(step["step"]), path, self.root)
+
+    def _current_stamp(self) -> tuple[int, int] | None:
+        try:
+            status = os.stat(self.path / RUN_FILE)
+        except OSError:
+            return None
+        return status.st_ino, status.st_mtime_ns

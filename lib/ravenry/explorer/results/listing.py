@@ -1,0 +1,57 @@
+"""A page of a table's rows."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from ravenry.contract.items import Column
+from ravenry.explorer.results.columns import shown
+from ravenry.explorer.results.selection import Selection, filter_text
+from ravenry.explorer.results.table import Row, Table
+
+_LONGEST_CELL, _BEFORE_MATCH = 200, 60
+_CUT_FIRST_WORD, _CUT_LAST_WORD = re.compile(r"\A(\S{0,20}\s)?"), re.compile(r"(\s\S{0,20})?\Z")
+
+
+def page_of(table: Table, selection: Selection, skip: int, limit: int) -> Row:
+    total, numbers = table.select(selection, skip, limit)
+    return {
+        "total": total,
+        "size": table.rows.size,
+        "sort": selection.sort,
+        "columns": [_describe_column(table, column) for column in table.columns],
+        "rows": listed_rows(table, numbers, selection.search),
+    }
+
+
+def listed_rows(table: Table, numbers: Sequence[int], search: str = "") -> list[Row]:
+    rows = table.rows.take(numbers, [column.name for column in table.columns])
+    return [
+        {"row": number, "cells": [_shortened(shown(row[own.name], own), search) for own in table.columns]}
+        for number, row in zip(numbers, rows, strict=True)
+    ]
+
+
+def _describe_column(table: Table, column: Column) -> Row:
+    described: dict[str, Any] = {"name": column.name, "title": column.title, "kind": column.kind, "help": column.help}
+    if column.name in table.choices:
+        choices: dict[str, Row] = {}
+        for value, rows in table.choices[column.name]:
+            text = filter_text(value)  # null and the empty text are one choice
+            choices.setdefault(text, {"value": text, "label": shown(value, column), "rows": 0})["rows"] += rows
+        described["choices"] = list(choices.values())
+    return described
+
+
+def _shortened(text: str, search: str) -> str:
+    """The start of a long text, or the part with what was searched for."""
+    if len(text) <= _LONGEST_CELL:
+        return text
+    found = re.search(re.escape(search), text, re.IGNORECASE)
+    start = max(0, found.start() - _BEFORE_MATCH) if found and found.end() > _LONGEST_CELL else 0
+    part = text[start : start + _LONGEST_CELL]
+    if start > 0:
+        part = _CUT_FIRST_WORD.sub("…", part)
+    return _CUT_LAST_WORD.sub("…", part, count=1) if start + _LONGEST_CELL < len(text) else part

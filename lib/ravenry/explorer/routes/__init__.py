@@ -1,0 +1,1 @@
+"""The routes that `docs/explorer.md` describes."""

@@ -1,0 +1,71 @@
+"""Routes that ask the index."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query
+from pydantic import BaseModel, ConfigDict, Field
+from starlette.responses import Response
+
+from ravenry.explorer.routes.replies import reply
+from ravenry.indexing.reader import Index
+from ravenry.runtime.errors import InputError
+
+LONGEST_TEXT = 100_000
+"""In characters."""
+MOST_SKIPPED = 100_000
+"""Each occurrence before a page has to be put in order too."""
+Phrase = Annotated[str, Query(max_length=10_000)]
+Position = Annotated[int | None, Query(ge=0, lt=1 << 48)]
+
+
+class TraceRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    text: str = Field(max_length=LONGEST_TEXT)
+    prompt: str = Field("", max_length=LONGEST_TEXT)
+    min_words: int = Field(20, ge=5, le=LONGEST_TEXT)
+    min_identity: float = Field(0.5, ge=0, le=1)
+    max_sources: int = Field(10, ge=1, le=100)
+
+
+def corpus_routes(opened: Index | None) -> APIRouter:
+    router = APIRouter(prefix="/api")
+
+    def index() -> Index:
+        if opened is None:
+            raise InputError("No index is open. Start the explorer again with --index DIR.")
+        return opened
+
+    @router.post("/trace")
+    def trace(asked: TraceRequest) -> Response:
+        return reply(index().trace_with_totals(**asked.model_dump()))
+
+    @router.get("/count")
+    def count(q: Phrase) -> Response:
+        return reply(index().count(q))
+
+    @router.get("/find")
+    def find(
+        q: Phrase,
+        skip: Annotated[int, Query(ge=0, le=MOST_SKIPPED)] = 0,
+        limit: Annotated[int, Query(ge=1, le=200)] = 20,
+        window: Annotated[int, Query(ge=0, le=200)] = 20,
+    ) -> Response:
+        return reply({"occurrences": index().find(q, limit, skip, window)})
+
+    @router.get("/document")
+    def read_document(
+        document: str,
+        file: str | None = None,
+        line: Position = None,
+        start: Position = None,
+        end: Position = None,
+        token_offset: Position = None,
+        length: Position = None,
+        skip: Position = None,
+        limit: Annotated[int, Query(ge=1, le=20_000)] = 2000,
+    ) -> Response:
+        match = {"start": start, "end": end, "token_offset": token_offset, "length": length}
+        return reply(index().read({"document": document, "file": file, "line": line} | match, skip, limit))
+
+    return router

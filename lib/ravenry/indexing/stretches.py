@@ -1,0 +1,48 @@
+"""Stretches of one document of a lookup index, which may be far too long to read whole."""
+
+from __future__ import annotations
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from typing import Any
+
+from ravenry.corpus.lookup.documents import Document
+
+_SEARCHED_AT_ONCE = 100_000
+
+
+def tokens_between(document: Document, start: int, end: int) -> range:
+    """The tokens that these characters touch. There are none if the index kept no text."""
+    if not document.size or _bounds(document, 0)["start"] is None:
+        return range(0)
+    tokens = range(document.size)
+    first = bisect_right(tokens, start, key=lambda token: _bounds(document, token)["end"])
+    return range(first, bisect_left(tokens, end, first, key=lambda token: _bounds(document, token)["start"]))
+
+
+def find_words(document: Document, words: Sequence[str], expected: int | None, searched: int) -> int | None:
+    """The token at which the words stand: the `expected` one, or else the first among the first `searched`."""
+    words = list(words)
+    if expected is not None and document.words(expected, expected + len(words)) == words:
+        return expected
+    for base in range(0, min(document.size, searched), _SEARCHED_AT_ONCE):
+        block = document.words(base, base + _SEARCHED_AT_ONCE + len(words) - 1)
+        for at, word in enumerate(block):
+            if word == words[0] and block[at : at + len(words)] == words:
+                return base + at
+    return None
+
+
+def read_stretch(document: Document, shown: range, marked: range) -> dict[str, Any]:
+    """The text of the `shown` tokens, cut in three where it meets the `marked` ones."""
+    excerpt = document.excerpt(shown.start, shown.stop, 1)  # a token more on each side brings the document's very ends
+    first, stop = max(marked.start, shown.start), min(marked.stop, shown.stop)
+    if first >= stop:
+        return {"before": excerpt.written.text, "match": "", "after": ""}
+    moved = excerpt.start - shown.start
+    before, match, after = excerpt.written.pieces([(first + moved, stop + moved)])
+    return {"before": before, "match": match, "after": after}
+
+
+def _bounds(document: Document, token: int) -> dict[str, Any]:
+    return document.excerpt(token, token + 1, 0).bounds()
