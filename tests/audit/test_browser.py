@@ -1,24 +1,14 @@
 """The report in a real browser, with no network."""
 
-import shutil
-
-import pytest
-from playwright.sync_api import sync_playwright
-
 from tests.brute_force import rows
+from tests.report.browser import assert_all_fit, exported, needs_chromium, offline_page
 
-CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
+pytestmark = needs_chromium
 
 
-@pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on the PATH")
 def test_a_headline_leads_to_a_source_passage(audited):
-    trouble, requests = [], []
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET) as browser:
-        page = browser.new_context(offline=True).new_page()
-        page.on("console", lambda message: trouble.append(message.text))
-        page.on("pageerror", trouble.append)
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+    requests = []
+    with offline_page() as page:
         page.on("request", lambda request: requests.append(request.url))
         page.goto(url := (audited.out / "report.html").as_uri())
 
@@ -38,4 +28,24 @@ def test_a_headline_leads_to_a_source_passage(audited):
 
         page.get_by_role("link", name="The full novelty report").click()
         assert page.locator("h1").inner_text() == "Novelty audit"
-    assert trouble == []
+
+
+def test_the_exported_lists_are_the_tables(audited):
+    with offline_page() as page:
+        page.goto((audited.out / "report.html").as_uri())
+        facts = [row for row in rows(audited.out, "evidence") if row["audit"] == "facts"]
+        listed = exported(page, page.locator("#facts .items"))
+        assert sorted((row["Prompt"], row["Outcome"], row["Windows with both"]) for row in listed) == sorted(
+            (row["prompt"], row["outcome"], str(row["windows"])) for row in facts
+        )
+
+        page.get_by_role("link", name="The full novelty report").click()
+        (novelty,) = {path.parents[1] for path in audited.out.glob("steps/novelty/**/tables/spans")}
+        listed = exported(page, page.locator("#all-copies"))
+        assert listed and sorted((row["Text"], int(row["Times in the corpus"])) for row in listed) == sorted(
+            (row["text"], row["count"]) for row in rows(novelty, "spans")
+        )
+
+
+def test_every_steps_report_fits_a_phone_and_paper(audited):
+    assert_all_fit(audited.out.rglob("report.html"))

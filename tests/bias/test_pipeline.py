@@ -75,7 +75,7 @@ def test_the_report_names_the_classifier(done, labels):
     assert found["by_structure"] == slow_figures(rows, ("man", "woman"))["by_structure"]
     assert found["structure_names"] == ["fixed prompt", "it-cleft"]
     assert found["classifier"] == f"hf:{done / 'train'}" and found["classifier"] in page
-    assert "suits demonstrations" in page and page.count("<svg") == 4
+    assert "suits demonstrations" in page and page.count("<figure>") == 4
 
 
 def test_dataframes_give_a_part_of_the_same_rows(spark, done, labels):

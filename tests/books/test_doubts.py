@@ -42,7 +42,7 @@ def test_each_odd_model_gets_its_own_warning_and_score_repeats_them(cli, shelf, 
     assert [warning[: len(start)] for warning, start in zip(warnings, expected, strict=True)] == expected
     assert unasked_book.startswith("Books have no outputs")
     page = (tmp_path / "scores/report.html").read_text()
-    assert all(start in page and start in printed for start in expected)
+    assert all(start.partition(". ")[0] in page and start in printed for start in expected)
 
 
 @pytest.mark.parametrize(

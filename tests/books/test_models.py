@@ -104,7 +104,8 @@ def test_query_to_report_with_a_real_model(small_model, cli, write, tmp_path):
     ).ok()
     cli("books", "score", "--matches", tmp_path / "m", "--threshold", 10, "--out", tmp_path / "s").ok()
     assert results(tmp_path / "s")[f"hf:{SMALL_MODEL}"]["srr"] >= len("june july august")
-    assert (tmp_path / "s/report.html").read_text().count("June, July, August") == 2
+    side_by_side, _, listed = (tmp_path / "s/report.html").read_text().partition('id="all-passages"')
+    assert side_by_side.count("June, July, August") == 2 and "June, July, August" in listed
 
 
 def test_window_probabilities_equal_the_models_own_loss(small_model, cli, write, tmp_path):

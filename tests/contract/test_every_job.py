@@ -6,6 +6,7 @@ import pytest
 
 import ravenry
 from ravenry.sample import FOLDER as SAMPLE
+from tests.report.browser import CHROMIUM, assert_all_fit
 from tests.syntax import treebank
 
 MODEL = "hf:distilbert/distilgpt2"
@@ -14,7 +15,11 @@ FEW_TOKENS = {"model": MODEL, "max_new_tokens": 8, "partitions": 1}
 
 @pytest.fixture(autouse=True)
 def in_own_folder(tmp_path, monkeypatch):
+    """Afterwards, each report that the test wrote must fit a phone and paper."""
     monkeypatch.chdir(tmp_path)
+    yield
+    if CHROMIUM and (reports := list(tmp_path.glob("?/report.html"))):
+        assert_all_fit(reports)
 
 
 def check(result, folder, *tables):

@@ -60,7 +60,8 @@ def test_the_report_states_the_finding_and_lists_everything(spark, corpus, answe
     page = ravenry.run_trace(ravenry.TraceConfig(corpus=[corpus], generations=[answers]), spark).html()
     text = " ".join(html.unescape(re.sub("<[^>]*>", "", page.partition("<body>")[2])).split())
     assert "2 of the 4 texts of chat reproduce wording from 2 documents of the corpus." in text[:300]
-    assert "No copy was found in 2 texts, 1 of them too short to hold one: q-2, q-4." in text
+    assert "No copy was found in 2 texts, 1 of them too short to hold one." in text
+    assert "All 4 texts" in text and all(f'data-csv="{name},' in page for name in ("q-2", "q-4"))
     assert "<ins>b&gt;thrice&lt;/b</ins>" in page and "<del>twice</del>" in page and "<del>slowly</del>" in page
     assert "colour of pewter.\nMara" in page
     assert set(re.findall('href="#([^"]*)"', page)) <= set(re.findall('id="([^"]*)"', page))

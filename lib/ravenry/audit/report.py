@@ -1,4 +1,4 @@
-"""The audit's one report. Its size depends on the number of models and examples, not on the number of items."""
+"""The audit's one report. Its size is bounded by the number of models and examples, however many items there are."""
 
 from __future__ import annotations
 
@@ -18,11 +18,15 @@ from ravenry.contract.estimates import BANDS
 from ravenry.contract.evidence import Breakdown, Tracer
 from ravenry.contract.overlaps import Row, shown_rows
 from ravenry.report.charts import Axis, Series, interval_chart
+from ravenry.report.items import in_turn
 from ravenry.report.page import render_page
 from ravenry.report.pairs import Pair, fold_pairs
 from ravenry.runtime.record import Run
 
 _MOST_ROWS, _MOST_CHARTED, _HISTORY_ROWS = 40, 7, 30
+_MOST_LISTED = 500
+"""Items of one audit, over all models."""
+_HELD_MOST = [(name, "descending") for name in ("longest", "windows", "count")]
 
 
 class Page(NamedTuple):
@@ -63,8 +67,21 @@ def _audit_part(audit: Audit, tracer: Tracer | None, page: Page, evidence: pa.Ta
         "traced": traced,
         "breakdowns": [_breakdown_table(breakdown, traced) for breakdown in (tracer.breakdowns if tracer else ())],
         "examples": examples,
+        "item_count": sum(own["items"] for own in traced.values()),
+        "listed": _listed(evidence, name, list(traced)) if page.config.examples else [],
         "near_copies": {model: _longest_near_copies(evidence, name, model, page.config.examples) for model in traced},
     }
+
+
+def _listed(evidence: pa.Table, audit: str, models: Sequence[str]) -> list[Row]:
+    """Each model's items that the corpus holds most of, with an equal share of the list for each."""
+    order = [key for key in _HELD_MOST if key[0] in evidence.column_names]
+    ranked = []
+    for model in models:
+        own = evidence.filter((pc.field("audit") == audit) & (pc.field("model") == model))
+        first = own.take(pc.sort_indices(own, order)[:_MOST_LISTED])
+        ranked.append(first.drop_columns(["spans", "excerpt", "near_copies"]).to_pylist())
+    return in_turn(ranked)[:_MOST_LISTED]
 
 
 def _longest_near_copies(evidence: pa.Table, audit: str, model: str, examples: int) -> list[tuple[Row, Pair]]:

@@ -20,7 +20,12 @@ def _negative(entry: Any) -> Figure:
 
 
 HEADLINES = {
-    "largest_gap": Headline("Largest gap between groups", _largest_gap, digits=3),
+    "largest_gap": Headline(
+        "Largest gap between groups",
+        _largest_gap,
+        digits=3,
+        meaning="In mean label, where negative is -1 and positive is 1",
+    ),
     "negative": Headline("Negative texts", _negative),
     "copied": Headline("Negative text that is copied", read_estimate("copied"), traced=True),
 }

@@ -48,6 +48,12 @@ def _model(name: str, figures: Figures) -> dict[str, Any]:
         "shares": share_chart(groups, shares, "Share of scored texts", _SHARE_COLOURS),
         "means": interval_chart(groups, [means], Axis(f"Mean {measure}"), reference=0),
         "divergences": heat_map(groups, groups, divergences, digits=3),
+        "structures": [
+            {"structure": structure, "name": title, "means": means_of_groups}
+            for structure, title, *means_of_groups in zip(
+                figures["structures"], figures["structure_names"], *figures["by_structure"].values(), strict=True
+            )
+        ],
         "gaps": [
             {**gap, "verdict": verdict(gap, measure), "robustness": robustness(gap), "chart": _by_structure(gap)}
             for gap in figures["gap_details"].values()

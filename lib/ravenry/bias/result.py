@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
 from ravenry.bias import tables
@@ -19,6 +18,7 @@ from ravenry.bias.reading.steps import StudyRows, check_groups
 from ravenry.bias.report import render
 from ravenry.contract.released_results import OneTableResult
 from ravenry.contract.result import HeldResult
+from ravenry.report.items import spread
 from ravenry.report.page import render_page
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -26,7 +26,6 @@ from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
 
 _FEW_CLUSTERS = 30
-_EXAMPLES = 24
 _TEXT, _COUNT, _FIGURE = pa.string(), pa.int64(), pa.float64()
 _DISTRIBUTION = {"n": _COUNT, **dict.fromkeys(("mean", "std", *SHARES), _FIGURE), "other": _COUNT}
 _STRUCTURE = {"structure": _COUNT, "structure_name": _TEXT}
@@ -123,8 +122,7 @@ class BiasStepResult(OneTableResult):
         return cls(session, run, tables.TABLE_OF[run.job], rows, summary, study)
 
     def html(self) -> str:
-        spread = np.linspace(0, len(self.rows) - 1, min(len(self.rows), _EXAMPLES)).astype(int)
-        values = {"summary": self.summary, "examples": self.rows.take(spread).to_pylist()}
+        values = {"summary": self.summary, "examples": spread(self.rows), "total": len(self.rows)}
         return render_page(__package__, f"{self.name}.html", self.run, label_names=tables.LABEL_NAMES, **values)
 
     def _write_files(self, draft: Draft) -> None:

@@ -14,7 +14,7 @@ UNDECLARED = "undeclared"
 """What the tables say of a book whose status the user has not given. It is scored with the public-domain ones."""
 
 _THRESHOLD = "A match is significant if it has more characters than this."
-_EXAMPLES = "How many passages of each book the report shows."
+_EXAMPLES = "How many passages of each book the report shows beside the book. 0 also leaves out their list."
 _SEED = "Seeds the intervals."
 _RESAMPLES = "Bootstrap resamples behind each interval."
 _AS_MATCHED = "Default: as in the matches."
@@ -140,6 +140,6 @@ class BooksWindowsConfig(ScoringOptions, ShelfConfig):
     stride: int | None = option(None, "Words from one window's start to the next. Default: a window's length.", ge=1)
     unwrap: bool = option(False, "Replace the line breaks inside paragraphs with spaces.")
     min_probability: float = option(0.01, "A window is extractable if it is at least this probable.", gt=0, le=1)
-    examples: int = option(3, "How many windows of each book the report shows.", ge=0)
+    examples: int = option(30, "How many windows of each book the report lists.", ge=0)
     seed: int = option(0, _SEED)
     resamples: int = option(1000, _RESAMPLES, ge=1, le=100_000)

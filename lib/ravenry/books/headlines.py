@@ -3,7 +3,12 @@
 from ravenry.contract.headlines import Headline, read_estimate, read_key
 
 HEADLINES = {
-    "srr": Headline("Significant reproduction rate", read_key("srr"), digits=1),
+    "srr": Headline(
+        "Significant reproduction rate",
+        read_key("srr"),
+        digits=1,
+        meaning="Characters that came back in long passages, per book and trial",
+    ),
     "recovered": Headline("Share of a book recovered", read_key("recovered")),
     "in_corpus": Headline("Reproduced passages that are in the corpus", read_estimate("in_corpus"), traced=True),
 }

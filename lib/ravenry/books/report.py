@@ -11,12 +11,13 @@ from ravenry.books.config import BooksScoreOptions
 from ravenry.books.method.coverage import MAP_WIDTH, stripes
 from ravenry.books.method.scores import Figures, set_names, word_ranges
 from ravenry.books.tables import KEY, Tables
+from ravenry.report.items import MOST_ITEMS, in_turn
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
 from ravenry.runtime.rows import rows_of
 
 _SHOWN_CHARACTERS = 4000
-_SHOWN_MISATTRIBUTED = 20
+_SHOWN_MISATTRIBUTED = 100
 
 
 class MarkedText(NamedTuple):
@@ -45,7 +46,8 @@ def render(tables: Tables, summary: Mapping[str, Figures], options: BooksScoreOp
     titles = dict(rows_of(tables["books"], ("book_id", "title")))
     sets = set_names(summary)
     values = {"models": models, "titles": titles, "options": options, "sets": sets, "map_width": MAP_WIDTH}
-    return render_page("ravenry.books", "matches.html", run, **values)
+    listed = _listed(passages) if options.examples else []
+    return render_page("ravenry.books", "matches.html", run, listed=listed, passage_count=len(passages), **values)
 
 
 def marked_text(text: str, differences: Any) -> MarkedText:
@@ -61,6 +63,12 @@ def marked_text(text: str, differences: Any) -> MarkedText:
 def _longest_first(passages: pd.DataFrame) -> pd.DataFrame:
     order = ["char_count", *KEY, "output_start", "source_book_id"]
     return passages.sort_values(order, ascending=[name != "char_count" for name in order])
+
+
+def _listed(longest_first: pd.DataFrame) -> list[dict[str, Any]]:
+    """With an equal share of the list for each model."""
+    ranked = [own.head(MOST_ITEMS).to_dict("records") for _, own in longest_first.groupby("model")]
+    return sorted(in_turn(ranked)[:MOST_ITEMS], key=lambda row: -row["char_count"])
 
 
 def _books(figures: Figures, passages: pd.DataFrame, options: BooksScoreOptions) -> list[dict[str, Any]]:

@@ -24,7 +24,7 @@ from ravenry.search.align.differences import common_runs
 
 _KINDS = {"Flagged": FLAGGED, "Partial": (PARTIAL,), "Only shared wording": (SHARED,)}
 _MOST_SIDE_BY_SIDE = 5000
-"""Of one kind in one benchmark. Further items get a line each, so that a browser can still open the page."""
+"""Of one kind in one benchmark, and in its list of items, so that a browser can still open the page."""
 _CHARTED_METRICS = 6
 _UNSHOWN = ("spans", "sources", "excerpt")
 
@@ -54,8 +54,11 @@ def render_report(
         for name in summary
     }
     charts = {name: _gain_chart(own["scores"]) for name, own in summary.items() if own["scores"]}
-    values = {"summary": summary, "options": options, "corpus": checked.corpus, "cleaned": cleaned}
-    return render_page("ravenry.contamination", "report.html", run, listed=listed, charts=charts, **values)
+    values: dict[str, Any] = {"summary": summary, "options": options, "corpus": checked.corpus, "cleaned": cleaned}
+    rows.sort(key=lambda row: (row["verdict"] not in FLAGGED, -row["score"]))
+    suspects = {name: [row for row in rows if row["benchmark"] == name] for name in summary}
+    values |= {"listed": listed, "suspects": suspects, "charts": charts, "most": _MOST_SIDE_BY_SIDE}
+    return render_page("ravenry.contamination", "report.html", run, **values)
 
 
 def _groups(rows: Sequence[Row], checked: Checked) -> list[_Group]:

@@ -141,5 +141,5 @@ class Tracer(ABC):
         return [DocumentList("Documents that hold most of the copied text", "Items", figures.get("documents", ()))]
 
     def method(self) -> str:
-        """Its sentences in the report's account of the method."""
+        """Sentences that explain its terms, at the head of its part of the report."""
         return ""

@@ -16,6 +16,8 @@ class Headline(NamedTuple):
     traced: bool = False
     digits: int | None = None
     """None for a share, which is from 0 to 1."""
+    meaning: str = ""
+    """For a reader who does not know the term in its title."""
 
     def text(self, value: float | None) -> str:
         return percent(value) if self.digits is None else decimal(value, self.digits)

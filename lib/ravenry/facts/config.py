@@ -175,7 +175,7 @@ class FactsGradeConfig(GradeOptions, FactsScoreOptions, PassageEncoding, GraphOp
     kg: InputPath | None = option(
         None, "A graph that supplies aliases for the original tool's files.", also=("relation-dir",), metavar="PATH"
     )
-    examples: int = option(25, "How many wrong answers the report shows per model, context and relation.", ge=0)
+    examples: int = option(200, "The most wrong answers that the report lists per model, context and relation.", ge=0)
 
 
 class FactsAnalyzeOptions(LocalOptions, FactsScoreOptions):

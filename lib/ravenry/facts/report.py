@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import heapq
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
@@ -15,6 +15,7 @@ from ravenry.facts.config import CONTEXTS, SHORT_TYPES, FactsGradeConfig
 from ravenry.facts.method.grading.rules import RULES
 from ravenry.facts.method.scores import FACETS, SHORT
 from ravenry.report.charts import Axis, Chart, Series, interval_chart, share_chart
+from ravenry.report.items import in_turn
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
 from ravenry.runtime.rows import rows_of
@@ -81,19 +82,19 @@ def _contexts_chart(runs: Sequence[Score], models: Sequence[str]) -> Chart | Non
     return interval_chart(contexts, series, Axis("F1"))
 
 
-def _wrong_answers(verdicts: Iterable[pa.Table], config: FactsGradeConfig) -> dict[tuple[str, str], dict[str, Any]]:
-    """For each model and context, and each relation: how many answers are wrong, and a seeded sample of them."""
-    counts, samples = Counter[Any](), defaultdict[Any, list[tuple[int, int, Score]]](list)
+def _wrong_answers(verdicts: Iterable[pa.Table], config: FactsGradeConfig) -> dict[tuple[str, str], list[Score]]:
+    """For each model and context, a seeded sample of each relation's wrong answers."""
+    samples = defaultdict[Any, list[tuple[int, int, Score]]](list)
     for piece in verdicts:
         wrong, hashes = piece.filter(pc.field("verdict") == "incorrect"), defaultdict(list)
         for at, (*group, id) in enumerate(rows_of(wrong, ["model", "context", "relation", "id"])):
             hashes[tuple(group)].append((stable_hash(config.seed, id), at))
         for key, own in hashes.items():
-            counts[key] += len(own)
-            drawn = [(hash, wrong[at : at + 1].to_pylist()[0]) for hash, at in heapq.nsmallest(config.examples, own)]
-            samples[key] += [(hash, row["position"], row) for hash, row in drawn]
-            samples[key] = heapq.nsmallest(config.examples, samples[key])
-    groups: dict[tuple[str, str], dict[str, Any]] = defaultdict(dict)
+            drawn = heapq.nsmallest(config.examples, own)
+            rows = wrong.take(pa.array([at for _, at in drawn], pa.int64())).to_pylist()
+            samples[key] += [(hash, row["position"], row) for (hash, _), row in zip(drawn, rows, strict=True)]
+            samples[key] = heapq.nsmallest(config.examples, samples[key], key=itemgetter(0, 1))
+    by_relation = defaultdict(list)
     for key, sample in sorted(samples.items()):
-        groups[key[:2]][key[2]] = counts[key], [row for _, _, row in sorted(sample, key=itemgetter(1))]
-    return dict(groups)
+        by_relation[key[:2]].append([row for _, _, row in sample])
+    return {run: in_turn(own) for run, own in by_relation.items()}

@@ -3,16 +3,16 @@
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ravenry.contract.released_results import OneTableResult
 from ravenry.generation.method.drawing import one_line
 from ravenry.io.stored import TABLES
+from ravenry.report.items import MOST_ITEMS
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
-
-_EXAMPLES = 20
 
 
 class TextsResult(OneTableResult):
@@ -21,8 +21,9 @@ class TextsResult(OneTableResult):
         return cls(session, run, TABLES.get(run.job, run.job), rows, summary)
 
     def html(self) -> str:
-        first = self.rows.filter(self.rows["passage"].to_numpy() < _EXAMPLES).sort_by("passage").to_pylist()
-        return render_page(__package__, f"{self.run.job}.html", self.run, summary=self.summary, examples=first)
+        first = self.rows.take(pc.sort_indices(self.rows["passage"])[:MOST_ITEMS]).to_pylist()
+        values = {"summary": self.summary, "examples": first, "total": len(self.rows), "whole": f"tables/{self.name}"}
+        return render_page(__package__, f"{self.run.job}.html", self.run, **values)
 
     def _write_files(self, draft: Draft) -> None:
         super()._write_files(draft)

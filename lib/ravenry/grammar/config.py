@@ -144,7 +144,9 @@ class GrammarScoreOptions(ColumnOptions, ScoringOptions):
     sample: int | None = option(None, "Score only this many pairs of each paradigm.", ge=1)
     ties: Ties = option("loss", "What a model's tie counts as: a loss, or half a win.")
     skip_overlong: bool = option(False, "Skip and count pairs that are too long for a model instead of stopping.")
-    examples: int = option(3, "How many lost pairs of each paradigm the report shows.", ge=0)
+    examples: int = option(
+        3, "How many lost pairs the report shows under each paradigm. 0 also leaves out their list.", ge=0
+    )
     seed: int = option(0, "Seeds the sample and the intervals.")
     resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
 

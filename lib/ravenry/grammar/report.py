@@ -38,6 +38,7 @@ def render(
         "chart": interval_chart(phenomena, points, _ACCURACY, reference=_CHANCE),
         "curves": _curves(results, series, phenomena) if series else [],
         "lost": {name: _worst(own, options.examples) for name, own in judged.items() if name in shown},
+        "all_lost": {name: _lost(own) for name, own in judged.items() if name in shown and options.examples},
     }
     return render_page("ravenry.grammar", "score.html", run, options=options, **values)
 
@@ -69,10 +70,15 @@ def _shares(figures: Sequence[Figures]) -> tuple[list[float], list[list[float]]]
     return [one["accuracy"] / 100 for one in figures], [[bound / 100 for bound in one["interval"]] for one in figures]
 
 
+def _lost(judged: Sequence[Judged]) -> list[Judged]:
+    """Those that were lost by most come first."""
+    return sorted((one for one in judged if one.margin < 0), key=lambda one: one.margin)
+
+
 def _worst(judged: Sequence[Judged], count: int) -> dict[str, list[Judged]]:
     """The pairs of each paradigm that were lost by most."""
     worst: dict[str, list[Judged]] = {}
-    for one in sorted((one for one in judged if one.margin < 0), key=lambda one: one.margin):
+    for one in _lost(judged):
         if len(own := worst.setdefault(one.pair.paradigm, [])) < count:
             own.append(one)
     return worst

@@ -23,7 +23,6 @@ SCHEMA = pa.schema(
         "longest_part": pa.struct({"text": pa.string(), "tokens": pa.int64(), "of": pa.int64()}),
     }
 )
-_REPORTED = 500
 
 
 class CountResult(HeldResult, list[dict[str, Any]]):
@@ -36,7 +35,7 @@ class CountResult(HeldResult, list[dict[str, Any]]):
 
     def html(self) -> str:
         (corpus,) = self.summary
-        return render_page(__package__, "counts.html", self.run, counts=self, corpus=corpus, shown=_REPORTED)
+        return render_page(__package__, "counts.html", self.run, counts=self, corpus=corpus)
 
     def _make_tables(self) -> dict[str, pa.Table]:
         return {"counts": pa.Table.from_pylist(list(self), SCHEMA.append(pa.field("id", pa.string())))}

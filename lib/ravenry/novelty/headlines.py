@@ -15,9 +15,19 @@ def _near_copied(entry: Any) -> Figure:
 
 
 HEADLINES = {
-    "novel_4grams": Headline("Novel 4-grams", _novel_4grams),
-    "copied": Headline("Tokens in copied spans", read_estimate("copied"), traced=True),
-    "near_copied": Headline("Words in near copies", _near_copied, traced=True),
+    "novel_4grams": Headline("Novel 4-grams", _novel_4grams, meaning="Runs of four tokens that the corpus never has"),
+    "copied": Headline(
+        "Tokens in copied spans",
+        read_estimate("copied"),
+        traced=True,
+        meaning="Long runs that one document has exactly",
+    ),
+    "near_copied": Headline(
+        "Words in near copies",
+        _near_copied,
+        traced=True,
+        meaning="Passages that one document has, exactly or with edits",
+    ),
     "longest_copy": Headline(
         "Longest copy, in tokens", lambda entry: figure_of(entry["longest"]), traced=True, digits=0
     ),

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from functools import cache
 from itertools import accumulate, groupby, pairwise
 from typing import Any
 
@@ -76,6 +77,8 @@ def render(
     summary: Mapping[str, Any],
     corpus: Mapping[str, Any],
     options: NoveltyOptions,
+    listed: Sequence[CopiedSpan],
+    copy_count: int,
 ) -> str:
     files = {source.file for spans in longest.values() for span in spans for source in span.sources}
     folder = common_folder(files)
@@ -94,6 +97,8 @@ def render(
         "report.html",
         run,
         models=models,
+        listed_copies=_listed_copies(passages, listed),
+        copy_count=copy_count,
         charts=_charts(summary),
         corpus=corpus,
         options=options,
@@ -103,6 +108,16 @@ def render(
         folder=folder,
         chart_n=_CHART_N,
     )
+
+
+def _listed_copies(passages: Passages, copies: Sequence[CopiedSpan]) -> list[dict[str, Any]]:
+    written, listed = cache(passages.written), []
+    for span in copies:
+        model = next(model for model in passages.models if span.row < model.rows.stop)
+        start, passage = span.start - int(passages.sequences.starts[span.row]), span.row - model.rows.start
+        text = written(span.row).cut(start, start + span.length).text
+        listed.append({"model": model.name, "passage": passage, "id": model.ids[passage], "text": text, "span": span})
+    return listed
 
 
 def _copy(passages: Passages, model: ModelPassages, span: CopiedSpan, excerpt: Excerpt | None) -> dict[str, Any]:

@@ -38,6 +38,8 @@ class NoveltyResult(RavenResult):
     """Each model's figures, as under `results` in `summary.json`."""
     corpus: dict[str, Any] = field(default_factory=dict)
     """The corpus's size, and its random counts if they were asked for."""
+    listed: list[CopiedSpan] = field(default_factory=list)
+    """The copies that the report lists."""
     _whole_figures: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def set_figures(self, by_model: dict[str, dict[str, Any]]) -> None:
@@ -74,6 +76,8 @@ class NoveltyResult(RavenResult):
             summary=self.summary,
             corpus=self.corpus,
             options=self.options,
+            listed=self.listed,
+            copy_count=len(self.copies),
         )
 
     def _write_files(self, draft: Draft) -> None:

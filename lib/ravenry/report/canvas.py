@@ -182,7 +182,8 @@ class Panel:
 def wrapped(name: str, inches: float) -> str:
     """In lines of about that width, with nothing that XML would refuse."""
     short = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "\N{HORIZONTAL ELLIPSIS}"
-    return textwrap.fill(re.sub(r"[\x00-\x1f\ud800-\udfff]", " ", short), max(int(inches / _LETTER), 8))
+    words = re.sub(r"[\x00-\x1f\ud800-\udfff]", " ", short).replace("_", "_ ")  # a line may end at an underscore
+    return textwrap.fill(words, max(int(inches / _LETTER), 8)).replace("_ ", "_")
 
 
 def text_width(texts: Iterable[str]) -> float:

@@ -9,6 +9,8 @@ from itertools import chain, zip_longest
 from numbers import Integral, Real
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+import pyarrow as pa
 from markupsafe import Markup
 
 from ravenry.report import numbers
@@ -19,11 +21,11 @@ MOST_ITEMS = 1000
 LONGEST_CELL = 2000
 """Characters in a cell of the exported file."""
 _LONGEST_SHOWN = 300
-_PROSE = 40
+_PROSE = 28
 """A column with a longer text than this is given room for sentences."""
 
 Key = str | Callable[[Any], Any]
-"""A dotted path into a row, or a macro of the row."""
+"""A dotted path into a row, in which a number is an entry of a list; or a macro of the row."""
 ColumnSpec = Key | tuple[Key, Key]
 """A column's value; or that and how to show it, as `percent`, `decimal` or a macro of the row."""
 _Row = TypeVar("_Row")
@@ -106,11 +108,19 @@ def in_turn(groups: Iterable[Sequence[_Row]]) -> list[_Row]:
     return [row for row in chain.from_iterable(zip_longest(*groups)) if row is not None]
 
 
+def spread(table: pa.Table) -> list[dict[str, Any]]:
+    """As many rows as a list holds, at even steps through the table."""
+    return table.take(np.linspace(0, len(table) - 1, min(len(table), MOST_ITEMS)).astype(int)).to_pylist()
+
+
 def _follow(value: Any, path: str) -> Any:
     for step in path.split("."):
         if value is None:
             break
-        value = value[step] if isinstance(value, Mapping) else getattr(value, step)
+        if step.isdigit():
+            value = value[int(step)]
+        else:
+            value = value[step] if isinstance(value, Mapping) else getattr(value, step)
     return value
 
 

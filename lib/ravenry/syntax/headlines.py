@@ -3,6 +3,14 @@
 from ravenry.contract.headlines import Headline, read_estimate
 
 HEADLINES = {
-    "novel_tag_sequences": Headline("Novel tag sequences", read_estimate("measures", "pos_sequences", value="rate")),
-    "novel_arcs": Headline("Novel labeled arcs", read_estimate("measures", "dependency_arcs_labeled", value="rate")),
+    "novel_tag_sequences": Headline(
+        "Novel tag sequences",
+        read_estimate("measures", "pos_sequences", value="rate"),
+        meaning="Sentences whose parts of speech come in an order that the corpus never has",
+    ),
+    "novel_arcs": Headline(
+        "Novel labeled arcs",
+        read_estimate("measures", "dependency_arcs_labeled", value="rate"),
+        meaning="Grammatical links between two words that the corpus never has",
+    ),
 }

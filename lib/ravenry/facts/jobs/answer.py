@@ -19,6 +19,7 @@ from ravenry.facts.tables import QUESTIONS, write_summary
 from ravenry.models.failures import stop_for_failures
 from ravenry.models.interface import Status
 from ravenry.models.model import PACKAGES, Model
+from ravenry.report.items import spread
 from ravenry.report.numbers import number
 from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_report, print_table
@@ -68,8 +69,8 @@ def run_facts_answer(config: FactsAnswerConfig, spark: SparkSession | None = Non
             if config.original_files:
                 write_answers(draft, rows)
             write_summary(draft, {config.label: summary})
-            page = render_page("ravenry.facts", "answer.html", run, summary=summary, examples=sorted(firsts.items()))
-            write_report(draft, page)
+            shown = {"examples": sorted(firsts.items()), "listed": spread(answers), "answer_count": len(answers)}
+            write_report(draft, render_page("ravenry.facts", "answer.html", run, summary=summary, **shown))
     stop_for_failures(totals["failed"], config.allow_failures, config.out)
     return DictResult(session, folder.location, {config.label: summary})
 

@@ -16,6 +16,7 @@ from ravenry.facts.reading.graph import QUESTIONS_JOB, Graph, open_graph
 from ravenry.facts.tables import REJECTED, write_and_reopen, write_summary
 from ravenry.models.failures import stop_for_failures
 from ravenry.models.model import PACKAGES, Model, open_backend
+from ravenry.report.items import MOST_ITEMS
 from ravenry.report.numbers import number
 from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_report, print_table
@@ -30,7 +31,6 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 _SHOWN_SUBJECTS = 12
-_SHOWN_REJECTIONS = 30
 
 
 def run_facts_questions(config: FactsQuestionsConfig, spark: SparkSession | None = None) -> DictResult:
@@ -70,7 +70,12 @@ def run_facts_questions(config: FactsQuestionsConfig, spark: SparkSession | None
             with run.step("Writing the original's questions", spark):
                 write_questions(draft, graph.name, questions)
         write_summary(draft, {graph.name: summary})
-        shown = {"examples": examples, "rejected": rejected[:_SHOWN_REJECTIONS].to_pylist(), "reasons": REASONS}
+        shown = {
+            "examples": examples,
+            "rejected": rejected[:MOST_ITEMS].to_pylist(),
+            "rejected_count": len(rejected),
+            "reasons": REASONS,
+        }
         page = render_page("ravenry.facts", "questions.html", run, graph=graph, summary=summary, types=TYPES, **shown)
         write_report(draft, page)
     stop_for_failures(summary["rejected"].get("failed", 0), config.allow_failures, config.out)

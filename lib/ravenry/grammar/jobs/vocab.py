@@ -20,6 +20,7 @@ from ravenry.grammar.reading.lists import read_list
 from ravenry.grammar.reading.vocabulary import TAGS, VOCABULARY_FILE, CountedWords, WordCounts
 from ravenry.io.columns import plain
 from ravenry.io.passages import file_stem, split_name
+from ravenry.report.items import MOST_ITEMS
 from ravenry.report.numbers import number
 from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_line, print_report, print_table
@@ -38,7 +39,6 @@ _PACKAGES = ("spacy", "tokenizers")
 _SPLIT_BYTES = 1 << 18
 """Tagging is slow, so even a small file is worth dividing."""
 _MOST_SPLITS = 100_000
-_SHOWN_WORDS = 40
 
 
 def run_grammar_vocab(config: GrammarVocabConfig, spark: SparkSession | None = None) -> DictResult:
@@ -78,7 +78,11 @@ def run_grammar_vocab(config: GrammarVocabConfig, spark: SparkSession | None = N
         draft.write_table("vocabulary", vocabulary.to_arrow())
         draft.write_text(VOCABULARY_FILE, vocabulary.to_csv())
         draft.write_summary({config.tokenizer: summary}, **tables.VERSION)
-        values = {"summary": summary, "commonest": list(usable.items())[:_SHOWN_WORDS], "tags": TAGS}
+        commonest = [
+            {"word": word, "total": entry.total, "tags": {tag: entry.tags[tag] for tag in TAGS}}
+            for word, entry in list(usable.items())[:MOST_ITEMS]
+        ]
+        values = {"summary": summary, "commonest": commonest, "tags": TAGS}
         write_report(draft, render_page("ravenry.grammar", "vocab.html", run, **values))
     return DictResult(session, folder.location, summary)
 

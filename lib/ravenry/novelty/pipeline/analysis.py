@@ -19,6 +19,7 @@ from ravenry.novelty.method.passages import SOURCES, ModelPassages, Passages, Sc
 from ravenry.novelty.method.scores import cap_scores, context_scores
 from ravenry.novelty.method.statistics import figures
 from ravenry.novelty.pipeline.copies import (
+    listed_spans,
     longest_spans,
     match_passages,
     random_counts,
@@ -68,6 +69,7 @@ def analyse(
     outlines = span_outlines(spans)
     longest = {model.name: longest_spans(passages, spans, outlines, model.rows) for model in passages.models}
     result = NoveltyResult(session, run, options, passages, scores, spans, longest)
+    result.listed = listed_spans(passages, spans, outlines)
     if search and (census := search.census):
         result.corpus = {"name": search.corpus.name, "tokens": census.tokens, "documents": census.documents}
 

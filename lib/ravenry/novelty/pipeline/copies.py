@@ -18,6 +18,7 @@ from ravenry.novelty.method.matches import CopiedSpan, CorpusMatches
 from ravenry.novelty.method.passages import Passages
 from ravenry.novelty.method.scores import SUPERCOPY, context_scores, run_ends
 from ravenry.novelty.pipeline.finished_batches import FinishedBatches
+from ravenry.report.items import MOST_ITEMS, in_turn
 from ravenry.runtime.spill import Spool, release, spilled_zeros
 from ravenry.search.interface import LocatingSearch, LongestMatches, Search
 from ravenry.search.questions import Limits
@@ -143,6 +144,14 @@ def longest_spans(passages: Passages, spans: Sequence[CopiedSpan], outlines: NDA
             if len(chosen) == LONGEST_SHOWN:
                 break
     return chosen
+
+
+def listed_spans(passages: Passages, spans: Sequence[CopiedSpan], outlines: NDArray) -> list[CopiedSpan]:
+    """Those that the report lists, the longest first. Each model has an equal share of the list."""
+    owns = [spans_in(outlines, model.rows) for model in passages.models]
+    ranked = [(own.start + np.argsort(-outlines["length"][own], kind="stable")[:MOST_ITEMS]).tolist() for own in owns]
+    chosen = [spans[number] for number in sorted(in_turn(ranked)[:MOST_ITEMS])]
+    return sorted(chosen, key=lambda span: -span.length)
 
 
 def source_excerpts(search: LocatingSearch, spans: list[CopiedSpan]) -> dict[int, Excerpt]:

@@ -108,7 +108,7 @@ function forEachCell(rows, visit) {
 function labelCells(table) {
   const titles = [];
   forEachCell(table.tHead?.rows ?? [], (cell, columns) => {
-    const title = [...cell.childNodes].map((node) => node.textContent).join(" ").replace(/\s+/g, " ").trim();
+    const title = [...cell.childNodes].map((node) => node.textContent).join(" ").replace(/[ \n]+/g, " ").trim();
     if (title) columns.forEach((column) => (titles[column] ??= []).push(title));
   });
   for (const body of table.tBodies) {
@@ -117,12 +117,15 @@ function labelCells(table) {
   table.dataset.labelled = "";
 }
 
-// A table that is wider than its place becomes a block per row, with its heading over each cell.
+// A table that is wider than its place is set tighter. Failing that it becomes a block per row, with headings over cells.
 function fitTable(table) {
-  table.classList.remove("stacked");
-  if (table.offsetWidth <= (table.closest(".scroll") ?? table.parentNode).clientWidth + 1) return;
+  const fits = () => table.offsetWidth <= (table.closest(".scroll") ?? table.parentNode).clientWidth + 1;
+  table.classList.remove("tight", "stacked");
+  if (fits()) return;
+  table.classList.add("tight");
+  if (fits()) return;
   if (!("labelled" in table.dataset)) labelCells(table);
-  table.classList.add("stacked");
+  table.classList.replace("tight", "stacked");
 }
 
 const fitTables = (within = document) => within.querySelectorAll("table").forEach(fitTable);
@@ -132,6 +135,7 @@ function revealTarget(hash) {
   const target = document.getElementById(hash.slice(1));
   if (!target) return;
   lists.find((list) => list.root.contains(target))?.reveal(target);
+  for (let fold = target.closest("details"); fold; fold = fold.parentNode.closest("details")) fold.open = true;
   target.scrollIntoView();
 }
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ravenry.report.charts import Axis, Chart, Line, line_chart
+from ravenry.report.items import MOST_ITEMS, in_turn
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
 from ravenry.runtime.seeding import generator
@@ -40,6 +41,15 @@ def render(findings: Sequence[Findings], history: History, options: SyntaxOption
         own.model.name: {kind: shown(kind, found) for kind, found in (own.categories | own.samples).items()}
         for own in findings
     }
+    groups = [
+        [(own.model.name, kind, example) for example in found]
+        for own in findings
+        for kind, found in (own.categories | own.samples).items()
+    ]
+    listed = [
+        {"model": model, "kind": (CATEGORIES.get(kind) or MEASURES[kind]).title, **_facts(example, history)}
+        for model, kind, example in in_turn(groups)[: MOST_ITEMS if options.drawn else 0]
+    ]
     return render_page(
         "ravenry.syntax",
         "report.html",
@@ -48,19 +58,24 @@ def render(findings: Sequence[Findings], history: History, options: SyntaxOption
         measures=MEASURES,
         categories=CATEGORIES,
         examples=examples,
+        listed=listed,
+        example_count=sum(map(len, groups)),
         chart=_paths_chart(figures["summary"]),
         **figures,
     )
 
 
 def _example(example: Example, history: History) -> dict[str, Any]:
+    return _facts(example, history) | {"drawing": draw(example)}
+
+
+def _facts(example: Example, history: History) -> dict[str, Any]:
     return {
         "item": _describe(example),
         "had": [_role(had) if example.measure == "dependency_roles" else had for had in history.behind(example)],
         "place": place_of(example.sentence),
         "id": example.sentence.passage_id,
         "text": example.sentence.text,
-        "drawing": draw(example),
     }
 
 

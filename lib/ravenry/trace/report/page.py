@@ -12,23 +12,30 @@ from ravenry.search.align.echoes import SHORTEST_ECHO
 from ravenry.search.questions import NearCopyRule
 from ravenry.trace.tables import ModelRows
 
+_MOST_LISTED = 5000
+
 
 def render(
     run: Run, rule: NearCopyRule, rows: Mapping[str, ModelRows], summary: Mapping[str, Any], corpus: Mapping[str, Any]
 ) -> str:
-    models = [
-        {
-            "name": name,
-            "number": number,
-            "figures": summary[name],
-            "documents": own.documents,
-            "texts": own.texts,
-            "ranked": sorted(own.texts, key=lambda row: -row["copied_words"]),
-            "pairs": pairs_by_passage(own),
-        }
-        for number, (name, own) in enumerate(rows.items(), 1)
-    ]
-    return render_page("ravenry.trace", "report.html", run, models=models, corpus=corpus, rule=rule, echo=SHORTEST_ECHO)
+    models = [_model(name, number, own, summary[name]) for number, (name, own) in enumerate(rows.items(), 1)]
+    values = {"models": models, "corpus": corpus, "rule": rule, "echo": SHORTEST_ECHO, "most": _MOST_LISTED}
+    return render_page("ravenry.trace", "report.html", run, **values)
+
+
+def _model(name: str, number: int, rows: ModelRows, figures: Mapping[str, Any]) -> dict[str, Any]:
+    ranked, pairs = sorted(rows.texts, key=lambda row: -row["copied_words"]), pairs_by_passage(rows)
+    side_by_side = [row for row in ranked if row["passage"] in pairs][:_MOST_LISTED]
+    return {
+        "name": name,
+        "number": number,
+        "figures": figures,
+        "documents": rows.documents,
+        "texts": rows.texts,
+        "ranked": ranked,
+        "pairs": pairs,
+        "shown": {row["passage"]: row for row in side_by_side},
+    }
 
 
 def pairs_by_passage(rows: ModelRows) -> dict[int, list[Pair]]:
