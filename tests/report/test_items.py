@@ -12,6 +12,10 @@ pytestmark = needs_chromium
 TEMPLATE = """{% extends "page.html" %}{% from "items.html" import item_table %}{% block body %}
 {{ item_table(item_list(rows, {"Name": "name", "Text": "text", "Count": "count", "Share": ("share", "percent")},
   "text", whole="tables/texts", order="in their own order")) }}{% endblock %}"""
+CARDS = """{% extends "page.html" %}{% from "items.html" import item_cards %}{% block body %}<a href="#n30">Go</a>
+{% call(row, first) item_cards(item_list(rows[:40], {"Name": "name"}, "card", whole="tables/cards", order="by name")) %}
+<details id="{{ row.name }}"><summary>{{ row.name }}</summary><p>Inside {{ row.name }}.</p></details>
+{% endcall %}{% endblock %}"""
 AWKWARD = ['<img src=x onerror=alert(1)>, "quoted"\nand a second line', "=1+1", "Crème brûlée", "x" * 2500]
 
 
@@ -20,16 +24,20 @@ def row(number):
     return {"name": f"n{number}", "text": text, "count": None if number == 5 else number, "share": number / 2000}
 
 
-@pytest.fixture(scope="module")
-def report(tmp_path_factory):
+def rendered(template, folder):
     run = Run("novelty", GenerateOptions())
     for name in "abcde":
         run.warn(f"Nothing of {name} matches. Check `--tokenizer <word>` and --eos.")
-    page = (
-        _environment("ravenry.report").from_string(TEMPLATE).render(run=run.as_json(), rows=list(map(row, range(1200))))
+    values = {"run": run.as_json(), "rows": list(map(row, range(1200)))}
+    (path := folder / "report.html").write_text(
+        _environment("ravenry.report").from_string(template).render(values), "utf-8"
     )
-    (path := tmp_path_factory.mktemp("items") / "report.html").write_text(page, encoding="utf-8")
     return path
+
+
+@pytest.fixture(scope="module")
+def report(tmp_path_factory):
+    return rendered(TEMPLATE, tmp_path_factory.mktemp("items"))
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +106,19 @@ def test_like_warnings_stand_together_with_their_advice_once(page):
 
 def test_a_wide_list_fits_a_phone_and_paper(page, report):
     assert cut_off(page, report) == []
+
+
+def test_the_check_of_fit_sees_what_is_too_wide(page, tmp_path):
+    too_wide = '{% extends "page.html" %}{% block body %}<p style="width: 500px">Wide</p>{% endblock %}'
+    (found,) = cut_off(page, rendered(too_wide, tmp_path))
+    assert found.startswith("On a phone")
+
+
+def test_a_link_reaches_an_item_that_is_folded_filtered_and_on_a_later_page(page, tmp_path):
+    page.goto(rendered(CARDS, tmp_path).as_uri())
+    page.get_by_role("searchbox").fill("n12")
+    page.get_by_role("link", name="Go").click()
+    assert page.get_by_text("Inside n30.").is_visible()
 
 
 def test_without_scripts_every_item_is_there(tab, report):
