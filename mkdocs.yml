@@ -24,11 +24,9 @@ plugins:
           options:
             extensions: [scripts/manual/docstrings.py]
             heading_level: 3
-            inherited_members: true
-            filters: ["!^_"]
-            members_order: source
             separate_signature: true
             show_bases: false
+            show_labels: false
             show_root_full_path: false
             show_root_heading: true
             show_signature_annotations: true

@@ -16,6 +16,8 @@ from ravenry import audit, registry
 
 ROOT = Path(__file__).parents[2]
 _LINK = re.compile(r"(?<=\]\()\.\./[^)#]+")
+_CODE = re.compile(r"`[^`\n]+`")
+_INTERNAL = {"set_figures", "write_to"}
 _PART_TITLES = {"audit": "Joint audits", "contract": "Results", "indexing": "The index", "runtime": "Errors"}
 
 
@@ -37,7 +39,7 @@ def on_page_markdown(markdown: str, page: Page, **_: Any) -> str:
         parts = sorted(_public_names().items(), key=lambda part: _title(part[0]))
         rows = [f"| [{_title(part)}](api/{part}.md) | {', '.join(map(_link_to, names))} |" for part, names in parts]
         markdown += "\n".join(["\n## Every name\n", "| Part | Names |", "|---|---|", *rows])
-    return markdown.replace(r"good\|bad", "good|bad")  # GitHub needs the backslash in a table, and MkDocs would show it
+    return _CODE.sub(lambda code: code[0].replace(r"\|", "|"), markdown)  # GitHub's tables need the backslash
 
 
 def _with_links_inside(page: File, files: Files, config: MkDocsConfig) -> str:
@@ -85,10 +87,21 @@ def _api_page(part: str, names: list[str]) -> str:
             rows = [_setting_row(*field) for field in command.settings.model_fields.items()]
             table = "\n".join(["| Setting | Default | Meaning |", "|---|---|---|", *rows])
             sections["Settings"].append(f"{entry}The settings of `ravenry {command.name}`.\n\n{table}\n")
+        elif isinstance(value := getattr(ravenry, name), type):
+            sections["Classes"].append(_class_entry(value))
         else:
-            sections["Classes" if name[0].isupper() else "Functions"].append(f"::: ravenry.{name}\n")
+            sections["Functions"].append(f"::: ravenry.{name}\n")
     body = [f"## {title}\n\n" + "\n".join(entries) for title, entries in sections.items() if entries]
     return "\n".join([f"# {_title(part)}\n", *body])
+
+
+def _class_entry(kind: type) -> str:
+    """Its methods and properties. Those that all results have are described once."""
+    is_own_result = issubclass(kind, ravenry.Result) and kind is not ravenry.Result
+    left_out = _INTERNAL | set(dir(ravenry.Result) if is_own_result else ())
+    members = [name for name in vars(kind) if not name.startswith("_") and name not in left_out]
+    entry = f"::: ravenry.{kind.__name__}\n    options: {{members: {members}}}\n"
+    return entry + (f"\nIt also has every member of {_link_to('Result')}.\n" if is_own_result else "")
 
 
 def _setting_row(name: str, field: FieldInfo) -> str:
