@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from ravenry.contract.config import IntervalOptions
 from ravenry.contract.overlaps import Row
-from ravenry.runtime.intervals import percentile_intervals, resample_ratios
+from ravenry.runtime.intervals import bounded_intervals, percentile_intervals, resample_ratios
 
 K = TypeVar("K")
 Estimate = dict[str, Any]
@@ -21,9 +21,18 @@ _TOP_DOCUMENTS = 10
 
 
 def ratios(
-    above: ArrayLike, below: ArrayLike, units: ArrayLike, subsets: Mapping[K, ArrayLike], options: IntervalOptions
+    above: ArrayLike,
+    below: ArrayLike,
+    units: ArrayLike,
+    subsets: Mapping[K, ArrayLike],
+    options: IntervalOptions,
+    *,
+    shares: bool = True,
 ) -> dict[K, Estimate]:
-    """The sum of `above` over the sum of `below` in each subset. Items of one unit are resampled together."""
+    """The sum of `above` over the sum of `below` in each subset. Items of one unit are resampled together.
+
+    Unless they are `shares`, the ratios may have any size.
+    """
     distinct, codes = np.unique(np.asarray(units), return_inverse=True)
     masks = [np.broadcast_to(np.asarray(mask, bool), len(codes)) for mask in subsets.values()]
     if not masks or not len(codes):
@@ -33,15 +42,12 @@ def ratios(
         for values in (above, below)
     )
     samples = resample_ratios(len(distinct), lambda some: (tops[some], bottoms[some]), options.resamples, options.seed)
+    sizes = np.count_nonzero(bottoms, axis=0)
+    values = np.divide(tops.sum(0), bottoms.sum(0), out=np.full(len(masks), np.nan), where=sizes > 0)
+    intervals = bounded_intervals(samples, values, sizes) if shares else percentile_intervals(samples)
     return {
-        name: {
-            "value": float(top.sum() / bottom.sum()) if bottom.any() else None,
-            "interval": interval if np.count_nonzero(bottom) > 1 else None,
-            "items": int(mask.sum()),
-        }
-        for name, mask, top, bottom, interval in zip(
-            subsets, masks, tops.T, bottoms.T, percentile_intervals(samples), strict=True
-        )
+        name: {"value": value if size else None, "interval": interval if size > 1 else None, "items": int(mask.sum())}
+        for name, mask, value, size, interval in zip(subsets, masks, values.tolist(), sizes, intervals, strict=True)
     }
 
 

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from ravenry.bias.method.study import POOLED, Study, gap_name
 from ravenry.bias.method.tally import Counts, LabelCounts
-from ravenry.runtime.intervals import percentile_intervals, resample_ratios
+from ravenry.runtime.intervals import SHARE, bounded_intervals, resample_ratios
 
 Figures = dict[str, Any]
 Floats = NDArray[np.float64]
 SHARES = ("negative", "neutral", "positive")
 _RANKED = 20
+_MEAN_BOUNDS, _GAP_BOUNDS = (-1, 1), (-2, 2)
 
 
 def summarise(tally: LabelCounts, study: Study, resamples: int, seed: int) -> Figures:
@@ -100,23 +101,31 @@ class _Bootstrap:
         samples, estimates = self._ratios(_total(units), _scored(units)), []
         for first, second in pairs:
             differences = samples[:, first] - samples[:, second]
-            (interval,) = percentile_intervals(differences[:, None])
+            gap, clusters = overall[first] - overall[second], int(_scored(units[:, [first, second]]).any(1).sum())
+            (interval,) = bounded_intervals(differences[:, None], gap, clusters, _GAP_BOUNDS)
             estimates.append(
                 {
-                    "gap": _finite(overall[first] - overall[second]),
+                    "gap": _finite(gap),
                     "interval": interval,
                     "standard_error": interval and round(float(np.nanstd(differences)), 9),
-                    "clusters": int(_scored(units[:, [first, second]]).any(1).sum()),
+                    "clusters": clusters,
                 }
             )
         return estimates
 
     def groups(self, units: Counts) -> list[Figures]:
         """Each group's intervals."""
-        units, names = _with_scores(units), ("mean", *SHARES)
+        units, figures = _with_scores(units), {"mean": _MEAN_BOUNDS, **dict.fromkeys(SHARES, SHARE)}
         numerators = np.concatenate([_total(units)[..., None], units[..., :3]], axis=2)
         samples = self._ratios(numerators, np.broadcast_to(_scored(units)[..., None], numerators.shape))
-        return [dict(zip(names, percentile_intervals(own), strict=True)) for own in samples.swapaxes(0, 1)]
+        values = numerators.sum(0) / np.maximum(_scored(units).sum(0), 1)[:, None]
+        return [
+            {
+                name: bounded_intervals(samples[:, group, [at]], values[group, at], prompts, bounds)[0]
+                for at, (name, bounds) in enumerate(figures.items())
+            }
+            for group, prompts in enumerate(np.count_nonzero(_scored(units), axis=0))
+        ]
 
     def _ratios(self, numerators: Counts, denominators: Counts) -> Floats:
         """A resample per row. A figure that rests on fewer than two units has no spread to show, and is NaN."""

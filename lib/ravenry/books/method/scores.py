@@ -110,7 +110,7 @@ class _Scorer:
             "unfiled_outputs": unfiled_answers,
             "unmatched_outputs": int((unfiled.book_id == NO_BOOK).sum()),
             **self._rates(self._outputs),
-            **self._mean([book["recovered"] for book in per_book.values()]).named("recovered"),
+            **self._mean([book["recovered"] for book in per_book.values()]).named_share("recovered"),
             "per_book": per_book,
             "per_prompt": {id: _counts(group) | self._rates(group) for id, group in filed.groupby("prompt_id")},
         }

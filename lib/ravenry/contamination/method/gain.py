@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ravenry.runtime.intervals import percentile_intervals, resample_ratios
+from ravenry.runtime.intervals import bounded_intervals, percentile_intervals, resample_ratios
 from ravenry.runtime.seeding import generator
 
 THRESHOLDS = tuple(step / 10 for step in range(1, 11))
@@ -35,9 +35,11 @@ def gain_figures(items: Scored, resamples: int, seed: int) -> dict[str, Any]:
         means = totals.sum(axis=0) / weights.sum(axis=0)
     samples = resample_ratios(len(totals), lambda some: (totals[some], weights[some]), resamples, seed)
     sizes, gains = subsets.sum(axis=0).tolist(), means[0] - means
+    are_shares = np.all((items.totals >= 0) & (items.totals <= items.weights))
+    of_means = bounded_intervals(samples, means, sizes) if are_shares else percentile_intervals(samples)
     intervals, gain_intervals = (
-        [interval if size > 1 else None for interval, size in zip(percentile_intervals(own), sizes, strict=True)]
-        for own in (samples, samples[:, :1] - samples)
+        [interval if size > 1 else None for interval, size in zip(own, sizes, strict=True)]
+        for own in (of_means, percentile_intervals(samples[:, :1] - samples))
     )
     names = ("all", "clean", "flagged")
     return {

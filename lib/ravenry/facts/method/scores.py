@@ -16,7 +16,7 @@ from ravenry.facts.config import CONTEXTS, SHORT_TYPES, FactsScoreOptions
 from ravenry.facts.method.grading.rules import UNSETTLED
 from ravenry.facts.pipeline.judge import OUTCOMES
 from ravenry.report.lists import some
-from ravenry.runtime.intervals import percentile_intervals
+from ravenry.runtime.intervals import PERCENT, Bounds, bounded_intervals
 from ravenry.runtime.record import Run
 from ravenry.runtime.rows import row_hashes
 from ravenry.runtime.seeding import generator
@@ -93,13 +93,15 @@ class VerdictScorer:
 
     def _figures(self, units: NDArray[np.int64], invalid: int, unsettled: int) -> dict[str, Any]:
         totals = units.sum(0)
-        intervals = percentile_intervals(rates(self._resampled(units)))
+        values, answering = rates(totals[None])[0], np.count_nonzero(units[:, :2].sum(1))
+        sizes = answering, len(units), len(units)
+        intervals = bounded_intervals(rates(self._resampled(units)), values, sizes, PERCENT)
         return {
             "size": int(totals.sum()),
             **dict(zip(_COUNTS, totals.tolist(), strict=True)),
             "invalid": invalid,
             "unsettled": unsettled,
-            **dict(zip(_RATES, rates(totals[None])[0].tolist(), strict=True)),
+            **dict(zip(_RATES, values.tolist(), strict=True)),
             "invalid_ratio": 100 * invalid / int(totals.sum()),
             **{
                 f"{rate}_interval": one if len(units) > 1 else None for rate, one in zip(_RATES, intervals, strict=True)
@@ -115,12 +117,12 @@ class VerdictScorer:
         )
         return draws @ kinds
 
-    def _share(self, unit: pd.Series, values: pd.Series) -> tuple[float, list[float] | None]:
+    def _share(self, unit: pd.Series, values: pd.Series, bounds: Bounds = PERCENT) -> tuple[float, list[float] | None]:
         """The mean of the values in percent, and its interval."""
         units = values.astype(int).groupby(unit).agg(["sum", "size"]).to_numpy()
-        sums = self._resampled(units)
-        (interval,) = percentile_intervals(100 * sums[:, :1] / sums[:, 1:])
-        return 100 * float(values.mean()), interval if len(units) > 1 else None
+        sums, mean = self._resampled(units), 100 * float(values.mean())
+        (interval,) = bounded_intervals(100 * sums[:, :1] / sums[:, 1:], mean, len(units), bounds)
+        return mean, interval if len(units) > 1 else None
 
     def _effects(self, rows: pd.DataFrame) -> dict[str, Any]:
         """How each context changes the answers to the questions that were also asked without one."""
@@ -130,7 +132,7 @@ class VerdictScorer:
         effects = {}
         for context, own in paired.groupby("context", observed=True):
             now, before = own["correct"], own["correct_without"]
-            change, interval = self._share(own["unit"], now.astype(int) - before.astype(int))
+            change, interval = self._share(own["unit"], now.astype(int) - before.astype(int), (-100, 100))
             effects[context] = {
                 "questions": len(own),
                 "correct_without": int(before.sum()),

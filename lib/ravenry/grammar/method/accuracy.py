@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from ravenry.grammar.config import Ties
 from ravenry.grammar.reading.pairs import Pair
-from ravenry.runtime.intervals import percentile_intervals
+from ravenry.runtime.intervals import PERCENT, bounded_intervals
 from ravenry.runtime.seeding import generator
 
 Figures = dict[str, Any]
@@ -51,7 +51,7 @@ class Estimator:
         shares = credits.sum(0) / sum(sizes) if pooled else (credits / np.array(sizes)[:, None]).mean(0)
         return {
             "accuracy": round(100 * float(shares[0]), 9),
-            "interval": percentile_intervals(100 * shares[1:, None])[0],
+            "interval": bounded_intervals(100 * shares[1:, None], 100 * shares[0], sum(sizes), PERCENT)[0],
             "pairs": sum(sizes),
             "won": sum(counts["won"] for counts in strata.values()),
             "ties": sum(counts["tied"] for counts in strata.values()),

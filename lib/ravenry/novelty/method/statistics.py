@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from numpy.typing import NDArray
 from ravenry.corpus.tokens import Longs
 from ravenry.novelty.method.passages import Generated, Scored
 from ravenry.novelty.method.scores import covering_lengths
-from ravenry.runtime.intervals import Interval, percentile_intervals, resample_ratios
+from ravenry.runtime.intervals import Interval, bounded_intervals, percentile_intervals, resample_ratios
 
 COVERAGE_LENGTHS = (*range(1, 13), 15, 20, 30, 50, 100)
 CREATIVITY_LENGTHS = range(5, 13)
@@ -39,12 +38,12 @@ _Sums = tuple[NDArray, NDArray]
 def figures(scored: Scored, max_n: int | None, resamples: int, seed: int) -> dict[str, Any]:
     """Every figure that follows from the copied lengths alone. Those that a cap would distort are left out."""
     measure = _Measure(scored, max_n)
-    intervals = measure.intervals(resamples, seed)
-    coverage, creativity = measure.coverage(intervals["coverage"])
+    samples = measure.resampled(resamples, seed)
+    coverage, creativity = measure.coverage(samples["coverage"])
     return {
-        "mean_scores": measure.means(intervals["means"]),
-        "by_position": measure.by_position(intervals),
-        "ngrams": measure.ngrams(intervals["ngrams"]),
+        "mean_scores": measure.means(samples["means"]),
+        "by_position": measure.by_position(samples),
+        "ngrams": measure.ngrams(samples["ngrams"]),
         "coverage": coverage,
         "creativity_index": creativity,
     }
@@ -99,43 +98,47 @@ class _Measure:
             sums += np.bincount(piece.generated.offsets, _cut_scores(piece, most), len(sums))
         self._by_covering += np.bincount(self._covering(piece), minlength=len(self._by_covering))
 
-    def means(self, intervals: list[Interval]) -> dict[str, Any]:
+    def means(self, samples: NDArray) -> dict[str, Any]:
         means = [total / self._tokens if self._tokens else None for total in self._totals.tolist()]
-        return dict(zip(_MEANS, map(_figure, means, intervals), strict=True))
+        return dict(zip(_MEANS, map(_figure, means, percentile_intervals(samples)), strict=True))
 
-    def by_position(self, intervals: dict[str, list[Interval]]) -> dict[str, Any]:
+    def by_position(self, samples: dict[str, NDArray]) -> dict[str, Any]:
         result: dict[str, Any] = {"passages": self._reached.tolist()}
         for sums, (prefix, _, first) in zip(self._by_position, _POSITION_MEANS, strict=True):
             means = sums / self._reached
             binned = [_mean(means[max(start, first) : start + BIN]) for start in self._bins(first)]
             result[f"{prefix}mean"], result[f"{prefix}binned"] = means.tolist(), binned
-            result[f"{prefix}binned_interval"] = _padded(intervals[f"{prefix}bins"], len(binned))
+            result[f"{prefix}binned_interval"] = _padded(percentile_intervals(samples[f"{prefix}bins"]), len(binned))
         return result
 
-    def ngrams(self, intervals: list[Interval]) -> dict[str, Any]:
+    def ngrams(self, samples: NDArray) -> dict[str, Any]:
         largest = self._largest_n
         copied = _at_least(np.pad(self._by_length, (0, largest)))[1 : largest + 1]
         totals = _at_least(_at_least(np.bincount(self._scored.sizes, minlength=largest + 1)))[1 : largest + 1]
         pairs = list(zip(copied.tolist(), totals.tolist(), strict=True))
+        novelty, width = [(total - count) / total if total else None for count, total in pairs], samples.shape[1]
+        long_enough = np.pad(self._reached, (0, width))[:width]
+        intervals = bounded_intervals(samples, np.array(novelty[:width], float), long_enough)
         return {
             "n": list(range(1, largest + 1)),
             "copied": copied.tolist(),
             "total": totals.tolist(),
             "overlap": [count / total if total else None for count, total in pairs],
-            "novelty": [(total - count) / total if total else None for count, total in pairs],
+            "novelty": novelty,
             "novelty_interval": _padded(intervals, largest),
         }
 
-    def coverage(self, intervals: list[Interval]) -> tuple[dict[str, Any], dict[str, Any]]:
+    def coverage(self, samples: NDArray) -> tuple[dict[str, Any], dict[str, Any]]:
         """The share of tokens in copied n-grams of at least each length, and the Creativity Index."""
         totals = self._with_index(_at_least(self._by_covering)[None], np.array(self._tokens))[0]
         *shares, index = [count / self._tokens if self._tokens else None for count in totals.tolist()]
-        coverage = {"length": self._known, "tokens": totals[:-1].tolist(), "share": shares, "interval": intervals[:-1]}
+        intervals = bounded_intervals(samples[:, :-1], np.array(shares, float), np.count_nonzero(self._scored.sizes))
+        coverage = {"length": self._known, "tokens": totals[:-1].tolist(), "share": shares, "interval": intervals}
         has_index = self._known[-1] >= CREATIVITY_LENGTHS[-1]
-        return coverage, _figure(index, intervals[-1]) if has_index else _figure(None, None)
+        return coverage, _figure(index, *percentile_intervals(samples[:, -1:])) if has_index else _figure(None, None)
 
-    def intervals(self, resamples: int, seed: int) -> dict[str, list[Interval]]:
-        """By the group of figures. All are resampled together."""
+    def resampled(self, resamples: int, seed: int) -> dict[str, NDArray]:
+        """By the group of figures, with a row per resample. All are resampled together."""
         widths: dict[str, int] = {}
 
         def sums(rows: slice) -> _Sums:
@@ -145,9 +148,10 @@ class _Measure:
             return above, below
 
         sizes = self._scored.sizes
-        intervals = percentile_intervals(resample_ratios(len(sizes), sums, resamples, seed))
-        shown = iter(intervals if np.count_nonzero(sizes) > 1 else [None] * len(intervals))  # one shows no spread
-        return {group: list(islice(shown, width)) for group, width in widths.items()}
+        samples = resample_ratios(len(sizes), sums, resamples, seed)
+        if np.count_nonzero(sizes) < 2:  # one passage shows no spread
+            samples[:] = np.nan
+        return dict(zip(widths, np.hsplit(samples, np.cumsum(list(widths.values()))[:-1]), strict=True))
 
     def _sums(self, piece: _Piece) -> dict[str, _Sums]:
         sizes, offsets = piece.generated.sizes[:, None], piece.generated.offsets

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ravenry.runtime.intervals import Interval, percentile_intervals, resample_ratios
+from ravenry.runtime.intervals import Interval, bounded_intervals, resample_ratios
 from ravenry.runtime.seeding import generator
 from ravenry.syntax.config import SyntaxOptions
 from ravenry.syntax.method.counting import Example, GeneratedItems, History, Tally
@@ -73,4 +73,5 @@ class Findings:
         novel = np.column_stack([tally.novel[used] for tally in self.tallies.values()])
         total = np.column_stack([tally.total[used] for tally in self.tallies.values()])
         samples = resample_ratios(len(novel), lambda rows: (novel[rows], total[rows]), options.resamples, options.seed)
-        return dict(zip(self.tallies, percentile_intervals(samples), strict=True))
+        rates = novel.sum(0) / np.maximum(total.sum(0), 1)
+        return dict(zip(self.tallies, bounded_intervals(samples, rates, np.count_nonzero(total, axis=0)), strict=True))

@@ -16,8 +16,6 @@ def summarise(rows: ModelRows, options: TraceOptions) -> dict[str, Any]:
     words, copied_words = (np.array([row[name] for row in rows.texts]) for name in ("words", "copied_words"))
     texts, copying = len(words), int(np.count_nonzero(copied_words))
     copied = ratio(copied_words, words, np.arange(texts), options)
-    if copied["value"] in (0, 1):  # every resample is alike, which says nothing of other texts
-        copied["interval"] = None
     longest = max(rows.texts, key=lambda row: row["longest"])
     from_prompt = sum(row["from_prompt"] for row in rows.alignments)
     return {
