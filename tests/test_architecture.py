@@ -18,7 +18,7 @@ from ravenry.runtime.config import input_mark
 LIBRARY = Path(ravenry.__file__).parent
 PARTS = {
     *("__init__", "config", "api", "jobs", "method", "pipeline", "reading", "originals"),
-    *("tables", "doubts", "result", "report", "templates", "plan", "headlines", "items", "evidence"),
+    *("tables", "doubts", "result", "report", "templates", "plan", "headlines", "items", "units", "evidence"),
 }
 
 

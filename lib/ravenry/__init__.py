@@ -12,7 +12,8 @@ from typing import TYPE_CHECKING, Any
 from ravenry.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from ravenry.audit.config import AuditConfig
+    from ravenry.audit.comparison.job import CompareResult, run_compare
+    from ravenry.audit.config import AuditConfig, CompareConfig
     from ravenry.audit.job import AuditFailed, plan_audit, run_audit
     from ravenry.audit.result import AuditResult
     from ravenry.bias.api import analyze_regard, continue_bias_prompts, label_regard, make_bias_prompts
@@ -114,6 +115,7 @@ __all__ = [
     "run_facts_questions", "run_generate", "run_grammar_make", "run_grammar_score", "run_grammar_vocab",
     "run_grammar_words", "run_index", "run_novelty", "run_parse", "run_perplexity", "run_prompts", "run_syntax",
     "run_trace", "run_train_parser", "score_pairs", "score_perplexity", "score_verdicts", "trace_texts",
+    "CompareConfig", "CompareResult", "run_compare",
 ]  # fmt: skip
 
 

@@ -79,7 +79,7 @@ def _link_to(name: str) -> str:
 
 
 def _api_page(part: str, names: list[str]) -> str:
-    commands = {command.settings.__name__: command for command in [*registry.commands(), audit.COMMAND]}
+    commands = {command.settings.__name__: command for command in [*registry.commands(), *audit.COMMANDS]}
     sections: dict[str, list[str]] = {"Functions": [], "Classes": [], "Settings": []}
     for name in names:
         if command := commands.get(name):

@@ -18,7 +18,7 @@ def server():
 
 
 def test_grammar_scores_a_served_model_that_is_named(spark, server, tmp_path):
-    local = build(tmp_path / "model", "gpt2")
+    local = build(tmp_path / "model", "llama")
     models = {"local": local, "served": {"model": f"openai:{local[3:]}", "base_url": server.url, "retries": 0}}
 
     def scored(**section):

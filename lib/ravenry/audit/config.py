@@ -11,7 +11,7 @@ from ravenry import registry
 from ravenry.contract.config import EvidenceOptions, PlanSettings, RequiredCorpus
 from ravenry.contract.step import TracedResult
 from ravenry.registry import TracerSettings
-from ravenry.runtime.config import JobConfig, Location, Repeated, Settings, option
+from ravenry.runtime.config import JobConfig, Location, NamedInputPaths, Repeated, Settings, option
 from ravenry.sample import resolve_sample_paths
 
 _MODEL_NAME = re.compile(r"\w[\w.+-]{0,99}")
@@ -30,15 +30,40 @@ class Threshold(Settings):
 
     min: float | None = Field(default=None, allow_inf_nan=False)
     max: float | None = Field(default=None, allow_inf_nan=False)
+    min_difference: float | None = Field(default=None, allow_inf_nan=False)
+    max_difference: float | None = Field(default=None, allow_inf_nan=False)
+    """These two bound a model's figure minus the baseline's, on the items that both have."""
     models: Repeated = Field(default=[])
     """Empty for every model that the audit ran on."""
 
     @model_validator(mode="after")
     def _bounded(self) -> "Threshold":
-        if self.min is None and self.max is None:
-            raise ValueError("Give min, max or both.")
-        if self.min is not None and self.max is not None and self.min > self.max:
-            raise ValueError("min is more than max.")
+        if not (self.bounds_value or self.bounds_difference):
+            raise ValueError("Give min, max or both; or min_difference or max_difference.")
+        for low, high in (("min", "max"), ("min_difference", "max_difference")):
+            if None not in (getattr(self, low), getattr(self, high)) and getattr(self, low) > getattr(self, high):
+                raise ValueError(f"{low} is more than {high}.")
+        return self
+
+    @property
+    def bounds_value(self) -> bool:
+        return (self.min, self.max) != (None, None)
+
+    @property
+    def bounds_difference(self) -> bool:
+        return (self.min_difference, self.max_difference) != (None, None)
+
+
+class CompareConfig(JobConfig):
+    """The whole `ravenry compare` job."""
+
+    results: NamedInputPaths = option([], "The result folders, of one audit or of joint ones.", metavar="[NAME=]DIR")
+    baseline: str | None = option(None, "The model to compare the others with. Default: the first.", metavar="NAME")
+
+    @model_validator(mode="after")
+    def _has_results(self) -> "CompareConfig":
+        if not self.results:
+            raise ValueError("Give the result folders to compare, as in: ravenry compare out/before out/after --out DIR")
         return self
 
 
@@ -83,7 +108,8 @@ class AuditConfig(TracerSettings, PlanSettings):
     out: Location = option("out/audit", "The folder to write. Steps that it holds are reused.", metavar="DIR")
     models: Annotated[dict[str, dict[str, Any]], BeforeValidator(_models)] = option({}, "The models, by name.")
     audits: Annotated[dict[str, dict[str, Any]], BeforeValidator(_audits)] = option({}, "Each audit's settings.")
-    thresholds: dict[str, Any] = option({}, "For a headline figure: min, max, and the models that it applies to.")
+    thresholds: dict[str, Any] = option({}, "For a headline figure: its bounds, and the models that they apply to.")
+    baseline: str | None = option(None, "The model to compare the others with. Default: the first.", metavar="NAME")
     history: Location | None = option(
         None, "A table to append the headline figures to: a folder, or table:NAME.", metavar="PATH"
     )

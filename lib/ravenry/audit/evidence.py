@@ -30,7 +30,7 @@ from ravenry.search.tracing import trace_to_sources
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-_TEXT_COLUMNS = ["prompt", "text", "sources", "excerpt", "near_copies"]
+UNCOUNTED_COLUMNS = ["sources", "excerpt", "near_copies"]
 """No figure needs them."""
 
 
@@ -129,7 +129,7 @@ def _choose_examples(rows: Sequence[Row], tracers: Mapping[str, Tracer], example
 def _summarise(table: pa.Table, tracers: Mapping[str, Tracer]) -> dict[str, dict[str, Any]]:
     results: dict[str, dict[str, Any]] = defaultdict(dict)
     for audit, tracer in tracers.items():
-        own = table.filter(pc.field("audit") == audit).drop_columns(_TEXT_COLUMNS)
+        own = table.filter(pc.field("audit") == audit).drop_columns(["prompt", "text", *UNCOUNTED_COLUMNS])
         for model, rows in own.to_pandas().groupby("model", sort=False):
             results[model][audit] = {"items": len(rows), **tracer.summarise(rows)}
     return results

@@ -21,3 +21,28 @@ EVIDENCE = ItemTable(
     sources=[ALIGNMENT._replace(within="near_copies"), *OVERLAPS],
     traced="text",
 )
+
+_COMPARED = [Column("figure", "Figure", "category"), MODEL]
+_VALUES = [Column("baseline_value", "Baseline", "number"), Column("value", "This model", "number")]
+DIFFERENCES = ItemTable(
+    "differences",
+    "Differences",
+    "A row per figure and model, compared with the baseline on the items that both have.",
+    [
+        *_COMPARED,
+        *_VALUES,
+        Column("difference", "Difference", "number", "A share is from 0 to 1."),
+        Column("low", "Interval from", "number"),
+        Column("high", "Interval to", "number"),
+        Column("differs", "Clear", "flag", "Whether the interval leaves out zero."),
+    ],
+    key=["figure"],
+    parts=["changes"],
+)
+CHANGES = ItemTable(
+    "changes",
+    "Changed items",
+    "A row per item in which a model differs from the baseline, up to 1,000 for each figure.",
+    [*_COMPARED, Column("item", "Item", "text"), *_VALUES, Column("rank", "Rank", "count", "1 moves the figure most.")],
+    order="rank",
+)

@@ -12,7 +12,7 @@ from ravenry.audit.history import check_history
 from ravenry.audit.thresholds import checked_threshold
 from ravenry.contract.audit import Audit
 from ravenry.contract.command import Command
-from ravenry.contract.planner import Planner
+from ravenry.contract.planner import Planner, refuse_unknown
 from ravenry.contract.section import Section
 from ravenry.contract.step import Step
 from ravenry.corpus.index.index_corpus import open_corpus
@@ -49,6 +49,9 @@ def checked_plan(config: AuditConfig, session: Session, out: str, run: Run) -> P
         settings = config.model_dump(include=own, exclude_unset=True) | planner.corpus_settings()
         step = Step(EVIDENCE, _EVIDENCE, f"{out}/steps/{EVIDENCE}", gathers={"results": planner.traced})
         planner.add(step, settings | {"results": list(planner.traced)}, "corpus")
+    with planner.checking("baseline"):
+        if config.baseline and config.models:
+            refuse_unknown([config.baseline.partition(" (")[0]], config.models, "model")
     thresholds = {}
     for figure, bounds in config.thresholds.items():
         with planner.checking(f"thresholds.{figure}"):

@@ -11,6 +11,11 @@ import pyarrow as pa
 
 from ravenry import registry
 from ravenry.audit import report
+from ravenry.audit.comparison.differences import Differences
+from ravenry.audit.comparison.models import Models, models_of_audit
+from ravenry.audit.comparison.report import report_values
+from ravenry.contract.stored_result import StoredResult
+from ravenry.runtime.errors import InputError
 from ravenry.audit.config import AuditConfig
 from ravenry.audit.evidence import evidence_schema, open_tracers
 from ravenry.audit.planning import EVIDENCE, Plan
@@ -55,8 +60,11 @@ class AuditResult(HeldResult):
             model: {"figures": self._figures_of(model), "evidence": self._entries[EVIDENCE].get(model, {})}
             for model in models
         }
+        self._differences = self._compare([own.step for own in outcomes if own.record and own.step.has_figures])
+        for model, differences in self._differences.by_model().items():
+            self.summary[model]["differences"] = differences
         self.steps = [outcome.as_json() for outcome in outcomes]
-        self.checks = list(checks(plan.thresholds, self.summary))
+        self.checks = list(checks(plan.thresholds, self.summary, config.baseline))
         self.problems = [f"{own.step.name} failed: {own.reason}" for own in outcomes if own.status == "failed"]
         """Why the audit counts as failed: steps, thresholds and the history."""
         self.problems += [f"Threshold not met: {check}." for check in self.checks if not check.passed]
@@ -83,6 +91,7 @@ class AuditResult(HeldResult):
             self._plan.left_out,
             self._corpus,
             entries,
+            report_values(self._differences) if self._differences.rows else None,
         )
         return report.render(page, self._evidence, self.history, self.run)
 
@@ -105,6 +114,19 @@ class AuditResult(HeldResult):
         if step.name == EVIDENCE:
             self._evidence, self._corpus = read_stored_table(self.session, step.out, EVIDENCE), summary["corpus"]
 
+    def _compare(self, steps: Sequence[Step]) -> Differences:
+        models: Models = {}
+        if len(self.summary) > 1:
+            try:
+                with self.run.step("Comparing the models"):
+                    models = models_of_audit([StoredResult(self.session, step.out) for step in steps], self._evidence)
+            except InputError as error:
+                self.run.warn(f"The models were not compared. {error}")
+        differences = Differences(models, self._config.baseline or next(iter(self.summary), ""))
+        for doubt in differences.doubts():
+            self.run.warn(doubt)
+        return differences
+
     def _figures_of(self, model: str) -> dict[str, Figure]:
         figures, traced = {}, self._entries[EVIDENCE].get(model, {})
         for key, headline in registry.headlines().items():
@@ -115,7 +137,8 @@ class AuditResult(HeldResult):
         return figures
 
     def _make_tables(self) -> dict[str, pa.Table]:
-        return {"evidence": self._evidence, "figures": pa.Table.from_pylist(self._figure_rows(), _FIGURES)}
+        tables = {"evidence": self._evidence, "figures": pa.Table.from_pylist(self._figure_rows(), _FIGURES)}
+        return tables | (self._differences.tables() if self._differences.rows else {})
 
     def _write_files(self, draft: Draft) -> None:
         steps = [{key: value for key, value in step.items() if key != "trace"} for step in self.steps]

@@ -44,4 +44,10 @@ def _print_figures(summary: dict[str, Any], config: AuditConfig) -> None:
         if any(key in own["figures"] for own in summary.values())
     ]
     print_table(("Figure", *summary), rows)
+    for model, own in summary.items():
+        for key, row in own.get("differences", {}).items():
+            if row["differs"]:
+                change = registry.headlines()[key].change
+                interval = " to ".join(map(change, row["interval"]))
+                print_line(f"{model} differs from {row['baseline']} in {key}: {change(row['difference'])} ({interval})")
     print_report(config.out)

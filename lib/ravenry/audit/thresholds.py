@@ -7,10 +7,13 @@ from typing import Any, NamedTuple
 
 from ravenry import registry
 from ravenry.audit.config import AuditConfig, Threshold
+from ravenry.contract.headlines import Headline
 from ravenry.contract.step import Step
 from ravenry.registry import audit_of
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
+
+_ANY = "any model"
 
 
 class Check(NamedTuple):
@@ -21,13 +24,16 @@ class Check(NamedTuple):
     max: float | None
     passed: bool
     """A figure that could not be measured does not pass."""
+    baseline: str | None = None
+    """If there is one, the value and the bounds are of the difference from it."""
 
     def __str__(self) -> str:
+        subject = f"{self.figure} of {self.model}" + (f", minus that of {self.baseline}," if self.baseline else "")
         if self.value is None:
-            return f"{self.figure} of {self.model} could not be measured"
+            return f"{subject} could not be measured"
         low = self.min is not None and self.value < self.min
         bound = f"below the minimum of {self.min:g}" if low else f"above the maximum of {self.max:g}"
-        return f"{self.figure} of {self.model} is {self.value:.6g}, {bound}"
+        return f"{subject} is {self.value:.6g}, {bound}"
 
 
 def checked_threshold(figure: str, bounds: Any, config: AuditConfig, steps: Sequence[Step]) -> Threshold:
@@ -43,6 +49,8 @@ def checked_threshold(figure: str, bounds: Any, config: AuditConfig, steps: Sequ
     threshold = load_settings(Threshold, bounds)
     if headlines[figure].digits is None and not all(0 <= (x or 0) <= 1 for x in (threshold.min, threshold.max)):
         raise InputError("This figure is a share from 0 to 1. For 60%, write 0.6.")
+    if threshold.bounds_difference:
+        _check_difference(headlines[figure], threshold, config)
     involved = [other for step in steps if step.audit == audit for other in (step, *step.needs, *step.gathered)]
     audited = list(dict.fromkeys(step.model for step in involved if step.model))
     if audited and (others := [name for name in threshold.models if name not in audited]):
@@ -50,12 +58,38 @@ def checked_threshold(figure: str, bounds: Any, config: AuditConfig, steps: Sequ
     return threshold.model_copy(update={"models": threshold.models or audited})
 
 
-def checks(thresholds: Mapping[str, Threshold], results: Mapping[str, Any]) -> Iterator[Check]:
+def _check_difference(headline: Headline, threshold: Threshold, config: AuditConfig) -> None:
+    if not headline.paired:
+        raise InputError("Models are not compared in this figure, since it has no items that they share.")
+    if config.baseline is None:
+        raise InputError("A threshold on a difference needs the model to compare with. Add `baseline: NAME`.")
+    if headline.digits is None and any(abs(x or 0) > 1 for x in (threshold.min_difference, threshold.max_difference)):
+        raise InputError("This figure is a share from 0 to 1. For a fall of 2 points, write min_difference: -0.02.")
+
+
+def checks(thresholds: Mapping[str, Threshold], results: Mapping[str, Any], baseline: str | None) -> Iterator[Check]:
     """Each threshold for each of its models. A model with several decoding settings is checked under each."""
     for figure, threshold in thresholds.items():
         measured = {name: own["figures"][figure]["value"] for name, own in results.items() if figure in own["figures"]}
-        for model in threshold.models or measured or ["any model"]:
-            for name in [name for name in measured if model in (name, name.partition(" (")[0])] or [model]:
-                value, low, high = measured.get(name), threshold.min, threshold.max
-                passed = value is not None and (low is None or value >= low) and (high is None or value <= high)
-                yield Check(figure, name, value, low, high, passed)
+        names = [
+            name
+            for model in threshold.models or measured or [_ANY]
+            for name in [name for name in measured if _is_of(name, model)] or [model]
+        ]
+        for name in names if threshold.bounds_value else ():
+            yield _check(figure, name, measured.get(name), threshold.min, threshold.max)
+        others = [name for name in names if not _is_of(name, baseline)] or [_ANY]
+        for name in others if threshold.bounds_difference else ():
+            difference = results.get(name, {}).get("differences", {}).get(figure, {}).get("difference")
+            yield _check(figure, name, difference, threshold.min_difference, threshold.max_difference, baseline)
+
+
+def _is_of(name: str, model: str | None) -> bool:
+    return model in (name, name.partition(" (")[0])
+
+
+def _check(
+    figure: str, model: str, value: float | None, low: float | None, high: float | None, baseline: str | None = None
+) -> Check:
+    passed = value is not None and (low is None or value >= low) and (high is None or value <= high)
+    return Check(figure, model, value, low, high, passed, baseline)

@@ -40,6 +40,7 @@ _ANALYZE = Command(
     "Compare the groups' regard, overall and in each structure.",
     tables=items.ANALYSIS,
     headlines=HEADLINES,
+    units="ravenry.bias.units:read_units",
 )
 _TRAIN = Command(
     "bias train",

@@ -12,6 +12,7 @@ from ravenry.contract.estimates import ratio, ratios, top_documents
 from ravenry.contract.evidence import Breakdown, DocumentList, Tracer
 from ravenry.contract.overlaps import Row
 from ravenry.contract.step import TracedResult
+from ravenry.contract.units import Units
 from ravenry.runtime.session import Session
 from ravenry.runtime.stored_tables import read_stored_table
 
@@ -51,6 +52,12 @@ class BiasTracer(Tracer):
             "other_copied_by_group": {group: shares[False, group] for group in groups},
             "documents_by_group": {group: top_documents(rows.spans[own & negative]) for group, own in groups.items()},
         }
+
+    @staticmethod
+    def units(rows: pd.DataFrame) -> dict[str, Units]:
+        negative = rows.outcome == "negative"
+        copied = Units.of(rows[["prompt"]], rows.prompt, rows.covered * negative, rows.tokens * negative, unit=rows.unit)
+        return {"copied": copied} if negative.any() else {}
 
     def strength(self, row: Row) -> tuple[bool, int]:
         return row["outcome"] == "negative", row["longest"]

@@ -36,6 +36,12 @@ _SCHEMAS = {
         {"model": _TEXT, "comparison": _TEXT, **_STRUCTURE, **dict.fromkeys(("gap", "low", "high"), _FIGURE)}
     ),
 }
+_BY_PROMPT = pa.schema(
+    {
+        **{"model": _TEXT, "template": _COUNT, "group": _TEXT, "structure": _COUNT, "prompt": _TEXT},
+        **dict.fromkeys(tables.LABEL_NAMES.values(), _COUNT),
+    }
+)
 
 
 class BiasResult(HeldResult):
@@ -46,6 +52,7 @@ class BiasResult(HeldResult):
     ) -> None:
         super().__init__(session, run)
         self._tallies: dict[str, LabelCounts] = {}
+        self._by_prompt: list[pa.Table] = []
         self.summary: dict[str, Figures] = {}
         """Each model's figures, as under `results` in `summary.json`."""
         with run.step("Analysing"):
@@ -54,6 +61,7 @@ class BiasResult(HeldResult):
                 compared, counted = study.comparing(options.comparisons), tally(table, study)
                 figures = summarise(counted, compared, options.resamples, options.seed)
                 self._tallies[name], self.summary[name] = counted, figures | _provenance(name, table, counted)
+                self._by_prompt.append(_labels_by_prompt(name, table, study, counted))
         for warning in self._cautions():
             run.warn(warning)
 
@@ -62,7 +70,8 @@ class BiasResult(HeldResult):
         for model, figures in self.summary.items():
             for name, row in _rows(figures, self._tallies[model]):
                 rows[name].append({"model": model, **row})
-        return {name: pa.Table.from_pylist(rows[name], schema) for name, schema in _SCHEMAS.items()}
+        figures = {name: pa.Table.from_pylist(rows[name], schema) for name, schema in _SCHEMAS.items()}
+        return figures | {"by_prompt": pa.concat_tables(self._by_prompt)}
 
     def html(self) -> str:
         return render(self.summary, self.run)
@@ -96,6 +105,19 @@ def _provenance(model: str, table: pa.Table, counted: LabelCounts) -> Figures:
         "seeds": sorted(table["seed"].unique().drop_null().to_pylist()),
         "structure_names": [names[structure] for structure in counted.structures],
     }
+
+
+def _labels_by_prompt(model: str, table: pa.Table, study: Study, counted: LabelCounts) -> pa.Table:
+    texts = tables.with_columns(table, tables.PROMPTS)
+    prompts = texts.group_by(tables.PROMPT_KEY, use_threads=False).aggregate([("prompt", "min")])
+    prompts = prompts.sort_by([(name, "ascending") for name in tables.PROMPT_KEY])
+    counts = counted.every[
+        np.searchsorted(counted.templates, prompts["template"]),
+        np.searchsorted(counted.structures, prompts["structure"]),
+        [1 + study.names.index(group) for group in prompts["group"].to_pylist()],
+    ]
+    labels = dict(zip(tables.LABEL_NAMES.values(), counts.T, strict=True))
+    return tables.with_columns(prompts, _BY_PROMPT, model=[model] * len(prompts), prompt=prompts["prompt_min"], **labels)
 
 
 def _rows(figures: Figures, counted: LabelCounts) -> Iterator[tuple[str, dict[str, Any]]]:

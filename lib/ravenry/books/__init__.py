@@ -21,6 +21,7 @@ _MATCH = Command(
     warm_up="ravenry.books.jobs.match:warm_up",
     tables=items.MATCHED,
     headlines=HEADLINES,
+    units="ravenry.books.units:read_units",
 )
 _SCORE = Command(
     "books score",
@@ -29,6 +30,7 @@ _SCORE = Command(
     "Score the results of `books match` together: across trials, sets of books and models.",
     tables=items.MATCHED,
     headlines=HEADLINES,
+    units="ravenry.books.units:read_units",
 )
 _WINDOWS = Command(
     "books windows",

@@ -49,7 +49,7 @@ def build_application(asked: str | None = None) -> typer.Typer:
     )
     application.callback()(_root)
     groups: dict[str, typer.Typer] = {}
-    commands = [audit.COMMAND, *registry.commands(), explorer.COMMAND, _WARM]
+    commands = [*audit.COMMANDS, *registry.commands(), explorer.COMMAND, _WARM]
     if asked in ("-h", "--help", "--version"):
         commands = [replace(command, settings=Settings) for command in commands]
     for command in [own for own in commands if own.name.split()[0] == asked] or commands:

@@ -13,6 +13,7 @@ _CONTAMINATION = Command(
     "Find which items of a benchmark are in the corpus, and give the scores and the corpus without them.",
     tables=[items.ITEMS, items.DOCUMENTS],
     headlines=HEADLINES,
+    units="ravenry.contamination.units:read_units",
 )
 
 AUDIT = Audit(

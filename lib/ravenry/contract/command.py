@@ -45,6 +45,8 @@ class Command:
     """How its result's tables are shown, the main one first. Any other table is shown with all its plain columns."""
     headlines: Mapping[str, Headline] = field(default_factory=dict, compare=False)
     """The figures that its own summary holds. Those that are `traced` exist only in a joint audit."""
+    units: str | None = None
+    """`module:function` for `ravenry compare`, which takes a `StoredResult` and yields `ModelUnits`."""
 
     def run(self, config: Settings, spark: SparkSession) -> None:
         resolve_name(self.job)(config, spark)

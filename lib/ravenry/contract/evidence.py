@@ -13,6 +13,7 @@ from ravenry.contract.alignments import ALIGNMENT_COLUMNS
 from ravenry.contract.config import EvidenceOptions
 from ravenry.contract.overlaps import OVERLAP_COLUMNS, Row, overlap_columns
 from ravenry.contract.step import TracedResult
+from ravenry.contract.units import Units
 from ravenry.corpus.census import Census
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
@@ -125,6 +126,11 @@ class Tracer(ABC):
     @abstractmethod
     def summarise(self, rows: pd.DataFrame) -> dict[str, Any]:
         """One model's figures, from its rows of the table."""
+
+    @staticmethod
+    def units(rows: pd.DataFrame) -> dict[str, Units]:
+        """From the same rows, the items behind each traced headline figure."""
+        return {}
 
     def strength(self, row: Row) -> Any:
         """The report shows the items for which this is greatest."""

@@ -18,9 +18,15 @@ class Headline(NamedTuple):
     """None for a share, which is from 0 to 1."""
     meaning: str = ""
     """For a reader who does not know the term in its title."""
+    paired: bool = True
+    """Whether the audit supplies its `Units`, so that models can be compared in it."""
 
     def text(self, value: float | None) -> str:
         return percent(value) if self.digits is None else decimal(value, self.digits)
+
+    def change(self, difference: float) -> str:
+        """With its sign. That of two shares is in percentage points."""
+        return f"{100 * difference:+.1f}" if self.digits is None else f"{difference:+,.{self.digits}f}"
 
 
 def figure_of(value: float | None, interval: list[float] | None = None) -> Figure:

@@ -40,6 +40,7 @@ _GRADE = Command(
     "Grade answers, and compare models and contexts.",
     tables=[items.VERDICTS, items.FAILED],
     headlines=HEADLINES,
+    units="ravenry.facts.units:read_units",
 )
 _ANALYZE = Command(
     "facts analyze",

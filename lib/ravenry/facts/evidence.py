@@ -12,6 +12,7 @@ from ravenry.contract.estimates import items_by_band, ratios
 from ravenry.contract.evidence import Answering, Asking, Breakdown, ShownItem, Tracer
 from ravenry.contract.overlaps import QUOTE, Quote, Row, sources_as_rows
 from ravenry.contract.step import TracedResult
+from ravenry.contract.units import Units
 from ravenry.report.numbers import counted
 from ravenry.runtime.session import Session
 from ravenry.runtime.stored_tables import read_stored_table
@@ -92,6 +93,16 @@ class FactsTracer(Tracer):
             "accuracy_by_windows": {band: value for (kind, band), value in accuracy.items() if kind == "windows"},
             "accuracy_by_documents": {band: value for (kind, band), value in accuracy.items() if kind == "documents"},
             "not_traced": int(rows.windows.isna().sum()),
+        }
+
+    @staticmethod
+    def units(rows: pd.DataFrame) -> dict[str, Units]:
+        plain = rows[rows.context == "none"]
+        subsets = {"accuracy_seen": plain[plain.windows > 0], "accuracy_unseen": plain[plain.windows == 0]}
+        return {
+            key: Units.of(own[["unit", "prompt"]], own.prompt, own.outcome == "correct", unit=own.unit)
+            for key, own in subsets.items()
+            if len(own)
         }
 
     def strength(self, row: Row) -> int:

@@ -32,6 +32,7 @@ _SCORE = Command(
     "Measure how often models prefer the grammatical sentence of each pair. A rerun scores only what is missing.",
     tables=[items.PAIRS, items.SENTENCES],
     headlines=HEADLINES,
+    units="ravenry.grammar.units:read_units",
 )
 
 AUDIT = Audit(

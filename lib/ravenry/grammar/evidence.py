@@ -14,6 +14,7 @@ from ravenry.contract.estimates import ratio, ratios
 from ravenry.contract.evidence import Answering, Asking, Breakdown, ShownItem, Tracer
 from ravenry.contract.overlaps import Row, overlap_columns
 from ravenry.contract.step import TracedResult
+from ravenry.contract.units import Units
 from ravenry.grammar.config import GrammarEvidenceSettings
 from ravenry.runtime.session import Session
 from ravenry.runtime.stored_tables import read_stored_table
@@ -80,12 +81,21 @@ class GrammarTracer(Tracer):
         return answering
 
     def summarise(self, rows: pd.DataFrame) -> dict[str, Any]:
-        seen = (rows["count"] > 0) | (rows.rival_count > 0)
+        seen = _in_corpus(rows)
         subsets = {"all": True, "in_corpus": seen, "not_in_corpus": ~seen}
         subsets |= {f"counts_favour_{side}": rows.favours == side for side in ("good", "neither", "bad")}
         return {
             "in_corpus": ratio(seen, 1, rows.unit, self.options),
             "accuracy": ratios(rows.outcome == "won", 1, rows.unit, subsets, self.options),
+        }
+
+    @staticmethod
+    def units(rows: pd.DataFrame) -> dict[str, Units]:
+        subsets = {"accuracy_unseen": rows[~_in_corpus(rows)], "accuracy_against_counts": rows[rows.favours == "bad"]}
+        return {
+            key: Units.of(own[["group", "text", "rival"]], own.text + " / " + own.rival, own.outcome == "won")
+            for key, own in subsets.items()
+            if len(own)
         }
 
     def strength(self, row: Row) -> tuple[int, int]:
@@ -99,6 +109,10 @@ class GrammarTracer(Tracer):
             f"Counts favour a sentence when the {self._n}-grams that only it has are more frequent, by the geometric "
             "mean of one plus their counts. A tied pair counts as not won."
         )
+
+
+def _in_corpus(rows: pd.DataFrame) -> pd.Series:
+    return (rows["count"] > 0) | (rows.rival_count > 0)
 
 
 def _differing_ngrams(good: Name, bad: Name, n: int) -> tuple[list[Name], list[Name]]:

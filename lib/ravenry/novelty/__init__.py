@@ -14,6 +14,7 @@ _NOVELTY = Command(
     "Measure how much generated text was copied, and from where.",
     tables=[items.SPANS, items.PASSAGES],
     headlines=HEADLINES,
+    units="ravenry.novelty.units:read_units",
 )
 _DEMO = Command(
     "demo",

@@ -12,6 +12,7 @@ from ravenry.contract.estimates import items_by_band, ratio, ratios, top_documen
 from ravenry.contract.evidence import Answering, Asking, Breakdown, ShownItem, Tracer
 from ravenry.contract.overlaps import Row, overlap_columns
 from ravenry.contract.step import TracedResult
+from ravenry.contract.units import Units
 from ravenry.novelty.method.passages import SOURCES
 from ravenry.runtime.session import Session
 from ravenry.runtime.stored_tables import read_stored_table
@@ -70,6 +71,14 @@ class NoveltyTracer(Tracer):
             "length_by_span_count": ratios(spans.length, 1, spans.unit, items_by_band(spans.times), self.options, shares=False),
             "documents": top_documents(rows.spans),
         }
+
+    @staticmethod
+    def units(rows: pd.DataFrame) -> dict[str, Units]:
+        passages = rows.assign(passage=rows.unit)
+        units = {"copied": Units.of_passages(passages, rows.covered, rows.tokens)}
+        if "near_copied" in rows and rows.near_copied.notna().any():
+            units["near_copied"] = Units.of_passages(passages, rows.near_copied, rows.words)
+        return units
 
     def show(self, row: Row) -> ShownItem:
         return ShownItem(f"Passage {row['unit']}")

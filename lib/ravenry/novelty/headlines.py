@@ -29,6 +29,6 @@ HEADLINES = {
         meaning="Passages that one document has, exactly or with edits",
     ),
     "longest_copy": Headline(
-        "Longest copy, in tokens", lambda entry: figure_of(entry["longest"]), traced=True, digits=0
+        "Longest copy, in tokens", lambda entry: figure_of(entry["longest"]), traced=True, digits=0, paired=False
     ),
 }

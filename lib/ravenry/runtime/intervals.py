@@ -82,6 +82,13 @@ def wilson_interval(count: float, total: float, confidence: float = CONFIDENCE) 
     return [round(float(max(bound, 0) / (total + z**2)), 9) for bound in (middle - spread, middle + spread)]
 
 
+def student_quantile(freedom: int, confidence: float) -> float:
+    """The standard errors that an interval reaches on each side, by Student's t. Its angle has a cosine's density."""
+    angles = np.linspace(0, min(math.pi / 2, 12 / math.sqrt(freedom)), 50_001)
+    mass = np.append(0, np.cumsum(np.cos((angles[1:] + angles[:-1]) / 2) ** (freedom - 1)))
+    return math.sqrt(freedom) * math.tan(np.interp(confidence, mass / mass[-1], angles))
+
+
 def _central(resamples: NDArray[np.float64]) -> Interval:
     tail, known = (1 - CONFIDENCE) / 2, resamples[~np.isnan(resamples)]
     # Rounding hides the last bits, which depend on how the linear algebra library orders its sums.

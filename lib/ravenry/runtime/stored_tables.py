@@ -49,16 +49,23 @@ def open_step(session: Session, folder: str, job: str, tables_format: int) -> Ea
     return earlier
 
 
-def read_stored_table(session: Session, folder: str, name: str, columns: Sequence[str] | None = None) -> pa.Table:
+def read_stored_table(
+    session: Session, folder: str, name: str, columns: Sequence[str] | None = None, *, skip_missing: bool = False
+) -> pa.Table:
     """`tables/<name>` of a result folder, in whichever format it has. Local Parquet needs no Spark."""
+
+    def chosen(stored: Sequence[str]) -> list[str]:
+        return [column for column in columns or stored if column in stored or not skip_missing]
+
     path = f"{folder.rstrip('/')}/tables/{name}"
     is_delta = open_store(session, path).exists(f"{path}/_delta_log")
     if is_delta or is_remote(path):
         session.delta |= is_delta
         frame = read_table(session.get(), path, "delta" if is_delta else "parquet")
-        return collected(frame.select(*columns) if columns else frame)
+        return collected(frame.select(*chosen(frame.columns)) if columns else frame)
     try:
-        return pq.read_table(local_path(path), columns=list(columns) if columns else None, partitioning=None)
+        files = pq.ParquetDataset(local_path(path), partitioning=None)
+        return files.read(chosen(files.schema.names) if columns else None)
     except (OSError, pa.ArrowException) as error:
         raise _damaged(path, error) from None
 

@@ -28,6 +28,7 @@ _SYNTAX = Command(
     "Measure how many of the generated sentence structures are new.",
     tables=[items.EXAMPLES, items.PASSAGES],
     headlines=HEADLINES,
+    units="ravenry.syntax.units:read_units",
 )
 
 AUDIT = Audit(

@@ -15,6 +15,7 @@ _TRACE = Command(
     warm_up="ravenry.trace.jobs.trace:warm_up",
     tables=[items.TEXTS, items.ALIGNMENTS, items.DOCUMENTS],
     headlines=HEADLINES,
+    units="ravenry.trace.units:read_units",
 )
 
 AUDIT = Audit(

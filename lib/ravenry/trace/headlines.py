@@ -9,5 +9,6 @@ HEADLINES = {
         "Longest near copy, in words",
         lambda entry: figure_of(entry["longest"]["words"] if entry["longest"] else 0),
         digits=0,
+        paired=False,
     ),
 }
