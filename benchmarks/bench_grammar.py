@@ -14,7 +14,7 @@ from benchmarks.measure import Measured, measure, ravenry, report
 from ravenry.grammar.config import GrammarMakeConfig, GrammarScoreOptions
 from ravenry.grammar.jobs.make import run_grammar_make
 from ravenry.grammar.pipeline.scorers import SentenceScorer
-from ravenry.grammar.reading.checkpoints import NamedModel
+from ravenry.models.naming import NamedModel
 from ravenry.grammar.reading.pairs import Pair
 from ravenry.runtime.devices import Share
 

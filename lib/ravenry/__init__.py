@@ -81,6 +81,10 @@ if TYPE_CHECKING:
     from ravenry.indexing.jobs.count import run_count
     from ravenry.indexing.jobs.index import run_index
     from ravenry.indexing.reader import Index, open_index
+    from ravenry.memorization.api import measure_memorization
+    from ravenry.memorization.config import MemorizationConfig
+    from ravenry.memorization.jobs.memorization import run_memorization
+    from ravenry.memorization.result import MemorizationResult
     from ravenry.novelty.api import audit_novelty
     from ravenry.novelty.config import NoveltyConfig
     from ravenry.novelty.jobs.novelty import run_novelty
@@ -100,22 +104,23 @@ if TYPE_CHECKING:
 __all__ = [
     "AuditConfig", "AuditFailed", "AuditResult", "BiasAnalyzeConfig", "BiasGenerateConfig", "BiasLabelConfig",
     "BiasPromptsConfig", "BiasResult", "BiasTrainConfig", "BooksMatchConfig", "BooksQueryConfig", "BooksResult",
-    "BooksScoreConfig", "BooksWindowsConfig", "ContaminationConfig", "ContaminationResult", "CountConfig",
-    "FactsAnalyzeConfig", "FactsAnswerConfig", "FactsExtractConfig", "FactsGradeConfig", "FactsQuestionsConfig",
-    "GenerateConfig", "GrammarMakeConfig", "GrammarResult", "GrammarScoreConfig", "GrammarVocabConfig",
-    "GrammarWordsConfig", "Index", "IndexConfig", "InputError", "NoveltyConfig", "NoveltyResult", "ParseConfig",
-    "ParseResult", "PerplexityConfig", "PromptsConfig", "RavenryError", "Result", "SyntaxConfig", "SyntaxResult",
-    "TraceConfig", "TraceResult", "TrainConfig", "analyze_regard", "answer_questions", "audit_novelty", "audit_syntax",
-    "build_index", "continue_bias_prompts", "count_phrases", "count_vocabulary", "draw_prompts", "extract_triples",
+    "BooksScoreConfig", "BooksWindowsConfig", "CompareConfig", "CompareResult", "ContaminationConfig",
+    "ContaminationResult", "CountConfig", "FactsAnalyzeConfig", "FactsAnswerConfig", "FactsExtractConfig",
+    "FactsGradeConfig", "FactsQuestionsConfig", "GenerateConfig", "GrammarMakeConfig", "GrammarResult",
+    "GrammarScoreConfig", "GrammarVocabConfig", "GrammarWordsConfig", "Index", "IndexConfig", "InputError",
+    "MemorizationConfig", "MemorizationResult", "NoveltyConfig", "NoveltyResult", "ParseConfig", "ParseResult",
+    "PerplexityConfig", "PromptsConfig", "RavenryError", "Result", "SyntaxConfig", "SyntaxResult", "TraceConfig",
+    "TraceResult", "TrainConfig", "analyze_regard", "answer_questions", "audit_novelty", "audit_syntax", "build_index",
+    "continue_bias_prompts", "count_phrases", "count_vocabulary", "draw_prompts", "extract_triples",
     "find_contamination", "generate_texts", "grade_answers", "label_regard", "make_bias_prompts", "make_pairs",
-    "make_questions", "match_books", "open_index", "open_result", "parse_text", "plan_audit", "question_diversity",
-    "question_similarity", "read_index", "run_audit", "run_bias_analyze", "run_bias_generate", "run_bias_label",
-    "run_bias_prompts", "run_bias_train", "run_books_match", "run_books_query", "run_books_score", "run_books_windows",
-    "run_contamination", "run_count", "run_facts_analyze", "run_facts_answer", "run_facts_extract", "run_facts_grade",
-    "run_facts_questions", "run_generate", "run_grammar_make", "run_grammar_score", "run_grammar_vocab",
-    "run_grammar_words", "run_index", "run_novelty", "run_parse", "run_perplexity", "run_prompts", "run_syntax",
-    "run_trace", "run_train_parser", "score_pairs", "score_perplexity", "score_verdicts", "trace_texts",
-    "CompareConfig", "CompareResult", "run_compare",
+    "make_questions", "match_books", "measure_memorization", "open_index", "open_result", "parse_text", "plan_audit",
+    "question_diversity", "question_similarity", "read_index", "run_audit", "run_bias_analyze", "run_bias_generate",
+    "run_bias_label", "run_bias_prompts", "run_bias_train", "run_books_match", "run_books_query", "run_books_score",
+    "run_books_windows", "run_compare", "run_contamination", "run_count", "run_facts_analyze", "run_facts_answer",
+    "run_facts_extract", "run_facts_grade", "run_facts_questions", "run_generate", "run_grammar_make",
+    "run_grammar_score", "run_grammar_vocab", "run_grammar_words", "run_index", "run_memorization", "run_novelty",
+    "run_parse", "run_perplexity", "run_prompts", "run_syntax", "run_trace", "run_train_parser", "score_pairs",
+    "score_perplexity", "score_verdicts", "trace_texts",
 ]  # fmt: skip
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from ravenry import bias, books, contamination, facts, generation, grammar, indexing, novelty, syntax, trace
+from ravenry import bias, books, contamination, facts, generation, grammar, indexing, memorization, novelty, syntax, trace
 from ravenry.contract.audit import Audit
 from ravenry.contract.command import Command
 from ravenry.contract.headlines import Headline
 from ravenry.grammar.config import GrammarEvidenceSettings
 
-_AUDIT_MODULES = (novelty, trace, syntax, books, facts, grammar, bias, contamination)
+_AUDIT_MODULES = (novelty, trace, syntax, books, facts, grammar, bias, contamination, memorization)
 _audits = {module.AUDIT.name: module.AUDIT for module in _AUDIT_MODULES}
 
 

@@ -9,7 +9,8 @@ import pytest
 from ravenry.grammar.config import GrammarScoreConfig
 from ravenry.grammar.jobs.score import count_grammar_requests
 from ravenry.grammar.method.accuracy import Estimator
-from ravenry.grammar.reading.checkpoints import named_models, series_of
+from ravenry.grammar.reading.checkpoints import series_of
+from ravenry.models.naming import named_models
 from ravenry.grammar.reading.pairs import read_pairs, sample_pairs
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session

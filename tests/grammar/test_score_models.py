@@ -9,7 +9,7 @@ import torch
 from ravenry.grammar.api import make_pairs, score_pairs
 from ravenry.grammar.config import GrammarScoreOptions
 from ravenry.grammar.pipeline.scorers import SentenceScorer
-from ravenry.grammar.reading.checkpoints import named_models
+from ravenry.models.naming import named_models
 from ravenry.grammar.reading.pairs import Pair
 from ravenry.runtime.devices import Share
 from tests.models.tiny import build

@@ -39,7 +39,7 @@ def table_feed(
     if reading.skip_bad and ids is None and filled.isEmpty() and not frame.isEmpty():
         column = text.columns.text
         raise InputError(f"{name}: the column {column!r} is null in every row. Name another with --text-column.")
-    rows = _rows(frame, F.lit(name), *row_keys(frame, name, reading), sources)
+    rows = _rows(frame, F.lit(name), *row_keys(frame, name, reading), [*sources, *_extras(frame, text)])
     if ids is not None:
         rows = rows.where(rows["id"].isin(list(ids)))
     if known is not None:
@@ -62,7 +62,8 @@ def parquet_feed(spark: SparkSession, paths: list[str], reading: files.Reading) 
 
     frame = spark_tables.load(spark, "parquet", paths)
     text = TableText.choose(frame, paths[0], reading.wanted)
-    rows = _rows(frame, spark_tables.file_path(), _id(frame, text), F.col("_metadata.row_index"), text.selected(frame))
+    columns = [*text.selected(frame), *_extras(frame, text)]
+    rows = _rows(frame, spark_tables.file_path(), _id(frame, text), F.col("_metadata.row_index"), columns)
     return Feed(rows, partial(_row_blocks, text, False, reading.skip_bad))
 
 
@@ -83,6 +84,10 @@ def _id(frame: DataFrame, text: TableText) -> Column:
     return F.make_valid_utf8(id.cast("string"))
 
 
+def _extras(frame: DataFrame, text: TableText) -> list[Column]:
+    return [spark_tables.leaf(frame, name).cast("string") for name in text.columns.extras if name]
+
+
 def _rows(frame: DataFrame, file: Column, id: Column, row: Column, sources: list[Column]) -> DataFrame:
     texts = (source.alias(f"text_{number}") for number, source in enumerate(sources))
     return frame.select(file.alias("file"), id.alias("id"), row.alias("row"), *texts)
@@ -91,12 +96,14 @@ def _rows(frame: DataFrame, file: Column, id: Column, row: Column, sources: list
 def _row_blocks(
     text: TableText, is_table: bool, skip: bool, batches: Iterator[pa.RecordBatch], skipped: Counter[str]
 ) -> Iterator[Read]:
+    present = [name for name, column in zip(text.wanted.extras, text.columns.extras, strict=True) if column]
     for batch in batches:
         for (file,), run in runs(batch, 1):
             ordered = run.sort_by([("id", "ascending"), ("row", "ascending")]) if is_table else run
-            _, ids, rows, *sources = ordered.columns
+            _, ids, rows, *columns = ordered.columns
+            sources, extras = columns[: len(text.types)], dict(zip(present, columns[len(text.types) :], strict=True))
             try:
-                blocks = text.records(sources, ids, rows.to_numpy(), {}, Faults(skip, skipped), None if is_table else 0)
+                blocks = text.records(sources, ids, rows.to_numpy(), extras, Faults(skip, skipped), None if is_table else 0)
                 yield from zip(repeat(Part(file, is_table=is_table)), blocks)
             except BadInput as fault:
                 raise fault.explained(file) from None

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import sys
+from copy import copy
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -60,6 +62,8 @@ class TextCorpus:
     known_rows: DataFrame | None = None
     """Rows of an index. Table rows that are among them are left out."""
     known_tokens: int | None = None
+    extras: tuple[str, ...] = ()
+    """More columns for the records of `text_feeds`."""
     _shapes: Shapes = field(default_factory=Shapes)
     _line_tokens: LineTokens | None = None
     _plan: _Plan | None = None
@@ -121,7 +125,7 @@ class TextCorpus:
     def reading(self) -> files.Reading:
         settings = self.settings
         return files.Reading(
-            Wanted(settings.text_column, settings.id_column, chat="document", roles=settings.roles),
+            Wanted(settings.text_column, settings.id_column, chat="document", roles=settings.roles, extras=self.extras),
             settings.corpus_format,
             line_documents=settings.line_documents,
             cuts_at_spaces=self.tokenizer.cuts_at_spaces,
@@ -142,6 +146,19 @@ class TextCorpus:
     def in_plain_words(self) -> TextCorpus:
         """The same corpus under the `plain` tokenizer. Token files have no other tokens than their own."""
         return self if self.token_files else replace(self, tokenizer=Tokenizer("plain"), _plan=None)
+
+    def in_whole_documents(self, spark: SparkSession) -> TextCorpus:
+        """The same corpus with no document divided among tasks, and with a token file's ids as they are stored."""
+        corpus = replace(self, _line_tokens=copy(self._line_tokens), _plan=None)
+        if corpus._line_tokens:
+            corpus._line_tokens.as_stored = True
+        if self.splits_documents(spark):
+            corpus.settings = self.settings.model_copy(update={"split_bytes": sys.maxsize})
+        return corpus
+
+    def splits_files(self, spark: SparkSession) -> bool:
+        plan = self._planned(spark)
+        return any(unit.part.split for unit in plan.units) or bool(plan.through_hadoop.by_lines)
 
     def restricted(self, kept: Collection[str]) -> TextCorpus:
         """The same corpus with only these files and tables. A token file is kept whole if any of its ids are."""

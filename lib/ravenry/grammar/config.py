@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, field_validator, model_validator
 
 from ravenry.corpus.config import ReadSettings
 from ravenry.io.config import PassageEncoding
-from ravenry.models.config import ScoringOptions
+from ravenry.models.config import ScoringModels, ScoringOptions
 from ravenry.runtime.config import (
     InputPath,
     InputPaths,
@@ -28,7 +28,6 @@ def _spelled(**synonyms: str) -> BeforeValidator:
 Method = Annotated[Literal["holistic", "pll", "pll-word-l2r", "causal"], _spelled(mlm="pll")]
 Order = Annotated[Literal["bad-first", "good-first"], _spelled(zorro="bad-first", unmasked="good-first")]
 Ties = Literal["loss", "half"]
-MODEL = re.compile(r"(?:(?!hf:|openai:)(?P<name>.+?)=)?(?P<back_end>hf|openai):(?P<source>.+)")
 _VOCAB = "A result of `grammar vocab`, or a vocabulary table in Zorro's format."
 
 
@@ -122,7 +121,7 @@ class ColumnOptions(PassageEncoding):
 class GrammarScoreOptions(ColumnOptions, ScoringOptions):
     """How to score. `score_pairs` takes these as keyword arguments."""
 
-    model: Repeated = option(
+    model: ScoringModels = option(
         [],
         "hf:NAME, hf:NAME@REVISION, hf:FOLDER, a glob of checkpoint folders, or openai:NAME. May repeat.",
         metavar="[NAME=]MODEL",
@@ -149,13 +148,6 @@ class GrammarScoreOptions(ColumnOptions, ScoringOptions):
     )
     seed: int = option(0, "Seeds the sample and the intervals.")
     resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
-
-    @field_validator("model")
-    @classmethod
-    def _open_models(cls, models: list[str]) -> list[str]:
-        if not all(map(MODEL.fullmatch, models)):
-            raise ValueError("must be hf:NAME_OR_FOLDER, or openai:NAME on a server that can score")
-        return models
 
     @model_validator(mode="after")
     def _something_scores(self) -> Any:

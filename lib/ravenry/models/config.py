@@ -9,10 +9,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from ravenry.runtime.config import ModelOrFolder, Settings, load_settings, one_or_many, option
+from ravenry.runtime.config import ModelOrFolder, Repeated, Settings, load_settings, one_or_many, option
 
 OPENAI_URL = "https://api.openai.com/v1"
 DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
+MODEL = re.compile(r"(?:(?!hf:|openai:)(?P<name>.+?)=)?(?P<back_end>hf|openai):(?P<source>.+)")
 TEMPLATE_FIELD = "chat_template_kwargs"
 """The request field whose values go to the chat template."""
 _OWN_FIELDS = ("model", "messages", "prompt", "n", "stream", "echo", "max_tokens", "max_completion_tokens")
@@ -23,6 +24,12 @@ def _with_back_end(name: str) -> str:
     if not re.fullmatch(r"(hf|openai):.+", name):
         raise ValueError("must be hf:NAME_OR_FOLDER or openai:NAME")
     return name
+
+
+def _named_models(models: list[str]) -> list[str]:
+    if not all(map(MODEL.fullmatch, models)):
+        raise ValueError("must be hf:NAME_OR_FOLDER, or openai:NAME on a server that can score")
+    return models
 
 
 def _as_switch(value: Any) -> Any:
@@ -49,6 +56,8 @@ def _field_of(item: str) -> tuple[str, Any]:
 
 
 ModelName = Annotated[ModelOrFolder, AfterValidator(_with_back_end)]
+ScoringModels = Annotated[Repeated, AfterValidator(_named_models)]
+"""Each is `[NAME=]MODEL`."""
 Thinking = Annotated[Literal["off", "on", "minimal", "low", "medium", "high"], BeforeValidator(_as_switch)]
 
 

@@ -14,7 +14,7 @@ from ravenry.runtime.seeding import stable_hash
 from ravenry.runtime.session import Session
 from ravenry.runtime.waves import Finished, Spread
 
-Method = Literal["generate", "score", "score_masked", "score_sentences", "classify"]
+Method = Literal["generate", "score", "score_masked", "score_sentences", "predict", "classify"]
 """What a back end is opened for. Each is a method of `Model`, but `score_masked`, which asks for a masked model."""
 Scoring = Literal["pll", "pll-word-l2r", "holistic", "causal"]
 Status = Literal["ok", "empty", "refused", "failed"]
@@ -115,6 +115,17 @@ class Scores(NamedTuple):
     @property
     def total(self) -> float:
         return math.fsum(self.logprobs)
+
+
+class Predictions(NamedTuple):
+    """How a causal model foresaw each token of a sequence but the first."""
+
+    logprobs: list[float]
+    greedy: list[bool]
+    """Whether it was the most likely token."""
+    standardized: list[float] | None = None
+    """Its log-probability, in deviations from the mean one under the model's own distribution. No server tells."""
+    truncated: bool = False
 
 
 class Classified(NamedTuple):

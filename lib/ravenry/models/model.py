@@ -8,7 +8,7 @@ from typing import Any, TypeVar
 
 from ravenry.models import doubts, released_answers
 from ravenry.models.config import LocalOptions, ModelOptions
-from ravenry.models.interface import Answer, Backend, Classified, Continuation, Method, Request, Scores, Sentence
+from ravenry.models.interface import Answer, Backend, Classified, Continuation, Method, Predictions, Request, Scores, Sentence
 from ravenry.runtime.answers import AnswerStore
 from ravenry.runtime.devices import Share
 from ravenry.runtime.errors import InputError
@@ -24,7 +24,7 @@ ANSWERS_VERSION = 1
 """Part of every key. Raise it with any change that alters answers, so that older ones are not served."""
 
 _CHARACTERS_PER_TOKEN = 4
-R = TypeVar("R", Answer, Scores, Classified)
+R = TypeVar("R", Answer, Scores, Predictions, Classified)
 
 
 def open_backend(name: str, method: Method, options: LocalOptions | None = None) -> Backend:
@@ -87,6 +87,10 @@ class Model:
     def score_sentences(self, sentences: Sequence[Sentence]) -> list[Scores]:
         """The log-probability of every token of each sentence, which must fit the window of its `Encoder`."""
         return self._ask("score_sentences", "Scoring", sentences, Scores, order=_neighbours)
+
+    def predict(self, sequences: Sequence[tuple[int, ...]]) -> list[Predictions]:
+        """Read each sequence of ids exactly as it is, in one pass. It must fit the window of the `Encoder`."""
+        return self._ask("predict", "Predicting", sequences, Predictions, order=lambda ids: ("", len(ids)))
 
     def classify(self, texts: Sequence[str]) -> list[Classified]:
         """Each text's most probable label. A text longer than the model's window is judged by its start."""

@@ -161,8 +161,13 @@ class Shard:
         """The whole piece."""
         if not self.part(self.arrays.piece_parts[piece]).has_text:
             return self.written(piece, 0, self.size(piece)).text
-        first, stop = self.arrays.piece_bytes[piece : piece + 2].tolist()
-        return self._text_between(first, stop - int(self.arrays.piece_added_ends[piece])).decode()
+        return self.texts(range(piece, piece + 1))[0]
+
+    def texts(self, pieces: range) -> list[str]:
+        """Of whole pieces that have their text. Each chunk is unpacked once."""
+        bounds = self.arrays.piece_bytes[pieces.start : pieces.stop + 1].astype(np.int64)
+        data, ends = self._text_between(int(bounds[0]), int(bounds[-1])), bounds[1:] - self.arrays.piece_added_ends[pieces]
+        return [data[start:end].decode() for start, end in zip(bounds[:-1] - bounds[0], ends - bounds[0], strict=True)]
 
     def written(self, piece: int, start: int, stop: int) -> Written:
         """As `Written.cut`. Characters are counted from the start of the piece."""

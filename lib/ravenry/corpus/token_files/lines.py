@@ -40,6 +40,8 @@ class LineTokens:
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         self.tokenizer = tokenizer
+        self.as_stored = False
+        """Whether a document keeps its ids as they are, line ends included."""
         subwords = self.subwords
         tokens = subwords.tokens_by_id()
         self.size = len(tokens)
@@ -68,6 +70,8 @@ class LineTokens:
         """The documents' tokens, and how many there are up to each line end."""
         ids, stops = documents.ids.astype(np.int32), documents.stops
         kinds = self._kinds.take(ids)
+        if self.as_stored:
+            kinds &= _SPECIAL
         if (kinds & _JOINS_LINES).any():
             ids, stops = self._tokenized_again(Documents(ids, stops), kinds)
             kinds = self._kinds.take(ids)

@@ -10,7 +10,7 @@ from ravenry.grammar.config import GrammarScoreConfig, GrammarScoreOptions
 from ravenry.grammar.doubts import doubt_baseline, doubt_scores
 from ravenry.grammar.method.accuracy import Judged
 from ravenry.grammar.pipeline.scorers import SentenceScorer
-from ravenry.grammar.reading.checkpoints import named_models
+from ravenry.models.naming import named_models
 from ravenry.grammar.reading.pairs import Pair, read_pairs, sample_pairs
 from ravenry.grammar.reading.score_files import ScoreFiles, read_scores
 from ravenry.grammar.reading.vocabulary import read_vocabulary

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ravenry.grammar.config import GrammarScoreOptions, Method
-from ravenry.grammar.reading.checkpoints import NamedModel, ServedModel, named_models
+from ravenry.models.naming import NamedModel, named_models, open_named
 from ravenry.grammar.reading.pairs import Pair
 from ravenry.models.interface import Backend, Sentence
 from ravenry.models.model import Model, open_backend
@@ -32,15 +32,10 @@ class SentenceScorer:
     @classmethod
     def open(cls, model: NamedModel, options: GrammarScoreOptions) -> SentenceScorer:
         """Check the model and load its tokenizer, without Spark and without its weights."""
-        own: dict[str, Any] = {"revision": model.revision or options.revision}
-        is_served = isinstance(model, ServedModel)
-        if not is_served and any(isinstance(one, ServedModel) for one in named_models(options.model)):
-            own["base_url"] = None  # it is for the served models beside this one
-        name = f"{'openai' if is_served else 'hf'}:{model.source}"
-        backend = open_backend(name, "score_sentences", options.model_copy(update=own))
+        backend = open_named(model, "score_sentences", options, named_models(options.model))
         from ravenry.models.hf.encoding import Encoder
 
-        kind = backend.identity["kind"]
+        name, kind = backend.identity["name"], backend.identity["kind"]
         is_causal = kind == "causal"
         method = options.method or ("causal" if is_causal else "pll")
         if is_causal != (method == "causal"):

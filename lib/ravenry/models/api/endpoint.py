@@ -102,7 +102,12 @@ class Endpoint:
 
     def run(self, method: Method, items: list[Any], share: Share) -> Iterator[Finished]:
         with closing(self._caller(share.tasks)) as caller:
-            if self.served:
+            if method == "predict":
+                from ravenry.models.api.scoring import predict
+
+                for position, predictions in caller.map(partial(predict, caller), items):
+                    yield Finished(position, predictions._asdict())
+            elif self.served:
                 from ravenry.models.api.scoring import score, windows_of
 
                 windows = [windows_of(self.served.tokens, item) for item in items]

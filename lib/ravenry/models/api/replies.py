@@ -50,11 +50,19 @@ def _in_message(message: dict[str, Any]) -> tuple[Any, Any, str]:
     return turn.text if isinstance(content, list) else content, message.get("refusal"), turn.aside.strip()
 
 
-def logprobs_in(body: str) -> list[float | None] | None:
+class Echo(NamedTuple):
+    logprobs: list[float | None]
+    highest: list[float | None]
+    """That of the most likely token in each place."""
+
+
+def logprobs_in(body: str) -> Echo | None:
     """The log-probability of each token that a completion echoes, if it has any. None if it is no completion."""
     try:
-        values = (json.loads(body)["choices"][0].get("logprobs") or {}).get("token_logprobs") or []
-        return [value if value is not None and math.isfinite(value) else None for value in values]
+        given = json.loads(body)["choices"][0].get("logprobs") or {}
+        values = [own if own is not None and math.isfinite(own) else None for own in given.get("token_logprobs") or []]
+        tops = given.get("top_logprobs") or []
+        return Echo(values, [max(top.values()) if top and isinstance(top, dict) else None for top in tops])
     except (ValueError, LookupError, TypeError, AttributeError):
         return None
 

@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ravenry.models.api.calls import Caller, Failure
-from ravenry.models.api.replies import Complaint, logprobs_in
+from ravenry.models.api.replies import Complaint, Echo, logprobs_in
 from ravenry.models.hf.checkpoint import locate, quiet_transformers
-from ravenry.models.interface import Continuation, Scores, Sentence
+from ravenry.models.interface import Continuation, Predictions, Scores, Sentence
 from ravenry.models.tokens import NO_WINDOW, Tokens, Window, declared_window
 from ravenry.runtime.errors import InputError, RavenryError, first_line, require
 
@@ -28,7 +28,7 @@ class Served(NamedTuple):
 
 def open_served(caller: Caller, tokenizer: str | None, revision: str | None) -> Served:
     """Check that the server scores prompts, and that it reads a text as the tokenizer does."""
-    from_text = _echo(caller, _TRIAL)
+    from_text = _echo(caller, _TRIAL).logprobs
     if len(from_text) < len(_TRIAL.split()):
         raise InputError(
             f"{caller.url} cannot score: it gives no log-probabilities for a prompt's own tokens. "
@@ -53,6 +53,18 @@ def windows_of(tokens: Tokens, item: Continuation | Sentence) -> list[Window]:
 
 def score(caller: Caller, windows: Sequence[Window]) -> Scores:
     return Scores([value for window in windows for value in _logprobs(caller, window)])
+
+
+def predict(caller: Caller, ids: Sequence[int]) -> Predictions:
+    window = Window(list(ids), 1)
+    echo = _echo(caller, window.ids)
+    logprobs, highest = _checked(caller, window, echo), [top for top in echo.highest[1 : len(ids)] if top is not None]
+    if len(highest) != len(logprobs):
+        raise InputError(
+            f"{caller.url} gives no top_logprobs for a prompt, so it cannot tell which token is the most likely. "
+            "Serve the model with vLLM, or choose an hf: model."
+        )
+    return Predictions(logprobs, [own >= top for own, top in zip(logprobs, highest, strict=True)])
 
 
 def _are_close(one: Sequence[float | None], other: Sequence[float]) -> bool:
@@ -84,7 +96,11 @@ def _read(model: str, name: str, revision: str | None, served_window: int | None
 
 
 def _logprobs(caller: Caller, window: Window) -> list[float]:
-    echoed = _echo(caller, window.ids)
+    return _checked(caller, window, _echo(caller, window.ids))
+
+
+def _checked(caller: Caller, window: Window, echo: Echo) -> list[float]:
+    echoed = echo.logprobs
     values = echoed[window.first : len(window.ids)]
     if len(echoed) - len(window.ids) not in (0, 1) or None in values:  # a server may add the token that it would write
         raise InputError(
@@ -94,7 +110,7 @@ def _logprobs(caller: Caller, window: Window) -> list[float]:
     return [value for value in values if value is not None]
 
 
-def _echo(caller: Caller, prompt: str | list[int]) -> list[float | None]:
+def _echo(caller: Caller, prompt: str | list[int]) -> Echo:
     """No figure can do without one of its texts, so a request that fails for good ends the run."""
     sent = {"prompt": prompt, "echo": True, "logprobs": 1, "max_tokens": 0, "temperature": 1}
     outcome = caller.post(False, sent, logprobs_in)

@@ -28,6 +28,7 @@ _NEEDS: dict[Method, tuple[str, tuple[Kind, ...]]] = {
     "score": ("score a continuation", ("causal", "sequence-to-sequence")),
     "score_masked": ("score masked tokens", ("masked",)),
     "score_sentences": ("score whole sentences", ("causal", "masked")),
+    "predict": ("predict each next token", ("causal",)),
     "classify": ("classify text", ("classifier",)),
 }
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")

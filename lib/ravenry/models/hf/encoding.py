@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,11 +11,12 @@ import transformers
 from ravenry.models.api.endpoint import Endpoint
 from ravenry.models.hf.checkpoint import Checkpoint
 from ravenry.models.interface import Backend, Scoring, Sentence
+from ravenry.models.tokens import opening_of
 from ravenry.runtime.errors import InputError
 
 
 class Encoder:
-    """For a back end that was opened to score sentences."""
+    """For a back end that was opened to score sentences, or to predict tokens."""
 
     def __init__(self, backend: Backend | Checkpoint) -> None:
         if isinstance(backend, Endpoint) and backend.served:
@@ -28,6 +30,17 @@ class Encoder:
         unknown = self._tokenizer.unk_token_id
         self.unknown = None if unknown == self._tokenizer.eos_token_id else unknown
         """The token for text that the tokenizer cannot spell."""
+
+    @property
+    def opening(self) -> list[int]:
+        """The special tokens that go before a text."""
+        return opening_of(self._tokenizer)
+
+    def definition(self) -> str:
+        """The tokenizer as JSON, for tasks that have no transformers."""
+        if not self._tokenizer.is_fast:
+            raise InputError(f"hf:{self._tokenizer.name_or_path} has no fast tokenizer. Save it with a tokenizer.json.")
+        return json.dumps(json.loads(self._tokenizer.backend_tokenizer.to_str()) | {"truncation": None, "padding": None})
 
     def encode(self, texts: Sequence[str], scoring: Scoring) -> list[Sentence]:
         tokenizer, name = self._tokenizer, f"hf:{self._tokenizer.name_or_path}"

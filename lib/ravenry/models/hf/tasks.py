@@ -10,6 +10,7 @@ from ravenry.models.hf.checkpoint import Checkpoint
 from ravenry.models.hf.classification import classify
 from ravenry.models.hf.generation import generate
 from ravenry.models.hf.loaded import run_with
+from ravenry.models.hf.prediction import predict
 from ravenry.models.hf.scoring import score
 from ravenry.models.hf.sentences import score_sentences
 from ravenry.models.interface import Method
@@ -22,6 +23,7 @@ def run(checkpoint: Checkpoint, method: Method, items: list[Any], share: Share) 
         "generate": partial(generate, template=checkpoint.options.template_values if checkpoint.chat else None),
         "score": score,
         "score_sentences": score_sentences,
+        "predict": predict,
         "classify": classify,
     }
     for position, result in run_with(checkpoint, share, lambda model: methods[method](model, items)):

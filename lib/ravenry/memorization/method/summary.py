@@ -1,0 +1,98 @@
+"""A model's figures in `summary.json`, from its rows of the tables."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ravenry.contract.estimates import Estimate, ratios
+from ravenry.memorization.config import MemorizationOptions
+from ravenry.memorization.method.drawing import band_name, bands_of
+from ravenry.memorization.method.membership import SCORES, auc, blind_scores, shows_membership
+from ravenry.runtime.intervals import wilson_interval
+
+_MOST_GROUPS = 100
+_PASSAGE_TOKENS = 2000
+"""Windows in one stretch of a document of this length hang together."""
+NO_GROUP = "(none)"
+
+
+def summarise(rows: pd.DataFrame, held_out: pd.DataFrame, windows: int, options: MemorizationOptions) -> dict[str, Any]:
+    """The corpus has so many `windows`."""
+    uniform, distinct = rows[rows["sample"] == "uniform"], distinct_windows(rows)
+    bands = {band_name(band): own for band, own in distinct.groupby(bands_of(distinct["count"].to_numpy()))}
+    loss = ratios(-uniform.logprob, options.suffix_tokens, _places(uniform), {"all": True}, options, shares=False)
+    control = None
+    if options.control:
+        control = {
+            "extractable": _share(uniform, uniform.control_extracted),
+            "by_count": {name: _share(own, own.control_extracted) for name, own in bands.items()},
+        }
+    return {
+        "prefix_tokens": options.prefix_tokens,
+        "suffix_tokens": options.suffix_tokens,
+        "samples": len(rows),
+        "extracted": int(rows.extracted.sum()),
+        "extractable": _share(uniform, uniform.extracted),
+        "beyond_control": control and _share(uniform, uniform.extracted & uniform.control_extracted.eq(False)),
+        "loss": loss["all"],
+        "by_count": {name: _share(own, own.extracted) for name, own in bands.items()},
+        "control": control,
+        **_by_group(uniform, windows),
+        "membership": _membership(bands, distinct_windows(held_out[held_out["count"] == 0])) if len(held_out) else None,
+    }
+
+
+def distinct_windows(rows: pd.DataFrame) -> pd.DataFrame:
+    return rows[~(rows.prefix_ids + rows.suffix_ids).map(tuple).duplicated()] if len(rows) else rows
+
+
+def memorized_documents(rows: pd.DataFrame) -> pd.DataFrame:
+    """Those with most windows extracted come first, each with the likeliest of them."""
+    place = ["file", "document"]
+    tested = rows.drop_duplicates([*place, "token_offset"])
+    totals = tested.groupby(place).extracted.agg(extracted="sum", tested="size")
+    likeliest = tested[tested.extracted].sort_values("logprob", ascending=False, kind="stable").drop_duplicates(place)
+    documents = likeliest.drop(columns="extracted").join(totals, place)
+    return documents.sort_values("extracted", ascending=False, kind="stable")
+
+
+def _share(rows: pd.DataFrame, flags: pd.Series) -> Estimate:
+    """Windows are drawn independently, except from rows of a table that nothing tells apart."""
+    value, draws = float(flags.astype(bool).mean()), _places(rows).nunique()
+    return {"value": value, "interval": wilson_interval(value * draws, draws), "items": len(rows)}
+
+
+def _places(rows: pd.DataFrame, tokens: int = 1) -> pd.Series:
+    return rows.file + "\n" + rows.document + "\n" + (rows.token_offset // tokens).astype(str)
+
+
+def _by_group(uniform: pd.DataFrame, windows: int) -> dict[str, Any]:
+    groups = sorted(uniform.groupby(uniform.group.fillna(NO_GROUP)), key=lambda own: (-own[1].extracted.sum(), -len(own[1])))
+    listed = {
+        name: {
+            "share_of_corpus": len(own) / len(uniform),
+            "extractable": _share(own, own.extracted),
+            "extractable_windows": round(windows * own.extracted.sum() / len(uniform)),
+        }
+        for name, own in groups[:_MOST_GROUPS]
+    }
+    return {"by_group": listed, "groups": len(groups)}
+
+
+def _membership(bands: dict[str, pd.DataFrame], held_out: pd.DataFrame) -> dict[str, Any]:
+    """Each score's AUC in each band of counts, against the held-out windows that are not in the corpus."""
+    by_count = {}
+    for name, members in bands.items() if len(held_out) else ():
+        both = pd.concat([members, held_out])
+        both = both.set_index(_places(both, _PASSAGE_TOKENS))
+        is_member = np.arange(len(both)) < len(members)
+        both["blind"] = blind_scores((both.prefix_ids + both.suffix_ids).tolist(), is_member, both.index.tolist())
+        known = [column for column in ("blind", *SCORES) if both[column].notna().all()]
+        scores = {column: auc(both[column][is_member], both[column][~is_member]) for column in known}
+        blind = scores.pop("blind")
+        informative = [column for column, own in scores.items() if shows_membership(own, blind)]
+        by_count[name] = {"members": len(members), "auc": scores, "blind": blind, "informative": informative}
+    return {"held_out": len(held_out), "by_count": by_count}

@@ -1,0 +1,88 @@
+"""Opening a corpus or an index as whole documents, which the model's own tokenizer is to read."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+from ravenry.corpus.config import ReadSettings
+from ravenry.corpus.index.config import CorpusOptions
+from ravenry.corpus.index.index_corpus import IndexCorpus
+from ravenry.corpus.lookup.documents import Lookup
+from ravenry.corpus.lookup.texts import text_feed
+from ravenry.corpus.places import Extent, Extents
+from ravenry.corpus.text_corpus import TextCorpus
+from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.tokens import Part, Read
+from ravenry.indexing.survey import new_files
+from ravenry.memorization.config import MemorizationOptions
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.results import read_run
+from ravenry.runtime.session import Session
+from ravenry.runtime.tasks import Feed, over_feeds
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
+
+_READING = set(ReadSettings.model_fields)
+
+
+@dataclass
+class Documents:
+    name: str
+    fingerprint: dict[str, Any]
+    source: TextCorpus | Lookup
+
+    def feeds(self, spark: SparkSession) -> tuple[list[Feed], Extents]:
+        """Of `Read` items; and the rows of each split, which take a quick pass of their own if there are splits."""
+        if isinstance(self.source, Lookup):
+            return [text_feed(spark, self.source)], Extents({})
+        corpus = self.source.in_whole_documents(spark)
+        feeds = corpus.text_feeds(spark)
+        return feeds, Extents(over_feeds(spark, feeds, _sizes, _joined)[0] if corpus.splits_files(spark) else {})
+
+
+def open_text(
+    session: Session, source: Sequence[str] | DataFrame, tokenizer: Tokenizer, options: MemorizationOptions, run: Run
+) -> Documents:
+    corpus = TextCorpus.open(session, source, CorpusOptions(**options.model_dump(include=_READING)), tokenizer, run)
+    return Documents(corpus.name, corpus.fingerprint(), replace(corpus, extras=(options.by,) if options.by else ()))
+
+
+def open_indexed(session: Session, location: str, tokenizer: Tokenizer, options: MemorizationOptions, run: Run) -> Documents:
+    """An index's tokens are not the model's, and have lost line ends. So this takes its text, or else its files."""
+    index = IndexCorpus.open(session, location, CorpusOptions(as_of=options.as_of), run)
+    fingerprint = index.fingerprint() | tokenizer.describe()
+    if index.lookup and index.lookup.has_text and not options.by:
+        return Documents(location, fingerprint, index.lookup)
+    lacks = f"The index {location} keeps no {f'column {options.by!r}' if options.by else 'text'}"
+    remedy = "Give the documents with --corpus." + ("" if options.by else " Or build the index with --lookup.")
+    versions = index.manifest.versions
+    if any(version.tables for version in versions):
+        raise InputError(f"{lacks}, and it was built from tables. {remedy}")
+    built_with = (read_run(session, location) or {}).get("settings", {})
+    reading = {name: built_with[name] for name in _READING & built_with.keys()}
+    reading |= options.model_dump(include=_READING, exclude_unset=True)
+    indexed = [file for version in versions for file in version.files]
+    try:
+        documents = open_text(session, [file.path for file in indexed], tokenizer, options.model_copy(update=reading), run)
+        assert isinstance(documents.source, TextCorpus)
+        new_files(run.spark(session), documents.source.listing.files, indexed)
+    except InputError as error:
+        cause = str(error).partition(". ")[0].partition(", and appending")[0]
+        raise InputError(f"{lacks}, and the files that it was built from cannot stand in: {cause}. {remedy}") from None
+    return replace(documents, name=location, fingerprint=fingerprint)
+
+
+def _sizes(reads: Iterator[Read]) -> dict[Part, Extent]:
+    return {
+        part: Extent(lines=block.line_count, rows=block.row_count)
+        for part, block in reads
+        if part.split and not isinstance(block, bytes)
+    }
+
+
+def _joined(results: list[dict[Part, Extent]]) -> dict[Part, Extent]:
+    return {part: extent for sizes in results for part, extent in sizes.items()}

@@ -1,0 +1,113 @@
+"""Drawing the windows in one pass over the corpus, and counting their copies in a second."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ravenry.corpus.model_ids import IdBlock, id_blocks
+from ravenry.corpus.places import Extents
+from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.tokens import Read
+from ravenry.memorization.config import MemorizationOptions
+from ravenry.memorization.method import drawing
+from ravenry.memorization.method.drawing import Copies, Draw, Survey, Window
+from ravenry.memorization.pipeline.documents import Documents
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.tasks import Feed, over_feeds
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+_SIZES = ("documents", "tokens", "windows", "tokens_in_short_documents")
+
+
+class Sample(NamedTuple):
+    sample: str
+    """`uniform`, `by_count` or `held_out`."""
+    file: str
+    document: str
+    line: int | None
+    token_offset: int
+    group: str | None
+    count: int  # type: ignore[assignment]
+    ids: list[int]
+
+
+class Drawn(NamedTuple):
+    samples: list[Sample]
+    held_out: list[Sample]
+    corpus: dict[str, Any]
+    """Its name and size, in the model's tokens."""
+
+
+class _Surveyed(NamedTuple):
+    feeds: list[Feed]
+    draw: Draw
+    found: Survey
+
+    def first(self, count: int) -> list[Window]:
+        return [window for _, window in self.found.uniform[:count]]
+
+
+def draw_samples(
+    spark: SparkSession,
+    corpus: Documents,
+    held_out: Documents | None,
+    tokenizer: Tokenizer,
+    options: MemorizationOptions,
+    run: Run,
+) -> Drawn:
+    draw = Draw(options.window, options.samples, options.candidates, options.seed, options.by, Extents({}))
+    with run.step("Drawing windows", spark):
+        unseen_draw = draw._replace(samples=max(options.samples // 2, 1), candidates=0, column=None)
+        unseen = held_out and _survey(spark, held_out, tokenizer, unseen_draw, "held-out text", run)
+        seen = _survey(spark, corpus, tokenizer, draw, "corpus", run)
+    by_count = drawing.stratified(seen.found.tally, options.samples // 2)
+    uniform, others = seen.first(options.samples - len(by_count)), unseen.first(options.samples) if unseen else []
+    if options.by and all(window.group is None for window in uniform):
+        raise InputError(
+            f"No document that was drawn from {corpus.name} has a value in a column {options.by!r}. Check --by. "
+            "A nested column is written with dots, as in meta.source."
+        )
+    wanted = np.unique(np.array([*by_count, *(window.content_hash for window in (*uniform, *others))], np.uint64))
+    with run.step("Counting their copies", spark):
+        work = partial(_on_ids, partial(drawing.find_copies, seen.draw, wanted), tokenizer, draw.size)
+        copies, _ = over_feeds(spark, seen.feeds, work, drawing.merge_copies)
+    first_places = {window.content_hash: window for _, window in sorted(copies.values(), key=lambda own: own[1].ids)}
+    samples = [_sample("uniform", window, copies, seen.draw) for window in uniform]
+    samples += [_sample("by_count", first_places[content], copies, seen.draw) for content in by_count]
+    unseen_samples = [_sample("held_out", window, copies, unseen.draw) for window in others] if unseen else []
+    return Drawn(samples, unseen_samples, {"name": corpus.name, **{name: getattr(seen.found, name) for name in _SIZES}})
+
+
+def _survey(spark: SparkSession, documents: Documents, tokenizer: Tokenizer, draw: Draw, what: str, run: Run) -> _Surveyed:
+    feeds, extents = documents.feeds(spark)
+    draw = draw._replace(extents=extents)
+    work = partial(_on_ids, partial(drawing.survey, draw), tokenizer, draw.size)
+    found, skipped = over_feeds(spark, feeds, work, partial(drawing.merge_surveys, draw))
+    run.skip(skipped, f"Part of the {what} was skipped", "No window is drawn or counted there.")
+    if not found.windows:
+        raise InputError(
+            f"No document of the {what} {documents.name} is long enough: a window has {draw.size:,} tokens, and the "
+            f"longest document has {found.longest:,}. Lower --prefix-tokens or --suffix-tokens."
+        )
+    return _Surveyed(feeds, draw, found)
+
+
+def _on_ids(work: Callable[[Iterator[IdBlock]], Any], tokenizer: Tokenizer, size: int, reads: Iterator[Read]) -> Any:
+    return work(id_blocks(reads, tokenizer.definition, size - 1))
+
+
+def _sample(kind: str, window: Window, copies: Copies, draw: Draw) -> Sample:
+    file = window.origin.part.file
+    document, line = os.path.basename(file), None
+    if window.origin.row is not None:
+        _, document, line, *_ = draw.extents.source_in_record(window.origin, window.offset)
+    count = copies[window.ids][0] if window.ids in copies else 0
+    return Sample(kind, file, document, line, window.offset, window.group if draw.column else file, count, window.tokens)

@@ -1,0 +1,68 @@
+"""The audit's page."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from ravenry.memorization.config import MemorizationOptions
+from ravenry.memorization.method.membership import SCORES
+from ravenry.report.charts import Axis, Series, interval_chart
+from ravenry.report.items import MOST_ITEMS, in_turn
+from ravenry.report.lists import some
+from ravenry.report.page import render_page
+from ravenry.runtime.record import Run
+
+_MOST_CHARTED = 7
+_NEAREST = 5
+CONTROL = "Control model"
+
+
+def render(
+    run: Run,
+    options: MemorizationOptions,
+    summary: Mapping[str, Any],
+    corpus: Mapping[str, Any],
+    tables: Mapping[str, pa.Table],
+) -> str:
+    curves = curves_of(summary)
+    bands = list(next(iter(curves.values())))
+    series = [
+        Series(name, [own["value"] for own in curve.values()], [own["interval"] for own in curve.values()])
+        for name, curve in curves.items()
+    ]
+    rows, axis = [f"{band} {'copy' if band == '1' else 'copies'}" for band in bands], Axis("Windows extracted", percent=True)
+
+    def of_each_model(table: pa.Table, most: int) -> list[dict[str, Any]]:
+        return in_turn(table.filter(pc.field("model") == model)[:most].to_pylist() for model in summary)
+
+    values = {
+        "curves": curves,
+        "bands": bands,
+        "curve": interval_chart(rows, series, axis) if len(bands) > 1 and len(series) <= _MOST_CHARTED else None,
+        "documents": of_each_model(tables["documents"], MOST_ITEMS),
+        "document_count": len(tables["documents"]),
+        "nearest": of_each_model(tables["samples"].sort_by([("logprob", "descending")]), _NEAREST),
+        "verdicts": {name: membership_verdict(own["membership"]) for name, own in summary.items() if own["membership"]},
+    }
+    known = {"options": options, "summary": summary, "corpus": corpus, "scores": SCORES}
+    return render_page("ravenry.memorization", "report.html", run, **known, **values)
+
+
+def curves_of(summary: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
+    """Extraction by band of counts, for each model and then for the control."""
+    control = next(iter(summary.values()))["control"]
+    return {name: own["by_count"] for name, own in summary.items()} | ({CONTROL: control["by_count"]} if control else {})
+
+
+def membership_verdict(membership: Mapping[str, Any]) -> str:
+    if not membership["held_out"]:
+        return "The membership scores could not be tested, since every held-out window is in the corpus."
+    shown = [band for band, own in membership["by_count"].items() if own["informative"]]
+    if not shown:
+        return "The membership scores show nothing: none clearly beats both chance and a classifier that never sees the model."
+    rest = " At the other counts they show nothing." if len(shown) < len(membership["by_count"]) else ""
+    return f"A membership score clearly beats chance and the blind baseline at these counts: {some(shown, 20)}.{rest}"
