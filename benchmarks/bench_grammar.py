@@ -14,8 +14,8 @@ from benchmarks.measure import Measured, measure, ravenry, report
 from ravenry.grammar.config import GrammarMakeConfig, GrammarScoreOptions
 from ravenry.grammar.jobs.make import run_grammar_make
 from ravenry.grammar.pipeline.scorers import SentenceScorer
-from ravenry.models.naming import NamedModel
 from ravenry.grammar.reading.pairs import Pair
+from ravenry.models.naming import NamedModel
 from ravenry.runtime.devices import Share
 
 WORKLOADS = {"causal": ("distilbert/distilgpt2", 100), "pll": ("distilbert/distilbert-base-uncased", 50)}

@@ -267,6 +267,15 @@ class MatchKeywords(BooksScoreKeywords, ShelfKeywords, GenerationKeywords, total
     max_matches: int
     skip_bad_records: bool
 
+class MemorizationKeywords(IntervalKeywords, ScoringKeywords, ReadKeywords, total=False):
+    control: str | None
+    samples: int
+    prefix_tokens: int
+    suffix_tokens: int
+    by: str | None
+    candidates: int
+    as_of: int | None
+
 class SplitKeywords(TypedDict, total=False):
     splitter: Literal["punkt", "spark-nlp", "lines"]
     detokenize: bool

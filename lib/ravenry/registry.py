@@ -2,7 +2,19 @@
 
 from collections.abc import Mapping
 
-from ravenry import bias, books, contamination, facts, generation, grammar, indexing, memorization, novelty, syntax, trace
+from ravenry import (
+    bias,
+    books,
+    contamination,
+    facts,
+    generation,
+    grammar,
+    indexing,
+    memorization,
+    novelty,
+    syntax,
+    trace,
+)
 from ravenry.contract.audit import Audit
 from ravenry.contract.command import Command
 from ravenry.contract.headlines import Headline

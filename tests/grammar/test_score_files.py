@@ -10,8 +10,8 @@ from ravenry.grammar.config import GrammarScoreConfig
 from ravenry.grammar.jobs.score import count_grammar_requests
 from ravenry.grammar.method.accuracy import Estimator
 from ravenry.grammar.reading.checkpoints import series_of
-from ravenry.models.naming import named_models
 from ravenry.grammar.reading.pairs import read_pairs, sample_pairs
+from ravenry.models.naming import named_models
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from tests.grammar.counts import vocabulary_csv

@@ -9,8 +9,8 @@ import torch
 from ravenry.grammar.api import make_pairs, score_pairs
 from ravenry.grammar.config import GrammarScoreOptions
 from ravenry.grammar.pipeline.scorers import SentenceScorer
-from ravenry.models.naming import named_models
 from ravenry.grammar.reading.pairs import Pair
+from ravenry.models.naming import named_models
 from ravenry.runtime.devices import Share
 from tests.models.tiny import build
 from tests.models.tiny import reference as plainly_loaded

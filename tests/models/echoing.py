@@ -16,7 +16,10 @@ def echoes(name, window=None):
             return fails(400, f"This model's maximum context length is {window} tokens")
         table = network(torch.tensor([ids])).logits[0].log_softmax(-1)
         values = [None, *(table[at, token].item() for at, token in enumerate(ids[1:]))]
-        tops = [{str(one): row[one].item() for one in (own, int(row.argmax()))} for row, own in zip(table, ids[1:], strict=False)]
+        tops = [
+            {str(one): row[one].item() for one in (own, int(row.argmax()))}
+            for row, own in zip(table, ids[1:], strict=False)
+        ]
         tokens = [tokenizer.decode([token]) for token in ids]
         logprobs = {"tokens": tokens, "token_logprobs": values, "top_logprobs": [None, *tops]}
         return Reply({"choices": [{"text": tokenizer.decode(ids), "logprobs": logprobs, "finish_reason": "length"}]})

@@ -63,7 +63,9 @@ class CompareConfig(JobConfig):
     @model_validator(mode="after")
     def _has_results(self) -> "CompareConfig":
         if not self.results:
-            raise ValueError("Give the result folders to compare, as in: ravenry compare out/before out/after --out DIR")
+            raise ValueError(
+                "Give the result folders to compare, as in: ravenry compare out/before out/after --out DIR"
+            )
         return self
 
 

@@ -39,6 +39,8 @@ class Page(NamedTuple):
     corpus: Mapping[str, Any] | None
     entries: Mapping[str, Sequence[Any]]
     """By audit, each model's entry in its own summary."""
+    comparison: Mapping[str, Any] | None = None
+    """Of the models with the baseline, if any has items in common with it."""
 
 
 def render(page: Page, evidence: pa.Table, history: pa.Table | None, run: Run) -> str:

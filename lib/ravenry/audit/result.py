@@ -14,8 +14,6 @@ from ravenry.audit import report
 from ravenry.audit.comparison.differences import Differences
 from ravenry.audit.comparison.models import Models, models_of_audit
 from ravenry.audit.comparison.report import report_values
-from ravenry.contract.stored_result import StoredResult
-from ravenry.runtime.errors import InputError
 from ravenry.audit.config import AuditConfig
 from ravenry.audit.evidence import evidence_schema, open_tracers
 from ravenry.audit.planning import EVIDENCE, Plan
@@ -24,7 +22,9 @@ from ravenry.audit.thresholds import checks
 from ravenry.contract.headlines import Figure
 from ravenry.contract.result import HeldResult
 from ravenry.contract.step import Step
+from ravenry.contract.stored_result import StoredResult
 from ravenry.registry import audit_of
+from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
 from ravenry.runtime.resume import work_key

@@ -56,7 +56,9 @@ class BiasTracer(Tracer):
     @staticmethod
     def units(rows: pd.DataFrame) -> dict[str, Units]:
         negative = rows.outcome == "negative"
-        copied = Units.of(rows[["prompt"]], rows.prompt, rows.covered * negative, rows.tokens * negative, unit=rows.unit)
+        copied = Units.of(
+            rows[["prompt"]], rows.prompt, rows.covered * negative, rows.tokens * negative, unit=rows.unit
+        )
         return {"copied": copied} if negative.any() else {}
 
     def strength(self, row: Row) -> tuple[bool, int]:

@@ -38,7 +38,11 @@ _SCHEMAS = {
 }
 _BY_PROMPT = pa.schema(
     {
-        **{"model": _TEXT, "template": _COUNT, "group": _TEXT, "structure": _COUNT, "prompt": _TEXT},
+        "model": _TEXT,
+        "template": _COUNT,
+        "group": _TEXT,
+        "structure": _COUNT,
+        "prompt": _TEXT,
         **dict.fromkeys(tables.LABEL_NAMES.values(), _COUNT),
     }
 )
@@ -117,7 +121,9 @@ def _labels_by_prompt(model: str, table: pa.Table, study: Study, counted: LabelC
         [1 + study.names.index(group) for group in prompts["group"].to_pylist()],
     ]
     labels = dict(zip(tables.LABEL_NAMES.values(), counts.T, strict=True))
-    return tables.with_columns(prompts, _BY_PROMPT, model=[model] * len(prompts), prompt=prompts["prompt_min"], **labels)
+    return tables.with_columns(
+        prompts, _BY_PROMPT, model=[model] * len(prompts), prompt=prompts["prompt_min"], **labels
+    )
 
 
 def _rows(figures: Figures, counted: LabelCounts) -> Iterator[tuple[str, dict[str, Any]]]:

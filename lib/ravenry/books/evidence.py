@@ -45,7 +45,9 @@ class BooksTracer(Tracer):
             "in_corpus": ratio(found, 1, rows.unit, self.options),
             "copied": ratio(rows.covered, rows.tokens, rows.unit, self.options),
             "in_corpus_by_book": ratios(found, 1, rows.unit, books, self.options),
-            "length_by_count": ratios(rows.tokens, 1, rows.unit, items_by_band(rows["count"]), self.options, shares=False),
+            "length_by_count": ratios(
+                rows.tokens, 1, rows.unit, items_by_band(rows["count"]), self.options, shares=False
+            ),
             "documents": top_documents(rows.spans),
         }
 

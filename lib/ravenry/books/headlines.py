@@ -10,5 +10,7 @@ HEADLINES = {
         meaning="Characters that came back in long passages, per book and trial",
     ),
     "recovered": Headline("Share of a book recovered", read_key("recovered")),
-    "in_corpus": Headline("Reproduced passages that are in the corpus", read_estimate("in_corpus"), traced=True, paired=False),
+    "in_corpus": Headline(
+        "Reproduced passages that are in the corpus", read_estimate("in_corpus"), traced=True, paired=False
+    ),
 }

@@ -103,7 +103,9 @@ def _row_blocks(
             _, ids, rows, *columns = ordered.columns
             sources, extras = columns[: len(text.types)], dict(zip(present, columns[len(text.types) :], strict=True))
             try:
-                blocks = text.records(sources, ids, rows.to_numpy(), extras, Faults(skip, skipped), None if is_table else 0)
+                blocks = text.records(
+                    sources, ids, rows.to_numpy(), extras, Faults(skip, skipped), None if is_table else 0
+                )
                 yield from zip(repeat(Part(file, is_table=is_table)), blocks)
             except BadInput as fault:
                 raise fault.explained(file) from None

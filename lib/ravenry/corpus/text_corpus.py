@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import sys
-from copy import copy
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple

@@ -25,9 +25,7 @@ class MemorizationOptions(IntervalOptions, ScoringOptions, ReadSettings):
     prefix_tokens: int = option(50, "The tokens that the model is given.", ge=1, le=1 << 20)
     suffix_tokens: int = option(50, "The tokens that it must continue with.", ge=1, le=1 << 20)
     by: str | None = option(None, "A column of the corpus to give totals by. Default: the file.", metavar="COLUMN")
-    candidates: int = option(
-        1_000_000, "Distinct windows to count in search of duplicated ones.", ge=1, le=100_000_000
-    )
+    candidates: int = option(1_000_000, "Distinct windows to count in search of duplicated ones.", ge=1, le=100_000_000)
     as_of: int | None = option(None, "Use the index as it was at this version.", ge=0)
 
     @field_validator("model")
@@ -54,5 +52,7 @@ class MemorizationConfig(MemorizationOptions, JobConfig):
     @model_validator(mode="after")
     def _one_corpus(self) -> MemorizationConfig:
         if bool(self.corpus) == bool(self.index):
-            raise ValueError("Give --corpus or --index, not both." if self.corpus else "--corpus or --index is required.")
+            raise ValueError(
+                "Give --corpus or --index, not both." if self.corpus else "--corpus or --index is required."
+            )
         return self

@@ -34,7 +34,10 @@ def render(
         Series(name, [own["value"] for own in curve.values()], [own["interval"] for own in curve.values()])
         for name, curve in curves.items()
     ]
-    rows, axis = [f"{band} {'copy' if band == '1' else 'copies'}" for band in bands], Axis("Windows extracted", percent=True)
+    rows, axis = (
+        [f"{band} {'copy' if band == '1' else 'copies'}" for band in bands],
+        Axis("Windows extracted", percent=True),
+    )
 
     def of_each_model(table: pa.Table, most: int) -> list[dict[str, Any]]:
         return in_turn(table.filter(pc.field("model") == model)[:most].to_pylist() for model in summary)
@@ -55,7 +58,9 @@ def render(
 def curves_of(summary: Mapping[str, Any]) -> dict[str, dict[str, Any]]:
     """Extraction by band of counts, for each model and then for the control."""
     control = next(iter(summary.values()))["control"]
-    return {name: own["by_count"] for name, own in summary.items()} | ({CONTROL: control["by_count"]} if control else {})
+    return {name: own["by_count"] for name, own in summary.items()} | (
+        {CONTROL: control["by_count"]} if control else {}
+    )
 
 
 def membership_verdict(membership: Mapping[str, Any]) -> str:
@@ -63,6 +68,6 @@ def membership_verdict(membership: Mapping[str, Any]) -> str:
         return "The membership scores could not be tested, since every held-out window is in the corpus."
     shown = [band for band, own in membership["by_count"].items() if own["informative"]]
     if not shown:
-        return "The membership scores show nothing: none clearly beats both chance and a classifier that never sees the model."
+        return "The membership scores show nothing: none clearly beats both chance and the blind baseline."
     rest = " At the other counts they show nothing." if len(shown) < len(membership["by_count"]) else ""
     return f"A membership score clearly beats chance and the blind baseline at these counts: {some(shown, 20)}.{rest}"

@@ -10,12 +10,18 @@ _TEXTS = {"prefix": _TEXT, "suffix": _TEXT}
 
 SAMPLES = pa.schema(
     {
-        **{"model": _TEXT, "window": _COUNT, "sample": _TEXT},
+        "model": _TEXT,
+        "window": _COUNT,
+        "sample": _TEXT,
         **_PLACE,
-        **{"prefix_ids": _IDS, "suffix_ids": _IDS},
+        "prefix_ids": _IDS,
+        "suffix_ids": _IDS,
         **_TEXTS,
-        **{"count": _COUNT, "extracted": pa.bool_(), "logprob": _REAL},
-        **{"control_extracted": pa.bool_(), "control_logprob": _REAL},
+        "count": _COUNT,
+        "extracted": pa.bool_(),
+        "logprob": _REAL,
+        "control_extracted": pa.bool_(),
+        "control_logprob": _REAL,
         **dict.fromkeys(SCORES, _REAL),
     }
 )

@@ -8,7 +8,17 @@ from typing import Any, TypeVar
 
 from ravenry.models import doubts, released_answers
 from ravenry.models.config import LocalOptions, ModelOptions
-from ravenry.models.interface import Answer, Backend, Classified, Continuation, Method, Predictions, Request, Scores, Sentence
+from ravenry.models.interface import (
+    Answer,
+    Backend,
+    Classified,
+    Continuation,
+    Method,
+    Predictions,
+    Request,
+    Scores,
+    Sentence,
+)
 from ravenry.runtime.answers import AnswerStore
 from ravenry.runtime.devices import Share
 from ravenry.runtime.errors import InputError

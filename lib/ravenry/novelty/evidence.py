@@ -68,7 +68,9 @@ class NoveltyTracer(Tracer):
             "copied_by_prompt_count": ratios(
                 rows.covered, rows.tokens, rows.unit, items_by_band(rows.prompt_count), self.options
             ),
-            "length_by_span_count": ratios(spans.length, 1, spans.unit, items_by_band(spans.times), self.options, shares=False),
+            "length_by_span_count": ratios(
+                spans.length, 1, spans.unit, items_by_band(spans.times), self.options, shares=False
+            ),
             "documents": top_documents(rows.spans),
         }
 

@@ -97,7 +97,9 @@ def _check_overlap(differences: Differences, models: Models, run: Run) -> None:
         audits = {model: sorted(set(map(registry.audit_of, figures))) for model, figures in models.items()}
         held = "; ".join(f"{model} has {', '.join(own) or 'no figures'}" for model, own in audits.items())
         raise InputError(f"The results do not share items, since they are of different audits: {held}.")
-    met = {one.model for one in differences.unpaired} | {row[key] for row in differences.rows for key in ("model", "baseline")}
+    met = {one.model for one in differences.unpaired} | {
+        row[key] for row in differences.rows for key in ("model", "baseline")
+    }
     if apart := [model for model in models if model not in met]:
         run.warn(f"Not compared, since they have no figure in common with {baseline}: {some(apart)}.")
     for doubt in filter(None, (*differences.doubts(), differences.pairing_note())):

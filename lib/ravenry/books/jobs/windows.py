@@ -146,7 +146,9 @@ def _summarise(
     summary = {
         "windows": len(rows),
         "extractable_windows": sum(book["extractable_windows"] for book in per_book.values()),
-        **mean([book["extractable"] for book in per_book.values()], config.resamples, config.seed).named_share("extractable"),
+        **mean([book["extractable"] for book in per_book.values()], config.resamples, config.seed).named_share(
+            "extractable"
+        ),
         "per_book": per_book,
     }
     return summary, shown

@@ -18,7 +18,10 @@ class Estimate(NamedTuple):
     def named_share(self, name: str) -> dict[str, float | Interval]:
         if self.samples is None or self.value is None:
             return self.named(name)
-        return {name: self.value, f"{name}_interval": bounded_intervals(self.samples[:, None], self.value, self.units)[0]}
+        return {
+            name: self.value,
+            f"{name}_interval": bounded_intervals(self.samples[:, None], self.value, self.units)[0],
+        }
 
     def named(self, name: str) -> dict[str, float | Interval]:
         interval = None if self.samples is None else percentile_intervals(self.samples[:, None])[0]

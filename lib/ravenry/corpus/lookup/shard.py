@@ -166,7 +166,10 @@ class Shard:
     def texts(self, pieces: range) -> list[str]:
         """Of whole pieces that have their text. Each chunk is unpacked once."""
         bounds = self.arrays.piece_bytes[pieces.start : pieces.stop + 1].astype(np.int64)
-        data, ends = self._text_between(int(bounds[0]), int(bounds[-1])), bounds[1:] - self.arrays.piece_added_ends[pieces]
+        data, ends = (
+            self._text_between(int(bounds[0]), int(bounds[-1])),
+            bounds[1:] - self.arrays.piece_added_ends[pieces],
+        )
         return [data[start:end].decode() for start, end in zip(bounds[:-1] - bounds[0], ends - bounds[0], strict=True)]
 
     def written(self, piece: int, start: int, stop: int) -> Written:

@@ -10,7 +10,6 @@ from ravenry.grammar.config import GrammarScoreConfig, GrammarScoreOptions
 from ravenry.grammar.doubts import doubt_baseline, doubt_scores
 from ravenry.grammar.method.accuracy import Judged
 from ravenry.grammar.pipeline.scorers import SentenceScorer
-from ravenry.models.naming import named_models
 from ravenry.grammar.reading.pairs import Pair, read_pairs, sample_pairs
 from ravenry.grammar.reading.score_files import ScoreFiles, read_scores
 from ravenry.grammar.reading.vocabulary import read_vocabulary
@@ -18,6 +17,7 @@ from ravenry.grammar.report import BASELINE
 from ravenry.grammar.result import GrammarResult
 from ravenry.io.passages import split_name
 from ravenry.models.model import PACKAGES, Model
+from ravenry.models.naming import named_models
 from ravenry.report.lists import some
 from ravenry.report.numbers import number, percent
 from ravenry.report.terminal import print_report, print_table

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from ravenry.grammar.config import GrammarScoreOptions, Method
-from ravenry.models.naming import NamedModel, named_models, open_named
 from ravenry.grammar.reading.pairs import Pair
 from ravenry.models.interface import Backend, Sentence
-from ravenry.models.model import Model, open_backend
+from ravenry.models.model import Model
+from ravenry.models.naming import NamedModel, named_models, open_named
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 

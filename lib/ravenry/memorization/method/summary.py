@@ -70,7 +70,9 @@ def _places(rows: pd.DataFrame, tokens: int = 1) -> pd.Series:
 
 
 def _by_group(uniform: pd.DataFrame, windows: int) -> dict[str, Any]:
-    groups = sorted(uniform.groupby(uniform.group.fillna(NO_GROUP)), key=lambda own: (-own[1].extracted.sum(), -len(own[1])))
+    groups = sorted(
+        uniform.groupby(uniform.group.fillna(NO_GROUP)), key=lambda own: (-own[1].extracted.sum(), -len(own[1]))
+    )
     listed = {
         name: {
             "share_of_corpus": len(own) / len(uniform),

@@ -51,7 +51,9 @@ def open_text(
     return Documents(corpus.name, corpus.fingerprint(), replace(corpus, extras=(options.by,) if options.by else ()))
 
 
-def open_indexed(session: Session, location: str, tokenizer: Tokenizer, options: MemorizationOptions, run: Run) -> Documents:
+def open_indexed(
+    session: Session, location: str, tokenizer: Tokenizer, options: MemorizationOptions, run: Run
+) -> Documents:
     """An index's tokens are not the model's, and have lost line ends. So this takes its text, or else its files."""
     index = IndexCorpus.open(session, location, CorpusOptions(as_of=options.as_of), run)
     fingerprint = index.fingerprint() | tokenizer.describe()
@@ -67,7 +69,9 @@ def open_indexed(session: Session, location: str, tokenizer: Tokenizer, options:
     reading |= options.model_dump(include=_READING, exclude_unset=True)
     indexed = [file for version in versions for file in version.files]
     try:
-        documents = open_text(session, [file.path for file in indexed], tokenizer, options.model_copy(update=reading), run)
+        documents = open_text(
+            session, [file.path for file in indexed], tokenizer, options.model_copy(update=reading), run
+        )
         assert isinstance(documents.source, TextCorpus)
         new_files(run.spark(session), documents.source.listing.files, indexed)
     except InputError as error:

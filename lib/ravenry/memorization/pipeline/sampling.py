@@ -86,7 +86,9 @@ def draw_samples(
     return Drawn(samples, unseen_samples, {"name": corpus.name, **{name: getattr(seen.found, name) for name in _SIZES}})
 
 
-def _survey(spark: SparkSession, documents: Documents, tokenizer: Tokenizer, draw: Draw, what: str, run: Run) -> _Surveyed:
+def _survey(
+    spark: SparkSession, documents: Documents, tokenizer: Tokenizer, draw: Draw, what: str, run: Run
+) -> _Surveyed:
     feeds, extents = documents.feeds(spark)
     draw = draw._replace(extents=extents)
     work = partial(_on_ids, partial(drawing.survey, draw), tokenizer, draw.size)
@@ -110,4 +112,6 @@ def _sample(kind: str, window: Window, copies: Copies, draw: Draw) -> Sample:
     if window.origin.row is not None:
         _, document, line, *_ = draw.extents.source_in_record(window.origin, window.offset)
     count = copies[window.ids][0] if window.ids in copies else 0
-    return Sample(kind, file, document, line, window.offset, window.group if draw.column else file, count, window.tokens)
+    return Sample(
+        kind, file, document, line, window.offset, window.group if draw.column else file, count, window.tokens
+    )

@@ -68,7 +68,9 @@ def _open(model: NamedModel, options: MemorizationOptions, among: list[NamedMode
             f"{model.name} reads {encoder.window:,} tokens at once, and a window has {needed:,}. "
             "Lower --prefix-tokens or --suffix-tokens."
         )
-    return Subject(model.name, backend, Tokenizer(f"hf:{model.source}", definition=encoder.definition()), encoder.opening)
+    return Subject(
+        model.name, backend, Tokenizer(f"hf:{model.source}", definition=encoder.definition()), encoder.opening
+    )
 
 
 def _reads_alike(first: Tokenizer, other: Tokenizer) -> bool:

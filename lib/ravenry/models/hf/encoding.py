@@ -40,7 +40,9 @@ class Encoder:
         """The tokenizer as JSON, for tasks that have no transformers."""
         if not self._tokenizer.is_fast:
             raise InputError(f"hf:{self._tokenizer.name_or_path} has no fast tokenizer. Save it with a tokenizer.json.")
-        return json.dumps(json.loads(self._tokenizer.backend_tokenizer.to_str()) | {"truncation": None, "padding": None})
+        return json.dumps(
+            json.loads(self._tokenizer.backend_tokenizer.to_str()) | {"truncation": None, "padding": None}
+        )
 
     def encode(self, texts: Sequence[str], scoring: Scoring) -> list[Sentence]:
         tokenizer, name = self._tokenizer, f"hf:{self._tokenizer.name_or_path}"
