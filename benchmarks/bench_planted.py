@@ -7,11 +7,12 @@ from typing import Any
 
 from benchmarks.measure import report
 from benchmarks.planted import PASSAGE_WORDS, PROMPT_WORDS, TIMES, Planted, miscounts, plant, prompt_of
-from ravenry import AuditConfig, run_audit
+from ravenry import AuditConfig, open_result, run_audit
 from ravenry.report.numbers import percent
 
 BASE = "distilbert/distilgpt2"
 _BATCH, _LEARNING_RATE = 16, 3e-4
+_SUFFIX_TOKENS = 6
 
 
 def run(folder: Path, quick: bool) -> None:
@@ -20,6 +21,8 @@ def run(folder: Path, quick: bool) -> None:
     if not (folder / "tuned" / "model.safetensors").exists():
         _fine_tune(planted.documents[: _BATCH if quick else None], folder / "tuned")
     planted.config["audits"]["facts"]["method"] = "likelihood"
+    window = {"prefix_tokens": PROMPT_WORDS, "suffix_tokens": _SUFFIX_TOKENS}
+    planted.config["audits"]["memorization"] = {"samples": 40 if quick else 600, **window}
     models = {"base": f"hf:{BASE}", "tuned": f"hf:{folder / 'tuned'}"}
     result = run_audit(AuditConfig.model_validate({**planted.config, "models": models, "out": folder / "audit"}))
     evidence = result.to_arrow()["evidence"].to_pylist()
@@ -35,6 +38,17 @@ def run(folder: Path, quick: bool) -> None:
             for band, own in result.summary[model]["evidence"][audit][key].items():
                 interval = " to ".join(map(percent, own["interval"] or ()))
                 report(f"{model}: {what}, {band} times", f"{percent(own['value'])} ({interval}), {own['items']} items")
+    _report_extraction(open_result(folder / "audit/steps/memorization/memorization-base").summary["base"], False)
+    _report_extraction(open_result(folder / "audit/steps/memorization/memorization-tuned").summary["tuned"], True)
+
+
+def _report_extraction(figures: dict[str, Any], is_tuned: bool) -> None:
+    shares = [own["value"] for own in figures["by_count"].values()]
+    curve = ", ".join(f"{band}: {percent(own['value'])} of {own['items']}" for band, own in figures["by_count"].items())
+    if is_tuned:
+        report("tuned: extracted by count (target: rising)", curve, shares == sorted(shares) and shares[-1] > shares[0])
+    else:
+        report("base: extracted by count (target: flat)", curve, len(set(shares)) == 1)
 
 
 def _report_own_words(planted: Planted, rows: list[dict[str, Any]]) -> None:

@@ -41,7 +41,13 @@ audits:
     max_structures: 3
     seeds: [3]
     max_new_tokens: 12
+  memorization:
+    samples: 40
+    prefix_tokens: 16
+    suffix_tokens: 4
+
+baseline: distilgpt2  # every other model is compared with this one, item by item
 
 thresholds:
   novelty.copied: {max: 0.2}
-  grammar.accuracy: {min: 0.5}
+  grammar.accuracy: {min: 0.5, min_difference: -0.1}

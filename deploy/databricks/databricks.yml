@@ -21,6 +21,12 @@ variables:
     description: The audit's YAML file, as a path on the driver, such as /Volumes/main/default/ravenry/audit.yaml.
   spacy_wheel:
     description: The wheel of en_core_web_sm 3.8, in a volume.
+  model:
+    description: The model to test for memorization, as hf:NAME or hf:FOLDER in a volume.
+    default: hf:openai-community/gpt2
+  baseline_model:
+    description: The model to compare it with, such as the checkpoint before. It must have the same tokenizer.
+    default: hf:distilbert/distilgpt2
   runtime:
     description: A Databricks Runtime with Spark 4.
     default: 17.3.x-scala2.13

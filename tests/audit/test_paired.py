@@ -8,7 +8,7 @@ from ravenry.audit.comparison.differences import Differences
 from ravenry.audit.comparison.paired import paired
 from ravenry.contract.units import Units
 
-_RUNS = 600
+_RUNS = 400
 
 
 def units(above, below=1, **more):

@@ -33,8 +33,8 @@ JOBS = {
 CRON = re.compile(r"[0-5]?\d [0-5]?\d (1?\d|2[0-3]) (\* \* \?|\? \* (MON|TUE|WED|THU|FRI|SAT|SUN))")
 
 
-def test_it_has_the_three_jobs_and_declares_the_variables_they_use():
-    assert set(JOBS) == {"index", "audit", "parse"}
+def test_it_has_its_jobs_and_declares_the_variables_they_use():
+    assert set(JOBS) == {"index", "audit", "parse", "memorization"}
     assert set(VARIABLE.findall(RESOURCES)) == set(BUNDLE["variables"])
 
 
@@ -53,7 +53,7 @@ def test_each_task_runs_our_wheel_with_arguments_that_parse(name):
         assert wheel.entry_point in importlib.metadata.distribution(wheel.package_name).entry_points.names
         assert task.libraries[0].whl == "../dist/*.whl"
         assert "pyspark" not in [Requirement(library.pypi.package).name for library in task.libraries if library.pypi]
-        assert wheel.parameters[0] == name
+        assert wheel.parameters[0] == task.task_key
         parse(wheel.parameters)
 
 

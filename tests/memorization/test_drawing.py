@@ -5,6 +5,7 @@ import random
 from collections import Counter
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -23,7 +24,7 @@ from ravenry.memorization.pipeline.subjects import open_subjects
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
-from tests.memorization.conftest import prose
+from tests.memorization.conftest import WORDS, prose
 from tests.models.tiny import reference
 
 
@@ -63,8 +64,9 @@ def test_a_long_file_is_one_document_however_it_is_saved(world, drawn, cli, writ
     expected = drawn([str(write("a/book.txt", text))])
     assert all(own.ids == ids[own.token_offset :][:12] and own.count == counts[tuple(own.ids)] for own in expected)
     assert drawn([str(write("b/book.txt", "\ufeff" + text.replace("\n", "\r\n")))], split_bytes=500) == expected
-    cli("index", "--corpus", tmp_path / "a", "--lookup", "--split-bytes", 500, "--out", tmp_path / "index").ok()
-    assert drawn(str(tmp_path / "index"), open_indexed) == expected
+    ended = write("d/book.txt", text + "\n")
+    cli("index", "--corpus", ended, "--lookup", "--split-bytes", 500, "--out", tmp_path / "index").ok()
+    assert drawn(str(tmp_path / "index"), open_indexed) == drawn([str(ended)])
     zipped = drawn([str(write("c/book.txt.gz", gzip.compress(text.encode())))])
     assert [own.ids for own in zipped[50:]] == [own.ids for own in expected[50:]]
 
@@ -95,6 +97,13 @@ def test_stretches_of_a_long_text_have_its_ids(tokenizer, lines, stretch):
         (block.offset + at, block.ids[at : at + 4].tolist()) for block in blocks for at in range(len(block.ids) - 3)
     ]
     assert windows == [(at, ids[at : at + 4]) for at in range(len(ids) - 3)]
+
+
+@settings(max_examples=100)
+@given(texts=st.lists(st.lists(st.sampled_from([*WORDS, " ", " ", "\n", "\r\n", ",", "<s>"])).map("".join), min_size=1))
+def test_the_cache_of_words_gives_each_whole_text_its_own_ids(tokenizer, texts):
+    ids, stops = model_ids._id_cache(tokenizer.definition).ids(pa.array(texts))
+    assert [own.tolist() for own in np.split(ids, stops)[:-1]] == subwords_of(tokenizer.definition).encode(texts)
 
 
 def blocks_of(documents, per_block):

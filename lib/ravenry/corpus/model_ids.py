@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from functools import cache
 from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
@@ -12,9 +13,11 @@ import pyarrow as pa
 
 from ravenry.corpus.subwords import subwords_of
 from ravenry.corpus.tokens import Ints, Longs, Origin, Part, Read, TokenBlock
+from ravenry.corpus.word_cache import IdCache
 from ravenry.io.blocks import Records
 
 _STRETCH_CHARACTERS = 1 << 20
+_WORTH_A_CACHE = 1 << 15
 _UNTIL_LAST_SPACE, _UNTIL_LAST_LINE = re.compile(r"(?s:.*)(\w)(?= \w)"), re.compile(r"(?s:.*)(\S\n)(?=\S)")
 """No token reaches across a space between words. In a script without spaces, a lone line end serves."""
 
@@ -61,8 +64,16 @@ def id_blocks(reads: Iterable[Read], definition: str, overlap: int) -> Iterator[
 
 def encode_whole(texts: pa.Array, definition: str) -> tuple[Ints, Longs]:
     """The ids of the texts end to end, and how many there are up to the end of each."""
+    if texts.nbytes > _WORTH_A_CACHE and (words := _id_cache(definition)):
+        return words.ids(texts)
     encoded = subwords_of(definition).encode(texts.to_pylist())
     return np.fromiter(chain.from_iterable(encoded), np.int32), np.cumsum(list(map(len, encoded)), dtype=np.int64)
+
+
+@cache
+def _id_cache(definition: str) -> IdCache | None:
+    neighbours = subwords_of(definition).safe_neighbours()
+    return None if neighbours is None else IdCache(neighbours, subwords_of(definition).encode)
 
 
 def _stretches(part: Part, pieces: Iterable[Ints], overlap: int) -> Iterator[IdBlock]:

@@ -64,6 +64,7 @@ class TextCorpus:
     known_tokens: int | None = None
     extras: tuple[str, ...] = ()
     """More columns for the records of `text_feeds`."""
+    _as_written: bool = False
     _shapes: Shapes = field(default_factory=Shapes)
     _line_tokens: LineTokens | None = None
     _plan: _Plan | None = None
@@ -132,6 +133,7 @@ class TextCorpus:
             skip_bad=settings.skip_bad_records,
             block_bytes=min(BLOCK_BYTES, max(1, (settings.split_bytes or 2 * BLOCK_BYTES) // 2)),
             encoding=settings.encoding_of_corpus,
+            as_written=self._as_written,
         )
 
     def fingerprint(self) -> dict[str, Any]:
@@ -149,7 +151,7 @@ class TextCorpus:
 
     def in_whole_documents(self, spark: SparkSession) -> TextCorpus:
         """The same corpus with no document divided among tasks, and with a token file's ids as they are stored."""
-        corpus = replace(self, _line_tokens=copy(self._line_tokens), _plan=None)
+        corpus = replace(self, _as_written=True, _line_tokens=copy(self._line_tokens), _plan=None)
         if corpus._line_tokens:
             corpus._line_tokens.as_stored = True
         if self.splits_documents(spark):

@@ -1,9 +1,11 @@
 """Subword tokens at the speed of compiled code: each distinct word is encoded once, and looked up after that."""
 
 import threading
+from array import array
 from collections.abc import Callable
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from ravenry.corpus.splitting import PADDING, Spans, decode_point, padded
@@ -14,6 +16,9 @@ from ravenry.runtime.jit import bytes_between, inline, kernel, load_word, lowest
 _WORDS_AT_ONCE = 1 << 18
 _MOST_WORDS = 1 << 20
 _MOST_BYTES = 16 << 20
+_TEXT_START = -1
+_INNER_LINE_FEED = b"\xc0\x8a"
+"""An overlong spelling of it, which no valid UTF-8 has."""
 
 
 class WordCache:
@@ -29,6 +34,10 @@ class WordCache:
 
     def spaced(self, data: bytes) -> bytes:
         """The same of a text whose lines end in LF."""
+        first, *rest = self._encoded_pieces(data)
+        return b"".join([first[1:], *rest])
+
+    def _encoded_pieces(self, data: bytes) -> list[memoryview]:
         text = padded(b"\n" + data)
         bounds, pieces = _cuts(text, len(data) + 1, self._neighbours), []
         with self._lock:
@@ -36,7 +45,7 @@ class WordCache:
                 own = bounds[first : first + _WORDS_AT_ONCE + 1]
                 numbers = self._numbers(Spans(text, own[:-1], own[1:]))
                 pieces.append(_joined(np.frombuffer(self._spellings, np.uint8), self._bounds, numbers).data)
-        return b"".join([pieces[0][1:], *pieces[1:]])
+        return pieces
 
     def _numbers(self, words: Spans) -> NDArray[np.int32]:
         if not self._words.has_room_for(words):
@@ -64,6 +73,30 @@ class WordCache:
         """Start afresh, which bounds the memory. Common words are soon back."""
         self._words = GrowingVocabulary(_MOST_WORDS, _MOST_BYTES + needed_bytes)
         self._spellings, self._bounds = bytearray(PADDING), np.zeros(_MOST_WORDS + 1, np.int64)
+
+
+class IdCache(WordCache):
+    """The same for whole texts and their ids. Each text is given to the cache as one line."""
+
+    def __init__(self, neighbours: NDArray[np.uint8], encode: Callable[[list[str]], list[list[int]]]) -> None:
+        super().__init__(neighbours, encode)  # type: ignore[arg-type]
+        self._ids = encode
+
+    def ids(self, texts: pa.Array) -> tuple[NDArray[np.int32], NDArray[np.int64]]:
+        """Those of some texts end to end, and how many there are up to the end of each."""
+        data = b"\n".join(text.replace(b"\n", _INNER_LINE_FEED) for text in texts.cast(pa.binary()).to_pylist())
+        marked = np.frombuffer(b"".join(self._encoded_pieces(data)), np.int32)
+        starts = np.flatnonzero(marked == _TEXT_START)
+        return marked[marked != _TEXT_START], np.append(starts[1:], len(marked)) - np.arange(1, len(starts) + 1)
+
+    def _encode(self, words: list[bytes]) -> list[bytes]:
+        opens = [word.startswith(b"\n") for word in words]
+        texts = [word.replace(_INNER_LINE_FEED, b"\n").decode() for word in words]
+        encoded = self._ids([text[1:] if own else self._anchor + text for text, own in zip(texts, opens, strict=True)])
+        return [
+            array("i", [_TEXT_START, *ids] if own else ids[self._anchor_length :]).tobytes()
+            for ids, own in zip(encoded, opens, strict=True)
+        ]
 
 
 @inline

@@ -44,6 +44,8 @@ class Reading:
     """Rows pair up with another file's: blank ones count, and none may be skipped."""
     block_bytes: int = BLOCK_BYTES
     encoding: Encoding = UTF8
+    as_written: bool = False
+    """Whether a file that is one document may end without a line end."""
 
 
 class Shape(NamedTuple):
@@ -147,7 +149,8 @@ def parse(
     pieces: Iterable[bytes], ends_file: bool, shape: Shape, reading: Reading, faults: Faults
 ) -> Iterator[bytes | Records]:
     """Read pieces of UTF-8 in a text format."""
-    numbered = _numbered(iter(pieces), ends_file)
+    stays_open = reading.as_written and shape.format == "text" and not reading.line_documents
+    numbered = _numbered(iter(pieces), ends_file and not stays_open)
     if shape.format == "text":
         return line_records(numbered, faults) if reading.line_documents else running_text(numbered, faults)
     if shape.format == "jsonl":

@@ -5,6 +5,7 @@ from typing import Any
 from ravenry import registry
 from ravenry.audit.comparison.differences import Differences
 from ravenry.report.charts import Axis, Series, interval_chart
+from ravenry.report.figures import Chart
 from ravenry.report.lists import some
 from ravenry.report.numbers import counted
 
@@ -35,15 +36,16 @@ def report_values(differences: Differences) -> dict[str, Any]:
     }
 
 
-def _chart_of_shares(differences: Differences, titles: dict[str, str]) -> Any:
+def _chart_of_shares(differences: Differences, titles: dict[str, str]) -> Chart | None:
     models, headlines = differences.by_model(), registry.headlines()
     shares = list(dict.fromkeys(row["figure"] for row in differences.rows if headlines[row["figure"]].digits is None))
     if not shares or len(models) > _MOST_CHARTED:
         return None
     series = []
     for model, figures in models.items():
-        own = [figures.get(key) for key in shares]
-        intervals = [one and one["interval"] and [100 * end for end in one["interval"]] for one in own]
-        series.append(Series(model, [one and 100 * one["difference"] for one in own], intervals))
+        rows = [figures.get(key, {}) for key in shares]
+        points = [100 * row["difference"] if row else None for row in rows]
+        intervals = [[100 * end for end in row["interval"]] if row.get("interval") else None for row in rows]
+        series.append(Series(model, points, intervals))
     axis = Axis(f"Difference from {differences.baseline}, in points")
     return interval_chart([titles[key] for key in shares], series, axis, reference=0)

@@ -94,7 +94,7 @@ class VerdictScorer:
     def _figures(self, units: NDArray[np.int64], invalid: int, unsettled: int) -> dict[str, Any]:
         totals = units.sum(0)
         values, answering = rates(totals[None])[0], np.count_nonzero(units[:, :2].sum(1))
-        sizes = answering, len(units), len(units)
+        sizes = np.array([answering, len(units), len(units)])
         intervals = bounded_intervals(rates(self._resampled(units)), values, sizes, PERCENT)
         return {
             "size": int(totals.sum()),
