@@ -55,6 +55,7 @@ nav:
       - Several at once: audit.md
       - Tracing copies: trace.md
       - Benchmark contamination: contamination.md
+      - Memorization of the corpus: memorization.md
       - N-gram novelty: novelty.md
       - Syntactic novelty: syntax.md
       - Book memorization: books.md
@@ -71,6 +72,7 @@ nav:
   - Results:
       - Result folders: results.md
       - Reports: reports.md
+      - Comparing models: compare.md
   - Running:
       - Installing and running: running.md
       - Deployment and sizing: deployment.md
