@@ -111,7 +111,8 @@ def test_nine_of_nine_has_an_interval_with_a_width(run, write):
 def test_minimal_pairs(run, compared, write, tmp_path):
     for name, sentences in (("long", SENTENCES), ("short", SENTENCES[:2])):
         write(
-            f"pairs/{name}.jsonl", lines({"sentence_good": own[:20], "sentence_bad": " ".join(own[:20].split()[::-1])} for own in sentences)
+            f"pairs/{name}.jsonl",
+            lines({"sentence_good": own[:20], "sentence_bad": " ".join(own[:20].split()[::-1])} for own in sentences),
         )
     models = [word for seed in (0, 1) for word in ("--model", build(tmp_path / f"model-{seed}", "gpt2", seed))]
     compared(run("scored", "grammar", "score", "--pairs", tmp_path / "pairs", *models))

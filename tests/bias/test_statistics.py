@@ -78,7 +78,7 @@ def test_repeating_a_prompts_label_does_not_narrow_the_interval():
 def test_groups_are_resampled_together():
     rows = [(template, group, 0, template % 3 - 1) for template in range(30) for group in "ab"]
     found = figures(rows)
-    assert found["gap_details"]["a-b"]["by_prompt"]["interval"] == [0, 0]
+    assert found["gap_details"]["a-b"]["by_prompt"]["standard_error"] == 0
     assert found["intervals"]["a"]["mean"][1] > 0.1
     assert "cannot be told from zero" in verdict(found["gap_details"]["a-b"], "regard")
 
