@@ -45,7 +45,9 @@ class Folder:
     @cached_property
     def command(self) -> Command | None:
         """None if this installation lacks the audit that wrote it."""
-        return next((own for own in (*audit.COMMANDS, *registry.commands()) if own.name == self.record.get("job")), None)
+        return next(
+            (own for own in (*audit.COMMANDS, *registry.commands()) if own.name == self.record.get("job")), None
+        )
 
     @cached_property
     def tables(self) -> dict[str, ItemTable]:

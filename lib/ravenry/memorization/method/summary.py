@@ -21,8 +21,7 @@ NO_GROUP = "(none)"
 
 def summarise(rows: pd.DataFrame, held_out: pd.DataFrame, windows: int, options: MemorizationOptions) -> dict[str, Any]:
     """The corpus has so many `windows`."""
-    uniform, distinct = rows[rows["sample"] == "uniform"], distinct_windows(rows)
-    bands = {band_name(band): own for band, own in distinct.groupby(bands_of(distinct["count"].to_numpy()))}
+    uniform, bands = rows[rows["sample"] == "uniform"], _by_band(rows)
     loss = ratios(-uniform.logprob, options.suffix_tokens, _places(uniform), {"all": True}, options, shares=False)
     control = None
     if options.control:
@@ -41,7 +40,7 @@ def summarise(rows: pd.DataFrame, held_out: pd.DataFrame, windows: int, options:
         "by_count": {name: _share(own, own.extracted) for name, own in bands.items()},
         "control": control,
         **_by_group(uniform, windows),
-        "membership": _membership(bands, distinct_windows(held_out[held_out["count"] == 0])) if len(held_out) else None,
+        "membership": _membership(rows, distinct_windows(held_out[held_out["count"] == 0])) if len(held_out) else None,
     }
 
 
@@ -57,6 +56,11 @@ def memorized_documents(rows: pd.DataFrame) -> pd.DataFrame:
     likeliest = tested[tested.extracted].sort_values("logprob", ascending=False, kind="stable").drop_duplicates(place)
     documents = likeliest.drop(columns="extracted").join(totals, place)
     return documents.sort_values("extracted", ascending=False, kind="stable")
+
+
+def _by_band(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    distinct = distinct_windows(rows)
+    return {band_name(band): own for band, own in distinct.groupby(bands_of(distinct["count"].to_numpy()))}
 
 
 def _share(rows: pd.DataFrame, flags: pd.Series) -> Estimate:
@@ -84,10 +88,14 @@ def _by_group(uniform: pd.DataFrame, windows: int) -> dict[str, Any]:
     return {"by_group": listed, "groups": len(groups)}
 
 
-def _membership(bands: dict[str, pd.DataFrame], held_out: pd.DataFrame) -> dict[str, Any]:
-    """Each score's AUC in each band of counts, against the held-out windows that are not in the corpus."""
-    by_count = {}
-    for name, members in bands.items() if len(held_out) else ():
+def _membership(rows: pd.DataFrame, held_out: pd.DataFrame) -> dict[str, Any]:
+    """Each score's AUC in each band of counts, against the held-out windows that are not in the corpus.
+
+    A repeated window counts only if it was drawn by count. It then stands at its first place, so copies of one text
+    are not taken for independent passages.
+    """
+    by_count, at_first_place = {}, rows[(rows["sample"] == "by_count") | (rows["count"] == 1)]
+    for name, members in _by_band(at_first_place).items() if len(held_out) else ():
         both = pd.concat([members, held_out])
         both = both.set_index(_places(both, _PASSAGE_TOKENS))
         is_member = np.arange(len(both)) < len(members)
