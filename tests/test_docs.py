@@ -1,12 +1,15 @@
 """The manual's examples run, and its links lead somewhere."""
 
+import json
 import re
 import shlex
 import shutil
 import subprocess
+import sys
 from importlib.metadata import metadata
 from itertools import takewhile
 from pathlib import Path
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
@@ -28,6 +31,18 @@ def commands_of(page):
     return commands_in("".join(re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)))
 
 
+def serve_once(arguments):
+    """Start the explorer on a free port, and count a phrase of the sample through it."""
+    command = [sys.executable, "-m", "ravenry", *arguments, "--port", "0"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
+        try:
+            address = re.search(r"http://127.0.0.1:\d+", server.stdout.readline())[0]
+            with build_opener(ProxyHandler({})).open(f"{address}/api/count?q=a+pickle+jar") as reply:
+                assert json.load(reply)["count"] == 8
+        finally:
+            server.terminate()
+
+
 @pytest.mark.parametrize("command", commands_of(PAGES[0]), ids=lambda command: " ".join(command[:2]))
 def test_the_readmes_commands_run(command, cli, tmp_path, monkeypatch):
     """Nothing is installed here: `make test-install` does that. Of a Make target, the ravenry commands run."""
@@ -47,8 +62,8 @@ def test_the_readmes_commands_run(command, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     for program, *arguments in steps:
         assert Path(program).name == "ravenry", "This test does not know how to run that."
-        if arguments[0] == "audit":  # it takes minutes, and the audit's own tests run it in full
-            cli(*arguments, "--dry-run").ok()
+        if arguments[0] == "serve":
+            serve_once(arguments)
         elif arguments[0] == "serve":  # it would not end, and the explorer's own tests run it
             config = parse(arguments)
             assert all(Path(path).exists() for path in (*config.results, *filter(None, (config.index, config.example))))
@@ -86,7 +101,9 @@ def test_a_tutorial_gives_what_it_shows(page, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     printed = []
     for language, block in re.findall(r"```(\w+)\n(.*?)```", page.read_text(), re.DOTALL):
-        if language == "sh":
+        if block.startswith("ravenry serve"):
+            serve_once(block.split()[1:])
+        elif language == "sh":
             printed = "".join(cli(*words[1:]).ok().out for words in commands_in(block)).splitlines()
         elif language == "text":
             assert all(line.split() in [own.split() for own in printed] for line in block.splitlines()), printed
@@ -98,6 +115,10 @@ def test_a_tutorial_gives_what_it_shows(page, cli, tmp_path, monkeypatch):
         assert Path(path).exists()
     for item, verdict in re.findall(r"^\| `(q\d+)` \|.*\| `(\w+)`", page.read_text(), re.MULTILINE):
         assert {row["id"]: row["verdict"] for row in rows(Path("out/leaks"), "items")}[item] == verdict
+
+
+def test_the_audit_demos_config_is_in_order(cli):
+    assert "The config is in order" in cli("audit", "--config", ROOT / "conf/audit-demo.yaml", "--dry-run").ok().out
 
 
 def test_the_python_example(spark, tmp_path, monkeypatch):
