@@ -274,6 +274,7 @@ class MemorizationKeywords(IntervalKeywords, ScoringKeywords, ReadKeywords, tota
     suffix_tokens: int
     by: str | None
     candidates: int
+    held_out_split: str | Sequence[Any]
     as_of: int | None
 
 class SplitKeywords(TypedDict, total=False):

@@ -28,6 +28,8 @@ COMMANDS = {
     "contamination": "contamination --corpus {data}/leaky --benchmark {own}/books.txt --clean-corpus "
     "--out {tables}/contamination",
     "generate": "generate --model {model} --prompts {own}/starts.txt --top-k 5 --max-new-tokens 8 --out {out}/generate",
+    "memorization": "memorization --corpus {data}/corpus --split-bytes 40000 --model {model} --prefix-tokens 8 "
+    "--suffix-tokens 2 --samples 20 --batch-size 1 --out {out}/memorization",
 }
 
 

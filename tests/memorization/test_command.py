@@ -147,3 +147,10 @@ def test_a_joint_audit_bounds_a_figure_and_a_difference(world, spark, tmp_path):
     result = failure.value.result
     assert [check.passed for check in result.checks] == [True, True, False]
     assert "Differences from base" in result.html() and len(result.to_pandas("differences")) == 2
+
+
+def test_a_data_sets_test_split_is_the_held_out_text(world, spark, write):
+    write("set/train.jsonl", world.corpus.read_bytes())
+    folder = write("set/test.jsonl", "".join(world.held_out.read_text().splitlines(keepends=True)[:-1])).parent
+    result = ravenry.measure_memorization(spark, folder, world.tuned, held_out=folder, samples=20, **SIZES)
+    assert set(result.to_pandas("held_out")["count"]) == {0} and result.to_pandas("samples")["count"].min() == 1

@@ -71,7 +71,13 @@ class TextCorpus:
 
     @classmethod
     def open(
-        cls, session: Session, source: Sequence[str] | DataFrame, settings: ReadSettings, tokenizer: Tokenizer, run: Run
+        cls,
+        session: Session,
+        source: Sequence[str] | DataFrame,
+        settings: ReadSettings,
+        tokenizer: Tokenizer,
+        run: Run,
+        splits: SplitChoice | None = None,
     ) -> TextCorpus:
         """List and check the corpus. Local files need no Spark for that."""
         if not isinstance(source, Sequence):
@@ -80,7 +86,7 @@ class TextCorpus:
                 spark_tables.TableText.choose(source, corpus.name, corpus.reading.wanted).columns, "", run
             )
             return corpus
-        listing = list_inputs(session, source, "corpus", SplitChoice(settings.split))
+        listing = list_inputs(session, source, "corpus", splits or SplitChoice(settings.split))
         corpus = cls(", ".join(source), tokenizer, settings, listing)
         if not listing.tables and not any(file.size for file in listing.files):
             raise InputError(f"The corpus {corpus.name} is empty.")

@@ -9,7 +9,7 @@ from ravenry.corpus.index.index_corpus import CorpusSource, is_index
 from ravenry.io.sources import locations_or_frame
 from ravenry.memorization.config import MemorizationOptions
 from ravenry.memorization.pipeline.analysis import analyse
-from ravenry.memorization.pipeline.documents import Documents, open_indexed, open_text
+from ravenry.memorization.pipeline.documents import open_held_out, open_indexed, open_text
 from ravenry.memorization.pipeline.subjects import open_subjects
 from ravenry.memorization.result import MemorizationResult
 from ravenry.models.model import PACKAGES
@@ -50,13 +50,13 @@ def measure_memorization(
     options = load_settings(MemorizationOptions, {**settings, "model": model})
     run, session = Run("memorization", options, PACKAGES), Session(spark, brief=True)
     subjects = open_subjects(options)
-
-    def opened(given: CorpusSource, what: str) -> Documents:
-        source = locations_or_frame(given, what, session)
-        if isinstance(source, list) and len(source) == 1 and is_index(session, source[0]):
-            return open_indexed(session, source[0], subjects.tokenizer, options, run)
-        return open_text(session, source, subjects.tokenizer, options, run)
-
-    unseen = None if held_out is None else opened(held_out, "held-out text")
+    source, tokenizer = locations_or_frame(corpus, "corpus", session), subjects.tokenizer
+    if isinstance(source, list) and len(source) == 1 and is_index(session, source[0]):
+        documents = open_indexed(session, source[0], tokenizer, options, run)
+    else:
+        documents = open_text(session, source, tokenizer, options, run)
+    unseen = None
+    if held_out is not None:
+        unseen = open_held_out(session, locations_or_frame(held_out, "held-out text", session), tokenizer, options, run)
     with locked_store(session, resume) as store:
-        return analyse(session, opened(corpus, "corpus"), unseen, subjects, options, run, store)
+        return analyse(session, documents, unseen, subjects, options, run, store)

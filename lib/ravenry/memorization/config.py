@@ -6,6 +6,7 @@ from pydantic import field_validator, model_validator
 
 from ravenry.contract.config import IntervalOptions
 from ravenry.corpus.config import ReadSettings
+from ravenry.io.config import SplitNames
 from ravenry.models.config import ModelName, ScoringModels, ScoringOptions
 from ravenry.runtime.config import InputPath, InputPaths, JobConfig, option
 
@@ -26,6 +27,9 @@ class MemorizationOptions(IntervalOptions, ScoringOptions, ReadSettings):
     suffix_tokens: int = option(50, "The tokens that it must continue with.", ge=1, le=1 << 20)
     by: str | None = option(None, "A column of the corpus to give totals by. Default: the file.", metavar="COLUMN")
     candidates: int = option(1_000_000, "Distinct windows to count in search of duplicated ones.", ge=1, le=100_000_000)
+    held_out_split: SplitNames = option(
+        [], "The splits of the held-out text to read. Default: test.", metavar="NAME,..."
+    )
     as_of: int | None = option(None, "Use the index as it was at this version.", ge=0)
 
     @field_validator("model")

@@ -1,14 +1,15 @@
 """Rendering a report: one HTML page that fetches nothing, and its charts as files. All text is escaped."""
 
+from __future__ import annotations
+
 import base64
 import hashlib
 import re
 from contextvars import ContextVar
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import escape
 
 from ravenry.report import messages, numbers
@@ -16,6 +17,9 @@ from ravenry.report.figures import Chart
 from ravenry.report.items import ItemList
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 _LONGEST_FILE_NAME = 80
 _charts_of_page: ContextVar[dict[str, Chart]] = ContextVar("charts_of_page")
@@ -65,6 +69,8 @@ def _keep_chart(chart: Chart, name: str | None) -> str:
 
 @cache
 def _environment(package: str) -> Environment:
+    from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined  # a count or a trace may need no page
+
     loader = ChoiceLoader([PackageLoader(package), PackageLoader("ravenry.report")])
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.filters |= {name: getattr(numbers, name) for name in ("number", "counted", "percent", "decimal")}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ravenry.memorization.config import MemorizationConfig
 from ravenry.memorization.pipeline.analysis import analyse
-from ravenry.memorization.pipeline.documents import open_indexed, open_text
+from ravenry.memorization.pipeline.documents import open_held_out, open_indexed, open_text
 from ravenry.memorization.pipeline.subjects import open_subjects
 from ravenry.memorization.report import curves_of, membership_verdict
 from ravenry.memorization.result import MemorizationResult
@@ -42,7 +42,7 @@ def run_memorization(config: MemorizationConfig, spark: SparkSession | None = No
     with run.step("Checking the models"):
         subjects = open_subjects(config)
     tokenizer = subjects.tokenizer
-    held_out = open_text(session, config.held_out, tokenizer, config, run) if config.held_out else None
+    held_out = open_held_out(session, config.held_out, tokenizer, config, run) if config.held_out else None
     if config.index:
         corpus = open_indexed(session, config.index, tokenizer, config, run)
     else:

@@ -16,6 +16,7 @@ from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Part, Read
 from ravenry.indexing.survey import new_files
+from ravenry.io.splits import SplitChoice
 from ravenry.memorization.config import MemorizationOptions
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -49,6 +50,17 @@ def open_text(
 ) -> Documents:
     corpus = TextCorpus.open(session, source, CorpusOptions(**options.model_dump(include=_READING)), tokenizer, run)
     return Documents(corpus.name, corpus.fingerprint(), replace(corpus, extras=(options.by,) if options.by else ()))
+
+
+def open_held_out(
+    session: Session, source: Sequence[str] | DataFrame, tokenizer: Tokenizer, options: MemorizationOptions, run: Run
+) -> Documents:
+    """It is read as the corpus is. Of a data set with several splits, the test split is taken."""
+    splits = SplitChoice(options.held_out_split, "--held-out-split", held_out=True)
+    text = TextCorpus.open(
+        session, source, CorpusOptions(**options.model_dump(include=_READING)), tokenizer, run, splits
+    )
+    return Documents(text.name, text.fingerprint(), text)
 
 
 def open_indexed(
