@@ -33,7 +33,6 @@ from ravenry.search.questions import Limits, NearCopyRule
 from ravenry.search.tracing import trace_to_sources
 
 Row = dict[str, Any]
-_SEARCHED_TOKENS = 1_000_000
 
 
 def open_index(index: str | os.PathLike[str], as_of: int | None = None) -> Index:
@@ -159,13 +158,13 @@ class Index:
         """
         _refuse_below(0, window=window)
         document, expected = self._document_at(place), place.get("token_offset")
-        (words,) = Sequences.of_texts([phrase], self._tokenizer).as_tuples()
+        # Subwords differ after a space, and some tables hold a phrase as its tokens with spaces between them.
+        spellings = [*Sequences.of_texts([phrase, f" {phrase}"], self._tokenizer).as_tuples(), tuple(phrase.split())]
         if place.get("start") is not None:
             expected = tokens_between(document, place["start"], place["start"] + 1).start
-        token = find_words(document, words, expected, _SEARCHED_TOKENS) if words else None
-        if token is None:
+        if (found := find_words(document, spellings, expected)) is None:
             return None
-        return _occurrence(document.source(token), document.excerpt(token, token + len(words), window))
+        return _occurrence(document.source(found.start), document.excerpt(found.start, found.stop, window))
 
     def trace(
         self, text: str, prompt: str = "", min_words: int = 20, min_identity: float = 0.5, max_sources: int = 10

@@ -8,7 +8,7 @@ from typing import Any
 
 from ravenry.corpus.lookup.documents import Document
 
-_SEARCHED_AT_ONCE = 100_000
+_SEARCHED_AT_ONCE, _MOST_SEARCHED = 100_000, 1_000_000
 
 
 def tokens_between(document: Document, start: int, end: int) -> range:
@@ -20,16 +20,18 @@ def tokens_between(document: Document, start: int, end: int) -> range:
     return range(first, bisect_left(tokens, end, first, key=lambda token: _bounds(document, token)["start"]))
 
 
-def find_words(document: Document, words: Sequence[str], expected: int | None, searched: int) -> int | None:
-    """The token at which the words stand: the `expected` one, or else the first among the first `searched`."""
-    words = list(words)
-    if expected is not None and document.words(expected, expected + len(words)) == words:
-        return expected
-    for base in range(0, min(document.size, searched), _SEARCHED_AT_ONCE):
-        block = document.words(base, base + _SEARCHED_AT_ONCE + len(words) - 1)
-        for at, word in enumerate(block):
-            if word == words[0] and block[at : at + len(words)] == words:
-                return base + at
+def find_words(document: Document, spellings: Sequence[Sequence[str]], expected: int | None) -> range | None:
+    """The tokens that are one of these spellings: from the `expected` one on, or else the first that are."""
+    sought = [list(words) for words in dict.fromkeys(map(tuple, spellings)) if words]
+    for words in sought:
+        if expected is not None and document.words(expected, expected + len(words)) == words:
+            return range(expected, expected + len(words))
+    for base in range(0, min(document.size, _MOST_SEARCHED) if sought else 0, _SEARCHED_AT_ONCE):
+        block = document.words(base, base + _SEARCHED_AT_ONCE + max(map(len, sought)))
+        for words in sought:
+            for at, word in enumerate(block):
+                if word == words[0] and block[at : at + len(words)] == words:
+                    return range(base + at, base + at + len(words))
     return None
 
 

@@ -24,5 +24,5 @@ export function go(view, parameters) {
 /** The address of a document, opened at a match: its `start` and `end`, or else its `token_offset` and `length`. */
 export function documentAddress({ document, file, line, start, end, token_offset, length, kind }) {
   const match = start == null ? { token_offset, length } : { start, end };
-  return addressOf("document", { document, file, line, ...match, kind: kind === "edited" ? kind : null });
+  return addressOf("document", { document, file, line, ...match, kind: kind === "exact" ? null : kind });
 }

@@ -24,11 +24,15 @@ const VIEWS = new Map([
 const main = document.querySelector("main");
 const waiting = document.querySelector("#waiting");
 let latestVisit = 0;
-let shownView = null;
+let shown = { title: null, entry: null };
+/** How far each entry of the browser's history was scrolled when it was left. */
+const scrolled = new Map();
 
 async function show() {
   const visit = ++latestVisit;
   const { view, parameters } = currentAddress();
+  scrolled.set(shown.entry, scrollY);
+  if (history.state === null) history.replaceState(Math.random(), "");
   main.setAttribute("aria-busy", "true");
   waiting.textContent = VIEWS.get(view)?.waiting ?? "";
   const page = await render(view, parameters).catch((error) => ({ title: "Failed", content: failure(error, show) }));
@@ -40,9 +44,10 @@ async function show() {
   waiting.textContent = "";
   document.title = `${page.title} · ravenry`;
   markSection(VIEWS.get(view)?.section);
-  placeFocus(view === shownView ? focusedId : null);
-  shownView = view;
-  page.whenShown?.();
+  placeFocus(page.title === shown.title ? focusedId : null);
+  shown = { title: page.title, entry: history.state };
+  if (scrolled.has(shown.entry)) scrollTo(0, scrolled.get(shown.entry));
+  else page.whenShown?.();
 }
 
 async function render(view, parameters) {
@@ -69,12 +74,14 @@ function markSection(section) {
 /** Within a view, the keyboard stays on the control that was used. A new view starts at its top. */
 function placeFocus(keptId) {
   if (keptId === null) scrollTo(0, 0);
-  const target = (keptId && document.getElementById(keptId)) || main.querySelector("[data-first], h1, h2");
+  const kept = keptId && document.getElementById(keptId);
+  const target = kept && !kept.disabled ? kept : (main.querySelector("[data-first]") ?? main.querySelector("h1, h2"));
   if (target && target.tabIndex < 0) target.tabIndex = -1;
   target?.focus({ preventScroll: true });
 }
 
 document.querySelector("#skip").addEventListener("click", () => placeFocus(null));
 offerThemes(document.querySelector("#theme"));
+history.scrollRestoration = "manual";
 addEventListener("hashchange", show);
 show();

@@ -6,6 +6,7 @@ import logging
 import shutil
 import tempfile
 import threading
+import weakref
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -102,6 +103,7 @@ class Catalog:
         except BaseException:
             shutil.rmtree(scratch, ignore_errors=True)
             raise
+        weakref.finalize(table.rows, shutil.rmtree, scratch, ignore_errors=True)  # once a newer copy has replaced it
         return table
 
     def _until_closing(self, stored: StoredTable) -> Iterator[pa.Table]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pyarrow as pa
 
-_BLOCK_ROWS, _SCANNED_BLOCKS = 128, 64
+_BLOCK_ROWS, _SCANNED_BYTES = 128, 1 << 20
 
 
 class RowFile:
@@ -39,13 +39,16 @@ class RowFile:
         return [blocks[row // _BLOCK_ROWS].slice(row % _BLOCK_ROWS, 1).to_pylist()[0] for row in rows]
 
     def scan(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
-        """All rows in order, some thousands at a time."""
+        """All rows in order, about a megabyte at a time."""
         with pa.OSFile(str(self.path)) as file:
             reader = self._reader(file, columns)
-            blocks = range(reader.num_record_batches)
-            for first in blocks[::_SCANNED_BLOCKS]:
-                some = [reader.get_batch(number) for number in blocks[first : first + _SCANNED_BLOCKS]]
-                yield pa.concat_batches(some).select(columns)
+            blocks, size = [], 0
+            for number in range(reader.num_record_batches):
+                blocks.append(reader.get_batch(number))
+                size += blocks[-1].get_total_buffer_size()
+                if size >= _SCANNED_BYTES or number == reader.num_record_batches - 1:
+                    yield pa.concat_batches(blocks).select(columns)
+                    blocks, size = [], 0
 
     def _reader(self, file: pa.OSFile, columns: Sequence[str]) -> pa.ipc.RecordBatchFileReader:
         fields = sorted(map(self.schema.get_field_index, columns))

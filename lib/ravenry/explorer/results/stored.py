@@ -12,7 +12,8 @@ import pyarrow.parquet as pq
 
 from ravenry.runtime.errors import InputError, first_line, require
 
-_BATCH_ROWS, _BUFFER_BYTES = 8192, 1 << 20
+_FEWEST_BATCH_ROWS, _MOST_BATCH_ROWS = 128, 8192
+_BUFFER_BYTES = 1 << 20
 
 
 class StoredTable:
@@ -42,7 +43,7 @@ class StoredTable:
         with self._reading():
             for file in self._files:
                 with pq.ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False) as parquet:
-                    for batch in parquet.iter_batches(_BATCH_ROWS, use_threads=False):
+                    for batch in parquet.iter_batches(_batch_rows(parquet.metadata), use_threads=False):
                         yield pa.table(batch).cast(schema)
 
     def _delta_files(self, check_file: Callable[[Path], None]) -> tuple[list[Path], pa.Schema]:
@@ -65,3 +66,9 @@ class StoredTable:
             raise InputError(
                 f"Cannot read {self._path}: {first_line(error)}. Run the command that wrote it again."
             ) from None
+
+
+def _batch_rows(metadata: pq.FileMetaData) -> int:
+    """Fewer where rows are long, as those with a score for every token are."""
+    stored_bytes = sum(metadata.row_group(number).total_byte_size for number in range(metadata.num_row_groups))
+    return max(_FEWEST_BATCH_ROWS, min(_MOST_BATCH_ROWS, 2 * _BUFFER_BYTES * metadata.num_rows // max(stored_bytes, 1)))

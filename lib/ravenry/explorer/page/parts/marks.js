@@ -32,6 +32,31 @@ export function withPhrase(text, phrase) {
   return text.split(pattern).map((piece, at) => (at % 2 ? element("mark", { class: "exact" }, piece) : piece));
 }
 
+/**
+ * Gives a function that finds where a phrase first stands in the text, or null. Only letters and digits count,
+ * since a result may hold a phrase as tokens with spaces between them.
+ */
+export function phraseFinder(text) {
+  const { letters, places } = lettersOf(text);
+  return (phrase) => {
+    const sought = lettersOf(phrase).letters;
+    const at = sought ? letters.indexOf(sought) : -1;
+    return at < 0 ? null : { start: places[at], end: places[at + sought.length - 1] + 1 };
+  };
+}
+
+/** In lower case, with the code point of the text that each came from. */
+function lettersOf(text) {
+  let letters = "";
+  const places = [];
+  codePoints(text).forEach((character, place) => {
+    if (!/[\p{L}\p{M}\p{N}]/u.test(character)) return;
+    letters += character.toLowerCase();
+    while (places.length < letters.length) places.push(place);
+  });
+  return { letters, places };
+}
+
 export function kindOf(alignment) {
   return alignment.identity === 1 ? "exact" : "edited";
 }

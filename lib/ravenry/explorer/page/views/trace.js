@@ -23,7 +23,7 @@ export async function traceView(parameters) {
   const traced = await trace(asked);
   const selected = selectedSpan(parameters);
   const columns = element("div", { class: "beside" }, textPanel(asked, traced, selected), documentsPanel(asked, traced, selected));
-  return { title: "Trace", content: [heading, totals(traced), columns], whenShown: () => selected && showDocuments() };
+  return { title: "Traced text", content: [heading, totals(traced), columns], whenShown: () => selected && showDocuments() };
 }
 
 /** Selecting a span changes the address, but does not ask again. */
