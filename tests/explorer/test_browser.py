@@ -1,0 +1,168 @@
+"""The page in a real browser."""
+
+import csv
+from urllib.parse import urlencode
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.audit.test_browser import CHROMIUM, QUIET
+from tests.explorer.served import ANSWERS, DEEP, DOCUMENTS, EDITED, EXACT, MARKUP, NOTICE, ORIGINAL, PASTED
+
+pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on the PATH")
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET) as launched:
+        yield launched
+
+
+@pytest.fixture
+def page(browser, served):
+    """No test may cause a script error, a dialog, or a request to anywhere else."""
+    trouble = []
+    with browser.new_context(base_url=served.url) as context:
+        page = context.new_page()
+        page.on("pageerror", lambda error: trouble.append(error))
+        page.on("console", lambda message: "Failed to load" in message.text or trouble.append(message.text))
+        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
+        page.on("request", lambda request: request.url.startswith(served.url) or trouble.append(request.url))
+        yield page
+    assert trouble == []
+
+
+def visit(page, view, **parameters):
+    page.goto("about:blank")
+    page.goto(f"/#/{view}?{urlencode(parameters)}")
+    page.wait_for_selector("main:not([aria-busy]) :is(h1, h2)")
+
+
+def test_a_pasted_text_leads_to_its_source_by_keyboard_alone(page):
+    page.goto("/")
+    expect(page.get_by_role("textbox")).to_be_focused()
+    page.keyboard.insert_text(PASTED)
+    page.keyboard.press("Control+Enter")
+    expect(page.locator(".span.exact")).to_have_text(EXACT)
+    expect(page.locator(".span.edited")).to_have_text(EDITED)
+    expect(page.locator(".span .changed")).to_have_text("altered")
+    expect(page.locator(".card h3")).to_have_text(["Document edited", "Document <b>bold</b>"])
+
+    for key in ("Tab", "Tab", "Tab", "Tab", "Enter"):  # Edit, New text, the exact span, the edited one
+        page.keyboard.press(key)
+    expect(page.locator(".card h3")).to_have_text(["Document edited"])
+    expect(page.locator(".card .changed")).to_have_text("original")
+    expect(page.locator(".span.edited")).to_be_focused()
+    for key in ("Tab", "Tab", "Enter"):  # Show all documents, the document
+        page.keyboard.press(key)
+    expect(page.locator("h1")).to_have_text("Document edited")
+    expect(page.locator("mark")).to_have_text(ORIGINAL)
+
+    page.go_back()
+    page.reload()
+    expect(page.locator(".card h3")).to_have_text(["Document edited"])
+
+
+def test_the_example_is_ready_to_trace(page):
+    page.goto("/")
+    page.get_by_role("button", name="Try the example").click()
+    expect(page.locator(".pasted .sheet")).to_have_text(PASTED)
+
+
+def test_a_search_is_paged_and_a_long_document_opens_at_the_match(page):
+    visit(page, "search")
+    page.get_by_role("searchbox").fill(NOTICE)
+    page.keyboard.press("Enter")
+    expect(page.locator(".lead")).to_contain_text("45 occurrences in 45 documents")
+    for first in ("notice-20", "notice-40"):
+        page.get_by_role("button", name="Next").click()
+        expect(page.locator(".card h3").first).to_have_text(f"Document {first}")
+    expect(page.get_by_role("button", name="Next")).to_be_disabled()
+
+    page.get_by_role("searchbox").fill(f"{DEEP} unheard")
+    page.keyboard.press("Enter")
+    page.get_by_role("link", name=DEEP).click()
+    page.get_by_role("link", name="Document book.txt").click()
+    expect(page.locator(".sheet mark")).to_have_text(DEEP)
+    expect(page.locator(".sheet mark")).to_be_in_viewport()
+
+
+def test_a_result_is_filtered_sorted_and_exported_and_an_item_leads_to_its_source(page):
+    visit(page, "results")
+    page.get_by_role("link", name="traced").click()
+    expect(page.get_by_role("row", name="Texts with a near copy")).to_contain_text("66.7%")
+    page.get_by_label("Model").select_option(label="parrot (3)")
+    expect(page.locator("#count")).to_have_text("3 of 6 rows")
+    page.get_by_text("Filter by figures").click()
+    page.get_by_label("Copied from").fill("10")
+    page.keyboard.press("Enter")
+    expect(page.locator("#count")).to_have_text("2 of 6 rows")
+    page.get_by_role("link", name="Longest copy").click()
+    expect(page.locator("td[data-title='Longest copy']")).to_have_text(["25", "40"])
+
+    page.reload()
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Export CSV").click()
+    with open(download.value.path(), encoding="utf-8", newline="") as file:
+        assert [row["text"] for row in csv.DictReader(file)] == [f"'{ANSWERS['parrot'][1]}", PASTED]
+
+    page.get_by_role("searchbox").fill("ALTERED")
+    page.keyboard.press("Enter")
+    expect(page.locator("td mark")).to_have_text("altered")
+    page.get_by_role("link", name="Open row").click()
+    expect(page.locator(".sides h2")).to_have_text(["parrot", "poet"])
+    expect(page.locator(".sides mark")).to_have_text([EXACT, EDITED])
+    page.get_by_role("link", name="Document edited").click()
+    expect(page.locator(".sheet mark")).to_have_text(ORIGINAL)
+
+
+VIEWS_WITH_MARKUP = [
+    ("trace", {"text": PASTED}),
+    ("search", {"q": MARKUP}),
+    ("document", {"document": "<b>bold</b>"}),
+    ("document", {"document": MARKUP}),
+    ("results", {}),
+    ("result", {"result": "odd"}),
+    ("result", {"result": "traced", "table": "alignments", "q": MARKUP}),
+    ("item", {"result": "odd", "table": "things", "row": 0}),
+    ("item", {"result": "traced", "table": "texts", "row": 0}),
+]
+
+
+def test_markup_stays_text_and_no_view_is_wider_than_a_phone(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    for view, parameters in VIEWS_WITH_MARKUP:
+        visit(page, view, **parameters)
+        assert MARKUP in page.locator("main").inner_text(), view
+        assert page.locator("main :is(img, script, b)").count() == 0, view
+        widths = page.locator("html, .scroll").evaluate_all("all => all.map(own => own.scrollWidth - own.clientWidth)")
+        assert max(widths) == 0, (view, parameters)
+    visit(page, "document", document="<b>bold</b>")
+    assert page.locator(".sheet").text_content() == DOCUMENTS["<b>bold</b>"]
+
+
+def test_waiting_and_failure_say_what_to_do(page):
+    visit(page, "search")
+    held = []
+    page.route("**/api/results?", lambda route: held.append(route))
+    with page.expect_request("**/api/results?"):
+        page.get_by_role("link", name="Results").click()
+    expect(page.get_by_role("status")).to_have_text("Reading the results…")
+    while not held:
+        page.wait_for_timeout(10)
+    held[0].abort()
+    expect(page.get_by_role("alert")).to_contain_text("Check that ravenry serve is still running")
+    page.unroute("**/api/results?")
+    page.get_by_role("button", name="Try again").click()
+    expect(page.get_by_role("link", name="traced")).to_be_visible()
+
+
+def test_the_colours_follow_the_system_until_the_reader_chooses(page):
+    light, dark = "rgb(246, 247, 249)", "rgb(20, 23, 28)"
+    page.emulate_media(color_scheme="dark")
+    visit(page, "trace")
+    expect(page.locator("body")).to_have_css("background-color", dark)
+    page.get_by_label("Colours").select_option("light")
+    page.reload()
+    expect(page.locator("body")).to_have_css("background-color", light)
