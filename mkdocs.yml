@@ -72,6 +72,7 @@ nav:
   - Results:
       - Result folders: results.md
       - Reports: reports.md
+      - The explorer: explorer.md
       - Comparing models: compare.md
   - Running:
       - Installing and running: running.md

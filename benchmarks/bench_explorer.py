@@ -78,6 +78,7 @@ def serving(*arguments: object) -> Iterator[Server]:
             yield Server(psutil.Process(process.pid), port)
         finally:
             process.terminate()
+            process.communicate()
 
 
 def milliseconds(ask: Callable[[Any], object], asked: Sequence[Any], clients: int = 1) -> float:

@@ -64,9 +64,6 @@ def test_the_readmes_commands_run(command, cli, tmp_path, monkeypatch):
         assert Path(program).name == "ravenry", "This test does not know how to run that."
         if arguments[0] == "serve":
             serve_once(arguments)
-        elif arguments[0] == "serve":  # it would not end, and the explorer's own tests run it
-            config = parse(arguments)
-            assert all(Path(path).exists() for path in (*config.results, *filter(None, (config.index, config.example))))
         else:
             cli(*arguments).ok()
             assert Path(arguments[arguments.index("--out") + 1], "report.html").exists()

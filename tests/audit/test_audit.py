@@ -1,6 +1,7 @@
 """`ravenry audit` as a whole: planted counts, reuse, failures, thresholds and the history."""
 
 import shutil
+from contextlib import closing
 from datetime import date
 
 import pyarrow.parquet as pq
@@ -13,6 +14,8 @@ from ravenry.audit.ledger import Ledger
 from ravenry.audit.planning import checked_plan
 from ravenry.audit.running import run_steps
 from ravenry.contract.stamps import stamp_of
+from ravenry.explorer.results.catalog import Catalog
+from ravenry.explorer.results.overview import describe_result
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
@@ -43,6 +46,17 @@ def test_the_evidence_counts_are_the_planted_ones(audited):
     assert [own["value"] for own in correct.values()] == [0, 0, 1, 1]
     assert found["figures"]["novelty.longest_copy"]["value"] == 18
     assert found["figures"]["facts.f1"]["value"] == pytest.approx(2 / 3)
+
+
+def test_the_explorer_shows_the_figures_and_opens_every_step(audited):
+    with closing(Catalog([str(audited.out)])) as catalog:
+        shown, stored = describe_result(catalog.folder("out")), summary(audited.out)
+        figures = {key: own["value"] for key, own in stored["results"]["parrot"]["figures"].items()}
+        parrot = shown["models"].index("parrot")
+        values = {own["key"]: own["values"][parrot]["value"] for own in shown["figures"] if own["values"][parrot]}
+        assert values == {key: value for key, value in figures.items() if value is not None} != {}
+        assert [step["result"] for step in shown["steps"]] == [f"out/steps/{own['step']}" for own in stored["steps"]]
+        assert all(describe_result(catalog.folder(step["result"]))["tables"] for step in shown["steps"])
 
 
 def test_a_dry_run_counts_the_calls_and_writes_nothing(setting, cli, tmp_path):

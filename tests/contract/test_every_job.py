@@ -1,10 +1,14 @@
 """Each public job, called from Python on the bundled sample, gives a result that its folder gives again."""
 
 import json
+from contextlib import closing
 
 import pytest
 
 import ravenry
+from ravenry.explorer.results.catalog import Catalog
+from ravenry.explorer.results.item import describe_item
+from ravenry.explorer.results.overview import describe_result
 from ravenry.sample import FOLDER as SAMPLE
 from tests.report.browser import CHROMIUM, assert_all_fit
 from tests.syntax import treebank
@@ -29,8 +33,22 @@ def check(result, folder, *tables):
     assert reopened.to_pandas().index.tolist() == result.to_pandas().index.tolist() != []
     for name in tables:
         assert len(reopened.to_pandas(name)) == len(result.to_pandas(name)) == result.table(name).count() > 0
+    check_in_explorer(folder)
     result.write(f"{folder}-copy")
     assert ravenry.open_result(f"{folder}-copy").summary == reopened.summary
+
+
+def check_in_explorer(folder):
+    """Its tables have the columns that the command declares, and each opens down to an item."""
+    with closing(Catalog([folder])) as catalog:
+        opened = catalog.folder(folder)
+        assert opened.command is not None
+        for listed in describe_result(opened)["tables"]:
+            table = catalog.table(folder, listed["name"])
+            declared = {column.name for column in table.declared.columns} | set(table.declared.key)
+            assert declared <= set(table.rows.schema.names) and listed["rows"] == table.rows.size
+            if table.rows.size:
+                assert describe_item(catalog, None, folder, listed["name"], 0)["side_by_side"]
 
 
 def test_generation_and_the_index(spark):

@@ -94,3 +94,4 @@ def serving(*arguments, program=(sys.executable, "-m", "ravenry"), **options):
             yield Served(process, announced.split()[-1])
         finally:
             process.terminate()
+            process.communicate()

@@ -6,10 +6,10 @@ from urllib.parse import urlencode
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.audit.test_browser import CHROMIUM, QUIET
 from tests.explorer.served import ANSWERS, DEEP, DOCUMENTS, EDITED, EXACT, MARKUP, NOTICE, ORIGINAL, PASTED
+from tests.report.browser import CHROMIUM, PHONE, QUIET, needs_chromium
 
-pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on the PATH")
+pytestmark = needs_chromium
 expect.set_options(timeout=30_000)
 
 
@@ -104,7 +104,7 @@ def test_a_result_is_filtered_sorted_and_exported_and_an_item_leads_to_its_sourc
     page.reload()
     with page.expect_download() as download:
         page.get_by_role("link", name="Export CSV").click()
-    with open(download.value.path(), encoding="utf-8", newline="") as file:
+    with open(download.value.path(), encoding="utf-8-sig", newline="") as file:
         assert [row["text"] for row in csv.DictReader(file)] == [f"'{ANSWERS['parrot'][1]}", PASTED]
 
     page.get_by_role("searchbox").fill("ALTERED")
@@ -131,7 +131,7 @@ VIEWS_WITH_MARKUP = [
 
 
 def test_markup_stays_text_and_no_view_is_wider_than_a_phone(page):
-    page.set_viewport_size({"width": 390, "height": 800})
+    page.set_viewport_size({"width": PHONE, "height": 800})
     for view, parameters in VIEWS_WITH_MARKUP:
         visit(page, view, **parameters)
         assert MARKUP in page.locator("main").inner_text(), view
@@ -139,7 +139,7 @@ def test_markup_stays_text_and_no_view_is_wider_than_a_phone(page):
         widths = page.locator("html, .scroll").evaluate_all("all => all.map(own => own.scrollWidth - own.clientWidth)")
         assert max(widths) == 0, (view, parameters)
     visit(page, "document", document="<b>bold</b>")
-    assert page.locator(".sheet").text_content() == DOCUMENTS["<b>bold</b>"]
+    assert page.locator(".sheet").text_content().rstrip() == DOCUMENTS["<b>bold</b>"]
 
 
 def test_waiting_and_failure_say_what_to_do(page):

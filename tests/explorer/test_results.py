@@ -12,6 +12,7 @@ import pytest
 from deltalake import write_deltalake
 
 import ravenry
+from ravenry.explorer.results import export
 from ravenry.explorer.results.catalog import Catalog
 from ravenry.explorer.results.export import csv_of
 from ravenry.explorer.results.item import describe_item
@@ -65,10 +66,11 @@ def scored(row):
     ],
 )
 def test_the_pages_and_the_export_of_a_selection_hold_its_rows_in_order(
-    parameters, wanted, order, tmp_path, catalog_of
+    parameters, wanted, order, tmp_path, catalog_of, monkeypatch
 ):
     out = write_result(tmp_path / "[a*]", "unknown", things=THINGS[:301])
     pq.write_table(pa.Table.from_pylist(THINGS[301:]), out / "tables/things/part-00001.parquet", row_group_size=200)
+    monkeypatch.setattr(export, "_READ_BYTES", 5000)
     table, selection = catalog_of(out).table("[a*]", "things"), Selection.of_request(parameters, None)
     expected = [row["number"] for row in sorted(filter(wanted, THINGS), key=order or (lambda row: 0))]
     pages = [page_of(table, selection, skip, 300) for skip in range(0, 1500, 300)]

@@ -13,8 +13,10 @@ import pyspark
 import pytest
 
 import ravenry
+from ravenry.sample import FOLDER as SAMPLE
 from ravenry.sample import novelty_inputs
 from tests.brute_force import summary
+from tests.explorer.served import serving
 
 ROOT = Path(__file__).parents[2]
 
@@ -53,6 +55,24 @@ def test_the_wheel(empty, tmp_path, expected):
     run(tmp_path, empty / "pip", "install", f"{wheel}[spark]")
     run(tmp_path, empty / "ravenry", "demo")
     assert summary(tmp_path / "out" / "demo")["results"] == expected
+
+
+def test_the_explorer_runs_from_the_wheel_without_spark(empty, tmp_path, spark):
+    ravenry.run_index(ravenry.IndexConfig(corpus=SAMPLE / "corpus.jsonl", lookup=True, out=tmp_path / "index"), spark)
+    config = ravenry.TraceConfig(index=tmp_path / "index", generations=SAMPLE / "5-gram.txt", out=tmp_path / "traced")
+    ravenry.run_trace(config, spark)
+    run(tmp_path, empty / "pip", "wheel", "--no-deps", ROOT)
+    (wheel,) = tmp_path.glob("ravenry-*.whl")
+    run(tmp_path, empty / "pip", "install", wheel)
+    bare = subprocess.run([empty / "ravenry", "serve", "traced"], cwd=tmp_path, env={}, capture_output=True, text=True)
+    assert bare.returncode == 2 and "[explorer]" in bare.stderr
+    assert "pyspark" not in run(tmp_path, empty / "pip", "install", f"{wheel}[explorer]")
+    with serving("--index", "index", "traced", program=[empty / "ravenry"], cwd=tmp_path, env={}) as server:
+        page = ROOT / "lib/ravenry/explorer/page"
+        for file in page.rglob("*.*"):
+            assert server.request(f"/{file.relative_to(page)}").body == file.read_bytes()
+        assert server.trace(text=(SAMPLE / "example.txt").read_text()).json()["documents"] == 37
+        assert server.get("item", result="traced", table="alignments", row=0).json()["sources"][0]["found"]
 
 
 def test_a_git_url(empty, tmp_path, expected):

@@ -27,7 +27,7 @@ def page_of(table: Table, selection: Selection, skip: int, limit: int) -> Row:
 
 
 def listed_rows(table: Table, numbers: Sequence[int], search: str = "") -> list[Row]:
-    rows = table.rows.take(numbers, [column.name for column in table.columns])
+    rows = table.rows.take(numbers, [column.name for column in table.columns]).to_pylist()
     return [
         {"row": number, "cells": [_shortened(shown(row[own.name], own), search) for own in table.columns]}
         for number, row in zip(numbers, rows, strict=True)

@@ -90,7 +90,8 @@ def _describe_figure(key: str, headline: Headline, figures: list[Figure | None])
         interval = figure["interval"] and " to ".join(map(headline.text, figure["interval"]))
         return figure | {"text": headline.text(figure["value"]), "interval_text": interval}
 
-    return {"key": key, "title": headline.title, "values": [figure and with_text(figure) for figure in figures]}
+    values = [figure and with_text(figure) for figure in figures]
+    return {"key": key, "title": headline.title, "meaning": headline.meaning, "values": values}
 
 
 def _size(folder: Folder, table: str) -> int | None:

@@ -34,13 +34,6 @@ def row_numbers(rows: RowFile, selection: Selection, searched: Sequence[str]) ->
     return (batch[0] for batch in query.run(f"SELECT number FROM rows {query.clauses(selection, searched)}"))
 
 
-def whole_rows(rows: RowFile, selection: Selection, searched: Sequence[str]) -> Iterator[pa.RecordBatch]:
-    """The selected rows, in order, with all their columns."""
-    query = _Query(rows)
-    columns = ", ".join(map(query.column, rows.schema.names))
-    return query.run(f"SELECT {columns} FROM rows {query.clauses(selection, searched)}")
-
-
 def value_counts(rows: RowFile, column: str, limit: int) -> list[tuple[Any, int]]:
     """The column's first values in their order, and how many rows have each."""
     query = _Query(rows)

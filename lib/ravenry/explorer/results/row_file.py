@@ -8,7 +8,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
+from numpy.typing import ArrayLike
 
 _BLOCK_ROWS, _SCANNED_BYTES = 128, 1 << 20
 
@@ -16,13 +18,14 @@ _BLOCK_ROWS, _SCANNED_BYTES = 128, 1 << 20
 class RowFile:
     def __init__(self, path: Path, schema: pa.Schema, parts: Iterable[pa.Table]) -> None:
         """Write the copy."""
-        self.path, self.size = path, 0
+        self.path, self.size, self.bytes_in_memory = path, 0, 0
         self.schema = pa.schema([field.with_type(_plain(field.type)) for field in schema])
         options = pa.ipc.IpcWriteOptions(compression="lz4", use_threads=False)
         with pa.ipc.new_file(str(path), self.schema, options=options) as writer:
             waiting = self.schema.empty_table()
             for part in parts:
                 self.size += len(part)
+                self.bytes_in_memory += part.nbytes
                 waiting = pa.concat_tables([waiting, part.cast(self.schema)]).combine_chunks()
                 whole = len(waiting) - len(waiting) % _BLOCK_ROWS
                 if whole:
@@ -31,12 +34,20 @@ class RowFile:
             if len(waiting):
                 writer.write_table(waiting)
 
-    def take(self, rows: Sequence[int], columns: Sequence[str]) -> list[dict[str, object]]:
-        """Some rows, by their numbers."""
+    def take(self, rows: ArrayLike, columns: Sequence[str]) -> pa.Table:
+        """Some rows, by their numbers. Each block is read once, and only its wanted rows are kept."""
+        numbers = np.asarray(rows, np.int64)
+        if not len(numbers):
+            return self.schema.empty_table().select(columns)
+        order = np.argsort(numbers)
+        blocks, firsts = np.unique(numbers[order] // _BLOCK_ROWS, return_index=True)
+        within_blocks = np.split(numbers[order] % _BLOCK_ROWS, firsts[1:])
         with pa.OSFile(str(self.path)) as file:
             reader = self._reader(file, columns)
-            blocks = {number: reader.get_batch(number) for number in {row // _BLOCK_ROWS for row in rows}}
-        return [blocks[row // _BLOCK_ROWS].slice(row % _BLOCK_ROWS, 1).to_pylist()[0] for row in rows]
+            kept = [
+                reader.get_batch(block).take(own) for block, own in zip(blocks.tolist(), within_blocks, strict=True)
+            ]
+        return pa.Table.from_batches(kept).take(np.argsort(order)).select(columns)
 
     def scan(self, columns: Sequence[str]) -> Iterator[pa.RecordBatch]:
         """All rows in order, about a megabyte at a time."""

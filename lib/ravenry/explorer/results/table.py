@@ -72,7 +72,7 @@ class Table:
     def whole_rows(self, numbers: Sequence[int]) -> list[Row]:
         if max(numbers, default=-1) >= self.rows.size:
             raise NotFound(f"The table {self.declared.name} has {self.rows.size:,} rows, which are counted from 0.")
-        return self.rows.take(numbers, self.rows.schema.names)
+        return self.rows.take(numbers, self.rows.schema.names).to_pylist()
 
     def _write_selection(self, selection: Selection) -> Path:
         batches = queries.row_numbers(self.rows, selection, self.searched)

@@ -6,9 +6,10 @@ import { counted } from "../format.js";
 export function figuresTable({ name, figures, models }) {
   if (!figures.length) return null;
   const head = element("tr", {}, element("th", { scope: "col" }, "Figure"), models.map((model) => element("th", { scope: "col", class: "figure" }, model)));
-  const rows = figures.map(({ title, values }) =>
-    element("tr", {}, element("th", { scope: "row" }, title), values.map((figure, at) => figureCell(figure, models[at]))),
-  );
+  const rows = figures.map(({ title, meaning, values }) => {
+    const name = element("th", { scope: "row" }, title, element("small", {}, meaning));
+    return element("tr", {}, name, values.map((figure, at) => figureCell(figure, models[at])));
+  });
   const hasIntervals = figures.some(({ values }) => values.some((figure) => figure?.interval));
   return [
     element(
