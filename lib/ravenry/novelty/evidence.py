@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, ClassVar
 
 import pandas as pd
@@ -99,8 +100,13 @@ def _columns(prompt: Phrase, text: Phrase, answers: Answers) -> Row:
 def _without_the_prompts(overlap: Overlap, prompt: Phrase, text: Phrase) -> Overlap:
     """The overlap without the spans that only repeat the prompt, which the model needs no training to write."""
     spaced = f" {' '.join(prompt)} "
-    spans = [s for s in overlap.spans if f" {' '.join(text[s.start : s.start + s.length])} " not in spaced]
+    spans = [
+        span
+        for span in overlap.spans
+        if span.length > len(prompt) or f" {' '.join(text[span.start : span.start + span.length])} " not in spaced
+    ]
     if len(spans) == len(overlap.spans):
         return overlap
-    covered = {token for span in spans for token in range(span.start, span.start + span.length)}
-    return Overlap(PhraseCount(0, 0, []), max((span.length for span in spans), default=0), len(covered), spans)
+    stops = [0, *(span.start + span.length for span in spans)]
+    covered = sum(min(span.length, stop - before) for span, (before, stop) in zip(spans, pairwise(stops), strict=True))
+    return Overlap(PhraseCount(0, 0, []), max((span.length for span in spans), default=0), covered, spans)

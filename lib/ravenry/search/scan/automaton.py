@@ -32,7 +32,7 @@ def build(ids: Ints, stops: NDArray[np.int64], vocabulary_size: int) -> tuple[Au
     work = _workspace(len(ids), np.zeros(vocabulary_size + 1, np.int32), _buckets(len(ids) + 1))
     reached = _add_sequences(work, ids, stops)
     roots, edges, links, lengths, *_, (states, _) = work
-    return Automaton(roots, edges, links[: states + 1].copy(), lengths[: states + 1].copy()), reached
+    return Automaton(roots, edges, links[: states + 1], lengths[: states + 1]), reached  # the rest was never touched
 
 
 def _buckets(count: int) -> Ints:

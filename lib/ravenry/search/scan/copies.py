@@ -130,9 +130,7 @@ class CopyFinder:
     def __init__(self, sequences: Sequences, eos: str | None, min_length: int, sources: int) -> None:
         automaton, self.reached = automata.build(sequences.ids, sequences.stops, len(sequences.words))
         self.tree = SuffixTree(automaton)
-        states = np.arange(len(automaton.links), dtype=np.int32)
-        tails = self.tree.suffix_states(states, np.full(len(states), min_length))
-        followers = _followers(tails, self.reached, sequences.ids, sequences.stops)
+        followers = _followers(self.tree.tails(min_length), self.reached, sequences.ids, sequences.stops)
         self.scanner = CopyScanner(Vocabulary.of(sequences.words, eos), automaton, min_length, sources, followers)
 
     def copies(self, found: Found, scanned: Scanned) -> Copies:

@@ -21,6 +21,10 @@ class SuffixTree:
         """The state of the last `length` tokens of each state's longest n-gram."""
         return _climb(self._links, self._lengths, self._jumps, states, lengths.astype(np.int64))
 
+    def tails(self, length: int) -> Ints:
+        """The same for every state, and one length."""
+        return _tails(self._links, self._lengths, self.order, length)
+
     def ranks(self, states: Ints | Longs, lengths: Longs) -> Longs:
         """Numbers for n-grams, such that all those that end with one n-gram follow it directly."""
         return self._entries[states].astype(np.int64) << 32 | lengths
@@ -67,6 +71,14 @@ def _spread(links: Ints, lengths: Ints, order: Ints, longest: Ints) -> Ints:
         if not longest[state]:
             longest[state] = longest[links[state]]
     return longest
+
+
+@kernel
+def _tails(links: Ints, lengths: Ints, order: Ints, length: int) -> Ints:
+    tails = np.zeros(len(links), np.int32)
+    for state in order[1:]:
+        tails[state] = tails[links[state]] if lengths[links[state]] >= length else state
+    return tails
 
 
 @kernel
