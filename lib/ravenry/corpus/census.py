@@ -37,6 +37,9 @@ class Census:
         styles = (int(np.count_nonzero(flags & flag)) for flag in (_WORD, _ALONE, _ATTACHED, _CAPITAL, _SUBWORD))
         return cls(len(flags), documents, *styles)
 
+    def times(self, factor: float) -> Census:
+        return Census(*(round(count * factor) for count in vars(self).values()))
+
     def __add__(self, other: Census) -> Census:
         return Census(*map(add, vars(self).values(), vars(other).values()))
 

@@ -31,8 +31,11 @@ def _compiled_offsets(text: str, tokenizer: Tokenizer) -> Offsets:
     origins: NDArray[np.integer]
     if tokenizer.name in ("plain", "prose"):
         rewritten, origins = fold_with_origins(_encoded(marked))
-    else:
+    elif tokenizer.name == "bare" or tokenizer.casefold:
         rewritten, origins = _rewrite_characters(marked, lambda own: _rewritten_bytes(own, tokenizer))
+    else:
+        rewritten = _encoded(marked)
+        origins = np.cumsum(np.frombuffer(rewritten, np.int8) >= -0x40) - 1  # all bytes but a character's later ones
     spans, _, _ = split(rewritten, words=tokenizer.name == "word", line_tokens=tokenizer.eos is not None)
     starts, ends = origins[spans.starts].astype(np.int64), origins[spans.ends - 1].astype(np.int64) + 1
     if tokenizer.name == "prose":
@@ -49,8 +52,7 @@ def _encoded(text: str) -> bytes:
 
 
 def _rewritten_bytes(text: str, tokenizer: Tokenizer) -> bytes:
-    data, bare = _encoded(text), tokenizer.name == "bare"
-    return respelled(data, casefold=tokenizer.casefold, bare=bare) if bare or tokenizer.casefold else data
+    return respelled(_encoded(text), casefold=tokenizer.casefold, bare=tokenizer.name == "bare")
 
 
 def _rewrite_characters(text: str, rewrite: Callable[[str], bytes]) -> tuple[bytes, NDArray[np.int64]]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
+_LEAST_SAMPLED, _SAMPLE_STEP = 1 << 16, 31
 
 
 def no_longs() -> Longs:
@@ -110,6 +111,17 @@ class TokenBlock:
         """A stretch counts as a document only if it `starts_file`."""
         documents = int(starts_file) if self.rows is None else len(self.rows)
         return Census.of(self._per_token("styles", lambda: style_flags(*self.spans)), documents)
+
+    def quick_census(self, starts_file: bool) -> Census:
+        """The same, but a large block's styles are estimated from some of its tokens. They decide only a warning."""
+        if self.indices is not None or len(self) < _LEAST_SAMPLED:
+            return self.census(starts_file)
+        data, starts, ends = self.spans
+        sample = Census.of(style_flags(data, starts[::_SAMPLE_STEP].copy(), ends[::_SAMPLE_STEP].copy()))
+        if not sample.words:
+            return self.census(starts_file)
+        documents = int(starts_file) if self.rows is None else len(self.rows)
+        return replace(sample.times(len(self) / sample.tokens), tokens=len(self), documents=documents)
 
     def _per_token(self, name: str, per_span: Callable[[], NDArray]) -> NDArray:
         if name not in self.memo:

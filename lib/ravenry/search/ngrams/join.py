@@ -31,8 +31,8 @@ from ravenry.search.touched import Touched
 _BROADCAST_NGRAMS = 8_000_000
 # Processor seconds per item, from the `index` benchmark. Only their ratios matter.
 _SCAN_PER_CORPUS_TOKEN = 0.06e-6
-_JOIN_PER_TABLE_ROW = 0.5e-6
-_JOIN_PER_GENERATED_NGRAM = 4e-6
+_JOIN_PER_TABLE_ROW = 0.12e-6
+_JOIN_PER_GENERATED_NGRAM = 0.6e-6
 _JOIN_SET_UP = 5.0
 
 

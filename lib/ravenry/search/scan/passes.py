@@ -144,7 +144,7 @@ def scan_blocks(scanner: Scanner[R], blocks: Iterable[TokenBlock]) -> _Tally[R]:
         for number, matches in enumerate(_match_blocks(scanner, own, seam)):
             recorder.record(matches)
             block = matches.block
-            census += block.census(part.start == number == 0)
+            census += block.quick_census(part.start == number == 0)
             if part.split:
                 sizes[part] = Extent.until_end_of(block)
                 if block.rows is None:
