@@ -1,28 +1,32 @@
-"""The driver's memory and the time as the items grow: tokens, answers and a loop. `CASES` picks some, by name."""
+"""The driver's memory and the time as tokens, answers, requests and a loop grow. `CASES` picks some, by name."""
 
 import json
 import os
 import random
+import shutil
+import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import pyarrow.parquet as pq
 
 from benchmarks.make_corpus import workload
-from benchmarks.measure import Measured, ravenry, report
+from benchmarks.measure import Measured, measure, ravenry, report
 
 DRIVER_GIGABYTES, LOOP_GIGABYTES = 1.5, 1
 _PASSAGE_TOKENS = 1000
 
 
 def run(folder: Path, quick: bool) -> None:
-    cases, scale = os.environ.get("CASES", "tokens answers loop").split(), 100 if quick else 1
+    cases, scale = os.environ.get("CASES", "tokens answers requests loop").split(), 100 if quick else 1
     (data := folder / "items").mkdir(exist_ok=True)
     corpus = workload(folder, 10_300_000 // scale, 20) / "train.txt"
     if "tokens" in cases:
         _growth("generated tokens", 5_000_000 // scale, lambda count: _novelty(data, corpus, count))
     if "answers" in cases:
         _growth("graded answers", 200_000 // scale, lambda count: _grade(data, count))
+    if "requests" in cases:
+        _growth("requests to a model", 100_000 // scale, lambda count: _generate(data, count))
     if "loop" in cases:
         _loop(data, 200_000 // scale)
 
@@ -69,6 +73,13 @@ def _answer(number: int, chance: random.Random) -> dict[str, object]:
     type, choices = ("multi_choices", sorted(towns)) if number % 4 == 1 else ("single_answer", [])
     asked = {"answer_type": type, "question": f"Person N{subject} was born in [MASK].", "choices": choices}
     return {**row, **asked, "answers": towns[:1], "predicted": reply}
+
+
+def _generate(data: Path, count: int) -> Measured:
+    prompts, out = data / f"prompts-{count}.txt", data / "generate"
+    prompts.write_text("".join(f"Tell the story of traveller number {number}.\n" for number in range(count)))
+    shutil.rmtree(out, ignore_errors=True)
+    return measure(sys.executable, "-m", "benchmarks.instant_model", "--prompts", prompts, "--out", out)
 
 
 def _loop(data: Path, tokens: int) -> None:

@@ -40,7 +40,7 @@ def graded(cli, write, tmp_path):
 
 def test_the_size_of_a_piece_changes_nothing(graded, monkeypatch):
     whole = graded("whole")
-    monkeypatch.setattr("ravenry.facts.reading.answers.PIECE_ROWS", 17)
+    monkeypatch.setattr("ravenry.runtime.spill.PIECE_ROWS", 17)
     assert graded("pieces") == whole
     assert [len(whole[0][table]) for table in ("verdicts", "failed")] == [58, 22] and "Lima" in whole[3]
 

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import pyarrow as pa
 
 from ravenry.contract.result import HeldResult
 from ravenry.contract.stored_result import StoredResult
+from ravenry.runtime.frames import Pieces
 from ravenry.runtime.session import Session
+from ravenry.runtime.spill import in_pieces
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
@@ -42,8 +45,8 @@ class OneTableResult(HeldResult):
     def table(self) -> _MethodAndTable:
         return _MethodAndTable(super().table, self.rows)
 
-    def _make_tables(self) -> dict[str, pa.Table]:
-        return {self.name: self.rows}
+    def _make_tables(self) -> dict[str, Pieces]:
+        return {self.name: Pieces(partial(in_pieces, self.rows))}
 
 
 class _MethodAndTable:

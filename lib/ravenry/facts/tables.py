@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 
+from ravenry.runtime import spill
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.frames import spark_schema
 from ravenry.runtime.record import Run
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 MASK = "[MASK]"
-PIECE_ROWS = 50_000
-"""How many answers the driver works on at a time."""
 _TEXTS = pa.list_(pa.string())
 
 
@@ -141,7 +140,7 @@ class Stored(NamedTuple):
     def pieces(self, name: str, schema: pa.Schema) -> Iterator[pa.Table]:
         """In order of `position`."""
         optional = ADDED_COLUMNS.get(name, ())
-        return pieces_in_schema(self.session, self.folder, name, schema, optional, "position", PIECE_ROWS)
+        return pieces_in_schema(self.session, self.folder, name, schema, optional, "position", spill.PIECE_ROWS)
 
     def arrow(self, name: str, schema: pa.Schema) -> pa.Table:
         return read_in_schema(self.session, self.folder, name, schema, ADDED_COLUMNS.get(name, ()))

@@ -21,7 +21,8 @@ class TextsResult(OneTableResult):
         return cls(session, run, TABLES.get(run.job, run.job), rows, summary)
 
     def html(self) -> str:
-        first = self.rows.take(pc.sort_indices(self.rows["passage"])[:MOST_ITEMS]).to_pylist()
+        early = self.rows.filter(pc.less(self.rows["passage"], MOST_ITEMS))
+        first = early.sort_by("passage")[:MOST_ITEMS].to_pylist()
         values = {"summary": self.summary, "examples": first, "total": len(self.rows), "whole": f"tables/{self.name}"}
         return render_page(__package__, f"{self.run.job}.html", self.run, **values)
 

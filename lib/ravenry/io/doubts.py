@@ -4,6 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 
+from ravenry.runtime.spill import Spool
+
 ENOUGH_ANSWERS = 20
 """With fewer, nothing can be told from what most of them are like."""
 _ENOUGH_PASSAGES = 5
@@ -19,12 +21,13 @@ def doubt_answers(
 
     Samples of one question may honestly be equal, so a text is constant only if it answers most of the questions.
     """
-    given = [(question, " ".join(text.split())) for question, text in answers if text is not None]
+    given = Spool((question, " ".join(text.split())) for question, text in answers if text is not None)
     if len(given) < enough:
         return None
-    text, count = Counter(text for _, text in given).most_common(1)[0]
+    commonest, count = Counter(hash(text) for _, text in given).most_common(1)[0]
     if 2 * count <= len(given):
         return None
+    text = next(text for _, text in given if hash(text) == commonest)
     seen = f"{count:,} of the {len(given):,} answers of {model} are"
     if not text:
         return (
@@ -43,10 +46,8 @@ def doubt_answers(
 
 def doubts_about_texts(model: str, prompts: Sequence[str], texts: Sequence[str]) -> Iterator[str]:
     """The same for free text, where fewer passages show it, and for texts that mostly start with their prompts."""
-    pairs = list(zip(prompts, texts, strict=True))
-    if doubt := doubt_answers(
-        model, ((prompt or row, text) for row, (prompt, text) in enumerate(pairs)), _ENOUGH_PASSAGES
-    ):
+    questions = (prompt or row for row, prompt in enumerate(prompts))
+    if doubt := doubt_answers(model, zip(questions, texts, strict=True), _ENOUGH_PASSAGES):
         yield doubt
     elif not any(map(str.strip, texts)):
         yield f"Every text of {model} is empty, so there is nothing to measure. Check that the right column is read."
@@ -54,7 +55,7 @@ def doubts_about_texts(model: str, prompts: Sequence[str], texts: Sequence[str])
         yield f"Most texts of {model} are lists of turns, written out. To read them as chats, call them `messages`."
     repeats = sum(
         text.lstrip().startswith(prompt.strip()) and len(prompt.split()) >= _FEWEST_PROMPT_WORDS
-        for prompt, text in pairs
+        for prompt, text in zip(prompts, texts, strict=True)
     )
     if 2 * repeats > len(texts):
         yield (

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, TypeVar
 
@@ -19,12 +21,14 @@ from ravenry.models.interface import (
     Scores,
     Sentence,
 )
+from ravenry.runtime import spill
 from ravenry.runtime.answers import AnswerStore
 from ravenry.runtime.devices import Share
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.resume import work_key
 from ravenry.runtime.session import Session, local_cores
+from ravenry.runtime.spill import Spool
 from ravenry.runtime.waves import Item, compute
 
 PACKAGES = ("torch", "transformers", "openai")
@@ -56,7 +60,8 @@ class Model:
     """A back end at work in one run. Results come in the order asked; equal questions are computed once.
 
     With a `store`, only what is missing from it is computed, and Spark does not start if nothing is. Whatever was
-    refused, failed or truncated is counted in the run's record.
+    refused, failed or truncated is counted in the run's record. Questions are put a piece at a time, and they and the
+    results wait on disk.
     """
 
     def __init__(self, backend: Backend, session: Session, run: Run, store: AnswerStore | None = None) -> None:
@@ -68,11 +73,12 @@ class Model:
             name = f"{name}@{fingerprint}"
         self._record = records.setdefault(name, {**identity, "computed": 0, "reused": 0})
 
-    def generate(self, requests: Sequence[Request], doubt_cut_off: bool = True) -> list[Answer]:
+    def generate(self, requests: Iterable[Request], doubt_cut_off: bool = True) -> Sequence[Answer]:
         """Continue or answer each prompt. A failed answer is not stored, so a rerun asks again.
 
         A caller that cuts answers off on purpose, or warns of that itself, turns off `doubt_cut_off`.
         """
+        requests = Spool(requests)
         for request in {(request.decoding, request.system): request for request in requests}.values():
             self._backend.check_request(request)
         run, identity = self._run, self._backend.identity
@@ -90,19 +96,19 @@ class Model:
             run.warn(f"The server of {identity['name']} refused {', '.join(refused)}, so its own defaults applied.")
         return answers
 
-    def score(self, continuations: Sequence[Continuation]) -> list[Scores]:
+    def score(self, continuations: Iterable[Continuation]) -> Sequence[Scores]:
         """The log-probability of every token of each text, given its prompt, under a generating model."""
-        return self._ask("score", "Scoring", continuations, Scores)
+        return self._ask("score", "Scoring", Spool(continuations), Scores)
 
-    def score_sentences(self, sentences: Sequence[Sentence]) -> list[Scores]:
+    def score_sentences(self, sentences: Sequence[Sentence]) -> Sequence[Scores]:
         """The log-probability of every token of each sentence, which must fit the window of its `Encoder`."""
         return self._ask("score_sentences", "Scoring", sentences, Scores, order=_neighbours)
 
-    def predict(self, sequences: Sequence[tuple[int, ...]]) -> list[Predictions]:
+    def predict(self, sequences: Sequence[tuple[int, ...]]) -> Sequence[Predictions]:
         """Read each sequence of ids exactly as it is, in one pass. It must fit the window of the `Encoder`."""
         return self._ask("predict", "Predicting", sequences, Predictions, order=lambda ids: ("", len(ids)))
 
-    def classify(self, texts: Sequence[str]) -> list[Classified]:
+    def classify(self, texts: Sequence[str]) -> Sequence[Classified]:
         """Each text's most probable label. A text longer than the model's window is judged by its start."""
         return self._ask("classify", "Classifying", texts, Classified)
 
@@ -115,38 +121,62 @@ class Model:
         described: Callable[[Any], Any] = lambda question: question,
         order: Callable[[Any], tuple[Any, float]] = lambda question: ("", len(str(question))),
         usable: Callable[[Any, Any], bool] = lambda question, stored: True,
-    ) -> list[R]:
-        scope = work_key(ANSWERS_VERSION, method, self._backend.identity)
-        keys = [work_key(scope, described(question)) for question in questions]
-        distinct = dict(zip(keys, questions, strict=True))
-        found = self._store.read(distinct, lambda key, stored: usable(distinct[key], stored)) if self._store else {}
-        # Like goes with like, so that batches need little padding; the longest go first, so that tasks end together.
-        places = {key: order(question) for key, question in distinct.items() if key not in found}
-        ordered = sorted(places, key=places.__getitem__, reverse=True)
-        self._record["reused"] += len(found)
-        self._record["computed"] += len(ordered)
-        found |= self._compute(method, label, [Item(key, distinct[key], 1 + places[key][1]) for key in ordered])
-        results = [result(**found[key]) for key in keys]
+    ) -> Sequence[R]:
+        scope, results = work_key(ANSWERS_VERSION, method, self._backend.identity), Spool[R]()
+        with self._store_for(len(questions)) as store:
+            for start in range(0, len(questions), spill.PIECE_ROWS):
+                piece = questions[start : start + spill.PIECE_ROWS]
+                keys = [work_key(scope, described(question)) for question in piece]
+                found = self._find(method, label, dict(zip(keys, piece, strict=True)), order, usable, store)
+                results.extend(result(**found[key]) for key in keys)
         if truncated := sum(result.truncated for result in results):
             self._run.skipped["truncated_inputs"] += truncated
             self._run.warn(f"{truncated:,} of {len(results):,} inputs were cut to fit the model's window.")
         return results
 
-    def _compute(self, method: Method, label: str, items: list[Item]) -> dict[str, Any]:
+    @contextmanager
+    def _store_for(self, questions: int) -> Iterator[AnswerStore | None]:
+        """Equal questions in different pieces get the same result only through a store."""
+        if self._store or questions <= spill.PIECE_ROWS:
+            yield self._store
+            return
+        with tempfile.TemporaryDirectory(prefix="ravenry-") as folder:
+            yield AnswerStore(self.session, folder)
+
+    def _find(
+        self,
+        method: Method,
+        label: str,
+        distinct: dict[str, Any],
+        order: Callable[[Any], tuple[Any, float]],
+        usable: Callable[[Any, Any], bool],
+        store: AnswerStore | None,
+    ) -> dict[str, Any]:
+        """Each question's result by its key: the stored one, or else a new one."""
+        found = store.read(distinct, lambda key, stored: usable(distinct[key], stored)) if store else {}
+        # Like goes with like, so that batches need little padding; the longest go first, so that tasks end together.
+        places = {key: order(question) for key, question in distinct.items() if key not in found}
+        ordered = sorted(places, key=places.__getitem__, reverse=True)
+        self._record["reused"] += len(found)
+        self._record["computed"] += len(ordered)
+        items = [Item(key, distinct[key], 1 + places[key][1]) for key in ordered]
+        return found | self._compute(method, label, items, store)
+
+    def _compute(self, method: Method, label: str, items: list[Item], store: AnswerStore | None) -> dict[str, Any]:
         backend, results = self._backend, {}
         if items and backend.probes:
             cheapest = items.pop()
             with self._run.step("Trying the model"):
                 (first,) = backend.run(method, [cheapest.value], Share())
             results[cheapest.key] = first.result
-            if self._store and first.lasting:
-                self._store.add(results)
+            if store and first.lasting:
+                store.add(results)
         if items:
             self.session.start(backend.preload)
             spark = self._run.spark(self.session)
             work = partial(backend.for_executors(local_cores(spark) is not None).run, method)
             with self._run.step(label, spark):
-                results |= compute(spark, items, work, backend.spread, self._store)
+                results |= compute(spark, items, work, backend.spread, store)
         return results
 
 

@@ -110,7 +110,8 @@ def in_turn(groups: Iterable[Sequence[_Row]]) -> list[_Row]:
 
 def spread(table: pa.Table) -> list[dict[str, Any]]:
     """As many rows as a list holds, at even steps through the table."""
-    return table.take(np.linspace(0, len(table) - 1, min(len(table), MOST_ITEMS)).astype(int)).to_pylist()
+    places = np.linspace(0, len(table) - 1, min(len(table), MOST_ITEMS)).astype(int)
+    return [table.slice(place, 1).to_pylist()[0] for place in places]  # `take` would first copy the whole table
 
 
 def _follow(value: Any, path: str) -> Any:

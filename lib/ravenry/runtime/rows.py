@@ -30,6 +30,12 @@ def row_hashes(table: pa.Table) -> NDArray[np.uint64]:
     return pd.util.hash_pandas_object(table.to_pandas(), index=False).to_numpy()
 
 
+def dicts_of(table: pa.Table) -> Iterator[dict[str, Any]]:
+    """Each row by column. Few are made at a time."""
+    for batch in table.to_batches(_BATCH_ROWS):
+        yield from batch.to_pylist()
+
+
 def rows_of(source: pa.Table | Iterable[pa.RecordBatch], columns: Sequence[str] = ()) -> Iterator[tuple[Any, ...]]:
     """The values of `columns`, or else of all, in each row."""
     for batch in source.to_batches() if isinstance(source, pa.Table) else source:

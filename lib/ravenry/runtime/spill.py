@@ -1,16 +1,17 @@
-"""Arrays and lists that may be far larger than the driver's memory. Large ones live in unnamed temporary files."""
+"""Arrays, tables and lists that may be far larger than the driver's memory. Large ones live in temporary files."""
 
 from __future__ import annotations
 
 import mmap
+import operator
 import os
 import pickle
 import tempfile
 import weakref
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
-from typing import IO, TypeVar, overload
+from typing import IO, Any, TypeVar, overload
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +20,8 @@ from numpy.typing import DTypeLike, NDArray
 T = TypeVar("T")
 LEAST_SPILLED_BYTES = 8 << 20
 ITEMS_PER_CHUNK = 4096
+PIECE_ROWS = 50_000
+"""How many items the driver works on at once."""
 _maps: weakref.WeakSet[mmap.mmap] = weakref.WeakSet()
 
 
@@ -35,8 +38,30 @@ def spilled_zeros(size: int, dtype: DTypeLike) -> NDArray:
     return np.frombuffer(mapped, dtype)
 
 
+def spilled_table(rows: Iterable[Mapping[str, Any]], schema: pa.Schema) -> pa.Table:
+    """An ordinary table, which takes memory as a spilled array does. Read a large one `in_pieces`."""
+    remaining = iter(rows)
+    if len(some := list(islice(remaining, ITEMS_PER_CHUNK))) < ITEMS_PER_CHUNK:
+        return pa.Table.from_pylist(some, schema)
+    with tempfile.TemporaryFile() as file:
+        with pa.ipc.new_stream(file, schema) as writer:
+            while some:
+                writer.write_table(pa.Table.from_pylist(some, schema))
+                some = list(islice(remaining, ITEMS_PER_CHUNK))
+        file.flush()
+        _maps.add(mapped := mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    return pa.ipc.open_stream(pa.py_buffer(mapped)).read_all()
+
+
+def in_pieces(table: pa.Table) -> Iterator[pa.Table]:
+    """At least one piece. The memory of each is handed back when the next is asked for."""
+    for start in range(0, max(len(table), 1), PIECE_ROWS):
+        yield table.slice(start, PIECE_ROWS)
+        release()
+
+
 def release() -> None:
-    """Hand the pages of all spilled arrays back to the system. Their content stays."""
+    """Hand the pages of all spilled arrays and tables back to the system. Their content stays."""
     for mapped in list(_maps) if hasattr(mmap, "MADV_DONTNEED") else ():
         mapped.madvise(mmap.MADV_DONTNEED)
 
@@ -68,6 +93,9 @@ class Spool(Sequence[T]):
 
     def __len__(self) -> int:
         return self._firsts[-1] + len(self._last)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, list | Spool) and len(self) == len(other) and all(map(operator.eq, self, other))
 
     def __iter__(self) -> Iterator[T]:
         for number in range(len(self._firsts)):

@@ -17,6 +17,7 @@ from ravenry.books.reading.notes import with_blank_notes
 from ravenry.books.reading.outputs import Output
 from ravenry.books.reading.shelf import Book
 from ravenry.books.tables import KEY, SCHEMAS, Tables
+from ravenry.runtime import spill
 from ravenry.runtime.rows import rows_of, table_of
 from ravenry.runtime.shipping import Shipped, ship
 from ravenry.runtime.tasks import over_feeds, unit_feed
@@ -55,18 +56,12 @@ def match_all(
     spark: SparkSession, books: Mapping[str, Book], outputs: Sequence[Output], options: MatchOptions
 ) -> Tables:
     """All the tables of a result. Their rows are in the order of `outputs`, however the work was divided."""
-    units = _units(books, outputs, options.all_books)
-    sizes, shares = [len(output.text) for output in outputs], Counter(unit.book_id for unit in units)
-    indexing = {id: int(_BOOK_COST * len(book.text) / shares[id]) for id, book in books.items()}
-    weights = [1 + indexing[unit.book_id] + sum(sizes[number] for number in unit.outputs) for unit in units]
-    with ship(spark, _Work(books, outputs, options)) as work:
-        feed = unit_feed(spark, units, weights, _itself, least_task_bytes=_LEAST_TASK_COST)
-        found, _ = over_feeds(spark, [feed], partial(_task, work), _joined)
-    words = {part.book_id: part.book_words for part in found}
-    lengths = {number: counts for part in found for number, counts in part.lengths.items()}
-    found.sort(key=lambda part: part.book_id)
-    tables = {name: _in_order([part.tables[name] for part in found], outputs) for name in found[0].tables}
-    tables["misattributed"] = _not_in_own_book(tables["misattributed"], tables["passages"])
+    words, pieces = dict[str, int](), []
+    for start in range(0, len(outputs), spill.PIECE_ROWS):
+        piece = outputs[start : start + spill.PIECE_ROWS]
+        found = _match_on_executors(spark, books, piece, options)
+        words |= {part.book_id: part.book_words for part in found}
+        pieces.append(_tables_of(found, piece))
     described = [
         (book.id, book.corpus, book.title, book.metadata.get("author"), book.digest, words[book.id])
         for book in books.values()
@@ -74,11 +69,29 @@ def match_all(
     models = dict.fromkeys(output.model for output in outputs)
     return {
         "books": table_of(((model, *row) for model in models for row in described), SCHEMAS["books"]),
-        "outputs": table_of(
-            (_output_row(output, lengths.get(at, Counter())) for at, output in enumerate(outputs)), SCHEMAS["outputs"]
-        ),
-        **tables,
+        **{name: pa.concat_tables(piece[name] for piece in pieces) for name in pieces[0]},
     }
+
+
+def _match_on_executors(
+    spark: SparkSession, books: Mapping[str, Book], outputs: Sequence[Output], options: MatchOptions
+) -> list[_Found]:
+    units = _units(books, outputs, options.all_books)
+    sizes, shares = [len(output.text) for output in outputs], Counter(unit.book_id for unit in units)
+    indexing = {id: int(_BOOK_COST * len(book.text) / shares[id]) for id, book in books.items()}
+    weights = [1 + indexing[unit.book_id] + sum(sizes[number] for number in unit.outputs) for unit in units]
+    with ship(spark, _Work(books, outputs, options)) as work:
+        feed = unit_feed(spark, units, weights, _itself, least_task_bytes=_LEAST_TASK_COST)
+        found, _ = over_feeds(spark, [feed], partial(_task, work), _joined)
+    return sorted(found, key=lambda part: part.book_id)
+
+
+def _tables_of(found: Sequence[_Found], outputs: Sequence[Output]) -> Tables:
+    lengths = {number: counts for part in found for number, counts in part.lengths.items()}
+    tables = {name: _in_order([part.tables[name] for part in found], outputs) for name in found[0].tables}
+    tables["misattributed"] = _not_in_own_book(tables["misattributed"], tables["passages"])
+    rows = (_output_row(output, lengths.get(at, Counter())) for at, output in enumerate(outputs))
+    return {"outputs": table_of(rows, SCHEMAS["outputs"]), **tables}
 
 
 def _units(books: Mapping[str, Book], outputs: Sequence[Output], all_books: bool) -> list[_Unit]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Collection
+from functools import partial
 from typing import TYPE_CHECKING, Any, get_args
 
 import pyarrow as pa
@@ -24,10 +26,12 @@ from ravenry.report.numbers import number
 from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_report, print_table
 from ravenry.runtime.answers import locked_store
-from ravenry.runtime.frames import collected
+from ravenry.runtime.frames import Pieces, collected
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.rows import dicts_of, rows_of
 from ravenry.runtime.session import Session
+from ravenry.runtime.spill import in_pieces
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -59,17 +63,16 @@ def run_facts_answer(config: FactsAnswerConfig, spark: SparkSession | None = Non
     asker = Asker(posed, config, backend, style, prompts)
     with locked_store(session, folder.location) as store:
         answers = asker.ask(Model(backend, session, run, store), run)
-        rows = answers.to_pylist()
-        by_context = {name: _counts([row for row in rows if row["context"] == name]) for name in config.context}
-        totals = _counts(rows)
+        statuses = Counter(rows_of(answers, ["context", "status"]))
+        by_context = {name: _counts(statuses, [name]) for name in config.context}
+        totals = _counts(statuses, by_context)
         summary = {**totals, "method": config.method, "prompt_style": style, "by_context": by_context}
-        firsts = {(row["context"], family_of(row["answer_type"], row["generator"])): row for row in reversed(rows)}
         with folder.writing(run) as draft:
-            draft.write_table("answers", answers)
+            draft.write_table("answers", Pieces(partial(in_pieces, answers)))
             if config.original_files:
-                write_answers(draft, rows)
+                write_answers(draft, dicts_of(answers))
             write_summary(draft, {config.label: summary})
-            shown = {"examples": sorted(firsts.items()), "listed": spread(answers), "answer_count": len(answers)}
+            shown = {"examples": _examples(answers), "listed": spread(answers), "answer_count": len(answers)}
             write_report(draft, render_page("ravenry.facts", "answer.html", run, summary=summary, **shown))
     stop_for_failures(totals["failed"], config.allow_failures, config.out)
     return DictResult(session, folder.location, {config.label: summary})
@@ -98,9 +101,17 @@ def _questions(session: Session, config: FactsAnswerConfig, run: Run) -> pa.Tabl
     return pa.concat_tables(one.arrow("questions", QUESTIONS) for one in open_questions(session, config.questions, run))
 
 
-def _counts(rows: list[dict[str, Any]]) -> dict[str, int]:
-    statuses = Counter(row["status"] for row in rows)
-    return {"questions": len(rows), **{status: statuses[status] for status in get_args(Status)}}
+def _counts(statuses: Counter[tuple[str, Status]], contexts: Collection[str]) -> dict[str, int]:
+    counts = {status: sum(statuses[context, status] for context in contexts) for status in get_args(Status)}
+    return {"questions": sum(counts.values()), **counts}
+
+
+def _examples(answers: pa.Table) -> list[tuple[tuple[str, str], dict[str, Any]]]:
+    """The first answer in each context and family of prompts."""
+    firsts: dict[tuple[str, str], int] = {}
+    for place, (context, type, generator) in enumerate(rows_of(answers, ["context", "answer_type", "generator"])):
+        firsts.setdefault((context, family_of(type, generator)), place)
+    return [(kind, answers.slice(place, 1).to_pylist()[0]) for kind, place in sorted(firsts.items())]
 
 
 def print_summary(result: DictResult, config: FactsAnswerConfig) -> None:

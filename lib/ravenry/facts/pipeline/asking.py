@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, permutations
 from typing import Any, NamedTuple
 
@@ -20,8 +20,9 @@ from ravenry.models.model import Model, ends_by_itself, open_backend
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.rows import rows_of
+from ravenry.runtime.rows import dicts_of, rows_of
 from ravenry.runtime.seeding import stable_hash
+from ravenry.runtime.spill import Spool, in_pieces, spilled_table
 
 _VERDICTS = ("correct", "incorrect")
 _STATE_A_FACT = "Write a true statement."
@@ -46,7 +47,7 @@ class Posed(NamedTuple):
         return self.question["choices"] or _VERDICTS
 
 
-def choose(questions: pa.Table, options: AnswerOptions, run: Run) -> list[Posed]:
+def choose(questions: pa.Table, options: AnswerOptions, run: Run) -> Sequence[Posed]:
     """The questions to ask, in each context that they have."""
     if unknown := sorted(set(options.relation) - set(relations := pc.unique(questions["relation"]).to_pylist())):
         raise InputError(f"No question is about {some(unknown)}. The relations are: {some(sorted(relations))}.")
@@ -67,19 +68,17 @@ def choose(questions: pa.Table, options: AnswerOptions, run: Run) -> list[Posed]
         draws = pa.array([stable_hash(options.seed, id) for id in questions["id"].to_pylist()], pa.uint64())
         order = [("draw", "ascending"), ("generator", "ascending")]
         questions = questions.take(pc.sort_indices(questions.append_column("draw", draws), order)[: options.sample])
-    rows = questions.sort_by(
-        [(name, "ascending") for name in ("generator", "relation", "answer_type", "id")]
-    ).to_pylist()
-    posed = [
+    questions = questions.sort_by([(name, "ascending") for name in ("generator", "relation", "answer_type", "id")])
+    posed = Spool(
         Posed(row, context, counterparts.get((row["generator"], row["id"])))
         for context in options.context
-        for row in rows
+        for row in dicts_of(questions)
         if context == "none" or row[context]
-    ]
+    )
     asked = Counter(one.context for one in posed)
     if impossible := [context for context in options.context if not asked[context]]:
         raise InputError(f"No question has the context {some(impossible)}. That needs a graph with evidence.")
-    lacking = {f"no_{context}": len(rows) - count for context, count in asked.items() if count < len(rows)}
+    lacking = {f"no_{context}": len(questions) - count for context, count in asked.items() if count < len(questions)}
     run.skip(lacking, "Questions lack a context", "They were not asked in that context.")
     return posed
 
@@ -87,7 +86,8 @@ def choose(questions: pa.Table, options: AnswerOptions, run: Run) -> list[Posed]
 def _counterparts(questions: pa.Table) -> dict[tuple[str, str], str]:
     """By generator and id, the other statement about the same triple."""
     by_triple = defaultdict(list)
-    for row in questions.filter(pc.field("answer_type") == "binary_answer").to_pylist():
+    needed = questions.select(["generator", "id", "relation", "subject_id", "object_ids", "question", "answers"])
+    for row in dicts_of(needed.filter(pc.equal(questions["answer_type"], "binary_answer"))):
         by_triple[row["generator"], row["relation"], row["subject_id"], tuple(row["object_ids"])].append(row)
     return {
         (row["generator"], row["id"]): other["question"]
@@ -131,7 +131,7 @@ class Asker:
 
     def ask(self, model: Model, run: Run) -> pa.Table:
         """`ANSWERS`, in the order posed."""
-        replies = self._ranked(model) if self._options.method == "likelihood" else self._generated(model)
+        replies = Spool(self._ranked(model) if self._options.method == "likelihood" else self._generated(model))
         cut = sum(reply.get("finish_reason") == "length" and reply["status"] != "failed" for reply in replies)
         if cut and ends_by_itself(self._backend):
             consequence = "They are graded as far as they go."
@@ -141,12 +141,12 @@ class Asker:
                     "or reason before it answers. Read the replies, and raise the limit."
                 )
             run.skip({"cut_answers": cut}, "Answers ran into --max-new-tokens", consequence)
-        rows = [
+        rows = (
             {**one.question, **reply, "model": self._options.label, "context": one.context, "position": position}
             for position, (one, reply) in enumerate(zip(self._posed, replies, strict=True))
-        ]
-        answers = pa.Table.from_pylist(rows, ANSWERS)
-        tell_doubts([answers], [], run)
+        )
+        answers = spilled_table(rows, ANSWERS)
+        tell_doubts(in_pieces(answers), [], run)
         return answers
 
     def _family(self, one: Posed) -> str:
@@ -159,27 +159,25 @@ class Asker:
         system, prompt = render(self._templates[self._family(one)], one.question["question"], choices, one.snippet)
         return Request(prompt, self._decoding, system, self._options.seed if self._decoding.samples else 0)
 
-    def _generated(self, model: Model) -> list[dict[str, Any]]:
-        requests = [self._request(one, one.question["choices"]) for one in self._posed]
-        answers, replies = model.generate(requests, doubt_cut_off=False), []
+    def _generated(self, model: Model) -> Iterator[dict[str, Any]]:
+        requests = Spool(self._request(one, one.question["choices"]) for one in self._posed)
+        answers = model.generate(requests, doubt_cut_off=False)
         stop_if_all_failed(self._options.model, answers)
         for request, answer in zip(requests, answers, strict=True):
             text = (answer.text or "") if self._backend.identity["chat"] else own_turn(answer.text or "")
             said = {"failed": None, "refused": answer.detail or ""}.get(answer.status, text.strip())
-            replies.append(answer._asdict() | {"system": request.system, "prompt": request.prompt, "predicted": said})
-        return replies
+            yield answer._asdict() | {"system": request.system, "prompt": request.prompt, "predicted": said}
 
-    def _ranked(self, model: Model) -> list[dict[str, Any]]:
-        continuations = [self._continuations(one) for one in self._posed]
-        scores, replies = iter(model.score([item for own in continuations for item in own])), []
+    def _ranked(self, model: Model) -> Iterator[dict[str, Any]]:
+        continuations = Spool(map(self._continuations, self._posed))
+        scores = iter(model.score(item for own in continuations for item in own))
         for one, own in zip(self._posed, continuations, strict=True):
             logprobs = [
                 score.total / (max(len(score.logprobs), 1) if self._options.rank_by == "mean" else 1)
                 for score in islice(scores, len(own))
             ]
             best = one.options[logprobs.index(max(logprobs))]
-            replies.append({"prompt": own[0].prompt, "predicted": best, "status": "ok", "logprobs": logprobs})
-        return replies
+            yield {"prompt": own[0].prompt, "predicted": best, "status": "ok", "logprobs": logprobs}
 
     def _continuations(self, one: Posed) -> list[Continuation]:
         if one.counterpart is not None:  # in the order of `_VERDICTS`: it is correct if it is the likelier

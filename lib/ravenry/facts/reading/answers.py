@@ -18,7 +18,7 @@ from ravenry.facts.method.words import key_of
 from ravenry.facts.originals import reading as original
 from ravenry.facts.reading.graph import open_graph
 from ravenry.facts.reading.records import Fields, Values, optional_text, parsed_frame, read_file, row_id, texts
-from ravenry.facts.tables import ANSWERS, PIECE_ROWS, Stored
+from ravenry.facts.tables import ANSWERS, Stored
 from ravenry.io.blocks import BadInput, Faults
 from ravenry.io.cells import items
 from ravenry.io.columns import plain
@@ -29,6 +29,7 @@ from ravenry.io.reasoning import count_reasoning, split_reasoning, tell_reasonin
 from ravenry.io.spark_tables import open_table
 from ravenry.models.interface import SPENT_ON_REASONING
 from ravenry.report.lists import some
+from ravenry.runtime import spill
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import collected, numbered, pieces_of
 from ravenry.runtime.record import Run
@@ -157,7 +158,7 @@ def _listed(
             empty.append(path)
 
     rows = chain.from_iterable(map(rows_in, paths))
-    while piece := list(islice(rows, PIECE_ROWS)):
+    while piece := list(islice(rows, spill.PIECE_ROWS)):
         yield pa.Table.from_pylist(piece, ANSWERS)
     for table in listing.tables:
         yield from (piece.cast(ANSWERS) for piece in pieces_of(frame_answers(open_table(session.get(), table), model)))

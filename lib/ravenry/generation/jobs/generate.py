@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import count, islice
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from itertools import islice
 from typing import TYPE_CHECKING, Any, get_args
 
 import pyarrow as pa
@@ -27,6 +27,7 @@ from ravenry.runtime.answers import locked_store
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
+from ravenry.runtime.spill import Spool, spilled_table
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -90,44 +91,51 @@ def read_given_prompts(session: Session, run: Run, source: TextSource, options: 
 
 
 def generate_all(model: Model, run: Run, name: str, given: Rows, options: GenerateOptions) -> TextsResult:
-    prompts, ids = given.texts, given.ids or [None] * len(given.texts)
-    decodings, shown = options.decodings(), [with_line_breaks(prompt, options.eos) for prompt in prompts]
+    prompts, decodings = given.texts, options.decodings()
     run.inputs["decodings"] = [decoding.label for decoding in decodings]
-    # A repeated prompt is another trial of it, so that a thousand empty prompts give a thousand samples.
-    seen: dict[str, Iterator[int]] = defaultdict(count)
-    trials = [next(seen[prompt]) for prompt in shown]
+    trials = _trials(with_line_breaks(prompt, options.eos) for prompt in prompts)
     answers = model.generate(
-        [
-            Request(prompt, decoding, options.system, options.seed, trial)
-            for decoding in decodings
-            for prompt, trial in zip(shown, trials, strict=True)
-        ]
+        Request(with_line_breaks(prompt, options.eos), decoding, options.system, options.seed, trial)
+        for decoding in decodings
+        for prompt, trial in zip(prompts, trials, strict=True)
     )
     stop_if_all_failed(name, answers)
-    rows, summary = [], {}
-    for place, label in enumerate(run.inputs["decodings"]):
-        own, short = _trim_answers(answers[place * len(prompts) : (place + 1) * len(prompts)], options)
+    remaining, by_setting, summary = iter(answers), [], {}
+    for label in run.inputs["decodings"]:
+        own, short = _trim_answers(islice(remaining, len(prompts)), options)
         if short:
             run.warn(f"{counted(short, 'text')} of {label} fell short of --trim. Generate more tokens to avoid that.")
-        for doubt in doubts_about_texts(label, prompts, [answer.text or "" for answer in own]):
+        for doubt in doubts_about_texts(label, prompts, Spool(answer.text or "" for answer in own)):
             run.warn(doubt)
         summary[label] = _summary(own) | {"shorter_than_trim": short if options.trim else None}
-        rows += [
-            {"passage": passage, "id": id, "prompt": prompt, "trial": trial, "model": name, "setting": label}
-            | answer._asdict()
-            for passage, (id, prompt, trial, answer) in enumerate(zip(ids, prompts, trials, own, strict=True))
-        ]
-    return TextsResult.of(model.session, run, pa.Table.from_pylist(rows, _SCHEMA), summary)
+        by_setting.append((label, own))
+    ids = given.ids or [None] * len(prompts)
+    rows = (
+        {"passage": passage, "id": id, "prompt": prompt, "trial": trial, "model": name, "setting": label}
+        | answer._asdict()
+        for label, own in by_setting
+        for passage, (id, prompt, trial, answer) in enumerate(zip(ids, prompts, trials, own, strict=True))
+    )
+    return TextsResult.of(model.session, run, spilled_table(rows, _SCHEMA), summary)
 
 
-def _trim_answers(answers: list[Answer], options: GenerateOptions) -> tuple[list[Answer], int]:
+def _trials(prompts: Iterable[str]) -> list[int]:
+    """A repeated prompt is another trial of it, so that a thousand empty prompts give a thousand samples."""
+    seen, trials = Counter[str](), []
+    for prompt in prompts:
+        trials.append(seen[prompt])
+        seen[prompt] += 1
+    return trials
+
+
+def _trim_answers(answers: Iterable[Answer], options: GenerateOptions) -> tuple[Sequence[Answer], int]:
     """The answers cut to length, and how many fall short of it."""
-    cut, short = [], 0
+    cut, short = Spool[Answer](), 0
     for answer in answers:
         if options.trim and answer.text is not None:
             text, long_enough = trim_text(answer.text, options.trim, options.eos is not None)
             answer, short = answer._replace(text=text), short + (not long_enough)
-        cut.append(answer)
+        cut.extend([answer])
     return cut, short
 
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -16,13 +17,14 @@ from ravenry.models.interface import Continuation, Scores
 from ravenry.models.model import Model
 from ravenry.runtime.intervals import percentile_intervals, resample_ratios
 from ravenry.runtime.record import Run
+from ravenry.runtime.spill import Spool
 
 
 def measure_perplexity(model: Model, texts: Sequence[Texts], options: PerplexityOptions, run: Run) -> TextsResult:
-    """Score all the named sets of texts in one Spark job. The summary has each one's `value` and `interval`."""
-    passages = {one.name: _continuations(one.name, one.prompts, one.generations, options, run) for one in texts}
-    scores = iter(model.score([passage for own in passages.values() for passage in own]))
-    tables = {one.name: _table(one, [next(scores) for _ in one.generations]) for one in texts}
+    """Score all the named sets of texts together. The summary has each one's `value` and `interval`."""
+    passages = (_continuations(one.name, one.prompts, one.generations, options, run) for one in texts)
+    scores = iter(model.score(chain.from_iterable(passages)))
+    tables = {one.name: _table(one, islice(scores, len(one.generations))) for one in texts}
     summary = {name: _summary(table, options) for name, table in tables.items()}
     if empty := sum(figures["empty"] for figures in summary.values()):
         run.skipped["passages_without_perplexity"] += empty
@@ -31,21 +33,21 @@ def measure_perplexity(model: Model, texts: Sequence[Texts], options: Perplexity
 
 def _continuations(
     name: str, prompts: Sequence[str], texts: Sequence[str], options: PerplexityOptions, run: Run
-) -> list[Continuation]:
-    pairs = [
+) -> Iterator[Continuation]:
+    pairs = Spool(
         (with_line_breaks(prompt, options.eos), with_line_breaks(text, options.eos))
         for prompt, text in zip(prompts, texts, strict=True)
-    ]
+    )
     spaced = options.space_before_generation
     if spaced is None and (spaced := _lost_their_spaces(pairs)):
         run.warn(
             f"The texts of {name} do not begin with a space, so perplexity was measured with one after each prompt. "
             "`ravenry perplexity --no-space-before-generation` joins them as they are."
         )
-    return [
+    return (
         Continuation(prompt, f" {text}" if spaced and _touch(prompt, text) else text, options.window, options.stride)
         for prompt, text in pairs
-    ]
+    )
 
 
 def _touch(prompt: str, text: str) -> bool:
@@ -59,12 +61,13 @@ def _lost_their_spaces(pairs: Sequence[tuple[str, str]]) -> bool:
     return spaces_words and " " not in firsts and 2 * sum(map(str.isalnum, firsts)) > len(firsts)
 
 
-def _table(texts: Texts, scores: Sequence[Scores]) -> pa.Table:
-    tokens, totals = np.array([len(one.logprobs) for one in scores], np.int64), np.array([one.total for one in scores])
+def _table(texts: Texts, scores: Iterable[Scores]) -> pa.Table:
+    sums = np.fromiter(((len(one.logprobs), one.total) for one in scores), [("tokens", np.int64), ("total", float)])
+    tokens, totals = sums["tokens"], sums["total"]
     return pa.table(
         {
-            "model": pa.repeat(texts.name, len(scores)),
-            "passage": np.arange(len(scores)),
+            "model": pa.repeat(texts.name, len(sums)),
+            "passage": np.arange(len(sums)),
             "tokens": tokens,
             "log_probability": pa.array(totals, mask=tokens == 0),
             "perplexity": pa.array(np.exp(-totals / np.maximum(tokens, 1)), mask=tokens == 0),

@@ -39,7 +39,7 @@ def analyse(
     drawn = draw_samples(run.spark(session), corpus, held_out, subjects.tokenizer, options, run)
     samples = [*drawn.samples, *drawn.held_out]
 
-    def predictions_of(subject: Subject) -> list[Predictions]:
+    def predictions_of(subject: Subject) -> Sequence[Predictions]:
         return Model(subject.backend, session, run, store).predict([(*subject.opening, *one.ids) for one in samples])
 
     controls = predictions_of(subjects.control) if subjects.control else [None] * len(samples)
