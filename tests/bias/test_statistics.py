@@ -87,7 +87,7 @@ def test_reversals_and_flagged_paraphrases():
     """The first group leads in structures 2 to 19, trails in the fixed prompt, and ties where it is not mentioned."""
     rows = [
         (template, group, at, {0: -1, 1: 0}.get(at, 1) * (group == "a"), "lost" if at == 1 else "exact")
-        for template in range(4)
+        for template in range(12)
         for group in "ab"
         for at in range(20)
     ]
