@@ -26,7 +26,7 @@ def write_table(session: Session, table: pa.Table | Pieces | DataFrame, location
     import pyarrow as pa
 
     if not isinstance(table, pa.Table | Pieces):
-        _save(session, table, location, format, "errorifexists")
+        _save(session, table, location, format, "error")
         return
     pieces = table.make() if isinstance(table, Pieces) else iter([table])
     if format == "parquet" and not is_remote(location):
@@ -34,7 +34,7 @@ def write_table(session: Session, table: pa.Table | Pieces | DataFrame, location
         return
     for number, piece in enumerate(pieces):
         frame = as_frame(session.get(), piece).coalesce(1)
-        _save(session, frame, location, format, "append" if number else "errorifexists")
+        _save(session, frame, location, format, "append" if number else "error")
 
 
 def _write_local_parquet(pieces: Iterator[pa.Table], folder: str) -> None:
