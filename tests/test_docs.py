@@ -52,7 +52,8 @@ def test_the_readmes_commands_run(command, cli, tmp_path, monkeypatch):
         assert extras <= {"", *metadata("ravenry").get_all("Provides-Extra")}
         return
     if command[0] == "make":
-        planned = subprocess.run(["make", "--dry-run", *command[1:]], cwd=ROOT, capture_output=True, text=True)
+        dry_run = ["make", "--dry-run", *command[1:], "ARGS="]  # or else it would inherit those of `make test`
+        planned = subprocess.run(dry_run, cwd=ROOT, capture_output=True, text=True)
         assert planned.returncode == 0, planned.stderr
         steps = commands_in("\n".join(re.findall(r"^\S*bin/(ravenry (?!warm).*)", planned.stdout, re.MULTILINE)))
     for name, source in {"train.txt": "held-out.txt", "prompts.txt": "prompts.txt", "model.txt": "5-gram.txt"}.items():

@@ -103,6 +103,15 @@ def test_answers_and_the_names_of_results(run, compared, cli, write, tmp_path):
     cli("compare", first, tmp_path / "missing", *out).refused("does not exist")
 
 
+def test_from_python(run, write, tmp_path):
+    folders = [
+        str(run(name, "facts", "grade", "--answers", write(f"{name}-input/answers.jsonl", graded(right))))
+        for name, right in {"a": 9, "b": 21}.items()
+    ]
+    result = ravenry.run_compare(ravenry.CompareConfig(results=folders, out=str(tmp_path / "out")))
+    assert result.summary["b"]["facts.f1"]["difference"] == pytest.approx(2 * (21 - 9) / (30 + 26))
+
+
 def test_nine_of_nine_has_an_interval_with_a_width(run, write):
     result = ravenry.open_result(run("all", "facts", "grade", "--answers", write("answers.jsonl", graded(9, range(9)))))
     assert result.summary["answers"]["f1_interval"] == pytest.approx([70.09, 100], abs=0.01)

@@ -131,7 +131,9 @@ def test_sources_are_shown_as_text(spark, tokenizers, tmp_path):
     (row,) = count_phrases(spark, tmp_path, [" Orwick was\nrebuilt"], tokenizer=name, window=99).collect()
     assert tuple(row["samples"][0])[-3:] == ("The mill at", "Orwick was\nrebuilt", "in stone, said Zoë.")
     page = audit_novelty(spark, tmp_path, [text], tokenizer=name).html()
-    assert page.count(text) == 3 and "Ġ" not in page
+    sides, _, later = page.partition('id="all-copies"')
+    listed, _, passages = later.partition('id="passages"')
+    assert (sides.count(text), passages.count(text)) == (2, 1) and text in listed and "Ġ" not in page
 
 
 def cut(name, keep):

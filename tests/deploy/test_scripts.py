@@ -14,7 +14,7 @@ import typer.main
 import ravenry.cli
 
 ROOT = Path(__file__).parents[2]
-NOT_JOBS = {"demo", "detokenize", "warm"}
+NOT_JOBS = {"demo", "detokenize", "serve", "warm"}
 
 
 @pytest.fixture

@@ -29,7 +29,7 @@ def test_generations_bring_their_prompts_and_order(write):
         {"passage": 10, "Prompts": "on", "completion": "the mat", "model": "m"},
         {"passage": 9, "Prompts": None, "completion": "cat", "model": "m"},
     ]
-    assert read(write, rows) == (("g", "g.json", ["", "on"], ["cat", "the mat"], [None, None]), [])
+    assert read(write, rows) == (("g", "g.json", ["", "on"], ["cat", "the mat"], [None, None], ()), [])
 
 
 @pytest.mark.parametrize(
