@@ -124,6 +124,14 @@ def test_the_audits_agree_with_plain_documents(spark, written, write, tmp_path):
     assert leaks.summary["benchmark"]["contaminated"] == 2
 
 
+def test_a_listed_copy_keeps_its_own_spelling(spark, tokenizers, write):
+    text = "The Mill at Orwick was rebuilt in stone, said Zoë."
+    for casefold in (False, True):
+        options = {"tokenizer": tokenizers["bytes"][0], "casefold": casefold}
+        page = audit_novelty(spark, write("corpus.txt", text), [text], **options).html()
+        assert text in page.partition('id="all-copies"')[2].partition('id="passages"')[0]
+
+
 def test_sources_are_shown_as_text(spark, tokenizers, tmp_path):
     name, text = tokenizers["bytes"][0], "The mill at Orwick was\nrebuilt in stone, said Zoë."
     tokenizer = writers.Tokenizer.from_file(name[3:])

@@ -115,7 +115,8 @@ def _listed_copies(passages: Passages, copies: Sequence[CopiedSpan]) -> list[dic
     for span in copies:
         model = next(model for model in passages.models if span.row < model.rows.stop)
         start, passage = span.start - int(passages.sequences.starts[span.row]), span.row - model.rows.start
-        text = written(span.row).cut(start, start + span.length).text
+        decoded = passages.decoded(span.row, span.start, span.start + span.length)
+        text = decoded or written(span.row).cut(start, start + span.length).text.strip()
         listed.append({"model": model.name, "passage": passage, "id": model.ids[passage], "text": text, "span": span})
     return listed
 

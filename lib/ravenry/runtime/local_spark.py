@@ -30,6 +30,11 @@ _TASK_ATTEMPTS = 2
 # With only its quick compiler the JVM keeps 48 MB of machine code, which a run of many queries outgrows.
 BRIEF_JVM = "-XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:MetaspaceSize=256m"
 _BUSY_JVM = "-XX:+UseParallelGC -XX:MetaspaceSize=256m"
+# Or else glibc hands each block's arrays back to the system, and every page of the next block's has to be faulted in.
+_KEEP_FREED_MEMORY = {
+    "spark.executorEnv.MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "spark.executorEnv.MALLOC_TRIM_THRESHOLD_": str(128 << 20),
+}
 _CANCEL_SECONDS = 2
 _log: Path | None = None
 _jvm: subprocess.Popen[bytes] | None = None
@@ -156,6 +161,7 @@ def _conf(
     if master.startswith("local["):
         conf["spark.driver.host"] = conf["spark.driver.bindAddress"] = "127.0.0.1"
         conf["spark.sql.shuffle.partitions"] = str(4 * usable_cores())
+        conf |= _KEEP_FREED_MEMORY
         if os.environ["PYSPARK_PYTHON"] == sys.executable and "SPARK_HOME" not in os.environ and os.name == "posix":
             conf["spark.python.daemon.module"] = daemon.__name__
             conf[f"spark.executorEnv.{daemon.PRELOAD}"] = ",".join(preload)

@@ -80,6 +80,13 @@ class Passages:
         words_meet = (prompt.text[-1:].strip() and generation.text[:1].strip()) and not self.tokenizer.definition
         return Written.joined([replace(prompt, text=f"{prompt.text} ") if words_meet else prompt, generation])
 
+    def decoded(self, row: int, start: int, stop: int) -> str | None:
+        """The text of some subwords, if the passage has it just so. That is far quicker than placing all its tokens."""
+        if not (self.tokenizer.definition and self.texts):
+            return None
+        text = self.tokenizer.shown(self.sequences.tokens(start, stop))[0].strip()
+        return text if text and text in "".join(self.texts[2 * row : 2 * row + 2]) else None
+
     def as_texts(self) -> list[Texts]:
         """The passages as text again, with spaces between their tokens."""
         bounds = list(zip(self.sequences.starts, self.generation_starts, self.sequences.stops, strict=True))
