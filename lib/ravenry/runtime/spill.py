@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import ctypes
 import mmap
 import operator
 import os
 import pickle
+import platform
 import tempfile
 import weakref
 from bisect import bisect_right
@@ -70,7 +72,8 @@ def trim() -> None:
     """Also hand back the freed memory that allocators keep. Call it between steps that each need much."""
     release()
     pa.default_memory_pool().release_unused()
-    pa.system_memory_pool().release_unused()
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
 
 
 class Spool(Sequence[T]):
