@@ -41,9 +41,11 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
     rows = list(rows)
     for number, title in enumerate(header):
         table.add_column(harmless_text(title), justify="left" if number < text_columns else "right", overflow="fold")
-    table.columns[0].min_width = min(max((len(row[0]) for row in rows), default=0), _UNFOLDED)
     for row in rows:
         table.add_row(*map(harmless_text, row))
+    if output.measure(table).maximum >= output.width:
+        # A fixed width leaves the narrowing to the other columns, which fold their text and lose none of it.
+        table.columns[0].width = min(max(len(row[0]) for row in [header, *rows]), _UNFOLDED)
     output.print(table)
 
 
