@@ -15,4 +15,4 @@ def test_a_table_loses_nothing_in_a_narrow_terminal(monkeypatch, capsys, width, 
     printed = capsys.readouterr().out
     assert Counter("".join(printed.replace("─", "").split())) == Counter("".join(header + row).replace(" ", ""))
     assert max(map(len, printed.splitlines())) <= width
-    assert name in printed or len(name) > 32 and width < 200
+    assert name in printed or (len(name) > 32 and width < 200)
