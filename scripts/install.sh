@@ -12,7 +12,8 @@ fi
 
 # uv is several times as quick as pip, but it does not read pip's settings, so it is not used beside a mirror.
 if ! "$python" -m pip config list | grep -qE 'index|proxy' && "$python" -m pip install --quiet uv; then
-    "$python" -m uv pip install --python "$python" --native-tls --compile-bytecode "$@" && exit 0
+    # It trusts the system's certificates, as pip does. A variable that another uv does not know is ignored, unlike a flag.
+    UV_SYSTEM_CERTS=1 "$python" -m uv pip install --python "$python" --compile-bytecode "$@" && exit 0
     echo "uv could not install it. Trying pip." >&2
 fi
 "$python" -m pip install "$@"
