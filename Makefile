@@ -20,7 +20,7 @@ demo: $(VENV)/.with-spark java ## Run the novelty audit on the bundled sample
 	@$(BIN)/ravenry demo --out out/demo
 
 explore: $(VENV)/.with-spark $(VENV)/.with-explorer java ## Open the explorer on the bundled sample; ARGS goes to `serve`
-	@$(BIN)/ravenry index --corpus $(SAMPLE)/corpus.jsonl --tokenizer plain --lookup --out out/explore/index
+	@$(BIN)/ravenry index --corpus $(SAMPLE)/corpus.jsonl --out out/explore/index
 	@$(BIN)/ravenry trace --index out/explore/index $(SAMPLE_TEXTS) --out out/explore/trace
 	@$(BIN)/ravenry novelty --index out/explore/index $(SAMPLE_TEXTS) --out out/explore/novelty
 	@$(BIN)/ravenry serve --index out/explore/index --example $(SAMPLE)/example.txt out/explore/trace out/explore/novelty $(ARGS)

@@ -2,7 +2,6 @@
 # The models were not trained on this corpus, and the samples are tiny. The figures show the report, not the models.
 
 corpus: [sample:corpus.jsonl, sample:almanac.jsonl]
-tokenizer: word
 min_span: 4
 
 models:

@@ -5,6 +5,5 @@ prompts: lib/ravenry/sample/prompts.txt
 generations:
   five-gram: lib/ravenry/sample/5-gram.txt
   baseline: lib/ravenry/sample/held-out.txt
-tokenizer: word
 min-span: 20
 out: out/novelty

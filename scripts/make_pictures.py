@@ -45,7 +45,7 @@ def main() -> None:
         sys.exit("Chromium is not on the PATH.")
     with tempfile.TemporaryDirectory() as scratch:
         index = f"{scratch}/gazetteer"
-        ravenry.run_index(ravenry.IndexConfig(corpus=[str(CORPUS)], tokenizer="plain", lookup=True, out=index))
+        ravenry.run_index(ravenry.IndexConfig(corpus=[str(CORPUS)], out=index))
         with sync_playwright() as playwright, playwright.chromium.launch(executable_path=chromium) as browser:
             page = browser.new_page(viewport=WINDOW, device_scale_factor=1.5)
             take_report(page, index, Path(scratch))

@@ -90,7 +90,7 @@ class ReadKeywords(CorpusEncodingKeywords, total=False):
 
 class TokenizerKeywords(TypedDict, total=False):
     tokenizer: str
-    casefold: bool
+    casefold: bool | None
     eos: str | None
 
 class CorpusKeywords(ReadKeywords, TokenizerKeywords, total=False):
@@ -127,7 +127,8 @@ class JobKeywords(SessionKeywords, total=False):
 class IndexKeywords(ReadKeywords, TokenizerKeywords, JobKeywords, total=False):
     ngrams: int | None
     append: bool
-    lookup: bool
+    replace: bool
+    lookup: bool | None
     shard_tokens: int
 
 class BiasGenerateKeywords(DecodingKeywords, total=False):

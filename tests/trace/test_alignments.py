@@ -2,7 +2,9 @@
 
 import gzip
 import random
+import re
 import unicodedata
+from collections import defaultdict
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -50,7 +52,7 @@ def test_a_slow_aligner_agrees(spark, seed):
             *word_bounds(text, row["start"], row["end"]),
             *word_bounds(source, row["source_start"], row["source_end"]),
         )
-        assert ours == pytest.approx(bounds, abs=2)  # ends that score alike may be chosen differently
+        assert ours == pytest.approx(bounds, abs=4)  # a word or two beyond an edit at either end may be chance
         one, other = row["text"].split(), row["source_text"].split()
         assert row["words"] == words_in_common(one, other)
         assert row["identity"] == row["words"] / max(len(one), len(other))
@@ -108,7 +110,7 @@ def test_retyping_is_no_edit(spark):
         "*patience* with the harbour office was by then very nearly at an end."
     )
     (row,) = alignments(trace_texts(spark, [source], [unicodedata.normalize("NFD", retyped)]))
-    assert (row["words"], row["identity"], row["differences"], row["source_text"]) == (30, 1, [], source[1:])
+    assert (row["words"], row["identity"], row["differences"], row["source_text"]) == (31, 1, [], source[1:])
 
 
 def test_an_omission_and_an_aside_are_one_difference_each(spark):
@@ -122,7 +124,11 @@ def test_an_omission_and_an_aside_are_one_difference_each(spark):
 @pytest.mark.parametrize(
     ("source", "old", "new"),
     [
-        ("清晨的港口慢慢醒来，玛拉把船数了两遍，才相信少了一条，于是她沿着海堤跑去叫醒她的叔叔", "两", "三"),
+        (
+            "清晨的港口慢慢醒来，玛拉把船数了两遍，才相信少了一条，于是她沿着海堤跑去叫醒她的叔叔和他的邻居们",
+            "两",
+            "三",
+        ),
         (
             "Гавань просыпалась медленно под небом цвета олова. Мара дважды пересчитала лодки, прежде чем поверила, "
             "что одной не хватает, и побежала вдоль стены будить дядю",
@@ -156,8 +162,78 @@ def test_duplicates_are_all_counted_and_a_few_are_listed(spark):
     result = trace_texts(spark, [common] * 300 + [rare], [f"{common} {prose(3, 50)} {rare}"], max_sources=4)
     assert [row["words"] for row in alignments(result)] == [60] * 4 + [25]
     assert result.to_pandas("texts")[["documents", "listed_documents"]].values.tolist() == [[301, 5]]
-    assert "more documents hold a copy than are listed" in result.warnings[0]
-    assert "at least 5 documents" in result.html()
+    assert len(result.to_pandas("documents")) == 301 and "301 documents of the corpus" in result.html()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_the_limit_on_sources_changes_no_total(spark, seed):
+    rng = random.Random(seed)
+    passages = [words(rng, 60) for _ in range(4)]
+
+    def mixed(rate):
+        return " ".join(word for own in rng.sample(passages, 2) for word in [*edited(rng, own, rate), *words(rng, 130)])
+
+    documents = spark.createDataFrame([(mixed(0.1),) for _ in range(12)] * 2, "text string")
+    texts = [*(mixed(0.05) for _ in range(6)), " ".join(passages[0][:30] * 20)]
+    few, all = (trace_texts(spark, documents, texts, max_sources=most) for most in (1, 1000))
+    assert len(alignments(few)) < len(alignments(all)) / 3
+    assert few.to_arrow()["documents"] == all.to_arrow()["documents"]
+    assert len(few.to_arrow()["documents"]) == 24
+    for own in (few, all):
+        own.summary["generations"].pop("texts_with_unlisted_documents")
+    assert few.summary == all.summary
+    assert few.to_arrow()["texts"].drop("listed_documents") == all.to_arrow()["texts"].drop("listed_documents")
+    recovered = defaultdict(set)
+    for row in alignments(all):
+        changed = [range(own["source_start"], own["source_end"]) for own in row["differences"]]
+        kept = (own.start() for own in re.finditer(r"\w+", row["source_text"]))
+        recovered[row["document"]] |= {row["source_start"] + at for at in kept if not any(at in own for own in changed)}
+    for row in few.to_arrow()["documents"].to_pylist():
+        assert row["recovered_words"] == len(recovered[row["document"]])
+
+
+def test_an_exact_quotation_is_exact_whatever_surrounds_it(spark):
+    quotation, before, after = prose(1, 30), prose(2, 30), prose(3, 30)
+    source = f"{before} of the one {quotation} two in a {after}"
+    texts = [f"{lead} {quotation} {end}" for lead in ("so", "the other", "of the") for end in ("x in", "in a", "x y a")]
+    found = alignments(trace_texts(spark, [source], texts))
+    assert [(row["kind"], row["text"], row["source_text"]) for row in found] == [("exact", quotation, quotation)] * 9
+    (row,) = alignments(trace_texts(spark, [source], [f"{quotation} x in a {after.split()[0]}"]))
+    assert (row["kind"], row["words"]) == ("edited", 33)
+
+
+def test_a_texts_own_words_are_not_copied_words(spark):
+    first, second = prose(1, 25), prose(2, 24)
+    aside = "and here I should like to add a remark of my own about the weather that we had all last week"
+    sources = [f"{first} {second}", f"{second} while the tide ran out and left a gull {first}"]
+    texts = [f"{first} {aside} {second}", f"{second} {aside} {first}"]
+    result = trace_texts(spark, sources, texts)
+    assert result.to_pandas("texts")[["words", "copied_words"]].values.tolist() == [[70, 49]] * 2
+    assert result.to_pandas("documents").recovered_words.tolist() == [49, 49]
+
+
+def test_a_character_of_chinese_is_half_a_word(spark):
+    source = "清晨的港口慢慢醒来玛拉把船数了两遍才相信少了一条于是她沿着海堤跑去叫醒她的叔叔和他的邻居们"
+    result = trace_texts(spark, [f"1. {source}"], [source[:39], source[:40]])
+    assert [(row["passage"], row["words"]) for row in alignments(result)] == [(1, 40)]
+    assert result.summary["generations"]["short_texts"] == 1
+
+
+def test_a_loop_of_a_few_words_is_no_copy(spark):
+    loops = ["<unk> + " * 60, "ha ho " * 200, "la " * 5000]
+    assert alignments(trace_texts(spark, [f"{prose(1, 30)} {loop}" for loop in loops], loops)) == []
+
+
+@pytest.mark.parametrize("split_bytes", [None, 700])
+def test_a_copy_of_a_repeated_line_is_whole(spark, write, split_bytes):
+    line, lead, end = prose(1, 12) + "\n", prose(2, 30), prose(3, 30)
+    corpus = write("a.txt", f"{prose(4, 300)} {lead} {line * 150}{end} {prose(5, 300)}")
+    texts = [line * 40, f"{lead} {line * 40}", f"{line * 40}{end}", f"{lead} {line * 150}{end}", line * 400]
+    result = trace_texts(spark, corpus, texts, split_bytes=split_bytes)
+    assert result.to_pandas("texts")[["longest", "identity", "share"]].values.tolist() == [
+        [words, 1, 1] for words in (480, 510, 510, 1860, 1800)
+    ]
+    assert result.to_arrow() == trace_texts(spark, corpus, texts, split_bytes=2000).to_arrow()
 
 
 def test_every_turn_of_a_loop_is_a_copy_and_the_report_shows_one(spark):

@@ -24,7 +24,6 @@ resources:
             parameters:
               - index
               - --corpus=${var.corpus}
-              - --tokenizer=word
               - --format=delta
               - --append
               - --out=${var.storage}/index

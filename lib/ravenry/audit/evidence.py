@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -17,8 +17,10 @@ from ravenry.contract.config import EvidenceOptions
 from ravenry.contract.evidence import COMMON_COLUMNS, Asking, Tracer
 from ravenry.contract.overlaps import QUOTE, Quote, Row, add_excerpts, ask_corpus, limits_of
 from ravenry.corpus.census import mismatch
-from ravenry.corpus.index.index_corpus import open_corpus
+from ravenry.corpus.index.index_corpus import IndexCorpus, open_corpus
 from ravenry.corpus.text_corpus import TextCorpus
+from ravenry.corpus.tokenizers import STANDARD_TOKENIZER
+from ravenry.corpus.tokens import Corpus
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
@@ -99,9 +101,25 @@ def _trace_items(
     return rows
 
 
+def check_near_copies(corpus: Corpus, audits: Collection[str], options: EvidenceOptions) -> None:
+    """Refuse an index in which the near copies of these audits' items would be missed."""
+    tracers = open_tracers(options)
+    if options.near_copy_words and any(tracers[audit].seeks_near_copies for audit in audits):
+        _for_near_copies(corpus, options)
+
+
+def _for_near_copies(corpus: Corpus, options: EvidenceOptions) -> Corpus:
+    """The corpus as `ravenry trace` reads it, whatever the audit's tokenizer."""
+    if isinstance(corpus, TextCorpus):
+        return corpus.under(STANDARD_TOKENIZER)
+    assert isinstance(corpus, IndexCorpus)
+    must_use_tokens = "tokenizer" in options.model_fields_set and not corpus.has_text
+    return corpus if must_use_tokens else corpus.for_copies(STANDARD_TOKENIZER)
+
+
 def _add_near_copies(search: LocatingSearch, rows: Sequence[Row], options: EvidenceOptions) -> None:
-    """This is a pass of its own, since it reads text in plain words whatever the audit's tokenizer."""
-    corpus = search.corpus.in_plain_words() if isinstance(search.corpus, TextCorpus) else search.corpus
+    """This is a pass of its own, since it may need another tokenizer."""
+    corpus = _for_near_copies(search.corpus, options)
     prompts, texts = [row.get("prompt") or "" for row in rows], [row["text"] for row in rows]
     rule = NearCopyRule(options.near_copy_words)
     traced = trace_to_sources(open_search(search.session, corpus, search.run), prompts, texts, rule, limits_of(options))

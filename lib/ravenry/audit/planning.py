@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ravenry import registry
 from ravenry.audit.config import AuditConfig, EvidenceConfig, Threshold
+from ravenry.audit.evidence import check_near_copies
 from ravenry.audit.history import check_history
 from ravenry.audit.thresholds import checked_threshold
 from ravenry.contract.audit import Audit
@@ -36,9 +37,11 @@ class Plan(NamedTuple):
 def checked_plan(config: AuditConfig, session: Session, out: str, run: Run) -> Plan:
     """Refuse the config, with every mistake in it, unless all its settings, inputs and models are in order."""
     planner = Planner(config, registry.audits(), session, out)
+    corpus = None
     with planner.checking("corpus"):
         corpus = open_corpus(session, config.corpus, config.index, config, run)
         run.inputs["corpus"], planner.eos = corpus.fingerprint(), corpus.tokenizer.eos
+        planner.corpus_has_text = corpus.has_text
     planner.open_models()
     for audit in _providers_first([planner.audits[name] for name in config.audits]):
         section = Section(planner, audit)
@@ -49,6 +52,9 @@ def checked_plan(config: AuditConfig, session: Session, out: str, run: Run) -> P
         settings = config.model_dump(include=own, exclude_unset=True) | planner.corpus_settings()
         step = Step(EVIDENCE, _EVIDENCE, f"{out}/steps/{EVIDENCE}", gathers={"results": planner.traced})
         planner.add(step, settings | {"results": list(planner.traced)}, "corpus")
+        with planner.checking("corpus"):
+            if corpus and step.config:
+                check_near_copies(corpus, {result.audit for result in planner.traced}, step.config)
     with planner.checking("baseline"):
         if config.baseline and config.models:
             refuse_unknown([config.baseline.partition(" (")[0]], config.models, "model")

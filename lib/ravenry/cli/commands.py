@@ -5,11 +5,20 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 from pydantic import BaseModel
+from typer.core import TyperCommand
 
 from ravenry.contract.command import Command
 from ravenry.runtime.config import SessionSettings, bare_type, load_settings, spellings
 
 _METAVARS = {int: "N", float: "X"}
+
+
+class _SpellingCommand(TyperCommand):
+    """Notes how each flag was spelled, which parsing forgets."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        ctx.meta["typed"] = [argument.partition("=")[0] for argument in args]
+        return super().parse_args(ctx, args)
 
 
 def add_command(app: typer.Typer, name: str, command: Command, section: str | None = None) -> None:
@@ -20,20 +29,21 @@ def add_command(app: typer.Typer, name: str, command: Command, section: str | No
     """
     model = command.settings
 
-    def run(config: str | None = None, **flags: Any) -> None:
+    def run(typer_context: typer.Context, config: str | None = None, **flags: Any) -> None:
         given = {key: value for key, value in flags.items() if value is not None and value != []}
-        command.run_in_terminal(load_settings(model, given, config))
+        command.run_in_terminal(load_settings(model, given, config, typer_context.meta["typed"]))
 
     own = list(vars(model).get("__annotations__", ()))
     flagged = [name for name, field in model.model_fields.items() if get_origin(field.annotation) is not dict]
     order = sorted(flagged, key=lambda f: (f in SessionSettings.model_fields, f not in (*own, "out")))
-    parameters = [_parameter(model, field, field == command.positional) for field in order]
+    parameters = [inspect.Parameter("typer_context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)]
+    parameters += [_parameter(model, field, field == command.positional) for field in order]
     config = typer.Option("--config", metavar="FILE", help="A YAML file of settings, named like the flags. Flags win.")
     if model.model_fields:
         parameters.append(_keyword("config", str, config))
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(name, help=command.help, rich_help_panel=section)(run)
+    app.command(name, cls=_SpellingCommand, help=command.help, rich_help_panel=section)(run)
 
 
 def _parameter(model: type[BaseModel], name: str, positional: bool) -> inspect.Parameter:

@@ -7,9 +7,8 @@ from typing import Any, Literal
 from pydantic import model_validator
 
 from ravenry.contract.config import OverlapOptions, RequiredCorpus
-from ravenry.corpus.config import TOKENIZERS
 from ravenry.io.config import FileFormat, PassageEncoding, SplitNames
-from ravenry.runtime.config import InputPath, JobConfig, ModelOrFolder, NamedInputPaths, Repeated, option
+from ravenry.runtime.config import InputPath, JobConfig, NamedInputPaths, Repeated, option
 
 Rule = Literal["graded", "gpt3", "palm", "tulu3", "llama2"]
 _COLUMN = "[BENCHMARK=]NAME"
@@ -18,15 +17,14 @@ _COLUMN = "[BENCHMARK=]NAME"
 class ContaminationOptions(PassageEncoding, OverlapOptions):
     """How to check a benchmark. `find_contamination` takes these as keyword arguments."""
 
-    rule: Rule = option("graded", "When an item is flagged. Giving --ngram means gpt3.")
+    rule: Rule = option(
+        "graded", "When an item is flagged. Giving --ngram means gpt3. Published rules tokenize as bare does."
+    )
     threshold: float = option(0.6, "For the graded rule: the score at which an item is flagged.", ge=0.3, le=1)
     ngram: int = option(
         13, "For gpt3: flag an item that has this many tokens in a row in the corpus.", ge=1, le=1 << 30
     )
-    tokenizer: ModelOrFolder = option(
-        "prose", f"{TOKENIZERS}. A published rule's default is bare. An index brings its own.", metavar="NAME"
-    )
-    casefold: bool = option(True, "Ignore letter case. Default: yes.")
+    casefold: bool | None = option(True, "Ignore letter case. Default: yes.")
     column: Repeated = option([], "The question's column. Several are joined. Default: the layout's.", metavar=_COLUMN)
     passage_column: Repeated = option([], "The column of the passage that a question is about.", metavar=_COLUMN)
     choices_column: Repeated = option([], "The column of the choices. May repeat.", metavar=_COLUMN)
@@ -45,6 +43,14 @@ class ContaminationOptions(PassageEncoding, OverlapOptions):
     )
     score_column: Repeated = option([], "A column of scores in a table. Default: all numbers.", metavar="NAME")
 
+    @property
+    def needs_folding(self) -> bool:
+        return True
+
+    @property
+    def tokenizer_selected_by(self) -> str | None:
+        return None if self.rule == "graded" or "tokenizer" in self.model_fields_set else f"--rule {self.rule}"
+
     @model_validator(mode="before")
     @classmethod
     def _ngram_means_gpt3(cls, values: Any) -> Any:
@@ -55,7 +61,7 @@ class ContaminationOptions(PassageEncoding, OverlapOptions):
         for name, rule in (("ngram", "gpt3"), ("threshold", "graded")):
             if self.rule != rule and getattr(self, name) != type(self).model_fields[name].default:
                 raise ValueError(f"--{name} belongs to --rule {rule}, and the rule is {self.rule}. Leave one out.")
-        if "tokenizer" not in self.model_fields_set and (self.rule != "graded" or not self.casefold):
+        if "tokenizer" not in self.model_fields_set and self.rule != "graded":
             self.__dict__["tokenizer"] = "bare"  # it stays a default, which an index may differ from
         return self
 

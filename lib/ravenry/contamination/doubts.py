@@ -7,7 +7,6 @@ from collections.abc import Iterator
 import pyarrow as pa
 
 from ravenry.contamination.config import ContaminationOptions
-from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.report.numbers import counted
 
 _FEWEST_DOUBTED_ITEMS, _FEWEST_DOUBTED_TOKENS = 3, 30
@@ -38,14 +37,5 @@ def doubts_about(name: str, items: pa.Table, corpus_tokens: int, options: Contam
     if characters > _CHARACTERS_OF_A_PHRASE * tokens.sum():
         yield (
             f"The tokens of {name} are whole phrases, as in Chinese or Thai, so leaks will be missed. "
-            "Use --tokenizer prose."
+            "Use --tokenizer standard."
         )
-
-
-def doubt_about_index(tokenizer: Tokenizer, options: ContaminationOptions) -> str | None:
-    if options.rule != "graded" or tokenizer.name == options.tokenizer:
-        return None
-    return (
-        f"The index has the tokenizer {tokenizer.name}, so the graded rule may miss leaks that were reformatted. "
-        "Give --corpus, or build the index with --tokenizer prose."
-    )

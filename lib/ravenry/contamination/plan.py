@@ -3,18 +3,13 @@
 from ravenry.contamination.reading.benchmark import name_benchmarks
 from ravenry.contamination.reading.scores import read_with_scores
 from ravenry.contract.section import Section
-from ravenry.corpus.config import TokenizerSettings
-from ravenry.corpus.index.config import CorpusChoice
 from ravenry.corpus.index.index_corpus import open_corpus
 
 
 def plan_contamination(section: Section) -> None:
     """It reads the joint audit's corpus, but keeps its own way to tokenize, on which its rule depends."""
     planner = section.planner
-    reading = set(CorpusChoice.model_fields) - set(TokenizerSettings.model_fields)
-    step = section.step(
-        "contamination", dict.fromkeys(reading) | planner.config.model_dump(include=reading, exclude_unset=True)
-    )
+    step = section.step("contamination", planner.reading_settings(), defaults=planner.tokenizer_for_copies())
     with section.checking():
         if config := step.config:
             run = planner.scratch_run()

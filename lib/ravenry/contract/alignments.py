@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -10,7 +11,8 @@ import pyarrow as pa
 from ravenry.contract.overlaps import Row
 from ravenry.corpus.written import Excerpt
 from ravenry.search.align.differences import Run
-from ravenry.search.tracing import Alignment, TracedText
+from ravenry.search.questions import NearCopy
+from ravenry.search.tracing import TracedText
 
 _CONTEXT = 12
 _BOUNDS = dict.fromkeys(("start", "end", "source_start", "source_end"), pa.int64())
@@ -26,6 +28,7 @@ ALIGNMENT_COLUMNS = {
     "source_text": pa.string(),
     "words": pa.int64(),
     "identity": pa.float64(),
+    "kind": pa.string(),
     "from_prompt": pa.bool_(),
     "prompt_words": pa.int64(),
     **dict.fromkeys(("before", "after", "source_before", "source_after"), pa.string()),
@@ -36,23 +39,24 @@ ALIGNMENT_COLUMNS = {
 
 def alignment_rows(text: TracedText) -> list[Row]:
     """The longest are first."""
-    return [_row(text, alignment) for alignment in text.alignments]
+    return [_row(text, copy) for copy in text.listed]
 
 
-def _row(text: TracedText, alignment: Alignment) -> Row:
-    copy = alignment.copy
-    own = Excerpt.around(text.written, copy.start, copy.stop, _CONTEXT)
+def _row(text: TracedText, copy: NearCopy) -> Row:
+    match = copy.match
+    own = Excerpt.around(text.written, match.start, match.stop, _CONTEXT)
     return {
         **_side(own),
         **{f"source_{name}": value for name, value in _side(copy.excerpt).items()},
         "file": copy.source.file,
         "document": copy.source.document,
         "line": copy.source.line,
-        "words": alignment.words,
-        "identity": alignment.identity,
-        "from_prompt": alignment.from_prompt,
-        "prompt_words": int(np.count_nonzero(alignment.echoed)),
-        "differences": _differences(own, copy.excerpt, alignment.runs),
+        "words": match.words,
+        "identity": match.identity,
+        "kind": match.kind,
+        "from_prompt": match.from_prompt,
+        "prompt_words": int(np.count_nonzero(text.echoed[match.start : match.stop])),
+        "differences": _differences(own, copy.excerpt, match.runs),
     }
 
 
@@ -61,7 +65,7 @@ def _side(excerpt: Excerpt) -> Row:
     return {**excerpt.bounds(), "text": text, "before": before, "after": after}
 
 
-def _differences(own: Excerpt, source: Excerpt, runs: list[Run]) -> list[Row]:
+def _differences(own: Excerpt, source: Excerpt, runs: Sequence[Run]) -> list[Row]:
     differences = []
     for run, following in pairwise([Run(0, 0, 0), *runs, Run(own.length, source.length, 0)]):
         if (run.stop, run.other_stop) != (following.start, following.other_start):

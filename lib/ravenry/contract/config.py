@@ -6,9 +6,8 @@ from typing import Any
 
 from pydantic import model_validator
 
-from ravenry.corpus.config import TOKENIZERS
 from ravenry.corpus.index.config import CorpusChoice, CorpusOptions
-from ravenry.runtime.config import JobConfig, ModelOrFolder, Settings, option
+from ravenry.runtime.config import JobConfig, Settings, option
 
 
 class IntervalOptions(Settings):
@@ -36,7 +35,6 @@ class RequiredCorpus(CorpusChoice):
 class EvidenceOptions(OverlapOptions):
     """How the audits' items are traced."""
 
-    tokenizer: ModelOrFolder = option("word", f"{TOKENIZERS}. An index brings its own.", metavar="NAME")
     window: int = option(50, "A subject and an object occur together within this many tokens.", ge=1, le=100_000)
     near_copy_words: int = option(
         20, "Also find near copies with this many words in common, in a second pass. 0 for none.", ge=0, le=1 << 30

@@ -11,6 +11,7 @@ from ravenry.contract.command import Command
 from ravenry.contract.config import PlanSettings
 from ravenry.contract.stamps import input_locations, stamp_of
 from ravenry.contract.step import Provision, Step, TracedResult
+from ravenry.corpus.config import TokenizerSettings
 from ravenry.corpus.index.config import CorpusChoice
 from ravenry.models.config import ModelOptions
 from ravenry.models.interface import Method
@@ -34,6 +35,7 @@ class Planner:
         self.problems: dict[str, str] = {}
         """Each message, and where in the config it first arose."""
         self.eos = config.eos
+        self.corpus_has_text = True
         self.identities: dict[str, dict[str, Any]] = {}
         """Of each model that could be opened."""
         self._known: dict[Any, Any] = {}
@@ -53,6 +55,16 @@ class Planner:
     def corpus_settings(self) -> dict[str, Any]:
         """Defaults are spelled out, unless an index is to supply them."""
         return self.config.model_dump(include=set(CorpusChoice.model_fields), exclude_unset=bool(self.config.index))
+
+    def reading_settings(self) -> dict[str, Any]:
+        """Those of the corpus's settings that do not choose the tokenizer. The ones that are not given are None."""
+        names = set(CorpusChoice.model_fields) - set(TokenizerSettings.model_fields)
+        return dict.fromkeys(names) | self.config.model_dump(include=names, exclude_unset=True)
+
+    def tokenizer_for_copies(self) -> dict[str, Any]:
+        """The settings for a step that seeks copies. It needs the other audits' tokenizer only if there is no text."""
+        names = set() if self.corpus_has_text else set(TokenizerSettings.model_fields)
+        return self.config.model_dump(include=names, exclude_unset=True)
 
     def open_models(self) -> None:
         """Learn what kind each model is. Its settings must be flags of the audits' commands that run a model."""

@@ -10,6 +10,7 @@ from ravenry.corpus.splitting import split
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Longs, TokenBlock
 from ravenry.corpus.written import Written
+from ravenry.io.cuts import may_cut
 
 
 class BlockText:
@@ -33,7 +34,12 @@ class BlockText:
             return self._rebuilt(max(start, base), min(stop, end))
         own = self._lines_of(document)
         first = own.start if start < base else self._line_of(start)
-        lines = range(first, own.stop if stop > end else self._line_of(stop - 1) + 1)
+        last = own.stop if stop > end else self._line_of(stop - 1) + 1
+        while own.start < first < own.stop and self._continues_word(first):
+            first -= 1
+        while last < own.stop and self._continues_word(last):
+            last += 1
+        lines = range(first, last)
         skipped = int(self.block.line_stops[first - 1]) if first else 0
         written = self._written_lines(lines).cut(start - skipped, stop - skipped)
         return written.moved(int(self._line_characters[first] - self._line_characters[own.start]))
@@ -50,6 +56,11 @@ class BlockText:
 
     def _line_of(self, token: int) -> int:
         return int(np.searchsorted(self.block.line_stops, token, side="right"))
+
+    def _continues_word(self, line: int) -> bool:
+        """Whether the line may start with the rest of a hyphenated word."""
+        assert self.block.raw is not None
+        return not may_cut(self.block.raw.data, int(self._line_bytes[line]), self._tokenizer.unfinished)
 
     def _lines_of(self, document: int) -> range:
         assert self.block.raw is not None

@@ -50,7 +50,7 @@ def mismatch(corpus: Census, text: Census, name: str) -> str | None:
     for (first, one), (second, other) in (sides.items(), reversed(sides.items())):
         if one.marks_alone > 4 * one.marks_attached and other.marks_attached > 4 * other.marks_alone:
             cause = f'{first} has punctuation as separate tokens ("word ,") and {second} has it attached ("word,")'
-            remedy = "Tokenize both alike, or use --tokenizer word."
+            remedy = "Tokenize both alike, or use --tokenizer standard."
         elif one.subwords > one.tokens / 10 and other.subwords * 1000 < other.tokens:
             cause, remedy = f"{first} is in subword tokens and {second} is not", "Use --tokenizer hf:NAME on raw text."
         elif one.capitals > one.tokens / 20 and other.capitals * 500 < other.tokens - 200:

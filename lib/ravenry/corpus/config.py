@@ -1,24 +1,51 @@
 """Settings that say how text is read and tokenized."""
 
-from typing import Annotated, Literal
+from __future__ import annotations
 
-from pydantic import AfterValidator, field_validator
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, ValidationInfo, field_validator, model_validator
 
 from ravenry.io.config import ColumnNames, CorpusEncoding, FileFormat, Roles, SplitNames
-from ravenry.runtime.config import ModelOrFolder, Settings, option
+from ravenry.runtime.config import ModelOrFolder, Settings, option, other_spellings_used
 
-COMPILED_TOKENIZERS = ("whitespace", "word", "bare", "plain", "prose")
-TOKENIZERS = "whitespace, word, bare, plain, prose, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER"
+STANDARD = "standard"
+FOLDING_TOKENIZERS = (STANDARD, "plain", "prose")
+COMPILED_TOKENIZERS = (*FOLDING_TOKENIZERS, "whitespace", "word", "bare")
+TOKENIZERS = "standard, whitespace, word, bare, plain, prose, moses, moses:LANGUAGE or hf:NAME_OR_FOLDER"
+_RAVENS_SETTINGS = ("eos", "raven_files", "pointwise", "first_pass_only")
 
 
 class TokenizerSettings(Settings):
     """How text becomes tokens. The corpus and the text compared with it always get the same treatment."""
 
-    tokenizer: ModelOrFolder = option("whitespace", f"{TOKENIZERS}.", metavar="NAME")
-    casefold: bool = option(False, "Ignore letter case.")
+    tokenizer: ModelOrFolder = option(STANDARD, f"{TOKENIZERS}. An index brings its own.", metavar="NAME")
+    casefold: bool | None = option(None, "Ignore letter case under a tokenizer that keeps it.")
     eos: str | None = option(
         None, "A token to append to every training line.", also=("eos_token", "eos-token"), metavar="TOKEN"
     )
+    _ravens_flag: str | None = None
+
+    @property
+    def needs_folding(self) -> bool:
+        """Whether the job misses copies under a tokenizer that keeps case and punctuation."""
+        return False
+
+    @property
+    def tokenizer_selected_by(self) -> str | None:
+        """The flag that selected another tokenizer than the default without naming it."""
+        return self._ravens_flag
+
+    @model_validator(mode="after")
+    def _ravens_flags_select_whitespace(self, info: ValidationInfo) -> TokenizerSettings:
+        """RAVEN's users have text that is already tokenized. Its spellings of flags are those with underscores."""
+        flags = [flag for flag in other_spellings_used(info) if "_" in flag]
+        flags += ["--" + name.replace("_", "-") for name in _RAVENS_SETTINGS if getattr(self, name, None)]
+        if flags and "tokenizer" not in self.model_fields_set and not self.needs_folding:
+            self.__dict__["tokenizer"] = "whitespace"  # it stays a default, which an index may differ from
+            self._ravens_flag = flags[0]
+        return self
 
     @field_validator("eos")
     @classmethod
@@ -34,6 +61,17 @@ class TokenizerSettings(Settings):
         if name not in (*COMPILED_TOKENIZERS, "moses") and not (kind in ("moses", "hf") and argument):
             raise ValueError(f"must be {TOKENIZERS}")
         return "moses" if name == "moses:en" else name
+
+
+def tokenization_of(record: Mapping[str, Any]) -> str:
+    """The way of tokenizing that a result recorded, in words that differ only if its tokens do."""
+    name = record["tokenizer"]
+    words = [f"the subword tokenizer {record['sha256'][:12]}" if "sha256" in record else f"--tokenizer {name}"]
+    if record["casefold"] and name not in FOLDING_TOKENIZERS:
+        words.append("--casefold")
+    if record["eos"]:
+        words.append(f"--eos {record['eos']}")
+    return " ".join(words)
 
 
 def _known_width(width: int | None) -> int | None:

@@ -1,4 +1,4 @@
-"""The `plain` tokenizer's view of text: the words alone, however they were typeset or retyped."""
+"""Folding text to its words alone, however they were typeset or retyped."""
 
 import re
 import sys
@@ -13,6 +13,9 @@ from ravenry.corpus.splitting import decode_point, padded
 from ravenry.io.row_text import GAP
 from ravenry.runtime.jit import kernel
 
+JOINED_LINE_END = b"\xfe"
+"""Stands for a line end within a word, and is a byte that UTF-8 never uses. Folding moves it to the word's end."""
+_REST_OF_JOINED_WORD = re.compile(JOINED_LINE_END + rb"[^ \n]*")
 _ATTACHES, _STANDS_ALONE, _MAY_COMPOSE = 1, 2, 4
 _APOSTROPHES = "'`\u00b4\u02b9\u02bb\u02bc\u02bd\u055a\u2018\u2019\u201b\u2032\u2035\ua78c\uff07"
 _INVISIBLE = re.compile("[\u034f\u180b-\u180f\ufe00-\ufe0f]")
@@ -43,10 +46,15 @@ class _Table(NamedTuple):
     """The one byte that an ASCII character becomes, or 0 if it is deleted."""
 
 
-def fold(data: bytes) -> bytes:
-    """The words of UTF-8 text in NFKC and folded case, with spaces between them. The lines stay as they are."""
-    array, _, may_compose = _fold(padded(data), len(data), *_table(), False)
+def fold(data: bytes, apostrophe: bytes = b" ") -> bytes:
+    """The words of UTF-8 text in NFKC and folded case, with spaces between them. The lines stay as they are.
+
+    `apostrophe` is what every kind of apostrophe becomes.
+    """
+    array, _, may_compose = _fold(padded(data), len(data), *_table(apostrophe), False)
     folded, pieces, done = array.tobytes(), list[bytes](), 0
+    if JOINED_LINE_END in folded:
+        folded = _REST_OF_JOINED_WORD.sub(_with_line_ends_last, folded)
     edges = np.flatnonzero(np.diff(may_compose, prepend=False, append=False)) * _PAGE_BYTES
     for first, last in edges.reshape(-1, 2).tolist():  # composing is slow, and most text has few such characters
         start = max(folded.rfind(b" ", done, first), done)
@@ -57,15 +65,19 @@ def fold(data: bytes) -> bytes:
     return b"".join([*pieces, folded[done:]])
 
 
-def fold_with_origins(data: bytes) -> tuple[bytes, NDArray[np.int32]]:
+def _with_line_ends_last(rest: re.Match[bytes]) -> bytes:
+    return rest[0].replace(JOINED_LINE_END, b"").ljust(len(rest[0]), b"\n")
+
+
+def fold_with_origins(data: bytes, apostrophe: bytes) -> tuple[bytes, NDArray[np.int32]]:
     """The same words, but not composed, and for each of their bytes the number of the character that it came from."""
-    folded, origins, _ = _fold(padded(data), len(data), *_table(), True)
+    folded, origins, _ = _fold(padded(data), len(data), *_table(apostrophe), True)
     return folded.tobytes(), origins
 
 
 @cache
-def _table() -> _Table:
-    entries = [_entry(chr(point)) for point in range(_TABLED_POINTS)]
+def _table(apostrophe: bytes) -> _Table:
+    entries = [_entry(chr(point), apostrophe) for point in range(_TABLED_POINTS)]
     sizes = np.ones(sys.maxunicode + 1, np.int32)
     sizes[:_TABLED_POINTS] = [len(spelled) for spelled, _ in entries]
     sizes[_TAGS.start : _TAGS.stop] = 0
@@ -77,7 +89,7 @@ def _table() -> _Table:
     return _Table(np.append(0, np.cumsum(sizes)).astype(np.int32), padded(spelled), flags, ascii)
 
 
-def _entry(character: str) -> tuple[bytes, int]:
+def _entry(character: str, apostrophe: bytes) -> tuple[bytes, int]:
     category = unicodedata.category(character)
     if category in ("Cn", "Co", "Cs"):
         return b" ", 0
@@ -88,13 +100,15 @@ def _entry(character: str) -> tuple[bytes, int]:
             else (character.encode(), 0)
         )
     if character in _APOSTROPHES:
-        return b"", 0
+        return apostrophe, 0
     spelled, flags = "", 0
     for own in unicodedata.normalize("NFKC", unicodedata.normalize("NFKD", character).casefold()):
         category = unicodedata.category(own)
-        if own in _APOSTROPHES or category == "Cf" or (category == "Mn" and _INVISIBLE.match(own)):
+        if category == "Cf" or (category == "Mn" and _INVISIBLE.match(own)):
             continue
-        if category[0] == "M":
+        if own in _APOSTROPHES:
+            spelled += apostrophe.decode()
+        elif category[0] == "M":
             if not spelled.endswith(" "):
                 flags |= _MAY_COMPOSE if spelled else _MAY_COMPOSE | _ATTACHES
                 spelled += own
@@ -136,13 +150,13 @@ def _fold(
             if at == size:
                 break
         first, lead = length, data[at]
-        point, width = decode_point(data, at) if 0x80 <= lead < 0xFF else (int(lead), 1)
+        point, width = decode_point(data, at) if 0x80 <= lead < 0xFE else (int(lead), 1)
         own = flags[point]
         if lead == 13 or lead == 10:  # a deleted character must not make one line end of two
             out[length] = 32 if lead == 13 and data[at + 1] == 10 else 10
             length += 1
             after_lone_character = False
-        elif lead == 0xFF:  # the end-of-line token, which has spaces around it
+        elif lead >= 0xFE:  # a joined line end; or the end-of-line token, which has spaces around it
             out[length] = lead
             length += 1
         elif bounds[point] < bounds[point + 1] and not (own & _ATTACHES and (length == 0 or out[length - 1] <= 32)):

@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ravenry.corpus.folding import fold_with_origins
-from ravenry.corpus.markup import without_markup_with_origins
 from ravenry.corpus.respelling import respelled
 from ravenry.corpus.splitting import split
 from ravenry.corpus.subwords import subwords_of
@@ -23,14 +22,15 @@ def token_offsets(text: str, tokenizer: Tokenizer) -> Offsets:
 
 def _compiled_offsets(text: str, tokenizer: Tokenizer) -> Offsets:
     # Each of these replacements keeps the length.
-    marked = text.replace("\r\n", "\n ").replace("\r", "\n")
+    marked = text if tokenizer.joins_lines else text.replace("\r\n", "\n ").replace("\r", "\n")
     if tokenizer.eos:
         marked = re.sub(tokenizer.eos_pattern, EOS_MARK.ljust(len(tokenizer.eos)), marked)
-    if tokenizer.name == "prose":
-        marked, firsts, lasts = without_markup_with_origins(marked)
     origins: NDArray[np.integer]
-    if tokenizer.name in ("plain", "prose"):
-        rewritten, origins = fold_with_origins(_encoded(marked))
+    if markup := tokenizer.markup:
+        unmarked, firsts, lasts = markup.removed_with_origins(_encoded(marked), tokenizer.joins_lines)
+        rewritten, origins = fold_with_origins(unmarked, tokenizer.apostrophe)
+    elif tokenizer.folds:
+        rewritten, origins = fold_with_origins(_encoded(marked), tokenizer.apostrophe)
     elif tokenizer.name == "bare" or tokenizer.casefold:
         rewritten, origins = _rewrite_characters(marked, lambda own: _rewritten_bytes(own, tokenizer))
     else:
@@ -38,7 +38,7 @@ def _compiled_offsets(text: str, tokenizer: Tokenizer) -> Offsets:
         origins = np.cumsum(np.frombuffer(rewritten, np.int8) >= -0x40) - 1  # all bytes but a character's later ones
     spans, _, _ = split(rewritten, words=tokenizer.name == "word", line_tokens=tokenizer.eos is not None)
     starts, ends = origins[spans.starts].astype(np.int64), origins[spans.ends - 1].astype(np.int64) + 1
-    if tokenizer.name == "prose":
+    if markup:
         starts, ends = firsts[starts], lasts[ends - 1]
     if tokenizer.eos:
         first_bytes = spans.data[spans.starts]

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -17,7 +16,7 @@ from ravenry.corpus.token_files.finding import TokenFile, find_token_files
 from ravenry.corpus.token_files.lines import LineTokens
 from ravenry.corpus.token_files.reading import doubt_about
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.tokens import Origin, TokenBlock, tokenized
+from ravenry.corpus.tokens import Origin, tokenized_feed
 from ravenry.corpus.units import Shapes, Unit, UnitReader, narrowed, plan_units
 from ravenry.io import files, spark_tables
 from ravenry.io.blocks import BLOCK_BYTES
@@ -136,6 +135,7 @@ class TextCorpus:
             settings.corpus_format,
             line_documents=settings.line_documents,
             cuts_at_spaces=self.tokenizer.cuts_at_spaces,
+            unfinished=self.tokenizer.unfinished,
             skip_bad=settings.skip_bad_records,
             block_bytes=min(BLOCK_BYTES, max(1, (settings.split_bytes or 2 * BLOCK_BYTES) // 2)),
             encoding=settings.encoding_of_corpus,
@@ -151,9 +151,13 @@ class TextCorpus:
         if inside := [file.path for file in self.listing.files if file.path in paths]:
             run.warn(f"The corpus includes the generations {some(inside)}, which match themselves. Narrow --corpus.")
 
-    def in_plain_words(self) -> TextCorpus:
-        """The same corpus under the `plain` tokenizer. Token files have no other tokens than their own."""
-        return self if self.token_files else replace(self, tokenizer=Tokenizer("plain"), _plan=None)
+    @property
+    def has_text(self) -> bool:
+        return not self.token_files
+
+    def under(self, tokenizer: Tokenizer) -> TextCorpus:
+        """The same corpus under another tokenizer. Token files have no other tokens than their own."""
+        return self if self.token_files else replace(self, tokenizer=tokenizer, _plan=None)
 
     def in_whole_documents(self, spark: SparkSession) -> TextCorpus:
         """The same corpus with no document divided among tasks, and with a token file's ids as they are stored."""
@@ -186,7 +190,7 @@ class TextCorpus:
 
     def feeds(self, spark: SparkSession, only: Collection[Origin] | None = None) -> list[Feed]:
         feeds = self._feeds(spark, self.reading, only)
-        return [feed._replace(blocks=partial(_tokenized, feed.blocks, self.tokenizer)) for feed in feeds]
+        return [tokenized_feed(feed, self.tokenizer) for feed in feeds]
 
     def text_feeds(self, spark: SparkSession) -> list[Feed]:
         """Feeds of `Read` items, not tokenized. A file that is one document comes in pieces that end at line ends."""
@@ -251,7 +255,3 @@ def _warn_of_unread_chat(columns: Columns, place: str, run: Run) -> None:
             f"{columns.unread_chat!r}. Give --roles system,user,assistant,tool to read the chat, or confirm with "
             f"--text-column {columns.text}."
         )
-
-
-def _tokenized(read: Any, tokenizer: Tokenizer, batches: Any, skipped: Counter[str]) -> Iterator[TokenBlock]:
-    return tokenized(read(batches, skipped), tokenizer)

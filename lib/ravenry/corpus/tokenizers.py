@@ -1,4 +1,4 @@
-"""Tokenizers. Each works line by line, so that no result depends on where a file is split."""
+"""Tokenizers. Each says where text may be cut, so that no result depends on where a file is split."""
 
 from __future__ import annotations
 
@@ -16,14 +16,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ravenry.corpus.config import COMPILED_TOKENIZERS, TokenizerSettings
+from ravenry.corpus.config import COMPILED_TOKENIZERS, FOLDING_TOKENIZERS, STANDARD, TokenizerSettings
 from ravenry.corpus.folding import fold
-from ravenry.corpus.markup import without_markup
+from ravenry.corpus.markup import PROSE_MARKUP, STANDARD_MARKUP, UNFINISHED, Markup
 from ravenry.corpus.respelling import respelled, with_line_feeds
 from ravenry.corpus.splitting import Spans, line_ends_in, split
 from ravenry.corpus.subwords import subwords_of
 from ravenry.corpus.vocabulary import EOS_SPELLINGS
 from ravenry.corpus.word_cache import WordCache
+from ravenry.io.cuts import Unfinished
+from ravenry.runtime import progress
 from ravenry.runtime.errors import InputError, first_line, require
 
 EOS_MARK = EOS_SPELLINGS[1].decode(errors="surrogateescape")
@@ -45,19 +47,51 @@ class Tokenizer:
     def load(cls, settings: TokenizerSettings) -> Tokenizer:
         """Check that the tokenizer can run, and fetch it if it is a Hugging Face one."""
         kind, _, argument = settings.tokenizer.partition(":")
+        if kind == STANDARD and settings.casefold is False:
+            raise InputError(
+                "The tokenizer standard always ignores letter case. Leave out --no-casefold, or name one that can "
+                "keep case, such as --tokenizer word."
+            )
+        if flag := settings.tokenizer_selected_by:
+            progress.announce(f"{flag} selects the tokenizer {kind}. --tokenizer names another.")
         if kind == "moses":
             require("sacremoses", "tokenizers", "The Moses tokenizer")
             _moses(argument or "en")
-        return cls(settings.tokenizer, settings.casefold, settings.eos, _definition(argument) if kind == "hf" else "")
+        casefold = bool(settings.casefold) or kind == STANDARD
+        return cls(settings.tokenizer, casefold, settings.eos, _definition(argument) if kind == "hf" else "")
 
     @property
     def is_compiled(self) -> bool:
         return self.name in COMPILED_TOKENIZERS
 
     @property
+    def folds(self) -> bool:
+        """Whether its tokens are words alone, so that case, punctuation and typography hide no copy."""
+        return self.name in FOLDING_TOKENIZERS
+
+    @property
+    def markup(self) -> Markup | None:
+        return {STANDARD: STANDARD_MARKUP, "prose": PROSE_MARKUP}.get(self.name)
+
+    @property
+    def apostrophe(self) -> bytes:
+        """What folding makes of an apostrophe."""
+        return b" " if self.name == STANDARD else b""
+
+    @property
+    def joins_lines(self) -> bool:
+        """Whether a word that is hyphenated at a line end is one token. It belongs to the line that it starts on."""
+        return self.name == STANDARD and self.eos is None
+
+    @property
     def cuts_at_spaces(self) -> bool:
         """Whether a line may be tokenized in pieces that end at spaces. A tag of HTML has spaces in it."""
         return self.is_compiled and self.name != "prose"
+
+    @property
+    def unfinished(self) -> Unfinished | None:
+        """Finds the spaces and line ends at which text may not be cut after all."""
+        return UNFINISHED if self.name == STANDARD else None
 
     @property
     def changes_text(self) -> bool:
@@ -103,7 +137,7 @@ class Tokenizer:
             record["sha256"] = hashlib.sha256(self.definition.encode()).hexdigest()
         elif self.name.startswith("moses"):
             record["sacremoses"] = importlib.metadata.version("sacremoses")
-        elif self.name in ("word", "bare", "plain", "prose"):
+        elif self.name in ("word", "bare", *FOLDING_TOKENIZERS):
             record["unicode"] = unicodedata.unidata_version
         return record
 
@@ -113,20 +147,22 @@ class Tokenizer:
         `document_ends` are byte offsets, each just after a line end.
         """
         options = {"words": self.name == "word", "line_tokens": self.eos is not None}
-        rewritten = self._rewritten(data)
+        rewritten = self._rewritten(data, document_ends)
         spans, line_stops, line_ends = split(rewritten, **options)
         if rewritten is not data and len(document_ends):
             line_ends = line_ends_in(data)
         return spans, line_stops, line_stops[np.searchsorted(line_ends, document_ends)]
 
-    def _rewritten(self, data: bytes) -> bytes:
+    def _rewritten(self, data: bytes, document_ends: NDArray) -> bytes:
         """Text with the same lines, whose tokens `split` can find. The end-of-line token is kept whole."""
         if self.name == "whitespace" and not self.casefold:
             return data
         if self.eos is not None and self.eos.encode() in data:
             data = re.sub(self.eos_pattern, EOS_MARK, data.decode()).encode(errors="surrogateescape")
-        if self.name in ("plain", "prose"):
-            return fold(without_markup(data) if self.name == "prose" else data)
+        if markup := self.markup:
+            data = markup.removed(data, document_ends, self.joins_lines)
+        if self.folds:
+            return fold(data, self.apostrophe)
         if self.casefold or self.name == "bare":
             data = respelled(data, casefold=self.casefold, bare=self.name == "bare")
         if self.is_compiled:
@@ -147,6 +183,9 @@ class Tokenizer:
         if self.definition:
             return subwords_of(self.definition).spaced(lines)
         return _moses(self.name.partition(":")[2] or "en")(lines)
+
+
+STANDARD_TOKENIZER = Tokenizer(STANDARD, casefold=True)
 
 
 def _word_cache_after(definition: str, size: int) -> WordCache | None:

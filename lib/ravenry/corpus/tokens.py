@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
 
@@ -18,6 +19,7 @@ from ravenry.corpus.splitting import Spans
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.vocabulary import Vocabulary, strings_of
 from ravenry.io.blocks import Records
+from ravenry.io.cuts import WithAddedLineEnd, finished_pieces
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.jit import kernel
 from ravenry.runtime.tasks import Feed, over_feeds
@@ -70,7 +72,7 @@ class Raw(NamedTuple):
     document_ends: NDArray
     """The bytes up to the end of each whole document, which is a line end."""
     added_ends: NDArray[np.bool_] | None = None
-    """Which documents did not have that line end."""
+    """Which documents did not have that line end. A stretch has one entry, for the end of its file."""
 
     def count_characters(self) -> int:
         return int(np.count_nonzero(np.frombuffer(self.data, np.int8) >= -0x40))
@@ -177,7 +179,7 @@ def tokenized(blocks: Iterable[Read], tokenizer: Tokenizer) -> Iterator[TokenBlo
     memo: dict[str, NDArray] = {}  # token files all have the tokenizer's vocabulary as their dictionary
     for part, own in groupby(blocks, key=lambda read: read[0]):
         offset = lines = 0
-        for block in (read[1] for read in own):
+        for block in _finished((read[1] for read in own), tokenizer):
             if isinstance(block, TokenBlock):
                 block.memo = memo
                 yield block
@@ -197,9 +199,28 @@ def tokenized(blocks: Iterable[Read], tokenizer: Tokenizer) -> Iterator[TokenBlo
                 )
             else:
                 spans, line_stops, _ = tokenizer.tokenize(block, no_longs())
-                lines, raw = lines + len(line_stops), Raw(block, no_longs())
+                lines += len(line_stops)
+                raw = Raw(block, no_longs(), np.array([isinstance(block, WithAddedLineEnd)]))
                 yield TokenBlock(part, spans, line_stops=line_stops, offset=offset, line_count=lines, raw=raw)
                 offset += len(spans.starts)
+
+
+def tokenized_feed(feed: Feed, tokenizer: Tokenizer) -> Feed:
+    """From a feed of `Read` items."""
+    return feed._replace(blocks=partial(_read_and_tokenize, feed.blocks, tokenizer))
+
+
+def _read_and_tokenize(read: Any, tokenizer: Tokenizer, batches: Any, skipped: Counter[str]) -> Iterator[TokenBlock]:
+    return tokenized(read(batches, skipped), tokenizer)
+
+
+def _finished(blocks: Iterator[Any], tokenizer: Tokenizer) -> Iterator[bytes | Records | TokenBlock]:
+    """One part's blocks. The pieces of a long document end where the tokenizer can stop."""
+    for is_text, own in groupby(blocks, key=lambda block: isinstance(block, bytes)):
+        if is_text and tokenizer.unfinished:
+            yield from finished_pieces(own, tokenizer.unfinished)
+        else:
+            yield from own
 
 
 def _joined(texts: pa.Array) -> Raw:
@@ -226,6 +247,10 @@ class Corpus(Protocol):
     @property
     def known_tokens(self) -> int | None:
         """How many tokens a whole pass must see, if that is on record."""
+
+    @property
+    def has_text(self) -> bool:
+        """Whether its documents can be read as they were written, and not only as tokens."""
 
     def fingerprint(self) -> dict[str, Any]:
         """What to record about the corpus in `run.json`."""

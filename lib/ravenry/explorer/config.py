@@ -11,7 +11,7 @@ class ServeConfig(Settings):
     """The whole `ravenry serve` command."""
 
     results: InputPaths = option([], "Folders that were a command's --out.", metavar="RESULT")
-    index: InputPath | None = option(None, "An index built with --lookup, to trace and search in.", metavar="DIR")
+    index: InputPath | None = option(None, "An index of the corpus, to trace and search in.", metavar="DIR")
     example: InputPath | None = option(None, "A UTF-8 text that the page offers to trace.", metavar="FILE")
     port: int = option(8765, "The port to listen on. With 0, any free one.", ge=0, le=65535)
     host: str = option(

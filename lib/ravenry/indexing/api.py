@@ -45,7 +45,7 @@ def build_index(
         **settings: The flags of `ravenry index`, with underscores for hyphens.
 
     Example:
-        ravenry.build_index(spark, "train/", "out/index", tokenizer="word")["tokens"]
+        ravenry.build_index(spark, "train/", "out/index")["tokens"]
     """
     options = load_settings(IndexOptions, {**settings, "out": out})
     session = Session(spark, options.spark_conf, delta=options.format == "delta")

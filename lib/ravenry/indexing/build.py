@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime, timezone
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 
@@ -33,9 +33,6 @@ from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.search.ngrams.counting import count_ngrams
 
-if TYPE_CHECKING:
-    pass
-
 _READ_SETTINGS = set(ReadSettings.model_fields)
 
 
@@ -55,7 +52,10 @@ class Build:
         self._committed, self._pending = committed, pending
         self._session, self._spark = session, run.spark(session)
         self._shard_tokens = options.shard_tokens
-        self._has_lookup = options.lookup or bool(pending.versions and pending.versions[-1].lookup)
+        if pending.versions:
+            self._has_lookup = bool(options.lookup or pending.versions[-1].lookup)
+        else:
+            self._has_lookup = options.lookup is not False and not is_remote(folder)
 
     def update(self, corpus: TextCorpus) -> bool:
         """False if the index stays as it was."""
@@ -76,7 +76,7 @@ class Build:
             source = IndexCorpus(self._folder, corpus.tokenizer, pending, self._tables)
             self._run.warn(
                 "The index holds tables, or files that --corpus does not name, so its lookup shards get tokens but no "
-                "text. To see sources as they were written, build it again without --append."
+                "text. To see sources as they were written, build it again with --replace."
             )
         with self._changing():
             latest.lookup = self._build_lookup(source, latest.census.tokens)

@@ -14,8 +14,11 @@ class IndexOptions(ReadSettings, TokenizerSettings, JobConfig):
     """How to build an index. `build_index` takes these as keyword arguments."""
 
     ngrams: int | None = option(None, "Also store every n-gram of up to N tokens with its count.", ge=1, le=MAX_NGRAMS)
-    append: bool = option(False, "Add the corpus's new files and rows to the index, instead of replacing it.")
-    lookup: bool = option(False, "Also store suffix arrays and the text, which answer at once and without Spark.")
+    append: bool = option(False, "Add the corpus's new files and rows to the index, as a new version.")
+    replace: bool = option(False, "Build the index anew even if that drops files, rows or versions that it holds.")
+    lookup: bool | None = option(
+        None, "Store the text and its suffix arrays, which answer at once. Default: yes, in a local or mounted folder."
+    )
     shard_tokens: int = option(
         64_000_000, "The usual size of a lookup shard. A task needs 20 bytes for each token.", ge=1, le=1_000_000_000
     )

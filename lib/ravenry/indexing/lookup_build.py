@@ -12,8 +12,9 @@ from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 from ravenry.corpus.index.manifest import LOOKUP_FOLDER, LookupSegment, Manifest, ShardFile
-from ravenry.corpus.lookup.shard import FORMAT
+from ravenry.corpus.lookup.shard_file import CHECKSUMS_SUFFIX, FORMAT
 from ravenry.corpus.lookup.writing import write_shards
+from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Corpus, TokenBlock
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.paths import local_path
@@ -42,13 +43,13 @@ def build_segment(
     plan = [feed.tasks or uuid.uuid4().hex for feed in feeds]
     name = work_key(FORMAT, __version__, identity, plan, tasks, shard_tokens)[:16]
     os.makedirs(path := f"{local_path(folder)}/{LOOKUP_FOLDER}/{name}", exist_ok=True)
-    work = partial(_build_task, corpus.tokenizer.eos, path, shard_tokens * 3 // 2)
+    work = partial(_build_task, corpus.tokenizer, path, shard_tokens * 3 // 2)
     shards, _ = over_feeds(spark, [_in_fewer_tasks(feed, tasks) for feed in feeds], work, _join)
     if (found := sum(shard.tokens for shard in shards)) != tokens:
         LocalStore().delete(path)
         raise InputError(
             f"The index holds {tokens:,} tokens of {corpus.name}, but reading it again gave {found:,}. Give the flags "
-            "that the index was built with, or build it again without --append."
+            "that the index was built with, or build it again with --replace."
         )
     return LookupSegment(format=FORMAT, name=name, shards=sorted(shards, key=lambda shard: shard.name))
 
@@ -59,7 +60,11 @@ def tidy_segments(folder: str, committed: Manifest) -> None:
     kept = {segment.name: {shard.name for shard in segment.shards} for segment in committed.lookup_segments()}
     stale = [name for name in store.names(root) if name not in kept]
     for name, shards in kept.items():
-        stale += [f"{name}/{file}" for file in store.names(f"{root}/{name}") if file not in shards]
+        stale += [
+            f"{name}/{file}"
+            for file in store.names(f"{root}/{name}")
+            if file.removesuffix(CHECKSUMS_SUFFIX) not in shards
+        ]
     for path in [f"{root}/{name}" for name in stale] if kept else [root]:
         store.delete(path)
 
@@ -68,7 +73,7 @@ def _in_fewer_tasks(feed: Feed, tasks: int) -> Feed:
     return feed._replace(frame=feed.frame.coalesce(tasks), tasks=min(tasks, feed.tasks or tasks))
 
 
-def _build_task(eos: str | None, folder: str, most_tokens: int, blocks: Iterator[TokenBlock]) -> list[ShardFile]:
+def _build_task(tokenizer: Tokenizer, folder: str, most_tokens: int, blocks: Iterator[TokenBlock]) -> list[ShardFile]:
     from pyspark import TaskContext
 
     context, store = TaskContext.get(), LocalStore()
@@ -80,7 +85,7 @@ def _build_task(eos: str | None, folder: str, most_tokens: int, blocks: Iterator
         shards = [ShardFile(**own) for own in json.loads(store.read(finished))]
         if all(store.exists(path := f"{folder}/{own.name}") and os.path.getsize(path) == own.size for own in shards):
             return shards
-    shards = list(write_shards(blocks, eos, prefix, most_tokens))
+    shards = list(write_shards(blocks, tokenizer, prefix, most_tokens))
     store.replace(finished, json.dumps([shard.model_dump() for shard in shards]).encode())
     return shards
 

@@ -15,7 +15,8 @@ def tokenize_phrases(phrases: Sequence[str], tokenizer: Tokenizer) -> Sequences:
     sequences = Sequences.of_texts(phrases, tokenizer)
     if not sequences.sizes.all():
         number = int(sequences.sizes.argmin())
-        raise InputError(f"Phrase {number + 1}, {phrases[number]!r}, has no tokens, so it cannot be counted.")
+        remedy = " Punctuation and symbols are tokens only under --tokenizer word." if tokenizer.folds else ""
+        raise InputError(f"Phrase {number + 1}, {phrases[number]!r}, has no tokens, so it cannot be counted.{remedy}")
     return sequences
 
 

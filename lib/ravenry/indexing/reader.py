@@ -36,7 +36,7 @@ Row = dict[str, Any]
 
 
 def open_index(index: str | os.PathLike[str], as_of: int | None = None) -> Index:
-    """Open an index that was built with `--lookup`.
+    """Open an index that has lookup shards, as one in a local or mounted folder has by default.
 
     Args:
         index: Its folder, on a local or mounted file system.

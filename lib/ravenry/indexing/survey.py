@@ -35,24 +35,36 @@ _DIGEST_BYTES = 32 << 20
 def new_files(spark: SparkSession, files: list[File], indexed: list[IndexedFile]) -> list[IndexedFile]:
     """The files that the index lacks. One with the name and content of an indexed file has only moved."""
     by_path = {file.path: file for file in indexed}
-    by_content = {(os.path.basename(file.path), file.digest) for file in indexed if file.digest}
-    unsure = [
-        file
-        for file in files
-        if file.path not in by_path or (by_path[file.path].size, by_path[file.path].modified) != file[1:]
-    ]
-    digests = _digests(spark, [file for file in unsure if not is_remote(file.path) or is_on_hub(file.path)])
+    by_content = {_content(file) for file in indexed if file.digest}
     new = []
-    for file in unsure:
-        digest = digests.get(file.path)
-        if file.path in by_path and (digest is None or digest != by_path[file.path].digest):
-            raise InputError(
-                f"{file.path} has changed since it was indexed, and appending it would count its old text twice. "
-                "Put new text in new files, or build the index again without --append."
-            )
-        if (os.path.basename(file.path), digest) not in by_content:
-            new.append(IndexedFile(**file._asdict(), digest=digest))
+    for file in _touched_files(spark, files, indexed):
+        if file.path in by_path and (file.digest is None or file.digest != by_path[file.path].digest):
+            raise InputError(f"{file.path} has changed since it was indexed. Build the index again with --replace.")
+        if _content(file) not in by_content:
+            new.append(file)
     return new
+
+
+def missing_files(spark: SparkSession, files: list[File], indexed: list[IndexedFile]) -> list[str]:
+    """The indexed files that are not among these, in their place or moved, with the same content."""
+    given = set(files)
+    doubted = [file for file in indexed if File(file.path, file.size, file.modified) not in given]
+    names = {os.path.basename(file.path) for file in doubted}
+    namesakes = [file for file in files if os.path.basename(file.path) in names]
+    contents = {_content(file) for file in _touched_files(spark, namesakes, indexed) if file.digest}
+    return [file.path for file in doubted if _content(file) not in contents]
+
+
+def _content(file: IndexedFile) -> tuple[str, str | None]:
+    return os.path.basename(file.path), file.digest
+
+
+def _touched_files(spark: SparkSession, files: list[File], indexed: list[IndexedFile]) -> list[IndexedFile]:
+    """Those whose path, size or time the index does not have, with their digests."""
+    known = {File(file.path, file.size, file.modified) for file in indexed}
+    touched = [file for file in files if file not in known]
+    digests = _digests(spark, [file for file in touched if not is_remote(file.path) or is_on_hub(file.path)])
+    return [IndexedFile(**file._asdict(), digest=digests.get(file.path)) for file in touched]
 
 
 def _digests(spark: SparkSession, files: list[File]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from ravenry.io.arrow_records import arrow_columns, arrow_records, open_arrow, o
 from ravenry.io.blocks import BLOCK_BYTES, NOT_UTF8, BadInput, Faults, Records, gathered
 from ravenry.io.columns import Columns, Wanted
 from ravenry.io.config import UTF8, Encoding
+from ravenry.io.cuts import Unfinished, WithAddedLineEnd
 from ravenry.io.delimited import delimited_records
 from ravenry.io.json_records import first_columns, json_lines, json_text, spans_lines
 from ravenry.io.names import suffixes
@@ -39,6 +40,8 @@ class Reading:
     format_flag: str = _CORPUS_FORMAT_FLAG
     line_documents: bool = False
     cuts_at_spaces: bool = False
+    unfinished: Unfinished | None = None
+    """Where text that is cut at spaces may not be cut after all."""
     skip_bad: bool = False
     passages: bool = False
     """Rows pair up with another file's: blank ones count, and none may be skipped."""
@@ -104,7 +107,7 @@ def read(
     except BadInput as fault:
         first_line = 1
         if shape and split and isinstance(fault.where, int):
-            start, _ = streams.split_range(file, *split, _cuts_at_spaces(reading, shape))
+            start, _ = streams.split_range(file, *split, _cuts_at_spaces(reading, shape), reading.unfinished)
             first_line += sum(map(streams.count_lines, streams.cut(streams.raw_chunks(file, 0, start), True)))
         raise explained(fault, path, reading, first_line) from None
 
@@ -133,7 +136,7 @@ def _blocks(
     if split is None:
         start, ends_file, chunks = 0, True, content(file, reading, shape, reading.block_bytes)
     else:
-        start, stop = streams.split_range(file, *split, at_spaces)
+        start, stop = streams.split_range(file, *split, at_spaces, reading.unfinished)
         ends_file, chunks = stop == split[2], streams.raw_chunks(file, start, stop, reading.block_bytes)
     pieces = streams.cut(chunks, at_spaces, reading.block_bytes)
     return parse(pieces if start else streams.without_mark(pieces), ends_file, shape, reading, faults)
@@ -176,7 +179,7 @@ def _numbered(pieces: Iterator[bytes], ends_file: bool) -> Numbered:
         fault.where = line + streams.count_lines(held)
         raise
     if held:
-        held += b"\n" * ends_file
+        held = WithAddedLineEnd(held + b"\n") if ends_file else held
         yield held, line, line + streams.count_lines(held)
 
 

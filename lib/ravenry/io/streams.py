@@ -9,6 +9,7 @@ import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import chain
 from typing import IO, Any
 
@@ -17,6 +18,7 @@ from isal import igzip, isal_zlib
 
 from ravenry.io.blocks import BLOCK_BYTES, MAX_RECORD_BYTES, TOO_LARGE, BadInput
 from ravenry.io.config import Encoding
+from ravenry.io.cuts import LONGEST_LOOK_BACK, Unfinished, may_cut
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -176,22 +178,28 @@ def _last_cut(chunk: bytes, at_spaces: bool) -> int:
     return stop or (max(chunk.rfind(b" "), chunk.rfind(b"\t")) + 1 if at_spaces else 0)
 
 
-def split_range(file: IO[bytes], start: int, stop: int, size: int, at_spaces: bool) -> tuple[int, int]:
+def split_range(
+    file: IO[bytes], start: int, stop: int, size: int, at_spaces: bool, unfinished: Unfinished | None = None
+) -> tuple[int, int]:
     """The bytes that a split owns: from the first cut at or after `start` to the first one at or after `stop`."""
-    pattern = _SPACE_CUT if at_spaces else _LINE_CUT
-    first = _next_cut(file, start, stop, pattern) if start else 0
+    next_cut = partial(_next_cut, file, _SPACE_CUT if at_spaces else _LINE_CUT, unfinished if at_spaces else None)
+    first = next_cut(start, stop) if start else 0
     if first >= stop:
         return first, first
-    return first, size if stop >= size else min(size, _next_cut(file, stop, stop + 2 * MAX_RECORD_BYTES, pattern))
+    return first, size if stop >= size else min(size, next_cut(stop, stop + 2 * MAX_RECORD_BYTES))
 
 
-def _next_cut(file: IO[bytes], position: int, limit: int, pattern: re.Pattern[bytes]) -> int:
+def _next_cut(
+    file: IO[bytes], pattern: re.Pattern[bytes], unfinished: Unfinished | None, position: int, limit: int
+) -> int:
     for start in range(position - 1, limit, _SEARCH_BYTES):
-        file.seek(start)
-        window = file.read(_SEARCH_BYTES + 1)  # one byte more, to see what follows a carriage return
-        if found := pattern.search(window):
-            return start + found.end()
-        if len(window) <= _SEARCH_BYTES:
+        before = min(start, LONGEST_LOOK_BACK) if unfinished else 0
+        file.seek(start - before)
+        window = file.read(before + _SEARCH_BYTES + 1)  # one byte more, to see what follows a carriage return
+        for found in pattern.finditer(window, before):
+            if may_cut(window, found.end(), unfinished):
+                return start - before + found.end()
+        if len(window) <= before + _SEARCH_BYTES:
             break
     return limit
 

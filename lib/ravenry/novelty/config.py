@@ -82,10 +82,10 @@ class NoveltyConfig(NoveltyOptions, CorpusChoice, JobConfig):
         return self
 
     def options(self) -> NoveltyOptions:
-        values = self.model_dump(include=set(NoveltyOptions.model_fields), exclude_unset=True)
+        """These settings, with RAVEN's way to set `max_n` resolved."""
         if self.first_pass_only and self.max_n is None:
-            values["max_n"] = self.max_ngram_first_pass
-        return NoveltyOptions(**values)
+            return self.model_copy(update={"max_n": self.max_ngram_first_pass})
+        return self
 
 
 class DemoConfig(JobConfig):

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, field_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 from pydantic.fields import FieldInfo
 
 from ravenry.runtime.errors import InputError
@@ -109,15 +109,25 @@ class JobConfig(SessionSettings):
 S = TypeVar("S", bound=BaseModel)
 
 
-def load_settings(model: type[S], values: Mapping[str, Any], file: str | None = None) -> S:
-    """Settings from a YAML `file` and from `values`, which win. All mistakes are reported together."""
-    from_file = _by_field(model, _read_yaml(file)) if file else {}
-    merged = {name: value for name, value in from_file.items() if value is not None} | _by_field(model, values)
+def load_settings(model: type[S], values: Mapping[str, Any], file: str | None = None, typed: Collection[str] = ()) -> S:
+    """Settings from a YAML `file` and from `values`, which win. All mistakes are reported together.
+
+    `typed` are the flags as a command line spelled them.
+    """
+    in_file = _read_yaml(file) if file else {}
+    from_file = {name: value for name, value in _by_field(model, in_file).items() if value is not None}
+    used = {*typed, *(f"--{key}" for key in (*in_file, *values) if key not in model.model_fields)}
+    others = [flag for name in model.model_fields for flag in spellings(model, name)[1:] if flag in used]
     try:
-        return model.model_validate(merged)
+        return model.model_validate(from_file | _by_field(model, values), context=others)
     except ValidationError as error:
         problems = dict.fromkeys(_describe(model, problem) for problem in error.errors())
         raise InputError("\n".join(problems)) from None
+
+
+def other_spellings_used(info: ValidationInfo) -> list[str]:
+    """For a validator: the flags that the user gave in another spelling than their main one."""
+    return info.context or []
 
 
 def unknown_name_message(name: str, known: Collection[str], what: str = "setting") -> str:

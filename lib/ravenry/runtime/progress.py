@@ -31,9 +31,9 @@ def shown_on(console: Console | None) -> Iterator[None]:
 
 
 def announce(heading: str) -> None:
-    """Head the steps that follow."""
+    """Head the steps that follow, or say how they will be done."""
     if _console is not None:
-        _console.print(heading, style="bold", markup=False, highlight=False)
+        _console.print(heading, style="bold", markup=False, highlight=False, soft_wrap=True)
 
 
 @contextmanager

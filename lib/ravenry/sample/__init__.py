@@ -24,5 +24,4 @@ def novelty_inputs() -> dict[str, Any]:
         "corpus": [FOLDER / "corpus.jsonl"],
         "prompts": [FOLDER / "prompts.txt"],
         "generations": [FOLDER / f"{name}.txt" for name in ("5-gram", "2-gram", "held-out")],
-        "tokenizer": "word",
     }

@@ -88,7 +88,7 @@ class LocatingSearch(Search):
     def near_copies(
         self, texts: Sequences, counted: NDArray[np.bool_], rule: NearCopyRule, limits: Limits
     ) -> list[NearCopies]:
-        """Of each text. One counts if it spans at least `rule.min_words` of the tokens that are `counted`."""
+        """Of each text. One counts if it matches at least `rule.min_words` of the tokens that are `counted`."""
 
     @abstractmethod
     def excerpts(self, matches: Sequence[tuple[Source, int]], context: int) -> list[Excerpt]:

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+import numpy as np
 
 from ravenry.corpus.places import Source
 from ravenry.corpus.tokens import Ints
 from ravenry.corpus.written import Excerpt
+from ravenry.search.align.differences import Run
 
 Phrase = tuple[str, ...]
 Name = tuple[Phrase, ...]
@@ -92,23 +95,72 @@ class NearCopyRule(NamedTuple):
     """What counts as a near copy."""
 
     min_words: int = 20
-    """Matched ones."""
+    """Matched ones. A character of a script without spaces is less than a word."""
     seed: int = 5
     """It must have this many words in a row unchanged."""
     min_identity: float = 0.5
 
 
-class NearCopy(NamedTuple):
-    """Some tokens of a text, and the stretch of one document that has mostly the same ones in the same order."""
+class Match(NamedTuple):
+    """Some tokens of a text, compared word by word with a stretch that has mostly the same ones in the same order."""
 
     start: int
     stop: int
+    source_bytes: bytes
+    """The stretch's ids, in a form that can be hashed."""
+    runs: tuple[Run, ...]
+    """The words in common, counted from the start of each side."""
+    copied: tuple[Run, ...]
+    """Those of them that count: not the prompt's, and not the strays in a passage of the text's own."""
+    words: int
+    """How many are in common."""
+    from_prompt: bool
+    """Whether it would be too short without the words that repeat the prompt. None of it counts then."""
+
+    @property
+    def source_ids(self) -> Ints:
+        """In the vocabulary of the texts."""
+        return np.frombuffer(self.source_bytes, np.int32)
+
+    @property
+    def source_length(self) -> int:
+        return self.runs[-1].other_stop
+
+    @property
+    def identity(self) -> float:
+        return self.words / max(self.stop - self.start, self.source_length)
+
+    @property
+    def kind(self) -> Literal["exact", "edited"]:
+        return "exact" if self.identity == 1 else "edited"
+
+
+class CopiedDocument(NamedTuple):
+    """A document, named in the same way however the corpus was read. A file that is one document has no line or row."""
+
+    file: str
+    document: str
+    line: int | None
+    row: int | None
+    twin: int
+    """Tells apart the rows of a table that have the same id and text."""
+    tokens: int
+
+
+class CopyPlace(NamedTuple):
+    match: Match
+    document: CopiedDocument
+    token_offset: int
+
+
+class NearCopy(NamedTuple):
+    """A match in one place, with its source's text."""
+
+    match: Match
     source: Source
     excerpt: Excerpt
     """The stretch in its surroundings. Its characters are counted from the start of the document."""
-    source_ids: Ints
-    """The stretch's tokens, in the vocabulary of the texts."""
-    document_tokens: int
+    document: CopiedDocument
 
 
 class NearCopies(NamedTuple):
@@ -116,5 +168,5 @@ class NearCopies(NamedTuple):
 
     listed: list[NearCopy]
     """For each word, the `Limits.sources` longest that hold it. The longest are first, and then the earliest."""
-    documents: int
-    """How many hold one that counts, listed or not."""
+    places: list[CopyPlace]
+    """All of them, listed or not."""

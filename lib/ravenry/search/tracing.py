@@ -12,38 +12,11 @@ from numpy.typing import NDArray
 from ravenry.corpus.census import mismatch
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.tokens import Longs
+from ravenry.corpus.weights import WHOLE_WORD, script_sixths
 from ravenry.corpus.written import Written
-from ravenry.search.align.differences import Run, common_runs, matched_positions
 from ravenry.search.align.echoes import find_echoes
 from ravenry.search.interface import LocatingSearch
-from ravenry.search.questions import Limits, NearCopy, NearCopyRule
-
-
-@dataclass
-class Alignment:
-    """A near copy, compared with its source word by word."""
-
-    copy: NearCopy
-    runs: list[Run]
-    """Counted from the start of each stretch."""
-    echoed: NDArray[np.bool_]
-    """Which of the copy's tokens repeat the prompt."""
-    from_prompt: bool
-    """Without those, it would be too short."""
-
-    @cached_property
-    def words(self) -> int:
-        return sum(run.length for run in self.runs)
-
-    @property
-    def identity(self) -> float:
-        return self.words / max(len(self.echoed), len(self.copy.source_ids))
-
-    def recovered(self) -> Longs:
-        """The tokens of the document that it matches, and that the prompt did not give."""
-        own, of_source = matched_positions(self.runs)
-        return of_source[~self.echoed[own]] + self.copy.source.token_offset
+from ravenry.search.questions import CopyPlace, Limits, NearCopy, NearCopyRule
 
 
 @dataclass
@@ -52,10 +25,12 @@ class TracedText:
     tokenizer: Tokenizer
     echoed: NDArray[np.bool_]
     """Which of its tokens repeat the prompt."""
-    alignments: list[Alignment]
-    """The longest are first."""
-    documents: int
-    """How many hold a near copy that is not from the prompt, listed or not."""
+    is_short: bool
+    """Whether it has too few words to hold a copy."""
+    listed: list[NearCopy]
+    """The copies that are shown, the longest first."""
+    places: list[CopyPlace]
+    """All copies, shown or not. Every total is of these."""
 
     @property
     def words(self) -> int:
@@ -66,17 +41,23 @@ class TracedText:
         return Written.of_text(self.text, self.tokenizer)
 
     @cached_property
-    def copies(self) -> list[Alignment]:
-        """The alignments that count."""
-        return [alignment for alignment in self.alignments if not alignment.from_prompt]
+    def copies(self) -> list[CopyPlace]:
+        """Those that count."""
+        return [place for place in self.places if not place.match.from_prompt]
+
+    @cached_property
+    def documents(self) -> int:
+        """How many hold a copy that counts."""
+        return len({place.document for place in self.copies})
 
     @cached_property
     def copied_words(self) -> int:
-        """Those that lie in one of the copies, changed or not, and do not repeat the prompt."""
+        """Those that one of the copies has in common with its source, and that do not repeat the prompt."""
         copied = np.zeros(self.words, np.bool_)
-        for alignment in self.copies:
-            copied[alignment.copy.start : alignment.copy.stop] = True
-        return int(np.count_nonzero(copied & ~self.echoed))
+        for match in {place.match for place in self.copies}:
+            for run in match.copied:
+                copied[match.start + run.start : match.start + run.stop] = True
+        return int(np.count_nonzero(copied))
 
 
 def trace_to_sources(
@@ -90,19 +71,11 @@ def trace_to_sources(
     found = search.near_copies(sequences, ~echoed, rule, limits)
     if search.census and (warning := mismatch(search.census, sequences.census(0, len(sequences.ids)), "the text")):
         run.warn(warning)
-    traced = []
-    with run.step("Comparing word by word"):
-        for number, (text, copies) in enumerate(zip(texts, found, strict=True)):
-            ids, own_echoed = sequences.ids_of(number), echoed[sequences.starts[number] : sequences.stops[number]]
-            alignments = []
-            for copy in copies.listed:
-                runs, in_copy = (
-                    common_runs(ids[copy.start : copy.stop], copy.source_ids),
-                    own_echoed[copy.start : copy.stop],
-                )
-                alignments.append(Alignment(copy, runs, in_copy, int((~in_copy).sum()) < rule.min_words))
-            alignments.sort(key=lambda alignment: -alignment.words)
-            traced.append(TracedText(text, tokenizer, own_echoed, alignments, copies.documents))
+    traced, sixths = [], script_sixths(sequences.words)
+    for number, (text, copies) in enumerate(zip(texts, found, strict=True)):
+        is_short = bool(sixths[sequences.ids_of(number)].sum() < WHOLE_WORD * rule.min_words)
+        own_echoed = echoed[sequences.starts[number] : sequences.stops[number]]
+        traced.append(TracedText(text, tokenizer, own_echoed, is_short, *copies))
     return traced
 
 

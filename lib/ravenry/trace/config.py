@@ -7,20 +7,22 @@ import os
 from pydantic import model_validator
 
 from ravenry.contract.config import IntervalOptions, RequiredCorpus
-from ravenry.corpus.config import TOKENIZERS
 from ravenry.corpus.index.config import CorpusOptions
 from ravenry.io.config import GenerationSettings
-from ravenry.runtime.config import Location, ModelOrFolder, NamedInputPaths, SessionSettings, TableFormat, option
+from ravenry.runtime.config import Location, NamedInputPaths, SessionSettings, TableFormat, option
 
 
 class TraceOptions(IntervalOptions, GenerationSettings, CorpusOptions):
     """How to trace. `trace_texts` takes these as keyword arguments."""
 
-    tokenizer: ModelOrFolder = option("plain", f"{TOKENIZERS}. An index brings its own.", metavar="NAME")
     min_words: int = option(20, "A copy has at least this many words in common with its source.", ge=1, le=1 << 30)
     min_identity: float = option(0.5, "Those words are at least this share of the longer side.", ge=0, le=1)
-    max_sources: int = option(10, "How many sources to list for any one word. All are counted.", ge=1, le=100_000)
+    max_sources: int = option(10, "How many sources to show for any one word. All are counted.", ge=1, le=100_000)
     batch_tokens: int = option(8_000_000, "The texts' words per pass over the corpus.", ge=1, le=400_000_000)
+
+    @property
+    def needs_folding(self) -> bool:
+        return True
 
 
 class TraceConfig(TraceOptions, RequiredCorpus, SessionSettings):

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from ravenry.corpus.index.index_corpus import IndexCorpus
-from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokens import Corpus
 from ravenry.report.numbers import counted, percent
 from ravenry.trace.config import TraceOptions
@@ -14,22 +12,16 @@ _NEARLY_ALL = 0.98
 
 
 def doubts_about_corpus(corpus: Corpus) -> Iterator[str]:
-    if (name := corpus.tokenizer.name) != "plain":
+    if not corpus.tokenizer.folds:
         yield (
-            f"The tokenizer is {name} and not plain, so each of its tokens counts as a word, and a change of case or "
-            "punctuation may count as an edit."
+            f"The tokenizer is {corpus.tokenizer.name} and not standard, so each of its tokens counts as a word, and "
+            "a change of case or punctuation may count as an edit."
         )
-    if not _keeps_spelling(corpus):
+    if not corpus.has_text:
         yield (
             "This corpus keeps no spelling, so its sources are shown as tokens and have no character offsets. To see "
-            "them as they were written, trace against the text itself, or an index built from it with --lookup."
+            "them as they were written, trace against the text itself, or an index of it that has lookup shards."
         )
-
-
-def _keeps_spelling(corpus: Corpus) -> bool:
-    if isinstance(corpus, IndexCorpus):
-        return corpus.lookup is not None and corpus.lookup.has_text
-    return isinstance(corpus, TextCorpus) and not corpus.token_files
 
 
 def doubts_about(name: str, summary: dict[str, Any], options: TraceOptions) -> Iterator[str]:
@@ -49,10 +41,4 @@ def doubts_about(name: str, summary: dict[str, Any], options: TraceOptions) -> I
         yield (
             f"Nearly all of {name} is in the corpus: {percent(summary['copied']['value'])} of its words. Check that "
             "the corpus does not include these texts."
-        )
-    if unlisted := summary["texts_with_unlisted_documents"]:
-        yield (
-            f"For {counted(unlisted, 'text')} of {name}, more documents hold a copy than are listed. Each text's count "
-            "of documents is exact, but the totals by document cover only the listed ones. Raise --max-sources, "
-            f"now {options.max_sources:,}, to list more."
         )

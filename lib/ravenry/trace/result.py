@@ -28,10 +28,8 @@ class TraceResult(HeldResult):
         return render(self.run, self.rule, self.rows, self.summary, self.corpus)
 
     def _make_tables(self) -> dict[str, pa.Table]:
-        return {
-            name: pa.Table.from_pylist([row for model in self.rows.values() for row in getattr(model, name)], schema)
-            for name, schema in SCHEMAS.items()
-        }
+        by_model = [own.tables() for own in self.rows.values()]
+        return {name: pa.concat_tables([own[name] for own in by_model]) for name in SCHEMAS}
 
     def _write_files(self, draft: Draft) -> None:
         draft.write_summary(self.summary, corpus=self.corpus)

@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cache, partial
+from itertools import islice
 
 import numpy as np
 import pyarrow as pa
 
 from ravenry.contract.alignments import ALIGNMENT_COLUMNS, alignment_rows
 from ravenry.contract.overlaps import Row
-from ravenry.corpus.tokens import Origin
 from ravenry.io.generations import Texts
 from ravenry.runtime.intervals import wilson_interval
-from ravenry.search.tracing import Alignment, TracedText
+from ravenry.search.questions import CopiedDocument, CopyPlace
+from ravenry.search.tracing import TracedText
 
 _KEY = {"model": pa.string(), "passage": pa.int64(), "id": pa.string()}
 _PLACE = {"file": pa.string(), "document": pa.string(), "line": pa.int64()}
@@ -46,6 +48,8 @@ SCHEMAS = {
         }
     ),
 }
+_ROWS_AT_ONCE = 10_000
+_DOCUMENT_ORDER = [("recovered_words", "descending"), *((name, "ascending") for name in ("file", "line", "document"))]
 
 
 @dataclass
@@ -53,14 +57,14 @@ class ModelRows:
     """One model's rows of each table."""
 
     alignments: list[Row]
-    """By text, and then the longest first."""
+    """Those that are shown: by text, and then the longest first."""
     texts: list[Row]
-    documents: list[Row]
+    documents: pa.Table
     """Those with the most recovered words are first."""
 
     @classmethod
     def of(cls, texts: Texts, traced: Sequence[TracedText]) -> ModelRows:
-        rows = cls([], [], sorted(_document_rows(texts.name, traced), key=_document_order))
+        rows = cls([], [], _documents(texts.name, traced))
         for passage, (id, prompt, text) in enumerate(zip(texts.ids, texts.prompts, traced, strict=True)):
             key = {"model": texts.name, "passage": passage, "id": id}
             rows.alignments += [key | row for row in alignment_rows(text)]
@@ -70,8 +74,13 @@ class ModelRows:
             )
         return rows
 
+    def tables(self) -> dict[str, pa.Table]:
+        listed = {name: pa.Table.from_pylist(getattr(self, name), SCHEMAS[name]) for name in ("alignments", "texts")}
+        return listed | {"documents": self.documents}
+
 
 def _totals_of_text(text: TracedText) -> Row:
+    listed = [copy for copy in text.listed if not copy.match.from_prompt]
     totals = {
         "words": text.words,
         "copied_words": text.copied_words,
@@ -79,42 +88,63 @@ def _totals_of_text(text: TracedText) -> Row:
         "prompt_words": int(np.count_nonzero(text.echoed)),
         "alignments": len(text.copies),
         "documents": text.documents,
-        "listed_documents": len({alignment.copy.source.origin for alignment in text.copies}),
+        "listed_documents": len({copy.document for copy in listed}),
     }
-    if not text.copies:
+    if not listed:
         return totals | {"longest": 0} | dict.fromkeys(("identity", *_PLACE))
-    longest = text.copies[0]
-    place = {name: getattr(longest.copy.source, name) for name in _PLACE}
-    return totals | {"longest": longest.words, "identity": longest.identity} | place
+    match, source, _, _ = listed[0]
+    return (
+        totals | {"longest": match.words, "identity": match.identity} | {name: getattr(source, name) for name in _PLACE}
+    )
 
 
-def _document_rows(model: str, traced: Sequence[TracedText]) -> Iterator[Row]:
-    by_document: dict[Origin, list[tuple[int, Alignment]]] = defaultdict(list)
+def _documents(model: str, traced: Sequence[TracedText]) -> pa.Table:
+    by_document: dict[CopiedDocument, list[tuple[int, CopyPlace]]] = defaultdict(list)
     for passage, text in enumerate(traced):
-        for alignment in text.copies:
-            by_document[alignment.copy.source.origin].append((passage, alignment))
-    for origin, own in by_document.items():
-        passages, alignments = sorted({passage for passage, _ in own}), [alignment for _, alignment in own]
-        source, words = alignments[0].copy.source, alignments[0].copy.document_tokens
-        recovered = len(np.unique(np.concatenate([alignment.recovered() for alignment in alignments])))
-        low, high = wilson_interval(len(passages), len(traced))
-        yield {
-            "model": model,
-            "file": source.file,
-            "document": source.document,
-            "line": None if origin.row is None else source.line,
-            "texts": len(passages),
-            "share_of_texts": len(passages) / len(traced),
-            "share_of_texts_low": low,
-            "share_of_texts_high": high,
-            "alignments": len(alignments),
-            "longest": max(alignment.words for alignment in alignments),
-            "words": words,
-            "recovered_words": recovered,
-            "share": recovered / words,
-            "passages": passages,
-        }
+        for place in text.copies:
+            by_document[place.document].append((passage, place))
+    share_of_texts = cache(partial(_share_of_texts, len(traced)))
+    rows = (
+        {"model": model} | _totals_of_document(document, by_document[document], share_of_texts)
+        for document in sorted(by_document, key=lambda document: document.row or 0)
+    )
+    schema = SCHEMAS["documents"]
+    batches = [pa.RecordBatch.from_pylist(own, schema) for own in iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])]
+    return pa.Table.from_batches(batches, schema).sort_by(_DOCUMENT_ORDER)
 
 
-def _document_order(row: Row) -> tuple[object, ...]:
-    return -row["recovered_words"], row["file"], row["line"] or 0, row["document"]
+def _share_of_texts(total: int, texts: int) -> Row:
+    low, high = wilson_interval(texts, total)
+    return {"texts": texts, "share_of_texts": texts / total, "share_of_texts_low": low, "share_of_texts_high": high}
+
+
+def _totals_of_document(
+    document: CopiedDocument, copies: Sequence[tuple[int, CopyPlace]], share_of_texts: Callable[[int], Row]
+) -> Row:
+    passages, places = sorted({passage for passage, _ in copies}), [place for _, place in copies]
+    recovered = _recovered_words(places)
+    return share_of_texts(len(passages)) | {
+        "file": document.file,
+        "document": document.document,
+        "line": document.line,
+        "alignments": len(places),
+        "longest": max(place.match.words for place in places),
+        "words": document.tokens,
+        "recovered_words": recovered,
+        "share": recovered / document.tokens,
+        "passages": passages,
+    }
+
+
+def _recovered_words(places: Sequence[CopyPlace]) -> int:
+    """The tokens of one document that these copies reproduce, each counted once."""
+    ranges = {
+        (place.token_offset + run.other_start, place.token_offset + run.other_stop)
+        for place in places
+        for run in place.match.copied
+    }
+    recovered = reached = 0
+    for start, stop in sorted(ranges):
+        recovered += max(stop - max(start, reached), 0)
+        reached = max(reached, stop)
+    return recovered

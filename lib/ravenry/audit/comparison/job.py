@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -10,11 +9,12 @@ import pyarrow as pa
 
 from ravenry import registry
 from ravenry.audit.comparison.differences import Differences
-from ravenry.audit.comparison.models import Models, NamedResult, models_of_results
+from ravenry.audit.comparison.models import Models, NamedResult, final_steps, models_of_results
 from ravenry.audit.comparison.report import report_values, verdict
 from ravenry.audit.config import CompareConfig
 from ravenry.contract.result import HeldResult
 from ravenry.contract.stored_result import StoredResult
+from ravenry.corpus.config import tokenization_of
 from ravenry.io.passages import split_name
 from ravenry.report.lists import some
 from ravenry.report.page import render_page
@@ -26,8 +26,6 @@ from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
-
-_TOKENIZING = ("tokenizer", "casefold", "eos")
 
 
 @dataclass(repr=False, eq=False)
@@ -64,11 +62,11 @@ def run_compare(config: CompareConfig, spark: SparkSession | None = None) -> Com
     folder = ResultFolder(session, config.out, run.job, config.format, [location for _, location in named])
     results = [NamedResult(name, StoredResult(session, location)) for name, location in named]
     run.inputs["results"] = {own.folder: {key: own.record[key] for key in ("job", "started")} for _, own in results}
+    _check_tokenizers([own for _, result in results for own in (result, *final_steps(result))])
     with run.step("Comparing"):
         models = models_of_results(results)
         differences = Differences(models, _checked_baseline(config.baseline, models))
     _check_overlap(differences, models, run)
-    _doubt_tokenizers([result for _, result in results], run)
     result = CompareResult(session, run, differences.by_model(), differences)
     result.write_to(folder)
     return result
@@ -107,11 +105,19 @@ def _check_overlap(differences: Differences, models: Models, run: Run) -> None:
         run.warn(doubt)
 
 
-def _doubt_tokenizers(results: list[StoredResult], run: Run) -> None:
-    corpora = [(own.record["job"], own.record["inputs"].get("corpus") or {}) for own in results]
-    ways = {(job, json.dumps([corpus[key] for key in _TOKENIZING])) for job, corpus in corpora if "eos" in corpus}
-    if len(ways) > len({job for job, _ in ways}):
-        run.warn("The results were tokenized in different ways, which changes their figures by itself.")
+def _check_tokenizers(results: list[StoredResult]) -> None:
+    """A change of tokenizer moves a figure by itself, and would pass for a difference between the models."""
+    first_by_job: dict[str, tuple[str, StoredResult]] = {}
+    for result in results:
+        corpus = result.record["inputs"].get("corpus") or {}
+        if "eos" not in corpus:
+            continue
+        way, other = first_by_job.setdefault(result.record["job"], (tokenization_of(corpus), result))
+        if way != tokenization_of(corpus):
+            raise InputError(
+                f"{other.folder} was made with {way}, and {result.folder} with {tokenization_of(corpus)}. That changes "
+                "their figures by itself, so they cannot be compared. Run one of them again with the other's tokenizer."
+            )
 
 
 def print_summary(result: CompareResult, config: CompareConfig) -> None:

@@ -47,10 +47,14 @@ def models_of(result: StoredResult) -> Models:
     """Of one command's result, or of a joint audit."""
     if result.record["job"] != "audit":
         return _merged([_of_command(result)])
-    steps = read_summary(result.session, result.folder)["steps"]
+    return models_of_audit(final_steps(result), read_stored_table(result.session, result.folder, "evidence"))
+
+
+def final_steps(result: StoredResult) -> list[StoredResult]:
+    """The results that a joint audit's figures are from. Any other result has none."""
+    steps = read_summary(result.session, result.folder)["steps"] if result.record["job"] == "audit" else []
     finished = [step["step"] for step in steps if step["final"] and step["status"] in ("done", "reused")]
-    folders = [StoredResult(result.session, f"{result.folder}/steps/{name}") for name in finished]
-    return models_of_audit(folders, read_stored_table(result.session, result.folder, "evidence"))
+    return [StoredResult(result.session, f"{result.folder}/steps/{name}") for name in finished]
 
 
 def models_of_audit(steps: Iterable[StoredResult], evidence: pa.Table) -> Models:

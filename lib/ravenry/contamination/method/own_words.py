@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ravenry.corpus.tokens import Ints, Longs
+from ravenry.corpus.weights import HALF_WORD, WHOLE_WORD, script_sixths
 
 Floats = NDArray[np.float32]
 PHRASE_WORDS = 5
@@ -19,10 +20,6 @@ MOST_SHARED_WORDS = 7
 _LEAST_CORE_WORDS = 12
 _INSTRUCTION_RATIO = 10
 _BASE = np.uint64(0x9E3779B97F4A7C15)
-_SIXTHS = (
-    (r"^(\p{N}+|.)$", 3),
-    (r"^[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]\p{M}*$", 2),
-)
 
 
 class OwnWords(NamedTuple):
@@ -35,10 +32,8 @@ class OwnWords(NamedTuple):
 
 def word_sixths(words: pa.Array) -> Longs:
     """How much of a word each token is. A number or a lone letter or character is half of one, and Thai's a third."""
-    sixths = np.full(len(words), 6, np.int64)
-    for pattern, size in _SIXTHS:
-        sixths[pc.match_substring_regex(words, pattern).to_numpy(zero_copy_only=False)] = size
-    return sixths
+    is_half = pc.match_substring_regex(words, r"^(\p{N}+|.)$").to_numpy(zero_copy_only=False)
+    return np.minimum(script_sixths(words), np.where(is_half, HALF_WORD, WHOLE_WORD))
 
 
 def own_words(ids: Ints, stops: Longs, sixths: Longs, identities: Longs) -> OwnWords:

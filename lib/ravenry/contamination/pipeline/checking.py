@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ravenry.contamination.config import ContaminationOptions
-from ravenry.contamination.doubts import doubt_about_index, doubts_about
+from ravenry.contamination.doubts import doubts_about
 from ravenry.contamination.pipeline.documents import HoldingDocuments, ItemName
 from ravenry.contamination.pipeline.items import GradedItems, graded_items
 from ravenry.contamination.pipeline.searching import grade_items
@@ -47,8 +47,6 @@ def check_benchmarks(
             **Rows([item.text for item in benchmark.items]).fingerprint(),
         }
     run.inputs["corpus"] = corpus.fingerprint()
-    if doubt := doubt_about_index(corpus.tokenizer, options):
-        run.warn(doubt)
     start_for_search(session, corpus, [*SEARCH_KERNELS, *ALIGNMENT_KERNELS])
     search = open_search(session, corpus, run)
     searched = grade_items(search, [own.items for own in benchmarks], texts, options)

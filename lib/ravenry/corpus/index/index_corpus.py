@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple, Union
 
@@ -12,17 +12,20 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ravenry.corpus.config import STANDARD
 from ravenry.corpus.index import shards
 from ravenry.corpus.index.config import CorpusOptions
 from ravenry.corpus.index.manifest import Manifest, Version
 from ravenry.corpus.index.storage import NGRAMS, TOKENS, Tables, open_tables
 from ravenry.corpus.lookup.documents import Lookup
+from ravenry.corpus.lookup.texts import text_feed
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.tokens import Origin
+from ravenry.corpus.tokens import Origin, tokenized_feed
 from ravenry.io.files import opened
 from ravenry.io.sources import InMemory, Path, locations_or_frame
 from ravenry.io.walk import INDEX_FILE
+from ravenry.runtime import progress
 from ravenry.runtime.errors import InputError, first_line
 from ravenry.runtime.paths import folder_path, is_remote
 from ravenry.runtime.record import Run
@@ -56,6 +59,9 @@ class IndexCorpus:
     """It ends at the version in use."""
     tables: Tables
     has_ngrams: bool = False
+    scanned_text: Lookup | None = None
+    """If present, a scan tokenizes the text of these shards, instead of reading the stored tokens."""
+    has_own_tokenizer: bool = True
 
     @classmethod
     def open(cls, session: Session, location: str, options: CorpusOptions, run: Run) -> IndexCorpus:
@@ -81,21 +87,61 @@ class IndexCorpus:
         run.skip(skipped, "Part of the corpus was skipped when it was indexed", "No match is found there.")
         return index
 
+    def as_needed_by(self, options: CorpusOptions) -> IndexCorpus:
+        """The index under the tokenizer that a job needs, which the index's own is unless the job would miss copies."""
+        stored = self.tokenizer
+        if "tokenizer" in options.model_fields_set:
+            return self.under(stored) if options.needs_folding else self
+        if options.needs_folding:
+            return self.for_copies(Tokenizer.load(options))
+        if options.tokenizer_selected_by and stored.name == STANDARD and self.has_text:
+            return self.under(Tokenizer.load(options))
+        if stored.name != STANDARD or options.tokenizer_selected_by:
+            progress.announce(f"The index {self.name} has the tokenizer {stored.name}, so that one is used.")
+        return self
+
+    def for_copies(self, wanted: Tokenizer) -> IndexCorpus:
+        """The index under the wanted tokenizer or, if that one folds, under its own that does."""
+        stored = self.tokenizer
+        if stored == wanted or (stored.folds and wanted.folds):
+            return self.under(stored)
+        if not self.has_text:
+            raise InputError(
+                f"The index {self.name} holds only tokens of the tokenizer {stored.name}, and this job needs "
+                f"{wanted.name}: it would find other copies than in the corpus. Give the corpus itself, or build the "
+                f"index again in a local or mounted folder. To use these tokens anyway, give --tokenizer {stored.name}."
+            )
+        return self.under(wanted)
+
+    def under(self, tokenizer: Tokenizer) -> IndexCorpus:
+        """The index for a job that needs text. One that holds none has no other tokens than its own."""
+        is_own = tokenizer == self.tokenizer
+        if not self.has_text or (is_own and not tokenizer.is_compiled):
+            return self
+        text = self.scanned_text or self.lookup
+        has_own = is_own and self.has_own_tokenizer
+        has_ngrams = self.has_ngrams and has_own
+        return replace(self, tokenizer=tokenizer, has_ngrams=has_ngrams, scanned_text=text, has_own_tokenizer=has_own)
+
+    @property
+    def has_text(self) -> bool:
+        return self.scanned_text is not None or (self.lookup is not None and self.lookup.has_text)
+
     @property
     def version(self) -> Version:
         return self.manifest.versions[-1]
 
     @cached_property
     def lookup(self) -> Lookup | None:
-        """Its lookup shards, if it has them and they can be mapped into memory."""
+        """Its lookup shards, if it has them for the tokenizer in use and they can be mapped into memory."""
         segments = self.manifest.lookup_segments()
-        return (
-            Lookup(folder_path(self.name), segments, self.tokenizer) if segments and not is_remote(self.name) else None
-        )
+        if not segments or not self.has_own_tokenizer or is_remote(self.name):
+            return None
+        return self.scanned_text or Lookup(folder_path(self.name), segments, self.tokenizer)
 
     @property
     def known_tokens(self) -> int | None:
-        return self.version.census.tokens
+        return self.version.census.tokens if self.has_own_tokenizer else None
 
     def fingerprint(self) -> dict[str, Any]:
         version = self.version
@@ -104,6 +150,7 @@ class IndexCorpus:
             "index_version": version.version,
             "created": version.created,
             **self.manifest.settings,
+            **({} if self.has_own_tokenizer else self.tokenizer.describe()),
         }
 
     def tokens(self) -> DataFrame:
@@ -117,10 +164,14 @@ class IndexCorpus:
         if not self.has_ngrams:
             built = self.manifest.settings["ngrams"]
             cause = "keeps them only for its latest version" if built else "was built without --ngrams"
+            cause = cause if self.has_own_tokenizer else "was built with another tokenizer"
             raise InputError(f"The index {self.name} has no n-grams to join: it {cause}.")
 
     def feeds(self, spark: SparkSession, only: Collection[Origin] | None = None) -> list[Feed]:
-        return [self.feed(spark, shards.token_blocks, only)]
+        if self.scanned_text is None:
+            return [self.feed(spark, shards.token_blocks, only)]
+        text = text_feed(spark, self.scanned_text, only, as_written=False, splits_documents=self.has_own_tokenizer)
+        return [tokenized_feed(text, self.tokenizer)]
 
     def feed(
         self,
@@ -180,7 +231,7 @@ def open_corpus(
 ) -> TextCorpus | IndexCorpus:
     """The index if one is named, and otherwise the text."""
     if index is not None:
-        return IndexCorpus.open(session, index, options, run)
+        return IndexCorpus.open(session, index, options, run).as_needed_by(options)
     if options.as_of is not None:
         raise InputError("--as-of picks a version of an index, so it needs --index.")
     return TextCorpus.open(session, source, options, Tokenizer.load(options), run)

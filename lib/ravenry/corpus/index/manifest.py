@@ -35,6 +35,8 @@ class ShardFile(BaseModel):
     name: str
     size: int
     tokens: int
+    digest: str | None = None
+    """The SHA-256 of its file of checksums. A shard of format 1 has none."""
 
 
 class LookupSegment(BaseModel):
@@ -111,6 +113,7 @@ class Manifest(BaseModel):
             f"{_phrase(name, getattr(given, name))}. Leave the flag out, or build another index."
             for name in (*_FIXED, *also)
             if name in given.model_fields_set and getattr(given, name) != stored[name]
+            if (name, getattr(given, name)) != ("casefold", None)
         ]
         if conflicts:
             raise InputError("\n".join(conflicts))
@@ -125,7 +128,7 @@ class Manifest(BaseModel):
             require("tokenizers", "tokenizers", "This index's tokenizer")
             tokenizer = Tokenizer(name, casefold, eos, store.read(path).decode())
         else:
-            tokenizer = Tokenizer.load(TokenizerSettings(tokenizer=name, casefold=casefold, eos=eos))
+            tokenizer = Tokenizer.load(TokenizerSettings(tokenizer=name, casefold=casefold or None, eos=eos))
         for key, value in tokenizer.describe().items():
             if self.settings.get(key) != value:
                 run.warn(f"The index was tokenized with {key} {self.settings.get(key)}, and this machine has {value}.")

@@ -15,7 +15,8 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ravenry.corpus.index.manifest import LOOKUP_FOLDER, LookupSegment
-from ravenry.corpus.lookup.shard import FORMAT, NONE, Shard, ShardPart
+from ravenry.corpus.lookup.shard import NONE, Shard, ShardPart
+from ravenry.corpus.lookup.shard_file import FORMAT, FORMAT_WITHOUT_CHECKSUMS
 from ravenry.corpus.places import Extent, Extents, Source
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Origin, Part
@@ -71,10 +72,9 @@ class Document:
         shares = self.shares(start, stop)
         return [word for own, *bounds in shares for word in own.shard.words(own.shard.ids_of(own.number, *bounds))]
 
-    def excerpt(self, start: int, stop: int, context: int, from_tokens: bool = False) -> Excerpt:
-        read = Shard.rebuilt if from_tokens else Shard.written
+    def excerpt(self, start: int, stop: int, context: int) -> Excerpt:
         pieces = [
-            read(piece.shard, piece.number, first, last).moved(piece.before.characters)
+            piece.shard.written(piece.number, first, last).moved(piece.before.characters)
             for piece, first, last in self.shares(start - context, stop + context)
         ]
         before = min(start, context)
@@ -97,20 +97,21 @@ class Seam(NamedTuple):
 
 
 class Lookup:
-    """Opening it checks every shard. A task that receives it opens the same files."""
+    """Opening it checks that every shard is there and whole. A task that receives it opens the same files."""
 
     def __init__(self, folder: str, segments: Sequence[LookupSegment], tokenizer: Tokenizer) -> None:
         self._arguments = folder, segments, tokenizer
         self.shards: list[Shard] = []
         for segment in segments:
-            check_format(f"The lookup index of {folder}", segment.format, FORMAT)
+            if segment.format != FORMAT_WITHOUT_CHECKSUMS:
+                check_format(f"The lookup index of {folder}", segment.format, FORMAT)
             own = f"{local_path(folder)}/{LOOKUP_FOLDER}/{segment.name}"
-            self.shards += [Shard(own, file, tokenizer) for file in segment.shards]
+            self.shards += [Shard(own, file, segment.format, tokenizer) for file in segment.shards]
 
     def __reduce__(self) -> tuple[object, ...]:
         return Lookup, self._arguments
 
-    @property
+    @cached_property
     def has_text(self) -> bool:
         return all(shard.parts_where("has_text").all() for shard in self.shards)
 

@@ -1,4 +1,4 @@
-"""One shard: an Arrow file with a single row, whose columns are the arrays below.
+"""One shard: its arrays, and the tokens and text that they hold.
 
 A shard holds *pieces*: whole records, and stretches of files that are one document. A *position* counts its tokens and
 the separator before each piece. Its text is cut into *chunks*, which are compressed one by one.
@@ -6,11 +6,10 @@ the separator before each piece. Its text is cut into *chunks*, which are compre
 
 from __future__ import annotations
 
-import mmap
-import os
-from collections.abc import Mapping
+from collections.abc import Iterator
 from functools import cached_property
-from typing import NamedTuple
+from itertools import pairwise
+from typing import NamedTuple, cast
 
 import numpy as np
 import pyarrow as pa
@@ -18,20 +17,20 @@ from numpy.typing import NDArray
 
 from ravenry.corpus.block_text import BlockText
 from ravenry.corpus.index.manifest import ShardFile
+from ravenry.corpus.lookup.checksums import Blocks, Bytes, check_item, check_items
+from ravenry.corpus.lookup.shard_file import MappedShard
 from ravenry.corpus.lookup.sorting import Positions
 from ravenry.corpus.splitting import Spans, padded
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Ints, Longs, Part, Raw, TokenBlock, no_longs
 from ravenry.corpus.vocabulary import spans_of
 from ravenry.corpus.written import Written
-from ravenry.runtime.errors import InputError, check_format, first_line
+from ravenry.io.blocks import BLOCK_BYTES
 from ravenry.runtime.jit import inline, kernel, load_word
 
-FORMAT = 1
 NONE = -1
 """For a row or a line that a piece does not have."""
 CODEC = pa.Codec("zstd", 3)
-Bytes = NDArray[np.uint8]
 _NO_SPANS = Spans(padded(b""), np.zeros(0, np.int32), np.zeros(0, np.int32))
 
 
@@ -92,31 +91,49 @@ def id_width(words: int) -> int:
     return max(1, (words.bit_length() + 7) // 8)
 
 
-def write_shard(path: str, arrays: Arrays, files: pa.Array, names: pa.Array) -> None:
-    """`files` has an entry per part, and `names` has each piece's id."""
-    values = {name: pa.array(array) for name, array in arrays._asdict().items()} | {"files": files, "names": names}
-    row = {name: pa.LargeListArray.from_arrays([0, len(own)], own) for name, own in values.items()}
-    batch = pa.record_batch(row, metadata={"format": str(FORMAT)})
-    with pa.ipc.new_file(path, batch.schema) as writer:
-        writer.write_batch(batch)
-    with open(path, "rb+") as file:
-        os.fsync(file.fileno())
+class _CheckedArrays:
+    """Stands for `Arrays`, and checks the whole of each when it is first asked for."""
+
+    def __init__(self, file: MappedShard, arrays: Arrays) -> None:
+        self._file, self._arrays = file, arrays
+
+    def __getattr__(self, name: str) -> NDArray:
+        array = getattr(self._arrays, name)
+        self._file.check(array)
+        setattr(self, name, array)
+        return array
 
 
 class Shard:
-    def __init__(self, folder: str, file: ShardFile, tokenizer: Tokenizer) -> None:
+    def __init__(self, folder: str, file: ShardFile, format: int, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
-        self._mapped, columns = _read_columns(path := f"{folder}/{file.name}", file.size)
-        self.files, self.names = columns["files"], columns["names"]
-        self.arrays = Arrays(*(_numbers(columns[name]) for name in Arrays._fields))
-        self.width = id_width(len(self.arrays.word_starts) - 1)
+        self.file = MappedShard(folder, file, format)
+        self.unchecked = Arrays(*(_numbers(self.file.columns[name]) for name in Arrays._fields))
+        """For the arrays that grow with the tokens. Whoever reads a part of one checks that part."""
+        self.arrays = cast(Arrays, _CheckedArrays(self.file, self.unchecked))
+        self.word_count, self.piece_count = len(self.unchecked.word_starts) - 1, len(self.unchecked.piece_rows)
+        self.width = id_width(self.word_count)
         self.parts = self.arrays.parts.reshape(-1, len(ShardPart._fields))
-        if len(self.arrays.suffixes) - len(self.arrays.piece_positions) != file.tokens:
-            raise _unusable(path, "is not the one that was written")
+        if len(self.unchecked.suffixes) - len(self.unchecked.piece_positions) != file.tokens:
+            raise self.file.unusable("is not the one that was written")
+
+    @cached_property
+    def files(self) -> pa.Array:
+        """The file of each part."""
+        return self.file.checked_strings("files")
+
+    @cached_property
+    def names(self) -> pa.Array:
+        """The id of each piece."""
+        return self.file.checked_strings("names")
 
     def unmap_pages(self) -> None:
-        """Take what has been read out of this process's memory. The system still caches it."""
-        self._mapped.madvise(mmap.MADV_DONTNEED)
+        self.file.unmap_pages()
+
+    def suffixes_between(self, lows: Longs, highs: Longs) -> Positions:
+        """The whole suffix array, of which these ranges may be read."""
+        self.file.check(self.unchecked.suffixes, lows, highs)
+        return self.unchecked.suffixes
 
     def part(self, number: int) -> ShardPart:
         return ShardPart(*self.parts[number].tolist())
@@ -125,7 +142,7 @@ class Shard:
         return self.parts[:, ShardPart._fields.index(field)] > 0
 
     def pieces_of(self, part: int) -> range:
-        stop = self.parts[part + 1, 0] if part + 1 < len(self.parts) else len(self.names)
+        stop = self.parts[part + 1, 0] if part + 1 < len(self.parts) else self.piece_count
         return range(self.parts[part, 0], stop)
 
     @cached_property
@@ -143,7 +160,7 @@ class Shard:
 
     def ids_between(self, starts: Longs, stops: Longs) -> Ints:
         """Of these ranges of positions, end to end."""
-        return _unpack(self.arrays.ids, self.width, starts, stops)
+        return self.file.run(_unpack, self.unchecked.ids, self.width, starts, stops)
 
     def ids_of(self, piece: int, start: int, stop: int) -> Ints:
         """What lies outside the piece is left out."""
@@ -151,11 +168,14 @@ class Shard:
         return self.ids_between(bounds[:1], bounds[1:])
 
     def words(self, ids: Ints) -> list[str]:
-        starts, spelled = self.arrays.word_starts, self.arrays.word_bytes.data
-        return [str(spelled[start:stop], "utf-8") for start, stop in zip(starts[ids - 1], starts[ids], strict=True)]
+        bounds, spelled = self.unchecked.word_starts, self.unchecked.word_bytes
+        self.file.check(bounds, ids - 1, ids + 1)
+        starts, stops = bounds[ids - 1], bounds[ids]
+        self.file.check(spelled, starts, stops)
+        return [str(spelled.data[start:stop], "utf-8") for start, stop in zip(starts, stops, strict=True)]
 
     def line_stops(self, piece: int) -> Positions:
-        return self.arrays.line_stops[self.arrays.piece_lines[piece] : self.arrays.piece_lines[piece + 1]]
+        return self._part_of(self.unchecked.line_stops, *self.arrays.piece_lines[piece : piece + 2])
 
     def text(self, piece: int) -> str:
         """The whole piece."""
@@ -172,11 +192,21 @@ class Shard:
         )
         return [data[start:end].decode() for start, end in zip(bounds[:-1] - bounds[0], ends - bounds[0], strict=True)]
 
+    def stretches(self, piece: int, as_written: bool) -> Iterator[bytes]:
+        """A piece's text in blocks of whole chunks. `as_written` leaves out a line end that the reader added."""
+        start, stop = self.arrays.piece_bytes[piece : piece + 2].tolist()
+        if as_written:
+            stop -= int(self.arrays.piece_added_ends[piece])
+        cuts = self.arrays.chunk_bytes
+        cuts = cuts[slice(*np.searchsorted(cuts, np.array([start + 1, stop], np.uint32)))]
+        cuts = cuts[np.unique((cuts - start) // BLOCK_BYTES, return_index=True)[1][1:]]
+        return (self._text_between(*bounds) for bounds in pairwise([start, *cuts.tolist(), stop]))
+
     def written(self, piece: int, start: int, stop: int) -> Written:
         """As `Written.cut`. Characters are counted from the start of the piece."""
         arrays = self.arrays
         if not self.part(arrays.piece_parts[piece]).has_text:
-            return self.rebuilt(piece, start, stop)
+            return self._rebuilt(piece, start, stop)
         position, (first_byte, stop_byte) = int(arrays.piece_positions[piece]), arrays.piece_bytes[piece : piece + 2]
         first_line, stop_line = arrays.piece_lines[piece : piece + 2]
         tokens = characters = 0
@@ -190,13 +220,13 @@ class Shard:
         ):
             stop_byte, stop_line = arrays.chunk_bytes[chunk], arrays.chunk_lines[chunk]
         raw = Raw(self._text_between(int(first_byte), int(stop_byte)), no_longs())
-        line_stops = arrays.line_stops[first_line:stop_line].astype(np.int64) - tokens
+        line_stops = self._part_of(self.unchecked.line_stops, first_line, stop_line).astype(np.int64) - tokens
         # A block's length is that of its indices. Here they stand only for the tokens up to the piece's end.
         length = np.broadcast_to(np.int32(0), self.size(piece) - tokens)
         text = BlockText(TokenBlock(Part(""), _NO_SPANS, length, line_stops=line_stops, raw=raw), self._tokenizer)
         return text.written(0, start - tokens, stop - tokens).moved(characters)
 
-    def rebuilt(self, piece: int, start: int, stop: int) -> Written:
+    def _rebuilt(self, piece: int, start: int, stop: int) -> Written:
         """The same from the tokens alone."""
         start = max(start, 0)
         words = self.words(self.ids_of(piece, start, stop))
@@ -207,39 +237,24 @@ class Shard:
         )
         return BlockText(block, self._tokenizer).written(0, 0, len(words))
 
+    def _part_of(self, array: NDArray, start: int, stop: int) -> NDArray:
+        self.file.check(array, start, stop)
+        return array[start:stop]
+
     def _chunk_at(self, position: int) -> int:
         return int(np.searchsorted(self.arrays.chunk_positions, np.uint32(position), side="right")) - 1
 
     def _text_between(self, start: int, stop: int) -> bytes:
         bounds, packed = self.arrays.chunk_bytes, self.arrays.chunk_starts
         first = int(np.searchsorted(bounds, np.uint32(start), side="right")) - 1
+        last = int(np.searchsorted(bounds, np.uint32(stop)))
+        chunks = self.unchecked.chunks
+        self.file.check(chunks, packed[first], packed[last])
         data = b"".join(
-            CODEC.decompress(self.arrays.chunks[packed[at] : packed[at + 1]], int(bounds[at + 1] - bounds[at]), True)
-            for at in range(first, int(np.searchsorted(bounds, np.uint32(stop))))
+            CODEC.decompress(chunks[packed[at] : packed[at + 1]], int(bounds[at + 1] - bounds[at]), True)
+            for at in range(first, last)
         )
         return data[start - int(bounds[first]) : stop - int(bounds[first])]
-
-
-def _read_columns(path: str, size: int) -> tuple[mmap.mmap, Mapping[str, pa.Array]]:
-    if not os.path.isfile(path):
-        raise _unusable(path, "is missing")
-    try:
-        with open(path, "rb") as file:
-            mapped = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        batch = pa.ipc.open_file(pa.py_buffer(mapped)).get_batch(0)
-        check_format(f"The index's shard {path}", batch.schema.metadata[b"format"].decode(), FORMAT)
-        columns = {name: batch[name].values for name in (*Arrays._fields, "files", "names")}
-    except InputError:
-        raise
-    except (pa.ArrowException, OSError, KeyError, TypeError, ValueError) as error:
-        raise _unusable(path, f"is cut off or damaged ({first_line(error)})") from None
-    if (found := os.path.getsize(path)) != size:
-        raise _unusable(path, f"should have {size:,} bytes, but has {found:,}")
-    return mapped, columns
-
-
-def _unusable(path: str, cause: str) -> InputError:
-    return InputError(f"The index's shard {path} {cause}. Restore it, or build the index again.")
 
 
 def _numbers(values: pa.Array) -> NDArray:
@@ -247,15 +262,22 @@ def _numbers(values: pa.Array) -> NDArray:
 
 
 @inline
-def id_at(ids: Bytes, width: int, position: int) -> int:
+def _unchecked_id(ids: Bytes, width: int, position: int) -> int:
     return np.int64(load_word(ids, position * width) & np.uint64((1 << 8 * width) - 1))  # type: ignore[return-value]
 
 
+@inline
+def id_at(blocks: Blocks, ids: Bytes, width: int, position: int) -> int:
+    check_item(blocks, ids, position * width)
+    return _unchecked_id(ids, width, position)
+
+
 @kernel
-def _unpack(ids: Bytes, width: int, starts: Longs, stops: Longs) -> Ints:
+def _unpack(blocks: Blocks, ids: Bytes, width: int, starts: Longs, stops: Longs) -> Ints:
     out, count = np.empty(np.maximum(stops - starts, 0).sum(), np.int32), 0
     for number in range(len(starts)):
+        check_items(blocks, ids, starts[number] * width, stops[number] * width)
         for position in range(starts[number], stops[number]):
-            out[count] = id_at(ids, width, position)
+            out[count] = _unchecked_id(ids, width, position)
             count += 1
     return out

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import uuid
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -13,28 +11,33 @@ import pyarrow.compute as pc
 from numpy.typing import ArrayLike, NDArray
 
 from ravenry.corpus.index.manifest import ShardFile
-from ravenry.corpus.lookup.shard import CODEC, NONE, Arrays, ShardPart, id_width, write_shard
+from ravenry.corpus.lookup.shard import CODEC, NONE, Arrays, ShardPart, id_width
+from ravenry.corpus.lookup.shard_file import write_shard
 from ravenry.corpus.lookup.sorting import SEPARATOR, Positions, sort_suffixes
 from ravenry.corpus.places import Extent
 from ravenry.corpus.splitting import Spans, split
+from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Ints, Longs, Part, Raw, TokenBlock
 from ravenry.corpus.vocabulary import encode
+from ravenry.io.cuts import may_cut
 
 _CHUNK_BYTES = 32 << 10
 _MOST_TEXT_BYTES = 1 << 31
 _WIDE = ("piece_rows", "piece_file_lines")
 
 
-def write_shards(blocks: Iterable[TokenBlock], eos: str | None, prefix: str, most_tokens: int) -> Iterator[ShardFile]:
+def write_shards(
+    blocks: Iterable[TokenBlock], tokenizer: Tokenizer, prefix: str, most_tokens: int
+) -> Iterator[ShardFile]:
     """Write `PREFIX-N.arrow`. A shard ends with the block that fills it."""
-    draft, number, part, characters = _Draft(eos), 0, None, 0
+    draft, number, part, characters = _Draft(tokenizer), 0, None, 0
     for block in blocks:
         goes_on = block.part == part
         if not goes_on:
             part, characters = block.part, 0
         if draft.positions >= most_tokens or draft.text_bytes >= _MOST_TEXT_BYTES:
             yield draft.write(f"{prefix}-{number}.arrow", shares_last=goes_on and block.rows is None)
-            draft, number = _Draft(eos), number + 1
+            draft, number = _Draft(tokenizer), number + 1
         characters = draft.add(block, characters, goes_on)
     if draft.positions:
         yield draft.write(f"{prefix}-{number}.arrow", shares_last=False)
@@ -43,8 +46,8 @@ def write_shards(blocks: Iterable[TokenBlock], eos: str | None, prefix: str, mos
 class _Draft:
     """A shard that is being filled."""
 
-    def __init__(self, eos: str | None) -> None:
-        self._eos = eos
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        self._tokenizer = tokenizer
         self.positions = self.text_bytes = self._characters = self._lines = self._pieces = 0
         self._tokens: list[tuple[Ints, pa.Array]] = []
         """For each block, numbers into its own words, from 1, with separators."""
@@ -52,6 +55,8 @@ class _Draft:
         self._files: list[str] = []
         self._names: list[pa.Array] = []
         self._chunks: list[bytes] = []
+        self._with_added_ends: list[int] = []
+        """The pieces whose last line end the reader added."""
         self._columns: dict[str, list[NDArray]] = defaultdict(list)
 
     def add(self, block: TokenBlock, characters_before: int, goes_on: bool) -> int:
@@ -63,7 +68,7 @@ class _Draft:
         firsts = np.cumsum(sizes) - sizes
         self._add_pieces(block, firsts)
         characters = self._add_text(block, block.raw, firsts) if block.raw else self._add_lines(block, firsts)
-        ids, words = encode(_spans_of_tokens(block), self._eos)
+        ids, words = encode(_spans_of_tokens(block), self._tokenizer.eos)
         self._tokens.append((np.insert(ids + 1, firsts, SEPARATOR), words))
         self.positions, self._pieces = self.positions + len(block) + len(firsts), self._pieces + len(firsts)
         extent = Extent.until_end_of(block)._replace(characters=characters_before + characters)
@@ -95,9 +100,7 @@ class _Draft:
         first_lines = np.searchsorted(line_stops, firsts, side="right") * (block.rows is not None)
         self._note_lines(block, line_stops, firsts, first_lines)
         nothing = np.zeros(len(firsts), np.int64)
-        self._note(
-            piece_bytes=nothing + self.text_bytes, piece_characters=nothing + self._characters, piece_added_ends=nothing
-        )
+        self._note(piece_bytes=nothing + self.text_bytes, piece_characters=nothing + self._characters)
         return 0
 
     def _add_text(self, block: TokenBlock, raw: Raw, firsts: Longs) -> int:
@@ -107,11 +110,15 @@ class _Draft:
         self._note(
             piece_bytes=self.text_bytes + starts,
             piece_characters=self._characters + starts - np.searchsorted(later_bytes, starts),
-            piece_added_ends=np.zeros(len(firsts)) if raw.added_ends is None else raw.added_ends,
         )
+        if raw.added_ends is not None:
+            first_piece = self._pieces + len(firsts) - len(raw.added_ends)  # a stretch that goes on is in the last one
+            self._with_added_ends += (first_piece + np.flatnonzero(raw.added_ends)).tolist()
         lines = np.unique(np.searchsorted(np.append(0, line_ends), np.arange(0, size, _CHUNK_BYTES)))
         lines = lines[np.append(0, np.append(line_ends, size))[lines] < size]
         cuts = np.append(0, line_ends)[lines]
+        allowed = np.array([may_cut(raw.data, cut, self._tokenizer.unfinished) for cut in cuts.tolist()], np.bool_)
+        lines, cuts = lines[allowed], cuts[allowed]
         separators = np.searchsorted(starts, cuts, side="right")
         self._note(
             chunk_positions=self.positions + np.append(0, block.line_stops)[lines] + separators,
@@ -137,11 +144,9 @@ class _Draft:
 
     def _note(self, **values: ArrayLike) -> None:
         for name, own in values.items():
-            kind = np.int64 if name in _WIDE else np.uint8 if name == "piece_added_ends" else np.uint32
-            self._columns[name].append(np.asarray(own).astype(kind))
+            self._columns[name].append(np.asarray(own).astype(np.int64 if name in _WIDE else np.uint32))
 
     def write(self, path: str, shares_last: bool) -> ShardFile:
-        """The file is hidden until it is whole."""
         if shares_last:
             self._parts[-1] = self._parts[-1]._replace(shared=True)
         ends = {
@@ -165,14 +170,13 @@ class _Draft:
             word_bytes=np.frombuffer(word_bytes or b"", np.uint8),
             parts=np.array(self._parts, np.int64).ravel(),
             piece_orders=self._orders(columns["piece_parts"], columns["piece_rows"], files, names),
+            piece_added_ends=np.isin(np.arange(self._pieces), self._with_added_ends).astype(np.uint8),
             chunk_starts=np.cumsum([0, *map(len, self._chunks)], dtype=np.uint32),
             chunks=np.frombuffer(b"".join(self._chunks), np.uint8),
             **columns,
         )
-        folder, name = os.path.split(path)
-        write_shard(hidden := f"{folder}/.{uuid.uuid4().hex}", arrays, files, names)
-        os.replace(hidden, path)
-        return ShardFile(name=name, size=os.path.getsize(path), tokens=self.positions - self._pieces)
+        values = {name: pa.array(array) for name, array in arrays._asdict().items()}
+        return write_shard(path, values | {"files": files, "names": names}, self.positions - self._pieces)
 
     def _sorted_words_and_ids(self) -> tuple[pa.Array, Positions]:
         encoded = pa.concat_arrays([words.cast(pa.large_string()) for _, words in self._tokens]).dictionary_encode()

@@ -88,10 +88,10 @@ def count_with_samples(
         unfound = Sequences.of_texts(missing, corpus.tokenizer)
         if warning := mismatch(search.census, unfound.census(0, len(unfound.ids)), "the query"):
             run.warn(warning)
-        elif any(map(_TYPOGRAPHY.search, missing)) and corpus.tokenizer.name != "plain":
+        elif any(map(_TYPOGRAPHY.search, missing)) and not corpus.tokenizer.folds:
             run.warn(
                 "A phrase with punctuation or accents was not found. If the corpus may spell it with other quotes, "
-                "dashes or accents, count with --tokenizer plain, which ignores those."
+                "dashes or accents, count with --tokenizer standard, which ignores those."
             )
     rows = []
     for phrase, item, overlap in zip(phrases, found, overlaps, strict=True):
@@ -117,7 +117,7 @@ def print_summary(result: CountResult, config: CountConfig) -> None:
 
 
 def warm_up(folder: str) -> None:
-    run_index(IndexConfig(corpus=[str(FOLDER / "corpus.jsonl")], ngrams=3, lookup=True, out=folder))
+    run_index(IndexConfig(corpus=[str(FOLDER / "corpus.jsonl")], ngrams=3, out=folder))
     run_count(CountConfig(index=folder, phrases=["the"]))
     index = open_index(folder)
     text = index.document(index.find("the")[0])

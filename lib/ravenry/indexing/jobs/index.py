@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 from ravenry.contract.released_results import DictResult
 from ravenry.corpus.index.manifest import Manifest, Store
-from ravenry.corpus.index.storage import open_tables
+from ravenry.corpus.index.storage import Tables, open_tables
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.indexing.build import Build
 from ravenry.indexing.config import IndexConfig, IndexOptions
+from ravenry.indexing.losses import lost_by_rebuilding, outdated_content
 from ravenry.io.walk import INDEX_FILE
 from ravenry.report.numbers import counted, number
 from ravenry.report.page import render_page
@@ -48,14 +49,15 @@ def write_index(session: Session, source: Sequence[str] | DataFrame, options: In
     session.delta |= options.format == "delta"  # before a remote folder makes Spark start
     store = open_store(session, folder)
     committed = _existing(store, folder)
-    if options.append and committed and committed.versions:
-        committed.check(options, folder, also=("ngrams", "format"))
-        pending, tokenizer = committed.model_copy(deep=True), committed.tokenizer(store, folder, run)
-        options = options.model_copy(update={"line_documents": committed.settings["line_documents"]})
+    earlier = committed if committed and committed.versions else None
+    if earlier and options.append:
+        earlier.check(options, folder, also=("ngrams", "format"))
+        pending, tokenizer = earlier.model_copy(deep=True), earlier.tokenizer(store, folder, run)
+        options = options.model_copy(update={"line_documents": earlier.settings["line_documents"]})
     else:
-        if committed and committed.versions and committed.table_format != options.format:
+        if earlier and earlier.table_format != options.format:
             raise InputError(
-                f"{folder} holds a {committed.table_format} index. Match its --format, or choose another --out."
+                f"{folder} holds a {earlier.table_format} index. Match its --format, or choose another --out."
             )
         tokenizer = Tokenizer.load(options)
         settings = {**tokenizer.describe(), "line_documents": options.line_documents, "ngrams": options.ngrams}
@@ -69,6 +71,8 @@ def write_index(session: Session, source: Sequence[str] | DataFrame, options: In
     corpus = TextCorpus.open(session, source, options, tokenizer, run)
     run.inputs["corpus"] = corpus.fingerprint()
     session.start(SEARCH_KERNELS)
+    if earlier and not _can_append(run.spark(session), corpus, earlier, tables, options):
+        pending.versions = []
     changed = Build(session, run, store, folder, tables, committed, pending, options).update(corpus)
     summary = _summary(pending)
     if changed or not store.exists(f"{folder}/{RUN_FILE}"):
@@ -77,6 +81,26 @@ def write_index(session: Session, source: Sequence[str] | DataFrame, options: In
         store.replace(f"{folder}/report.html", page.encode(errors="backslashreplace"))
         store.replace(f"{folder}/{RUN_FILE}", to_json(run.as_json()).encode())
     return DictResult(session, folder, {**summary, "changed": changed})
+
+
+def _can_append(
+    spark: SparkSession, corpus: TextCorpus, index: Manifest, tables: Tables, options: IndexOptions
+) -> bool:
+    """If not, the index is built anew. Without --replace, that is refused where it would lose something."""
+    if not options.append:
+        if not options.replace and (lost := lost_by_rebuilding(spark, corpus, index, tables)):
+            raise InputError(
+                f"Building the index {options.out} again would drop {lost}. Give --append to add to the index, or "
+                "--replace to start afresh."
+            )
+        return False
+    outdated = outdated_content(spark, corpus, index, tables)
+    if outdated and not options.replace:
+        raise InputError(
+            f"Appending to the index {options.out} would keep {outdated}. Give --replace, with the whole corpus, to "
+            "build it again."
+        )
+    return not outdated
 
 
 def _existing(store: Store, folder: str) -> Manifest | None:

@@ -69,7 +69,7 @@ def open_indexed(
     """An index's tokens are not the model's, and have lost line ends. So this takes its text, or else its files."""
     index = IndexCorpus.open(session, location, CorpusOptions(as_of=options.as_of), run)
     fingerprint = index.fingerprint() | tokenizer.describe()
-    if index.lookup and index.lookup.has_text and not options.by:
+    if index.lookup and index.has_text and not options.by:
         return Documents(location, fingerprint, index.lookup)
     lacks = f"The index {location} keeps no {f'column {options.by!r}' if options.by else 'text'}"
     remedy = "Give the documents with --corpus." + ("" if options.by else " Or build the index with --lookup.")

@@ -48,7 +48,8 @@ class FinishedBatches:
         for rows, tokens in sequences.pieces():
             for values in (sequences.ids[tokens], sequences.stops[rows], passages.prompt_lengths[rows]):
                 digest.update(values.tobytes())
-        settings = options.model_dump(mode="json", exclude={"seed", "resamples", "perplexity", "context"})
+        of_search = set(NoveltyOptions.model_fields) - {"seed", "resamples", "perplexity", "context"}
+        settings = options.model_dump(mode="json", include=of_search)
         key = work_key(__version__, search.corpus.fingerprint(), in_units, settings, digest.hexdigest())
         return cls(search.session, folder, key)
 

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from ravenry.corpus.tokens import Ints, Longs
 from ravenry.search.align.chains import ALIGNMENT_COLUMNS, LONGEST_SEED, MARGIN, align_chains, link_runs
+from ravenry.search.align.loops import streaks_of, whole_runs
 from ravenry.search.align.seeds import STREAK, TEXT, Seeds, find_hits, find_runs, hash_ngrams
 from ravenry.search.questions import NearCopyRule
 
@@ -81,11 +82,15 @@ class Several:
 class Aligner:
     seeds: Seeds
     rule: NearCopyRule
+    follows_loops: bool = False
+    """Whether a run goes on through the later turns of a text's loop."""
 
     @classmethod
     def of(cls, ids: Ints, stops: Longs, rule: NearCopyRule) -> Aligner:
         """For texts that are laid end to end."""
-        return cls(Seeds.of(ids, stops, min(rule.seed, rule.min_words, LONGEST_SEED)), rule)
+        seeds = Seeds.of(ids, stops, min(rule.seed, rule.min_words, LONGEST_SEED))
+        ngrams = np.maximum(np.diff(seeds.bounds) - seeds.length + 1, 0).sum()
+        return cls(seeds, rule, follows_loops=bool(len(seeds.positions) < ngrams))
 
     @property
     def all_seeds(self) -> Sequence[Seeds]:
@@ -100,6 +105,7 @@ class Aligner:
         seeds, rule = self.seeds, self.rule
         streak = min(STREAK, rule.min_words - seeds.length + 1)
         hits, groups = find_hits(seeds, hash_ngrams(ids, stops, seeds.length), streak)
+        streaks = streaks_of(hits if self.follows_loops else hits[:0], seeds.length)
         ranges = [(0, len(seeds.bounds) - 1)]
         while ranges:
             first, stop = ranges.pop()
@@ -109,6 +115,10 @@ class Aligner:
                 ranges += [((first + stop) // 2, stop), (first, (first + stop) // 2)]
                 continue
             runs = runs[np.sort(runs[:, TEXT].astype(np.int64) << 32 | np.arange(len(runs))) & 0xFFFFFFFF]
+            if self.follows_loops:
+                runs = whole_runs(seeds, ids, stops, groups, runs)
             following = link_runs(runs, seeds.length)
-            found, *bounds = align_chains(seeds, ids, stops, runs, following, rule.min_words, rule.min_identity)
+            found, *bounds = align_chains(
+                seeds, ids, stops, runs, following, streaks, rule.min_words, rule.min_identity
+            )
             yield BlockAlignments(Alignments(*found.T), *bounds)

@@ -55,9 +55,19 @@ def link_runs(runs: Ints, seed: int) -> Ints:
 
 @kernel
 def align_chains(
-    seeds: Seeds, ids: Ints, stops: Longs, runs: Ints, following: Ints, min_words: int, min_identity: float
+    seeds: Seeds,
+    ids: Ints,
+    stops: Longs,
+    runs: Ints,
+    following: Ints,
+    streaks: Longs,
+    min_words: int,
+    min_identity: float,
 ) -> tuple[Longs, int, int]:
-    """The fields of `Alignments`, a row for each; and the `head_stop` and `tail_start` of `BlockAlignments`."""
+    """The fields of `Alignments`, a row for each; and the `head_stop` and `tail_start` of `BlockAlignments`.
+
+    A chain also depends on the whole of each of the `streaks` that comes within its margin.
+    """
     found, count = np.empty((len(runs), ALIGNMENT_COLUMNS), np.int64), 0
     chain, pending = np.empty((len(runs), 5), np.int64), np.empty((len(runs) + 1, 2), np.int64)
     scratch, taken = np.empty(SCRATCH, np.int32), np.zeros(len(runs), np.bool_)
@@ -70,6 +80,11 @@ def align_chains(
         words, source = seeds.ids[text_base : seeds.bounds[text + 1]], ids[source_base : stops[document]]
         size = _follow(runs, following, head, taken, text_base, source_base, chain)
         chain_start, chain_stop = chain[0, _SOURCE], chain[size - 1, _SOURCE] + chain[size - 1, _LENGTH]
+        first_streak = np.searchsorted(streaks[1], source_base + chain_start - MARGIN)
+        last_streak = np.searchsorted(streaks[0], source_base + chain_stop + MARGIN) - 1
+        if first_streak <= last_streak:
+            chain_start = min(chain_start, streaks[0, first_streak] - source_base)
+            chain_stop = max(chain_stop, streaks[1, last_streak] - source_base)
         if chain_start < MARGIN:
             head_stop = max(head_stop, chain_stop + MARGIN)
         if chain_stop + MARGIN > len(ids):

@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
 from rapidfuzz.distance import Indel, Levenshtein
 
 from ravenry.corpus.tokens import Ints
@@ -55,10 +53,3 @@ def _join_strays(runs: list[Run], words: list[int], other_words: list[int]) -> l
             joined.pop()
         joined.append(run)
     return joined
-
-
-def matched_positions(runs: list[Run]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Of each matched word, on both sides."""
-    starts, other_starts, lengths = np.array(runs, np.int64).reshape(-1, 3).T
-    within = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-    return np.repeat(starts, lengths) + within, np.repeat(other_starts, lengths) + within

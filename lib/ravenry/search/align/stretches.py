@@ -19,12 +19,8 @@ class Quotation(NamedTuple):
     """Some tokens of a document. Lines and characters are counted in its origin."""
 
     excerpt: Excerpt
-    ids: Ints
-    """In the texts' vocabulary."""
     line: int
     """From 0. It is of use only in a file that is one document."""
-    document_tokens: int | None
-    """None in such a file, whose size is known after the pass."""
 
 
 class Documents(Protocol):
@@ -33,6 +29,9 @@ class Documents(Protocol):
         """For a stretch: the tokens of its origin before it."""
 
     def origins(self, documents: Longs) -> list[Origin]: ...
+
+    def size(self, document: int) -> int | None:
+        """A record's tokens. None for a file that is one document, whose size is known after the pass."""
 
     def ids_between(self, document: int, start: int, stop: int) -> Ints:
         """In the texts' vocabulary. Any split of the corpus has those within `MARGIN` of an alignment's chain."""
@@ -61,12 +60,14 @@ class BlockDocuments:
         return self.ids[slice(*self.text.bounds(document))][start:stop]
 
     def quote(self, document: int, start: int, stop: int, context: int) -> Quotation:
-        block, (base, end), before = self.text.block, self.text.bounds(document), min(start, context)
+        before = min(start, context)
         written = self.text.written(document, start - context, stop + context).moved(self.characters_before)
-        excerpt, ids = Excerpt(written, before, before + stop - start), self.ids[base + start : base + stop].copy()
-        if block.rows is None:
-            return Quotation(excerpt, ids, int(self.text.lines_in_part(start)), None)
-        return Quotation(excerpt, ids, 0, end - base)
+        line = int(self.text.lines_in_part(start)) if self.text.block.rows is None else 0
+        return Quotation(Excerpt(written, before, before + stop - start), line)
+
+    def size(self, document: int) -> int | None:
+        start, stop = self.text.bounds(document)
+        return None if self.text.block.rows is None else stop - start
 
     def keep(self, start: int, stop: int, cuts: Sequence[int]) -> Stretch:
         """These tokens of a stretch. At the block's ends, the text beyond them is kept too."""
@@ -117,4 +118,7 @@ class Stretch:
 
     def quote(self, document: int, start: int, stop: int, context: int) -> Quotation:
         excerpt = Excerpt.around(self.written, start, stop, context)
-        return Quotation(excerpt, self.ids[start:stop], int(self.lines[start]), None)
+        return Quotation(excerpt, int(self.lines[start]))
+
+    def size(self, document: int) -> int | None:
+        return None

@@ -1,11 +1,13 @@
 """Importing this module loads the aligner's kernels, as `ravenry.search.scan.warm` does those of the scan."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas  # noqa: F401  pyarrow imports it on first use, in every worker
 
 from ravenry.corpus.census import style_flags
 from ravenry.corpus.sequences import Sequences
-from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.tokenizers import STANDARD_TOKENIZER
 from ravenry.corpus.vocabulary import Vocabulary, spans_of
 from ravenry.corpus.written import Written
 from ravenry.search.align.aligner import Aligner
@@ -13,12 +15,11 @@ from ravenry.search.align.exact import exact_aligner
 from ravenry.search.align.listing import rank_within
 from ravenry.search.questions import NearCopyRule
 
-_tokenizer = Tokenizer("plain")
-_texts = Sequences.of_texts(["one"], _tokenizer)
+_texts = Sequences.of_texts(["one"], STANDARD_TOKENIZER)
 _ids = Vocabulary.of(_texts.words, None).lookup(spans_of(_texts.words))
-Aligner.of(_texts.ids, _texts.stops, NearCopyRule()).align(_ids, _texts.stops)
+replace(Aligner.of(_texts.ids, _texts.stops, NearCopyRule()), follows_loops=True).align(_ids, _texts.stops)
 _exact = exact_aligner(_texts.ids, _texts.starts, _texts.stops, _texts.starts, _texts.sizes)
 list(_exact.align_in_turns(_ids, _texts.stops))
 rank_within(np.zeros(1, np.int64), _texts.stops, 1)
 style_flags(*spans_of(_texts.words))
-Written.of_text("one", _tokenizer)
+Written.of_text("one", STANDARD_TOKENIZER)

@@ -101,8 +101,9 @@ def first_sources(places: list[tuple[Document, int]], limit: int) -> list[Source
 def _lengths_from(query: Query, patience: int, number: int) -> Ints | None:
     shard = query.lookup.shards[number]
     arguments = suffixes_of(shard), query.ids_in(shard), query.room
-    lengths = short_matches(*arguments, SHORT)
-    return lengths if lengths.max(initial=0) < SHORT or lengthen_matches(*arguments, lengths, patience) else None
+    lengths = shard.file.run(short_matches, *arguments, SHORT)
+    are_exact = lengths.max(initial=0) < SHORT or shard.file.run(lengthen_matches, *arguments, lengths, patience)
+    return lengths if are_exact else None
 
 
 def _counts(query: Query, starts: Longs, sizes: Longs, number: int) -> Longs:
@@ -116,4 +117,4 @@ def _visit(query: Query, starts: Longs, sizes: Longs, limit: int, number: int) -
     if not highs.any():
         return None
     pieces = arrays.piece_positions, arrays.piece_orders, shard.shared_pieces
-    return highs - lows, *visit_ranges(arrays.suffixes, *pieces, lows, highs, limit)
+    return highs - lows, *visit_ranges(shard.suffixes_between(lows, highs), *pieces, lows, highs, limit)

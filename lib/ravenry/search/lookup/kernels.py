@@ -1,9 +1,13 @@
-"""Binary searches in one shard. A query's ids are the shard's own, and a word that it lacks is `UNKNOWN`."""
+"""Binary searches in one shard. A query's ids are the shard's own, and a word that it lacks is `UNKNOWN`.
+
+A kernel that takes the shard's `Blocks` checks what it reads of the shard.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ravenry.corpus.lookup.shard import Bytes, id_at
+from ravenry.corpus.lookup.checksums import Blocks, Bytes, check_items, checked_item
+from ravenry.corpus.lookup.shard import id_at
 from ravenry.corpus.lookup.sorting import Positions
 from ravenry.corpus.tokens import Ints, Longs
 from ravenry.corpus.vocabulary import UNKNOWN
@@ -19,15 +23,16 @@ _LAST_KEY = (1 << 63) - 1
 
 
 @kernel
-def find_words(known: Bytes, known_starts: Longs, data: Bytes, starts: Ints, ends: Ints) -> Ints:
+def find_words(blocks: Blocks, known: Bytes, known_starts: Longs, data: Bytes, starts: Ints, ends: Ints) -> Ints:
     """The id of each word."""
     ids = np.full(len(starts), UNKNOWN, np.int32)
     for word in range(len(starts)):
         low, high, size = 0, len(known_starts) - 1, ends[word] - starts[word]
         while low < high:
             middle = (low + high) >> 1
-            first, same = known_starts[middle], 0
-            other_size = known_starts[middle + 1] - first
+            first, same = checked_item(blocks, known_starts, middle), 0
+            other_size = checked_item(blocks, known_starts, middle + 1) - first
+            check_items(blocks, known, first, first + other_size)
             while same < min(size, other_size) and known[first + same] == data[starts[word] + same]:
                 same += 1
             if same == size == other_size:
@@ -41,10 +46,12 @@ def find_words(known: Bytes, known_starts: Longs, data: Bytes, starts: Ints, end
 
 
 @inline
-def _compare(ids: Bytes, width: int, position: int, query: Ints, start: int, same: int, size: int) -> tuple[int, bool]:
+def _compare(
+    blocks: Blocks, ids: Bytes, width: int, position: int, query: Ints, start: int, same: int, size: int
+) -> tuple[int, bool]:
     """How many tokens a suffix shares with an n-gram, given that it shares `same`; and whether it sorts before it."""
     while same < size:
-        own, wanted = id_at(ids, width, position + same), query[np.uint64(start + same)]
+        own, wanted = id_at(blocks, ids, width, position + same), query[np.uint64(start + same)]
         if own != wanted:
             return same, own < wanted
         same += 1
@@ -52,19 +59,22 @@ def _compare(ids: Bytes, width: int, position: int, query: Ints, start: int, sam
 
 
 @inline
-def _suffixes_of_word(shard: Suffixes, id: int) -> tuple[int, int]:
+def _suffixes_of_word(blocks: Blocks, shard: Suffixes, id: int) -> tuple[int, int]:
     _, _, _, word_suffixes = shard
-    return int(np.int64(word_suffixes[id])), int(np.int64(word_suffixes[id + 1]))
+    return checked_item(blocks, word_suffixes, id), checked_item(blocks, word_suffixes, id + 1)
 
 
 @inline
-def _bisect(shard: Suffixes, low: int, high: int, query: Ints, start: int, size: int, after: bool) -> tuple[int, int]:
+def _bisect(
+    blocks: Blocks, shard: Suffixes, low: int, high: int, query: Ints, start: int, size: int, after: bool
+) -> tuple[int, int]:
     """The first suffix that starts with an n-gram, or the first `after` those; and the most tokens that one shares."""
     ids, width, suffixes, _ = shard
     below = above = 1
     while low < high:
         middle = (low + high) >> 1
-        same, is_before = _compare(ids, width, suffixes[middle], query, start, min(below, above), size)
+        position = checked_item(blocks, suffixes, middle)
+        same, is_before = _compare(blocks, ids, width, position, query, start, min(below, above), size)
         if is_before or (after and same == size):
             low, below = middle + 1, same
         else:
@@ -73,38 +83,39 @@ def _bisect(shard: Suffixes, low: int, high: int, query: Ints, start: int, size:
 
 
 @kernel
-def find_ranges(shard: Suffixes, query: Ints, starts: Longs, sizes: Longs) -> tuple[Longs, Longs]:
+def find_ranges(blocks: Blocks, shard: Suffixes, query: Ints, starts: Longs, sizes: Longs) -> tuple[Longs, Longs]:
     """For each n-gram, the range of the suffixes that start with it."""
     lows, highs = np.zeros(len(starts), np.int64), np.zeros(len(starts), np.int64)
     for number in range(len(starts)):
         start, size = starts[number], sizes[number]
         if query[start] != UNKNOWN:
-            low, high = _suffixes_of_word(shard, query[start])
-            low, same = _bisect(shard, low, high, query, start, size, False)
+            low, high = _suffixes_of_word(blocks, shard, query[start])
+            low, same = _bisect(blocks, shard, low, high, query, start, size, False)
             if same == size:
-                lows[number], highs[number] = low, _bisect(shard, low, high, query, start, size, True)[0]
+                lows[number], highs[number] = low, _bisect(blocks, shard, low, high, query, start, size, True)[0]
     return lows, highs
 
 
 @kernel
-def short_matches(shard: Suffixes, query: Ints, room: Ints, most: int) -> Ints:
+def short_matches(blocks: Blocks, shard: Suffixes, query: Ints, room: Ints, most: int) -> Ints:
     """How many tokens occur from each one on, up to `most` and to the `room` that its sequence has left.
 
     A search waits on memory at every step, so many take their steps in turn.
     """
-    ids, width, suffixes, word_suffixes = shard
+    ids, width, suffixes, _ = shard
     lengths, searches = np.zeros(len(query), np.int32), np.empty((_AT_ONCE, 4), np.int64)
     following = active = 0
     while active or following < len(query):
         while active < _AT_ONCE and following < len(query):
             if query[following] != UNKNOWN:
-                low, high = word_suffixes[query[following]], word_suffixes[query[following] + 1]
+                low, high = _suffixes_of_word(blocks, shard, query[following])
                 searches[active, 0], searches[active, 1], searches[active, 2] = following, low, high
                 prefetch(suffixes, (low + high) >> 1)
                 lengths[following], active = 1, active + 1
             following += 1
         for search in range(active):
-            searches[search, 3] = position = suffixes[np.uint64((searches[search, 1] + searches[search, 2]) >> 1)]
+            position = checked_item(blocks, suffixes, (searches[search, 1] + searches[search, 2]) >> 1)
+            searches[search, 3] = position
             prefetch(ids, (position + 1) * width)
         kept = 0
         for search in range(active):
@@ -115,7 +126,7 @@ def short_matches(shard: Suffixes, query: Ints, room: Ints, most: int) -> Ints:
                 searches[search, 3],
             )
             size, middle = min(most, room[np.uint64(start)]), (low + high) >> 1
-            same, is_before = _compare(ids, width, position, query, start, 1, size)
+            same, is_before = _compare(blocks, ids, width, position, query, start, 1, size)
             lengths[np.uint64(start)] = max(lengths[np.uint64(start)], same)
             low, high = low + (middle + 1 - low) * is_before, middle + (high - middle) * is_before
             searches[kept, 0], searches[kept, 1], searches[kept, 2] = start, low, high
@@ -126,7 +137,7 @@ def short_matches(shard: Suffixes, query: Ints, room: Ints, most: int) -> Ints:
 
 
 @kernel
-def lengthen_matches(shard: Suffixes, query: Ints, room: Ints, lengths: Ints, patience: int) -> bool:
+def lengthen_matches(blocks: Blocks, shard: Suffixes, query: Ints, room: Ints, lengths: Ints, patience: int) -> bool:
     """Correct the lengths that stopped at `SHORT`. It gives up once those that it measured add up to `patience`.
 
     Where a match ends never moves back, so between two matches that end together, all do.
@@ -136,7 +147,8 @@ def lengthen_matches(shard: Suffixes, query: Ints, room: Ints, lengths: Ints, pa
         if lengths[last] < SHORT:
             first = last + 1
         elif last + 1 == len(query) or lengths[last + 1] < SHORT:
-            lengths[first], lengths[last] = _longest(shard, query, first, room), _longest(shard, query, last, room)
+            lengths[first] = _longest(blocks, shard, query, first, room)
+            lengths[last] = _longest(blocks, shard, query, last, room)
             pending.append((first, last))
             while pending and patience > 0:
                 left, right = pending.pop()
@@ -145,7 +157,7 @@ def lengthen_matches(shard: Suffixes, query: Ints, room: Ints, lengths: Ints, pa
                         lengths[start] = lengths[start - 1] - 1
                 elif right - left > 1:
                     middle = (left + right) >> 1
-                    lengths[middle] = _longest(shard, query, middle, room)
+                    lengths[middle] = _longest(blocks, shard, query, middle, room)
                     patience -= lengths[middle]
                     pending.append((left, middle))
                     pending.append((middle, right))
@@ -153,9 +165,9 @@ def lengthen_matches(shard: Suffixes, query: Ints, room: Ints, lengths: Ints, pa
 
 
 @inline
-def _longest(shard: Suffixes, query: Ints, start: int, room: Ints) -> int:
-    low, high = _suffixes_of_word(shard, query[start])
-    return _bisect(shard, low, high, query, start, room[start], False)[1]
+def _longest(blocks: Blocks, shard: Suffixes, query: Ints, start: int, room: Ints) -> int:
+    low, high = _suffixes_of_word(blocks, shard, query[start])
+    return _bisect(blocks, shard, low, high, query, start, room[start], False)[1]
 
 
 @kernel

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
@@ -83,7 +83,7 @@ def find_windows(query: Query, aligner: BlockAligner, workers: Workers) -> list[
     windows, in_long = [], defaultdict(list)
     for number, (shard, cells) in enumerate(zip(lookup.shards, found, strict=True)):
         firsts, lasts = shard.piece_at(cells), shard.piece_at(cells + (1 << CELL_BITS) - 1)
-        firsts, lasts = np.maximum(firsts, 0), np.minimum(lasts, len(shard.names) - 1)
+        firsts, lasts = np.maximum(firsts, 0), np.minimum(lasts, shard.piece_count - 1)
         counts = lasts - firsts + 1
         pieces = np.arange(counts.sum()) + np.repeat(lasts + 1 - np.cumsum(counts), counts)
         bounds, shared = shard.arrays.piece_positions, shard.shared_pieces[pieces]
@@ -113,27 +113,25 @@ def _seed_cells(sought: Sequence[_Sought], number: int) -> Longs:
     """The first position of each cell in which a seed starts."""
     shard, ranges = sought[0].texts.lookup.shards[number], []
     for texts, length, seeded in sought:
-        occurs = short_matches(suffixes_of(shard), texts.ids_in(shard), texts.room, length) == length
+        occurs = shard.file.run(short_matches, suffixes_of(shard), texts.ids_in(shard), texts.room, length) == length
         starts = np.flatnonzero(occurs & seeded)
         lows, highs = texts.ranges_in(shard, starts, np.full(len(starts), length))
         distinct = np.unique(lows, return_index=True)[1]
         ranges.append((lows[distinct], highs[distinct]))
     lows, highs = np.concatenate(ranges, axis=1)
-    return np.flatnonzero(mark_cells(shard.arrays.suffixes, lows, highs)) << CELL_BITS
+    return np.flatnonzero(mark_cells(shard.suffixes_between(lows, highs), lows, highs)) << CELL_BITS
 
 
-def align_windows(
-    query: Query, windows: Sequence[Windows], rider: Rider[R], workers: Workers, from_tokens: bool = False
-) -> Aligned[R]:
-    """As `align_corpus`, but with no census. With `from_tokens`, sources are quoted as a scan of the index has them."""
+def align_windows(query: Query, windows: Sequence[Windows], rider: Rider[R], workers: Workers) -> Aligned[R]:
+    """As `align_corpus`, but with no census."""
     tokens = max((int(own.sizes.sum()) for own in windows), default=0) // 20
-    results = workers.map(partial(_align, query, rider.plan, from_tokens), windows, tokens)
+    results = workers.map(partial(_align, query, rider.plan), windows, tokens)
     sizes = {part: size for _, own in results for part, size in own.items()}
     found = rider.merge_found([rider.plan.recorder().result(), *(found for found, _ in results)])
     return Aligned(found, rider.plan.recorder().result(), Census(), Extents(sizes), Counter(), by_scan=False)
 
 
-def _align(query: Query, plan: AlignmentPass[R], from_tokens: bool, windows: Windows) -> tuple[R, dict[Part, Extent]]:
+def _align(query: Query, plan: AlignmentPass[R], windows: Windows) -> tuple[R, dict[Part, Extent]]:
     """What was recorded, and the size of each file that is one document and has an alignment."""
     recorder, sizes = plan.recorder(), {}
     turns = plan.aligner.align_in_turns(_read(query, windows), np.cumsum(windows.sizes))
@@ -143,7 +141,7 @@ def _align(query: Query, plan: AlignmentPass[R], from_tokens: bool, windows: Win
         name: getattr(found, name) + before for name in ("source_start", "source_stop", "chain_start", "chain_stop")
     }
     found = found._replace(document=windows.pieces[found.document], **moved)
-    documents = _Documents(query, windows.place, from_tokens)
+    documents = _Documents(query, windows.place)
     is_file = documents.are_files(found.document)
     if not is_file.all():
         recorder.record(documents, found.take(~is_file))
@@ -174,16 +172,19 @@ class _Documents:
 
     query: Query
     place: int | str
-    from_tokens: bool
     first_piece: int = 0
     """Documents are numbered from this one. A recorder expects a file that is one document to be number 0."""
     offset: int = 0
+    _opened: dict[int, Document] = field(default_factory=dict)
+    """By piece."""
 
     def get(self, number: int) -> Document:
-        lookup = self.query.lookup
+        lookup, piece = self.query.lookup, self.first_piece + number
         if isinstance(self.place, str):
             return lookup.long_documents[self.place]
-        return lookup.document_of(lookup.shards[self.place], self.first_piece + number)
+        if piece not in self._opened:
+            self._opened[piece] = lookup.document_of(lookup.shards[self.place], piece)
+        return self._opened[piece]
 
     def are_files(self, numbers: Longs) -> np.ndarray:
         if isinstance(self.place, str):
@@ -198,7 +199,8 @@ class _Documents:
 
     def quote(self, document: int, start: int, stop: int, context: int) -> Quotation:
         own = self.get(document)
-        excerpt, ids = own.excerpt(start, stop, context, self.from_tokens), self.query.read(own, start, stop)
-        if own.origin.row is None:
-            return Quotation(excerpt, ids, own.line_of(start), None)
-        return Quotation(excerpt, ids, 0, own.size)
+        return Quotation(own.excerpt(start, stop, context), own.line_of(start) if own.origin.row is None else 0)
+
+    def size(self, document: int) -> int | None:
+        own = self.get(document)
+        return None if own.origin.row is None else own.size

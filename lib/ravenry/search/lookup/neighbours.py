@@ -16,8 +16,9 @@ def documents_with_all(query: Query, limit: int) -> tuple[int, list[Document]]:
     count, firsts = 0, []
     files: list[set[str]] = [set() for _ in starts]
     for shard in lookup.shards:
-        ranges = zip(*query.ranges_in(shard, starts, sizes), strict=True)
-        holders = [np.unique(shard.piece_at(shard.arrays.suffixes[low:high])) for low, high in ranges]
+        lows, highs = query.ranges_in(shard, starts, sizes)
+        suffixes = shard.suffixes_between(lows, highs)
+        holders = [np.unique(shard.piece_at(suffixes[low:high])) for low, high in zip(lows, highs, strict=True)]
         for own, pieces in zip(files, holders, strict=True):
             own.update(
                 lookup.document_of(shard, piece).origin.part.file
@@ -41,8 +42,8 @@ def following_words(query: Query) -> Counter[str]:
     sequences, counts = query.sequences, Counter[str]()
     (phrase,), size = sequences.as_tuples(), len(sequences.ids)
     for shard in query.lookup.shards:
-        (low,), (high,) = query.ranges_in(shard, sequences.starts, sequences.sizes)
-        after = shard.arrays.suffixes[low:high].astype(np.int64) + size
+        lows, highs = query.ranges_in(shard, sequences.starts, sequences.sizes)
+        after = shard.suffixes_between(lows, highs)[lows[0] : highs[0]].astype(np.int64) + size
         ids, times = np.unique(shard.ids_between(after, after + 1), return_counts=True)
         counts.update(dict(zip(shard.words(ids[ids != SEPARATOR]), times[ids != SEPARATOR].tolist(), strict=True)))
     for _, document, token in query.across_seams(sequences.starts, sequences.sizes):

@@ -17,7 +17,8 @@ from ravenry.search.lookup.kernels import Suffixes, find_ranges, find_words, mat
 
 
 def suffixes_of(shard: Shard) -> Suffixes:
-    return shard.arrays.ids, shard.width, shard.arrays.suffixes, shard.arrays.word_suffixes
+    """For the kernels, which check what they read."""
+    return shard.unchecked.ids, shard.width, shard.unchecked.suffixes, shard.unchecked.word_suffixes
 
 
 class Crossing(NamedTuple):
@@ -51,12 +52,12 @@ class Query:
 
     def ranges_in(self, shard: Shard, starts: Longs, sizes: Longs) -> tuple[Longs, Longs]:
         """Of the suffixes that start with each of these n-grams."""
-        return find_ranges(suffixes_of(shard), self.ids_in(shard), starts, sizes)
+        return shard.file.run(find_ranges, suffixes_of(shard), self.ids_in(shard), starts, sizes)
 
     def translate(self, shard: Shard, ids: Ints) -> Ints:
         """A shard's ids in the query's vocabulary."""
         if shard not in self._translations:
-            own = np.full(len(shard.arrays.word_starts) + 1, UNKNOWN, np.int32)  # the unknown words land on the last
+            own = np.full(shard.word_count + 2, UNKNOWN, np.int32)  # the unknown words land on the last
             own[self._words_in(shard)] = np.arange(len(self.sequences.words))
             self._translations[shard] = own
         return self._translations[shard].take(ids)
@@ -94,5 +95,6 @@ class Query:
 
     def _words_in(self, shard: Shard) -> Ints:
         if shard not in self._word_ids:
-            self._word_ids[shard] = find_words(shard.arrays.word_bytes, shard.arrays.word_starts, *self._spans)
+            known = shard.unchecked.word_bytes, shard.unchecked.word_starts
+            self._word_ids[shard] = shard.file.run(find_words, *known, *self._spans)
         return self._word_ids[shard]

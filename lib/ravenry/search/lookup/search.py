@@ -83,14 +83,14 @@ class LookupSearch(ScanSearch):
         """If either part takes a scan, that does both."""
         query = Query(self.lookup, texts)
         if (windows := self._windows(query, rider)) is not None and (answers := self._look_up(questions, limits)):
-            return answers, self._align_windows(query, windows, rider, from_tokens=True)
+            return answers, self._align_windows(query, windows, rider)
         return super().answer_and_align(questions, limits, texts, rider)
 
     def align(self, texts: Sequences, rider: Rider[R]) -> Aligned[R]:
         query = Query(self.lookup, texts)
         if (windows := self._windows(query, rider)) is None:
             return super().align(texts, rider)
-        return self._align_windows(query, windows, rider, from_tokens=True)
+        return self._align_windows(query, windows, rider)
 
     def near_copies(
         self, texts: Sequences, counted: NDArray[np.bool_], rule: NearCopyRule, limits: Limits
@@ -149,9 +149,9 @@ class LookupSearch(ScanSearch):
         sizes = np.concatenate([[0], *(own.sizes for own in windows)])
         return windows if self._only or (sizes.sum() <= _MOST_READ and sizes.max() <= _LONGEST_WINDOW) else None
 
-    def _align_windows(self, query: Query, windows: list[Windows], rider: Rider[R], from_tokens: bool) -> Aligned[R]:
+    def _align_windows(self, query: Query, windows: list[Windows], rider: Rider[R]) -> Aligned[R]:
         with self.run.step("Aligning with their sources"):
-            return align_windows(query, windows, rider, self._workers(), from_tokens)
+            return align_windows(query, windows, rider, self._workers())
 
     def _near_copies(
         self, texts: Sequences, counted: NDArray[np.bool_], rule: NearCopyRule, limits: Limits
@@ -160,12 +160,13 @@ class LookupSearch(ScanSearch):
             finder = NearCopyFinder(texts, counted, self.corpus.tokenizer, rule, limits.sources)
             query, rider = Query(self.lookup, finder.texts), Rider(finder.plan, finder.merge)
             if (windows := self._windows(query, rider)) is not None:
-                return finder.near_copies(self._align_windows(query, windows, rider, from_tokens=False))
+                return finder.near_copies(self._align_windows(query, windows, rider))
         scanned = super().near_copies(texts, counted, rule, limits)
         return [own._replace(listed=list(map(self._as_written, own.listed))) for own in scanned]
 
     def _as_written(self, copy: NearCopy) -> NearCopy:
-        return copy._replace(excerpt=self._excerpt(copy.source, len(copy.source_ids), CONTEXT))
+        """A scan under a slow tokenizer reads the index's tokens, and not its text."""
+        return copy._replace(excerpt=self._excerpt(copy.source, copy.excerpt.length, CONTEXT))
 
     def _excerpt(self, source: Source, length: int, context: int) -> Excerpt:
         return self.lookup.document_from(source.origin).excerpt(

@@ -118,8 +118,9 @@ class PairLookup:
 def _in_shard(query: Query, pairing: _Pairing, number: int) -> tuple[_Counted, dict[int, Longs]]:
     """What its whole documents have; and for each piece of a longer one, the phrases and their first tokens."""
     shard, names = query.lookup.shards[number], query.sequences
-    phrases, suffixes = _expand(*query.ranges_in(shard, names.starts, names.sizes))
-    positions = shard.arrays.suffixes[suffixes].astype(np.int64)
+    lows, highs = query.ranges_in(shard, names.starts, names.sizes)
+    phrases, suffixes = _expand(lows, highs)
+    positions = shard.suffixes_between(lows, highs)[suffixes].astype(np.int64)
     order = np.argsort(positions)
     phrases, positions = phrases[order], positions[order]
     pieces, bases = shard.piece_at(positions), shard.arrays.piece_positions

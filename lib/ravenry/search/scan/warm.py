@@ -8,12 +8,12 @@ import numpy as np
 import pandas  # noqa: F401  pyarrow imports it on first use, in every worker
 
 from ravenry.corpus.census import style_flags
-from ravenry.corpus.splitting import split
+from ravenry.corpus.tokenizers import STANDARD_TOKENIZER
 from ravenry.corpus.vocabulary import Vocabulary, strings_of
 from ravenry.search.scan.automaton import Automaton
 from ravenry.search.scan.matching import keep_longest, match
 
-_spans = split(b"")[0]
+_spans = STANDARD_TOKENIZER.tokenize(b"", np.zeros(0, np.int64))[0]
 _one = np.zeros(1, np.int32)
 _ids = Vocabulary(np.zeros(2, np.uint64), _spans, 0, 0).lookup(_spans)
 keep_longest(_one, *match(Automaton(_one, _one, _one, _one), _ids, np.zeros(0, np.int64), 0, 0))

@@ -1,33 +1,35 @@
 """A model's figures in `summary.json`."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from ravenry.contract.estimates import ratio
 from ravenry.runtime.intervals import wilson_interval
+from ravenry.search.tracing import TracedText
 from ravenry.trace.config import TraceOptions
 from ravenry.trace.tables import ModelRows
 
 _OF_LONGEST = ("passage", "id", "identity", "file", "document", "line")
 
 
-def summarise(rows: ModelRows, options: TraceOptions) -> dict[str, Any]:
+def summarise(traced: Sequence[TracedText], rows: ModelRows, options: TraceOptions) -> dict[str, Any]:
     words, copied_words = (np.array([row[name] for row in rows.texts]) for name in ("words", "copied_words"))
     texts, copying = len(words), int(np.count_nonzero(copied_words))
     copied = ratio(copied_words, words, np.arange(texts), options)
     longest = max(rows.texts, key=lambda row: row["longest"])
-    from_prompt = sum(row["from_prompt"] for row in rows.alignments)
+    alignments = sum(len(text.copies) for text in traced)
     return {
         "texts": texts,
-        "short_texts": int(np.count_nonzero(words < options.min_words)),
+        "short_texts": sum(text.is_short for text in traced),
         "copying_texts": copying,
         "copying": {"value": copying / texts, "interval": wilson_interval(copying, texts), "items": texts},
         "words": int(words.sum()),
         "copied_words": int(copied_words.sum()),
         "copied": copied,
-        "alignments": len(rows.alignments) - from_prompt,
-        "from_prompt": from_prompt,
+        "alignments": alignments,
+        "from_prompt": sum(len(text.places) for text in traced) - alignments,
         "documents": len(rows.documents),
         "texts_with_unlisted_documents": sum(row["documents"] > row["listed_documents"] for row in rows.texts),
         "longest": {"words": longest["longest"]} | {name: longest[name] for name in _OF_LONGEST} if copying else None,

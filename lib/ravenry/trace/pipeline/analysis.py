@@ -30,8 +30,11 @@ def analyse(session: Session, corpus: Corpus, models: Sequence[Texts], options: 
     traced = iter(trace_to_sources(search, prompts, texts, rule, limits))
     tell_skipped(search)
     with run.step("Measuring"):
-        rows = {model.name: ModelRows.of(model, list(islice(traced, len(model.generations)))) for model in models}
-        summary = {name: summarise(own, options) for name, own in rows.items()}
+        rows, summary = {}, {}
+        for model in models:
+            texts_of_model = list(islice(traced, len(model.generations)))
+            rows[model.name] = ModelRows.of(model, texts_of_model)
+            summary[model.name] = summarise(texts_of_model, rows[model.name], options)
     for doubt in doubts_about_corpus(corpus):
         run.warn(doubt)
     for name, own in summary.items():

@@ -5,6 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+from ravenry.corpus.config import FOLDING_TOKENIZERS
 from ravenry.report.page import render_page
 from ravenry.report.pairs import Pair, fold_pairs
 from ravenry.runtime.record import Run
@@ -20,7 +21,7 @@ def render(
 ) -> str:
     models = [_model(name, number, own, summary[name]) for number, (name, own) in enumerate(rows.items(), 1)]
     values = {"models": models, "corpus": corpus, "rule": rule, "echo": SHORTEST_ECHO, "most": _MOST_LISTED}
-    return render_page("ravenry.trace", "report.html", run, **values)
+    return render_page("ravenry.trace", "report.html", run, folding=FOLDING_TOKENIZERS, **values)
 
 
 def _model(name: str, number: int, rows: ModelRows, figures: Mapping[str, Any]) -> dict[str, Any]:
@@ -30,7 +31,7 @@ def _model(name: str, number: int, rows: ModelRows, figures: Mapping[str, Any]) 
         "name": name,
         "number": number,
         "figures": figures,
-        "documents": rows.documents,
+        "documents": rows.documents.slice(0, _MOST_LISTED).to_pylist(),
         "texts": rows.texts,
         "ranked": ranked,
         "pairs": pairs,

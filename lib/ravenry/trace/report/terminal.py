@@ -32,7 +32,7 @@ def print_one_text(result: TraceResult) -> None:
         return
     print_line(
         f"{number(text['copied_words'])} of the text's {counted(text['words'], 'word')} ({percent(text['share'])}) "
-        f"are in near copies of {counted(text['documents'], 'document')}."
+        f"are copied from {counted(text['documents'], 'document')}."
     )
     pairs = fold_pairs(rows.alignments)
     if any(pair.row["differences"] for pair in pairs):
@@ -42,19 +42,17 @@ def print_one_text(result: TraceResult) -> None:
         for source in pair.sources.values():
             output.print(harmless_text(_describe_source(source)), style="bold", soft_wrap=True)
         repeats = f" The text has it {counted(len(pair.starts), 'time')}." * (len(pair.starts) > 1)
-        print_line(
-            f"{counted(pair.row['words'], 'word')} in common, {percent(pair.row['identity'])} identical.{repeats}"
-        )
+        print_line(_describe_copy(pair.row) + repeats)
         output.print(_mark_differences(pair), soft_wrap=True)
 
 
 def print_totals(result: TraceResult) -> None:
-    header = ("Model", "Texts", "With a\ncopy", "Words in\ncopies", "Documents", "Longest,\nin words")
+    header = ("Model", "Texts", "With a\ncopy", "Words\ncopied", "Documents", "Longest,\nin words")
     print_table(header, [_totals_row(name, own) for name, own in result.summary.items()])
     for name, rows in result.rows.items():
-        if rows.documents:
+        if len(rows.documents):
             print_line(f"The documents that {name} reproduces most:")
-        for row in rows.documents[:_SHOWN_DOCUMENTS]:
+        for row in rows.documents.slice(0, _SHOWN_DOCUMENTS).to_pylist():
             recovered = f"{counted(row['recovered_words'], 'word')} ({percent(row['share'])} of it)"
             print_line(f"  {_describe_document(row)}: {recovered} in {counted(row['texts'], 'text')}")
 
@@ -63,6 +61,12 @@ def _totals_row(name: str, figures: Row) -> list[str]:
     texts, copying, documents = (number(figures[key]) for key in ("texts", "copying_texts", "documents"))
     longest = number(figures["longest"]["words"]) if figures["longest"] else MISSING
     return [name, texts, copying, percent(figures["copied"]["value"]), documents, longest]
+
+
+def _describe_copy(row: Row) -> str:
+    if row["kind"] == "exact":
+        return f"An exact copy of {counted(row['words'], 'word')}."
+    return f"An edited copy: {counted(row['words'], 'word')} in common, {percent(row['identity'])} identical."
 
 
 def _describe_document(row: Row) -> str:

@@ -10,8 +10,9 @@ from text_unidecode import unidecode
 
 from ravenry.books.method.matcher.rewriting import Positions, Rewritten
 
-_SPECIAL = re.compile(r"[^\x00-\x26\x28-\x7f]")
-"""The apostrophe, and all that is not ASCII."""
+_HYPHENATION = r"(?<=[^\W\d_])[-\u2010\xad][ \t]*(?:\r\n?|\n)[ \t\f]*(?=[^\W\d_])"
+_SPECIAL = re.compile(rf"{_HYPHENATION}|[^\x00-\x26\x28-\x7f]")
+"""The break in a word that is hyphenated at a line end, the apostrophe, and all that is not ASCII."""
 _DELETED = "'\u2019\u201c\u201d"
 _OTHER_APOSTROPHES = "\u2018\u02bc"
 _SEPARATORS = (string.punctuation + string.whitespace).encode()
@@ -22,8 +23,10 @@ _PLAIN = bytes.maketrans(
 
 @cache
 def _spelled(character: str) -> str:
-    """A character in ASCII. The original uses Unidecode, whose tables are a later edition of text-unidecode's."""
-    if character in _DELETED:
+    """A character in ASCII, or nothing for a break. The original uses Unidecode, whose tables are a later edition of
+    text-unidecode's.
+    """
+    if len(character) > 1 or character in _DELETED:
         return ""
     spelled, parts = unidecode(character), unicodedata.normalize("NFKD", character)
     if spelled.strip() in ("", "[?]") and parts != character:

@@ -27,7 +27,7 @@ export function noIndex() {
   return notice(
     "No index is open",
     "Tracing, searching and reading documents need an index of the corpus. Build one, and start the explorer with it:",
-    command("ravenry index --corpus PATH --tokenizer plain --lookup --out my-index\nravenry serve --index my-index"),
+    command("ravenry index --corpus PATH --out my-index\nravenry serve --index my-index"),
   );
 }
 

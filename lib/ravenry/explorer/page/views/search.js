@@ -33,7 +33,7 @@ function searchForm(phrase) {
 }
 
 function matching({ index }) {
-  return index.tokenizer === "plain"
+  return ["standard", "plain", "prose"].includes(index.tokenizer)
     ? "Whole words must match, but not their case or punctuation."
     : `Whole tokens must match, as the tokenizer “${index.tokenizer}” makes them.`;
 }

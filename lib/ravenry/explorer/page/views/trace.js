@@ -77,7 +77,7 @@ function pasteForm(asked, { example, limits }) {
 function totals({ words, copied_words, documents }) {
   if (!documents) return element("p", { class: "lead" }, `None of its ${counted(words, "word")} lies in a copy.`);
   const share = element("strong", {}, percent(copied_words / words));
-  const rest = ` of this text (${number(copied_words)} of ${counted(words, "word")}) lies in copies of `;
+  const rest = ` of this text (${number(copied_words)} of ${counted(words, "word")}) is copied from `;
   return element("p", { class: "lead" }, share, rest, element("strong", {}, counted(documents, "document")), ".");
 }
 
