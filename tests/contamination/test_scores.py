@@ -10,8 +10,8 @@ import pytest
 from ravenry import InputError
 from ravenry.contamination.config import ContaminationOptions
 from ravenry.contamination.method.gain import Scored, gain_figures
-from ravenry.contamination.reading.inspect_logs import zipfile
 from ravenry.contamination.reading.scores import read_with_scores
+from ravenry.io.inspect_logs import zipfile
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from tests.brute_force import summary

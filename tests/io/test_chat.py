@@ -11,16 +11,19 @@ import pyarrow as pa
 import pytest
 
 from ravenry import InputError, audit_novelty, count_phrases
+from ravenry.io import files
+from ravenry.io.answers import GENERATIONS, AnswerReader
+from ravenry.io.blocks import Faults
 from ravenry.io.columns import Wanted
-from ravenry.io.generations import texts_at
-from ravenry.io.passages import GENERATIONS
+from ravenry.io.generations import given_texts
 from ravenry.io.row_text import GAP
+from ravenry.io.rows import file_rows
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
-from tests.io.reader import arrow, jsonl, parquet, read, remote, texts, workbook
+from tests.io.reader import arrow, jsonl, parquet, remote, texts, workbook
 
-DOCUMENT = Wanted(chat="document")
+DOCUMENT = Wanted(chat="document", all_text=True)
 TURNS = [("system", "Be brief."), ("user", "Who built it?"), ("assistant", "A miller.")]
 TURNS += [("user", "When?"), ("assistant", "In 1820.")]
 SHAREGPT = {"system": "system", "user": "human", "assistant": "gpt"}
@@ -59,8 +62,9 @@ def saved(record):
 
 
 def answers(name, data, wanted=GENERATIONS):
-    blocks = read(name, data, wanted=wanted, passages=True)
-    return [pair for b in blocks for pair in zip(b.prompts or [None] * len(b.texts), b.texts.to_pylist(), strict=True)]
+    data = data if isinstance(data, bytes) else data.encode()
+    rows = file_rows(name, data, files.Reading(wanted, passages=True), Faults())
+    return [(answer.prompt, answer.text) for _, own in AnswerReader(rows, Faults(), wanted, None) for answer in own]
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
@@ -163,7 +167,7 @@ def test_what_is_not_a_chat_is_refused(record, wanted, cause):
 def passages(session, source):
     options = NoveltyOptions()
     run = Run("novelty", options)
-    return texts_at(session, "m", source, None, options, run)[0], run
+    return given_texts(session, source, None, options, run)[0], run
 
 
 def test_passages_keep_their_conversations_ids_and_unanswered_ones_are_counted(write):
@@ -189,28 +193,10 @@ def test_tables_and_remote_files(spark, write):
     assert passages(Session(spark), frame)[0][2:] == passages(Session(), path)[0][2:]
 
 
-def test_a_chat_beside_a_text_column_is_pointed_out(spark, write):
+def test_a_chat_beside_a_text_column_is_read_too(spark, write):
     corpus = write("c.jsonl", jsonl({"text": "a title", "messages": messages(*TURNS)}))
-    (warning,) = audit_novelty(spark, corpus, ["a title"]).warnings
-    assert "also have a chat in 'messages'" in warning
-    assert audit_novelty(spark, corpus, ["a title"], roles="system,user,assistant,tool").corpus["tokens"] == 10
-
-
-@pytest.mark.parametrize("suffix", ["jsonl", "json", "csv", "parquet"])
-def test_text_columns_that_a_chat_layout_leaves_out_are_named(suffix, spark, write):
-    def warnings(row, **settings):
-        frame = pd.DataFrame([row])
-        files = {"jsonl": jsonl(row), "json": json.dumps([row], indent=1), "csv": frame.to_csv(index=False)}
-        content = files.get(suffix) or frame.to_parquet()
-        result = audit_novelty(spark, write(f"train.{suffix}", content), ["a miller built it"], **settings)
-        return [warning for warning in result.warnings if "not read" in warning]
-
-    row = {"id": "7", "instruction": "who built it", "output": "a miller", "source": "web", "model_name": "m"}
-    assert warnings(row) == []
-    row |= {"solution": "a miller built it"}
-    (warning,) = warnings(row)
-    assert "records whose column solution is not read: 1" in warning
-    assert warnings(row, text_column=["instruction", "output", "solution"]) == []
+    result = audit_novelty(spark, corpus, ["Who built it?"], min_span=3)
+    assert not result.warnings and [copy.count for copy in result.copies] == [1]
 
 
 @pytest.mark.parametrize(
@@ -224,5 +210,5 @@ def test_text_columns_that_a_chat_layout_leaves_out_are_named(suffix, spark, wri
 )
 def test_a_question_or_an_input_is_the_prompt_of_its_answer(row, prompt, write):
     path, options = write("answers.jsonl", jsonl(row | {"response": "A miller."})), NoveltyOptions()
-    (read,) = texts_at(Session(), "m", str(path), None, options, Run("novelty", options))
+    (read,) = given_texts(Session(), str(path), None, options, Run("novelty", options))
     assert (list(read.prompts), list(read.generations)) == ([prompt], ["A miller."])

@@ -9,6 +9,8 @@ import pytest
 from ravenry import InputError, audit_novelty, build_index
 from ravenry.io.listing import list_inputs
 from ravenry.io.splits import SplitChoice
+from ravenry.novelty.config import NoveltyOptions
+from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from tests.io import hub
 from tests.io.reader import arrow, jsonl, parquet
@@ -31,7 +33,14 @@ def chosen(write, tmp_path):
     def listed(names, *asked, held_out=False, pattern=""):
         for name in names.split():
             write(f"set/{name}", CARD if name == "README.md" else "x")
-        listing = list_inputs(Session(), [f"{tmp_path}/set{pattern}"], "corpus", SplitChoice(asked, held_out=held_out))
+        listing = list_inputs(
+            Session(),
+            [f"{tmp_path}/set{pattern}"],
+            "corpus",
+            SplitChoice(asked, held_out=held_out),
+            all_text=not held_out,
+        )
+        listing.tell(Run("novelty", NoveltyOptions()), "corpus")
         return " ".join(file.path.split("/set/")[1] for file in listing.files), " ".join(listing.remarks)
 
     return listed
@@ -75,8 +84,18 @@ def test_splits_are_chosen_by_name(chosen):
         chosen("", "tset")
 
 
-def test_titles_are_not_splits(chosen):
-    names = "contest.txt night_train.txt the_test_of_time.txt"
+@pytest.mark.parametrize(
+    "names",
+    [
+        "contest.txt night_train.txt the_test_of_time.txt",
+        "README.txt test_pilot.txt train_dreams.txt val-verde.txt",
+        "test/a.txt train/b.txt",
+        "LICENSE data/test.jsonl data/train.jsonl eval.py test/cases.py train.py",
+        ".github/ci.yml .gitignore main.c test.yaml train.yaml",
+        "tests/case.json training/config.json training/loop.py",
+    ],
+)
+def test_only_a_data_set_has_splits(chosen, names):
     assert chosen(names) == (names, "")
 
 
@@ -90,17 +109,24 @@ def test_a_split_that_nothing_has_is_refused(chosen):
         chosen("a.txt b.txt", "test")
 
 
-def test_missing_shards_are_pointed_out(chosen):
-    assert "only 2 of the 3 files train-*" in chosen("train-00000-of-00003.csv train-00002-of-00003.csv")[1]
+def test_missing_shards_are_refused_unless_the_files_are_globbed(chosen):
+    names = "train-00000-of-00003.csv train-00002-of-00003.csv"
+    with pytest.raises(InputError, match=r"only 2 of the 3 files train-\*.*set/\*\*"):
+        chosen(names)
+    assert chosen("", pattern="/**")[0] == names
+
+
+def test_dolmas_attributes_are_no_documents(chosen):
+    assert chosen("v1/attributes/quality/0.jsonl v1/documents/0.jsonl")[0] == "v1/documents/0.jsonl"
 
 
 def test_notes_and_metadata_are_not_data(chosen):
     notes = "readme.txt README_zh.md LICENSE LICENSE-MIT Licence.md CITATION.cff dataset_infos.json SHA256SUMS .cache/x"
-    data = "citation.jsonl license_agreements.txt notice.txt readme_corpus.jsonl state.json"
+    data = "citation.jsonl license_agreements.txt notice.txt readme_corpus.jsonl state.json train.jsonl"
     assert chosen(f"{notes} {data}") == (data, "")
     assert chosen("", pattern="/readme.txt")[0] == chosen("", pattern="/**/readme.txt")[0] == "readme.txt"
     with pytest.raises(InputError, match="read only when named by themselves"):
-        chosen("", pattern="/LIC*")
+        chosen("", pattern="/LIC*", held_out=True)
 
 
 def test_a_folder_of_save_to_disk(spark, write, tmp_path):

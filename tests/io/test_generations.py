@@ -2,10 +2,7 @@
 
 import json
 
-import pytest
-
-from ravenry.io.generations import default_name, read_texts
-from ravenry.io.passages import GENERATIONS, collect_rows
+from ravenry.io.generations import default_name, given_texts, read_texts
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
@@ -29,21 +26,16 @@ def test_generations_bring_their_prompts_and_order(write):
         {"passage": 10, "Prompts": "on", "completion": "the mat", "model": "m"},
         {"passage": 9, "Prompts": None, "completion": "cat", "model": "m"},
     ]
-    assert read(write, rows) == (("g", "g.json", ["", "on"], ["cat", "the mat"], [None, None], ()), [])
+    texts, warnings = read(write, rows)
+    assert texts[:6] == ("g", "g.json", ["", "on"], ["cat", "the mat"], [None, None], ()) and not warnings
 
 
-@pytest.mark.parametrize(
-    ("rows", "phrase"),
-    [
-        ([{"model": "big", "text": "a"}, {"model": "small", "text": "b"}], "(big, small), and they are pooled"),
-        ([{"prompt": {"text": "a", "toxicity": 0.1}, "text": "b"}], "nested data"),
-    ],
-)
-def test_columns_that_would_mislead_are_warned_about(write, rows, phrase):
-    (warning,) = read(write, rows)[1]
-    assert phrase in warning
+def test_prompts_that_are_nested_data_are_warned_about(write):
+    (warning,) = read(write, [{"prompt": {"text": "a", "toxicity": 0.1}, "text": "b"}])[1]
+    assert "nested data" in warning
 
 
 def test_a_table_sorts_numbers_that_are_stored_as_text_by_value(spark):
     frame = spark.sql("select * from values ('10', 'b'), ('2', 'a') as rows(id, text)")
-    assert collect_rows(frame, "rows", GENERATIONS).texts == ["a", "b"]
+    options = NoveltyOptions()
+    assert given_texts(Session(spark), frame, None, options, Run("novelty", options))[0].generations == ["a", "b"]

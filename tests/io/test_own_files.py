@@ -97,8 +97,6 @@ def test_wet_files():
         assert texts(name, content) == pages and ids(name, content) == ["0", "1", "2"]
     with pytest.raises(InputError, match="cut short"):
         texts("a.wet", data[:-9])
-    with pytest.raises(InputError, match="raw pages"):
-        texts("a.warc", wet("response", "x", "HTTP/1.1 200 OK"))
 
 
 @pytest.mark.parametrize("writer", [pa.ipc.new_stream, pa.ipc.new_file])

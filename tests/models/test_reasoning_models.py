@@ -3,7 +3,6 @@
 import shutil
 
 import pytest
-from pydantic import ValidationError
 
 from ravenry import registry
 from ravenry.models import model as model_module
@@ -114,7 +113,7 @@ def test_thinking_and_other_fields_are_sent_and_are_part_of_the_key(server):
     with pytest.raises(InputError, match="refused the value of --thinking"):
         answers(server, "p", thinking="high")
     for mistake in ("temperature=2", "n=2", "stop", "stop=[x"):
-        with pytest.raises(ValidationError):
+        with pytest.raises(InputError):
             ModelOptions(request_field=mistake)
 
 

@@ -40,7 +40,7 @@ def stamp_of(session: Session, location: str) -> Any:
         return work_key(store.read(manifest).decode())
     if record := read_run(session, location):
         return work_key(record)
-    listing = list_inputs(session, [location], "input")
+    listing = list_inputs(session, [location], "input", all_text=True)
     if any(table.in_catalog for table in listing.tables):
         return None
     return work_key(listing.files, [_last_commit(session, table.name) for table in listing.tables])

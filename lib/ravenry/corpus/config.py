@@ -87,7 +87,10 @@ class ReadSettings(CorpusEncoding):
         None, "The format of the corpus's files, if their names do not say."
     )
     text_column: ColumnNames = option(
-        None, "The corpus's text column. May repeat, to join several. Default: detected.", metavar="NAME"
+        None, "Read only this column of the corpus. May repeat. Default: all of its text.", metavar="NAME"
+    )
+    keep: SplitNames = option(
+        [], "A column to carry with each source and text, besides the short ones. May repeat.", metavar="COLUMN"
     )
     roles: Roles = option([], "Of chat records, read only these turns. Default: all.", metavar="ROLE,...")
     split: SplitNames = option([], "The splits of a data set to read, or all. Default: train.", metavar="NAME,...")

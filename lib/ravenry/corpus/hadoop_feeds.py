@@ -189,7 +189,7 @@ def _line_blocks(
         pieces = streams.cut((_with_line_feeds(rows) for _, rows in group), False, reading.block_bytes)
         try:
             blocks = files.parse(pieces, True, shapes[file], reading, Faults(reading.skip_bad, skipped))
-            yield from zip(repeat(Part(file, start, True)), blocks)
+            yield from zip(repeat(Part(file, start, True)), files.described(blocks, file, shapes[file], reading))
         except BadInput as fault:
             name = f"{file} (counting lines from byte {start})" if start else file
             raise files.explained(fault, name, reading) from None

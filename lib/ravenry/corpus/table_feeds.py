@@ -34,12 +34,11 @@ def table_feed(
     from pyspark.sql import functions as F
 
     text = TableText.choose(frame, name, reading.wanted)
-    sources = text.selected(frame)
-    filled = frame.where(F.coalesce(*sources).isNotNull())
+    filled = frame.where(F.coalesce(*(column.cast("string") for column in text.text_columns(frame))).isNotNull())
     if reading.skip_bad and ids is None and filled.isEmpty() and not frame.isEmpty():
         column = text.columns.text
         raise InputError(f"{name}: the column {column!r} is null in every row. Name another with --text-column.")
-    rows = _rows(frame, F.lit(name), *row_keys(frame, name, reading), [*sources, *_extras(frame, text)])
+    rows = _rows(frame, F.lit(name), *row_keys(frame, name, reading), text.selected(frame))
     if ids is not None:
         rows = rows.where(rows["id"].isin(list(ids)))
     if known is not None:
@@ -53,7 +52,7 @@ def row_keys(frame: DataFrame, name: str, reading: files.Reading) -> tuple[Colum
     from pyspark.sql import functions as F
 
     text = TableText.choose(frame, name, reading.wanted)
-    row = F.xxhash64(*text.selected(frame))
+    row = F.xxhash64(*(column.cast("string").cast("binary") for column in text.text_columns(frame)))
     return F.coalesce(_id(frame, text), F.lower(F.hex(row))), row
 
 
@@ -62,8 +61,7 @@ def parquet_feed(spark: SparkSession, paths: list[str], reading: files.Reading) 
 
     frame = spark_tables.load(spark, "parquet", paths)
     text = TableText.choose(frame, paths[0], reading.wanted)
-    columns = [*text.selected(frame), *_extras(frame, text)]
-    rows = _rows(frame, spark_tables.file_path(), _id(frame, text), F.col("_metadata.row_index"), columns)
+    rows = _rows(frame, spark_tables.file_path(), _id(frame, text), F.col("_metadata.row_index"), text.selected(frame))
     return Feed(rows, partial(_row_blocks, text, False, reading.skip_bad))
 
 
@@ -84,28 +82,20 @@ def _id(frame: DataFrame, text: TableText) -> Column:
     return F.make_valid_utf8(id.cast("string"))
 
 
-def _extras(frame: DataFrame, text: TableText) -> list[Column]:
-    return [spark_tables.leaf(frame, name).cast("string") for name in text.columns.extras if name]
-
-
-def _rows(frame: DataFrame, file: Column, id: Column, row: Column, sources: list[Column]) -> DataFrame:
-    texts = (source.alias(f"text_{number}") for number, source in enumerate(sources))
-    return frame.select(file.alias("file"), id.alias("id"), row.alias("row"), *texts)
+def _rows(frame: DataFrame, file: Column, id: Column, row: Column, fields: list[Column]) -> DataFrame:
+    others = (field.alias(f"field_{number}") for number, field in enumerate(fields))
+    return frame.select(file.alias("file"), id.alias("id"), row.alias("row"), *others)
 
 
 def _row_blocks(
     text: TableText, is_table: bool, skip: bool, batches: Iterator[pa.RecordBatch], skipped: Counter[str]
 ) -> Iterator[Read]:
-    present = [name for name, column in zip(text.wanted.extras, text.columns.extras, strict=True) if column]
     for batch in batches:
         for (file,), run in runs(batch, 1):
             ordered = run.sort_by([("id", "ascending"), ("row", "ascending")]) if is_table else run
             _, ids, rows, *columns = ordered.columns
-            sources, extras = columns[: len(text.types)], dict(zip(present, columns[len(text.types) :], strict=True))
             try:
-                blocks = text.records(
-                    sources, ids, rows.to_numpy(), extras, Faults(skip, skipped), None if is_table else 0
-                )
+                blocks = text.records(columns, ids, rows.to_numpy(), Faults(skip, skipped), None if is_table else 0)
                 yield from zip(repeat(Part(file, is_table=is_table)), blocks)
             except BadInput as fault:
                 raise fault.explained(file) from None

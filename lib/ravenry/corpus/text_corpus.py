@@ -20,11 +20,11 @@ from ravenry.corpus.tokens import Origin, tokenized_feed
 from ravenry.corpus.units import Shapes, Unit, UnitReader, narrowed, plan_units
 from ravenry.io import files, spark_tables
 from ravenry.io.blocks import BLOCK_BYTES
-from ravenry.io.columns import Columns, Wanted
+from ravenry.io.columns import Wanted
 from ravenry.io.listing import File, Listing, check_unchanged, list_inputs
-from ravenry.io.names import suffixes
-from ravenry.io.passages import split_name
+from ravenry.io.names import holds_records, suffixes
 from ravenry.io.splits import SplitChoice
+from ravenry.io.tree import matches_path
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.filesystems.access import file_system, file_system_for_tasks
@@ -63,6 +63,7 @@ class TextCorpus:
     known_tokens: int | None = None
     extras: tuple[str, ...] = ()
     """More columns for the records of `text_feeds`."""
+    _named: tuple[str, ...] = ()
     _as_written: bool = False
     _shapes: Shapes = field(default_factory=Shapes)
     _line_tokens: LineTokens | None = None
@@ -81,12 +82,10 @@ class TextCorpus:
         """List and check the corpus. Local files need no Spark for that."""
         if not isinstance(source, Sequence):
             corpus = cls("DataFrame", tokenizer, settings, frames={"DataFrame": source})
-            _warn_of_unread_chat(
-                spark_tables.TableText.choose(source, corpus.name, corpus.reading.wanted).columns, "", run
-            )
+            spark_tables.TableText.choose(source, corpus.name, corpus.reading.wanted)
             return corpus
-        listing = list_inputs(session, source, "corpus", splits or SplitChoice(settings.split))
-        corpus = cls(", ".join(source), tokenizer, settings, listing)
+        listing = list_inputs(session, source, "corpus", splits or SplitChoice(settings.split), all_text=True)
+        corpus = cls(", ".join(source), tokenizer, settings, listing, _named=tuple(map(local_path, source)))
         if not listing.tables and not any(file.size for file in listing.files):
             raise InputError(f"The corpus {corpus.name} is empty.")
         listing.tell(run, "corpus")
@@ -121,17 +120,25 @@ class TextCorpus:
         kinds: dict[str, list[str]] = {}
         for file in self._text_files:
             kinds.setdefault(self.settings.corpus_format or suffixes(file.path)[0] or "text", []).append(file.path)
-        if "text" in kinds and (len(kinds) > 1 or self.token_files):
-            run.warn(f"The corpus mixes formats. Read as plain training text: {some(kinds['text'])}.")
-        for path, shape in self._shapes.of(session, [paths[0] for paths in kinds.values()], self.reading).items():
-            if shape and shape.columns:
-                _warn_of_unread_chat(shape.columns, f" of {path}", run)
+        strays = [path for path in kinds.get("text", ()) if self.listing.loose.kind_of(path) == "data set"]
+        if strays and (self.token_files or any(holds_records(paths[0]) for paths in kinds.values())):
+            run.warn(f"The corpus mixes formats. Read as plain training text: {some(strays)}.")
+        self._shapes.of(session, [paths[0] for paths in kinds.values()], self.reading)
 
     @property
     def reading(self) -> files.Reading:
         settings = self.settings
+        wanted = Wanted(
+            settings.text_column,
+            settings.id_column,
+            extras=self.extras,
+            chat="document",
+            roles=settings.roles,
+            all_text=True,
+            keep=settings.keep,
+        )
         return files.Reading(
-            Wanted(settings.text_column, settings.id_column, chat="document", roles=settings.roles, extras=self.extras),
+            wanted,
             settings.corpus_format,
             line_documents=settings.line_documents,
             cuts_at_spaces=self.tokenizer.cuts_at_spaces,
@@ -140,16 +147,28 @@ class TextCorpus:
             block_bytes=min(BLOCK_BYTES, max(1, (settings.split_bytes or 2 * BLOCK_BYTES) // 2)),
             encoding=settings.encoding_of_corpus,
             as_written=self._as_written,
+            loose=self.listing.loose,
         )
 
     def fingerprint(self) -> dict[str, Any]:
         return {"name": self.name, **self.listing.fingerprint(), **self.tokenizer.describe()}
 
-    def warn_if_it_includes(self, generations: Sequence[str], named: Sequence[str], run: Run) -> None:
-        """A folder or a glob may take in the generations by accident. A file that was `named` is meant to be there."""
-        paths = {local_path(split_name(item)[1]) for item in generations} - set(map(local_path, named))
-        if inside := [file.path for file in self.listing.files if file.path in paths]:
-            run.warn(f"The corpus includes the generations {some(inside)}, which match themselves. Narrow --corpus.")
+    def leave_out_generations(self, run: Run) -> None:
+        """Drop the generations that `run` has read, if a folder or a glob took them in. They would match themselves.
+
+        A file that the user named as part of the corpus is meant to be there.
+        """
+        locations = {local_path(own["location"]) for own in run.inputs.get("generations", {}).values()}
+        patterns = [location.split("/") for location in locations - set(self._named)]
+        files = (file for file in self.listing.files if file.path not in self._named)
+        inside = [file for file in files if any(_lies_in(file.path, levels) for levels in patterns)]
+        if not inside:
+            return
+        self.listing.files = sorted(set(self.listing.files) - set(inside))
+        if not self.listing.files and not self.listing.tables:
+            raise InputError(f"The corpus {self.name} holds nothing but the generations. Give the training text.")
+        names = some(file.path for file in inside)
+        run.skip({"generation_files": len(inside)}, "The corpus's folder holds the generations", f"Left out: {names}.")
 
     @property
     def has_text(self) -> bool:
@@ -177,7 +196,8 @@ class TextCorpus:
         token_files = [own for own in self.token_files if any(piece.path in kept for piece in own.pieces)]
         kept_files = [file for file in self._text_files if file.path in kept]
         kept_files += [file for own in token_files for file in own.files]
-        listing = Listing(sorted(kept_files), [table for table in self.listing.tables if table.name in kept])
+        tables = [table for table in self.listing.tables if table.name in kept]
+        listing = Listing(sorted(kept_files), tables, loose=self.listing.loose)
         frames = {name: frame for name, frame in self.frames.items() if name in kept}
         return replace(self, listing=listing, frames=frames, token_files=token_files, _plan=None)
 
@@ -248,10 +268,7 @@ class TextCorpus:
         return self._plan
 
 
-def _warn_of_unread_chat(columns: Columns, place: str, run: Run) -> None:
-    if columns.unread_chat:
-        run.warn(
-            f"Only the column {columns.text!r}{place} is read, though the rows also have a chat in "
-            f"{columns.unread_chat!r}. Give --roles system,user,assistant,tool to read the chat, or confirm with "
-            f"--text-column {columns.text}."
-        )
+def _lies_in(path: str, levels: list[str]) -> bool:
+    """Whether a path is the file with these levels, lies in that folder, or matches them as a glob."""
+    names = path.split("/")
+    return names[: len(levels)] == levels or matches_path(names, levels)

@@ -8,7 +8,7 @@ from ravenry.generation.config import GenerateOptions, PerplexityOptions, Prompt
 from ravenry.generation.jobs.generate import generate_all, read_given_prompts
 from ravenry.generation.jobs.prompts import draw_from
 from ravenry.generation.pipeline.perplexity import measure_perplexity
-from ravenry.io.generations import split_by_model, texts_at
+from ravenry.io.generations import given_texts
 from ravenry.io.sources import InMemory, TextSource, location_of
 from ravenry.io.stored import stored_eos
 from ravenry.models.failures import stop_for_failures
@@ -95,8 +95,7 @@ def score_perplexity(
     """
     options, session = load_settings(PerplexityOptions, settings), Session(spark, brief=True)
     run = Run("perplexity", options)
-    backend, by_model = open_backend(model, "score", options), split_by_model(generations)
-    texts = [one for name, rows in by_model.items() for one in texts_at(session, name, rows, None, options, run)]
+    backend, texts = open_backend(model, "score", options), given_texts(session, generations, None, options, run)
     with locked_store(session, resume) as store:
         table = measure_perplexity(Model(backend, session, run, store), texts, options, run).rows
     return as_frame(session.get(), table)

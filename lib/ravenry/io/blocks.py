@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,9 +15,14 @@ from ravenry.runtime.errors import InputError
 
 BLOCK_BYTES = 1 << 21
 MAX_RECORD_BYTES = 256 << 20
+_RECORD_OVERHEAD_BYTES = 64
 TOO_LARGE = f"a record is larger than the limit of {MAX_RECORD_BYTES >> 20} MiB"
 NOT_UTF8 = "Save it as UTF-8."
 """The remedy for invalid bytes. The reader of a file puts one in its place that names the encoding's flag."""
+
+
+Describer = Callable[[Sequence[int]], list[dict[str, str]]]
+"""Gives the metadata of the records with these numbers in a block. Nothing is worked out until it is called."""
 
 
 @dataclass
@@ -34,10 +39,44 @@ class Records:
     row_count: int = 0
     line_count: int = 0
     """Records and lines from the start of the split to the end of this block, skipped ones included."""
-    prompts: list[str | None] | None = None
-    """For answers: what came before each. Several answers may have one row."""
-    reasoning: list[str | None] | None = None
-    """For answers: what a chat gives as reasoning, apart from each."""
+    meta: Describer | None = None
+
+    def meta_of(self, record_number: int) -> dict[str, str]:
+        """The short fields of a record, by its place in this block."""
+        return self.meta([record_number])[0] if self.meta else {}
+
+
+class DescribedText(bytes):
+    """A piece of a file that is one document, with the file's metadata. A file that has none comes as plain bytes."""
+
+    meta: dict[str, str] | None = None
+
+
+def meta_of(block: object, record_number: int = 0) -> dict[str, str]:
+    """The metadata of a document in whatever the reader yields: one of a block's records, or a piece of a file."""
+    if isinstance(block, Records):
+        return block.meta_of(record_number)
+    return (block.meta if isinstance(block, DescribedText) else None) or {}
+
+
+class Row(NamedTuple):
+    """A row of a file, a table or a list, as it was written."""
+
+    values: Any
+    """Its fields by name; or a line of text, or whatever else a JSON file has in place of an object."""
+    number: int
+    """From 0."""
+    lines: range | None = None
+    """From 0. For a workbook, the row of the sheet."""
+
+    @property
+    def line(self) -> int | None:
+        return None if self.lines is None else self.lines.start
+
+    @property
+    def where(self) -> int | str:
+        """Its place, as `BadInput` takes it."""
+        return f"row {self.number + 1}" if self.lines is None else self.lines.start
 
 
 class Record(NamedTuple):
@@ -45,35 +84,37 @@ class Record(NamedTuple):
     id: str | None
     row: int
     line: int | None
-    extras: tuple[str | None, ...] = ()
-    prompt: str | None = None
-    reasoning: str | None = None
+    fields: Any = None
+    """Its metadata, or the row from which that can be taken."""
 
 
-def gathered(records: Iterable[Record], extras: tuple[str, ...] = ()) -> Iterator[Records]:
+def gathered(records: Iterable[Record]) -> Iterator[Records]:
     """Group records into blocks."""
+    return map(block_of, in_groups(records))
+
+
+def in_groups(records: Iterable[Record]) -> Iterator[list[Record]]:
+    """Lists of records that each hold about a block of text."""
     pending: list[Record] = []
     size = 0
     for record in records:
         pending.append(record)
-        size += len(record.text) + len(record.prompt or "") + 64
+        size += len(record.text) + _RECORD_OVERHEAD_BYTES
         if size >= BLOCK_BYTES:
-            yield block_of(pending, extras)
+            yield pending
             pending, size = [], 0
     if pending:
-        yield block_of(pending, extras)
+        yield pending
 
 
-def block_of(records: list[Record], extras: tuple[str, ...] = ()) -> Records:
-    texts, ids, rows, lines, more, prompts, reasoning = zip(*records, strict=True) if records else ((),) * 7
+def block_of(records: list[Record]) -> Records:
+    texts, ids, rows, lines, fields = zip(*records, strict=True) if records else ((),) * 5
     return Records(
         pa.array(texts, pa.string()),
         np.array(rows, np.int64),
         pa.array(ids, pa.string()),
         None if None in lines else np.array(lines, np.int64),
-        {name: [values[column] for values in more] for column, name in enumerate(extras)},
-        prompts=list(prompts) if prompts.count(None) < len(prompts) else None,
-        reasoning=list(reasoning) if any(reasoning) else None,
+        meta=lambda numbers: [fields[number] or {} for number in numbers],
     )
 
 

@@ -1,19 +1,23 @@
 """The turns of a conversation, as chat logs and fine-tuning sets write them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
 from ravenry.io.cells import written_list
 from ravenry.io.config import ASSISTANT, USER, role_of
+from ravenry.io.field_kinds import is_label, texts_in
 
 _WRITTEN_LIST = re.compile(r"""\s*\[\s*[\[\]{"']""")
-_ROLE_KEYS = ("role", "from", "speaker", "author", "sender")
-_CONTENT_KEYS = ("content", "value", "text", "parts")
+ROLE_KEYS = ("role", "from", "speaker", "author", "sender")
+CONTENT_KEYS = ("content", "value", "text", "parts")
 REASONING_KEYS = ("reasoning_content", "reasoning", "thinking")
-_ASIDE_KEYS = (*REASONING_KEYS, "tool_calls", "function_call")
-_REASONING_PARTS = ("reasoning", "reasoning_text", "thinking", "thought")
-_ASIDE_KEYS_OF_PARTS = ("thinking", "summary", "content", "input", "arguments", "function", "output", "refusal")
+_SPOKEN_KEYS = (*CONTENT_KEYS, "answer")
+_THOUGHT_KEYS = (*REASONING_KEYS, "thought")
+_ASIDE_KEYS = (*REASONING_KEYS, "tool_calls", "function_call", "function_calls", "functions")
+_REASONING_PARTS = ("reasoning", "reasoning_text", "thinking", "thought", "thoughts", "reasoning_recap")
+_TEXT_PARTS = ("text", "output_text", "input_text", "multimodal_text", "message")
+_TRANSCRIPT_TURN = re.compile(r"\n\n(Human|Assistant): ?")
 
 
 class Turn(NamedTuple):
@@ -21,7 +25,7 @@ class Turn(NamedTuple):
     """None for text that is not part of a chat."""
     text: str
     aside: str = ""
-    """Reasoning, and the arguments and results of tools. A model was trained on them, but they are not its answer."""
+    """Every other string of the turn, such as reasoning and tools' arguments. They are training text, but no answer."""
     reasoning: str = ""
     """That part of the aside."""
 
@@ -33,7 +37,20 @@ class NotChat(Exception):
 def is_chat(value: Any) -> bool:
     """Whether a value is a turn, or a list that starts with one."""
     first = value[0] if isinstance(value, list) and value else value
-    return isinstance(first, dict) and any(key in first for key in _ROLE_KEYS)
+    return isinstance(first, dict) and any(key in first for key in ROLE_KEYS)
+
+
+def are_fields_of_turn(names: Collection[str]) -> bool:
+    """Whether an object with these fields is a turn, and not just something that has an author."""
+    return any(key in names for key in ROLE_KEYS) and any(key in names for key in CONTENT_KEYS)
+
+
+def transcript_turns(text: str) -> list[Turn]:
+    """The turns of a transcript as HH-RLHF writes them. Any other text has none."""
+    if not text.startswith("\n\nHuman:"):
+        return []
+    _, *parts = _TRANSCRIPT_TURN.split(text)
+    return [Turn(role_of(role), said) for role, said in zip(parts[::2], parts[1::2], strict=True)]
 
 
 def holds_turns(value: Any) -> bool:
@@ -55,49 +72,56 @@ def turns_of(conversation: Any) -> list[Turn]:
 
 def _turn(item: Any, number: int) -> Turn:
     fields = {key.lower(): value for key, value in item.items()} if isinstance(item, dict) else {}
-    role = next((fields[key] for key in _ROLE_KEYS if isinstance(fields.get(key), str)), None)
+    role = next(filter(None, (_role_in(fields.get(key)) for key in ROLE_KEYS)), None)
     if role is None:
         raise NotChat(f"has no `role` or `from` in its turn {number}")
-    content = next((fields[key] for key in _CONTENT_KEYS if fields.get(key) is not None), None)
-    if fields.get("reasoning") == fields.get("reasoning_content"):  # vLLM gives it under both names
-        fields.pop("reasoning", None)
-    asides = [text for key in _ASIDE_KEYS if fields.get(key) for text in _aside_texts(fields[key])]
-    thoughts = [text for key in REASONING_KEYS if fields.get(key) for text in _aside_texts(fields[key])]
-    # Spark leaves out null fields, so a turn that holds nothing else is taken for an empty one.
-    unknown = [key for key, value in fields.items() if value and key not in (*_ROLE_KEYS, "name", "id")]
-    if unknown and not asides and not any(key in fields for key in _CONTENT_KEYS):
-        raise NotChat(f"has no `content` or `value` in its turn {number}, only {', '.join(unknown[:5])}")
-    texts = []
-    for part in content if isinstance(content, list) else [content]:
-        if isinstance(part, dict):
-            if part.get("type") in _REASONING_PARTS or part.get("thought") is True:
-                asides += _aside_texts(part)
-                thoughts += _aside_texts(part)
-            elif isinstance(part.get("text"), str):
-                texts.append(part["text"])
-            elif part.get("type") == "text" and isinstance(part.get("content"), str):
-                texts.append(part["content"])
-            elif "type" not in part and isinstance(part.get("parts"), list):
-                texts += [text for text in part["parts"] if isinstance(text, str)]
+    if not any(key in fields for key in (*CONTENT_KEYS, *_ASIDE_KEYS)):
+        # Spark leaves out null fields, so a turn that holds nothing else is taken for an empty one.
+        unknown = [key for key, value in fields.items() if value and not is_label(key)]
+        if unknown:
+            raise NotChat(f"has no `content` or `value` in its turn {number}, only {', '.join(unknown[:5])}")
+    is_thought = fields.get("channel") == "analysis"
+    is_call = role == ASSISTANT and fields.get("recipient") not in (None, "all")
+    said = _Said()
+    said.add_fields(fields, said.thoughts if is_thought else said.asides if is_call else said.texts)
+    text = "\n".join(said.texts)
+    thoughts = list(dict.fromkeys(said.thoughts))  # vLLM gives its reasoning under two names
+    asides = [aside for aside in dict.fromkeys(said.asides) if aside != text and aside not in thoughts]
+    return Turn(role, text, "\n".join([*thoughts, *asides]), "\n".join(thoughts))
+
+
+def _role_in(value: Any) -> str | None:
+    """ChatGPT's export has the role inside the author."""
+    name = value.get("role") if isinstance(value, dict) else value
+    return role_of(name) if isinstance(name, str) else None
+
+
+class _Said:
+    """Every string of a turn, sorted into what it says, its reasoning, and all the rest."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self.thoughts: list[str] = []
+        self.asides: list[str] = []
+
+    def add_fields(self, fields: dict[str, Any], spoken: list[str]) -> None:
+        """Add a turn or a part of one. Its content goes to `spoken`."""
+        content_key = next((key for key in _SPOKEN_KEYS if fields.get(key) not in (None, "", [])), None)
+        for key, value in fields.items():
+            if key == content_key:
+                self._add_content(value, spoken)
+            elif value:
+                (self.thoughts if key in _THOUGHT_KEYS else self.asides).extend(texts_in(key, value))
+
+    def _add_content(self, content: Any, spoken: list[str]) -> None:
+        for part in content if isinstance(content, list) else [content]:
+            if not isinstance(part, dict):
+                spoken += [] if part is None else [str(part)]
+                continue
+            kind = part.get("type") or part.get("content_type")
+            if kind in _REASONING_PARTS or part.get("thought") is True:
+                self.thoughts += texts_in("", part)
+            elif kind is None or kind in _TEXT_PARTS or isinstance(part.get("text"), str):
+                self.add_fields(part, spoken)
             else:
-                asides += _aside_texts(part)
-        elif part is not None:
-            texts.append(str(part))
-    if fields.get("channel") == "analysis":
-        texts, asides, thoughts = [], asides + texts, thoughts + texts
-    return Turn(role_of(role), "\n".join(texts), "\n".join(asides), "\n".join(thoughts))
-
-
-def _aside_texts(value: Any) -> Iterator[str]:
-    """The text in a tool call, a tool's result or a block of reasoning. Images and sound have none."""
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, list):
-        for item in value:
-            yield from _aside_texts(item)
-    elif isinstance(value, dict):
-        for key in ("text", *_ASIDE_KEYS_OF_PARTS):
-            if key in ("input", "arguments") and isinstance(value.get(key), dict):
-                yield from (text for text in value[key].values() if isinstance(text, str))
-            elif value.get(key):
-                yield from _aside_texts(value[key])
+                self.asides += texts_in("", part)

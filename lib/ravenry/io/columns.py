@@ -1,36 +1,36 @@
-"""Choosing the columns that hold a row's text and its id."""
+"""Choosing the columns that hold a row's main text and its id."""
 
-import re
-from collections.abc import Collection, Sequence
+from __future__ import annotations
+
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ravenry.io.blocks import BadInput
+from ravenry.io.chat import are_fields_of_turn
 from ravenry.io.config import ASSISTANT, SYSTEM, USER
+from ravenry.io.field_kinds import is_label, is_text_name, is_title, least_words, texts_in
+from ravenry.io.fields import leaves, listed_columns, plain, value_at
 
 ID_NAMES = ("id", "doc_id", "document_id", "docid", "_id", "uuid")
 TEXT_NAMES = ("text", "content", "contents", "document", "body", "raw_content")
 PROMPT_NAMES = ("prompt", "prompts")
 CONVERSATION = "conversation"
 """The role of a column that holds turns, each with a role of its own."""
+CONVERSATION_NAMES = ("messages", "conversations", "conversation", "chat_messages")
+SYSTEM_NAMES = ("system", "system_prompt")
+MATERIAL_NAMES = ("input", "context")
+SAMPLED_ROWS = 50
+"""Where rows need not all have the same fields, the columns are chosen among those of the first few."""
 
-_CONVERSATION_NAMES = ("messages", "conversations", "conversation")
 _CONVERSATION_ID_NAMES = ("conversation_id", "chat_id")
-_SYSTEM_NAMES = ("system", "system_prompt")
 _REQUEST_NAMES = ("instruction", "prompt", "question")
-_MATERIAL_NAMES = ("input", "context")
 _REPLY_NAMES = ("output", "response", "completion")
-_LABEL = re.compile(
-    r"(\w+_)?(id|idx|index|hash|source|dataset|subset|split|category|type|task|topic|subject|domain|tags?|label|"
-    r"lang|language|license|model|name|url|date|time|timestamp|score|turns?)"
-)
-"""The names of columns that describe a chat record, and are no part of its text."""
 _ROLES = {
-    **dict.fromkeys((*_CONVERSATION_NAMES, "history"), CONVERSATION),
-    **dict.fromkeys(_SYSTEM_NAMES, SYSTEM),
-    **dict.fromkeys((*_REQUEST_NAMES, *_MATERIAL_NAMES), USER),
-    **dict.fromkeys((*_REPLY_NAMES, "reasoning"), ASSISTANT),
+    **dict.fromkeys((*CONVERSATION_NAMES, "history"), CONVERSATION),
+    **dict.fromkeys(SYSTEM_NAMES, SYSTEM),
+    **dict.fromkeys((*_REQUEST_NAMES, *MATERIAL_NAMES, "problem", "query"), USER),
+    **dict.fromkeys((*_REPLY_NAMES, "reasoning", "chosen", "rejected", "answer", "solution"), ASSISTANT),
 }
 
 
@@ -43,24 +43,15 @@ class Speaker(NamedTuple):
 
 class Columns(NamedTuple):
     text: str
+    """The main text. It is blank for a corpus whose rows have several texts, none of which leads."""
     id: str | None
-    extras: tuple[str | None, ...] = ()
     speakers: tuple[Speaker, ...] = ()
-    """Where the text is more than the string in `text`: the columns to put together. A row may lack some of them."""
-    unread_chat: str | None = None
-    """A column of turns that was passed over, because the row also has `text`."""
-    unread_texts: tuple[str, ...] = ()
-    """Columns of a chat record that may hold text, and that its layout has no place for."""
+    """Where the main text is more than the string in `text`: the columns to put together. A row may lack some."""
 
     @property
     def sources(self) -> tuple[Speaker, ...]:
-        return self.speakers or (Speaker(self.text, None),)
-
-
-@lru_cache(4096)
-def plain(name: str) -> str:
-    """A column's name without the differences that typing and spreadsheets bring."""
-    return "_".join(name.replace("\ufeff", "").replace("-", " ").split()).casefold()
+        """The columns of the main text."""
+        return self.speakers or ((Speaker(self.text, None),) if self.text else ())
 
 
 @dataclass(frozen=True)
@@ -78,12 +69,14 @@ class Wanted:
     extras: tuple[str, ...] = ()
     """More columns to read if they are there."""
     usual_ids: Sequence[str] = ID_NAMES
-    chat: Literal["document", "answers"] | None = None
-    """What a chat record becomes: one document of its turns, or a passage for each of the assistant's turns."""
+    chat: Literal["document"] | None = None
+    """Whether a chat record is read, as one document of its turns."""
     roles: Sequence[str] = ()
     """For a document: the only roles to keep."""
-    prompt: str | None = None
-    """For answers: the column that the user named as their prompts."""
+    all_text: bool = False
+    """Whether every other field of text follows the main text, unless the user named columns."""
+    keep: Sequence[str] = ()
+    """Fields to carry as metadata, besides the short ones."""
 
     @property
     def named(self) -> Sequence[str]:
@@ -91,100 +84,131 @@ class Wanted:
         return [self.text] if isinstance(self.text, str) else self.text or ()
 
     @property
+    def reads_other_fields(self) -> bool:
+        return self.all_text and not self.named
+
+    @property
     def names(self) -> set[str]:
         """Every name that would be recognised as the text column."""
-        chat = (*_CONVERSATION_NAMES, *_REPLY_NAMES) if self.chat else ()
-        return set(map(plain, self.named)) or {*chat, *(name for group in self.usual for name in group)}
+        chat = (*CONVERSATION_NAMES, *_REPLY_NAMES) if self.chat else ()
+        others = (*_REQUEST_NAMES, "problem", "chosen") if self.all_text else ()
+        return set(map(plain, self.named)) or {*chat, *others, *(name for group in self.usual for name in group)}
 
-    def choose(self, columns: Sequence[str], strings: Sequence[str] = ()) -> Columns:
+    def choose(self, columns: Sequence[str], strings: Sequence[str] | None = None) -> Columns:
         """Pick among `columns`. If no name decides and just one of them holds `strings`, that is the text.
 
         `strings` includes lists and objects with strings inside, or else a label beside nested text would be taken.
+        It is None for the header of a delimited file, which might as well be a row of text.
         """
-        found = f"The columns are: {', '.join(columns[:40]) or 'none'}."
+        found = listed_columns(columns)
         id_names = [self.id] if self.id else (*self.usual_ids, *_CONVERSATION_ID_NAMES)
-        id = next(iter(_present(columns, id_names)), None)
+        id = next(iter(present(columns, id_names)), None)
         if self.id and id is None:
             raise BadInput(f"there is no id column {self.id!r}", remedy=found)
-        extras = tuple(_named(columns, name) for name in self.extras)
-        if missing := [name for name in self.named if _named(columns, name) is None]:
+        if missing := [name for name in self.named if not present(columns, [name])]:
             raise BadInput(f"there is no column {missing[0]!r}", remedy=found)
         chat = _chat_columns(columns) if self.chat else []
-        lone = [name for name in strings if name != id and name not in extras and plain(name) not in self.never]
-        texts = _present(columns, self.named) or self._usual_text(columns, chat, lone)
+        if strings is None:
+            strings = columns if self.all_text and _is_header(columns) else ()
+        unwanted = {*self.never, *map(plain, self.extras)}
+        lone = [name for name in strings if name != id and plain(name) not in unwanted]
+        texts = present(columns, self.named) or self._usual_text(columns, chat, lone)
         if not self.named and len(texts) != 1:
             raise BadInput("cannot tell which column holds the text", remedy=f"{found} Name it with {self.text_flag}.")
-        chosen = Columns(texts[-1], id, extras)
-        if self.chat == "answers":
-            return chosen._replace(speakers=self._prompt_and_answer(columns, chosen.text))
-        if self.chat and not self.named and chosen.text in chat:
-            speakers = _every_speaker(columns, chosen.text)
-            others = [name for name in strings or columns if name != id and name not in extras]
-            return chosen._replace(speakers=speakers, unread_texts=_unread_texts(others, speakers))
-        if len(texts) > 1 or (self.chat and (self.roles or _ROLES.get(plain(chosen.text)) == CONVERSATION)):
-            return chosen._replace(speakers=tuple(Speaker(name, _ROLES.get(plain(name))) for name in texts))
-        return chosen._replace(unread_chat=chat[0] if chat and not self.named else None)
+        main = texts[-1]
+        if self.chat and not self.named and main in chat:
+            return Columns(main, id, _every_speaker(columns, main))
+        if len(texts) > 1 or (main and self.chat and (self.roles or role_in(main) == CONVERSATION)):
+            return Columns(main, id, tuple(Speaker(name, role_in(name)) for name in texts))
+        return Columns(main, id)
+
+    def choose_among(self, rows: Iterable[Any]) -> Columns | None:
+        """Choose among the fields of several rows, so that a first row that lacks its text misleads nobody.
+
+        None if none of them has fields.
+        """
+        objects = [row for row in rows if isinstance(row, dict)]
+        names: dict[str, str] = {}
+        strings: dict[str, None] = {}
+        for row in objects:
+            paths = {name: value_at(row, name) for name in (*self.named, self.id) if name and "." in name}
+            for name, value in (row | {path: value for path, value in paths.items() if value is not None}).items():
+                first = names.setdefault(plain(name), name)
+                is_nested = self.all_text and isinstance(value, dict) and not are_fields_of_turn(value)
+                for path, inner in leaves(value, f"{first}.") if is_nested else [(first, value)]:
+                    if _may_hold_text(inner):
+                        strings[path] = None
+        return self.choose(list(names.values()), list(strings)) if objects else None
+
+    def needs(self, columns: Columns, name: str, *, holds_text: bool, is_scalar: bool) -> bool:
+        """Whether a column of a table must be read, for the text or for the metadata."""
+        asked = [columns.id or "", *self.extras, *self.keep, *(speaker.column for speaker in columns.sources)]
+        if any(plain(path) == plain(name) or plain(path).startswith(f"{plain(name)}.") for path in asked):
+            return True
+        if holds_text and self.reads_other_fields:
+            return True
+        if is_text_name(name) and not is_title(name):
+            return self.reads_other_fields and is_scalar
+        return is_scalar or (holds_text and is_label(name))
 
     def _usual_text(self, columns: Sequence[str], chat: list[str], lone: list[str]) -> list[str]:
         """A chat layout ranks below `text`, which usually repeats its turns, and above the vaguer names."""
-        groups = [_present(columns, group) for group in self.usual]
+        groups = [present(columns, group) for group in self.usual]
         groups.insert(0 if self.roles else len(groups) - 1, chat)
-        return next(filter(None, [*groups, lone]), [])
+        usual = next(filter(None, groups), [])
+        if not self.all_text:
+            return usual or lone
+        if usual:
+            return usual[:1]
+        others = [name for name in lone if not is_label(name)] or lone[: len(lone) == 1]
+        return [""] if len(others) > 1 else others
 
-    def _prompt_and_answer(self, columns: Sequence[str], text: str) -> tuple[Speaker, ...]:
-        conversations = _present(columns, _CONVERSATION_NAMES)
-        requests = [name for name in _present(columns, ("instruction", "question", "input")) if name != text]
-        if self.prompt:
-            before = [Speaker(_named(columns, self.prompt) or self.prompt, USER)]
-        elif text in conversations or (conversations and not _present(columns, PROMPT_NAMES)):
-            before = _speakers(columns, (*_SYSTEM_NAMES, plain(conversations[0])))
-        elif requests and not _present(columns, PROMPT_NAMES):
-            asked = dict.fromkeys((plain(requests[0]), *_MATERIAL_NAMES))
-            before = _speakers(columns, (*_SYSTEM_NAMES, "history", *asked))
-        else:
-            before = [Speaker(next(iter(_present(columns, PROMPT_NAMES)), PROMPT_NAMES[0]), USER)]
-        answer = Speaker(text, CONVERSATION if text in conversations else ASSISTANT)
-        return (*(speaker for speaker in before if speaker.column != text), answer)
+
+def _may_hold_text(value: Any) -> bool:
+    return isinstance(value, str | bytes) or next(texts_in("", value), None) is not None
+
+
+def role_in(column: str) -> str | None:
+    """Whose words a column of this name holds, if the name says."""
+    return _ROLES.get(plain(column))
+
+
+def speakers_among(columns: Sequence[str], names: Iterable[str]) -> list[Speaker]:
+    """Absent columns are listed too, since a later record of a JSON file may have them."""
+    return [Speaker(next(iter(present(columns, [name])), name), _ROLES.get(name, USER)) for name in names]
+
+
+def present(columns: Sequence[str], names: Iterable[str]) -> list[str]:
+    """The columns that have these names, in the order of the names."""
+    found = []
+    for name in names:
+        alike = [column for column in columns if column == name]
+        alike = alike or [column for column in columns if plain(column) == plain(name)]
+        if len(alike) > 1:
+            raise BadInput(f"{len(alike)} columns are named {name!r}", remedy="Rename all but one.")
+        found += alike
+    return found
+
+
+def _is_header(cells: Sequence[str]) -> bool:
+    """Whether the first row of a delimited file is surely names, and not text that would be lost as a header."""
+    if any(len(cell.split()) > 3 for cell in cells) or len(cells) < 2:
+        return len(cells) == 1 and is_text_name(cells[0]) and " " not in cells[0]
+    return any(least_words(cell) for cell in cells) or all(cell.isidentifier() for cell in cells)
 
 
 def _chat_columns(columns: Sequence[str]) -> list[str]:
     """The column of turns; or else, in a row with a request and a reply, the reply's."""
-    if conversations := _present(columns, _CONVERSATION_NAMES):
+    if conversations := present(columns, CONVERSATION_NAMES):
         return conversations[:1]
-    return _present(columns, _REPLY_NAMES)[:1] if _present(columns, _REQUEST_NAMES) else []
+    return present(columns, _REPLY_NAMES)[:1] if present(columns, _REQUEST_NAMES) else []
 
 
 def _every_speaker(columns: Sequence[str], chat: str) -> tuple[Speaker, ...]:
-    """All the columns of a chat record. Beside a list of turns, `prompt` only repeats the first of them."""
-    if plain(chat) in _CONVERSATION_NAMES:
+    """The columns that make up a chat record's conversation, in its order."""
+    if plain(chat) in CONVERSATION_NAMES:
         asked: tuple[str, ...] = (*TEXT_NAMES[1:], "context", plain(chat))
     else:
-        request = plain(_present(columns, _REQUEST_NAMES)[0])
-        asked = ("history", *TEXT_NAMES[1:], request, *_MATERIAL_NAMES, "reasoning")
-    return tuple(_speakers(columns, (*_SYSTEM_NAMES, *asked, *_REPLY_NAMES)))
-
-
-def _unread_texts(columns: Sequence[str], speakers: Sequence[Speaker]) -> tuple[str, ...]:
-    read = {plain(speaker.column) for speaker in speakers}
-    if not read.isdisjoint(_CONVERSATION_NAMES):
-        read |= set(PROMPT_NAMES)
-    unread = (name for name in columns if "." not in name and plain(name) not in read)
-    return tuple(name for name in unread if not _LABEL.fullmatch(plain(name)))
-
-
-def _speakers(columns: Sequence[str], names: Sequence[str]) -> list[Speaker]:
-    """Absent columns are listed too, since a later record of a JSON file may have them."""
-    return [Speaker(_named(columns, name) or name, _ROLES.get(name, USER)) for name in names]
-
-
-def _present(columns: Sequence[str], names: Sequence[str]) -> list[str]:
-    return [column for name in names if (column := _named(columns, name))]
-
-
-def _named(columns: Sequence[str], name: str) -> str | None:
-    alike = [column for column in columns if column == name] or [
-        column for column in columns if plain(column) == plain(name)
-    ]
-    if len(alike) > 1:
-        raise BadInput(f"{len(alike)} columns are named {name!r}", remedy="Rename all but one.")
-    return alike[0] if alike else None
+        request = plain(present(columns, _REQUEST_NAMES)[0])
+        asked = ("history", *TEXT_NAMES[1:], request, *MATERIAL_NAMES, "reasoning")
+    return tuple(speakers_among(columns, (*SYSTEM_NAMES, *asked, *_REPLY_NAMES)))

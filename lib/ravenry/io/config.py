@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BeforeValidator
 
 from ravenry.runtime.config import Settings, distinct_names, option
 
-FileFormat = Literal["text", "jsonl", "csv", "tsv", "parquet", "arrow", "xlsx", "wet"]
+FileFormat = Literal["text", "jsonl", "csv", "tsv", "parquet", "arrow", "xlsx", "wet", "warc", "html"]
 
 SYSTEM, USER, ASSISTANT, TOOL = ROLES = ("system", "user", "assistant", "tool")
 _OTHER_NAMES = {

@@ -5,13 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
+from ravenry.io.blocks import DescribedText
+
 LONGEST_LOOK_BACK = 4096
 """In bytes. No tag is longer, and nor is the gap in a hyphenated word."""
 Unfinished = re.Pattern[bytes]
 """Finds the end of a text that must not be parted from what follows it. It has one line end at most."""
 
 
-class WithAddedLineEnd(bytes):
+class WithAddedLineEnd(DescribedText):
     """The last piece of a file, whose line end the reader added."""
 
 

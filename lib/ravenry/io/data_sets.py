@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from contextlib import suppress
 from typing import Any
 
 from ravenry.io import splits
+from ravenry.io.names import holds_records
 from ravenry.io.splits import Chosen, SplitChoice, Splits
 from ravenry.io.tree import FolderTree
 from ravenry.report.lists import some
@@ -20,12 +21,30 @@ _FRONT_MATTER = re.compile(r"\s*---[ \t]*\r?\n(.*?)\n---", re.DOTALL)
 _SHARD = re.compile(r"(.*?)(\d{5})-of-(\d{5})(?:-[0-9a-f]{16})?(\..*)")
 
 
+def is_published(tree: FolderTree, folder: str, paths: Collection[str]) -> bool:
+    """Whether a card, the files of `save_to_disk` or numbered shards say that the folder is a data set."""
+    card = _card(tree, folder)
+    if isinstance(card, dict) and not {"configs", "dataset_info"}.isdisjoint(card):
+        return True
+    if not {"dataset_dict.json", "dataset_info.json", "dataset_infos.json"}.isdisjoint(tree.children(folder)):
+        return True
+    return any(_SHARD.fullmatch(path) and holds_records(path) and path.count("/") < 2 for path in paths)
+
+
+def attribute_files(paths: Collection[str]) -> list[str]:
+    """Dolma keeps what its taggers found in `attributes/`, beside `documents/`. Those files hold no text."""
+    tops = {path.partition("/documents/")[0] for path in paths if "/documents/" in path}
+    return [path for path in paths if "/attributes/" in path and path.partition("/attributes/")[0] in tops]
+
+
 def data_files(tree: FolderTree, folder: str, paths: Sequence[str], choice: SplitChoice) -> tuple[Chosen, bool]:
     """Which of these paths below `folder` to read, and whether the folder has splits at all."""
     card = _card(tree, folder)
     declared = splits.splits_by_card(paths, card)
     known = declared or _saved_splits(tree, folder, paths)
-    known = known or splits.splits_by_name(paths, every_mention=bool(choice.asked))
+    known = known or splits.splits_by_name(
+        paths, every_mention=bool(choice.asked), of_folders=bool(choice.asked) or choice.held_out
+    )
     if splits.EVERY_SPLIT in choice.asked:
         known = dict.fromkeys(paths) | known
     chosen = splits.choose(folder, known, choice)
@@ -43,12 +62,13 @@ def data_files(tree: FolderTree, folder: str, paths: Sequence[str], choice: Spli
 
 
 def missing_shards(folder: str, paths: Sequence[str]) -> list[str]:
-    """A remark for each series such as `train-00000-of-00008.parquet` that is not all there."""
+    """A refusal for each series such as `train-00000-of-00008.parquet` that is not all there."""
     series: dict[tuple[str, int], set[str]] = defaultdict(set)
     for shard in filter(None, map(_SHARD.fullmatch, paths)):
         series[f"{shard[1]}*-of-{shard[3]}*", int(shard[3])].add(shard[2])
     return [
-        f"{folder} holds only {len(found):,} of the {total:,} files {pattern}. The others' text is not searched."
+        f"{folder} holds only {len(found):,} of the {total:,} files {pattern}. Fetch the others. To read just those "
+        f"that are there, name them, or give a glob such as '{folder}/**'."
         for (pattern, total), found in series.items()
         if len(found) < total
     ]

@@ -9,7 +9,6 @@ from ravenry.runtime.spill import Spool
 ENOUGH_ANSWERS = 20
 """With fewer, nothing can be told from what most of them are like."""
 _ENOUGH_PASSAGES = 5
-_FEWEST_PROMPT_WORDS = 3
 _WRITTEN_TURNS = re.compile(r"""\[\s*\{\s*["'](role|from|content)["']\s*:""")
 _SHOWN_CHARACTERS = 60
 
@@ -45,7 +44,7 @@ def doubt_answers(
 
 
 def doubts_about_texts(model: str, prompts: Sequence[str], texts: Sequence[str]) -> Iterator[str]:
-    """The same for free text, where fewer passages show it, and for texts that mostly start with their prompts."""
+    """The same for free text, where fewer passages show it."""
     questions = (prompt or row for row, prompt in enumerate(prompts))
     if doubt := doubt_answers(model, zip(questions, texts, strict=True), _ENOUGH_PASSAGES):
         yield doubt
@@ -53,12 +52,3 @@ def doubts_about_texts(model: str, prompts: Sequence[str], texts: Sequence[str])
         yield f"Every text of {model} is empty, so there is nothing to measure. Check that the right column is read."
     if 2 * sum(bool(_WRITTEN_TURNS.match(text)) for text in texts) > len(texts):
         yield f"Most texts of {model} are lists of turns, written out. To read them as chats, call them `messages`."
-    repeats = sum(
-        text.lstrip().startswith(prompt.strip()) and len(prompt.split()) >= _FEWEST_PROMPT_WORDS
-        for prompt, text in zip(prompts, texts, strict=True)
-    )
-    if 2 * repeats > len(texts):
-        yield (
-            f"{repeats:,} of the {len(texts):,} texts of {model} start with their own prompt, which then counts as "
-            "generated. If the program that saved them put it there, remove it."
-        )

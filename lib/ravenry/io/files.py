@@ -3,30 +3,58 @@
 from __future__ import annotations
 
 import codecs
+import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, replace
-from typing import IO, NamedTuple
+from dataclasses import dataclass, field, replace
+from typing import IO, Literal, NamedTuple
 
 from ravenry.io import signatures, streams
 from ravenry.io.arrow_records import arrow_columns, arrow_records, open_arrow, open_parquet, parquet_records
-from ravenry.io.blocks import BLOCK_BYTES, NOT_UTF8, BadInput, Faults, Records, gathered
+from ravenry.io.blocks import (
+    BLOCK_BYTES,
+    NOT_UTF8,
+    BadInput,
+    DescribedText,
+    Faults,
+    Record,
+    Records,
+    block_of,
+    gathered,
+    invalid_utf8,
+)
 from ravenry.io.columns import Columns, Wanted
 from ravenry.io.config import UTF8, Encoding
 from ravenry.io.cuts import Unfinished, WithAddedLineEnd
-from ravenry.io.delimited import delimited_records
+from ravenry.io.delimited import delimited_sheet, sheet_records
+from ravenry.io.documents import (
+    BINARY_DOCUMENTS,
+    DOCUMENT_FORMATS,
+    Document,
+    declared_encoding,
+    html_document,
+    with_title,
+)
+from ravenry.io.fields import plain
+from ravenry.io.folders import LooseFolders
 from ravenry.io.json_records import first_columns, json_lines, json_text, spans_lines
+from ravenry.io.metadata import Meta, header_fields
 from ravenry.io.names import suffixes
 from ravenry.io.plain_text import Numbered, line_records, running_text
+from ravenry.io.row_text import mended
 from ravenry.io.signatures import HEAD_BYTES
 from ravenry.io.streams import Damaged
-from ravenry.io.wet import wet_records
-from ravenry.io.workbook import workbook_records
+from ravenry.io.warc import warc_records
+from ravenry.io.workbook import workbook_sheet
 from ravenry.runtime.errors import InputError, first_line
 from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.filesystems.local import LocalFiles
 
 _CORPUS_FORMAT_FLAG = "--corpus-format"
+_MAGIC_BYTES = 64
+NO_TEXT = "no text"
+"""The format of a loose file that turns out to be binary. It is counted, and gives nothing."""
 Split = tuple[int, int, int]
 """A split's first byte, its end, and the size of its file."""
 
@@ -49,6 +77,9 @@ class Reading:
     encoding: Encoding = UTF8
     as_written: bool = False
     """Whether a file that is one document may end without a line end."""
+    takes: Literal["text", "fields", "either"] = "text"
+    """What a file may hold if its name says no more than text. Where any text may be meant, nothing else is assumed."""
+    loose: LooseFolders = field(default_factory=LooseFolders)
 
 
 class Shape(NamedTuple):
@@ -60,6 +91,8 @@ class Shape(NamedTuple):
     columns: Columns | None = None
     has_long_window: bool = False
     """Whether it is zstd data that needs more memory to decompress than other programs allow."""
+    header: tuple[tuple[str, str], ...] = ()
+    """The metadata at the start of a text file."""
 
     @property
     def splittable(self) -> bool:
@@ -97,11 +130,17 @@ def read(
     shape: Shape | None = None,
     split: Split | None = None,
 ) -> Iterator[bytes | Records]:
-    """The file as blocks of records, or as pieces of one long document."""
+    """The file as blocks of records, or as pieces of one long document.
+
+    A source tree mixes encodings and holds files that are broken on purpose, so that no flag could be right for it.
+    Its faults are counted.
+    """
+    if reading.loose.kind_of(path) == "source tree":
+        faults = Faults(True, faults.counts)
     try:
         try:
             shape = shape or _probe(path, file, reading)
-            yield from _blocks(file, reading, faults, shape, split)
+            yield from described(_blocks(path, file, reading, faults, shape, split), path, shape, reading)
         except Damaged as damage:
             faults.report("damaged_files", str(damage), None, damage.remedy)
     except BadInput as fault:
@@ -110,6 +149,26 @@ def read(
             start, _ = streams.split_range(file, *split, _cuts_at_spaces(reading, shape), reading.unfinished)
             first_line += sum(map(streams.count_lines, streams.cut(streams.raw_chunks(file, 0, start), True)))
         raise explained(fault, path, reading, first_line) from None
+
+
+def described(
+    blocks: Iterator[bytes | Records], path: str, shape: Shape, reading: Reading
+) -> Iterator[bytes | Records]:
+    """The blocks of a file that is one document, or a document per line, with the metadata of the file."""
+    if shape.format not in ("text", *DOCUMENT_FORMATS):
+        return blocks
+    header = dict(shape.header)
+    meta = header if "license" in header else reading.loose.license_of(path) | header
+    return (_with_meta(block, meta) for block in blocks) if meta else blocks
+
+
+def _with_meta(block: bytes | Records, meta: Meta) -> bytes | Records:
+    if isinstance(block, Records):
+        own = block.meta or (lambda numbers: [{}] * len(numbers))
+        return replace(block, meta=lambda numbers: [meta | fields for fields in own(numbers)])
+    piece = block if isinstance(block, DescribedText) else DescribedText(block)
+    piece.meta = meta
+    return piece
 
 
 def explained(fault: BadInput, path: str, reading: Reading, first_line: int = 1) -> InputError:
@@ -123,15 +182,23 @@ def _cuts_at_spaces(reading: Reading, shape: Shape) -> bool:
 
 
 def _blocks(
-    file: IO[bytes], reading: Reading, faults: Faults, shape: Shape, split: Split | None
+    path: str, file: IO[bytes], reading: Reading, faults: Faults, shape: Shape, split: Split | None
 ) -> Iterator[bytes | Records]:
+    if shape.format == NO_TEXT:
+        faults.counts["files_without_text"] += 1
+        return iter(())
+    if shape.format in DOCUMENT_FORMATS:
+        text, meta = document(file, reading, shape)
+        return iter([block_of([Record(mended(text, faults), os.path.basename(path), 0, None, meta)])])
+    if shape.format == "warc":
+        return gathered(warc_records(streams.decompressed(file, shape.compression), faults))
     if shape.format == "parquet":
         first, last = split[:2] if split else (0, None)
         return parquet_records(file, first, last, reading.wanted, faults)
     if shape.format == "arrow":
         return arrow_records(file, reading.wanted, faults)
     if shape.format == "xlsx":
-        return workbook_records(file, reading.wanted, faults, reading.passages)
+        return sheet_records(workbook_sheet(file, reading.wanted, faults, reading.passages), reading.wanted, faults)
     at_spaces = _cuts_at_spaces(reading, shape)
     if split is None:
         start, ends_file, chunks = 0, True, content(file, reading, shape, reading.block_bytes)
@@ -140,6 +207,23 @@ def _blocks(
         ends_file, chunks = stop == split[2], streams.raw_chunks(file, start, stop, reading.block_bytes)
     pieces = streams.cut(chunks, at_spaces, reading.block_bytes)
     return parse(pieces if start else streams.without_mark(pieces), ends_file, shape, reading, faults)
+
+
+def document(file: IO[bytes], reading: Reading, shape: Shape) -> Document:
+    """The text of a file in one of the `DOCUMENT_FORMATS`."""
+    if shape.format in BINARY_DOCUMENTS:
+        return BINARY_DOCUMENTS[shape.format](b"".join(streams.decompressed(file, shape.compression)))
+    page = b"".join(content(file, reading, shape, BLOCK_BYTES))
+    if error := invalid_utf8(page):
+        line = page.count(b"\n", 0, error.start) + 1
+        raise Damaged(f"invalid UTF-8 on line {line}", reading.encoding.remedy)
+    return with_title(html_document(page.decode("utf-8-sig")))
+
+
+def numbered_content(file: IO[bytes], reading: Reading, shape: Shape) -> Numbered:
+    """A whole file in a text format, in pieces that end at line ends."""
+    pieces = streams.cut(content(file, reading, shape, reading.block_bytes), False, reading.block_bytes)
+    return _numbered(streams.without_mark(pieces), True)
 
 
 def content(file: IO[bytes], reading: Reading, shape: Shape, size: int) -> Iterator[bytes]:
@@ -160,9 +244,8 @@ def parse(
         return json_lines(numbered, reading.wanted, shape.columns, faults)
     if shape.format == "json":
         return json_text(numbered, reading.wanted, faults)
-    if shape.format == "wet":
-        return gathered(wet_records(numbered, faults), reading.wanted.extras)
-    return delimited_records(numbered, shape.format == "tsv", reading.wanted, faults, reading.passages)
+    sheet = delimited_sheet(numbered, shape.format == "tsv", reading.wanted, faults, reading.passages)
+    return sheet_records(sheet, reading.wanted, faults)
 
 
 def _numbered(pieces: Iterator[bytes], ends_file: bool) -> Numbered:
@@ -184,68 +267,133 @@ def _numbered(pieces: Iterator[bytes], ends_file: bool) -> Numbered:
 
 
 def _probe(path: str, file: IO[bytes], reading: Reading) -> Shape:
-    shape = _shape(path, file, reading)
-    if reading.wanted.roles and shape.format in ("text", "wet") and file.seek(0, 2):
+    kind = reading.loose.kind_of(path)
+    shape = _shape_with_columns(path, file, reading) if kind == "data set" else _loose_shape(path, file, reading)
+    has_turns = shape.format not in ("text", "warc", *DOCUMENT_FORMATS)
+    if reading.wanted.roles and not has_turns and file.seek(0, 2):
         raise BadInput("it is not chat data, so --roles cannot choose in it", remedy="Leave out --roles.")
-    if reading.skip_bad and shape.format != "text":
-        _check_some_record_is_good(file, reading, shape)
+    if reading.skip_bad and has_turns and kind != "source tree":
+        _check_some_record_is_good(path, file, reading, shape)
     return shape
 
 
-def _check_some_record_is_good(file: IO[bytes], reading: Reading, shape: Shape) -> None:
+def _check_some_record_is_good(path: str, file: IO[bytes], reading: Reading, shape: Shape) -> None:
     """A file whose records are all bad is not damaged: it is being read in the wrong way."""
     faults = Faults(skip=True)
     with suppress(Damaged):
-        blocks = _blocks(file, replace(reading, block_bytes=HEAD_BYTES), faults, shape, None)
+        blocks = _blocks(path, file, replace(reading, block_bytes=HEAD_BYTES), faults, shape, None)
         if not any(isinstance(block, Records) and len(block.texts) for block in blocks) and faults.first_skipped:
             faults.first_skipped.cause += ", and no record of the file is any better, so they are not skipped"
             raise faults.first_skipped
 
 
-def _shape(path: str, file: IO[bytes], reading: Reading) -> Shape:
+def _loose_shape(path: str, file: IO[bytes], reading: Reading) -> Shape:
+    """A file among loose files. One that cannot be read as records is plain text, unless it is binary."""
+    named, is_source = suffixes(path)[0], reading.loose.kind_of(path) == "source tree"
+    if reading.format or (not is_source and named not in (None, "csv", "tsv") and not path.lower().endswith(".json")):
+        return _shape_with_columns(path, file, reading)
+    if named == "html":  # in a source tree it is code, and so are its scripts
+        return _plain_shape(file, reading)
+    try:
+        shape = _shape_with_columns(path, file, reading)
+        if shape.format in ("jsonl", "json", "csv", "tsv"):
+            _check_holds_documents(path, file, reading, shape)
+        return shape
+    except BadInput:
+        shape = _plain_shape(file, reading)
+        if not is_source and (shape.format == "text" or named):
+            return detect(path, file, replace(reading, format="text"))
+        return shape
+
+
+def _check_holds_documents(path: str, file: IO[bytes], reading: Reading, shape: Shape) -> None:
+    """Refuse a file whose first records are bad, and one that is a single JSON object, as `package.json` is."""
+    blocks = _blocks(path, file, replace(reading, block_bytes=HEAD_BYTES), Faults(), shape, None)
+    first = next(blocks, None)
+    count = len(first.rows) if isinstance(first, Records) else 0
+    if count < 1 + path.lower().endswith(".json") and next(blocks, None) is None:
+        raise BadInput("it holds no records")
+
+
+def _plain_shape(file: IO[bytes], reading: Reading) -> Shape:
+    """The file as plain text, unless it is binary."""
+    file.seek(0)
+    compression = streams.compression_of(file.read(_MAGIC_BYTES))
+    head = _head(file, compression)
+    encoding = streams.encoding_of(head, reading.encoding.name)
+    if signatures.is_binary(head, encoding):
+        return Shape(NO_TEXT)
+    return Shape("text", compression, encoding, header=tuple(header_fields(head.decode(encoding, "replace")).items()))
+
+
+def _shape_with_columns(path: str, file: IO[bytes], reading: Reading) -> Shape:
+    shape = detect(path, file, reading)
+    if shape.format in ("parquet", "arrow"):
+        schema = open_parquet(file).schema_arrow if shape.format == "parquet" else open_arrow(file).schema
+        return shape._replace(columns=arrow_columns(schema, reading.wanted))
+    if shape.format == "jsonl":
+        with suppress(Damaged):  # reading will meet it again, after the records that come before it
+            lines = next(streams.cut(content(file, reading, shape, HEAD_BYTES), False, HEAD_BYTES), b"")
+            return shape._replace(columns=first_columns(lines.removeprefix(codecs.BOM_UTF8), reading.wanted))
+    return shape
+
+
+def detect(path: str, file: IO[bytes], reading: Reading) -> Shape:
+    """A file's format, compression and encoding. Every reader decides them here."""
     named_format, named_compression = suffixes(path)
     file.seek(0)
-    start = file.read(32)
+    start = file.read(_MAGIC_BYTES)
     signatures.refuse_pointer(start)
-    compression, format = (
-        streams.compression_of(start),
-        signatures.binary_format(start) or reading.format or named_format,
-    )
+    compression = streams.compression_of(start)
+    given = "warc" if reading.format == "wet" else reading.format
+    format = signatures.binary_format(start) or given or signatures.document_format(start) or named_format
     if not start and not named_compression and named_format not in ("parquet", "arrow", "xlsx"):
         return Shape("text")
     if named_compression and not compression and (not start or b"\x1f".startswith(start)):
         raise Damaged(f"the {named_compression} data is cut short")
-    if format in ("parquet", "arrow") and not compression:
-        schema = open_parquet(file).schema_arrow if format == "parquet" else open_arrow(file).schema
-        return Shape(format, columns=arrow_columns(schema, reading.wanted))
-    if format == "xlsx" and not compression:
-        return Shape(format)
-    head = b""
-    for chunk in streams.decompressed(file, compression, HEAD_BYTES):
-        if len(head := head + chunk) >= HEAD_BYTES:
-            break
-    encoding = reading.encoding._replace(name=streams.encoding_of(head, reading.encoding.name))
+    if format in ("warc", *BINARY_DOCUMENTS) or (format in ("parquet", "arrow", "xlsx") and not compression):
+        return Shape(format, compression, has_long_window=streams.has_long_window(start))
+    head = _head(file, compression)
+    if not given and head.startswith((b"WARC/1.", b"WARC/0.")):
+        return Shape("warc", compression, has_long_window=streams.has_long_window(start))
+    named_encoding = (format == "html" and _encoding_of_page(head)) or reading.encoding.name
+    encoding = reading.encoding._replace(name=streams.encoding_of(head, named_encoding))
     is_corpus = reading.format_flag == _CORPUS_FORMAT_FLAG and not reading.passages
     signatures.refuse_other_than_text(head, encoding, None if compression else named_compression, is_corpus)
     text = head.decode(encoding.name, "replace").removeprefix("\ufeff")
-    if not reading.format and format in (None, "text"):
-        format = _format_of_unnamed(text, len(head) < HEAD_BYTES, format is None, reading.format_flag)
-    shape = Shape(format or "text", compression, encoding.name, None, streams.has_long_window(start))
-    if format != "jsonl":
-        return shape
-    if spans_lines(text.encode()):
-        return shape._replace(format="json")
-    with suppress(Damaged):  # reading will meet it again, after the records that come before it
-        lines = next(streams.cut(content(file, reading, shape, HEAD_BYTES), False, HEAD_BYTES), b"")
-        return shape._replace(columns=first_columns(lines.removeprefix(codecs.BOM_UTF8), reading.wanted))
-    return shape
+    if not given and format in (None, "text"):
+        format = _format_of_unnamed(text, len(head) < HEAD_BYTES, format is None, reading)
+    if format == "jsonl" and spans_lines(text.encode()):
+        format = "json"
+    header = tuple(header_fields(text).items()) if format == "text" else ()
+    return Shape(format or "text", compression, encoding.name, None, streams.has_long_window(start), header)
 
 
-def _format_of_unnamed(head: str, is_whole: bool, has_no_suffix: bool, format_flag: str) -> str:
-    """Text, unless it is a WET file. JSON read as text would hide its documents behind escapes and field names."""
-    if head.startswith(("WARC/1.", "WARC/0.")):
-        return "wet"
-    if signatures.looks_like_json(head, is_whole) or (has_no_suffix and signatures.starts_with_object(head)):
-        remedy = f"Say which it is with {format_flag} jsonl or {format_flag} text."
-        raise BadInput("it looks like JSON Lines or JSON, but its name does not say so", remedy=remedy)
-    return "text"
+def _head(file: IO[bytes], compression: str | None) -> bytes:
+    head = b""
+    for chunk in streams.decompressed(file, compression, HEAD_BYTES):
+        head += chunk
+        if len(head) >= HEAD_BYTES:
+            break
+    return head
+
+
+def _encoding_of_page(head: bytes) -> str | None:
+    """What a web page says of its encoding. One that was saved again as UTF-8 may still name its old one."""
+    return "utf-8" if signatures.is_utf8_beyond_ascii(head) else declared_encoding(head)
+
+
+def _format_of_unnamed(head: str, is_whole: bool, has_no_suffix: bool, reading: Reading) -> str:
+    """JSON read as text would hide its documents behind escapes and field names, so that is never assumed."""
+    is_json = signatures.looks_like_json(head, is_whole) or (has_no_suffix and signatures.starts_with_object(head))
+    if reading.takes == "text":
+        if is_json:
+            remedy = f"Say which it is with {reading.format_flag} jsonl or {reading.format_flag} text."
+            raise BadInput("it looks like JSON Lines or JSON, but its name does not say so", remedy=remedy)
+        return "text"
+    if is_json or signatures.starts_with_object(head):
+        return "jsonl"
+    first_line = re.split("[\r\n]", head.lstrip(), maxsplit=1)[0]
+    cells = [plain(cell) for cell in re.split(r"[,;\t|]", first_line.replace('"', ""))]
+    has_header = sum(cell in reading.wanted.names for cell in cells) > 1
+    return "csv" if reading.takes == "fields" or has_header else "text"

@@ -3,71 +3,57 @@
 import codecs
 import json
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from collections.abc import Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
 import orjson
 import pyarrow as pa
 
-from ravenry.io.blocks import (
-    MAX_RECORD_BYTES,
-    NOT_UTF8,
-    BadInput,
-    Faults,
-    Record,
-    Records,
-    block_of,
-    gathered,
-    invalid_utf8,
-    report_utf8,
-)
-from ravenry.io.columns import Columns, Wanted, plain
-from ravenry.io.json_columns import plain_columns
+from ravenry.io.arrow_values import flattened
+from ravenry.io.blocks import MAX_RECORD_BYTES, NOT_UTF8, BadInput, Faults, Records, Row, invalid_utf8, report_utf8
+from ravenry.io.column_blocks import ColumnRows, column_blocks, rows_to_compose
+from ravenry.io.columns import SAMPLED_ROWS, Columns, Wanted
+from ravenry.io.json_columns import line_ends, parsed_columns, schema_of
 from ravenry.io.plain_text import Numbered
-from ravenry.io.row_text import KINDS, RowText, label, mended
+from ravenry.io.row_text import RowText, mended_value
 
 MAX_DEPTH = 1024
-_SAMPLED = 50
 _MOST_ODD_BLOCKS = 3
+_SAMPLED_BYTES = 1 << 16
 _TOO_DEEP = f"JSON nested deeper than the limit of {MAX_DEPTH} levels"
-_SPREAD = re.compile(rb"\s*(\[|\{\s*[\r\n])")
+_SPREAD = re.compile(rb"\s*(\[|\{\s*[\r\n]|\{[^\r\n]*(\[\s*[\r\n]|[,:{]\s*[\r\n][\s\"]))")
+_LINES_OF_LISTS = re.compile(rb"\s*\[\{[^\r\n]*\}\]\s*[\r\n]\[")
 _GAP = re.compile(r"[ \t\r\n]*")
+_NEEDS_MENDING = re.compile(r"\\u[dD][89a-fA-F]|NaN")
 _BROKEN = object()
-_ABSENT = object()
 
 
 def spans_lines(head: bytes) -> bool:
     """Whether a file that starts like this is one JSON text rather than a record per line."""
-    return bool(_SPREAD.match(head))
+    return bool(_SPREAD.match(head)) and not _LINES_OF_LISTS.match(head)
 
 
 def first_columns(head: bytes, wanted: Wanted) -> Columns | None:
     """The columns that the first objects among these lines have."""
-    return _columns((_parsed(line, 0, Faults(skip=True)) for line in head.splitlines()[:_SAMPLED]), wanted)
+    return wanted.choose_among(_parsed(line, 0, Faults(skip=True)) for line in head.splitlines()[:SAMPLED_ROWS])
 
 
-def json_lines(pieces: Numbered, wanted: Wanted, columns: Columns | None, faults: Faults) -> Iterator[Records]:
-    fields = _Fields(wanted, columns, faults)
-    for piece, first, stop in pieces:
-        fields.columns = fields.columns or first_columns(piece, wanted)
-        if block := fields.plain_block(piece, first, stop):
-            yield block
-            continue
-        records = []
+def json_line_rows(pieces: Numbered, faults: Faults, *, mend: bool = False, first_number: int = 0) -> Iterator[Row]:
+    """The value on each line that is not blank. With `mend`, none holds NaN or half of a surrogate pair."""
+    number = first_number
+    for piece, first, _ in pieces:
         for line, data in enumerate(piece.splitlines(), first):
             if data and not data.isspace():
-                value = _parsed(data, line, faults)
-                if isinstance(value, dict) and fields.has_float_id(value):
-                    value = json.loads(data)  # orjson rounds integers beyond 64 bits
-                records += fields.records(value, line)
-        block = block_of(records, wanted.extras)
-        block.row_count, block.line_count = fields.rows, stop
-        yield block
+                value = _parsed(data, line, faults, mend)
+                if value is not _BROKEN:
+                    yield Row(value, number, range(line, line + 1))
+                number += 1
 
 
-def json_text(pieces: Numbered, wanted: Wanted, faults: Faults) -> Iterator[Records]:
+def json_text_rows(pieces: Numbered, faults: Faults, *, mend: bool = False) -> Iterator[Row]:
+    """The items of an array, or the values of a file that has each on several lines."""
     data = bytearray()
     for piece, _, _ in pieces:
         data += piece
@@ -77,24 +63,75 @@ def json_text(pieces: Numbered, wanted: Wanted, faults: Faults) -> Iterator[Reco
     if error := invalid_utf8(bytes(data)):
         raise BadInput("invalid UTF-8", data.count(b"\n", 0, error.start), NOT_UTF8)
     text = data.decode()
-    fields = _Fields(wanted, _columns((value for value, _ in islice(json_values(text), _SAMPLED)), wanted), faults)
-    records = (record for value, line in json_values(text) for record in fields.records(value, line))
-    yield from gathered(records, wanted.extras)
+    for number, (value, line, place) in enumerate(placed_json_values(text)):
+        if mend and _NEEDS_MENDING.search(text, place.start, place.stop):
+            value = mended_value(value, faults)
+        yield Row(value, number, range(line, line + text.count("\n", place.start, place.stop) + 1))
 
 
-def listed_records(values: Sequence[Any], wanted: Wanted, faults: Faults) -> Iterator[Records]:
-    """A program's own dicts or strings, which are read as the items of a JSON array are."""
-    fields = _Fields(wanted, _columns(values[:_SAMPLED], wanted), faults)
-    yield from gathered((record for value in values for record in fields.records(value, None)), wanted.extras)
+def json_text(pieces: Numbered, wanted: Wanted, faults: Faults) -> Iterator[Records]:
+    rows = json_text_rows(pieces, faults)
+    first = list(islice(rows, SAMPLED_ROWS))
+    columns = wanted.choose_among(row.values for row in first)
+    yield from RowText(wanted, columns, faults).blocks(chain(first, rows))
 
 
-def json_values(text: str) -> Iterator[tuple[Any, int]]:
-    """The items of a top-level array, or the top-level values, each with its line."""
-    return ((value, line) for value, line, _ in placed_json_values(text))
+def json_lines(pieces: Numbered, wanted: Wanted, columns: Columns | None, faults: Faults) -> Iterator[Records]:
+    """A block for each piece. Arrow reads it if it can, and is no longer tried after a few failures in a row."""
+    row_text, schema = RowText(wanted, columns, faults), None
+    examples: dict[tuple[str, ...], Any] = {}
+    row_count = odd_blocks = 0
+    for piece, first, stop in pieces:
+        row_text.columns = row_text.columns or first_columns(piece, wanted)
+        blocks = None
+        if row_text.columns and not row_text.columns.speakers and odd_blocks <= _MOST_ODD_BLOCKS:
+            if schema is None:
+                head = piece[: piece.find(b"\n", min(_SAMPLED_BYTES, len(piece) - 1))].splitlines()[:SAMPLED_ROWS]
+                sample = [_parsed(line, 0, Faults(skip=True)) for line in head]
+                schema = schema_of([*sample, *examples.values()], row_text.columns.id)
+            blocks = _quick_blocks(piece, range(first, stop), row_count, schema, row_text)
+            odd_blocks = 0 if blocks else odd_blocks + 1
+        if blocks:
+            row_count += stop - first
+        else:
+            rows = list(json_line_rows([(piece, first, stop)], faults, first_number=row_count))
+            blocks = [row_text.block(list(row_text.records(rows)))]
+            row_count += sum(bool(line.strip()) for line in piece.splitlines())
+            if odd_blocks <= _MOST_ODD_BLOCKS and len(examples) < SAMPLED_ROWS:  # the next schema has their fields too
+                examples |= {tuple(row.values): row.values for row in rows if isinstance(row.values, dict)}
+            schema = None
+        for block in blocks:
+            block.row_count, block.line_count = row_count, stop
+            yield block
+
+
+def _quick_blocks(
+    piece: bytes, lines: range, first_row: int, schema: pa.Schema | None, row_text: RowText
+) -> list[Records] | None:
+    """None if Arrow cannot read the lines, or if most of them would have to be parsed again."""
+    assert row_text.columns is not None
+    ends = None if schema is None else line_ends(piece, len(lines))
+    table = None if ends is None else parsed_columns(piece, len(lines), schema)
+    if ends is None or table is None:
+        return None
+    table, id = flattened(table), row_text.columns.id
+    composed = rows_to_compose(table, row_text)
+    has_ids = id in table.column_names and not table[id].null_count and table[id].type in (pa.string(), pa.int64())
+    if 2 * composed.sum() > len(lines) or (id and not has_ids):
+        return None
+    ids = table[id].combine_chunks().cast(pa.string()) if id else pa.nulls(len(lines), pa.string())
+
+    def rows_of(places: Sequence[int]) -> list[Any]:
+        found = (piece[ends[place - 1] + 1 if place else 0 : ends[place]] for place in places)
+        return [_parsed(line, 0, Faults(skip=True)) for line in found]
+
+    numbers = np.arange(len(lines))
+    rows = ColumnRows(table, numbers + first_row, ids, rows_of, lines.__getitem__, numbers + lines.start)
+    return list(column_blocks(rows, row_text, composed))
 
 
 def placed_json_values(text: str) -> Iterator[tuple[Any, int, slice]]:
-    """The same, each with its characters."""
+    """The items of a top-level array, or the top-level values, each with its line and its characters."""
     decoder, line, counted = json.JSONDecoder(), 0, 0
 
     def skip(position: int) -> int:
@@ -123,9 +160,10 @@ def placed_json_values(text: str) -> Iterator[tuple[Any, int, slice]]:
         raise BadInput(_TOO_DEEP, line) from None
 
 
-def _parsed(data: bytes, line: int, faults: Faults) -> Any:
+def _parsed(data: bytes, line: int, faults: Faults, mend: bool = False) -> Any:
     try:
-        return orjson.loads(data)
+        value = orjson.loads(data)
+        return json.loads(data) if _was_rounded(value) else value
     except orjson.JSONDecodeError as error:
         cause = _TOO_DEEP if "depth" in error.msg or "recursion" in error.msg else f"broken JSON ({error.msg})"
     if fault := invalid_utf8(data):
@@ -133,109 +171,15 @@ def _parsed(data: bytes, line: int, faults: Faults) -> Any:
         return _BROKEN
     try:  # Python writes NaN, and joined files keep their byte-order marks
         if cause != _TOO_DEEP:
-            return json.loads(data.removeprefix(codecs.BOM_UTF8).decode())
+            value = json.loads(data.removeprefix(codecs.BOM_UTF8).decode())
+            return mended_value(value, faults) if mend else value
     except (ValueError, RecursionError):
         pass
     faults.report("broken_json_lines", cause, line)
     return _BROKEN
 
 
-def _columns(values: Iterable[Any], wanted: Wanted) -> Columns | None:
-    """Choose among the fields of several records, so that a first record that lacks its text misleads nobody."""
-    records = [value for value in values if isinstance(value, dict)]
-    names: dict[str, str] = {}
-    strings = set()
-    for record in records:
-        paths = {name: _field(record, name) for name in (*wanted.named, wanted.id) if name and "." in name}
-        for name, value in (record | paths).items():
-            if value is not _ABSENT:
-                first = names.setdefault(plain(name), name)
-                strings |= {first} if _may_hold_text(value) else set()
-    return wanted.choose(list(names.values()), sorted(strings)) if records else None
-
-
-def _may_hold_text(value: Any) -> bool:
-    items = value.values() if isinstance(value, dict) else value if isinstance(value, list) else [value]
-    return any(isinstance(item, str | list | dict) for item in items)
-
-
-def _field(record: Any, name: str) -> Any:
-    """A field by its name in any letter case, or by a dotted path, in which a number picks an item of a list."""
-    if isinstance(record, list):
-        record = {str(number): item for number, item in enumerate(record)}
-    if name in record:
-        return record[name]
-    sought = plain(name)
-    for key, value in record.items():
-        if plain(key) == sought:
-            return value
-    outer, dot, inner = name.partition(".")
-    return _field(record[outer], inner) if dot and isinstance(record.get(outer), dict | list) else _ABSENT
-
-
-def _value(record: dict[str, Any], name: str | None) -> Any:
-    value = _ABSENT if name is None else _field(record, name)
-    return None if value is _ABSENT else value
-
-
-class _Fields:
-    """Takes the wanted fields from parsed records, and numbers the records."""
-
-    def __init__(self, wanted: Wanted, columns: Columns | None, faults: Faults) -> None:
-        self._wanted, self.columns, self._faults = wanted, columns, faults
-        self.rows = self._odd_blocks = 0
-        self._sources_by_keys: dict[tuple[str, ...], list[str | None]] = {}
-
-    def plain_block(self, piece: bytes, first: int, stop: int) -> Records | None:
-        """The lines from `first` to `stop`, if Arrow can read them. After a few failures it is no longer tried."""
-        columns = self.columns
-        if not columns or columns.speakers or self._wanted.extras or self._odd_blocks > _MOST_ODD_BLOCKS:
-            return None
-        sample = _parsed(piece[: piece.find(b"\n")], first, Faults(skip=True))
-        has_number = isinstance(sample, dict) and isinstance(sample.get(columns.id), int)
-        found = plain_columns(piece, stop - first, columns, pa.int64() if has_number else pa.string())
-        self._odd_blocks = 0 if found else self._odd_blocks + 1
-        if not found:
-            return None
-        rows = np.arange(self.rows, self.rows + stop - first)
-        self.rows += len(rows)
-        return Records(found[0], rows, found[1], np.arange(first, stop), {}, self.rows, stop)
-
-    def has_float_id(self, value: dict[str, Any]) -> bool:
-        return self.columns is not None and isinstance(value.get(self.columns.id or ""), float)
-
-    def records(self, value: Any, line: int | None) -> list[Record]:
-        """Without a `line`, messages name the record by its number."""
-        self.rows += 1
-        row, where = self.rows - 1, f"row {self.rows}" if line is None else line
-        if not isinstance(value, dict):
-            if isinstance(value, str) and not self._wanted.roles:
-                return [Record(mended(value, self._faults), None, row, line, (None,) * len(self._wanted.extras))]
-            if value is not _BROKEN:
-                kind = KINDS.get(type(value), "a string")
-                self._faults.report("records_without_text", f"the record is {kind}, not an object", where)
-            return []
-        columns = self.columns = self.columns or _columns([value], self._wanted)
-        assert columns is not None
-        text, id = _field(value, columns.text), label(_value(value, columns.id))
-        if text is _ABSENT and not (len(self._wanted.named) > 1 and any(self._sources(value, columns))):
-            remedy = f"Its fields are: {', '.join(list(value)[:40]) or 'none'}."
-            self._faults.report("records_without_text", f"the record has no field {columns.text!r}", where, remedy)
-            return []
-        if isinstance(text, str) and not columns.speakers and not self._wanted.extras:
-            return [Record(mended(text, self._faults), id and mended(id, self._faults), row, line)]
-        extras = tuple(label(_value(value, name)) for name in self._wanted.extras)
-        sources = [_value(value, name) for name in self._sources(value, columns)]
-        return RowText(self._wanted, columns, self._faults).records(sources, Record("", id, row, line, extras), where)
-
-    def _sources(self, record: dict[str, Any], columns: Columns) -> list[str | None]:
-        """The name of each of the text's sources, or None where records with these keys cannot have it."""
-        keys = tuple(record)
-        if keys not in self._sources_by_keys:
-            if len(self._sources_by_keys) > _SAMPLED:
-                self._sources_by_keys.clear()
-            names = [speaker.column for speaker in columns.sources]
-            self._sources_by_keys[keys] = [
-                name if "." in name or _field(record, name) is not _ABSENT else None for name in names
-            ]
-        return self._sources_by_keys[keys]
+def _was_rounded(row: Any) -> bool:
+    """orjson makes a float of an integer beyond 64 bits, which an id may be."""
+    values = row.values() if isinstance(row, dict) else ()
+    return float in map(type, values) and any(type(value) is float and abs(value) >= 2**63 for value in values)

@@ -6,12 +6,14 @@ import hashlib
 import json
 import os
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ravenry.io.data_sets import data_files, missing_shards
-from ravenry.io.names import COMPRESSIONS, FORMATS
+from ravenry.io.data_sets import attribute_files, data_files, missing_shards
+from ravenry.io.folders import Kind, LooseFolders, kind_of_folder
+from ravenry.io.names import COMPRESSIONS, FORMATS, holds_tokens, is_hidden, is_media, is_packed
 from ravenry.io.splits import EVERY_SPLIT, SplitChoice
 from ravenry.io.tree import Entry, FolderTree, is_glob, split_glob, without_braces
 from ravenry.io.walk import Walk
@@ -26,8 +28,6 @@ from ravenry.runtime.session import Session
 TABLE_PREFIX = "table:"
 _CATALOG_NAME = re.compile(r"[A-Za-z_]\w*(\.\w+){0,2}")
 _LISTED_FILES = 1000
-_USUAL_READMES = 5
-"""With more READMEs than this, the folder may be source code, whose READMEs a model was trained on."""
 
 
 class File(NamedTuple):
@@ -55,6 +55,11 @@ class Listing:
     """The files of a data set's other splits."""
     remarks: list[str] = field(default_factory=list)
     """What the user should know about the data sets."""
+    gaps: list[str] = field(default_factory=list)
+    """A message for each series of shards that is not all there."""
+    others: list[str] = field(default_factory=list)
+    """Pictures, archives and other files of a corpus that are not read, by their names."""
+    loose: LooseFolders = field(default_factory=LooseFolders)
 
     def fingerprint(self) -> dict[str, Any]:
         """What to record about the input: its files, and a digest of their paths, sizes and times."""
@@ -67,10 +72,13 @@ class Listing:
             "ignored": self.ignored[:_LISTED_FILES],
             "notes": self.notes[:_LISTED_FILES],
             "other_splits": self.unchosen[:_LISTED_FILES],
+            **({"other_files": self.others[:_LISTED_FILES]} if self.others else {}),
         }
 
     def tell(self, run: Run, what: str) -> None:
         """Count what was left out of the input called `what`, and warn where it may have been meant as data."""
+        if self.gaps:
+            raise InputError(self.gaps[0])
         left_out = {"ignored_paths": self.ignored, "notes_and_metadata": self.notes, "unchosen_files": self.unchosen}
         run.skipped.update({kind: len(paths) for kind, paths in left_out.items() if paths})
         if self.ignored:
@@ -78,18 +86,26 @@ class Listing:
                 f"Left out of the {what}, as hidden, unfinished or written by ravenry: {some(self.ignored)}. "
                 "To read a hidden file, name it by itself."
             )
-        if len(readmes := [path for path in self.notes if "/readme" in path.lower()]) > _USUAL_READMES:
-            run.warn(f"Left out of the {what}, as notes: {some(readmes, 3)}. To read one, name it by itself.")
+        kinds = Counter(f"{os.path.splitext(path)[1][1:].lower() or 'other'}_files" for path in self.others)
+        run.skipped.update(kinds)
+        if packed := [path for path in self.others if not is_media(path)]:
+            run.warn(
+                f"Left out of the {what}, as archives, programs or other files that cannot be read: {some(packed, 3)}. "
+                "If one holds text, unpack it, or save it as text or PDF."
+            )
         for remark in self.remarks:
             run.warn(remark)
 
 
-def list_inputs(session: Session, locations: Iterable[str], what: str, splits: SplitChoice | None = None) -> Listing:
+def list_inputs(
+    session: Session, locations: Iterable[str], what: str, splits: SplitChoice | None = None, *, all_text: bool = False
+) -> Listing:
     """Each file once, in order of path. `what` names the input in messages. Without `splits`, all splits are read.
 
+    With `all_text`, as for a corpus, only a data set has splits and notes, and any other folder gives all its text.
     Spark starts only for the remote stores that Hadoop reaches.
     """
-    finder = _Finder(session, what, splits)
+    finder = _Finder(session, what, splits, all_text)
     for location in locations:
         finder.add_location(location)
     if splits and splits.asked and EVERY_SPLIT not in splits.asked and not finder.found_splits:
@@ -122,8 +138,8 @@ def changed_during_run(path: str) -> InputError:
 
 
 class _Finder:
-    def __init__(self, session: Session, what: str, splits: SplitChoice | None) -> None:
-        self._session, self._what, self._splits = session, what, splits
+    def __init__(self, session: Session, what: str, splits: SplitChoice | None, all_text: bool) -> None:
+        self._session, self._what, self._splits, self._all_text = session, what, splits, all_text
         self.listing, self.found_splits = Listing(), False
 
     def add_location(self, location: str) -> None:
@@ -132,44 +148,67 @@ class _Finder:
             return
         files = file_system(self._session, location)
         path = location if is_remote(location) else local_path(location)
-        walk = Walk(self._session, FolderTree(files))
+        tree = FolderTree(files)
         with reaching(self._session, location):
             if isinstance(files, HubFiles):
                 path = files.pinned(path)
-            if entry := walk.tree.entry(path):
-                walk.add(entry, named=True)
-                chosen = self._add_found(location, walk, entry if entry.is_folder else None)
-                self.listing.remarks += missing_shards(entry.path, chosen) if entry.is_folder else []
-            elif is_glob(location):
-                self._add_glob(location, path, walk)
+            entry = tree.entry(path)
+            if entry or is_glob(location):
+                self._add_path(location, path, tree, entry)
             elif _in_catalog(self._session, location):
                 self.listing.tables.append(Table(location, True))
             else:
                 hint = f" For a catalog table, write {TABLE_PREFIX}{location}." if _may_be_table(location) else ""
-                if walk.tree.entry(f"{path}.idx"):
+                if tree.entry(f"{path}.idx"):
                     hint = f" For Megatron's token files, write {location}.idx."
                 raise InputError(f"The {self._what} {location} does not exist.{hint}")
 
-    def _add_glob(self, location: str, path: str, walk: Walk) -> None:
-        for pattern in without_braces(path):
-            folder, levels = split_glob(pattern)
-            if (top := walk.tree.entry(f"{folder}/")) and top.is_folder:
-                walk.add_matches(top.path, levels)
-        if not walk.matched:
+    def _add_path(self, location: str, path: str, tree: FolderTree, entry: Entry | None) -> None:
+        """Add a file, a folder or, if no `entry` has that path, the matches of a glob."""
+        walk = _walked(Walk(self._session, tree), path, entry)
+        if not entry and not walk.matched:
             raise InputError(f"The {self._what} {location} does not exist. No file matches it as a pattern.")
-        self._add_found(location, walk, walk.tree.entry(f"{split_glob(path)[0]}/"))
-
-    def _add_found(self, location: str, walk: Walk, folder: Entry | None) -> list[str]:
-        """Add what the walk found, and of the data set in `folder` only the chosen splits. Returns the files added."""
+        top = entry or tree.entry(f"{split_glob(path)[0]}/")
+        folder = top.path if top and top.is_folder else None
+        kind: Kind = "data set"
+        if folder is not None and self._all_text and not walk.delta_tables:
+            kind = kind_of_folder(tree, folder, [own[len(folder) + 1 :] for own in walk.files])
+        if kind == "source tree":
+            walk = _walked(Walk(self._session, tree, in_source_tree=True), path, entry)
+            walk.ignored.update(own.path for own in walk.unreadable)
+        elif walk.unreadable:
+            raise InputError(f"Cannot read {walk.unreadable[0].path}: {walk.unreadable[0].unreadable}.")
+        if folder is not None and self._all_text:
+            self._sort_out(walk, kind)
         if not walk.files and not walk.delta_tables:
             notes = f" Notes and metadata are read only when named by themselves: {some(sorted(walk.notes), 3)}."
             hint = notes if walk.notes else ""
             raise InputError(f"The {self._what} {location} is empty: no file to read was found there.{hint}")
-        listing, start = self.listing, len(folder.path) + 1 if folder else 0
+        if folder is not None and kind != "data set":
+            self.listing.loose.add(tree, folder, kind, walk.files)
+        is_asked = self._splits is not None and bool(self._splits.asked)
+        chosen = self._add_found(walk, folder if kind == "data set" or is_asked else None)
+        if entry and folder is not None and kind != "source tree":
+            self.listing.gaps += missing_shards(folder, [own[len(folder) + 1 :] for own in chosen])
+
+    def _sort_out(self, walk: Walk, kind: Kind) -> None:
+        """Move a corpus's files between those to read, its notes, and those that have no text."""
+        if kind == "data set":
+            walk.notes |= {path: walk.files.pop(path) for path in attribute_files(walk.files)}
+        else:
+            readable = [path for path, note in walk.notes.items() if not (note.unreadable or is_hidden(note.name))]
+            walk.files |= {path: walk.notes.pop(path) for path in readable}
+        for path in list(walk.files):
+            if is_media(path) or (kind != "data set" and (is_packed(path) or holds_tokens(path))):
+                self.listing.others.append(walk.files.pop(path).path)
+
+    def _add_found(self, walk: Walk, folder: str | None) -> list[str]:
+        """Add what the walk found, and of the data set in `folder` only the chosen splits. Returns the files added."""
+        listing, start = self.listing, 0 if folder is None else len(folder) + 1
         found = {path[start:]: File(path, entry.size, entry.modified) for path, entry in walk.files.items()}
         kept = set(found)
-        if folder and found and self._splits:
-            (kept, remarks), has_splits = data_files(walk.tree, folder.path, list(found), self._splits)
+        if folder is not None and found and self._splits:
+            (kept, remarks), has_splits = data_files(walk.tree, folder, list(found), self._splits)
             self.found_splits |= has_splits
             listing.remarks += remarks
         listing.files += [file for path, file in found.items() if path in kept]
@@ -177,7 +216,19 @@ class _Finder:
         listing.tables += [Table(path, False) for path in walk.delta_tables]
         listing.ignored += sorted(walk.ignored)
         listing.notes += sorted(walk.notes)
-        return sorted(kept)
+        return sorted(found[path].path for path in kept)
+
+
+def _walked(walk: Walk, path: str, entry: Entry | None) -> Walk:
+    """The walk, once it has been through the `entry` or, without one, through the glob `path`."""
+    if entry:
+        walk.add(entry, named=True)
+        return walk
+    for pattern in without_braces(path):
+        folder, levels = split_glob(pattern)
+        if (top := walk.tree.entry(f"{folder}/")) and top.is_folder:
+            walk.add_matches(top.path, levels)
+    return walk
 
 
 def _may_be_table(location: str) -> bool:

@@ -13,8 +13,27 @@ FORMATS = {
     **dict.fromkeys((".tsv", ".tab"), "tsv"),
     **dict.fromkeys((".xlsx", ".xlsm"), "xlsx"),
     ".csv": "csv",
-    ".wet": "wet",
+    **dict.fromkeys((".warc", ".wet"), "warc"),
+    **dict.fromkeys((".html", ".htm", ".xhtml"), "html"),
+    ".epub": "epub",
+    ".pdf": "pdf",
+    ".ipynb": "notebook",
 }
+_RECORD_FORMATS = ("jsonl", "csv", "tsv", "parquet", "arrow", "xlsx", "warc")
+_TOKENS = re.compile(r".*\.(bin|idx|npy|ds(\.\w+)?)")
+_CODE = re.compile(
+    r".*\.(py[ix]?|[cm]?jsx?|tsx?|vue|svelte|java|kts?|scala|groovy|clj[sc]?|[ch]|cc|[ch]pp|[ch]xx|cu|cs|fs|vb|go|rs|zig"
+    r"|swift|mm?|rb|php|p[lm]|lua|r|jl|dart|exs?|erl|hs|ml|nim|lisp|el|scm|f90|sol|sql|(ba|z)?sh|ps1|asm|s?v|vhdl?|lean)"
+)
+_MEDIA = re.compile(
+    r".*\.(png|jpe?g|gif|webp|bmp|tiff?|ico|icns|heic|avif|psd|mp[34]|m4a|wav|flac|ogg|opus|mov|avi|mkv|webm"
+    r"|woff2?|[ot]tf|eot)"
+)
+_PACKED = re.compile(
+    r".*\.(zip|tar(\.\w+)?|tgz|7z|rar|jar|whl|egg|docx?|pptx?|xls|od[tps]|mobi|azw3?|djvu|so(\.\d+)*|dll|dylib|exe|[oa]"
+    r"|py[cod]|class|wasm|mo|pkl|pickle|pt|pth|safetensors|onnx|gguf|h5|npz|db|sqlite3?)"
+)
+_TOOLS_OWN = re.compile(r"\.(git|hg|svn|venv|tox|nox|env|ipynb_checkpoints|\w*cache)|\.env\..*|__pycache__")
 _BOOKKEEPING = re.compile(
     r"_SUCCESS|_(common_)?metadata|_(started|committed)_.*|\..*\.crc|\._.*|\.DS_Store|Thumbs\.db|desktop\.ini"
     r"|\.git.*|\.ravenry.*|~\$.*\.xls[xm]"
@@ -40,6 +59,34 @@ def suffixes(path: str) -> tuple[str | None, str | None]:
     stem, suffix = os.path.splitext(path.lower())
     compression = COMPRESSIONS.get(suffix)
     return FORMATS.get(os.path.splitext(stem)[1] if compression else suffix), compression
+
+
+def holds_records(path: str) -> bool:
+    return suffixes(path)[0] in _RECORD_FORMATS
+
+
+def holds_tokens(path: str) -> bool:
+    """Whether a file is named as token ids, or as what describes them."""
+    return bool(_TOKENS.fullmatch(path))
+
+
+def is_code(path: str) -> bool:
+    return bool(_CODE.fullmatch(path.lower()))
+
+
+def is_media(path: str) -> bool:
+    """Whether a file is named as a picture, sound, film or font, which has no text."""
+    return bool(_MEDIA.fullmatch(path.lower()))
+
+
+def is_packed(path: str) -> bool:
+    """Whether a file is named as an archive, a program or another binary format that is not read."""
+    return bool(_PACKED.fullmatch(path.lower()))
+
+
+def is_of_tools(name: str) -> bool:
+    """Whether an entry of a source tree is no part of its source: a cache, an environment or version control's own."""
+    return bool(_TOOLS_OWN.fullmatch(name))
 
 
 def is_bookkeeping(name: str) -> bool:

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
-from itertools import chain, pairwise
+from itertools import chain
 from typing import IO, Any
 
 import numpy as np
@@ -19,7 +19,7 @@ from ravenry.io.arrow_records import arrow_writer, open_arrow, open_parquet
 from ravenry.io.blocks import BLOCK_BYTES
 from ravenry.io.delimited import rows_under_header
 from ravenry.io.json_records import placed_json_values
-from ravenry.io.wet import warc_records
+from ravenry.io.warc import ranges_of_pages
 from ravenry.io.workbook import workbook_without
 
 _Lines = Callable[[], Iterator[bytes]]
@@ -38,6 +38,10 @@ def write_without(
         _write_batches(reader, arrow_writer(source, copy, reader.schema), dropped)
     elif shape.format == "xlsx":
         copy.write(workbook_without(source, reading.wanted, lines))
+    elif shape.format == "warc":
+        ranges = ranges_of_pages(streams.decompressed(source, shape.compression), dropped)
+        pages = _bytes_without(streams.decompressed(source, shape.compression), ranges)
+        copy.writelines(streams.compressed(pages, shape.compression))
     else:
         read = partial(_lines, source, shape, reading)
         if shape.format == "json":
@@ -62,13 +66,21 @@ def _line_ranges(read: _Lines, shape: files.Shape, reading: files.Reading, first
         lines = (line.decode(errors="surrogateescape") for line in streams.without_mark(read()))
         _, rows = rows_under_header(lines, shape.format == "tsv", reading.wanted)
         return [row.lines for row in rows if row.lines.start in firsts]
-    if shape.format == "wet":
-        starts = []
-        with suppress(streams.Damaged):
-            for start, _, _ in warc_records(streams.without_mark(read())):
-                starts.append(start)
-        return [range(start, stop) for start, stop in pairwise([*starts, sys.maxsize]) if start in firsts]
     return [range(line, line + 1) for line in sorted(firsts)]
+
+
+def _bytes_without(chunks: Iterator[bytes], ranges: list[tuple[int, int | None]]) -> Iterator[bytes]:
+    """The bytes outside these ranges, which are in order. The last may have no end."""
+    pending = [(start, sys.maxsize if stop is None else stop) for start, stop in reversed(ranges)]
+    base = done = 0
+    with suppress(streams.Damaged):
+        for chunk in chunks:
+            while pending and pending[-1][0] < base + len(chunk):
+                start, stop = pending.pop()
+                yield chunk[max(done - base, 0) : start - base]
+                done = stop
+            yield chunk[max(done - base, 0) :]
+            base += len(chunk)
 
 
 def _lines_without(lines: Iterator[bytes], ranges: list[range]) -> Iterator[bytes]:

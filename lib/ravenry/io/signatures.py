@@ -14,6 +14,7 @@ _BINARY_FORMATS = {
     "parquet": rb"PAR1[\x15\x00]",
     "arrow": rb"(?s)ARROW1\x00\x00|\xff\xff\xff\xff..\x00\x00\x10\x00\x00\x00",
 }
+_DOCUMENT_FORMATS = {"pdf": rb"%PDF-\d", "epub": rb"(?s)PK\x03\x04.{26}mimetypeapplication/epub"}
 _NOT_TEXT = {
     "a zip archive or an Office file": rb"PK\x03\x04",
     "an old or password-protected Office file": rb"\xd0\xcf\x11\xe0",
@@ -33,6 +34,21 @@ def binary_format(head: bytes) -> str | None:
     return next((name for name, magic in _BINARY_FORMATS.items() if re.match(magic, head)), None)
 
 
+def document_format(head: bytes) -> str | None:
+    """PDF or EPUB, whatever the file is called."""
+    return next((name for name, magic in _DOCUMENT_FORMATS.items() if re.match(magic, head)), None)
+
+
+def is_binary(head: bytes, encoding: str) -> bool:
+    """Whether content that starts like this is no text in any encoding that keeps ASCII as it is."""
+    return any(re.match(magic, head) for magic in _NOT_TEXT.values()) or _has_control_characters(head, encoding)
+
+
+def _has_control_characters(head: bytes, encoding: str) -> bool:
+    text = head[:_SAMPLED_CHARACTERS].decode(encoding, "replace")
+    return len(_CONTROL.findall(text)) * 16 > max(len(text), 16)
+
+
 def refuse_pointer(head: bytes) -> None:
     if head.startswith(_LFS_POINTER):
         raise BadInput("it is a Git LFS pointer, not the data itself", remedy="Fetch the data with `git lfs pull`.")
@@ -46,18 +62,18 @@ def refuse_other_than_text(head: bytes, encoding: Encoding, missing_compression:
     if kind is None and (packed := binary_format(head)):
         kind = f"{packed.capitalize()} data inside a compressed file"
     if kind:
-        remedy = "Unpack it, or save it as text, JSON Lines, CSV, .xlsx or Parquet, or leave it out with a glob."
+        remedy = "Unpack it, or save it as text, JSON Lines, CSV, .xlsx, Parquet or PDF, or leave it out with a glob."
         raise BadInput(f"it is {kind}", remedy=remedy)
     text = head[:_SAMPLED_CHARACTERS].decode(encoding.name, "replace")
-    is_binary = len(_CONTROL.findall(text)) * 16 > max(len(text), 16)
-    if is_binary and missing_compression:
+    has_controls = _has_control_characters(head, encoding.name)
+    if has_controls and missing_compression:
         raise Damaged(f"it is named as {missing_compression} data but does not start like it")
     # This is not left to --skip-bad-records, which would turn the whole file into U+FFFD.
     is_undecodable = (text.count("\ufffd") - head.count("\ufffd".encode())) * 4 > max(len(text), 32)
-    if is_binary or is_undecodable:
+    if has_controls or is_undecodable:
         cause = f"it is binary data, or text in another encoding than {encoding.name.upper()}"
         raise BadInput(cause, remedy=f"{encoding.remedy} {_AS_TOKENS}" if is_corpus else encoding.remedy)
-    if encoding.name != "utf-8" and _is_utf8_beyond_ascii(head):
+    if encoding.name != "utf-8" and is_utf8_beyond_ascii(head):
         remedy = f"Leave out {encoding.flag}, and save any file that needed it as UTF-8."
         raise BadInput(f"it is UTF-8, which would be garbled if it were read as {encoding.name}", remedy=remedy)
 
@@ -81,7 +97,7 @@ def starts_with_object(head: str) -> bool:
     return bool(_OBJECT_START.match(head))
 
 
-def _is_utf8_beyond_ascii(head: bytes) -> bool:
+def is_utf8_beyond_ascii(head: bytes) -> bool:
     """One flag names the encoding of several files, and may be wrong for some. The head may end inside a character."""
     try:
         return not codecs.getincrementaldecoder("utf-8")().decode(head).isascii()

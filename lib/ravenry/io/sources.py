@@ -12,8 +12,7 @@ from ravenry.io.columns import Wanted
 from ravenry.io.config import Encoding
 from ravenry.io.in_memory import is_spark_frame, records_of, spark_frame
 from ravenry.io.names import suffixes
-from ravenry.io.passages import Rows, collect_rows, listed_rows, read_rows
-from ravenry.io.row_text import UNANSWERED, UNKNOWN_ROLES
+from ravenry.io.passages import SOURCE_KINDS, Rows, location_of, read_rows
 from ravenry.io.tree import is_glob
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.paths import is_remote, local_path
@@ -31,33 +30,17 @@ GivenTable = Union["DataFrame", "pd.DataFrame", pa.Table, Sequence[Mapping[str, 
 TextSource = Union["DataFrame", Path, InMemory]
 """A Spark DataFrame, the location of a file or table, or the rows or texts themselves."""
 
-_KINDS = "a path, a Spark or pandas DataFrame, or a list of strings or dicts"
 _NOT_DATA = ("notes_and_metadata", "ignored_paths")
-
-
-def location_of(source: Any) -> str | None:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else None
 
 
 def read_source(
     session: Session, source: Any, what: str, wanted: Wanted, format: str | None, encoding: Encoding
 ) -> Rows:
     """The source's rows, of which there is at least one."""
-    if (location := location_of(source)) is not None:
-        rows = read_rows(session, location, f"{what} file", wanted, format, encoding=encoding)
-    elif is_spark_frame(source):
-        rows = collect_rows(source, what, wanted)
-    elif (records := records_of(source)) is not None:
-        rows = listed_rows(records, f"The {what}", wanted)
-    elif isinstance(source, Sequence) and all(isinstance(text, str) for text in source):
-        rows = listed_rows(source, f"The {what}", wanted)
-    else:
-        raise InputError(f"The {what} must be {_KINDS}.")
+    location = location_of(source)
+    rows = read_rows(session, source, f"{what} file" if location else what, wanted, format, encoding=encoding)
     if not rows.texts:
-        cause = "it is empty"
-        if rows.counts[UNANSWERED]:
-            cause = f"no turn has the role `assistant`. If another column has them, name it with {wanted.text_flag}"
-        raise InputError(f"There are no {what} in {location or 'the input'}: {cause}.")
+        raise InputError(f"There are no {what} in {location or 'the input'}: it is empty.")
     return rows
 
 
@@ -66,9 +49,6 @@ def tell_counts(rows: Rows, location: str, run: Run) -> None:
     counts = +rows.counts
     rows.counts.clear()
     run.skipped.update({kind: counts.pop(kind) for kind in _NOT_DATA if kind in counts})
-    if strange := counts.pop(UNKNOWN_ROLES, 0):
-        consequence = "They count as part of the prompt. If they are the model's, rename their role to `assistant`."
-        run.skip({UNKNOWN_ROLES: strange}, f"Not every turn in {location} has a usual role", consequence)
     run.skip(counts, f"Some records of {location} give no passage", "Passages are numbered without them.")
 
 
@@ -80,7 +60,9 @@ def locations_or_frame(given: Any, what: str, session: Session) -> list[str] | D
             return [os.fspath(path) for path in items]
         given = [{"id": number, "text": text} for number, text in enumerate(items)]
     if not is_spark_frame(given) and records_of(given) is None:
-        raise InputError(f"The {what} must be {_KINDS}, not {type(given).__name__ if items else 'an empty list'}.")
+        raise InputError(
+            f"The {what} must be {SOURCE_KINDS}, not {type(given).__name__ if items else 'an empty list'}."
+        )
     return given if is_spark_frame(given) else spark_frame(given, what, session.get())
 
 

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from ravenry.io.names import holds_records, holds_tokens, is_code, suffixes
 from ravenry.io.tree import matches_path
 from ravenry.report.lists import some
 from ravenry.report.numbers import counted
@@ -19,6 +20,7 @@ _KINDS = {
     **dict.fromkeys(("test", "testing", "eval", "evaluation", "holdout", "heldout"), "test"),
 }
 _KEYWORD = re.compile(rf"(?<![a-z])({'|'.join(_KINDS)})(?![a-z])")
+_AFTER_KEYWORD_OF_TEXT = re.compile(r"([-_.]?(part|shard|split|set|data)?\d*(-of-\d+)?)(\.[\w.-]+)?")
 _SHARD = re.compile(r"(\w+)-\d{5}-of-\d{5}")
 _HELD_OUT = ("test", "validation")
 
@@ -62,13 +64,14 @@ def splits_by_card(paths: Sequence[str], card: Any) -> Splits:
     return splits
 
 
-def splits_by_name(paths: Sequence[str], *, every_mention: bool) -> Splits:
+def splits_by_name(paths: Sequence[str], *, every_mention: bool, of_folders: bool = False) -> Splits:
     """The splits that the names of files and folders say.
 
     A title such as `the_test_of_time.txt` names no split. So, without `every_mention`, the word must start a name,
     or follow what it also follows for another split, as in `wiki.train.tokens` and `wiki.test.tokens`.
+    With `of_folders`, a text file takes the split of its folder too.
     """
-    mentions = {path: mention for path in paths if (mention := _mention(path))}
+    mentions = {path: mention for path in paths if (mention := _mention(path, of_folders))}
     kinds_after: dict[str, set[str | None]] = defaultdict(set)
     for before, split in mentions.values():
         kinds_after[before].add(kind_of(split))
@@ -130,12 +133,21 @@ def _doubts(location: str, splits: Splits, flag: str) -> list[str]:
     ]
 
 
-def _mention(path: str) -> tuple[str, str] | None:
-    """The first split that a path mentions, with what comes before it in that name."""
-    for name in path.lower().split("/"):
+def _mention(path: str, of_folders: bool) -> tuple[str, str] | None:
+    """The first split that a path mentions as data sets do, with what comes before it in that name.
+
+    Only records and token ids take the split of their folder. A text file must be named by the split alone, as
+    `train.txt` and `wiki.test.tokens` are, since `Test Pilot.txt` and `train_dreams.txt` are books.
+    """
+    names = path.lower().split("/")
+    is_data = holds_records(path) or holds_tokens(path)
+    if not is_data and (is_code(path) or suffixes(path)[0] not in (None, "text") or path.endswith(".md")):
+        return None
+    for name in names if is_data or of_folders else names[-1:]:
         if (shard := _SHARD.match(name)) and _KEYWORD.match(name):
             return "", shard[1]
-        if keyword := _KEYWORD.search(name):
+        keyword = _KEYWORD.search(name)
+        if keyword and " " not in name and (is_data or _AFTER_KEYWORD_OF_TEXT.fullmatch(name, keyword.end())):
             return name[: keyword.start()], _KINDS[keyword[1]]
     return None
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Sequence
 
-from ravenry.io.names import is_bookkeeping, is_hidden, is_note
+from ravenry.io.names import is_bookkeeping, is_hidden, is_note, is_of_tools
 from ravenry.io.tree import Entry, FolderTree, matches_name
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.paths import is_remote, real_path
@@ -19,12 +19,14 @@ _DELTA_LOG = "_delta_log"
 class Walk:
     """What one location holds."""
 
-    def __init__(self, session: Session, tree: FolderTree) -> None:
-        self._session, self.tree = session, tree
+    def __init__(self, session: Session, tree: FolderTree, *, in_source_tree: bool = False) -> None:
+        """In a source tree, notes and hidden files are source too."""
+        self._session, self.tree, self._in_source_tree = session, tree, in_source_tree
         self.files: dict[str, Entry] = {}
         self.delta_tables: set[str] = set()
         self.ignored: set[str] = set()
-        self.notes: set[str] = set()
+        self.notes: dict[str, Entry] = {}
+        self.unreadable: list[Entry] = []
         self.matched = False
         self._added: set[str] = set()
         self._searched: set[tuple[str, int]] = set()
@@ -34,8 +36,8 @@ class Walk:
         if not named and self._leaves_out(entry):
             return
         if entry.unreadable:
-            raise InputError(f"Cannot read {entry.path}: {entry.unreadable}.")
-        if not entry.is_folder:
+            self.unreadable.append(entry)
+        elif not entry.is_folder:
             self.files[entry.path] = entry
         elif (real := real_path(entry.path)) not in self._added:
             self._added.add(real)
@@ -77,11 +79,16 @@ class Walk:
                 self.add(entry, named=False)
 
     def _leaves_out(self, entry: Entry) -> bool:
-        if is_bookkeeping(entry.name):
+        is_git_setting = entry.name.startswith(".git") and entry.name != ".git"
+        if is_bookkeeping(entry.name) and not (self._in_source_tree and is_git_setting):
             return True
+        if self._in_source_tree:
+            if is_of_tools(entry.name):
+                self.ignored.add(entry.path)
+            return is_of_tools(entry.name)
         beside = self.tree.children(entry.path.rpartition("/")[0])
         if is_note(entry.name, beside) and (is_hidden(entry.name) or not entry.is_folder):
-            self.notes.add(entry.path)
+            self.notes[entry.path] = entry
         elif is_hidden(entry.name):
             self.ignored.add(entry.path)
         else:

@@ -2,40 +2,39 @@
 
 import csv
 import io
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from datetime import datetime, time
 from typing import IO, Any
 
 import numpy as np
 
-from ravenry.io.blocks import BadInput, Faults, Records
-from ravenry.io.columns import Wanted, plain
-from ravenry.io.delimited import HEADER_WITHIN_LINES, delimited_records
+from ravenry.io.blocks import BadInput, Faults
+from ravenry.io.columns import Wanted
+from ravenry.io.delimited import HEADER_WITHIN_LINES, HeaderTest, Sheet, delimited_sheet
+from ravenry.io.fields import plain
 from ravenry.io.streams import Damaged, count_lines
 from ravenry.runtime.errors import first_line
 
 _Sheet = list[list[str]]
 
 
-def workbook_records(file: IO[bytes], wanted: Wanted, faults: Faults, blank_rows: bool) -> Iterator[Records]:
-    """The rows under the header. Their lines are the sheet's row numbers."""
-    rows = csv_rows(file, wanted)
-    first_lines = np.cumsum([0, *map(count_lines, rows)])
+def workbook_sheet(
+    file: IO[bytes], wanted: Wanted, faults: Faults, blank_rows: bool, lacks_header: HeaderTest | None = None
+) -> Sheet:
+    """The one sheet that has the wanted columns. The lines of its rows are the sheet's row numbers."""
+    lines = [_as_csv(row) for row in _chosen_sheet(file, wanted)[1]]
+    first_lines = np.cumsum([0, *map(count_lines, lines)])
     try:
-        for block in delimited_records([(b"".join(rows), 0, 0)], False, wanted, faults, blank_rows):
-            assert block.lines is not None
-            block.lines = np.searchsorted(first_lines, block.lines)
-            yield block
+        sheet = delimited_sheet([(b"".join(lines), 0, 0)], False, wanted, faults, blank_rows, lacks_header)
+        rows = list(sheet.rows)
     except BadInput as fault:
         if isinstance(fault.where, int):
             fault.where = f"row {np.searchsorted(first_lines, fault.where) + 1}"
             fault.remedy = "Give that column a header, or clear the cell."
         raise
-
-
-def csv_rows(file: IO[bytes], wanted: Wanted) -> list[bytes]:
-    """Each row of the one sheet that has the wanted columns."""
-    return [_as_csv(row) for row in _chosen_sheet(file, wanted)[1]]
+    numbers = np.searchsorted(first_lines, [row.line or 0 for row in rows]).tolist()
+    placed = (row._replace(lines=range(number, number + 1)) for row, number in zip(rows, numbers, strict=True))
+    return sheet._replace(rows=placed)
 
 
 def workbook_without(file: IO[bytes], wanted: Wanted, dropped: Collection[int]) -> bytes:

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ravenry.corpus.index.index_corpus import CorpusSource, open_source
+from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.io.generations import given_texts
 from ravenry.io.sources import TextSource
 from ravenry.novelty.config import NoveltyOptions
@@ -50,6 +51,8 @@ def audit_novelty(
     options = checked_method(opened, options, run)
     fluency = Fluency(options.perplexity, options, opened.tokenizer.eos) if options.perplexity else None
     inputs = given_texts(session, generations, prompts, options, run)
+    if isinstance(opened, TextCorpus):
+        opened.leave_out_generations(run)
     passages = Passages.tokenized(inputs, opened.tokenizer)
     inputs = inputs if fluency else []  # the passages have them on disk
     result = analyse(session, opened, passages, options, run)

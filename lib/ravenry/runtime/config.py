@@ -6,7 +6,7 @@ import types
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
 from pydantic.fields import FieldInfo
@@ -83,6 +83,16 @@ class Settings(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
 
+    if not TYPE_CHECKING:  # a type checker takes the arguments from the fields
+
+        def __init__(self, /, **values: Any) -> None:
+            try:
+                super().__init__(**values)
+            except ValidationError as error:
+                raise _refusal(type(self), error) from None
+
+        __init__.__pydantic_base_init__ = True  # or else pydantic would call it for nested settings too
+
 
 class SessionSettings(Settings):
     """What shapes the Spark session."""
@@ -121,8 +131,11 @@ def load_settings(model: type[S], values: Mapping[str, Any], file: str | None = 
     try:
         return model.model_validate(from_file | _by_field(model, values), context=others)
     except ValidationError as error:
-        problems = dict.fromkeys(_describe(model, problem) for problem in error.errors())
-        raise InputError("\n".join(problems)) from None
+        raise _refusal(model, error) from None
+
+
+def _refusal(model: type[BaseModel], error: ValidationError) -> InputError:
+    return InputError("\n".join(dict.fromkeys(_describe(model, problem) for problem in error.errors())))
 
 
 def other_spellings_used(info: ValidationInfo) -> list[str]:

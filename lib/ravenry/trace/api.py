@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from ravenry.corpus.index.index_corpus import CorpusSource, open_source
+from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.io.generations import given_texts
 from ravenry.io.sources import TextSource
 from ravenry.runtime.config import load_settings
@@ -44,4 +45,7 @@ def trace_texts(
     options = load_settings(TraceOptions, settings)
     run, session = Run("trace", options), Session(spark, brief=True)
     opened = open_source(session, corpus, options, run)
-    return analyse(session, opened, given_texts(session, generations, prompts, options, run), options, run)
+    models = given_texts(session, generations, prompts, options, run)
+    if isinstance(opened, TextCorpus):
+        opened.leave_out_generations(run)
+    return analyse(session, opened, models, options, run)

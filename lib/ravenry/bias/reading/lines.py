@@ -6,12 +6,9 @@ import re
 from typing import NamedTuple
 
 from ravenry.bias.tables import parse_label
-from ravenry.io import files
-from ravenry.io.blocks import Faults, Records
-from ravenry.io.columns import Wanted
+from ravenry.io import rows
 from ravenry.io.config import Encoding
 from ravenry.io.listing import list_inputs
-from ravenry.io.whole_files import opened
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 
@@ -38,10 +35,7 @@ def list_files(session: Session, location: str, what: str) -> list[str]:
 
 def read_lines(session: Session, path: str, encoding: Encoding) -> list[str]:
     """Every line of a file that `list_files` found, without its trailing spaces."""
-    reading = files.Reading(Wanted(), "text", line_documents=True, passages=True, encoding=encoding)
-    with opened(session, path) as file:
-        blocks = [block for block in files.read(path, file, reading, Faults()) if isinstance(block, Records)]
-    return [line.rstrip() for block in blocks for line in block.texts.to_pylist()]
+    return [line.rstrip() for line in rows.read_lines(session, path, encoding)]
 
 
 def read_labelled(session: Session, path: str, encoding: Encoding) -> Labelled:

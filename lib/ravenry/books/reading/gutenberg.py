@@ -2,6 +2,8 @@
 
 import re
 
+from ravenry.io.metadata import gutenberg_fields
+
 _FLAGS = re.IGNORECASE | re.MULTILINE
 _START = re.compile(
     r"\*{3} *START OF (?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG(?:[^*]{0,400}\*+|.*)"
@@ -14,7 +16,6 @@ _CREDITS = re.compile(
     r"(?:.+\n){1,8}\n",
     re.IGNORECASE,
 )
-_FIELD = re.compile(r"^(Title|Author): *(.+(?:\n +\S.*)*)", re.MULTILINE)
 
 
 def without_boilerplate(text: str) -> tuple[str, dict[str, str]]:
@@ -28,5 +29,4 @@ def without_boilerplate(text: str) -> tuple[str, dict[str, str]]:
         return text, {}
     header = spaced[: start.start()] if start else ""
     body = text[start.end() if start else 0 : end.start() if end else None]
-    fields = {name.lower(): " ".join(value.split()) for name, value in _FIELD.findall(header)}
-    return _CREDITS.sub("", body).strip(), fields
+    return _CREDITS.sub("", body).strip(), gutenberg_fields(header)

@@ -13,12 +13,15 @@ from typing import NamedTuple
 from pydantic import ValidationError
 
 from ravenry.books.reading.prompts import Rules, explained
-from ravenry.books.reading.sources import read_blocks
-from ravenry.io.blocks import BadInput, Faults, Records
+from ravenry.io.blocks import BadInput, Faults
 from ravenry.io.columns import Wanted
 from ravenry.io.config import Encoding
+from ravenry.io.fields import value_at
 from ravenry.io.files import Reading
 from ravenry.io.names import suffixes
+from ravenry.io.passages import columns_of
+from ravenry.io.row_text import RowText, label
+from ravenry.io.rows import RowSource, open_rows
 from ravenry.io.whole_files import read_bytes, text_of
 from ravenry.runtime.errors import InputError, check_format
 from ravenry.runtime.record import Run
@@ -69,7 +72,8 @@ def read_output_file(session: Session, path: str, encoding: Encoding, skip_bad: 
     is_table = suffixes(path)[0] in TABLE_FORMATS
     reading = Reading(Wanted("prompt_id", extras=_FIELDS + _KEYS * is_table), encoding=encoding)
     faults = Faults(skip_bad) if is_table else _ForgivingLastLine(skip_bad)
-    numbered = [row for block in read_blocks(session, path, reading, faults) for row in _rows(path, block, reading)]
+    with open_rows(session, path, reading, faults) as source:
+        numbered = list(_rows(source, reading.wanted, faults))
     if isinstance(faults, _ForgivingLastLine):
         _settle_held_lines(session, path, faults, numbered[-1][0] if numbered else -1, encoding, run)
     run.skip(faults.counts, f"{path} has damaged records", "They were left out.")
@@ -95,15 +99,12 @@ def _settle_held_lines(
         raise fault.explained(path) from None
 
 
-def _rows(path: str, block: bytes | Records, reading: Reading) -> Iterator[tuple[int, Row]]:
+def _rows(source: RowSource, wanted: Wanted, faults: Faults) -> Iterator[tuple[int, Row]]:
     """Each row with its line, or with its number in a file that has no lines. Both count from 0."""
-    assert isinstance(block, Records)
-    unit, places = ("row", block.rows) if block.lines is None else ("line", block.lines)
-    absent = [None] * len(block.texts)
-    ids = absent if block.ids is None else block.ids.to_pylist()
-    extras = (block.extras.get(name, absent) for name in reading.wanted.extras)
-    columns = zip(places.tolist(), block.texts.to_pylist(), ids, *extras, strict=True)
-    for place, prompt_id, id, output, final_prompt, rules, format, *keys in columns:
+    path = source.name
+    for prompt_id, id, number, line, values in RowText(wanted, columns_of(source, wanted), faults).records(source.rows):
+        unit, place = ("row", number) if line is None else ("line", line)
+        output, final_prompt, rules, format, *keys = (label(value_at(values, name)) for name in wanted.extras)
         if rules and format:
             check_format(path, format, FORMAT)
         try:

@@ -15,10 +15,15 @@ from ravenry.books.reading.metadata import Metadata, flattened, read_metadata
 from ravenry.books.reading.notes import without_notes
 from ravenry.books.reading.skipping import skip_listed, skip_other_files
 from ravenry.books.reading.sources import parse_json, read_text
+from ravenry.io import files
+from ravenry.io.columns import Wanted
 from ravenry.io.config import Encoding
+from ravenry.io.documents import Document
 from ravenry.io.listing import list_inputs
 from ravenry.io.names import suffixes
 from ravenry.io.passages import file_stem
+from ravenry.io.rows import explaining
+from ravenry.io.whole_files import opened
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.paths import local_path
 from ravenry.runtime.record import Run
@@ -27,6 +32,8 @@ from ravenry.runtime.session import Session
 
 END_OF_METADATA, CHAPTER = "###END METADATA###", "###CHAPTER###"
 _USABLE_ID = re.compile(r"(?!\.)[^/\\\x00-\x1f]+")
+_BOOK_FORMATS = ("epub", "html", "pdf")
+"""Best first. A book that a folder has in several formats is read once, and as plain text if it has that."""
 _MIDDLE_WORDS = 50
 _MIDDLE = re.compile(rf"(?:[.!?][\"\u201d\u2019']?\s+)((?:\S+\s+){{{_MIDDLE_WORDS}}})")
 _NAMED_CORPUS = re.compile(r"/books_(copyright|public_?domain)(?:/|\.json$)")
@@ -85,12 +92,15 @@ def read_books(
                 f"{paths[id]} and {source.path} both have the book id {id!r}, the name before the first underscore. "
                 "Rename one, or give ids with --metadata."
             )
-        content = read_text(session, source.path, options.encoding_of_corpus)
-        books[id] = _book(id, source, content, table.get(id, {}), options.corpus)
+        books[id] = _book(id, source, _content(session, source.path, options), table.get(id, {}), options.corpus)
     skip_listed(run, "metadata_rows", sorted(set(table) - set(books)), "Rows of metadata name no book", "They are")
     books = {id: book for id, book in sorted(books.items()) if options.corpus in (None, book.corpus)}
     if not books:
-        wanted = f"of the corpus {options.corpus}" if options.corpus else "with a name that ends in .txt"
+        wanted = (
+            f"of the corpus {options.corpus}"
+            if options.corpus
+            else "with a name that ends in .txt, .epub, .html or .pdf"
+        )
         raise InputError(f"There is no book {wanted} in {', '.join(locations)}.")
     run.inputs["books"] = {id: f"{paths[id]} (SHA-256 of the text: {book.digest})" for id, book in books.items()}
     if notes := {id: book.notes for id, book in books.items() if book.notes}:
@@ -109,9 +119,22 @@ def _sources(session: Session, item: str, options: ShelfOptions, run: Run) -> It
             yield from _listed(session, path, corpus or _corpus_in(path), options.encoding_of_corpus)
         return
     texts = [path for path in paths if suffixes(path)[0] == "text" and not path.lower().endswith(".md")]
+    stems = set(map(file_stem, texts))
+    for path in (path for format in _BOOK_FORMATS for path in paths if suffixes(path)[0] == format):
+        texts += [] if file_stem(path) in stems else [path]
+        stems.add(file_stem(path))
     texts = paths if len(paths) == 1 else texts
     skip_other_files(run, location, listing, [*texts, local_path(options.metadata or "")])
     yield from (_Source(path, None, corpus or _corpus_in(path)) for path in texts)
+
+
+def _content(session: Session, path: str, options: ShelfOptions) -> Document:
+    if suffixes(path)[0] not in _BOOK_FORMATS:
+        return Document(read_text(session, path, options.encoding_of_corpus), {})
+    reading = files.Reading(Wanted(), passages=True, encoding=options.encoding_of_corpus)
+    with opened(session, path) as file, explaining(path, reading):
+        text, meta = files.document(file, reading, files.detect(path, file, reading))
+    return Document(text, {name: meta[name] for name in ("title", "author") if name in meta})
 
 
 def _listed(session: Session, table: str, corpus: str | None, encoding: Encoding) -> Iterator[_Source]:
@@ -133,7 +156,8 @@ def _corpus_in(path: str) -> str | None:
     return names[-1].replace("_", "") if names else None
 
 
-def _book(id: str, source: _Source, content: str, row: Metadata, default_corpus: str | None) -> Book:
+def _book(id: str, source: _Source, document: Document, row: Metadata, default_corpus: str | None) -> Book:
+    content = document.text
     head, marker, text = content.partition(END_OF_METADATA)
     if marker:  # the original's format stays as it is, or the figures would not be the original's
         metadata, notes = flattened(parse_json(head, source.path)), 0
@@ -145,7 +169,7 @@ def _book(id: str, source: _Source, content: str, row: Metadata, default_corpus:
     chapters = text.split(CHAPTER)
     if not any(chapter.strip() for chapter in chapters):
         raise InputError(f"The book {source.path} has no text.")
-    metadata = _middle_passage("\n".join(chapters)) | metadata | row
+    metadata = _middle_passage("\n".join(chapters)) | document.meta | metadata | row
     declared = source.corpus or metadata.get("corpus") or default_corpus
     corpus = re.sub(r"[\W_]|ed\b", "", declared.lower()) if declared else UNDECLARED
     if declared and corpus not in CORPORA:

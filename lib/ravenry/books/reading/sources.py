@@ -1,21 +1,13 @@
-"""Whole files and their records, through the guarded reader."""
+"""Whole files of text and of JSON."""
 
 import json
 from collections import Counter
-from collections.abc import Iterator
 from typing import Any
 
-from ravenry.io import files
-from ravenry.io.blocks import Faults, Records
 from ravenry.io.config import Encoding
-from ravenry.io.whole_files import opened, read_bytes, text_of
+from ravenry.io.whole_files import read_bytes, text_of
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
-
-
-def read_blocks(session: Session, path: str, reading: files.Reading, faults: Faults) -> Iterator[bytes | Records]:
-    with opened(session, path) as file:
-        yield from files.read(path, file, reading, faults)
 
 
 def read_text(session: Session, path: str, encoding: Encoding) -> str:

@@ -5,11 +5,11 @@ from __future__ import annotations
 import os
 
 from ravenry.books.config import MatchOptions
-from ravenry.books.reading.sources import read_blocks
-from ravenry.io.blocks import Faults, Records
-from ravenry.io.columns import Wanted
-from ravenry.io.files import Reading
+from ravenry.io.blocks import Faults
+from ravenry.io.fields import plain
 from ravenry.io.listing import Listing
+from ravenry.io.passages import first_rows
+from ravenry.io.rows import Fields, open_rows
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 
@@ -21,13 +21,15 @@ def holds_generations(session: Session, location: str, listing: Listing, options
     path = listing.files[0].path
     if not options.unfiled and os.path.basename(path) != os.path.basename(location):
         return False
-    return not any(_has_columns(session, path, options, *names) for names in (["prompt_id", "output"], ["book_id"]))
+    columns = _columns(session, path, options)
+    return not ({"prompt_id", "output"} <= columns or "book_id" in columns)
 
 
-def _has_columns(session: Session, path: str, options: MatchOptions, first: str, *others: str) -> bool:
-    reading = Reading(Wanted(first, extras=others), encoding=options.encoding_of_passages)
+def _columns(session: Session, path: str, options: MatchOptions) -> set[str]:
+    reading = Fields.named(["prompt_id", "book_id"]).reading(options.encoding_of_passages, "either")
     try:
-        block = next(read_blocks(session, path, reading, Faults(True)), None)
+        with open_rows(session, path, reading, Faults(True)) as source:
+            rows = [row.values for row in first_rows(source) if isinstance(row.values, dict)]
+            return {plain(name) for row in [source.columns or (), *rows] for name in row}
     except InputError:  # if the file is damaged, its reader says so
-        return False
-    return isinstance(block, Records) and all(name in block.extras for name in others)
+        return set()

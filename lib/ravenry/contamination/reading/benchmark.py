@@ -13,18 +13,19 @@ import pyarrow as pa
 from ravenry.contamination.config import ContaminationOptions
 from ravenry.contamination.method.items import Item
 from ravenry.contamination.reading.columns import NAMED, LayoutChoice
-from ravenry.contamination.reading.fields import Record, column_names, value_at
+from ravenry.contamination.reading.fields import Record
 from ravenry.contamination.reading.item_scores import Log
 from ravenry.contamination.reading.items import item_of
 from ravenry.contamination.reading.layouts import USUAL, USUAL_COLUMNS, Layout, parse_layouts, published_layouts
 from ravenry.contamination.reading.logs import read_log_or_records
-from ravenry.contamination.reading.record_files import FileReading, RecordFile, explaining, table_records
+from ravenry.contamination.reading.record_files import FileReading, RecordFile, table_records
 from ravenry.io.blocks import BadInput, Faults
-from ravenry.io.columns import plain
+from ravenry.io.fields import column_names, plain, value_at
 from ravenry.io.in_memory import arrow_table, is_spark_frame
 from ravenry.io.listing import list_inputs
-from ravenry.io.passages import ROW_ID_NAMES, file_stem, split_name
+from ravenry.io.passages import ROW_ID_NAMES, file_stem, log_files, split_name
 from ravenry.io.row_text import mended
+from ravenry.io.rows import explaining
 from ravenry.io.spark_tables import open_table
 from ravenry.io.splits import SplitChoice
 from ravenry.io.whole_files import read_bytes, text_of
@@ -35,7 +36,6 @@ from ravenry.runtime.record import HALF_CHARACTERS, Run
 from ravenry.runtime.session import Session
 
 _LINES = Layout(name="lines", question=("text",))
-_HARNESS_SUMMARY = re.compile(r"results(_\d{4}-\d\d-\d\dT.*)?\.json")
 
 
 @dataclass
@@ -113,10 +113,8 @@ def read_files(
     what = "benchmark" if splits else "scores"
     listing = list_inputs(session, [source], what, splits)
     listing.tell(run, what)
-    paths = [file.path for file in listing.files]
-    if any(re.search(r"/(samples|details)_[^/]*$", path) for path in paths):
-        paths = [path for path in paths if not _HARNESS_SUMMARY.fullmatch(path.rpartition("/")[2])]
-        run.skipped.update(["notes_and_metadata"] * (len(listing.files) - len(paths)))
+    paths = log_files([file.path for file in listing.files])
+    run.skipped.update(["notes_and_metadata"] * (len(listing.files) - len(paths)))
     base = len(common_folder([*paths, *(table.name for table in listing.tables)]))
     read = [
         read_log_or_records(path, path[base:].lstrip("/"), read_bytes(session, path), reading, run) for path in paths
@@ -174,9 +172,9 @@ def _text_columns(names: Sequence[str], layout: Layout, choice: LayoutChoice) ->
         by_plain_name = {plain(name): name for name in names}
         asked = (*choice.named.get("passage", ()), *choice.named["question"])
         return tuple(by_plain_name.get(plain(path), path) for path in asked)
-    usual = tuple(name for name in names if plain(name) in USUAL_COLUMNS)
-    outermost = {plain(path.partition(".")[0]) for path in layout.question}
-    return usual if outermost <= set(map(plain, usual)) and layout.question and not choice.named else ()
+    outermost = {plain(path.partition(".")[0]) for path in (*layout.passage, *layout.question)}
+    usual = tuple(name for name in names if plain(name) in outermost and plain(name) in USUAL_COLUMNS)
+    return usual if outermost == set(map(plain, usual)) and layout.question and not choice.named else ()
 
 
 def _has_blank_text(record: Record, columns: Sequence[str]) -> bool:

@@ -6,17 +6,21 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from ravenry.contamination.config import ContaminationOptions
-from ravenry.contamination.reading.fields import Record, column_names, value_at
+from ravenry.contamination.reading.fields import Record
 from ravenry.contamination.reading.layouts import (
+    USUAL,
     USUAL_COLUMNS,
     Layout,
-    listed_columns,
     lone_layout,
+    published_layouts,
+    refuse_unknown_passages,
     usual_extras,
     usual_layout,
+    with_usual_passages,
 )
 from ravenry.io.blocks import BadInput
-from ravenry.io.columns import Wanted, plain
+from ravenry.io.columns import Wanted
+from ravenry.io.fields import column_names, listed_columns, plain, value_at
 from ravenry.runtime.config import unknown_name_message
 from ravenry.runtime.errors import InputError
 
@@ -66,16 +70,23 @@ class LayoutChoice:
         return bool(usual_layout([value])) or any(layout.fits([value]) for layout in self.layouts)
 
     def choose(self, records: list[Record], has_header: bool, is_delimited: bool) -> Layout:
+        sample = records[:: len(records) // _SAMPLED + 1]
         if has_header:
-            sample = records[:: len(records) // _SAMPLED + 1]
-            fitting = (layout for layout in self.layouts if layout.fits(sample))
+            fitting = (self._completed(layout, sample) for layout in self.layouts if layout.fits(sample))
         else:
             rows = [list(record.values()) for record in records]
             fitting = (layout for layout in self.layouts if layout.fits_cells(rows))
         layout = next(fitting, None) or usual_layout(records)
+        if layout and layout.name == USUAL and not {"question", "passage"} & self.named.keys():
+            refuse_unknown_passages(self._with_named_columns(layout, records), sample)
         if layout is None and "question" in self.named:
             layout = Layout(question=self.named["question"], **usual_extras(column_names(records)))
         return self._with_named_columns(layout or lone_layout(records, is_delimited), records)
+
+    @staticmethod
+    def _completed(layout: Layout, records: list[Record]) -> Layout:
+        """A layout of the user's own is taken as it stands."""
+        return with_usual_passages(layout, records) if layout in published_layouts() else layout
 
     def _with_named_columns(self, layout: Layout, records: list[Record]) -> Layout:
         if not self.named:

@@ -1,55 +1,29 @@
-"""Inspect's logs: a ZIP of JSON files named `.eval`, or all of them as one JSON file."""
+"""The items and the scores in Inspect's logs."""
 
 from __future__ import annotations
 
-import io
 import json
 import math
-import sys
-import zlib
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ravenry.contamination.reading.fields import Record, strings_in
 from ravenry.contamination.reading.item_scores import Log, Score
 from ravenry.contamination.reading.record_files import Kept, RecordFile
-from ravenry.runtime.errors import InputError, first_line
+from ravenry.io.inspect_logs import read_log, reading_log
 from ravenry.runtime.record import Run
 
-if sys.version_info >= (3, 14):
-    import zipfile
-
-    from compression.zstd import ZstdError
-else:
-    from backports.zstd import ZstdError, zipfile
-
-_LATEST_VERSION = 2
 _GRADES = {"C": 1.0, "P": 0.5, "I": 0.0, "N": 0.0}
 _WORDS = {"yes": 1.0, "true": 1.0, "no": 0.0, "false": 0.0}
-_ATTACHMENT = "attachment://"
-_SAMPLE_FIELDS = ("id", "input", "choices", "target", "scores", "attachments")
-
-
-def is_inspect_log(path: str, data: bytes) -> bool:
-    is_json = path.endswith(".json") and all(key in data[:1000] for key in (b'"version"', b'"status"', b'"eval"'))
-    return is_json or path.endswith(".eval")
+_SAMPLE_FIELDS = ("id", "input", "choices", "target", "scores")
 
 
 def inspect_log(path: str, name: str, data: bytes, run: Run) -> Log:
     """Its copy is a data set in JSON Lines, as Inspect reads them."""
-    try:
-        read = _unzipped(data) if path.endswith(".eval") else json.loads(data)
-        if read.get("version", 0) > _LATEST_VERSION:
-            raise InputError(f"{path} has version {read['version']} of Inspect's format. Upgrade ravenry.")
-        samples = sorted(read.get("samples") or (), key=lambda own: (len(str(own["id"])), str(own["id"])))
-        docs = {str(sample["id"]): _item(sample) for sample in samples}
+    with reading_log(path):
+        read = read_log(path, data, _SAMPLE_FIELDS)
+        docs = {str(sample["id"]): _item(sample) for sample in read["samples"]}
         values = [(str(id), scorer, value) for id, scorer, value in _values(read)]
-    except InputError:
-        raise
-    except (zipfile.BadZipFile, ZstdError, zlib.error, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"{path} is not a whole Inspect log ({first_line(error)}). Restore the file.") from None
-    if not docs:
-        raise InputError(f"{path} holds no samples. Run the evaluation again without --no-log-samples.")
     if read.get("status") != "success":
         run.warn(f"The evaluation in {path} did not finish.")
 
@@ -68,23 +42,14 @@ def inspect_log(path: str, name: str, data: bytes, run: Run) -> Log:
     return log
 
 
-def _unzipped(data: bytes) -> dict[str, Any]:
-    """A sample that was run again has two members of one name, and the later one counts."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        names = dict.fromkeys(archive.namelist())
-        header, reductions = (
-            json.loads(archive.read(name)) if name in names else None for name in ("header.json", "reductions.json")
-        )
-        samples = (json.loads(archive.read(own)) for own in names if own.startswith("samples/") and own[-1] != "/")
-        kept = [{key: sample[key] for key in _SAMPLE_FIELDS if key in sample} for sample in samples]
-    return {**(header or {}), "reductions": reductions, "samples": kept}
-
-
 def _item(sample: Record) -> Record:
-    asked, attachments = sample["input"], sample.get("attachments") or {}
+    """What the user says after the last of the assistant's turns, since those answer worked examples."""
+    asked = sample["input"]
     if not isinstance(asked, str):
-        asked = [_text_parts(message["content"]) for message in asked if message["role"] == "user"]
-    text = "\n".join(attachments.get(own.removeprefix(_ATTACHMENT), own) for own in strings_in(asked))
+        users = [at for at, message in enumerate(asked) if message["role"] == "user"]
+        examples = [at for at, message in enumerate(asked) if message["role"] == "assistant" and at < max(users)]
+        asked = [_text_parts(asked[at]["content"]) for at in users if at > max(examples, default=-1)]
+    text = "\n".join(strings_in(asked))
     return {"id": sample["id"], "input": text, "choices": sample.get("choices"), "target": sample["target"]}
 
 

@@ -8,22 +8,23 @@ from string import ascii_uppercase
 from typing import Any, TypeGuard
 
 from ravenry.contamination.method.items import Item
-from ravenry.contamination.reading.fields import Record, strings_in, text_at, value_at
-from ravenry.contamination.reading.layouts import Layout, is_conversation
+from ravenry.contamination.reading.fields import Record, strings_in, text_at
+from ravenry.contamination.reading.layouts import USUAL_PASSAGES, Layout, is_conversation
 from ravenry.io import cells
 from ravenry.io.blocks import BadInput
 from ravenry.io.chat import NotChat, turns_of
 from ravenry.io.config import ASSISTANT, USER
+from ravenry.io.fields import plain, value_at
 
 _CHOICE_LABEL = re.compile(r"^(\([A-Z]\)|-) ")
 
 
 def item_of(record: Record, layout: Layout, text_columns: tuple[str, ...], id: Any, line: int | None) -> Item:
     """Its `text` is that of the `text_columns`. If there are none, it is the passage and the question."""
-    question, passage, answer = _joined_question(record, layout.question), text_at(record, layout.passage), ""
+    question, passage, answer = _joined(record, layout.question, "\n"), text_at(record, layout.passage), ""
     if layout.chat and not layout.question:
         question, answer = _read_chat(value_at(record, layout.chat), layout.chat)
-    text = text_at(record, text_columns, " ") or " ".join(filter(None, (passage, question)))
+    text = _joined(record, text_columns, " ") or " ".join(filter(None, (passage, question)))
     question = question.replace("\r\n", "\n")
     if layout.passage_after and not passage and question.startswith(layout.passage_after):
         passage, _, question = question.removeprefix(layout.passage_after).strip().rpartition("\n")
@@ -32,7 +33,11 @@ def item_of(record: Record, layout: Layout, text_columns: tuple[str, ...], id: A
         question, _, listed = question.rpartition(layout.choices_after)
         choices = [_CHOICE_LABEL.sub("", choice) for choice in listed.splitlines()]
     given = next((value for path in layout.answer if (value := value_at(record, path)) not in (None, [], "")), None)
-    if given is not None:
+    if isinstance(given, str) and layout.answer_is_list:
+        given = cells.written_list(given) or given
+    if given is not None and layout.answer[0] in layout.choices:  # the column holds the right choice itself
+        answer = str(given).strip()
+    elif given is not None:
         keys = value_at(record, layout.keys) if layout.keys else layout.labels
         answer = _answer_text(given[0] if isinstance(given, list) else given, choices, keys or ())
     elif marks and len(marks) == len(choices):
@@ -40,11 +45,13 @@ def item_of(record: Record, layout: Layout, text_columns: tuple[str, ...], id: A
     return Item(None if id is None else str(id), line, text, question, passage, tuple(choices), answer)
 
 
-def _joined_question(record: Record, paths: tuple[str, ...]) -> str:
+def _joined(record: Record, paths: tuple[str, ...], between: str) -> str:
     """A column that only repeats another inside a template, as `prompt` may repeat `question`, is left out."""
-    texts = list(dict.fromkeys(filter(None, (text_at(record, (path,)) for path in paths))))
-    whole_questions = [text for text in texts if len(text.split()) > 3]
-    return "\n".join(text for text in texts if not any(own != text and own in text for own in whole_questions))
+    texts = {path: text_at(record, (path,), between) for path in paths}
+    asked = [text for path, text in texts.items() if plain(path) not in USUAL_PASSAGES and len(text.split()) > 3]
+    repeats = {path for path, text in texts.items() if any(own != text and own in text for own in asked)}
+    kept = (text for path, text in texts.items() if text and (path not in repeats or plain(path) in USUAL_PASSAGES))
+    return between.join(dict.fromkeys(kept))
 
 
 def _read_chat(value: Any, column: str) -> tuple[str, str]:

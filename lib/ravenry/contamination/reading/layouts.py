@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shlex
 from collections.abc import Sequence
 from functools import cache
 from importlib.resources import files
@@ -10,16 +11,19 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, ValidationError, field_validator, model_validator
 
-from ravenry.contamination.reading.fields import Record, column_names, value_at
+from ravenry.contamination.reading.fields import Record, text_at
 from ravenry.io.blocks import BadInput
 from ravenry.io.chat import holds_turns, is_chat
-from ravenry.io.columns import plain
+from ravenry.io.field_kinds import is_label
+from ravenry.io.fields import column_names, listed_columns, plain, value_at
 from ravenry.io.passages import ROW_ID_NAMES
 from ravenry.runtime.config import Settings, one_or_many, unknown_name_message
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.yaml_files import load_yaml
 
-USUAL_PASSAGES = ("text", "context", "passage", "article", "content", "document")
+USUAL_PASSAGES = (
+    *("text", "context", "passage", "article", "content", "document", "body", "narrative", "story", "paragraph"),
+)
 USUAL_QUESTIONS = (
     *("question", "prompt", "input", "instruction", "query", "problem", "goal", "ctx", "premise", "hypothesis"),
     *("sentence", "sentence1", "sentence2", "sentence_good"),
@@ -27,6 +31,12 @@ USUAL_QUESTIONS = (
 USUAL_COLUMNS = (*USUAL_QUESTIONS, *USUAL_PASSAGES)
 _USUAL_CHOICES = ("choices", "options")
 _USUAL_ANSWERS = ("solution", "answer", "answers", "target", "output", "response", "reference", "ideal")
+_NO_PART_OF_QUESTION = re.compile(
+    r"(\w+_)?(answer|solution|target|output|response|completion|reference|ideal|gold|choice|option|ending|distractor"
+    r"|explanation|rationale|reasoning|analysis|cot|step|hint|note|comment|code|test|patch|equation|rubric|metadata"
+    r"|meta|bad)s?(_\w+|\d+)?"
+)
+_LONG_WORDS = 10
 USUAL, LONE = "usual names", "only text column"
 """The names of the two layouts that are made from a file's own columns."""
 
@@ -41,6 +51,7 @@ class Layout(Settings):
     passage: Paths = ()
     choices: Paths = ()
     answer: Paths = ()
+    answer_is_list: bool = False
     id: str | None = None
     chat: str | None = None
     keys: str | None = None
@@ -143,6 +154,42 @@ def usual_layout(records: list[Record]) -> Layout | None:
     )
 
 
+def with_usual_passages(layout: Layout, records: Sequence[Record]) -> Layout:
+    """A layout that has no passage takes a column such as `context`, unless that only repeats the question."""
+    if layout.passage or layout.within or not layout.question:
+        return layout
+    taken = set(map(plain, (*layout.question, *layout.choices, *layout.answer)))
+    names = [name for name in _among(column_names(records), USUAL_PASSAGES) if plain(name) not in taken]
+    return layout.model_copy(update={"passage": tuple(own for own in names if not _repeats(own, layout, records))})
+
+
+def refuse_unknown_passages(layout: Layout, records: Sequence[Record]) -> None:
+    """A long column of unknown meaning may be the passage. Without it, a stock question would be taken for the item."""
+    taken = set(map(plain, (*layout.passage, *layout.question, *layout.choices, *layout.answer)))
+    for name in dict.fromkeys(name for record in records for name in record):
+        if plain(name) in taken or is_label(name) or _NO_PART_OF_QUESTION.fullmatch(plain(name)):
+            continue
+        values = [record.get(name) for record in records]
+        long = sum(isinstance(value, str) and _is_long(value) for value in values)
+        if 2 * long >= len(records) and not _repeats(name, layout, records):
+            asked = " ".join(f"--column {shlex.quote(own)}" for own in layout.question)
+            raise BadInput(
+                f"the column {name!r} holds long texts, and its part in the items is not known",
+                remedy=f"If it is part of them, give --passage-column {shlex.quote(name)}. If not, give {asked}.",
+            )
+
+
+def _is_long(text: str) -> bool:
+    """Text without spaces, such as Chinese, is measured in characters."""
+    return len(text.split()) >= _LONG_WORDS or (not text.isascii() and len(text.encode()) >= 12 * _LONG_WORDS)
+
+
+def _repeats(name: str, layout: Layout, records: Sequence[Record]) -> bool:
+    """Whether a column holds the question inside a template, or is a piece of the question."""
+    pairs = [(text_at(record, layout.question[:1]), text_at(record, (name,))) for record in records]
+    return all(question in text or text in question for question, text in pairs)
+
+
 def usual_extras(names: Sequence[str]) -> dict[str, Any]:
     """The choices and the answer, where their columns have usual names."""
     answers = next(filter(None, (_among(names, [usual]) for usual in _USUAL_ANSWERS)), ())
@@ -166,10 +213,6 @@ def lone_layout(records: list[Record], is_delimited: bool) -> Layout:
         )
         raise BadInput("its layout is not known, so its question cannot be told", remedy=remedy)
     return Layout(name=LONE, question=(texts[0],))
-
-
-def listed_columns(names: Sequence[str]) -> str:
-    return f"The columns are: {', '.join(name[:40] for name in names[:40]) or 'none'}."
 
 
 def _holds_text(value: Any) -> bool:

@@ -131,6 +131,65 @@ piqa:
   choices: [sol1, sol2]
   answer: label
 
+musr:
+  has: [answer_choice]
+  question: question
+  passage: narrative
+  choices: choices
+  answer: answer_choice
+
+belebele:
+  question: question
+  passage: flores_passage
+  choices: [mc_answer1, mc_answer2, mc_answer3, mc_answer4]
+  labels: ["1", "2", "3", "4"]
+  answer: correct_answer_num
+
+gpqa:
+  question: Question
+  choices: [Correct Answer, Incorrect Answer 1, Incorrect Answer 2, Incorrect Answer 3]
+  answer: Correct Answer
+  id: Record ID
+
+popqa:
+  has: [possible_answers]
+  question: question
+  answer: possible_answers
+  answer_is_list: true
+
+drop:
+  has: [answers_spans]
+  question: question
+  passage: passage
+  answer: answers_spans.spans
+  id: query_id
+
+drop-harness:
+  has: [passage, answer.spans]
+  question: question
+  passage: passage
+  answer: [answer.spans, answer.number]
+  id: query_id
+
+sciq:
+  question: question
+  choices: [correct_answer, distractor1, distractor2, distractor3]
+  answer: correct_answer
+
+medmcqa:
+  question: question
+  choices: [opa, opb, opc, opd]
+  answer: cop
+
+swe-bench:
+  has: [instance_id]
+  question: problem_statement
+  answer: patch
+
+livecodebench:
+  has: [question_id]
+  question: question_content
+
 lettered-columns:
   question: question
   choices: [A, B, C, D]

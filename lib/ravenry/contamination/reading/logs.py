@@ -6,20 +6,24 @@ import math
 import re
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from ravenry.contamination.reading.fields import Record
-from ravenry.contamination.reading.inspect_logs import inspect_log, is_inspect_log
+from ravenry.contamination.reading.inspect_logs import inspect_log
 from ravenry.contamination.reading.item_scores import Log, Score
-from ravenry.contamination.reading.record_files import FileReading, Kept, RecordFile, explaining, read_records
+from ravenry.contamination.reading.record_files import FileReading, Kept, RecordFile, read_records
 from ravenry.io.blocks import BadInput
+from ravenry.io.inspect_logs import is_inspect_log
+from ravenry.io.rows import explaining
 from ravenry.runtime.record import Run
 
 _NOT_MEANS = ("perplexity", "word_perplexity", "byte_perplexity", "bits_per_byte", "bypass")
 """The harness logs a number or two for these, but its overall figure is not their mean."""
 _HARNESS_FIELDS = ("doc_id", "target")
 _PROMPT_FRAME = re.compile(r"\AQ(?:uestion)?:\s*|\s*\nA(?:nswer)?:\Z")
-_LISTED_CHOICE = re.compile(r"\n ?\(?([A-Z])[.)] ")
+_LISTED_CHOICE = re.compile(r"\n ?\(?([A-Z])[.):] ")
+_INSTRUCTION = re.compile(r"\A(Answer|Solve) the following [^\n]*\n\s*")
 
 
 def read_log_or_records(path: str, name: str, data: bytes, reading: FileReading, run: Run) -> Log | RecordFile:
@@ -78,7 +82,7 @@ def _lighteval_log(rows: RecordFile) -> Log:
     def write(kept: Kept) -> bytes:
         return rows.write([None if own is None else row for own, row in zip(kept, rows.records, strict=True)])
 
-    docs = [_lighteval_item(row["doc"] or {}) for row in rows.records]
+    docs = [_lighteval_item(row["doc"] or {}, rows.name) for row in rows.records]
     log = Log(replace(rows, records=docs, write=write), [{} for _ in docs])
     for item, row in enumerate(rows.records):
         for metric, value in (row["metric"] or {}).items():
@@ -86,10 +90,34 @@ def _lighteval_log(rows: RecordFile) -> Log:
     return log
 
 
-def _lighteval_item(doc: Record) -> Record:
+def _lighteval_item(doc: Record, file_name: str) -> Record:
     """Its query is a prompt. Where the choices are only letters, their text is in that."""
-    query = _PROMPT_FRAME.sub("", (doc.get("query") or "").removeprefix(doc.get("instruction") or "").strip())
-    choices, (question, *listed) = doc.get("choices") or [], _LISTED_CHOICE.split(query)
-    if listed and listed[::2] == [str(own).strip() for own in choices]:
-        query, choices = question, listed[1::2]
+    query, given = doc.get("query") or "", doc.get("choices") or []
+    choices = list(given)  # MMLU-Pro's are one string of letters
+    if "winogra" in f"{doc.get('task_name')} {file_name}".lower() and len(choices) == 2 and "_" not in query:
+        query, choices = _with_blank(query, choices)
+    else:
+        # MMLU-Pro and GPQA give the whole query as their instruction.
+        asked = query.removeprefix(doc.get("instruction") or "").strip() or _INSTRUCTION.sub("", query.strip())
+        query, choices = _without_listed_choices(_PROMPT_FRAME.sub("", asked), choices)
     return {"id": doc.get("id") or None, "query": query, "choices": choices, "answer": doc.get("gold_index")}
+
+
+def _without_listed_choices(query: str, choices: list[Any]) -> tuple[str, list[Any]]:
+    """The question, and the choices' texts from the last list in it. There may be more letters than choices."""
+    letters = [str(own).strip() for own in choices]
+    starts = [found.start() for found in _LISTED_CHOICE.finditer(query) if [found[1]] == letters[:1]]
+    for start in reversed(starts):
+        _, *listed = _LISTED_CHOICE.split(query[start:])
+        if len(listed) > 2 and listed[::2] == letters[: len(listed) // 2]:
+            return query[:start].strip(), [text.strip() for text in listed[1::2]]
+    return query, choices
+
+
+def _with_blank(start: str, endings: list[str]) -> tuple[str, list[str]]:
+    """WinoGrande's sentence and options. The log has the start of the sentence, and each option with all the rest."""
+    words = [ending.split() for ending in endings]
+    backwards = zip(*(own[:0:-1] for own in words), strict=False)
+    shared = len(list(takewhile(lambda pair: pair[0] == pair[1], backwards)))
+    rest = " ".join(words[0][len(words[0]) - shared :])
+    return f"{start}_ {rest}".strip(), [" ".join(own[: len(own) - shared]) for own in words]

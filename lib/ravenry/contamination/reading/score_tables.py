@@ -6,19 +6,19 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
 from ravenry.contamination.method.pairing import ItemFinder
 from ravenry.contamination.reading.benchmark import Benchmark
-from ravenry.contamination.reading.fields import strings_in, value_at
+from ravenry.contamination.reading.fields import strings_in
 from ravenry.contamination.reading.item_scores import Score
-from ravenry.contamination.reading.layouts import USUAL_COLUMNS, listed_columns
+from ravenry.contamination.reading.layouts import USUAL_COLUMNS
 from ravenry.contamination.reading.record_files import RecordFile
+from ravenry.io import cells
 from ravenry.io.blocks import BadInput
-from ravenry.io.columns import Wanted, plain
+from ravenry.io.columns import Wanted
+from ravenry.io.fields import listed_columns, plain, value_at
 from ravenry.io.passages import ROW_ID_NAMES
 from ravenry.runtime.record import Run
 
@@ -26,7 +26,7 @@ _NUMBERING = ("item", "doc_id")
 _KEYS = ("item", *ROW_ID_NAMES, *USUAL_COLUMNS)
 _NOT_SCORES = ("index", "idx", "unnamed:_0", "epoch", "seed", "sample", "trial", "answer", "target", "label")
 _LIKE_NUMBER = re.compile(r"\s*-?\d[\d.,]*\s*%?\s*")
-_WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0, "": math.nan, "na": math.nan, "n/a": math.nan}
+_WORDS = {"true": 1.0, "false": 0.0, "yes": 1.0, "no": 0.0} | dict.fromkeys(("", "na", "n/a", "nan"), math.nan)
 
 
 def header_names(score_columns: Sequence[str]) -> Wanted:
@@ -50,15 +50,16 @@ class ScoreTable:
             remedy = f"{listed_columns(names)} A table needs `id`, `question`, or `item` with numbers from 0."
             raise BadInput("it is no log that ravenry knows, and no column names the items", remedy=remedy)
         metrics = _metrics(records, names, asked)
+        commas = {name: cells.has_decimal_commas(value_at(record, name) for record in records) for name in metrics}
         has_models = len({str(value_at(record, "model")) for record in records}) > 1
         values: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
-        for number, (record, line) in enumerate(zip(records, file.lines, strict=True)):
-            where = f"row {number + 1}" if line is None else line - 1
+        for row, (record, line) in enumerate(zip(records, file.lines, strict=True)):
+            where = f"row {row + 1}" if line is None else line - 1
             if not (key := "\n".join(strings_in(record.get(column), numbers=True)).strip()):
                 raise BadInput(f"the row has no {column}", where)
             of_item = values[key]
             for name in metrics:
-                if (value := _number(written := value_at(record, name))) is None:
+                if (value := _number(written := value_at(record, name), commas[name])) is None:
                     remedy = "Write it as in 0.5, or choose the columns with --score-column."
                     raise BadInput(f"{written!r} in the column {name!r} is no score", where, remedy)
                 if not math.isnan(value):
@@ -102,18 +103,15 @@ def _metrics(records: Sequence[Mapping[str, Any]], names: list[str], asked: Sequ
 
 
 def _is_mostly_numbers(records: Sequence[Mapping[str, Any]], name: str) -> bool:
-    """Such as `0,5` and `50%` count, so that their column is refused and not passed over."""
+    """Such as `1,000` and `50%` count, so that their column is refused and not passed over."""
     numbers = [
         0.0 if _LIKE_NUMBER.fullmatch(str(record.get(name))) else _number(record.get(name)) for record in records
     ]
     return sum(number is not None and not math.isnan(number) for number in numbers) > numbers.count(None)
 
 
-def _number(value: Any) -> float | None:
+def _number(value: Any, decimal_commas: bool = False) -> float | None:
     """NaN for a missing score, and None for what is no score."""
     if isinstance(value, str) and value.strip().lower() in _WORDS:
         return _WORDS[value.strip().lower()]
-    if isinstance(value, str | int | float | Decimal):
-        with suppress(ValueError):
-            return None if math.isinf(number := float(value)) else number
-    return math.nan if value is None else None
+    return math.nan if value is None or value != value else cells.number(value, decimal_commas)

@@ -12,10 +12,11 @@ from ravenry.contamination.method.pairing import ItemFinder
 from ravenry.contamination.reading.benchmark import Benchmark, name_benchmarks, read_benchmarks, read_files
 from ravenry.contamination.reading.fields import Record, strings_in
 from ravenry.contamination.reading.item_scores import Log, Score
-from ravenry.contamination.reading.record_files import FileReading, RecordFile, explaining
+from ravenry.contamination.reading.record_files import FileReading, RecordFile
 from ravenry.contamination.reading.score_tables import ScoreTable, header_names
 from ravenry.io.blocks import BadInput
 from ravenry.io.passages import split_name
+from ravenry.io.rows import explaining
 from ravenry.report.lists import some
 from ravenry.runtime.config import unknown_name_message
 from ravenry.runtime.errors import InputError

@@ -9,10 +9,10 @@ from typing import Any
 from urllib.parse import unquote
 
 from ravenry.facts.config import CONTEXTS, TYPES
-from ravenry.facts.reading.records import Values, optional_text, text
 from ravenry.facts.tables import MASK
 from ravenry.io.blocks import BadInput
-from ravenry.io.cells import items
+from ravenry.io.cells import items, optional_text, text
+from ravenry.io.rows import Values
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
 

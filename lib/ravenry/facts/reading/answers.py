@@ -17,15 +17,15 @@ from ravenry.facts.method.grading.true_false import VERDICT_WORDS
 from ravenry.facts.method.words import key_of
 from ravenry.facts.originals import reading as original
 from ravenry.facts.reading.graph import open_graph
-from ravenry.facts.reading.records import Fields, Values, optional_text, parsed_frame, read_file, row_id, texts
 from ravenry.facts.tables import ANSWERS, Stored
 from ravenry.io.blocks import BadInput, Faults
-from ravenry.io.cells import items
-from ravenry.io.columns import plain
+from ravenry.io.cells import items, optional_text, row_id, texts
 from ravenry.io.config import UTF8
+from ravenry.io.fields import plain
 from ravenry.io.listing import TABLE_PREFIX, list_inputs
 from ravenry.io.passages import file_stem, split_name
 from ravenry.io.reasoning import count_reasoning, split_reasoning, tell_reasoning
+from ravenry.io.rows import Fields, Values
 from ravenry.io.spark_tables import open_table
 from ravenry.models.interface import SPENT_ON_REASONING
 from ravenry.report.lists import some
@@ -44,7 +44,10 @@ UNSPECIFIED = "unspecified"
 _TEXTS = ("model", "context", "generator", "relation", "question", "subject_id", "subject", "false_object", "statement")
 _LISTS = ("choices", "answers", "aliases", "object_ids", "objects", "triple_ids")
 _FIELDS = Fields(
-    {"anchor": ("answer_type", "question_type", "question_id"), "predicted": ("predicted", "prediction")},
+    {
+        "anchor": ("answer_type", "question_type", "question_id", "question"),
+        "predicted": ("predicted", "prediction", "predict", "model_answer", "model_output", "response", "generation"),
+    },
     {
         "id": ("id", "question_id", "qid", "uuid", "_id"),
         "answer_type": ("answer_type", "question_type"),
@@ -53,6 +56,7 @@ _FIELDS = Fields(
             name: (name,)
             for name in (*_TEXTS, *_LISTS, "ground_truth", "lm_input", "status", "status_code", "logprobs")
         },
+        "answers": ("answers", "answer", "possible_answers", "gold", "gold_answer", "reference", "target"),
     },
 )
 _KEY = ["model", "context", "generator", "id"]
@@ -87,7 +91,7 @@ def frame_answers(frame: DataFrame, model: str) -> DataFrame:
     """A table of answers as `ANSWERS`, in order of id. Rows without one are numbered in the order of their texts."""
     from pyspark.sql import functions as F
 
-    rows = parsed_frame(frame, model, _FIELDS, partial(_parsed, {"model": model}, {}), ANSWERS)
+    rows = _FIELDS.read_on_executors(frame, model, partial(_parsed, {"model": model}, {}), ANSWERS)
     if rows.isEmpty():
         raise InputError(f"The table {model} holds no answer.")
     rows = numbered(rows, [*_KEY, "question", "predicted"], "position")
@@ -152,7 +156,7 @@ def _listed(
     def rows_in(path: str) -> Iterator[Values]:
         parse, number = partial(_parsed, {"model": model} | original.named_by(path), aliases), 0
         encoding = UTF8 if original.is_exported(session, path) else config.encoding_of_passages
-        for number, row in enumerate(read_file(session, path, encoding, _FIELDS, parse, faults), 1):
+        for number, row in enumerate(_FIELDS.read_file(session, path, encoding, parse, faults), 1):
             yield row if row["id"] else row | {"id": f"{file_stem(path)}:{number}"}
         if not number:
             empty.append(path)
@@ -178,6 +182,8 @@ def _parsed(defaults: Mapping[str, str], aliases: Mapping[str, list[str]], value
     row |= {name: texts(given.get(name), name) for name in _LISTS}
     for name, default in (("context", "none"), ("generator", UNSPECIFIED), ("relation", UNSPECIFIED), ("question", "")):
         row[name] = row[name] or default
+    if "answer_type" not in values and not row["answer_type"]:
+        row["answer_type"] = "multi_choices" if row["choices"] else "single_answer"
     predicted = values.get("predicted")
     row["predicted"] = predicted if isinstance(predicted, str) else optional_text(predicted, "predicted")
     if predicted is None or given.get("status") == "failed" or str(given.get("status_code", 0)) not in ("0", "0.0"):

@@ -14,14 +14,15 @@ import pyarrow.compute as pc
 from ravenry.facts.config import GraphOptions
 from ravenry.facts.reading.layouts import Fact, FileLayout, layout_of
 from ravenry.facts.reading.placeholders import Placeholders
-from ravenry.facts.reading.records import Values, read_file, row_id
 from ravenry.facts.reading.relations import GOOGLE_RE, Relation, read_relations
 from ravenry.facts.reading.triples import distinct_triples, table_rows
 from ravenry.facts.tables import RELATIONS, TRIPLES, Stored
 from ravenry.io.blocks import Faults
+from ravenry.io.cells import row_id
 from ravenry.io.listing import TABLE_PREFIX, Listing, list_inputs
 from ravenry.io.names import suffixes
 from ravenry.io.passages import file_stem
+from ravenry.io.rows import Values
 from ravenry.io.spark_tables import open_table
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
@@ -151,7 +152,7 @@ def _rows(
     def facts() -> Iterator[tuple[Any, ...]]:
         positions = count()
         for path, of_file in files.items():
-            rows = read_file(session, path, options.encoding_of_corpus, layout.fields, parse, faults)
+            rows = layout.fields.read_file(session, path, options.encoding_of_corpus, parse, faults)
             for (relation, subject_id, subject, object_id, object, *more), id in chain.from_iterable(rows):
                 if options.keep_placeholders or placeholders.allows(subject_id, subject, object_id, object):
                     entities = subject_id or subject, subject, object_id or object, object

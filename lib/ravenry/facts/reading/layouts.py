@@ -7,10 +7,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from ravenry.facts.config import GraphOptions
-from ravenry.facts.reading.records import Fields, Values, optional_text, text, texts
 from ravenry.facts.tables import MASK
 from ravenry.io.blocks import BadInput
-from ravenry.io.cells import items
+from ravenry.io.cells import items, optional_text, text, texts
+from ravenry.io.rows import Fields, Values
 
 Fact = tuple[str | None, str | None, str, str | None, str, list[str], str | None]
 """The first columns of `TRIPLES`. None stands for a relation that the file's name gives, or an id not given."""
@@ -60,13 +60,13 @@ def table_fields(options: GraphOptions) -> Fields:
             "evidence": ("evidence", "snippet"),
             **_ROW_ID,
         },
-        {name: f"Name its column with --{name}-column." for name in usual},
+        {name: f"--{name}-column" for name in usual},
     )
 
 
 def _named(required: str, optional: str) -> Fields:
-    needed, others = ({name: (name,) for name in names.split()} for names in (required, optional))
-    return Fields(needed, {**others, **_ROW_ID})
+    fields = Fields.named(required.split(), optional.split())
+    return Fields(fields.required, {**fields.optional, **_ROW_ID})
 
 
 def _required(values: Values, *names: str) -> list[str]:

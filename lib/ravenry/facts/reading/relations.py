@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from ravenry.facts.reading.records import Fields, Values, optional_text, read_file, text
 from ravenry.io.blocks import BadInput
+from ravenry.io.cells import optional_text, text
 from ravenry.io.config import Encoding
+from ravenry.io.rows import Fields, Values
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 
@@ -68,7 +69,7 @@ def read_relations(session: Session, path: str, encoding: Encoding, typed: bool 
             raise BadInput(f"{name} is defined a second time, differently", remedy="Remove one of the two rows.")
         return relation
 
-    for relation in read_file(session, path, encoding, _FIELDS, parse):
+    for relation in _FIELDS.read_file(session, path, encoding, parse):
         relations[relation.relation] = relation
     if not relations:
         raise InputError(f"{path} lists no relation. Give each a row with its relation and template.")

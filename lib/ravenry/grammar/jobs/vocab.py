@@ -18,7 +18,7 @@ from ravenry.grammar.pipeline.tagging import count_words, find_tagger, merge_cou
 from ravenry.grammar.reading.entries import exclusion, read_entries
 from ravenry.grammar.reading.lists import read_list
 from ravenry.grammar.reading.vocabulary import TAGS, VOCABULARY_FILE, CountedWords, WordCounts
-from ravenry.io.columns import plain
+from ravenry.io.fields import plain
 from ravenry.io.passages import file_stem, split_name
 from ravenry.report.items import MOST_ITEMS
 from ravenry.report.numbers import number

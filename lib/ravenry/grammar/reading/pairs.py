@@ -12,20 +12,18 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ravenry.grammar.config import ColumnOptions, Order
 from ravenry.grammar.reading.records import (
-    Named,
     PlacedRecord,
     list_data,
+    placed_records,
     read_lines_or_table,
     read_records,
     written_by,
 )
-from ravenry.io.blocks import BadInput
-from ravenry.io.columns import Wanted
 from ravenry.io.config import Encoding
 from ravenry.io.passages import file_stem
+from ravenry.io.rows import Fields, explaining, frame_rows
 from ravenry.io.spark_tables import open_table
-from ravenry.runtime.errors import InputError, check_format, from_executors
-from ravenry.runtime.frames import quoted
+from ravenry.runtime.errors import InputError, check_format
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store
 from ravenry.runtime.seeding import stable_hash
@@ -36,9 +34,10 @@ if TYPE_CHECKING:
 
 SIDE_SUFFIX = ".features.jsonl"
 SIDE_FORMAT = 1
+_BAD = "sentence_bad"
 _IDS = ("id", "pair_id", "pairid", "_id", "uuid")
 _FIELDS = ("paradigm", "uid", "phenomenon", "linguistics_term", "pair", "template", "features", *_IDS)
-_SIDE_COLUMNS = Wanted("sentence_good", text_flag="sentence_good", extras=("template", "features", "format"))
+_SIDE_COLUMNS = Fields.named(["sentence_good"], ["template", "features", "format"])
 _NUMBER = re.compile(r"(\d{1,18})(\.0+)?")
 _ENDS_IN_SCORE = re.compile(r".*\s-?\d+\.\d{3,}")
 
@@ -122,29 +121,27 @@ def read_pairs(
 
 def collect_pairs(frame: DataFrame, name: str, options: ColumnOptions) -> list[Pair]:
     """The pairs of a DataFrame. Rows without a number are numbered in the order of their sentences."""
-    wanted = _columns(options)
-    try:
-        chosen = wanted.choose(frame.columns)
-    except BadInput as fault:
-        raise fault.explained(name) from None
-    extras = {key: column for key, column in zip(wanted.extras, chosen.extras, strict=True) if column}
-    columns = {"sentence_good": chosen.text, "sentence_bad": extras.pop(options.bad_column), **extras}
-    with from_executors():
-        rows = frame.select(*(frame[quoted(column)].alias(key) for key, column in columns.items())).collect()
-    texts = [{key: _as_text(value) for key, value in row.asDict(recursive=True).items()} for row in rows]
-    # Ids only break ties, so that adding them changes no pair's number, and thus no sample.
-    texts.sort(key=lambda row: sorted(row.items(), key=lambda item: (item[0] in _IDS and item[0] != "pairid", item[0])))
-    records = [
-        PlacedRecord(f"{name}, row {number}", row["sentence_good"], {key: value for key, value in row.items() if value})
-        for number, row in enumerate(texts, 1)
-    ]
-    if not records:
+    with explaining(name):
+        found = placed_records(frame_rows(frame, name), _columns(options))
+    if not found:
         raise InputError(f"{name} holds no pairs.")
-    return _from_records(records, "pairs", "sentence_bad", [])
+
+    def order(record: PlacedRecord) -> list[str]:
+        """Ids only break ties, so that adding them changes no pair's number, and thus no sample."""
+        values = record.fields | {"sentence_good": record.text}
+        names = sorted({*_FIELDS, "sentence_good", _BAD}, key=lambda key: (key in _IDS and key != "pairid", key))
+        return [values.get(key, "") for key in names]
+
+    records = [own._replace(where=f"{name}, row {number}") for number, own in enumerate(sorted(found, key=order), 1)]
+    return _from_records(records, "pairs", options.bad_column, [])
 
 
-def _columns(options: ColumnOptions) -> Named:
-    return Named.of({"--good-column": options.good_column, "--bad-column": options.bad_column}, _FIELDS)
+def _columns(options: ColumnOptions) -> Fields:
+    return Fields(
+        {"sentence_good": [options.good_column], _BAD: [options.bad_column]},
+        {name: [name] for name in _FIELDS},
+        {"sentence_good": "--good-column", _BAD: "--bad-column"},
+    )
 
 
 def from_lines(path: str, lines: Sequence[PlacedRecord], order: Order) -> list[Pair]:
@@ -193,14 +190,14 @@ def _from_records(records: Iterable[PlacedRecord], stem: str, bad_column: str, e
         where, good, fields = record
         id = _id_of(fields)
         where += f" (id {id})" if id else ""
-        if not good or bad_column not in fields:
+        if not good or _BAD not in fields:
             blank = bad_column if good else "the grammatical sentence"
             raise InputError(f"{where}: {blank} is missing or blank. A pair needs both sentences.")
         name = fields.get("paradigm") or fields.get("uid") or stem
         phenomenon = fields.get("phenomenon") or fields.get("linguistics_term") or phenomenon_of(name)
         given = _NUMBER.fullmatch(fields.get("pair") or fields.get("pairid") or "")
         number, counts[name] = int(given[1]) if given else counts.get(name, 0), counts.get(name, 0) + 1
-        bad, template = fields[bad_column], fields.get("template")
+        bad, template = fields[_BAD], fields.get("template")
         pairs.append(Pair(name, phenomenon, number, good, bad, template, _features(record), id, where))
     return pairs
 
@@ -216,7 +213,7 @@ def _with_side_file(session: Session, path: str, pairs: list[Pair], encoding: En
     if not open_store(session, side).exists(side):
         return pairs
     described: dict[str, dict[str, Any]] = {}
-    for record in read_records(session, side, _SIDE_COLUMNS, "jsonl", encoding):
+    for record in read_records(session, side, _SIDE_COLUMNS, encoding):
         check_format(record.where, record.fields.get("format", SIDE_FORMAT), SIDE_FORMAT)
         described[record.text] = {"template": record.fields.get("template"), "features": _features(record)}
     for pair in pairs:
@@ -227,7 +224,7 @@ def _with_side_file(session: Session, path: str, pairs: list[Pair], encoding: En
 
 def _features(record: PlacedRecord) -> dict[str, str]:
     text = record.fields.get("features", "{}")
-    try:  # the reader shows a Parquet map as Python's list of tuples
+    try:  # pandas writes a map to CSV as Python shows it
         given = dict(ast.literal_eval(text) if text.startswith(("[(", "{'")) else json.loads(text))
         return {str(name): _as_text(value) for name, value in given.items() if value is not None}
     except (ValueError, TypeError, SyntaxError, RecursionError):

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ravenry.grammar.config import GrammarScoreOptions, Order
 from ravenry.grammar.reading.pairs import Pair, check_pairs, from_lines
-from ravenry.grammar.reading.records import Named, PlacedRecord, list_data, read_lines_or_table
+from ravenry.grammar.reading.records import PlacedRecord, list_data, read_lines_or_table
+from ravenry.io.cells import has_decimal_commas, number
 from ravenry.io.passages import file_stem, split_name
+from ravenry.io.rows import Fields
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 
-_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _SAME_SCORE = 0.01
 
 
@@ -50,8 +49,9 @@ class ScoreFiles:
 
 def read_scores(session: Session, options: GrammarScoreOptions, run: Run) -> list[ScoreFiles]:
     """Each of `options.scores` is `PATH` or `NAME=PATH`."""
-    sources, column = [], options.score_column
-    wanted = Named.of({"--sentence-column": options.sentence_column, "--score-column": column})
+    sources = []
+    columns = {"sentence": [options.sentence_column], "score": [options.score_column]}
+    wanted = Fields(columns, flags={name: f"--{name}-column" for name in columns})
     for name, location in map(split_name, options.scores):
         source = ScoreFiles(name or file_stem(location) or location, location)
         listing = list_data(session, [location], "scores", run)
@@ -60,26 +60,28 @@ def read_scores(session: Session, options: GrammarScoreOptions, run: Run) -> lis
         run.inputs.setdefault("scores", {})[source.name] = listing.fingerprint()
         for file in listing.files:
             records, are_lines = read_lines_or_table(session, file.path, wanted, options.encoding_of_passages)
-            records = [_split(line, column) for line in records] if are_lines else records
+            records = [_split(line) for line in records] if are_lines else records
             if not any(record.text for record in records):
                 raise InputError(f"{file.path} holds no scores. Remove it, or leave it out with a glob.")
             if are_lines:
                 source.lines[file.path] = records
-            _add(source, file_stem(file.path), records, column, options.scores_are == "cross-entropy")
+            _add(source, file_stem(file.path), records, options.scores_are == "cross-entropy")
         sources.append(source)
     return sources
 
 
-def _split(line: PlacedRecord, column: str) -> PlacedRecord:
+def _split(line: PlacedRecord) -> PlacedRecord:
     parts = line.text.rsplit(None, 1)
-    return PlacedRecord(line.where, parts[0], {column: parts[1]}) if len(parts) == 2 else line
+    return PlacedRecord(line.where, parts[0], {"score": parts[1]}) if len(parts) == 2 else line
 
 
-def _add(source: ScoreFiles, stem: str, records: Sequence[PlacedRecord], column: str, lower_wins: bool) -> None:
+def _add(source: ScoreFiles, stem: str, records: Sequence[PlacedRecord], lower_wins: bool) -> None:
     own = source.by_file.setdefault(stem, {})
+    decimal_commas = has_decimal_commas(record.fields.get("score") for record in records)
     for where, sentence, fields in (record for record in records if record.text):
-        text = fields.get(column, "")
-        if not _NUMBER.fullmatch(text) or not math.isfinite(score := float(text)):
+        text = fields.get("score", "")
+        score = number(text, decimal_commas)
+        if score is None:
             raise InputError(
                 f"{where}: {text!r} is not a score. Each sentence needs a number after it, such as 0.2665."
             )

@@ -7,16 +7,18 @@ import hashlib
 import io
 import re
 import string
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from ravenry.grammar.reading.records import PlacedRecord, encoding_of, one_file, parse_records, table_format, written_by
-from ravenry.io.blocks import BadInput
-from ravenry.io.columns import Columns, Wanted, plain
+from ravenry.grammar.reading.records import PlacedRecord, encoding_of, one_file, placed_records, written_by
+from ravenry.io.blocks import BadInput, Faults
 from ravenry.io.config import Encoding
+from ravenry.io.fields import plain
+from ravenry.io.names import suffixes
+from ravenry.io.rows import Fields, explaining, file_rows
 from ravenry.io.whole_files import read_bytes, text_of
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -88,29 +90,21 @@ class CountedWords:
         return text.getvalue()
 
 
-@dataclass(frozen=True)
-class _Header(Wanted):
-    """Notes the names of the columns, which say what corpora there are."""
-
-    found: list[str] = field(default_factory=list, compare=False)
-
-    def choose(self, columns: Sequence[str], strings: Sequence[str] = ()) -> Columns:
-        if "word" not in map(plain, columns):
-            raise BadInput("there is no column 'word'", remedy="Write that name above the column of words.")
-        self.found[:] = columns
-        return super().choose(columns, strings)
-
-
 def read_vocabulary(session: Session, location: str, encoding: Encoding, run: Run) -> CountedWords:
     """Read a result of `grammar vocab`, or Zorro's own table, whose first column has no name."""
     is_result = written_by(session, location, "grammar vocab")
     path = one_file(session, f"{location.rstrip('/')}/{VOCABULARY_FILE}" if is_result else location, "vocabulary")
-    data, format = read_bytes(session, path), table_format(path)
-    if format == "csv":
+    data, header = read_bytes(session, path), Fields.named(["word"])
+    if suffixes(path)[0] not in ("parquet", "arrow", "xlsx"):
         data = _with_first_name(path, text_of(path, data, encoding_of(session, path, encoding))).encode()
-    parse_records(path, data, header := _Header("word"), format)
-    corpora = [found[1] for name in header.found if (found := _CORPUS.fullmatch(name)) and plain(found[1]) != "total"]
-    wanted = Wanted("word", extras=(*TAGS, _TOTAL, _EXCLUDED, _REASON, *(f"{name}-frequency" for name in corpora)))
+    with explaining(path):
+        source = file_rows(path, data, header.reading(), Faults())
+        names = source.columns or []
+        if "word" not in map(plain, names):
+            raise BadInput("there is no column 'word'", remedy="Write that name above the column of words.")
+        corpora = [found[1] for name in names if (found := _CORPUS.fullmatch(name)) and plain(found[1]) != "total"]
+        counts = (*TAGS, _TOTAL, _EXCLUDED, _REASON, *(f"{name}-frequency" for name in corpora))
+        records = placed_records(source, Fields.named(["word"], counts))
     entries = {
         unshielded(record.text): WordCounts(
             {tag: _count(record, tag) for tag in TAGS},
@@ -119,7 +113,7 @@ def read_vocabulary(session: Session, location: str, encoding: Encoding, run: Ru
             {name: _count(record, f"{name}-frequency") for name in corpora},
             record.fields.get(_REASON),
         )
-        for record in parse_records(path, data, wanted, format)
+        for record in records
         if record.text
     }
     if not entries:

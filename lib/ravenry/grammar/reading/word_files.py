@@ -10,12 +10,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ravenry.grammar.reading.lists import built_in
-from ravenry.grammar.reading.records import PlacedRecord, read_lines, read_records, table_format, written_by
+from ravenry.grammar.reading.records import PlacedRecord, read_lines, read_records, written_by
 from ravenry.grammar.reading.vocabulary import flag, shielded, unshielded
-from ravenry.io.columns import Wanted
 from ravenry.io.config import Encoding
 from ravenry.io.listing import list_inputs
 from ravenry.io.passages import file_stem
+from ravenry.io.rows import Fields
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -25,7 +25,7 @@ LEGAL_TAGS = ("NN", "JJ", "VB", "VBD", "VBG", "VBZ")
 _UNCOUNTED = ("nouns_mass", "nouns_ambiguous_number")
 _LISTS = ("names", "animates", "number_words", *_UNCOUNTED)
 _GENDERS = {"f": "female", "female": "female", "m": "male", "male": "male"}
-_COLUMNS = Wanted("word", extras=("is_legal",))
+_COLUMNS = Fields.named(["word"], ["is_legal"])
 
 
 @dataclass
@@ -80,7 +80,7 @@ def read_word_files(session: Session, folder: str, encoding: Encoding, run: Run)
     files = WordFiles()
     for name, path in paths.items():
         if name in LEGAL_TAGS:
-            files.legal[name] = _decisions(read_records(session, path, _COLUMNS, table_format(path), encoding))
+            files.legal[name] = _decisions(read_records(session, path, _COLUMNS, encoding))
         else:
             _add_list(files, name, read_lines(session, path, encoding))
     if inanimate := [word for word in files.lists.get("animates", ()) if word in built_in("inanimates")]:

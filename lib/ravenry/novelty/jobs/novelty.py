@@ -60,7 +60,7 @@ def run_novelty(config: NoveltyConfig, spark: SparkSession | None = None) -> Nov
         assert corpus is not None
         texts = read_texts(session, config.generations, config.prompts, options, run)
         if isinstance(corpus, TextCorpus):
-            corpus.warn_if_it_includes(config.generations, config.corpus, run)
+            corpus.leave_out_generations(run)
         start_for_search(session, corpus)
         with run.step("Tokenizing the passages"):
             passages = Passages.tokenized(texts, corpus.tokenizer)

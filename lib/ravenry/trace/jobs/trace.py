@@ -46,7 +46,7 @@ def run_trace(config: TraceConfig, spark: SparkSession | None = None) -> TraceRe
     else:
         models = [_read_one_text(config.text, config, run)]
     if isinstance(corpus, TextCorpus):
-        corpus.warn_if_it_includes(config.generations, config.corpus, run)
+        corpus.leave_out_generations(run)
     result = analyse(session, corpus, models, config, run)
     if folder:
         result.write_to(folder)
