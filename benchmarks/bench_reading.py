@@ -1,5 +1,10 @@
-"""Token files beside pre-tokenized text, and the memory that long Parquet documents take."""
+"""JSON Lines beside version 0.1, token files beside pre-tokenized text, and the memory of long Parquet documents.
 
+`CASES` picks among `jsonl`, `tokens` and `long`. `RELEASE` names the `lib` folder of version 0.1.
+"""
+
+import json
+import os
 import struct
 from collections.abc import Iterator
 from pathlib import Path
@@ -11,15 +16,47 @@ import pyarrow.parquet as pq
 
 from benchmarks.bench_novelty import novelty, training_scores
 from benchmarks.make_corpus import workload
-from benchmarks.measure import Measured, median, ravenry, report
+from benchmarks.measure import Measured, median, ravenry, released, report
 
 MOST_GIGABYTES = 2.5
+_PAGE_BYTES = 2500
 
 
 def run(folder: Path, quick: bool) -> None:
     data = workload(folder, 515_000 if quick else 515_000_000, 20 if quick else 1000)
-    _token_files(data)
-    _long_documents(data, 16 if quick else 2048)
+    cases = os.environ.get("CASES", "jsonl tokens long").split()
+    if "jsonl" in cases:
+        _json_lines(data, 1 if quick else 5)
+    if "tokens" in cases:
+        _token_files(data)
+    if "long" in cases:
+        _long_documents(data, 16 if quick else 2048)
+
+
+def _json_lines(data: Path, repeats: int) -> None:
+    """Records with one text column and the short fields of a web corpus. The two versions take turns."""
+    corpus = data / "web.jsonl"
+    if not corpus.exists():
+        _write_web_pages(data / "train.txt", corpus)
+    flags = "novelty", "--corpus", corpus, "--generations", data / "generations.txt", "--tokenizer", "whitespace"
+    ours: list[Measured] = []
+    theirs: list[Measured] = []
+    for _ in range(repeats):
+        theirs += filter(None, [released(*flags, "--out", data / "released-result")])
+        ours.append(ravenry(*flags, "--out", data / "web-result"))
+    report(f"{corpus.stat().st_size / 1e6:,.0f} MB of JSON Lines with metadata, median of {repeats}", median(ours))
+    if theirs:
+        report("  version 0.1", median(theirs))
+        ratio = median(theirs).seconds / median(ours).seconds
+        report("  speed beside version 0.1 (target 1x)", f"{ratio:.2f}x", ratio >= 1)
+
+
+def _write_web_pages(source: Path, corpus: Path) -> None:
+    with open(source) as lines, open(corpus, "w") as file:
+        for number, page in enumerate(iter(lambda: "".join(lines.readlines(_PAGE_BYTES)), "")):
+            about = {"url": f"https://site{number % 997}.example/pages/{number}", "license": "CC-BY-4.0"}
+            about |= {"source": "web", "date": "2024-05-01T10:00:00Z"}
+            file.write(json.dumps({"id": f"page-{number}", "text": page, **about, "score": number % 100 / 100}) + "\n")
 
 
 def _token_files(data: Path) -> None:

@@ -69,7 +69,7 @@ class AnswerKeywords(PassageEncodingKeywords, DecodingKeywords, ScoringKeywords,
 class PromptKeywords(PassageEncodingKeywords, total=False):
     prompt_column: str | None
     passage_id_column: str | None
-    passage_format: Literal["text", "jsonl", "csv", "tsv", "parquet", "arrow", "xlsx", "wet"] | None
+    passage_format: Literal["text", "jsonl", "csv", "tsv", "parquet", "arrow", "xlsx", "wet", "warc", "html"] | None
 
 class GenerationKeywords(PromptKeywords, total=False):
     generation_column: str | None
@@ -78,8 +78,11 @@ class CorpusEncodingKeywords(TypedDict, total=False):
     corpus_encoding: str | None
 
 class ReadKeywords(CorpusEncodingKeywords, total=False):
-    corpus_format: Literal["text", "jsonl", "csv", "tsv", "parquet", "arrow", "xlsx", "wet", "tokens"] | None
+    corpus_format: (
+        Literal["text", "jsonl", "csv", "tsv", "parquet", "arrow", "xlsx", "wet", "warc", "html", "tokens"] | None
+    )
     text_column: str | Sequence[Any] | None
+    keep: str | Sequence[Any]
     roles: str | Sequence[Any]
     split: str | Sequence[Any]
     token_width: int | None
@@ -156,7 +159,7 @@ class PromptsKeywords(CorpusEncodingKeywords, total=False):
     tokenizer: str
     detokenize: bool
     seed: int
-    source_format: Literal["text", "jsonl", "csv", "tsv", "parquet", "arrow", "xlsx", "wet"] | None
+    source_format: Literal["text", "jsonl", "csv", "tsv", "parquet", "arrow", "xlsx", "wet", "warc", "html"] | None
     text_column: str | Sequence[Any] | None
     split: str | Sequence[Any]
     line_documents: bool
@@ -192,7 +195,7 @@ class ContaminationKeywords(PassageEncodingKeywords, OverlapKeywords, total=Fals
     answer_column: _Paths
     item_id_column: _Paths
     layouts: _Path | None
-    benchmark_format: Literal["text", "jsonl", "csv", "tsv", "parquet", "arrow", "xlsx", "wet"] | None
+    benchmark_format: Literal["text", "jsonl", "csv", "tsv", "parquet", "arrow", "xlsx", "wet", "warc", "html"] | None
     benchmark_split: str | Sequence[Any]
     scores: _Paths
     score_column: _Paths

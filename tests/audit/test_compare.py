@@ -110,6 +110,10 @@ def test_from_python(run, write, tmp_path):
     ]
     result = ravenry.run_compare(ravenry.CompareConfig(results=folders, out=str(tmp_path / "out")))
     assert result.summary["b"]["facts.f1"]["difference"] == pytest.approx(2 * (21 - 9) / (30 + 26))
+    config = ravenry.CompareConfig(results=[ravenry.open_result(folder) for folder in folders], out=tmp_path / "again")
+    assert ravenry.run_compare(config).summary == result.summary
+    with pytest.raises(ravenry.InputError, match="Did you mean 'baseline'"):
+        ravenry.CompareConfig(results=folders, out="out", basline="a")
 
 
 def test_nine_of_nine_has_an_interval_with_a_width(run, write):

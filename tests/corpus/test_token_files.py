@@ -4,6 +4,7 @@ import json
 import random
 import struct
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -13,6 +14,8 @@ from ravenry.corpus.config import ReadSettings, TokenizerSettings
 from ravenry.corpus.index.config import CorpusOptions
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.text_corpus import TextCorpus
+from ravenry.corpus.token_files import reading
+from ravenry.corpus.token_files.lines import LineTokens
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import tokenized
 from ravenry.corpus.units import Shapes, plan_units
@@ -212,3 +215,41 @@ def test_ids_of_a_tokenizer_with_the_same_words_are_doubted(tmp_path):
     writers.megatron(tmp_path, [own.ids for own in ids], 50256)
     assert not opened(tmp_path, tokenizer="hf:openai-community/gpt2")[1].warnings
     assert opened(tmp_path, tokenizer="hf:FacebookAI/roberta-base")[1].warnings
+
+
+@pytest.mark.parametrize("layout", writers.WRITERS)
+def test_random_documents_come_back_as_their_writer_stored_them(tokenizers, tmp_path, layout):
+    name, rng = tokenizers["bytes"][0], random.Random(layout)
+    lines = LineTokens(Tokenizer.load(TokenizerSettings(tokenizer=name)))
+    for trial in range(8):
+        documents = [rng.choices(range(1, 600), k=rng.randint(1, 90)) for _ in range(rng.randint(12, 20))]
+        (folder := tmp_path / str(trial)).mkdir()
+        writers.WRITERS[layout](folder, documents, 0)
+        (token_file,) = opened(folder, tokenizer=name)[0].token_files
+        cuts = sorted({0, token_file.size, *rng.choices(range(token_file.size), k=3)})
+        with reading._opening(token_file, LocalFiles()) as open:
+            reader = reading._Reader(token_file, open, lines, None)
+            blocks = [block for start, stop in pairwise(cuts) for block, _ in reader.documents(start, stop)]
+        found = [ids[ids != 0].tolist() for block in blocks for ids in np.split(block.ids, block.stops[:-1])]
+        assert found == documents
+
+
+@pytest.mark.parametrize("layout", writers.WRITERS)
+def test_damaged_bytes_give_a_clear_error_or_documents(written, layout):
+    """Ids have no checksum, so a changed one cannot always be told. Nothing else than a message may be raised."""
+    (folder, name), rng, refusals = written(layout), random.Random(layout), 0
+    for _ in range(25):
+        path = rng.choice(sorted(folder.iterdir()))
+        whole = path.read_bytes()
+        at = rng.randrange(min(len(whole), rng.choice([40, 130, len(whole)])))
+        path.write_bytes(rng.choice([whole[:at], whole[:at] + rng.randbytes(1) + whole[at + 1 :]]))
+        try:
+            corpus, _ = opened(folder, tokenizer=name)
+            reader = corpus.unit_reader(corpus.reading, {"/": LocalFiles()})
+            for unit in plan_units(Session(), [], corpus.token_files, reader, Shapes(), None):
+                list(reader.read(unit, Counter()))
+        except InputError as error:
+            refusals += 1
+            assert str(folder) in str(error)
+        path.write_bytes(whole)
+    assert refusals

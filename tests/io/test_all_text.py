@@ -33,7 +33,7 @@ LAYOUTS = {
     "the stack": {"content": "x = 1", "max_stars_repo_path": "a.py", "max_stars_repo_licenses": ["MIT"]},
     "questions": {"question": "Who?", "choices": ["Ann", "Bo"], "answer": "Ann", "explanation": "So."},
     "unknown names": {"foo": "one", "bar": "two"},
-    "translations": {"translation": {"en": "Hello", "fr": "Salut"}},
+    "translations": {"id": "t1", "translation": {"en": "Hello", "fr": "Salut"}},
     "alpaca": {"system": "Be brief.", "instruction": "Name it.", "input": "A mill", "output": "Orwick", "note": "x"},
     "preferences": {"prompt": "Who?", "response": "Ann", "rejected": "Bo"},
     "preferred turns": {

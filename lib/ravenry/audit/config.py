@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from datetime import date
 from typing import Annotated, Any
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from ravenry import registry
 from ravenry.contract.config import EvidenceOptions, PlanSettings, RequiredCorpus
 from ravenry.contract.step import TracedResult
 from ravenry.registry import TracerSettings
-from ravenry.runtime.config import JobConfig, Location, NamedInputPaths, Repeated, Settings, option
+from ravenry.runtime.config import JobConfig, Location, NamedInputPaths, Repeated, Settings, one_or_many, option
 from ravenry.sample import resolve_sample_paths
 
 _MODEL_NAME = re.compile(r"\w[\w.+-]{0,99}")
@@ -60,6 +60,14 @@ class CompareConfig(JobConfig):
     results: NamedInputPaths = option([], "The result folders, of one audit or of joint ones.", metavar="[NAME=]DIR")
     baseline: str | None = option(None, "The model to compare the others with. Default: the first.", metavar="NAME")
 
+    @field_validator("results", mode="before")
+    @classmethod
+    def _folders_of_results(cls, given: Any) -> Any:
+        """In Python a result stands for its folder."""
+        if isinstance(given, Mapping):
+            return {name: _folder_of(result) for name, result in given.items()}
+        return [_folder_of(result) for result in one_or_many(given)]
+
     @model_validator(mode="after")
     def _has_results(self) -> "CompareConfig":
         if not self.results:
@@ -67,6 +75,15 @@ class CompareConfig(JobConfig):
                 "Give the result folders to compare, as in: ravenry compare out/before out/after --out DIR"
             )
         return self
+
+
+def _folder_of(result: Any) -> Any:
+    if not hasattr(result, "table_names"):
+        return result
+    folder = getattr(result, "folder", None) or result.record["settings"].get("out")
+    if folder is None:
+        raise ValueError("must be results that a run_* function or open_result gave, or their folders")
+    return folder
 
 
 def _models(value: Any) -> dict[str, dict[str, Any]]:

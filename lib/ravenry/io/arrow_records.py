@@ -28,7 +28,7 @@ _END_OF_STREAM = b"\xff\xff\xff\xff\0\0\0\0"
 def open_parquet(file: IO[bytes]) -> pq.ParquetFile:
     try:
         return pq.ParquetFile(file, buffer_size=BLOCK_BYTES, pre_buffer=False, page_checksum_verification=True)
-    except (pa.ArrowException, OSError) as error:
+    except (pa.ArrowException, OSError, UnicodeDecodeError) as error:
         raise Damaged(f"not a whole Parquet file ({first_line(error)})") from None
 
 

@@ -21,6 +21,7 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
 from ravenry.io import streams
+from ravenry.io.blocks import MAX_RECORD_BYTES
 from ravenry.io.streams import Damaged
 from ravenry.runtime.jit import kernel
 
@@ -30,6 +31,8 @@ _CODECS = {"UNCOMPRESSED": None, "GZIP": "gzip", "ZSTD": "zstd", "SNAPPY": "snap
 _ENCODINGS = {"PLAIN", "PLAIN_DICTIONARY", "RLE_DICTIONARY", "RLE"}
 _DATA_PAGE, _DICTIONARY_PAGE, _DATA_PAGE_V2 = 0, 2, 3
 _PLAIN = 0
+_UNCOUNTED_HEADER_BYTES = 100
+"""Early writers left the header of the dictionary's page out of a column's size."""
 _SNAPPY_BLOCK_BYTES = 1 << 16
 _SNAPPY_PIECE_BYTES = 4 << 20
 
@@ -45,12 +48,13 @@ def long_values(file: IO[bytes], chunk: pq.ColumnChunkMetaData, column: pq.Colum
     """The values of one column in one row group."""
     try:
         yield from _values_of_pages(file, chunk, column)
-    except (KeyError, IndexError, TypeError):
+    except (KeyError, IndexError, TypeError, ValueError, OverflowError, RecursionError):
         raise Damaged("the Parquet data is damaged (a page is not as its header says)") from None
 
 
 def _values_of_pages(file: IO[bytes], chunk: pq.ColumnChunkMetaData, column: pq.ColumnSchema) -> Iterator[bytes | None]:
     at, left = chunk.dictionary_page_offset or chunk.data_page_offset, chunk.num_values
+    end = at + chunk.total_compressed_size + _UNCOUNTED_HEADER_BYTES
     with ExitStack() as stack:
         stored, dictionary, page = (stack.enter_context(tempfile.TemporaryFile()) for _ in range(3))
         entries: list[int] = []
@@ -58,12 +62,16 @@ def _values_of_pages(file: IO[bytes], chunk: pq.ColumnChunkMetaData, column: pq.
             file.seek(at)
             header = _struct(file)
             kind, start, at = header[1], file.tell(), file.tell() + header[3]
+            if header[3] < 0 or at > end or not 0 <= header[2] <= chunk.total_uncompressed_size:
+                raise Damaged("the Parquet data is damaged (a page is larger than its column)")
             _copy_page(file, start, at, header.get(4), stored)
             codec = _CODECS[chunk.compression]
             if kind == _DICTIONARY_PAGE:
                 _decompress(stored, 0, codec, header[2], dictionary)
                 entries = _value_offsets(dictionary, header[7][1])
             elif kind in (_DATA_PAGE, _DATA_PAGE_V2):
+                if not 0 <= header[5 if kind == _DATA_PAGE else 8][1] <= left:
+                    raise Damaged("the Parquet data is damaged (a page has more values than its column)")
                 present, encoding = _open_data_page(header, stored, codec, page, column.max_definition_level)
                 values = _plain_values(page) if encoding == _PLAIN else _looked_up(page, dictionary, entries)
                 yield from (next(values) if is_there else None for is_there in present)
@@ -218,9 +226,9 @@ def _as_varint(number: int) -> bytes:
 
 
 def _exactly(file: IO[bytes], size: int) -> bytes:
-    data = file.read(size)
+    data = file.read(size) if size <= MAX_RECORD_BYTES else b""
     if len(data) < size:
-        raise Damaged("the Parquet data is damaged (a page is cut short)")
+        raise Damaged("the Parquet data is damaged (a page is cut short, or a text in it is too large)")
     return data
 
 
