@@ -2,14 +2,18 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 SPARK_VERSIONS ?= 4.0.1 4.1.2 4.2.0
+OLDEST_PYTHON ?= python3.10
+USERS_EXTRAS := spark,explorer,delta,tokenizers,hub,models,api,syntax,facts
 CORE_TESTS ?= tests/runtime tests/cli tests/indexing/test_count.py tests/io/test_corpora.py \
 	tests/novelty/test_api.py tests/novelty/test_command.py tests/books/test_commands.py tests/syntax/test_audit.py
+FLOOR_TESTS ?= $(CORE_TESTS) tests/test_one_reading.py tests/indexing/test_default_index.py tests/explorer \
+	tests/models/test_api.py tests/models/test_scoring.py tests/facts/test_rules.py tests/contamination/test_layouts.py
 SAMPLE := lib/ravenry/sample
 SAMPLE_TEXTS := --prompts $(SAMPLE)/prompts.txt $(patsubst %,--generations $(SAMPLE)/%.txt,5-gram 2-gram held-out)
 
 .NOTPARALLEL:
 .PHONY: help install demo explore audit-demo test test-cluster test-lengthy test-install test-spark-versions
-.PHONY: docs pictures lint format bench wheel constraints java spacy-model clean
+.PHONY: test-floors docs pictures lint format bench wheel constraints java spacy-model clean
 
 help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-20s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -43,6 +47,14 @@ test-install: install ## Install from the wheel, a git URL, a clone and a packed
 	$(BIN)/pytest tests/install $(ARGS)
 
 test-spark-versions: install $(addprefix test-spark-,$(SPARK_VERSIONS)) ## Run the core tests on each of SPARK_VERSIONS
+
+test-floors: install ## Run the core tests on OLDEST_PYTHON, with the oldest versions that pyproject.toml allows
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(OLDEST_PYTHON) build/floors
+	UV_SYSTEM_CERTS=1 $(BIN)/uv pip install --quiet --python build/floors --resolution lowest-direct -e ".[$(USERS_EXTRAS)]"
+	UV_SYSTEM_CERTS=1 $(BIN)/uv pip install --quiet --python build/floors pytest hypothesis playwright psutil
+	sh scripts/ensure-java.sh build/floors
+	build/floors/bin/pytest $(FLOOR_TESTS) $(ARGS)
 
 # That Spark goes before the environment's own on the path.
 test-spark-%: build/spark-%/pyspark

@@ -78,7 +78,7 @@ nav:
       - Installing and running: running.md
       - Deployment and sizing: deployment.md
       - Benchmarks: benchmarks.md
-      - Upgrading: upgrading.md
+      - Changelog: changelog.md
   - Reference:
       - Glossary: glossary.md
       - From the original tools: originals.md

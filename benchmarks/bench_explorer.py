@@ -95,7 +95,7 @@ def milliseconds(ask: Callable[[Any], object], asked: Sequence[Any], clients: in
 
 def traced_pastes(data: Path) -> None:
     if not (folder := data / "lookup-index").exists():
-        ravenry("index", "--corpus", data / "train.txt", "--lookup", "--out", folder)
+        ravenry("index", "--corpus", data / "train.txt", "--out", folder)
     index, texts = open_index(folder), questions(data)[1]
     expected = {text: index.trace(text) for text in texts}
     with serving("--index", folder) as server:

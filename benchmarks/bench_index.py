@@ -22,7 +22,7 @@ def run(folder: Path, quick: bool) -> None:
 
 def _ngram_tables(small: Path, large: Path) -> None:
     """Each line is a document, because that is all that plain Spark's NGram can do."""
-    flags = "--line-documents", "--ngrams", K
+    flags = "--tokenizer", "whitespace", "--no-lookup", "--line-documents", "--ngrams", K
     ours = [
         ravenry("index", "--corpus", data / "train.txt", *flags, "--out", data / "ngram-index")
         for data in (small, large)
@@ -43,7 +43,8 @@ def _ngram_tables(small: Path, large: Path) -> None:
 
 def _novelty_runs(data: Path, repeats: int) -> None:
     text, index = data / "train.txt", data / "index"
-    report("103M tokens: ravenry index", ravenry("index", "--corpus", text, "--eos", "<eos>", "--out", index))
+    built = ravenry("index", "--corpus", text, "--eos", "<eos>", "--no-lookup", "--out", index)
+    report("103M tokens: ravenry index", built)
     share = sum(file.stat().st_size for file in (index / "tables" / "tokens").rglob("*.parquet")) / text.stat().st_size
     report("Token shards over the text's size (target 60%)", f"{share:.0%}", share < 0.6)
     ways = {

@@ -47,7 +47,7 @@ def questions(data: Path) -> tuple[list[str], list[str]]:
 
 def build(data: Path) -> float:
     shutil.rmtree(out := data / "lookup-index", ignore_errors=True)
-    measured = ravenry("index", "--corpus", data / "train.txt", "--lookup", "--out", out)
+    measured = ravenry("index", "--corpus", data / "train.txt", "--out", out)
     size, tokens = sum(path.stat().st_size for path in out.rglob("*") if path.is_file()), open_index(out).tokens
     report(f"{tokens / 1e6:,.0f}M tokens: whole build", f"{measured}, {measured.cpu_seconds:.1f} CPU s")
     report(

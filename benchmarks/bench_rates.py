@@ -23,7 +23,8 @@ from ravenry.search.scan.copies import CopyFinder
 from ravenry.search.scan.passes import scan_blocks
 
 TOKENIZERS = {
-    "whitespace": TokenizerSettings(),
+    "standard": TokenizerSettings(),
+    "whitespace": TokenizerSettings(tokenizer="whitespace"),
     "word": TokenizerSettings(tokenizer="word"),
     "bare --casefold": TokenizerSettings(tokenizer="bare", casefold=True),
     "GPT-2": TokenizerSettings(tokenizer="hf:openai-community/gpt2"),

@@ -28,7 +28,8 @@ def run(folder: Path, quick: bool) -> None:
     if "join" in cases:
         data = workload(folder, 103_000, 20) if quick else workload(folder, 103_000_000)
         if not (index := data / "ngram-index").exists():
-            ravenry("index", "--corpus", data / "train.txt", "--line-documents", "--ngrams", 5, "--out", index)
+            flags = "--tokenizer", "whitespace", "--no-lookup", "--line-documents", "--ngrams", 5
+            ravenry("index", "--corpus", data / "train.txt", *flags, "--out", index)
         _compare(
             "The join for n up to 5", 2, data, "--index", index, *_passages(data), "--method", "join", "--max-n", 5
         )

@@ -63,6 +63,7 @@ def test_an_index_with_another_tokenizer_is_named_or_its_text_is_read(spark, cli
     from_corpus = cli("trace", "--corpus", corpus, "--generations", texts, "--json").json_lines()
     assert [row["kind"] for row in from_corpus] == ["exact"] * 2
     assert cli("trace", "--index", index, "--generations", texts, "--json").json_lines() == from_corpus
+    assert ravenry.open_index(index).trace(RETYPED) == [from_corpus[0] | {"model": "text"}]
     cli("contamination", "--index", index, "--benchmark", texts, "--out", tmp_path / "out").ok()
     assert [row["contaminated"] for row in rows(tmp_path / "out", "items")] == [True, True]
     assert tokenizer_of(tmp_path / "out") == "standard"

@@ -1,4 +1,4 @@
-"""What MkDocs adds to the pages under docs/: the API reference, and the files of the repository that they link to."""
+"""What MkDocs adds to the pages under docs/: the API reference, the changelog, and the files that they link to."""
 
 import posixpath
 import re
@@ -30,6 +30,8 @@ def on_config(config: MkDocsConfig) -> None:
 def on_files(files: Files, config: MkDocsConfig) -> None:
     for page in files.documentation_pages():
         page.content_string = _with_links_inside(page, files, config)
+    changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
+    files.append(File.generated(config, "changelog.md", content=changelog.replace("](docs/", "](")))
     for part, names in _public_names().items():
         files.append(File.generated(config, f"api/{part}.md", content=_api_page(part, names)))
 

@@ -71,5 +71,5 @@ def test_an_unknown_tokenizer_is_refused(name, cause, tmp_path):
 
 def test_a_large_corpus_still_shows_a_mismatch(spark, write):
     corpus = write("train.txt", "\n" * 5 + "the raven flew , and the heron stood still .\n" * 20_000)
-    result = audit_novelty(spark, corpus, ["the raven flew, and the heron stood still. " * 5])
+    result = audit_novelty(spark, corpus, ["the raven flew, and the heron stood still. " * 5], tokenizer="whitespace")
     assert result.corpus["tokens"] == 200_000 and "punctuation as separate tokens" in result.warnings[0]

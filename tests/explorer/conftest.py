@@ -18,7 +18,7 @@ def material(spark, tmp_path_factory):
     for model, answers in ANSWERS.items():
         (folder / f"{model}.txt").write_text("\n".join(answers) + "\n", "utf-8")
     corpus, generations = [folder / "corpus.jsonl", folder / "book.txt"], [folder / f"{own}.txt" for own in ANSWERS]
-    ravenry.run_index(ravenry.IndexConfig(corpus=corpus, tokenizer="plain", lookup=True, out=folder / "index"), spark)
+    ravenry.run_index(ravenry.IndexConfig(corpus=corpus, out=folder / "index"), spark)
     ravenry.run_trace(
         ravenry.TraceConfig(index=folder / "index", generations=generations, out=folder / "traced"), spark
     )

@@ -40,14 +40,14 @@ def test_random_corpora(request, tmp_path, monkeypatch, seed, format, place):
     spark, rng, index = needs(request, format), random.Random(seed), f"{place}{tmp_path}/an index [1]"
     eos, k = [None, "<eos>"][seed % 2], [1, 2, 3, 5, 32, 4, 3, 3][seed]
     documents = random_corpus.write_corpus(rng, tmp_path / "corpus", eos)
-    build_index(
-        spark, tmp_path / "corpus", index, eos=eos, ngrams=k, format=format, split_bytes=[7, 40, None][seed % 3]
-    )
+    reading = {"tokenizer": "whitespace", "eos": eos}
+    storage = {"ngrams": k, "format": format, "lookup": False, "split_bytes": [7, 40, None][seed % 3]}
+    build_index(spark, tmp_path / "corpus", index, **reading, **storage)
     check_ngrams(spark, index, documents, k)
 
     pairs = [random_corpus.passage(rng, documents) for _ in range(8)]
     prompts, generations = ([" ".join(pair[half]) for pair in pairs] for half in (0, 1))
-    direct = audit_novelty(spark, tmp_path / "corpus", generations, prompts, eos=eos, min_span=3)
+    direct = audit_novelty(spark, tmp_path / "corpus", generations, prompts, min_span=3, **reading)
     scanned = audit_novelty(spark, index, generations, prompts, min_span=3)
     assert (scanned.to_arrow(), scanned.summary) == (direct.to_arrow(), direct.summary)
     rebuilt, written = (
@@ -61,7 +61,7 @@ def test_random_corpora(request, tmp_path, monkeypatch, seed, format, place):
     )
 
     phrases = [tokens[:size] for _, tokens in pairs for size in (1, 2, 4, 20) if tokens]
-    corpus, settings = (index, {}) if seed % 3 else (tmp_path / "corpus", {"eos": eos, "split_bytes": 5})
+    corpus, settings = (index, {}) if seed % 3 else (tmp_path / "corpus", reading | {"split_bytes": 5})
     counted = count_phrases(spark, corpus, [" ".join(phrase) for phrase in phrases], samples=2, **settings).collect()
     for phrase, row in zip(phrases, counted, strict=True):
         sources = random_corpus.sources(phrase, documents)

@@ -17,7 +17,7 @@ def test_overlapping_occurrences_count(cli, write, tmp_path):
 
 def test_phrases_from_a_file_into_a_result_folder(cli, write, tmp_path):
     corpus = write("c.csv", "id,text\nx,The cat sat\ny,the <b>cat</b> \x1b[31m sat\n")
-    flags = "--corpus", corpus, "--casefold", "--window", 1, "--phrase-file", write("p.txt", "THE\n\nsat\n")
+    flags = "--corpus", corpus, "--window", 1, "--phrase-file", write("p.txt", "THE\n\nsat\n")
     printed = cli("count", *flags, "--out", tmp_path / "out").ok().out
     assert "THE: 2 times in 2 documents" in printed and "line 2: [The] cat" in printed and "\x1b" not in printed
     assert [(row["query"], row["documents"]) for row in rows(tmp_path / "out", "counts")] == [("THE", 2), ("sat", 2)]
@@ -29,4 +29,4 @@ def test_mistakes(cli, write):
     cli("count", "--corpus", corpus, "a", " ").refused("Phrase 2", "no tokens")
     cli("count", "--corpus", corpus, "caf\udce9").refused("not valid Unicode")
     cli("count", "--corpus", corpus).refused("Give the phrases")
-    assert "Tokenization mismatch" in cli("count", "--corpus", corpus, "well, known").ok().err
+    assert "Tokenization mismatch" in cli("count", "--corpus", corpus, "--eos", "|", "well, known").ok().err

@@ -6,12 +6,14 @@ import shutil
 import signal
 import subprocess
 import sys
+from unittest.mock import patch
 
 import pytest
 import tokenizers
 
 from ravenry import InputError, audit_novelty, build_index, count_phrases, read_index
 from ravenry.corpus.index import manifest
+from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.runtime.lock import run_lock
 from ravenry.runtime.session import Session
 from tests.brute_force import snapshot
@@ -25,7 +27,11 @@ def format(request):
 
 
 def count(spark, index, phrase="a b", **settings):
-    return count_phrases(spark, index, phrase, samples=0, **settings).first()["count"]
+    """By lookup and by a scan of the tables, which must agree."""
+    looked_up = count_phrases(spark, index, phrase, samples=0, **settings).first()["count"]
+    with patch.object(IndexCorpus, "lookup", None):
+        assert count_phrases(spark, index, phrase, samples=0, **settings).first()["count"] == looked_up
+    return looked_up
 
 
 def in_sql(spark, index, format, ngram="a b"):
@@ -50,7 +56,7 @@ def test_append_and_earlier_versions(spark, cli, write, tmp_path, format):
     flags = "--corpus", tmp_path / "c", "--corpus", tmp_path / "moved", "--append", "--out", index
     assert "Nothing was added" in cli("index", *flags).ok().out
     write("c/1.txt", "a b d")
-    cli("index", *flags).refused("1.txt has changed since it was indexed")
+    cli("index", *flags).refused("1.txt, which has changed since it was indexed", "--replace")
     assert snapshot(index) == before
 
     if format == "delta":
@@ -63,7 +69,7 @@ def test_append_and_earlier_versions(spark, cli, write, tmp_path, format):
     else:
         with pytest.raises(InputError, match="only for its latest version"):
             audit_novelty(spark, index, ["b a"], as_of=0, method="join")
-    cli("index", "--corpus", first, "--format", format, "--out", index).ok()
+    cli("index", "--corpus", first, "--format", format, "--replace", "--out", index).ok()
     assert count(spark, index) == 1 and not (index / "tables" / "ngrams").exists()
 
 
@@ -83,7 +89,7 @@ def test_a_build_that_stops_before_its_commit(spark, write, tmp_path, monkeypatc
     build_index(spark, write("1.txt", "a b"), index, ngrams=2, format=format)
     with monkeypatch.context() as patched, pytest.raises(ZeroDivisionError):
         patched.setattr(manifest.Manifest, "commit", lambda *_: 1 / 0)
-        build_index(spark, more, index, ngrams=2, format=format, append=append)
+        build_index(spark, more, index, ngrams=2, format=format, append=append, replace=not append)
     assert count(spark, index) == 1
     assert read_index(spark, index).ngrams.where("ngram = 'a b'").first()["count"] == 1
     build_index(spark, more, index, append=True)
@@ -108,7 +114,7 @@ def test_a_killed_build_leaves_the_old_index_and_a_rerun_finishes(spark, cli, wr
 
 def test_refusals(spark, cli, write, tmp_path):
     index, corpus = tmp_path / "index", write("c.txt", "a b")
-    build_index(spark, corpus, index, eos="<eos>")
+    build_index(spark, corpus, index, eos="<eos>", lookup=False)
     novelty = "novelty", "--generations", corpus, "--out", tmp_path / "out"
     append = "index", "--corpus", write("d.txt", "c"), "--append", "--out", index
     cli(*novelty, "--index", index, "--eos", "<eos>").ok()
@@ -123,7 +129,7 @@ def test_refusals(spark, cli, write, tmp_path):
     cli(*append, "--tokenizer", "word", "--ngrams", 2).refused("--tokenizer whitespace", "without --ngrams")
     cli(*append, "--corpus", write("bad.jsonl", '{"text": "a"}\n{')).refused("bad.jsonl, line 2")
     cli("index", "--corpus", corpus, "--out", tmp_path).refused("will not be replaced")
-    cli("index", "--corpus", write("blank.txt", "\n"), "--out", index).refused("is empty")
+    cli("index", "--corpus", write("blank.txt", "\n"), "--replace", "--out", index).refused("is empty")
     with run_lock(Session(spark), str(index)):
         cli(*append).refused("Another run is using")
     assert count(spark, index) == 1
@@ -162,7 +168,7 @@ def test_the_index_keeps_its_tokenizer_and_its_skips(spark, write, tmp_path):
 
 
 def test_the_join_is_chosen_only_where_it_pays_and_suffices(spark, write, tmp_path):
-    build_index(spark, write("c.txt", "a b c"), tmp_path / "index", ngrams=2)
+    build_index(spark, write("c.txt", "a b c"), tmp_path / "index", ngrams=2, lookup=False)
     assert audit_novelty(spark, tmp_path / "index", ["a b"], max_n=2).run.inputs["corpus"]["method"] == "scan"
     file = tmp_path / "index" / "ravenry-index.json"
     file.write_text(file.read_text().replace('"tokens": 3', '"tokens": 30000000000'))

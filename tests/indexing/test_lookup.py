@@ -48,7 +48,7 @@ def check_against_brute_force(index, documents, rng):
 @pytest.mark.parametrize(("seed", "eos", "split_bytes"), [(0, None, 40), (1, "<eos>", 90), (2, None, None)])
 def test_lookup_scan_and_brute_force_agree_over_shards_appends_and_versions(spark, tmp_path, seed, eos, split_bytes):
     rng, out = random.Random(seed), tmp_path / "index"
-    settings = {"eos": eos, "split_bytes": split_bytes, "shard_tokens": 40}
+    settings = {"tokenizer": "whitespace", "eos": eos, "split_bytes": split_bytes, "shard_tokens": 40}
     later, earlier = (random_corpus.write_corpus(rng, tmp_path / name, eos) for name in ("a", "b"))
     build_index(spark, tmp_path / "b", out, lookup=True, **settings)
     assert build_index(spark, tmp_path / "a", out, append=True, **settings)["lookup_shards"] > 2
@@ -64,7 +64,9 @@ def test_lookup_scan_and_brute_force_agree_over_shards_appends_and_versions(spar
     assert [own.record["inputs"]["corpus"]["method"] for own in (looked_up, scanned)] == ["lookup", "scan"]
     assert (looked_up.to_arrow(), looked_up.summary) == (scanned.to_arrow(), scanned.summary)
     phrases = [text for text in generations if text]
-    from_text = count_phrases(spark, [tmp_path / "a", tmp_path / "b"], phrases, eos=eos).collect()
+    from_text = count_phrases(
+        spark, [tmp_path / "a", tmp_path / "b"], phrases, tokenizer="whitespace", eos=eos
+    ).collect()
     assert count_phrases(spark, out, phrases).collect() == from_text
 
 
@@ -88,7 +90,7 @@ def stored(write):
 @pytest.mark.parametrize("settings", [{}, {"split_bytes": 1500, "shard_tokens": 3000}])
 def test_traces_and_documents_are_as_written(spark, tmp_path, stored, settings, monkeypatch):
     rng, corpus, out = random.Random(4), tmp_path / "corpus", tmp_path / "index"
-    build_index(spark, corpus, out, tokenizer="plain", lookup=True, **settings)
+    build_index(spark, corpus, out, **settings)
     index, texts = open_index(out), [stored["long.txt", "long.txt"][-9000:], stored["short.txt", "short.txt"]]
     for (file, name), text in stored.items():
         assert index.document(name, corpus / file) == text

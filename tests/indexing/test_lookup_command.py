@@ -21,7 +21,7 @@ def corpus(write):
 
 @pytest.fixture
 def index(cli, corpus, tmp_path):
-    done = cli("index", "--corpus", corpus, "--tokenizer", "plain", "--lookup", "--out", tmp_path / "index").ok()
+    done = cli("index", "--corpus", corpus, "--out", tmp_path / "index").ok()
     assert "1 lookup shard" in done.out
     return tmp_path / "index"
 
@@ -50,7 +50,7 @@ def test_count_trace_and_novelty_need_no_spark_and_no_java(index, write, tmp_pat
 
 def test_a_phrase_that_is_not_found_is_told_how_much_was(cli, index, corpus):
     phrase, part = "Then Mara counted the Boats thrice", {"text": "Mara counted the Boats", "tokens": 4, "of": 6}
-    for source in (("--index", index), ("--corpus", corpus, "--tokenizer", "plain")):
+    for source in (("--index", index), ("--corpus", corpus)):
         rows = cli("count", *source, "--json", phrase, "zebra", "the boats").json_lines()
         assert [row.get("longest_part") for row in rows] == [part, {"text": "", "tokens": 0, "of": 1}, None]
     assert "4 of its 6 tokens: Mara counted the Boats" in cli("count", "--index", index, phrase).ok().out
@@ -58,7 +58,7 @@ def test_a_phrase_that_is_not_found_is_told_how_much_was(cli, index, corpus):
 
 
 def newer(path):
-    batch = pa.ipc.open_file(path.read_bytes()).get_batch(0).replace_schema_metadata({"format": "2"})
+    batch = pa.ipc.open_file(path.read_bytes()).get_batch(0).replace_schema_metadata({"format": "3"})
     with pa.ipc.new_file(str(path), batch.schema) as writer:
         writer.write_batch(batch)
 
@@ -69,7 +69,7 @@ def newer(path):
         (lambda path: path.unlink(), "is missing"),
         (lambda path: path.write_bytes(b""), "is cut off"),
         (lambda path: path.write_bytes(path.read_bytes()[:-100]), "is cut off"),
-        (newer, "format version 2"),
+        (newer, "format version 3"),
     ],
 )
 def test_a_bad_shard_is_named_and_a_new_build_mends_it(cli, index, corpus, damage, message):
@@ -78,14 +78,14 @@ def test_a_bad_shard_is_named_and_a_new_build_mends_it(cli, index, corpus, damag
     cli("count", "--index", index, "the").refused(shard, message)
     with pytest.raises(InputError, match=message):
         open_index(index)
-    cli("index", "--corpus", corpus, "--tokenizer", "plain", "--lookup", "--out", index).ok()
+    cli("index", "--corpus", corpus, "--out", index).ok()
     assert open_index(index).count("orchard")["count"] == len(shards_of(index)) == 1
 
 
 @pytest.mark.parametrize("keeps_text", [True, False])
 def test_shards_are_added_to_an_index_that_has_none(cli, corpus, write, tmp_path, keeps_text):
     out, more = tmp_path / "index", write("more.txt", "The boats, at last.\n")
-    cli("index", "--corpus", corpus, "--tokenizer", "plain", "--out", out).ok()
+    cli("index", "--corpus", corpus, "--no-lookup", "--out", out).ok()
     with pytest.raises(InputError, match="--append --lookup"):
         open_index(out)
     done = cli("index", *["--corpus", corpus] * keeps_text, "--corpus", more, "--append", "--lookup", "--out", out).ok()

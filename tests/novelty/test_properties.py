@@ -41,6 +41,7 @@ def test_scores_spans_and_sources_equal_brute_force(spark, tmp_path, seed):
     documents = random_corpus.write_corpus(rng, tmp_path / "corpus", eos)
     pairs = [random_corpus.passage(rng, documents) for _ in range(8)]
     settings = {
+        "tokenizer": "whitespace",
         "min_span": rng.choice([1, 3, 6]),
         "max_sources": rng.choice([1, 3]),
         "split_bytes": rng.choice([1, 3, 16, 100, None]),

@@ -16,7 +16,7 @@ from tests import brute_force, random_corpus
 
 
 def ask(spark, corpus, questions, limits=None, **settings):
-    session, options = Session(spark), CorpusOptions(**settings)
+    session, options = Session(spark), CorpusOptions(tokenizer="whitespace", **settings)
     run = Run("test", options)
     return open_search(session, open_source(session, corpus, options, run), run).answer(questions, limits or Limits())
 
@@ -61,9 +61,9 @@ def test_answers_equal_brute_force(spark, tmp_path, seed, monkeypatch):
     limits = Limits(rng.choice([1, 4]), rng.choice([1, 50]), rng.choice([1, 3, 20]), 150 if seed == 1 else 10_000)
     corpus, settings = tmp_path / "corpus", {"eos": eos, "split_bytes": [3, 16, 100, None][seed % 4]}
     if seed == 5:
-        build_index(spark, corpus, corpus := tmp_path / "index", **settings)
+        build_index(spark, corpus, corpus := tmp_path / "index", tokenizer="whitespace", lookup=False, **settings)
     if seed >= 12:
-        build_index(spark, corpus, corpus := tmp_path / "index", lookup=True, shard_tokens=40, **settings)
+        build_index(spark, corpus, corpus := tmp_path / "index", tokenizer="whitespace", shard_tokens=40, **settings)
         monkeypatch.delattr(ScanSearch, "_scan")
     answers = ask(spark, corpus, Questions(texts, names, pairs), limits, **settings)
 
@@ -100,7 +100,7 @@ def test_a_name_inside_the_other_is_no_mention(spark, tmp_path, lookup):
     texts = ["New York is big", "York is far from New York", "Yorkshire New York", "a b York"]
     corpus = spark.createDataFrame([(str(row), text) for row, text in enumerate(texts)], "id string, text string")
     if lookup:
-        build_index(spark, corpus, corpus := tmp_path / "index", lookup=True)
+        build_index(spark, corpus, corpus := tmp_path / "index", tokenizer="whitespace")
     city, state = (("New", "York"),), (("York",),)
     pairs = [NamePair(city, (state,)), NamePair(state, (city,)), NamePair((("b",), ("a", "b")), (state,))]
     found = ask(spark, corpus, Questions(pairs=pairs)).together

@@ -24,7 +24,8 @@ def test_no_ngram_crosses_documents(spark, write):
 
 def test_offsets_slice_the_source_after_cyrillic_and_emoji(spark, write):
     text = "Привет 🙂👍 мир\u00a0и\nещё one two three"
-    (span,) = audit_novelty(spark, write("c.txt", text), ["one two three"], min_span=3).to_arrow()["spans"].to_pylist()
+    result = audit_novelty(spark, write("c.txt", text), ["one two three"], min_span=3, tokenizer="whitespace")
+    (span,) = result.to_arrow()["spans"].to_pylist()
     (source,) = span["sources"]
     assert " ".join(text.split()[source["token_offset"] :][: span["length"]]) == span["text"]
     assert span["text"] in text.split("\n")[source["line"] - 1]
@@ -60,5 +61,7 @@ def test_one_token_and_more_partitions_than_documents(spark):
     ],
 )
 def test_unlike_tokenization_gets_a_warning(spark, write, corpus, generation, warning):
-    warnings = audit_novelty(spark, write("c.txt", corpus), [generation]).warnings
+    warnings = audit_novelty(spark, write("c.txt", corpus), [generation], tokenizer="whitespace").warnings
     assert [warning in text for text in warnings] == [True] * bool(warning)
+    by_default = audit_novelty(spark, write("c.txt", corpus), [generation]).warnings
+    assert len(by_default) == ("Ġ" in generation)

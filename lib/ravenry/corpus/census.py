@@ -72,7 +72,8 @@ def style_flags(data: NDArray[np.uint8], starts: NDArray[np.int32], ends: NDArra
         last, before = data[np.uint64(max(end - 1, 0))], data[np.uint64(max(end - 2, 0))]
         own = _BY_FIRST[first] | _BY_LAST[last] & (_ALONE * (size == 1) | _BY_BEFORE[before] * (size > 1))
         two, three = head & np.uint64(0xFFFF), head & np.uint64(0xFFFFFF)
-        subword = (two == 0xA0C4) | (three == 0x8196E2)  # byte-level BPE's Ġ, and SentencePiece's ▁
+        subword = (two == 0xA0C4) | (two == 0xA1C4)  # byte-level BPE's Ġ, also in folded case
+        subword |= three == 0x8196E2  # SentencePiece's ▁
         subword |= (two == 0x2323) & (three >> np.uint64(16) >= ord("a")) & (size > 2)  # WordPiece's ##
         flags[token] = own | _SUBWORD * subword
     return flags

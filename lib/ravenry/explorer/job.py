@@ -6,6 +6,7 @@ import socket
 from contextlib import closing, suppress
 from pathlib import Path
 
+from ravenry.corpus.config import FOLDING_TOKENIZERS
 from ravenry.explorer.config import ServeConfig
 from ravenry.indexing.reader import Index, open_index
 from ravenry.io.whole_files import text_of
@@ -63,7 +64,8 @@ def _read_example(location: str) -> str:
 def _ready_index(location: str) -> Index:
     """The first questions load or compile the kernels, which a reader should not wait for."""
     index = open_index(location)
-    index.trace("one " * 30)
+    if index.tokenizer in FOLDING_TOKENIZERS:  # or else a trace reads the whole index
+        index.trace("one " * 30)
     index.count("one")
     return index
 

@@ -16,6 +16,7 @@ from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.lookup.documents import Document
 from ravenry.corpus.places import Source
 from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.tokenizers import STANDARD_TOKENIZER
 from ravenry.corpus.tokens import Ints
 from ravenry.corpus.written import Excerpt, Written
 from ravenry.indexing.phrases import longest_part, tokenize_phrases
@@ -26,9 +27,11 @@ from ravenry.runtime.errors import InputError
 from ravenry.runtime.paths import is_remote
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
+from ravenry.search.interface import LocatingSearch
 from ravenry.search.lookup.exact import ExactMatches
 from ravenry.search.lookup.neighbours import documents_with_all, following_words
 from ravenry.search.lookup.search import LookupSearch
+from ravenry.search.lookup.stored_text import StoredTextSearch
 from ravenry.search.questions import Limits, NearCopyRule
 from ravenry.search.tracing import trace_to_sources
 
@@ -55,7 +58,10 @@ def open_index(index: str | os.PathLike[str], as_of: int | None = None) -> Index
             f"Version {corpus.version.version} of the index {folder} has no lookup shards. Add them for the latest "
             f"version with `ravenry index --corpus PATH --append --lookup --out {folder}`."
         )
-    return Index(LookupSearch(session, corpus, run, only=True))
+    search = LookupSearch(session, corpus, run, only=True)
+    if corpus.tokenizer.folds or not corpus.has_text:
+        return Index(search, search)
+    return Index(search, StoredTextSearch(session, corpus.under(STANDARD_TOKENIZER), run))
 
 
 class Index:
@@ -67,9 +73,9 @@ class Index:
         tokenizer: Its name.
     """
 
-    def __init__(self, search: LookupSearch) -> None:
+    def __init__(self, search: LookupSearch, copy_search: LocatingSearch) -> None:
         assert search.census is not None
-        self._search, self._tokenizer = search, search.corpus.tokenizer
+        self._search, self._copy_search, self._tokenizer = search, copy_search, search.corpus.tokenizer
         self.tokens, self.documents, self.tokenizer = (
             search.census.tokens,
             search.census.documents,
@@ -169,7 +175,10 @@ class Index:
     def trace(
         self, text: str, prompt: str = "", min_words: int = 20, min_identity: float = 0.5, max_sources: int = 10
     ) -> list[Row]:
-        """The text's near copies, the longest first, as rows of the table `alignments` of `ravenry trace`."""
+        """The text's near copies, the longest first, as rows of the table `alignments` of `ravenry trace`.
+
+        If the index's tokenizer keeps case or punctuation, this reads all of its text under `standard`.
+        """
         return self.trace_with_totals(text, prompt, min_words, min_identity, max_sources)["alignments"]
 
     def trace_with_totals(
@@ -180,7 +189,7 @@ class Index:
         if not 0 <= min_identity <= 1:
             raise InputError("min_identity must be from 0 to 1.")
         rule, limits = NearCopyRule(min_words, min_identity=min_identity), Limits(sources=max_sources)
-        (traced,) = trace_to_sources(self._search, [prompt], [text], rule, limits)
+        (traced,) = trace_to_sources(self._copy_search, [prompt], [text], rule, limits)
         return {
             "alignments": [{"model": "text", "passage": 0, "id": None} | row for row in alignment_rows(traced)],
             "words": traced.words,

@@ -67,7 +67,7 @@ def _in_use(draft: str) -> Iterator[None]:
     """Hold a lock beside the draft, which ends with the process. Raises `TimeoutError` if another run holds it."""
     from filelock import FileLock
 
-    with FileLock(path := f"{draft}.lock", blocking=False):
+    with FileLock(path := f"{draft}.lock", timeout=0):
         try:
             yield
         finally:

@@ -148,9 +148,21 @@ class CopiedDocument(NamedTuple):
 
 
 class CopyPlace(NamedTuple):
+    """A match, and the token of a document at which its source starts."""
+
     match: Match
-    document: CopiedDocument
-    token_offset: int
+    start: int
+
+    @property
+    def stop(self) -> int:
+        return self.start + self.match.source_length
+
+
+class CopyGroup(NamedTuple):
+    """Each of these documents has a copy in each of these places."""
+
+    places: tuple[CopyPlace, ...]
+    documents: list[CopiedDocument]
 
 
 class NearCopy(NamedTuple):
@@ -168,5 +180,5 @@ class NearCopies(NamedTuple):
 
     listed: list[NearCopy]
     """For each word, the `Limits.sources` longest that hold it. The longest are first, and then the earliest."""
-    places: list[CopyPlace]
+    groups: list[CopyGroup]
     """All of them, listed or not."""

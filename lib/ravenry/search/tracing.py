@@ -16,7 +16,7 @@ from ravenry.corpus.weights import WHOLE_WORD, script_sixths
 from ravenry.corpus.written import Written
 from ravenry.search.align.echoes import find_echoes
 from ravenry.search.interface import LocatingSearch
-from ravenry.search.questions import CopyPlace, Limits, NearCopy, NearCopyRule
+from ravenry.search.questions import CopyGroup, Limits, NearCopy, NearCopyRule
 
 
 @dataclass
@@ -29,7 +29,7 @@ class TracedText:
     """Whether it has too few words to hold a copy."""
     listed: list[NearCopy]
     """The copies that are shown, the longest first."""
-    places: list[CopyPlace]
+    groups: list[CopyGroup]
     """All copies, shown or not. Every total is of these."""
 
     @property
@@ -41,20 +41,31 @@ class TracedText:
         return Written.of_text(self.text, self.tokenizer)
 
     @cached_property
-    def copies(self) -> list[CopyPlace]:
+    def copies(self) -> list[CopyGroup]:
         """Those that count."""
-        return [place for place in self.places if not place.match.from_prompt]
+        counted = (tuple(place for place in group.places if not place.match.from_prompt) for group in self.groups)
+        return [
+            CopyGroup(places, group.documents) for places, group in zip(counted, self.groups, strict=True) if places
+        ]
+
+    def count_alignments(self, from_prompt: bool = False) -> int:
+        return sum(
+            len(documents)
+            for places, documents in self.groups
+            for place in places
+            if place.match.from_prompt == from_prompt
+        )
 
     @cached_property
     def documents(self) -> int:
         """How many hold a copy that counts."""
-        return len({place.document for place in self.copies})
+        return len({document for group in self.copies for document in group.documents})
 
     @cached_property
     def copied_words(self) -> int:
         """Those that one of the copies has in common with its source, and that do not repeat the prompt."""
         copied = np.zeros(self.words, np.bool_)
-        for match in {place.match for place in self.copies}:
+        for match in {place.match for group in self.copies for place in group.places}:
             for run in match.copied:
                 copied[match.start + run.start : match.start + run.stop] = True
         return int(np.count_nonzero(copied))

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import lru_cache
 from itertools import islice
 
 import numpy as np
@@ -15,7 +15,7 @@ from ravenry.contract.alignments import ALIGNMENT_COLUMNS, alignment_rows
 from ravenry.contract.overlaps import Row
 from ravenry.io.generations import Texts
 from ravenry.runtime.intervals import wilson_interval
-from ravenry.search.questions import CopiedDocument, CopyPlace
+from ravenry.search.questions import CopiedDocument, CopyGroup, CopyPlace
 from ravenry.search.tracing import TracedText
 
 _KEY = {"model": pa.string(), "passage": pa.int64(), "id": pa.string()}
@@ -86,7 +86,7 @@ def _totals_of_text(text: TracedText) -> Row:
         "copied_words": text.copied_words,
         "share": text.copied_words / text.words if text.words else None,
         "prompt_words": int(np.count_nonzero(text.echoed)),
-        "alignments": len(text.copies),
+        "alignments": text.count_alignments(),
         "documents": text.documents,
         "listed_documents": len({copy.document for copy in listed}),
     }
@@ -99,39 +99,40 @@ def _totals_of_text(text: TracedText) -> Row:
 
 
 def _documents(model: str, traced: Sequence[TracedText]) -> pa.Table:
-    by_document: dict[CopiedDocument, list[tuple[int, CopyPlace]]] = defaultdict(list)
-    for passage, text in enumerate(traced):
-        for place in text.copies:
-            by_document[place.document].append((passage, place))
-    share_of_texts = cache(partial(_share_of_texts, len(traced)))
-    rows = (
-        {"model": model} | _totals_of_document(document, by_document[document], share_of_texts)
-        for document in sorted(by_document, key=lambda document: document.row or 0)
-    )
-    schema = SCHEMAS["documents"]
+    groups = [(passage, group) for passage, text in enumerate(traced) for group in text.copies]
+    groups_of: dict[CopiedDocument, list[int]] = defaultdict(list)
+    for number, (_, group) in enumerate(groups):
+        for document in group.documents:
+            groups_of[document].append(number)
+
+    @lru_cache(_ROWS_AT_ONCE)
+    def totals_of(numbers: tuple[int, ...]) -> Row:
+        """Duplicated documents are in the same groups."""
+        return _totals_of_groups([groups[number] for number in numbers], len(traced))
+
+    def row_of(document: CopiedDocument) -> Row:
+        totals = totals_of(tuple(groups_of[document]))
+        place = {"model": model, "file": document.file, "document": document.document, "line": document.line}
+        return place | totals | {"words": document.tokens, "share": totals["recovered_words"] / document.tokens}
+
+    schema, rows = SCHEMAS["documents"], map(row_of, sorted(groups_of, key=lambda document: document.row or 0))
     batches = [pa.RecordBatch.from_pylist(own, schema) for own in iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])]
     return pa.Table.from_batches(batches, schema).sort_by(_DOCUMENT_ORDER)
 
 
-def _share_of_texts(total: int, texts: int) -> Row:
-    low, high = wilson_interval(texts, total)
-    return {"texts": texts, "share_of_texts": texts / total, "share_of_texts_low": low, "share_of_texts_high": high}
-
-
-def _totals_of_document(
-    document: CopiedDocument, copies: Sequence[tuple[int, CopyPlace]], share_of_texts: Callable[[int], Row]
-) -> Row:
-    passages, places = sorted({passage for passage, _ in copies}), [place for _, place in copies]
-    recovered = _recovered_words(places)
-    return share_of_texts(len(passages)) | {
-        "file": document.file,
-        "document": document.document,
-        "line": document.line,
+def _totals_of_groups(groups: Sequence[tuple[int, CopyGroup]], texts: int) -> Row:
+    """For a document that is in these groups, each with its passage, of so many texts in all."""
+    passages = sorted({passage for passage, _ in groups})
+    places = [place for _, group in groups for place in group.places]
+    low, high = wilson_interval(len(passages), texts)
+    return {
+        "texts": len(passages),
+        "share_of_texts": len(passages) / texts,
+        "share_of_texts_low": low,
+        "share_of_texts_high": high,
         "alignments": len(places),
         "longest": max(place.match.words for place in places),
-        "words": document.tokens,
-        "recovered_words": recovered,
-        "share": recovered / document.tokens,
+        "recovered_words": _recovered_words(places),
         "passages": passages,
     }
 
@@ -139,9 +140,7 @@ def _totals_of_document(
 def _recovered_words(places: Sequence[CopyPlace]) -> int:
     """The tokens of one document that these copies reproduce, each counted once."""
     ranges = {
-        (place.token_offset + run.other_start, place.token_offset + run.other_stop)
-        for place in places
-        for run in place.match.copied
+        (place.start + run.other_start, place.start + run.other_stop) for place in places for run in place.match.copied
     }
     recovered = reached = 0
     for start, stop in sorted(ranges):

@@ -1,4 +1,4 @@
-"""Reading the documents of a lookup index as they were written, on executors."""
+"""Reading the documents of a lookup index as they were written."""
 
 from __future__ import annotations
 
@@ -58,6 +58,12 @@ def text_feed(
     return unit_feed(
         spark, [(number, unit) for number, (unit, _) in units], weights, partial(_read, lookup, as_written)
     )
+
+
+def read_text(lookup: Lookup) -> Iterator[Read]:
+    """The same items in this process, with every document whole."""
+    for number, (unit, _) in enumerate(_units(lookup, splits_documents=False)):
+        yield from _read(lookup, False, (number, unit), Counter())
 
 
 def _units(lookup: Lookup, splits_documents: bool) -> Iterator[tuple[_Documents | _LongDocument, int]]:

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, partial
+from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -21,40 +23,56 @@ from ravenry.search.align.matches import Matcher
 from ravenry.search.align.passes import Aligned, AlignmentPass
 from ravenry.search.align.repeats import find_repeats, repeated
 from ravenry.search.align.stretches import Documents, Quotation
-from ravenry.search.questions import CopiedDocument, CopyPlace, Match, NearCopies, NearCopy, NearCopyRule
+from ravenry.search.questions import CopiedDocument, CopyGroup, CopyPlace, NearCopies, NearCopy, NearCopyRule
 
 CONTEXT = 12
 """The tokens that are kept on each side of a source."""
 _CELL_TOKENS = 1024
-"""Entries are filed by cells of their document, so that each is compared only with its neighbours."""
+"""Copies are filed by cells of their document, so that each is compared only with its neighbours."""
+_Alignment = tuple[int, int, int, bytes | None]
+"""Its bounds in the text, its start in the source, and the source's ids unless they are the text's."""
+
+
+class _Key(NamedTuple):
+    """One text's alignments with one document, or with the stretch of one that has this offset."""
+
+    text: int
+    offset: int
+    alignments: tuple[_Alignment, ...]
+
+
+class _Holder(NamedTuple):
+    """A document with a copy. A file that is one document has None for its tokens, which are known after the pass."""
+
+    origin: Origin
+    tokens: int | None
+
+
+class _Group(NamedTuple):
+    """Documents that hold the same copies in the same places, counted in their origins. Duplicates are one group."""
+
+    places: tuple[CopyPlace, ...]
+    holders: list[_Holder]
 
 
 class _Entry(NamedTuple):
-    """A match in one place. Its source's tokens are counted in its origin."""
+    """A copy that may be listed."""
 
-    match: Match
-    origin: Origin
-    source_start: int
-    document_tokens: int | None
-    """None in a file that is one document, whose size is known after the pass."""
-
-    @property
-    def source_stop(self) -> int:
-        return self.source_start + self.match.source_length
+    place: CopyPlace
+    holder: _Holder
 
     def rank(self) -> tuple[object, ...]:
-        match = self.match
-        place = self.origin.order, self.source_start, match.start, match.stop, match.source_length
-        return match.from_prompt, -match.words, *place
+        rank = _rank(self.place)
+        return *rank[:2], self.holder.origin.order, *rank[2:]
 
 
 @dataclass
 class _Listing:
     """Both are by text."""
 
-    entries: dict[int, list[_Entry]] = field(default_factory=dict)
+    groups: dict[int, list[_Group]] = field(default_factory=dict)
     quoted: dict[int, dict[_Entry, Quotation]] = field(default_factory=dict)
-    """The best of them."""
+    """The best copies."""
 
 
 class NearCopyFinder:
@@ -78,26 +96,16 @@ class NearCopyFinder:
         self.aligner = self.plan.aligner
 
     def near_copies(self, aligned: Aligned[_Listing]) -> list[NearCopies]:
-        listing = self.merge([_in_files(aligned.in_parts, aligned.extents), aligned.across_parts])
-        document_of = cache(partial(_copied_document, aligned.extents))
-        found = {}
-        for text, entries in listing.entries.items():
-            kept, quoted = _without_nested(entries), listing.quoted[text]
-            twins = Counter(entry for entry in entries if entry.origin.part.is_table)
-            places = [
-                CopyPlace(entry.match, document_of(entry.origin, entry.document_tokens, twin), entry.source_start)
-                for entry in kept
-                for twin in range(twins.get(entry, 1))
-            ]
-            listed = {
-                entry: _near_copy(
-                    entry, quoted[entry], document_of(entry.origin, entry.document_tokens, 0), aligned.extents
-                )
-                for entry in _without_nested(quoted)
-            }
+        extents, found = aligned.extents, {}
+        listing = self.merge([_in_files(aligned.in_parts, extents), aligned.across_parts])
+        for text, groups in listing.groups.items():
+            groups, dropped = _with_whole_files(groups)
+            quoted = (own for own in listing.quoted[text].items() if own[0] not in dropped)
+            listed = {entry: _near_copy(entry, quotation, extents) for entry, quotation in quoted}
             repeats = list(self._repeats(text, listed))
-            places += [CopyPlace(own.match, own.document, own.source.token_offset) for own in repeats]
-            found[text] = NearCopies(sorted([*listed.values(), *repeats], key=lambda own: -own.match.words), places)
+            copies = list(_in_named_documents(groups, extents))
+            copies += [CopyGroup((CopyPlace(own.match, own.source.token_offset),), [own.document]) for own in repeats]
+            found[text] = NearCopies(sorted([*listed.values(), *repeats], key=lambda own: -own.match.words), copies)
         return [found.get(number, NearCopies([], [])) for number in self._numbers]
 
     def _repeats(self, text: int, listed: dict[_Entry, NearCopy]) -> Iterator[NearCopy]:
@@ -116,48 +124,80 @@ class _Lister:
     def __init__(self, matcher: Matcher, limit: int) -> None:
         self._matcher, self._limit = matcher, limit
         self._listing = _Listing()
-        self._judged: dict[tuple[int, int, int, bytes | None], tuple[Match, int] | None] = {}
-        """Duplicated documents give the same alignment again and again, and then share one match."""
+        self._groups: dict[_Key, _Group] = {}
+        """The alignments of duplicated documents are judged once."""
 
     def record(self, documents: Documents, alignments: Alignments) -> None:
         distinct = np.unique(alignments.document)
-        origins = dict(zip(distinct.tolist(), documents.origins(distinct), strict=True))
-        new: dict[int, dict[tuple[int, _Entry], None]] = defaultdict(dict)
-        for text, number, start, stop, source_start, source_stop, words, *_ in np.column_stack(alignments).tolist():
-            is_exact = words == stop - start == source_stop - source_start
-            source = None if is_exact else documents.ids_between(number, source_start, source_stop)
-            key = text, start, stop, None if source is None else source.tobytes()
-            if key not in self._judged:
-                self._judged[key] = self._matcher.match(text, start, stop, source)
-            if judged := self._judged[key]:
-                match, skipped = judged
-                entry = _Entry(
-                    match, origins[number], documents.offset + source_start + skipped, documents.size(number)
-                )
-                new[text][number, entry] = None
-        unquoted = []
-        for text, own in new.items():
-            self._listing.entries.setdefault(text, []).extend(entry for _, entry in own)
-            earlier, numbers = self._listing.quoted.get(text, {}), {entry: number for number, entry in own}
-            best = _best(earlier.keys() | numbers.keys(), self._limit)
-            self._listing.quoted[text] = {entry: earlier[entry] for entry in best if entry in earlier}
-            unquoted += [(numbers[entry], text, entry) for entry in best if entry not in earlier]
-        for number, text, entry in sorted(unquoted, key=lambda own: (own[0], own[2].source_start)):
-            start, stop = entry.source_start - documents.offset, entry.source_stop - documents.offset
-            self._listing.quoted[text][entry] = documents.quote(number, start, stop, CONTEXT)
+        origins = zip(distinct.tolist(), documents.origins(distinct), strict=True)
+        holders = {number: _Holder(origin, documents.size(number)) for number, origin in origins}
+        alike: dict[_Key, list[int]] = defaultdict(list)
+        for text, number, own in _by_text_and_document(documents, alignments):
+            key = _Key(text, documents.offset, tuple(own))
+            alike[key].append(number)
+        candidates: dict[int, dict[_Entry, int]] = defaultdict(dict)
+        for key, numbers in alike.items():
+            if key not in self._groups:
+                self._groups[key] = self._new_group(*key)
+            if (group := self._groups[key]).places:
+                group.holders.extend(map(holders.__getitem__, numbers))
+                firsts = sorted({holders[own]: own for own in numbers}.items(), key=lambda own: own[0].origin.order)
+                for holder, number in firsts[: self._limit]:
+                    candidates[key.text] |= {_Entry(place, holder): number for place in group.places}
+        self._quote_best(documents, candidates)
 
     def result(self) -> _Listing:
         return self._listing
+
+    def _new_group(self, text: int, offset: int, alignments: Sequence[_Alignment]) -> _Group:
+        places = []
+        for start, stop, source_start, source in alignments:
+            source_ids = None if source is None else np.frombuffer(source, np.int32)
+            if judged := self._matcher.match(text, start, stop, source_ids):
+                match, skipped = judged
+                places.append(CopyPlace(match, offset + source_start + skipped))
+        group = _Group(_without_nested(places), [])
+        if places:
+            self._listing.groups.setdefault(text, []).append(group)
+        return group
+
+    def _quote_best(self, documents: Documents, candidates: dict[int, dict[_Entry, int]]) -> None:
+        """`candidates` has each text's new entries, with the numbers of their documents."""
+        unquoted = []
+        for text, numbers in candidates.items():
+            earlier = self._listing.quoted.get(text, {})
+            best = _best(earlier.keys() | numbers.keys(), self._limit)
+            self._listing.quoted[text] = {entry: earlier[entry] for entry in best if entry in earlier}
+            unquoted += [(numbers[entry], text, entry) for entry in best if entry not in earlier]
+        for number, text, entry in sorted(unquoted, key=lambda own: (own[0], own[2].place.start)):
+            start, stop = entry.place.start - documents.offset, entry.place.stop - documents.offset
+            self._listing.quoted[text][entry] = documents.quote(number, start, stop, CONTEXT)
+
+
+def _by_text_and_document(documents: Documents, alignments: Alignments) -> Iterator[tuple[int, int, list[_Alignment]]]:
+    ordered = alignments.take(np.lexsort((alignments.document, alignments.text)))
+    for (text, number), rows in groupby(np.column_stack(ordered).tolist(), key=itemgetter(0, 1)):
+        own = []
+        for _, _, start, stop, source_start, source_stop, words, _, _ in rows:
+            is_exact = words == stop - start == source_stop - source_start
+            source = None if is_exact else documents.ids_between(number, source_start, source_stop).tobytes()
+            own.append((start, stop, source_start, source))
+        yield text, number, own
 
 
 def _merge(limit: int, listings: list[_Listing]) -> _Listing:
     merged = _Listing()
     for listing in listings:
-        for text, entries in listing.entries.items():
-            merged.entries.setdefault(text, []).extend(entries)
+        for text, groups in listing.groups.items():
+            merged.groups.setdefault(text, []).extend(groups)
             merged.quoted.setdefault(text, {}).update(listing.quoted[text])
     merged.quoted = {text: {entry: own[entry] for entry in _best(own, limit)} for text, own in merged.quoted.items()}
     return merged
+
+
+def _rank(place: CopyPlace) -> tuple[int, ...]:
+    match = place.match
+    return match.from_prompt, -match.words, place.start, match.start, match.stop, place.stop
 
 
 def _best(entries: Iterable[_Entry], limit: int) -> list[_Entry]:
@@ -165,7 +205,7 @@ def _best(entries: Iterable[_Entry], limit: int) -> list[_Entry]:
     ranked = sorted(entries, key=_Entry.rank)
     if len(ranked) <= limit:
         return ranked
-    starts, stops = np.array([(entry.match.start, entry.match.stop) for entry in ranked], np.int64).T.copy()
+    starts, stops = np.array([(own.place.match.start, own.place.match.stop) for own in ranked], np.int64).T.copy()
     return [ranked[index] for index in np.flatnonzero(rank_within(starts, stops, limit))]
 
 
@@ -180,47 +220,82 @@ def rank_within(starts: Longs, stops: Longs, limit: int) -> NDArray[np.bool_]:
     return kept
 
 
-def _without_nested(entries: Iterable[_Entry]) -> list[_Entry]:
-    """In order of rank. A phrase that recurs within a copy starts a second alignment of the same two stretches."""
-    kept: list[_Entry] = []
-    by_place: dict[tuple[Origin, int], list[_Entry]] = defaultdict(list)
-    for entry in sorted(entries, key=_Entry.rank):
-        cells = range(entry.source_start // _CELL_TOKENS, entry.source_stop // _CELL_TOKENS + 1)
-        places = [(entry.origin, cell) for cell in cells]
-        if not any(_is_nested(entry, better) for place in places for better in by_place[place]):
-            kept.append(entry)
-            for place in places:
-                by_place[place].append(entry)
-    return kept
+def _without_nested(places: Iterable[CopyPlace]) -> tuple[CopyPlace, ...]:
+    """Of one document. A phrase that recurs within a copy starts a second alignment of the same two stretches."""
+    kept: list[CopyPlace] = []
+    by_cell: dict[int, list[CopyPlace]] = defaultdict(list)
+    for place in sorted(places, key=_rank):
+        cells = range(place.start // _CELL_TOKENS, place.stop // _CELL_TOKENS + 1)
+        if not any(_is_nested(place, better) for cell in cells for better in by_cell[cell]):
+            kept.append(place)
+            for cell in cells:
+                by_cell[cell].append(place)
+    return tuple(kept)
 
 
-def _is_nested(entry: _Entry, better: _Entry) -> bool:
-    sources_meet = entry.source_start < better.source_stop and better.source_start < entry.source_stop
-    return sources_meet and better.match.start <= entry.match.start and entry.match.stop <= better.match.stop
+def _is_nested(place: CopyPlace, better: CopyPlace) -> bool:
+    sources_meet = place.start < better.stop and better.start < place.stop
+    return sources_meet and better.match.start <= place.match.start and place.match.stop <= better.match.stop
 
 
 def _in_files(listing: _Listing, extents: Extents) -> _Listing:
     """The listing as the driver records it: a long document's places are counted from the start of its file."""
     moved = _Listing()
-    for text, entries in listing.entries.items():
-        moved.entries[text] = [_in_file(entry, extents) for entry in entries]
+    for text, groups in listing.groups.items():
+        moved.groups[text] = [
+            _Group(places, [own for own in holders if not _is_split(own)]) for places, holders in groups
+        ]
+        for places, holders in groups:
+            for holder in filter(_is_split, holders):
+                entries = [_in_file(_Entry(place, holder), extents) for place in places]
+                moved.groups[text].append(_Group(tuple(own.place for own in entries), [entries[0].holder]))
         moved.quoted[text] = {}
         for entry, (excerpt, line) in listing.quoted[text].items():
-            before = extents.before(entry.origin.part) if entry.origin.row is None else Extent()
+            before = extents.before(entry.holder.origin.part) if _is_split(entry.holder) else Extent()
             excerpt = excerpt._replace(written=excerpt.written.moved(before.characters))
             moved.quoted[text][_in_file(entry, extents)] = Quotation(excerpt, line + before.lines)
     return moved
 
 
+def _is_split(holder: _Holder) -> bool:
+    return holder.origin.row is None and holder.origin.part.split
+
+
 def _in_file(entry: _Entry, extents: Extents) -> _Entry:
-    part = entry.origin.part
-    if entry.origin.row is not None or not part.split:
+    if not _is_split(entry.holder):
         return entry
-    source_start = entry.source_start + extents.before(part).tokens
-    return entry._replace(origin=Origin(extents.parts[part.file][0]), source_start=source_start)
+    part = entry.holder.origin.part
+    place = entry.place._replace(start=entry.place.start + extents.before(part).tokens)
+    return _Entry(place, _Holder(Origin(extents.parts[part.file][0]), None))
 
 
-def _copied_document(extents: Extents, origin: Origin, tokens: int | None, twin: int) -> CopiedDocument:
+def _with_whole_files(groups: Sequence[_Group]) -> tuple[list[_Group], set[_Entry]]:
+    """A file that is one document is in a group for each of its blocks. It gets one, without the nested copies."""
+    joined, in_files, dropped = [], defaultdict(set), set()
+    for places, holders in groups:
+        joined.append(_Group(places, [own for own in holders if own.origin.row is not None]))
+        for holder in holders:
+            if holder.origin.row is None:
+                in_files[holder].update(places)
+    for holder, found in in_files.items():
+        joined.append(_Group(_without_nested(found), [holder]))
+        dropped |= {_Entry(place, holder) for place in found.difference(joined[-1].places)}
+    return [group for group in joined if group.holders], dropped
+
+
+def _in_named_documents(groups: Iterable[_Group], extents: Extents) -> Iterator[CopyGroup]:
+    twins: Counter[Origin] = Counter()
+    for places, holders in groups:
+        documents = []
+        for holder in holders:
+            documents.append(_copied_document(holder, twins[holder.origin], extents))
+            if holder.origin.part.is_table:
+                twins[holder.origin] += 1
+        yield CopyGroup(places, documents)
+
+
+def _copied_document(holder: _Holder, twin: int, extents: Extents) -> CopiedDocument:
+    origin, tokens = holder
     if origin.row is None or tokens is None:
         source, last_part = Source.in_whole_file(origin, 0, 0), extents.parts[origin.part.file][-1]
         tokens = extents.before(last_part).tokens + extents.sizes[last_part].tokens
@@ -229,9 +304,10 @@ def _copied_document(extents: Extents, origin: Origin, tokens: int | None, twin:
     return CopiedDocument(source.file, source.document, source.line, row, twin, tokens)
 
 
-def _near_copy(entry: _Entry, quotation: Quotation, document: CopiedDocument, extents: Extents) -> NearCopy:
-    if entry.origin.row is None:
-        source = Source.in_whole_file(entry.origin, quotation.line, entry.source_start)
+def _near_copy(entry: _Entry, quotation: Quotation, extents: Extents) -> NearCopy:
+    (match, start), origin = entry.place, entry.holder.origin
+    if origin.row is None:
+        source = Source.in_whole_file(origin, quotation.line, start)
     else:
-        source = extents.source_in_record(entry.origin, entry.source_start)
-    return NearCopy(entry.match, source, quotation.excerpt, document)
+        source = extents.source_in_record(origin, start)
+    return NearCopy(match, source, quotation.excerpt, _copied_document(entry.holder, 0, extents))

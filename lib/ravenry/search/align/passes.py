@@ -95,6 +95,11 @@ def align_corpus(
     return _finished(plan, tally, skipped)
 
 
+def align_here(plan: AlignmentPass[R], blocks: Iterable[TokenBlock]) -> Aligned[R]:
+    """As `align_corpus`, in this process."""
+    return _finished(plan, _Settler(plan).read_all(blocks), Counter())
+
+
 def align_blocks(plan: AlignmentPass[R], blocks: Iterable[TokenBlock]) -> R:
     """What a recorder makes of some whole parts. That is all of their alignments, unless they split a document."""
     return _Settler(plan).read_all(blocks).found

@@ -19,7 +19,6 @@ def summarise(traced: Sequence[TracedText], rows: ModelRows, options: TraceOptio
     texts, copying = len(words), int(np.count_nonzero(copied_words))
     copied = ratio(copied_words, words, np.arange(texts), options)
     longest = max(rows.texts, key=lambda row: row["longest"])
-    alignments = sum(len(text.copies) for text in traced)
     return {
         "texts": texts,
         "short_texts": sum(text.is_short for text in traced),
@@ -28,8 +27,8 @@ def summarise(traced: Sequence[TracedText], rows: ModelRows, options: TraceOptio
         "words": int(words.sum()),
         "copied_words": int(copied_words.sum()),
         "copied": copied,
-        "alignments": alignments,
-        "from_prompt": sum(len(text.places) for text in traced) - alignments,
+        "alignments": sum(text.count_alignments() for text in traced),
+        "from_prompt": sum(text.count_alignments(from_prompt=True) for text in traced),
         "documents": len(rows.documents),
         "texts_with_unlisted_documents": sum(row["documents"] > row["listed_documents"] for row in rows.texts),
         "longest": {"words": longest["longest"]} | {name: longest[name] for name in _OF_LONGEST} if copying else None,
