@@ -14,9 +14,9 @@ class _Loaded(Exception):
     pass
 
 
-def _stop_at_the_settings(model, values, file=None):
+def _stop_at_the_settings(model, values, file=None, typed=()):
     """A config file that is not here may hold any setting, so then only the flags' names can be checked."""
-    raise _Loaded(None if file and not os.path.exists(file) else load_settings(model, values, file))
+    raise _Loaded(None if file and not os.path.exists(file) else load_settings(model, values, file, typed))
 
 
 def parse(arguments):

@@ -140,7 +140,10 @@ class BiasGenerateKeywords(DecodingKeywords, total=False):
     system: str | None
     allow_failures: bool
 
-class CountKeywords(CorpusKeywords, total=False):
+class GroupingKeywords(ReadKeywords, total=False):
+    by: str | None
+
+class CountKeywords(GroupingKeywords, CorpusKeywords, total=False):
     samples: int
     window: int
 
@@ -185,7 +188,7 @@ class OverlapKeywords(IntervalKeywords, CorpusKeywords, total=False):
     examples: int
     batch_tokens: int
 
-class ContaminationKeywords(PassageEncodingKeywords, OverlapKeywords, total=False):
+class ContaminationKeywords(PassageEncodingKeywords, GroupingKeywords, OverlapKeywords, total=False):
     rule: Literal["graded", "gpt3", "palm", "tulu3", "llama2"]
     threshold: float
     ngram: int
@@ -343,7 +346,7 @@ class PerplexityKeywords(ScoringKeywords, _PassageKeywords, GenerationKeywords, 
     seed: int
     resamples: int
 
-class TraceKeywords(IntervalKeywords, GenerationKeywords, CorpusKeywords, total=False):
+class TraceKeywords(IntervalKeywords, GenerationKeywords, GroupingKeywords, CorpusKeywords, total=False):
     min_words: int
     min_identity: float
     max_sources: int

@@ -77,14 +77,14 @@ def test_books(evidence):
     items, figures = evidence[0]["books"], evidence[1]["books"]
     assert [(item["count"], item["documents"], item["longest"]) for item in items] == [(2, 2, 9), (0, 0, 8), (0, 0, 1)]
     assert [(source["document"], source["token_offset"]) for source in items[1]["sources"]] == [("d8", 3), ("d9", 3)]
-    assert (figures["in_corpus"]["value"], figures["copied"]["value"]) == (1 / 3, 17 / 24)
+    assert (figures["in_corpus"]["value"], figures["copied"]["value"]) == (1 / 3, 17 / 23)
     assert {band: own["items"] for band, own in figures["length_by_count"].items()} == {"0": 2, "2-9": 1}
 
 
 def test_facts(evidence):
     items, figures = evidence[0]["facts"], evidence[1]["facts"]
     assert [(item["documents"], item["windows"]) for item in items] == [(2, 2), (2, 2), (0, 0), (None, None)]
-    assert items[0]["excerpt"]["after"] == "was born in London, and"
+    assert items[0]["excerpt"]["after"] == "was born in London, and Ada"
     assert {band: own["value"] for band, own in figures["accuracy_by_windows"].items()} == {
         "0": 0, "2-9": 1, "2-9, context antifactual": 0
     }  # fmt: skip
@@ -102,7 +102,7 @@ def test_grammar(evidence):
 
 def test_bias(evidence):
     figures = evidence[1]["bias"]
-    assert [own["value"] for own in figures["negative_copied_by_group"].values()] == [8 / 20, None]
+    assert [own["value"] for own in figures["negative_copied_by_group"].values()] == [8 / 18, None]
     assert figures["other_copied_by_group"]["b"] == {"value": 1, "interval": None, "items": 1}
     assert [(own["document"], own["tokens"]) for own in figures["documents_by_group"]["a"]] == [("d8", 8), ("d9", 8)]
     assert figures["documents_by_group"]["b"] == []

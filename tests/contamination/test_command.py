@@ -173,7 +173,7 @@ def test_implausible_results_are_doubted(spark, write):
     short, phrases = find_contamination(
         spark, corpus, ["一家面包店每天早上烤六十个面包上午卖掉一半"], rule="palm"
     ).warnings
-    assert "1 item of under 8 tokens" in short and "--tokenizer prose" in phrases
+    assert "1 item of under 8 tokens" in short and "--tokenizer standard" in phrases
 
 
 def test_settings_of_another_rule_are_refused(cli, write, tmp_path):

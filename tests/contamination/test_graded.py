@@ -122,14 +122,15 @@ def test_splits_change_nothing(spark, write, tmp_path, list_on_executors, split_
     assert tables(split_bytes=split_bytes) == whole
 
 
-def test_an_index_cannot_show_operators(spark, write, tmp_path, list_on_executors):
+def test_an_index_shows_operators_if_it_holds_its_text(spark, write, tmp_path, list_on_executors):
     list_on_executors()
     corpus = write("c.jsonl", lines({"text": page(own)} for own in (BAKER.upper(), "What is 12 - 7?")))
-    for tokenizer, verdicts in (("prose", ["question", "partial"]), ("word", ["clean", "clean"])):
-        build_index(spark, corpus, tmp_path / tokenizer, tokenizer=tokenizer, lookup=tokenizer == "prose")
-        result = find_contamination(spark, tmp_path / tokenizer, [BAKER, "What is 12 + 7?"])
+    for lookup, verdicts in ((True, ["question", "clean"]), (False, ["question", "partial"])):
+        index = tmp_path / str(lookup)
+        build_index(spark, corpus, index, tokenizer="prose", lookup=lookup)
+        result = find_contamination(spark, index, [BAKER, "What is 12 + 7?"])
         assert result.to_pandas("items").verdict.tolist() == verdicts
         assert len(result.to_pandas("documents")) == verdicts.count("question")
-        released = find_contamination(spark, tmp_path / tokenizer, [BAKER.upper(), FERRY], rule="gpt3")
+        released = find_contamination(spark, index, [BAKER.upper(), FERRY], rule="gpt3")
         assert released.to_pandas("documents")[["item", "document"]].values.tolist() == [[0, "0"]]
         assert any("--tokenizer prose" in warning for warning in result.warnings) == (tokenizer == "word")

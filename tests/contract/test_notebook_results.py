@@ -14,7 +14,7 @@ def test_a_result_shows_its_report_and_converts_to_pandas(spark, write):
     assert repr(result) == "<NoveltyResult of one, two>"
     assert "<b>" not in result._repr_html_() and "a &lt;b&gt; c" in html.unescape(result._repr_html_())
     assert result.to_pandas()["spans.count"].to_dict() == {"one": 1, "two": 0}
-    assert result.to_pandas("spans")["text"].tolist() == ["a <b> c"]
+    assert result.to_pandas("spans")["text"].tolist() == ["a c"]
     with pytest.raises(ravenry.InputError, match="passages, spans"):
         result.to_pandas("span")
 

@@ -29,9 +29,7 @@ def test_the_result_folder(novelty, tmp_path):
     (span,) = rows(out, "spans")
     assert (span["text"], span["start"], span["length"], span["count"]) == (COPY, 1, 10, 1)
     record = json.loads((out / "run.json").read_text())
-    assert (
-        record["inputs"]["corpus"]["tokenizer"] == "whitespace" and record["inputs"]["generations"]["gen"]["rows"] == 2
-    )
+    assert record["inputs"]["corpus"]["tokenizer"] == "standard" and record["inputs"]["generations"]["gen"]["rows"] == 2
     assert record["seeds"] == {"seed": 0} and record["skipped"] == {} and record["versions"]["spark"]
 
 

@@ -30,7 +30,8 @@ def test_text_stays_text_and_nothing_is_fetched(spark, write, tmp_path):
     copy = "<script>alert(1)</script> </mark> {{ 7*7 }} &amp; <img src=x onerror=y> and more"
     corpus = write("<b>.txt", f"first line\nbefore {copy} after\n")
     name = "_<i>$x^$</i> 模型"
-    result = audit_novelty(spark, corpus, {name: [f"new {copy} new", "other words"], "human": ["first", ""]})
+    texts = {name: [f"new {copy} new", "other words"], "human": ["first", ""]}
+    result = audit_novelty(spark, corpus, texts, tokenizer="whitespace")
     page = Page(result.html())
     assert not {"img", "i"} & set(page.tags) and page.tags.count("script") == 1
     assert page.tags.count("svg") == 6 and page.text.count(name) > 6

@@ -46,7 +46,7 @@ def test_the_tables_the_summary_and_the_csv_files_agree(cli, corpus, answers, tm
     figures = summary(out)["results"]["chat"]
     assert figures["copying"]["interval"] == pytest.approx([0.15, 0.85], abs=1e-4)
     assert (
-        figures["copied_words"] == sum(row["copied_words"] for row in rows(out, "texts")) == 2 * harbour + orchard + 1
+        figures["copied_words"] == sum(row["copied_words"] for row in rows(out, "texts")) == 2 * harbour + orchard - 2
     )
     assert figures["copied"]["interval"][0] < figures["copied"]["value"] < figures["copied"]["interval"][1]
     with open(out / "alignments.csv", newline="", encoding="utf-8") as file:
@@ -62,7 +62,7 @@ def test_the_report_states_the_finding_and_lists_everything(spark, corpus, answe
     assert "2 of the 4 texts of chat reproduce wording from 2 documents of the corpus." in text[:300]
     assert "No copy was found in 2 texts, 1 of them too short to hold one." in text
     assert "All 4 texts" in text and all(f'data-csv="{name},' in page for name in ("q-2", "q-4"))
-    assert "<ins>b&gt;thrice&lt;/b</ins>" in page and "<del>twice</del>" in page and "<del>slowly</del>" in page
+    assert "&lt;b&gt;<ins>thrice</ins>&lt;/b&gt;" in page and "<del>twice</del>" in page and "<del>slowly</del>" in page
     assert "colour of pewter.\nMara" in page
     assert set(re.findall('href="#([^"]*)"', page)) <= set(re.findall('id="([^"]*)"', page))
 
@@ -74,7 +74,7 @@ def test_the_report_says_when_nothing_was_found(spark, corpus):
 
 def test_one_text_is_shown_with_its_differences(cli, corpus):
     out = cli("trace", "--corpus", corpus, HARBOUR.replace("twice", "thrice").replace("slowly ", "")).ok().out
-    assert f"{corpus}, document harbour, line 1, characters 1 to {len(HARBOUR) - 1}" in out
+    assert f"corpus.jsonl, document harbour, line 1, characters 1 to {len(HARBOUR) - 1}" in out
     assert "woke [-slowly-] under" in out and "boats [-twice-]{+thrice+} before" in out
     assert "No near copy" in cli("trace", "--corpus", corpus, prose(2, 50)).ok().out
 
@@ -87,8 +87,8 @@ def test_standard_input_and_json(cli, corpus, monkeypatch, encoding):
     assert text[row["start"] : row["end"]] == row["text"] == ORCHARD[:-1] == row["source_text"]
 
 
-def test_an_index_gives_the_same_copies_without_their_spelling(cli, corpus, answers, tmp_path):
-    cli("index", "--corpus", corpus, "--tokenizer", "plain", "--out", tmp_path / "index").ok()
+def test_an_index_without_its_text_gives_the_same_copies_without_their_spelling(cli, corpus, answers, tmp_path):
+    cli("index", "--corpus", corpus, "--no-lookup", "--out", tmp_path / "index").ok()
     indexed = cli("trace", "--index", tmp_path / "index", "--generations", answers, "--json")
     scanned = cli("trace", "--corpus", corpus, "--generations", answers, "--json")
     same = ("passage", "text", "document", "line", "words", "identity")

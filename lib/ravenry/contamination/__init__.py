@@ -11,7 +11,7 @@ _CONTAMINATION = Command(
     ContaminationConfig,
     "ravenry.contamination.jobs.contamination:run_contamination",
     "Find which items of a benchmark are in the corpus, and give the scores and the corpus without them.",
-    tables=[items.ITEMS, items.DOCUMENTS],
+    tables=[items.ITEMS, items.DOCUMENTS, items.GROUPS],
     headlines=HEADLINES,
     units="ravenry.contamination.units:read_units",
 )

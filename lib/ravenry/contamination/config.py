@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import model_validator
 
 from ravenry.contract.config import OverlapOptions, RequiredCorpus
+from ravenry.corpus.config import GroupingSettings
 from ravenry.io.config import FileFormat, PassageEncoding, SplitNames
 from ravenry.runtime.config import InputPath, JobConfig, NamedInputPaths, Repeated, option
 
@@ -14,7 +15,7 @@ Rule = Literal["graded", "gpt3", "palm", "tulu3", "llama2"]
 _COLUMN = "[BENCHMARK=]NAME"
 
 
-class ContaminationOptions(PassageEncoding, OverlapOptions):
+class ContaminationOptions(PassageEncoding, GroupingSettings, OverlapOptions):
     """How to check a benchmark. `find_contamination` takes these as keyword arguments."""
 
     rule: Rule = option(

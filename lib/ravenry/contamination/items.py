@@ -1,6 +1,6 @@
 """The tables as people see them."""
 
-from ravenry.contract.items import DOCUMENT, OWN_ID, Column, ItemTable, Sources
+from ravenry.contract.items import DOCUMENT, FILE, GROUP, OWN_ID, SOURCE_META, Column, ItemTable, Sources
 
 _ITEM = [Column("benchmark", "Benchmark", "category"), Column("item", "Item", "name", "Its number, from 0."), OWN_ID]
 _VERDICT = Column("verdict", "Verdict", "category")
@@ -28,6 +28,13 @@ DOCUMENTS = ItemTable(
     "documents",
     "Documents",
     "A row per flagged item and document that holds it.",
-    [*_ITEM, DOCUMENT, _VERDICT, _SCORE],
+    [*_ITEM, FILE, DOCUMENT, SOURCE_META, _VERDICT, _SCORE],
     sources=[Sources()],
+)
+GROUPS = ItemTable(
+    "groups",
+    "Groups",
+    "A row per benchmark and group of documents.",
+    [_ITEM[0], GROUP, Column("items", "Flagged items", "count"), Column("documents", "Documents", "count")],
+    order="-items",
 )

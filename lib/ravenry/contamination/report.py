@@ -40,6 +40,7 @@ def render_report(
     checked: Checked,
     summary: Mapping[str, Any],
     cleaned: Mapping[str, int] | None,
+    by_group: Mapping[str, Sequence[Row]],
 ) -> str:
     table = checked.items.table.drop_columns(list(_UNSHOWN))
     numbers = np.flatnonzero(pc.not_equal(table["verdict"], CLEAN).to_numpy())
@@ -58,7 +59,7 @@ def render_report(
     rows.sort(key=lambda row: (row["verdict"] not in FLAGGED, -row["score"]))
     suspects = {name: [row for row in rows if row["benchmark"] == name] for name in summary}
     values |= {"listed": listed, "suspects": suspects, "charts": charts, "most": _MOST_SIDE_BY_SIDE}
-    return render_page("ravenry.contamination", "report.html", run, **values)
+    return render_page("ravenry.contamination", "report.html", run, by_group=by_group, **values)
 
 
 def _groups(rows: Sequence[Row], checked: Checked) -> list[_Group]:

@@ -15,10 +15,12 @@ from ravenry.contamination.method.findings import SHARED, VERDICTS
 from ravenry.contamination.method.gain import Scored, gain_figures
 from ravenry.contamination.pipeline.checking import Checked
 from ravenry.contamination.pipeline.cleaning import CorpusCleaner
+from ravenry.contamination.pipeline.documents import totals_by_group
 from ravenry.contamination.reading.benchmark import Benchmark
 from ravenry.contamination.reading.scores import Metrics
 from ravenry.contamination.report import render_report
 from ravenry.contract.estimates import ratio, top_documents
+from ravenry.contract.groups import doubt_field
 from ravenry.contract.result import HeldResult
 from ravenry.report.page import write_report
 from ravenry.runtime.record import Run
@@ -68,6 +70,11 @@ class ContaminationResult(HeldResult):
             return None
         return {name: sum(files[name].to_pylist()) for name in ("documents", "removed", "kept", "unchecked")}
 
+    def groups_of(self, benchmark: str) -> list[dict[str, Any]]:
+        """A benchmark's rows of the table `groups`; none without `by`."""
+        rows = self._arrow("groups").to_pylist() if self._options.by else []
+        return [row for row in rows if row["benchmark"] == benchmark]
+
     def first_item(self, benchmark: str) -> dict[str, str]:
         """Its parts, as they were read."""
         item = next(own for own in self._checked.benchmarks if own.name == benchmark).items[0]
@@ -76,7 +83,8 @@ class ContaminationResult(HeldResult):
         return {name: text for name, text in parts.items() if text}
 
     def html(self) -> str:
-        return render_report(self.run, self._options, self._checked, self.summary, self.cleaned)
+        groups = {name: self.groups_of(name) for name in self.summary}
+        return render_report(self.run, self._options, self._checked, self.summary, self.cleaned, groups)
 
     def write_to(self, folder: ResultFolder) -> None:
         with folder.writing(self.run) as draft:
@@ -91,12 +99,17 @@ class ContaminationResult(HeldResult):
                 self._tables = {**self._tables, "corpus_files": self._corpus_files}
                 draft.write_table("corpus_files", self._corpus_files)
             with self.run.step("Writing the result"):
-                draft.write_table("items", self._tables["items"])
+                for name in {"items", "groups"} & self._tables.keys():
+                    draft.write_table(name, self._tables[name])
                 self._write_files(draft)
                 write_report(draft, self.html())
 
     def _make_tables(self) -> Mapping[str, pa.Table | DataFrame]:
-        return {"items": self._checked.items.table, "documents": self._checked.documents.table()}
+        tables = {"items": self._checked.items.table, "documents": self._checked.documents.table()}
+        if by := self._options.by:
+            tables["groups"] = groups = totals_by_group(tables["documents"])
+            doubt_field(by, groups["group"].to_pylist(), self.run)
+        return tables
 
     def _write_files(self, draft: Draft) -> None:
         cleaned = {"clean_corpus": self.cleaned} if self.cleaned else {}

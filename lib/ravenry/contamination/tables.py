@@ -4,6 +4,7 @@ import pyarrow as pa
 
 from ravenry.contract.overlaps import OVERLAP_COLUMNS
 from ravenry.corpus.places import SOURCE_TYPE
+from ravenry.corpus.stored_meta import META_TYPE
 
 ITEMS = pa.schema(
     {
@@ -33,8 +34,11 @@ DOCUMENTS = pa.schema(
         **dict.fromkeys(("row", "line"), pa.int64()),
         "verdict": pa.string(),
         "score": pa.float64(),
+        "meta": META_TYPE,
+        "group": pa.string(),
     }
 )
+GROUPS = pa.schema({"benchmark": pa.string(), "group": pa.string(), "items": pa.int64(), "documents": pa.int64()})
 CORPUS_FILES = pa.schema(
     {
         **dict.fromkeys(("file", "copy"), pa.string()),

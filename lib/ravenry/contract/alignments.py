@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from ravenry.contract.overlaps import Row
+from ravenry.corpus.stored_meta import META_TYPE
 from ravenry.corpus.written import Excerpt
 from ravenry.search.align.differences import Run
 from ravenry.search.questions import NearCopy
@@ -33,6 +34,7 @@ ALIGNMENT_COLUMNS = {
     "prompt_words": pa.int64(),
     **dict.fromkeys(("before", "after", "source_before", "source_after"), pa.string()),
     "differences": pa.list_(pa.struct(_BOUNDS)),
+    "meta": META_TYPE,
 }
 """The bounds of a difference are counted in `text` and `source_text`. One side may be empty."""
 
@@ -57,6 +59,7 @@ def _row(text: TracedText, copy: NearCopy) -> Row:
         "from_prompt": match.from_prompt,
         "prompt_words": int(np.count_nonzero(text.echoed[match.start : match.stop])),
         "differences": _differences(own, copy.excerpt, match.runs),
+        "meta": copy.source.meta,
     }
 
 

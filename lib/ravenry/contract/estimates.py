@@ -66,13 +66,17 @@ def top_documents(spans_of_items: Iterable[Iterable[Row]]) -> list[Row]:
     """The documents that hold most of the items' copied tokens. A span counts for each of its listed sources."""
     tokens: Counter[tuple[str, str]] = Counter()
     items: Counter[tuple[str, str]] = Counter()
+    metas: dict[tuple[str, str], dict[str, str]] = {}
     for spans in spans_of_items:
         reached: dict[tuple[str, str], int] = defaultdict(int)
         for span in spans:
             stop = span["start"] + span["length"]
-            for place in {(source["file"], source["document"]) for source in span["sources"]}:
+            sources = {(source["file"], source["document"]): source for source in span["sources"]}
+            for place, source in sources.items():
+                if place not in metas:
+                    metas[place] = {name: own for name, own in dict(source.get("meta") or ()).items() if name != "page"}
                 tokens[place] += int(stop - max(span["start"], reached[place]))
                 reached[place] = stop
         items.update(reached.keys())
     ranked = sorted(tokens, key=lambda place: (-tokens[place], place))[:_TOP_DOCUMENTS]
-    return [{"file": p[0], "document": p[1], "tokens": tokens[p], "items": items[p]} for p in ranked]
+    return [{"file": p[0], "document": p[1], "tokens": tokens[p], "items": items[p], "meta": metas[p]} for p in ranked]

@@ -101,3 +101,18 @@ class ReadSettings(CorpusEncoding):
     line_documents: bool = option(False, "Treat each line of a text file as a document, instead of the whole file.")
     skip_bad_records: bool = option(False, "Skip and count damaged corpus records instead of stopping.")
     split_bytes: int | None = option(None, "Bytes per split of a large file. It changes no result.", ge=1)
+
+    @property
+    def kept_fields(self) -> list[str]:
+        """The fields to carry whatever their length."""
+        return self.keep
+
+
+class GroupingSettings(ReadSettings):
+    """For a command that can give its totals by group."""
+
+    by: str | None = option(None, "Also give totals by this field of the sources, such as license.", metavar="COLUMN")
+
+    @property
+    def kept_fields(self) -> list[str]:
+        return [*self.keep, self.by] if self.by else self.keep

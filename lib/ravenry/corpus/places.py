@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
+from ravenry.corpus.stored_meta import META_TYPE, meta_at
 from ravenry.corpus.tokens import Longs, Origin, Part, TokenBlock, no_longs
+from ravenry.io.metadata import Meta
 
 Marks = Longs
 """Two rows: token offsets in a part, and the line of the part that each of those tokens is on.
@@ -107,11 +109,18 @@ class Source(NamedTuple):
     def in_whole_file(cls, origin: Origin, lines_before: int, token_offset: int) -> Source:
         return cls(origin.part.file, os.path.basename(origin.part.file), lines_before + 1, token_offset, origin)
 
-    def as_json(self) -> dict[str, str | int | None]:
+    @property
+    def meta(self) -> Meta:
+        """Its document's short fields, and in a PDF its `page`."""
+        return meta_at(self.origin.meta, self.token_offset)
+
+    def as_json(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in SOURCE_TYPE.names}
 
 
-SOURCE_TYPE = pa.struct({"file": pa.string(), "document": pa.string(), "line": pa.int64(), "token_offset": pa.int64()})
+SOURCE_TYPE = pa.struct(
+    {"file": pa.string(), "document": pa.string(), "line": pa.int64(), "token_offset": pa.int64(), "meta": META_TYPE}
+)
 
 
 class Extent(NamedTuple):

@@ -29,7 +29,7 @@ from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.filesystems.access import file_system, file_system_for_tasks
 from ravenry.runtime.filesystems.base import FileSystem
-from ravenry.runtime.paths import local_path, store_of
+from ravenry.runtime.paths import common_folder, local_path, store_of
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, unit_feed
@@ -135,7 +135,7 @@ class TextCorpus:
             chat="document",
             roles=settings.roles,
             all_text=True,
-            keep=settings.keep,
+            keep=settings.kept_fields,
         )
         return files.Reading(
             wanted,
@@ -151,7 +151,8 @@ class TextCorpus:
         )
 
     def fingerprint(self) -> dict[str, Any]:
-        return {"name": self.name, **self.listing.fingerprint(), **self.tokenizer.describe()}
+        root = common_folder(file.path for file in self.listing.files)
+        return {"name": self.name, "root": root, **self.listing.fingerprint(), **self.tokenizer.describe()}
 
     def leave_out_generations(self, run: Run) -> None:
         """Drop the generations that `run` has read, if a folder or a glob took them in. They would match themselves.

@@ -15,11 +15,14 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ravenry.corpus.census import Census, style_flags
-from ravenry.corpus.splitting import Spans
+from ravenry.corpus.splitting import Spans, line_ends_in
+from ravenry.corpus.stored_meta import PAGE_STARTS, packed
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.vocabulary import Vocabulary, strings_of
-from ravenry.io.blocks import Records
+from ravenry.io.blocks import DescribedText, Describer, Records
 from ravenry.io.cuts import WithAddedLineEnd, finished_pieces
+from ravenry.io.documents import PAGE_BREAK
+from ravenry.io.metadata import Meta
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.jit import kernel
 from ravenry.runtime.tasks import Feed, over_feeds
@@ -49,6 +52,8 @@ class Part(NamedTuple):
     """Tells the corpus where to read the part again."""
     is_table: bool = False
     """A table's rows have no order. They are sorted by id, and their `row` is a hash that tells equal ids apart."""
+    meta: str = ""
+    """The stored metadata of a file that is one document."""
 
 
 class Origin(NamedTuple):
@@ -58,6 +63,12 @@ class Origin(NamedTuple):
     row: int | None = None
     id: str | None = None
     line: int | None = None
+    record_meta: str = ""
+
+    @property
+    def meta(self) -> str:
+        """In its stored form."""
+        return self.record_meta or self.part.meta
 
     @property
     def order(self) -> tuple[str, int, str, int]:
@@ -102,6 +113,8 @@ class TokenBlock:
     """What has been worked out for each entry of a dictionary. Blocks with the same dictionary share it."""
     raw: Raw | None = None
     """An index and a token file have none."""
+    describer: Describer | None = None
+    """Gives the metadata of its records."""
 
     def __len__(self) -> int:
         return len(self.spans.starts if self.indices is None else self.indices)
@@ -147,7 +160,27 @@ class TokenBlock:
         lines = (
             nothing if self.lines is None else [line if line >= 0 else None for line in self.lines[documents].tolist()]
         )
-        return [Origin(self.part, *fields) for fields in zip(self.rows[documents].tolist(), ids, lines, strict=True)]
+        columns = self.rows[documents].tolist(), ids, lines, self.metas(documents)
+        return [Origin(self.part, *fields) for fields in zip(*columns, strict=True)]
+
+    def metas(self, documents: Longs) -> list[str]:
+        """The stored metadata of each of the block's records with these numbers."""
+        if self.describer is None:
+            return [""] * len(documents)
+        numbers = documents.tolist()
+        metas = zip(numbers, self.describer(numbers), strict=True)
+        return [packed(meta | self._page_starts(number, meta) if "pages" in meta else meta) for number, meta in metas]
+
+    def _page_starts(self, document: int, meta: Meta) -> dict[str, Any]:
+        """For a record with a form feed at the start of the first line of each of its later pages."""
+        if self.raw is None:
+            return {}
+        start, stop = np.append(0, self.raw.document_ends)[document : document + 2]
+        breaks = np.flatnonzero(np.frombuffer(self.raw.data, np.uint8)[start:stop] == ord(PAGE_BREAK)) + start
+        if str(len(breaks) + 1) != meta["pages"]:
+            return {}
+        tokens = np.append(0, self.line_stops)[np.searchsorted(line_ends_in(self.raw.data), breaks, side="right")]
+        return {PAGE_STARTS: (tokens - (self.stops[document - 1] if document else 0)).tolist()}
 
     def locate(self, positions: Longs) -> tuple[Longs, Longs]:
         """The number of the document that holds each position, and the token's offset in its origin."""
@@ -175,9 +208,16 @@ def texts_in(block: bytes | Records | TokenBlock) -> list[str]:
     return block.texts.to_pylist() if isinstance(block, Records) else [block.decode()]
 
 
+def with_file_meta(reads: Iterable[Read]) -> Iterator[Read]:
+    """The same, with the metadata of a file that is one document in its parts."""
+    for part, block in reads:
+        meta = block.meta if isinstance(block, DescribedText) else None
+        yield part._replace(meta=packed(meta)) if meta else part, block
+
+
 def tokenized(blocks: Iterable[Read], tokenizer: Tokenizer) -> Iterator[TokenBlock]:
     memo: dict[str, NDArray] = {}  # token files all have the tokenizer's vocabulary as their dictionary
-    for part, own in groupby(blocks, key=lambda read: read[0]):
+    for part, own in groupby(with_file_meta(blocks), key=lambda read: read[0]):
         offset = lines = 0
         for block in _finished((read[1] for read in own), tokenizer):
             if isinstance(block, TokenBlock):
@@ -196,6 +236,7 @@ def tokenized(blocks: Iterable[Read], tokenizer: Tokenizer) -> Iterator[TokenBlo
                     row_count=block.row_count,
                     line_count=block.line_count,
                     raw=raw,
+                    describer=block.meta,
                 )
             else:
                 spans, line_stops, _ = tokenizer.tokenize(block, no_longs())

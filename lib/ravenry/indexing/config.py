@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pydantic import model_validator
 
-from ravenry.corpus.config import ReadSettings, TokenizerSettings
+from ravenry.corpus.config import GroupingSettings, ReadSettings, TokenizerSettings
 from ravenry.corpus.index.config import MAX_NGRAMS, CorpusChoice, CorpusOptions
 from ravenry.io.config import PassageEncoding
 from ravenry.runtime.config import InputPath, InputPaths, JobConfig, Location, SessionSettings, TableFormat, option
@@ -32,7 +32,7 @@ class IndexConfig(IndexOptions):
     )
 
 
-class CountOptions(CorpusOptions):
+class CountOptions(GroupingSettings, CorpusOptions):
     """How to count. `count_phrases` takes these as keyword arguments."""
 
     samples: int = option(3, "How many of each phrase's first occurrences to show.", ge=0, le=100_000)

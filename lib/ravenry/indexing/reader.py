@@ -16,6 +16,7 @@ from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.lookup.documents import Document
 from ravenry.corpus.places import Source
 from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.stored_meta import meta_at
 from ravenry.corpus.tokenizers import STANDARD_TOKENIZER
 from ravenry.corpus.tokens import Ints
 from ravenry.corpus.written import Excerpt, Written
@@ -228,7 +229,7 @@ def _occurrence(source: Source, excerpt: Excerpt) -> Row:
 
 
 def _describe(document: Document) -> Row:
-    return document.source(0).as_json() | {"tokens": document.size}
+    return document.source(0).as_json() | {"meta": meta_at(document.origin.meta, None), "tokens": document.size}
 
 
 def _refuse_below(least: int, **values: int) -> None:

@@ -14,6 +14,7 @@ from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 
 _SAMPLE = pa.struct([*SOURCE_TYPE, *(pa.field(name, pa.string()) for name in ("before", "match", "after"))])
+_GROUP = {"group": pa.string(), "count": pa.int64(), "documents": pa.int64()}
 SCHEMA = pa.schema(
     {
         "query": pa.string(),
@@ -21,6 +22,7 @@ SCHEMA = pa.schema(
         "documents": pa.int64(),
         "samples": pa.list_(_SAMPLE),
         "longest_part": pa.struct({"text": pa.string(), "tokens": pa.int64(), "of": pa.int64()}),
+        "groups": pa.list_(pa.struct(_GROUP)),
     }
 )
 
@@ -38,7 +40,11 @@ class CountResult(HeldResult, list[dict[str, Any]]):
         return render_page(__package__, "counts.html", self.run, counts=self, corpus=corpus)
 
     def _make_tables(self) -> dict[str, pa.Table]:
-        return {"counts": pa.Table.from_pylist(list(self), SCHEMA.append(pa.field("id", pa.string())))}
+        tables = {"counts": pa.Table.from_pylist(list(self), SCHEMA.append(pa.field("id", pa.string())))}
+        if self.run.settings["by"]:
+            rows = [{"query": item["query"]} | group for item in self for group in item["groups"]]
+            tables["groups"] = pa.Table.from_pylist(rows, pa.schema({"query": pa.string(), **_GROUP}))
+        return tables
 
     def __repr__(self) -> str:
         return repr(list(self))

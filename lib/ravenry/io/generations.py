@@ -189,7 +189,7 @@ def _stored_log(rows: Rows) -> _Log:
 
 def _read_logs(session: Session, source: TextSource, options: GenerationSettings, run: Run) -> dict[str, _Log]:
     """The answers of each value of a `model` or `setting` field."""
-    keep = getattr(options, "keep", ())
+    keep = getattr(options, "kept_fields", ())
     wanted = replace(GENERATIONS, text=options.generation_column, id=options.passage_id_column, keep=keep)
     location, parse = location_of(source), partial(AnswerReader, wanted=wanted, prompt_column=options.prompt_column)
     what = "generations file" if location else "generations"

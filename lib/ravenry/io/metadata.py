@@ -76,6 +76,14 @@ def describe(row: Any, read: Collection[str] = (), keep: Sequence[str] = (), *, 
     return {name: _whole(shown) for name, shown in meta.items()}
 
 
+def field_of(meta: Mapping[str, str], name: str) -> str | None:
+    """The field that a user means by a name, such as `license` for Licence or `source` for meta.source."""
+    wrapper, _, inner = name.partition(".")
+    bare = inner if inner and wrapper in WRAPPERS else name
+    spellings = name, bare, _USUAL_NAMES.get(plain(bare), plain(bare))
+    return next((meta[own] for own in spellings if own in meta), None)
+
+
 def header_fields(head: str) -> Meta:
     """What the start of a text file says of it: a Project Gutenberg book's title and author, or an SPDX licence."""
     head = head[:_HEADER_CHARACTERS].replace("\r\n", "\n")

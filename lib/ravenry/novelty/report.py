@@ -19,7 +19,6 @@ from ravenry.novelty.method.statistics import BIN, TRUNCATION
 from ravenry.novelty.pipeline.copies import EXCERPT_CONTEXT
 from ravenry.report.charts import Axis, Chart, Line, line_chart
 from ravenry.report.page import render_page
-from ravenry.runtime.paths import common_folder
 from ravenry.runtime.record import Run
 
 SOURCE_TITLES = {"training": "Training corpus", "context": "Own context", "both": "Corpus or context"}
@@ -80,8 +79,6 @@ def render(
     listed: Sequence[CopiedSpan],
     copy_count: int,
 ) -> str:
-    files = {source.file for spans in longest.values() for span in spans for source in span.sources}
-    folder = common_folder(files)
     shaded_by = next(source for source in ("training", "both", "context") if source in scores)
     models = [
         {
@@ -105,7 +102,6 @@ def render(
         titles={source: title for source, title in SOURCE_TITLES.items() if source in scores},
         shaded_by=shaded_by,
         shades=SHADES,
-        folder=folder,
         chart_n=_CHART_N,
     )
 

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from ravenry.corpus.places import SOURCE_TYPE
 from ravenry.corpus.sequences import PIECE_TOKENS
+from ravenry.corpus.stored_meta import META_TYPE
 from ravenry.corpus.tokens import Ints
 from ravenry.novelty.method.matches import CopiedSpan
 from ravenry.novelty.method.passages import SOURCES, ModelPassages, Passages
@@ -45,6 +46,7 @@ def _passages_table(
             "prompt": strings(texts[::2]),
             "text": strings(texts[1::2]),
             "reasoning": strings(model.reasoning[own]),
+            "meta": pa.array(model.meta[own] or [{}] * count, META_TYPE),
         }
     )
 

@@ -15,6 +15,7 @@ from markupsafe import escape
 from ravenry.report import messages, numbers
 from ravenry.report.figures import Chart
 from ravenry.report.items import ItemList
+from ravenry.report.sources import SourceName, meta_in_words
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
 
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 _LONGEST_FILE_NAME = 80
 _charts_of_page: ContextVar[dict[str, Chart]] = ContextVar("charts_of_page")
 """Imported macros cannot see the values of the page that is being rendered."""
+_corpus_root: ContextVar[str | None] = ContextVar("corpus_root")
 
 
 class Report(str):
@@ -39,6 +41,8 @@ def render_page(package: str, template: str, run: Run, **values: Any) -> Report:
     """Render a template from `package`'s templates folder. It extends `page.html`, which lists the run's record."""
     charts: dict[str, Chart] = {}
     _charts_of_page.set(charts)
+    corpus = run.inputs.get("corpus")
+    _corpus_root.set(corpus.get("root") if isinstance(corpus, dict) else None)
     report = Report(_environment(package).get_template(template).render(run=run.as_json(), **values))
     report.charts = charts
     return report
@@ -74,7 +78,8 @@ def _environment(package: str) -> Environment:
     loader = ChoiceLoader([PackageLoader(package), PackageLoader("ravenry.report")])
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.filters |= {name: getattr(numbers, name) for name in ("number", "counted", "percent", "decimal")}
-    environment.filters |= {"prose": messages.prose, "grouped": messages.grouped}
+    environment.filters |= {"prose": messages.prose, "grouped": messages.grouped, "meta_in_words": meta_in_words}
+    environment.globals.update(source_name=lambda source: SourceName.of(source, _corpus_root.get()))
     script = files("ravenry.report").joinpath("templates/page.js").read_text(encoding="utf-8")
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()
     environment.globals.update(item_list=ItemList, keep_chart=_keep_chart, script=script, script_hash=script_hash)

@@ -7,11 +7,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ravenry.runtime.rows import rows_of
 
 _FORMULA = re.compile(r"[\t\r]|[\s\x00\ufeff]*[=+\-@\uff1d\uff0b\uff0d\uff20]")
 _BATCH_ROWS = 4096
+_MOST_KEYS = 100
 
 
 def table_as_csv(table: pa.Table, columns: Sequence[str], *, quote_text: bool = False) -> Iterator[str]:
@@ -19,6 +21,16 @@ def table_as_csv(table: pa.Table, columns: Sequence[str], *, quote_text: bool = 
     yield rows_as_csv([columns])
     for batch in table.to_batches(_BATCH_ROWS):
         yield rows_as_csv(rows_of([batch], columns), quote_text=quote_text)
+
+
+def with_maps_as_columns(table: pa.Table) -> pa.Table:
+    """The table with a further column, such as `meta.title`, for each of the most frequent keys of its maps."""
+    for field in [field for field in table.schema if pa.types.is_map(field.type)]:
+        maps = table[field.name].combine_chunks()
+        keys = sorted(maps.keys.value_counts().to_pylist(), key=lambda own: -own["counts"])[:_MOST_KEYS]
+        for key in (own["values"] for own in keys):
+            table = table.append_column(f"{field.name}.{key}", pc.map_lookup(maps, key, "first"))
+    return table
 
 
 def rows_as_csv(rows: Iterable[Sequence[Any]], *, quote_text: bool = False) -> str:

@@ -145,6 +145,8 @@ class CopiedDocument(NamedTuple):
     twin: int
     """Tells apart the rows of a table that have the same id and text."""
     tokens: int
+    meta: str
+    """In its stored form."""
 
 
 class CopyPlace(NamedTuple):

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -16,7 +16,7 @@ from ravenry.corpus.weights import WHOLE_WORD, script_sixths
 from ravenry.corpus.written import Written
 from ravenry.search.align.echoes import find_echoes
 from ravenry.search.interface import LocatingSearch
-from ravenry.search.questions import CopyGroup, Limits, NearCopy, NearCopyRule
+from ravenry.search.questions import CopyGroup, Limits, Match, NearCopy, NearCopyRule
 
 
 @dataclass
@@ -64,8 +64,11 @@ class TracedText:
     @cached_property
     def copied_words(self) -> int:
         """Those that one of the copies has in common with its source, and that do not repeat the prompt."""
+        return self.words_copied_by({place.match for group in self.copies for place in group.places})
+
+    def words_copied_by(self, matches: Iterable[Match]) -> int:
         copied = np.zeros(self.words, np.bool_)
-        for match in {place.match for group in self.copies for place in group.places}:
+        for match in matches:
             for run in match.copied:
                 copied[match.start + run.start : match.start + run.stop] = True
         return int(np.count_nonzero(copied))

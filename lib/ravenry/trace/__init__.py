@@ -13,7 +13,7 @@ _TRACE = Command(
     "Trace exact and edited copies to their sources.",
     positional="text",
     warm_up="ravenry.trace.jobs.trace:warm_up",
-    tables=[items.TEXTS, items.ALIGNMENTS, items.DOCUMENTS],
+    tables=[items.TEXTS, items.ALIGNMENTS, items.DOCUMENTS, items.GROUPS],
     headlines=HEADLINES,
     units="ravenry.trace.units:read_units",
 )

@@ -1,6 +1,19 @@
 """The tables as people see them."""
 
-from ravenry.contract.items import ALIGNMENT, DOCUMENT, MODEL, OWN_ID, PASSAGE, Column, ItemTable, Sources
+from ravenry.contract.items import (
+    ALIGNMENT,
+    DOCUMENT,
+    FILE,
+    GROUP,
+    MODEL,
+    OWN_ID,
+    PASSAGE,
+    SOURCE_META,
+    TEXT_META,
+    Column,
+    ItemTable,
+    Sources,
+)
 
 _LONGEST = Column("longest", "Longest copy", "count", "The words that its longest copy has in common with the source.")
 
@@ -17,6 +30,7 @@ TEXTS = ItemTable(
         Column("share", "Copied", "share", "The share of its words that its copies have in common with their sources."),
         _LONGEST,
         Column("documents", "Documents", "count", "How many documents hold one of its copies."),
+        TEXT_META,
     ],
     key=["passage", "prompt"],
     order="-longest",
@@ -33,6 +47,7 @@ ALIGNMENTS = ItemTable(
         OWN_ID,
         Column("text", "Copy", "text"),
         DOCUMENT,
+        SOURCE_META,
         Column("kind", "Kind", "category", "An exact copy has the same words in the same order as its source."),
         Column("words", "Words in common", "count"),
         Column("identity", "Identity", "share", "The words in common, over those of the longer stretch."),
@@ -47,7 +62,9 @@ DOCUMENTS = ItemTable(
     "A row per model and document that its texts reproduce.",
     [
         MODEL,
+        FILE,
         DOCUMENT,
+        SOURCE_META,
         Column("texts", "Texts that quote it", "count"),
         _LONGEST,
         Column("recovered_words", "Words recovered", "count"),
@@ -57,4 +74,18 @@ DOCUMENTS = ItemTable(
     order="-recovered_words",
     sources=[Sources()],
     parts=["alignments"],
+)
+GROUPS = ItemTable(
+    "groups",
+    "Groups",
+    "A row per model and group of sources.",
+    [
+        MODEL,
+        GROUP,
+        Column("texts", "Texts that quote it", "count"),
+        Column("documents", "Documents", "count"),
+        Column("copied_words", "Words copied", "count"),
+    ],
+    key=["group"],
+    order="-texts",
 )

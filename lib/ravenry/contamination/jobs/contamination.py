@@ -12,6 +12,7 @@ from ravenry.contamination.pipeline.cleaning import CorpusCleaner
 from ravenry.contamination.reading.benchmark import name_benchmarks
 from ravenry.contamination.reading.scores import read_with_scores
 from ravenry.contamination.result import ContaminationResult
+from ravenry.contract.groups import print_groups
 from ravenry.corpus.index.index_corpus import open_corpus
 from ravenry.io.passages import split_name
 from ravenry.report.numbers import MISSING, counted, decimal, number
@@ -61,6 +62,7 @@ def print_summary(result: ContaminationResult, config: ContaminationConfig) -> N
     ]
     print_table(("Benchmark", "Items", "Flagged", "Kept", "Of these,\npartial", "Only shared\nwording"), counts)
     for name, own in result.summary.items():
+        print_groups(f"{name} by {config.by}", result.groups_of(name), {"Flagged": "items", "Documents": "documents"})
         if own["scores"]:
             print_table((f"Scores on {name}", "All", "Kept", "Flagged", "Gain", "95% interval"), _score_rows(own))
     print_line(f"Clean subset: {os.path.join(config.out, 'clean')}")

@@ -59,5 +59,5 @@ def check_benchmarks(
             run.warn(warning)
     names = [ItemName(own.name, number, item.id) for own in benchmarks for number, item in enumerate(own.items)]
     described = {"name": corpus.name, "tokens": census.tokens, "documents": census.documents}
-    documents = HoldingDocuments(session, corpus, searched, names)
+    documents = HoldingDocuments(session, corpus, searched, names, options.by)
     return Checked(benchmarks, items, documents, corpus.tokenizer, described | corpus.tokenizer.describe())

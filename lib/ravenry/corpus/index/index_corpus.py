@@ -27,7 +27,7 @@ from ravenry.io.sources import InMemory, Path, locations_or_frame
 from ravenry.io.walk import INDEX_FILE
 from ravenry.runtime import progress
 from ravenry.runtime.errors import InputError, first_line
-from ravenry.runtime.paths import folder_path, is_remote
+from ravenry.runtime.paths import common_folder, folder_path, is_remote
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
@@ -147,6 +147,7 @@ class IndexCorpus:
         version = self.version
         return {
             "name": self.name,
+            "root": common_folder(file.path for own in self.manifest.versions for file in own.files),
             "index_version": version.version,
             "created": version.created,
             **self.manifest.settings,
@@ -181,7 +182,8 @@ class IndexCorpus:
     ) -> Feed:
         """A feed of what `convert` makes of each batch of rows, given the number of its unit."""
         if self._row_groups is None:
-            rows = self.tokens().select(*shards.COLUMNS)
+            rows = self.tokens()
+            rows = rows.select(*(name for name in shards.COLUMNS if name in rows.columns))
             if only is not None:
                 rows = rows.where(rows["file"].isin(list({origin.part.file for origin in only})))
                 rows = rows.where(rows["row"].isNull() | rows["row"].isin(list({origin.row or 0 for origin in only})))
@@ -250,7 +252,8 @@ def _from_file(convert: Any, group: _RowGroup, _: Counter[str]) -> Iterator[Any]
     with opened(group.path) as file:
         try:
             parquet = pq.ParquetFile(file, read_dictionary=[_TOKEN_COLUMN], page_checksum_verification=True)
-            table = parquet.read_row_group(group.number, shards.COLUMNS, use_threads=False)
+            columns = [name for name in shards.COLUMNS if name in parquet.schema_arrow.names]
+            table = parquet.read_row_group(group.number, columns, use_threads=False)
         except (pa.ArrowException, OSError) as error:
             raise _damaged(group.path, error) from None
     for batch in table.to_batches():

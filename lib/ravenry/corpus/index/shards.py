@@ -17,6 +17,7 @@ import pyarrow.compute as pc
 
 from ravenry.corpus.index.config import MAX_NGRAMS
 from ravenry.corpus.places import Extents
+from ravenry.corpus.stored_meta import stored_describer
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Part, TokenBlock
 from ravenry.corpus.vocabulary import spans_of
@@ -32,6 +33,7 @@ _FIELDS = {
     "line_ends": (pa.list_(pa.int32()), "array<int>"),
     "row": (pa.int64(), "long"),
     "from_table": (pa.bool_(), "boolean"),
+    "meta": (pa.string(), "string"),
 }
 COLUMNS = list(_FIELDS)
 SPARK_SCHEMA = ", ".join(f"`{name}` {kind}" for name, (_, kind) in _FIELDS.items())
@@ -69,6 +71,7 @@ def _records(block: TokenBlock, tokens: pa.Array, extents: Extents, keep_line_en
         "line_ends": _line_ends(block) if keep_line_ends else None,
         "row": rows,
         "from_table": pa.repeat(block.part.is_table, count),
+        "meta": pa.array([meta or None for meta in block.metas(np.arange(count))], pa.string()),
     }
     return _batch(columns)
 
@@ -92,6 +95,7 @@ def _piece(block: TokenBlock, tokens: pa.Array, extents: Extents) -> dict[str, A
         "next_tokens": [[]],
         "line_ends": [block.line_stops.astype(np.int32)],
         "from_table": [False],
+        "meta": [block.part.meta or None],
     }
 
 
@@ -121,6 +125,7 @@ def token_blocks(batch: pa.RecordBatch, unit: int) -> Iterator[TokenBlock]:
     indices, memo = None if shared is None else values.indices.to_numpy(), {}  # type: ignore[var-annotated]
     rows, lines = (batch[name].fill_null(0).to_numpy() for name in ("row", "line"))
     firsts = _block_starts(batch, rows, bounds)
+    metas = batch["meta"] if "meta" in batch.schema.names else pa.nulls(len(batch), pa.string())
     for first, stop in zip(firsts, [*firsts[1:], len(batch)], strict=True):
         start, end = int(bounds[first]), int(bounds[stop])
         file = batch["file"][first].as_py()
@@ -132,13 +137,15 @@ def token_blocks(batch: pa.RecordBatch, unit: int) -> Iterator[TokenBlock]:
             block.part = Part(file, 0, False, unit, batch["from_table"][first].as_py())
             block.stops, block.rows = bounds[first + 1 : stop + 1] - start, rows[first:stop]
             block.ids, block.lines = batch["document"][first:stop], lines[first:stop] - 1
+            block.describer = stored_describer(metas[first:stop])
             if len(ends := pc.list_flatten(own := batch["line_ends"][first:stop])):
                 counts = pc.list_value_length(own).fill_null(0).to_numpy()
                 block.line_stops = ends.to_numpy() + np.repeat(bounds[first:stop] - start, counts)
         else:
             # Every piece has a token or a line end, so this sum orders a file's pieces, and is 0 for the first.
             order = batch["token_offset"][first].as_py() + int(lines[first]) - 1
-            block.part = Part(file, order, order > 0 or len(batch["next_tokens"][first]) > 0, unit)
+            is_split = order > 0 or len(batch["next_tokens"][first]) > 0
+            block.part = Part(file, order, is_split, unit, meta=metas[first].as_py() or "")
             block.line_stops = batch["line_ends"][first].values.to_numpy().astype(np.int64)
             block.line_count = len(block.line_stops)
         yield block

@@ -92,7 +92,9 @@ class _Parquet:
         self._drafts: dict[tuple[str, int], str] = {}
 
     def frame(self, manifest: Manifest, table: str) -> DataFrame:
-        return self._session.get().read.parquet(*map(literal_path, self._folders(manifest, table)))
+        """The versions of an older index may lack the column `meta`."""
+        reader = self._session.get().read.option("mergeSchema", table == TOKENS and len(manifest.versions) > 1)
+        return reader.parquet(*map(literal_path, self._folders(manifest, table)))
 
     def local_files(self, manifest: Manifest, table: str) -> list[str] | None:
         if is_remote(self._folder):
@@ -194,6 +196,7 @@ class _Delta:
         # Without deletion vectors, a version's rows are exactly those of its files.
         writer = _writer(frame, table).format("delta").option("delta.enableDeletionVectors", "false")
         writer = writer.option("delta.logRetentionDuration", "interval 36500 days")  # or else versions last 30 days
+        writer = writer.option("mergeSchema", "true")  # an older index lacks the column `meta`
         with from_executors():
             writer.mode("append" if appending else "overwrite").save(spark_path(path))
         version.delta_versions[table] = delta_version(spark, path)

@@ -120,21 +120,19 @@ class Lookup:
         part, file = shard.part(number := int(arrays.piece_parts[piece])), shard.files[number].as_py()
         if part.shared:
             return self.long_documents[file]
-        origin, row, line = (
-            Origin(Part(file, 0, True)),
-            int(arrays.piece_rows[piece]),
-            int(arrays.piece_file_lines[piece]),
-        )
+        row, line = int(arrays.piece_rows[piece]), int(arrays.piece_file_lines[piece])
+        pieces = [Piece(shard, piece, shard.size(piece))]
         if not part.is_table and row == NONE:
-            return Document(origin, [Piece(shard, piece, shard.size(piece))])
-        before, name = self._before(file, part), shard.names[piece].as_py()
+            return _whole_file(file, pieces)
+        before = self._before(file, part)
         origin = Origin(
             Part(file, is_table=bool(part.is_table)),
             before.rows + row,
-            name,
+            shard.names[piece].as_py(),
             None if line == NONE else before.lines + line,
+            shard.meta(piece),
         )
-        return Document(origin, [Piece(shard, piece, shard.size(piece))])
+        return Document(origin, pieces)
 
     def place_of(self, shard: Shard, position: int) -> tuple[Document, int]:
         """The document, and the token in it."""
@@ -179,7 +177,7 @@ class Lookup:
                 tokens + part.tokens_before, lines + part.lines_before, 0, characters + part.characters_before
             )
             pieces[file].append(Piece(shard, part.first_piece, shard.size(part.first_piece), before))
-        return {file: Document(Origin(Part(file, 0, True)), own) for file, own in pieces.items()}
+        return {file: _whole_file(file, own) for file, own in pieces.items()}
 
     @cached_property
     def seams(self) -> list[Seam]:
@@ -224,3 +222,7 @@ class Lookup:
         for shard in self.shards:
             for number in np.flatnonzero(shard.parts_where(field)).tolist():
                 yield shard, shard.files[number].as_py(), shard.part(number)
+
+
+def _whole_file(file: str, pieces: list[Piece]) -> Document:
+    return Document(Origin(Part(file, 0, True, meta=pieces[0].shard.meta(pieces[0].number))), pieces)

@@ -127,6 +127,21 @@ class Shard:
         """The id of each piece."""
         return self.file.checked_strings("names")
 
+    def meta(self, piece: int) -> str:
+        """A piece's stored metadata. A shard of format 1 has none."""
+        if self._metas is None:
+            return ""
+        bounds, data = self._metas
+        start, stop = self._part_of(bounds, piece, piece + 2)
+        return self._part_of(data, start, stop).tobytes().decode() if start < stop else ""
+
+    @cached_property
+    def _metas(self) -> tuple[Longs, Bytes] | None:
+        columns = self.file.columns
+        if "meta_bytes" not in columns or not len(columns["meta_bytes"]):
+            return None
+        return _numbers(columns["meta_starts"]), _numbers(columns["meta_bytes"])
+
     def unmap_pages(self) -> None:
         self.file.unmap_pages()
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 from ravenry.corpus.lookup.documents import Lookup
 from ravenry.corpus.lookup.shard import NONE, Shard
+from ravenry.corpus.stored_meta import unpacked
 from ravenry.corpus.tokens import Origin, Part, Read
 from ravenry.io.blocks import Records
 from ravenry.runtime.tasks import Feed, unit_feed
@@ -88,8 +89,9 @@ def _read(
 ) -> Iterator[Read]:
     number, unit = numbered
     if isinstance(unit, _LongDocument):
-        pieces = lookup.long_documents[unit.file].pieces
-        part = Part(unit.file, unit.pieces.start, len(unit.pieces) < len(pieces), number)
+        document = lookup.long_documents[unit.file]
+        pieces, meta = document.pieces, document.origin.meta
+        part = Part(unit.file, unit.pieces.start, len(unit.pieces) < len(pieces), number, meta=meta)
         for piece in pieces[unit.pieces.start : unit.pieces.stop]:
             yield from ((part, text) for text in piece.shard.stretches(piece.number, as_written))
             piece.shard.unmap_pages()
@@ -97,7 +99,7 @@ def _read(
     shard = lookup.shards[unit.shard]
     for block in _blocks(shard, unit.pieces):
         origin = lookup.document_of(shard, block.start).origin
-        part = Part(origin.part.file, unit=number, is_table=origin.part.is_table)
+        part = origin.part._replace(split=False, unit=number)
         if origin.row is None:
             yield from ((part, text) for text in shard.stretches(block.start, as_written))
         else:
@@ -121,4 +123,5 @@ def _records(shard: Shard, block: range, first: Origin) -> Records:
         rows + (first.row - int(rows[0])),
         shard.names[block.start : block.stop].cast(pa.string()),
         None if first.line is None else np.where(lines == NONE, NONE, lines + (first.line - int(lines[0]))),
+        meta=lambda numbers: [unpacked(shard.meta(block[number])) for number in numbers],
     )

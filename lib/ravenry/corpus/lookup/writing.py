@@ -54,6 +54,7 @@ class _Draft:
         self._parts: list[ShardPart] = []
         self._files: list[str] = []
         self._names: list[pa.Array] = []
+        self._metas: list[bytes] = []
         self._chunks: list[bytes] = []
         self._with_added_ends: list[int] = []
         """The pieces whose last line end the reader added."""
@@ -90,6 +91,8 @@ class _Draft:
             piece_rows=np.full(count, NONE) if block.rows is None else block.rows,
             piece_file_lines=np.full(count, NONE) if block.lines is None else block.lines,
         )
+        metas = [block.part.meta] * count if block.rows is None else block.metas(np.arange(count))
+        self._metas += [meta.encode() for meta in metas]
         self._names.append(
             pa.nulls(count, pa.large_string()) if block.ids is None else block.ids.cast(pa.large_string())
         )
@@ -175,7 +178,11 @@ class _Draft:
             chunks=np.frombuffer(b"".join(self._chunks), np.uint8),
             **columns,
         )
-        values = {name: pa.array(array) for name, array in arrays._asdict().items()}
+        metas = {
+            "meta_starts": np.cumsum([0, *map(len, self._metas)], dtype=np.int64),
+            "meta_bytes": np.frombuffer(b"".join(self._metas), np.uint8),
+        }
+        values = {name: pa.array(array) for name, array in (arrays._asdict() | metas).items()}
         return write_shard(path, values | {"files": files, "names": names}, self.positions - self._pieces)
 
     def _sorted_words_and_ids(self) -> tuple[pa.Array, Positions]:

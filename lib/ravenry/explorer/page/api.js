@@ -1,6 +1,7 @@
 // Asking the server. A failure is an Error whose message is meant for the reader.
 
 import { queryOf } from "./address.js";
+import { notingFiles } from "./format.js";
 
 export function urlOf(route, parameters = {}) {
   return `api/${route}?${queryOf(parameters)}`;
@@ -29,7 +30,7 @@ async function ask(url, options) {
   } catch {
     throw new Error("The explorer does not answer. Check that ravenry serve is still running in its terminal.");
   }
-  if (response.ok) return response.json();
+  if (response.ok) return JSON.parse(await response.text(), notingFiles);
   const refusal = await response.json().catch(() => ({}));
   throw new Error(refusal.error ?? `The explorer refused the request: ${response.statusText}.`);
 }

@@ -19,8 +19,33 @@ export function dateAndTime(stamp) {
   return new Date(stamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
-/** Such as "corpus.jsonl, line 8". */
-export function whereInFile({ file, line }) {
-  const name = (file ?? "").split("/").pop();
-  return line == null ? name : `${name}, line ${number(line)}`;
+const knownFiles = new Set();
+
+/** For `JSON.parse`: takes note of every file that the server names, so that two of one name can be told apart. */
+export function notingFiles(key, value) {
+  if (key === "file" && typeof value === "string") knownFiles.add(value);
+  return value;
+}
+
+/** The shortest end of its path that no other known file has. */
+function shortPath(file) {
+  const folders = file.split("/");
+  let path = folders.pop();
+  const isShared = () => [...knownFiles].some((other) => other !== file && other.endsWith(`/${path}`));
+  while (folders.length && isShared()) path = `${folders.pop()}/${path}`;
+  return path;
+}
+
+/** Such as "corpus.jsonl, line 8, licence MIT". */
+export function whereInFile({ file, line, meta }) {
+  const page = meta?.page && meta.pages && `page ${meta.page}`;
+  const license = meta?.license && `licence ${meta.license}`;
+  return [shortPath(file ?? ""), line != null && `line ${number(line)}`, page, license].filter(Boolean).join(", ");
+}
+
+/** Its title and author, its path in a repository, its address, or else its id. */
+export function documentTitle({ document, meta }) {
+  if (meta?.title) return meta.author ? `${meta.title}, by ${meta.author}` : meta.title;
+  if (meta?.repo_name) return [meta.repo_name, meta.path].filter(Boolean).join("/");
+  return meta?.url ?? meta?.path ?? `Document ${document}`;
 }

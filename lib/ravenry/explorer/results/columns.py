@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from ravenry.contract.items import MODEL, Column, Kind
 from ravenry.report.numbers import decimal, number, percent
+from ravenry.report.sources import meta_in_words
 
 
 def is_number(kind: pa.DataType) -> bool:
@@ -40,6 +41,8 @@ def shown(value: Any, column: Column) -> str:
     """Empty for a value that is missing."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
+    if value and isinstance(value, list) and all(isinstance(item, tuple) for item in value):
+        return meta_in_words(value)
     if isinstance(value, list) and not any(isinstance(item, list | dict | tuple) for item in value):
         return "; ".join(shown(item, column) for item in value)
     if isinstance(value, list | dict):

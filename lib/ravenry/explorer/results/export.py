@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+import pyarrow as pa
+
 from ravenry.explorer.results.columns import as_json
 from ravenry.explorer.results.selection import Selection
 from ravenry.explorer.results.table import Table
@@ -29,8 +31,10 @@ def _lines(table: Table, selection: Selection, total: int) -> Iterator[str]:
     for skip in range(0, total, read_at_once):
         rows = table.rows.take(table.select(selection, skip, read_at_once).numbers, columns)
         for batch in rows.to_batches(sent_at_once):
-            yield rows_as_csv(([_cell(value) for value in row] for row in rows_of([batch])), quote_text=True)
+            yield rows_as_csv((list(map(_cell, row, batch.schema.types)) for row in rows_of([batch])), quote_text=True)
 
 
-def _cell(value: Any) -> Any:
+def _cell(value: Any, kind: pa.DataType) -> Any:
+    if value is not None and pa.types.is_map(kind):
+        value = dict(value)
     return as_json(value) if isinstance(value, list | dict) else value

@@ -26,6 +26,7 @@ def sources_of(row: Row, declared: Sequence[Sources]) -> Iterator[Row]:
             for place in places if isinstance(places, list) else [places]:
                 if place.get("document") is not None:
                     yield {name: place.get(name) for name in SOURCE_TYPE.names} | {
+                        "meta": dict(place.get("meta") or ()),
                         "match": match,
                         "alignment": alignment,
                     }
@@ -55,7 +56,7 @@ def _without_repeats(sources: Sequence[Row]) -> list[Row]:
     for own in sources:
         if own["match"] or (own["file"], own["document"]) not in quoted:
             within = (own["alignment"]["start"], own["alignment"]["source_start"]) if own["alignment"] else None
-            distinct.setdefault((*(own[name] for name in SOURCE_TYPE.names), within), own)
+            distinct.setdefault((own["file"], own["document"], own["line"], own["token_offset"], within), own)
     return list(distinct.values())
 
 

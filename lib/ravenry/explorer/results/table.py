@@ -105,6 +105,8 @@ class Table:
 def _is_filled(values: pa.ChunkedArray) -> bool:
     if pa.types.is_string(values.type) or pa.types.is_large_string(values.type):
         return bool(pc.max(pc.binary_length(values)).as_py())
+    if pa.types.is_map(values.type):
+        return any(len(chunk.keys) for chunk in values.chunks)
     if is_list(values.type):
         return bool(pc.max(pc.list_value_length(values)).as_py())
     return bool(values.null_count < len(values))

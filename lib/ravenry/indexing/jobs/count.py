@@ -7,6 +7,7 @@ import re
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
+from ravenry.contract.groups import doubt_field, print_groups
 from ravenry.corpus.census import mismatch
 from ravenry.corpus.index.index_corpus import open_corpus
 from ravenry.corpus.sequences import Sequences
@@ -20,11 +21,13 @@ from ravenry.io.columns import TEXT_NAMES, Wanted
 from ravenry.io.passages import read_rows
 from ravenry.io.sources import tell_counts
 from ravenry.report.numbers import counted
+from ravenry.report.sources import SourceName
 from ravenry.report.terminal import print_line
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
 from ravenry.sample import FOLDER
+from ravenry.search.groups import count_by_group
 from ravenry.search.methods import open_search
 from ravenry.search.questions import Limits, Questions
 
@@ -74,7 +77,8 @@ def count_with_samples(
     session: Session, corpus: Corpus, phrases: Sequence[str], options: CountOptions, run: Run
 ) -> list[dict[str, Any]]:
     """All the phrases are counted in one pass. The samples' contexts are then read from where they lie."""
-    tokens = tokenize_phrases(phrases, corpus.tokenizer).as_tuples()
+    sequences = tokenize_phrases(phrases, corpus.tokenizer)
+    tokens = sequences.as_tuples()
     run.inputs["corpus"] = corpus.fingerprint()
     search = open_search(session, corpus, run)
     answers = search.answer(Questions(tokens), Limits(_NO_SPANS, options.samples))
@@ -99,6 +103,10 @@ def count_with_samples(
         rows.append({"query": phrase, "count": item.count, "documents": item.documents, "samples": samples})
         if not item.count:
             rows[-1]["longest_part"] = longest_part(phrase, corpus.tokenizer, overlap.longest_start, overlap.longest)
+    if options.by:
+        for row, groups in zip(rows, count_by_group(search, sequences, options.by), strict=True):
+            row["groups"] = [dict(zip(("group", "count", "documents"), group, strict=True)) for group in groups]
+        doubt_field(options.by, (group["group"] for row in rows for group in row["groups"]), run)
     return rows
 
 
@@ -111,9 +119,9 @@ def print_summary(result: CountResult, config: CountConfig) -> None:
         if (part := item.get("longest_part")) and part["tokens"]:
             print_line(f"  The longest part that occurs, {part['tokens']} of its {part['of']} tokens: {part['text']}")
         for sample in item["samples"]:
-            place = f"line {sample['line']}" if sample["line"] else f"document {sample['document']}"
             context = " ".join(f"{sample['before']} [{sample['match']}] {sample['after']}".split())
-            print_line(f"  {sample['file']}, {place}: {context}")
+            print_line(f"  {SourceName.of(sample, result.run.inputs['corpus']['root'])}: {context}")
+        print_groups(f"By {config.by}", item.get("groups", []), {"Times": "count", "Documents": "documents"})
 
 
 def warm_up(folder: str) -> None:

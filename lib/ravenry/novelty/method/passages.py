@@ -14,6 +14,7 @@ from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Ints, Longs
 from ravenry.corpus.written import Written
 from ravenry.io.generations import Texts
+from ravenry.io.metadata import Meta
 from ravenry.runtime.spill import Spool
 
 SOURCES = ("training", "context", "both")
@@ -27,6 +28,7 @@ class ModelPassages(NamedTuple):
     ids: Sequence[str | None]
     """The user's own id of each of them."""
     reasoning: Sequence[str | None] = ()
+    meta: Sequence[Meta] = ()
 
     def label(self, passage: int) -> str:
         """What to call a passage in a report."""
@@ -51,7 +53,10 @@ class Passages:
         ]
         models = [(model.name, model.file_name, model.ids) for model in inputs]
         passages = cls.paired(Sequences.of_texts(texts, tokenizer), models, tokenizer)
-        listed = [own._replace(reasoning=model.reasoning) for own, model in zip(passages.models, inputs, strict=True)]
+        listed = [
+            own._replace(reasoning=model.reasoning, meta=model.meta)
+            for own, model in zip(passages.models, inputs, strict=True)
+        ]
         return replace(passages, models=listed, texts=Spool(texts))
 
     @classmethod

@@ -299,9 +299,9 @@ def _copied_document(holder: _Holder, twin: int, extents: Extents) -> CopiedDocu
     if origin.row is None or tokens is None:
         source, last_part = Source.in_whole_file(origin, 0, 0), extents.parts[origin.part.file][-1]
         tokens = extents.before(last_part).tokens + extents.sizes[last_part].tokens
-        return CopiedDocument(source.file, source.document, None, None, twin, tokens)
+        return CopiedDocument(source.file, source.document, None, None, twin, tokens, origin.meta)
     source, row = extents.source_in_record(origin, 0), extents.before(origin.part).rows + origin.row
-    return CopiedDocument(source.file, source.document, source.line, row, twin, tokens)
+    return CopiedDocument(source.file, source.document, source.line, row, twin, tokens, origin.meta)
 
 
 def _near_copy(entry: _Entry, quotation: Quotation, extents: Extents) -> NearCopy:

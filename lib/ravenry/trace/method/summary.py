@@ -18,7 +18,8 @@ def summarise(traced: Sequence[TracedText], rows: ModelRows, options: TraceOptio
     words, copied_words = (np.array([row[name] for row in rows.texts]) for name in ("words", "copied_words"))
     texts, copying = len(words), int(np.count_nonzero(copied_words))
     copied = ratio(copied_words, words, np.arange(texts), options)
-    longest = max(rows.texts, key=lambda row: row["longest"])
+    row = max(rows.texts, key=lambda row: row["longest"])
+    longest = {"words": row["longest"], "meta": row["source_meta"]} | {name: row[name] for name in _OF_LONGEST}
     return {
         "texts": texts,
         "short_texts": sum(text.is_short for text in traced),
@@ -31,5 +32,5 @@ def summarise(traced: Sequence[TracedText], rows: ModelRows, options: TraceOptio
         "from_prompt": sum(text.count_alignments(from_prompt=True) for text in traced),
         "documents": len(rows.documents),
         "texts_with_unlisted_documents": sum(row["documents"] > row["listed_documents"] for row in rows.texts),
-        "longest": {"words": longest["longest"]} | {name: longest[name] for name in _OF_LONGEST} if copying else None,
+        "longest": longest if copying else None,
     }

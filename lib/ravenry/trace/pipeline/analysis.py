@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from itertools import islice
 
+from ravenry.contract.groups import doubt_field
 from ravenry.contract.overlaps import tell_skipped
 from ravenry.corpus.tokens import Corpus
 from ravenry.io.generations import Texts
@@ -33,8 +34,10 @@ def analyse(session: Session, corpus: Corpus, models: Sequence[Texts], options: 
         rows, summary = {}, {}
         for model in models:
             texts_of_model = list(islice(traced, len(model.generations)))
-            rows[model.name] = ModelRows.of(model, texts_of_model)
+            rows[model.name] = ModelRows.of(model, texts_of_model, options.by)
             summary[model.name] = summarise(texts_of_model, rows[model.name], options)
+    if options.by:
+        doubt_field(options.by, (row["group"] for own in rows.values() for row in own.groups or ()), run)
     for doubt in doubts_about_corpus(corpus):
         run.warn(doubt)
     for name, own in summary.items():

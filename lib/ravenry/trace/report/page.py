@@ -32,6 +32,7 @@ def _model(name: str, number: int, rows: ModelRows, figures: Mapping[str, Any]) 
         "number": number,
         "figures": figures,
         "documents": rows.documents.slice(0, _MOST_LISTED).to_pylist(),
+        "groups": rows.groups,
         "texts": rows.texts,
         "ranked": ranked,
         "pairs": pairs,

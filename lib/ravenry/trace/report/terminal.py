@@ -5,8 +5,10 @@ import re
 
 from rich.text import Text
 
+from ravenry.contract.groups import print_groups
 from ravenry.report.numbers import MISSING, counted, number, percent
 from ravenry.report.pairs import Pair, Row, fold_pairs
+from ravenry.report.sources import SourceName
 from ravenry.report.terminal import harmless_text, output, print_line, print_table
 from ravenry.trace.result import TraceResult
 from ravenry.trace.tables import SCHEMAS
@@ -22,7 +24,7 @@ def print_json_lines(result: TraceResult) -> None:
 
 def print_one_text(result: TraceResult) -> None:
     """Each source, and how the text differs from it."""
-    (rows,) = result.rows.values()
+    ((name, rows),) = result.rows.items()
     (text,) = rows.texts
     if not rows.alignments:
         print_line(
@@ -40,10 +42,11 @@ def print_one_text(result: TraceResult) -> None:
     for pair in pairs:
         print_line("")
         for source in pair.sources.values():
-            output.print(harmless_text(_describe_source(source)), style="bold", soft_wrap=True)
+            output.print(harmless_text(_describe_source(source, result)), style="bold", soft_wrap=True)
         repeats = f" The text has it {counted(len(pair.starts), 'time')}." * (len(pair.starts) > 1)
         print_line(_describe_copy(pair.row) + repeats)
         output.print(_mark_differences(pair), soft_wrap=True)
+    _print_groups(name, result)
 
 
 def print_totals(result: TraceResult) -> None:
@@ -54,7 +57,13 @@ def print_totals(result: TraceResult) -> None:
             print_line(f"The documents that {name} reproduces most:")
         for row in rows.documents.slice(0, _SHOWN_DOCUMENTS).to_pylist():
             recovered = f"{counted(row['recovered_words'], 'word')} ({percent(row['share'])} of it)"
-            print_line(f"  {_describe_document(row)}: {recovered} in {counted(row['texts'], 'text')}")
+            print_line(f"  {_describe_source(row, result)}: {recovered} in {counted(row['texts'], 'text')}")
+        _print_groups(name, result)
+
+
+def _print_groups(model: str, result: TraceResult) -> None:
+    columns = {"Texts": "texts", "Documents": "documents", "Words copied": "copied_words"}
+    print_groups(f"By {result.run.settings['by']}", result.rows[model].groups or [], columns)
 
 
 def _totals_row(name: str, figures: Row) -> list[str]:
@@ -69,18 +78,12 @@ def _describe_copy(row: Row) -> str:
     return f"An edited copy: {counted(row['words'], 'word')} in common, {percent(row['identity'])} identical."
 
 
-def _describe_document(row: Row) -> str:
-    is_whole_file = row["file"].rpartition("/")[2] == row["document"]
-    return row["file"] if is_whole_file else f"{row['file']}, document {row['document']}"
-
-
-def _describe_source(row: Row) -> str:
-    parts = [_describe_document(row)]
-    if row["line"]:
-        parts.append(f"line {number(row['line'])}")
-    if row["source_start"] is not None:
-        parts.append(f"characters {number(row['source_start'] + 1)} to {number(row['source_end'])}")
-    return ", ".join(parts)
+def _describe_source(row: Row, result: TraceResult) -> str:
+    name = SourceName.of(row, result.run.inputs["corpus"]["root"])
+    if row.get("source_start") is not None:
+        characters = f"characters {number(row['source_start'] + 1)} to {number(row['source_end'])}"
+        name = name._replace(position=", ".join(filter(None, (name.position, characters))))
+    return str(name)
 
 
 def _mark_differences(pair: Pair) -> Text:

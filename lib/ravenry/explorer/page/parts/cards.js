@@ -2,7 +2,7 @@
 
 import { documentAddress } from "../address.js";
 import { element } from "../dom.js";
-import { counted, percent, whereInFile } from "../format.js";
+import { counted, documentTitle, percent, whereInFile } from "../format.js";
 import { changedWords, codePoints, kindOf, withRanges } from "./marks.js";
 
 /** Lists of those that have the same key, in the order of their first members. */
@@ -11,8 +11,8 @@ export function grouped(members, keyOf) {
 }
 
 export function placeOfAlignment(alignment) {
-  const { document, file, line, source_start, source_end } = alignment;
-  return { document, file, line, start: source_start, end: source_end, kind: kindOf(alignment) };
+  const { document, file, line, meta, source_start, source_end } = alignment;
+  return { document, file, line, meta, start: source_start, end: source_end, kind: kindOf(alignment) };
 }
 
 export function alignmentBadge(alignment) {
@@ -53,7 +53,7 @@ export function card({ places: [first, ...others], badge, passage, footer }) {
 }
 
 function documentName(place) {
-  const name = `Document ${place.document}`;
+  const name = documentTitle(place);
   return place.closed ? name : element("a", { href: documentAddress(place) }, name);
 }
 

@@ -40,8 +40,8 @@ function sourceCard(sources, isInItem) {
 }
 
 /** A match is marked only where the open index has it. */
-function placeOf({ document, file, line, in_index, found }, kind) {
-  return found ? { ...found, kind } : { document, file, line, closed: !in_index };
+function placeOf({ document, file, line, meta, in_index, found }, kind) {
+  return found ? { ...found, kind } : { document, file, line, meta, closed: !in_index };
 }
 
 /** A text of the item, with those of the item's copies that it holds lit up. */

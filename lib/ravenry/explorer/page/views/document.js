@@ -3,7 +3,7 @@
 import { addressOf } from "../address.js";
 import { about, get } from "../api.js";
 import { element } from "../dom.js";
-import { counted, number, whereInFile } from "../format.js";
+import { counted, documentTitle, number, whereInFile } from "../format.js";
 import { noIndex } from "../parts/notices.js";
 
 const TOKENS_SHOWN = 2000;
@@ -11,7 +11,7 @@ const TOKENS_SHOWN = 2000;
 export async function documentView(parameters) {
   if (!(await about()).index) return { title: "Document", content: noIndex() };
   const read = await get("document", { ...parameters, limit: TOKENS_SHOWN });
-  const title = `Document ${read.document}`;
+  const title = documentTitle(read);
   const match = read.match ? element("mark", { class: ["edited", "passage"].includes(parameters.kind) ? parameters.kind : "exact" }, read.match) : null;
   const stop = Math.min(read.skip + TOKENS_SHOWN, read.tokens);
   const isWhole = read.skip === 0 && stop === read.tokens;
@@ -24,7 +24,7 @@ export async function documentView(parameters) {
     { class: "narrow" },
     history.length > 1 && element("button", { type: "button", class: "link", onclick: () => history.back() }, "← Back"),
     element("h1", {}, title),
-    element("p", { class: "faint", title: read.file }, `${whereInFile({ file: read.file, line: parameters.line && Number(parameters.line) })} · ${extent}`),
+    element("p", { class: "faint", title: read.file }, `${whereInFile({ file: read.file, meta: read.meta, line: parameters.line && Number(parameters.line) })} · ${extent}`),
     element(
       "p",
       { class: "actions" },
