@@ -28,11 +28,10 @@ from ravenry.io.tree import is_glob, split_glob
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.devices import task_slots
 from ravenry.runtime.errors import InputError, RavenryError, first_line, from_executors, on_executor
-from ravenry.runtime.filesystems import s3
-from ravenry.runtime.filesystems.access import file_system_for_tasks
+from ravenry.runtime.filesystems.access import file_system_for_tasks, tasks_may_write
 from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.frames import as_frame, spark_schema
-from ravenry.runtime.paths import common_folder, folder_path, is_remote, store_of
+from ravenry.runtime.paths import common_folder, folder_path, store_of
 from ravenry.runtime.record import HALF_CHARACTERS
 from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
@@ -78,7 +77,7 @@ class CorpusCleaner:
             if file.size > _MOST_BYTES_THROUGH_SPARK and cleaner._passes_through_spark(file.path, out):
                 raise InputError(
                     f"--clean-corpus cannot bring {file.path} to {out}: it is over 1 GB, and tasks cannot open both "
-                    "places themselves. Use S3, or folders that all machines mount."
+                    "places themselves. Use S3 without fs.s3a.encryption, or folders that all machines mount."
                 )
         return cleaner
 
@@ -95,7 +94,7 @@ class CorpusCleaner:
         return pa.Table.from_pylist(sorted(rows, key=lambda row: row["file"]), CORPUS_FILES)
 
     def _passes_through_spark(self, path: str, out: str) -> bool:
-        return (is_remote(out) and not out.startswith(s3.SCHEMES)) or self._sources[store_of(path)] is None
+        return not tasks_may_write(self.session, out) or self._sources[store_of(path)] is None
 
     @cached_property
     def _sources(self) -> Mapping[str, FileSystem | None]:
@@ -158,6 +157,8 @@ def _copy_names(corpus: TextCorpus, locations: Sequence[str]) -> dict[str, str]:
 
 def _target(session: Session, folder: str) -> FileSystem | None:
     """A file system with which tasks can write in the folder, if there is one."""
+    if not tasks_may_write(session, folder):
+        return None
     store, marker = open_store(session, folder), f"{folder}/.ravenry-marker"
     store.replace(marker, b"-")
     target = file_system_for_tasks(session, marker, 1)

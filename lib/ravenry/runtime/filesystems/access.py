@@ -73,6 +73,15 @@ def file_system_for_tasks(session: Session, path: str, size: int) -> FileSystem 
     return files if trial["opens"] else None
 
 
+def tasks_may_write(session: Session, location: str) -> bool:
+    """Whether tasks may write at a location without Hadoop. On S3 they cannot apply Spark's encryption settings."""
+    if not is_remote(location):
+        return True
+    from ravenry.runtime.filesystems import s3
+
+    return location.startswith(s3.SCHEMES) and not _bucket(session.get(), location).encryption
+
+
 @contextmanager
 def reaching(session: Session, location: str) -> Iterator[None]:
     """Turn a failure of the storage into a message with its remedy."""

@@ -12,6 +12,7 @@ from typing import IO, Any
 
 from pyarrow import fs
 
+from ravenry.runtime.errors import InputError
 from ravenry.runtime.filesystems.base import FileSystem, Info, file_info, folder_info
 
 SCHEMES = ("s3a://", "s3://")
@@ -31,6 +32,8 @@ class Bucket:
     protocol: str
     keys: tuple[str | None, ...] = field(repr=False)
     """The access key, the secret key and the session token."""
+    encryption: str | None = None
+    """The algorithm that Spark's settings ask for. Only Hadoop can write with it."""
 
     @classmethod
     def of_spark(cls, location: str, hadoop_setting: Callable[[str], str | None]) -> Bucket:
@@ -43,7 +46,8 @@ class Bucket:
 
         protocol = "http" if setting("connection.ssl.enabled") == "false" else "https"
         keys = tuple(map(setting, ("access.key", "secret.key", "session.token")))
-        return cls(scheme, name, setting("endpoint"), setting("endpoint.region"), protocol, keys)
+        encryption = setting("encryption.algorithm") or setting("server-side-encryption-algorithm")
+        return cls(scheme, name, setting("endpoint"), setting("endpoint.region"), protocol, keys, encryption)
 
     def for_client(self) -> Bucket:
         """A Spark Connect client has credentials of its own, and may know the store by another address."""
@@ -80,13 +84,16 @@ class S3Files(FileSystem):
             file.write(value)
 
     def created(self, path: str) -> IO[bytes]:
+        self._check_writable()
         return self._s3.open_output_stream(self._key(path), compression=None)
 
     def makedirs(self, path: str, exist_ok: bool = True) -> None:
+        self._check_writable()
         self._s3.create_dir(self._key(path))
 
     def mv(self, path1: str, path2: str, **_: Any) -> None:
         """Copy, then delete, as Hadoop does. A copy that fails leaves the source whole and no target."""
+        self._check_writable()
         entries = self._with_all_below(path1)
         targets = [self._key(path2) + entry.path[len(entries[0].path) :] for entry in entries]
         try:
@@ -101,6 +108,14 @@ class S3Files(FileSystem):
         found = self._s3.get_file_info(self._key(path))
         if found.type != fs.FileType.NotFound:
             (self._s3.delete_file if found.is_file else self._s3.delete_dir)(found.path)
+
+    def _check_writable(self) -> None:
+        if self._bucket.encryption:
+            raise InputError(
+                f"Spark's settings encrypt {self._bucket.scheme}{self._bucket.name} with {self._bucket.encryption}, "
+                "which only a classic Spark session can apply. Use spark-submit, or write to another place, or make "
+                "that encryption the bucket's default and remove fs.s3a.encryption.algorithm."
+            )
 
     def _copy(self, entry: fs.FileInfo, target: str) -> None:
         if not entry.is_file:
