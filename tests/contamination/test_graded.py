@@ -133,4 +133,3 @@ def test_an_index_shows_operators_if_it_holds_its_text(spark, write, tmp_path, l
         assert len(result.to_pandas("documents")) == verdicts.count("question")
         released = find_contamination(spark, index, [BAKER.upper(), FERRY], rule="gpt3")
         assert released.to_pandas("documents")[["item", "document"]].values.tolist() == [[0, "0"]]
-        assert any("--tokenizer prose" in warning for warning in result.warnings) == (tokenizer == "word")

@@ -5,13 +5,14 @@ import io
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 
 from ravenry import InputError
 from ravenry.io import files
 from ravenry.io.columns import Wanted
 from ravenry.io.documents import page_of
-from ravenry.io.rewriting import write_without
+from ravenry.io.rewriting import write_keeping
 from tests.io.documents import epub, notebook, pdf, response, warc_record, web_page
 from tests.io.reader import ids, read, texts
 
@@ -128,5 +129,6 @@ def test_a_crawl_that_is_cut_inside_a_record_is_refused():
 
 def test_a_crawl_is_written_again_without_a_page():
     source, copy, reading = io.BytesIO(b"".join(CRAWL)), io.BytesIO(), files.Reading(Wanted())
-    write_without(source, copy, files.probe("a.warc", source, reading), reading, {0: 0, 3: 3})
-    assert copy.getvalue() == b"".join([*CRAWL[:2], *CRAWL[3:6]])
+    kept = np.array([False, True, True, False])
+    write_keeping(source, copy, files.probe("a.warc", source, reading), reading, kept)
+    assert copy.getvalue() == b"".join([*CRAWL[:2], CRAWL[3], CRAWL[5]])

@@ -73,10 +73,16 @@ class ContaminationConfig(ContaminationOptions, RequiredCorpus, JobConfig):
     benchmark: NamedInputPaths = option(
         [], "A file, folder, glob or table of items. May repeat. Default: the items in --scores.", metavar="[NAME=]PATH"
     )
-    clean_corpus: bool = option(False, "Also write the corpus without the documents that hold a flagged item.")
+    clean_corpus: bool = option(False, "Also write the corpus without its leaks. Every field of text is then checked.")
 
     @model_validator(mode="after")
     def _has_items(self) -> ContaminationConfig:
         if not self.benchmark and not self.scores:
             raise ValueError("--benchmark is required.")
+        if self.clean_corpus and self.roles:
+            raise ValueError("--clean-corpus copies whole conversations, so it checks every turn. Leave out --roles.")
         return self
+
+    @property
+    def needs_all_text(self) -> bool:
+        return self.clean_corpus

@@ -19,12 +19,13 @@ from ravenry.contamination.pipeline.documents import totals_by_group
 from ravenry.contamination.reading.benchmark import Benchmark
 from ravenry.contamination.reading.scores import Metrics
 from ravenry.contamination.report import render_report
+from ravenry.contamination.tables import CORPUS_COUNTS
 from ravenry.contract.estimates import ratio, top_documents
 from ravenry.contract.groups import doubt_field
 from ravenry.contract.result import HeldResult
 from ravenry.report.page import write_report
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import Draft, ResultFolder
+from ravenry.runtime.results import CLEAN_CORPUS, Draft, ResultFolder
 from ravenry.runtime.session import Session
 from ravenry.runtime.tables import read_table
 
@@ -68,7 +69,7 @@ class ContaminationResult(HeldResult):
         """How many documents the clean corpus left out and kept, if one was written."""
         if (files := self._corpus_files) is None:
             return None
-        return {name: sum(files[name].to_pylist()) for name in ("documents", "removed", "kept", "unchecked")}
+        return {name: sum(files[name].to_pylist()) for name in CORPUS_COUNTS}
 
     def groups_of(self, benchmark: str) -> list[dict[str, Any]]:
         """A benchmark's rows of the table `groups`; none without `by`."""
@@ -95,7 +96,9 @@ class ContaminationResult(HeldResult):
             if self._cleaner:
                 with self.run.step("Writing the clean corpus", self.session.get()):
                     documents = read_table(self.session.get(), draft.claim("tables/documents"), folder.format)
-                    self._corpus_files = self._cleaner.write(documents, draft.claim("corpus"), folder.format)
+                    self._corpus_files = self._cleaner.write(
+                        self._checked, documents, draft.claim(CLEAN_CORPUS), folder.format
+                    )
                 self._tables = {**self._tables, "corpus_files": self._corpus_files}
                 draft.write_table("corpus_files", self._corpus_files)
             with self.run.step("Writing the result"):

@@ -39,9 +39,10 @@ DOCUMENTS = pa.schema(
     }
 )
 GROUPS = pa.schema({"benchmark": pa.string(), "group": pa.string(), "items": pa.int64(), "documents": pa.int64()})
+CORPUS_COUNTS = "documents", "removed", "kept", "unchecked", "removed_lines"
 CORPUS_FILES = pa.schema(
     {
         **dict.fromkeys(("file", "copy"), pa.string()),
-        **dict.fromkeys(("documents", "removed", "kept", "unchecked"), pa.int64()),
+        **dict.fromkeys(CORPUS_COUNTS, pa.int64()),
     }
 )

@@ -107,6 +107,11 @@ class ReadSettings(CorpusEncoding):
         """The fields to carry whatever their length."""
         return self.keep
 
+    @property
+    def needs_all_text(self) -> bool:
+        """Whether the other fields of text are read even after those of `text_column`."""
+        return False
+
 
 class GroupingSettings(ReadSettings):
     """For a command that can give its totals by group."""

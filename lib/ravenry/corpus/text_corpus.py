@@ -135,6 +135,7 @@ class TextCorpus:
             chat="document",
             roles=settings.roles,
             all_text=True,
+            besides_named=settings.needs_all_text,
             keep=settings.kept_fields,
         )
         return files.Reading(

@@ -50,13 +50,15 @@ def open_arrow(file: IO[bytes]) -> pa.RecordBatchReader:
         raise Damaged(f"not a whole Arrow file ({first_line(error)})") from None
 
 
-def arrow_writer(original: IO[bytes], sink: IO[bytes], schema: pa.Schema) -> pa.ipc.RecordBatchStreamWriter:
+def arrow_writer(
+    original: IO[bytes], sink: IO[bytes], schema: pa.Schema, options: pa.ipc.IpcWriteOptions | None = None
+) -> pa.ipc.RecordBatchStreamWriter:
     """A writer of an Arrow file or of a stream, whichever the `original` is."""
     position = original.tell()
     original.seek(0)
     is_file = original.read(6) == b"ARROW1"
     original.seek(position)
-    return (pa.ipc.new_file if is_file else pa.ipc.new_stream)(sink, schema)
+    return (pa.ipc.new_file if is_file else pa.ipc.new_stream)(sink, schema, options=options)
 
 
 @contextmanager

@@ -75,6 +75,8 @@ class Wanted:
     """For a document: the only roles to keep."""
     all_text: bool = False
     """Whether every other field of text follows the main text, unless the user named columns."""
+    besides_named: bool = False
+    """Whether they follow it even then."""
     keep: Sequence[str] = ()
     """Fields to carry as metadata, besides the short ones."""
 
@@ -85,7 +87,7 @@ class Wanted:
 
     @property
     def reads_other_fields(self) -> bool:
-        return self.all_text and not self.named
+        return self.all_text and (self.besides_named or not self.named)
 
     @property
     def names(self) -> set[str]:

@@ -319,7 +319,7 @@ def _plain_shape(file: IO[bytes], reading: Reading) -> Shape:
     """The file as plain text, unless it is binary."""
     file.seek(0)
     compression = streams.compression_of(file.read(_MAGIC_BYTES))
-    head = _head(file, compression)
+    head = head_of(file, compression)
     encoding = streams.encoding_of(head, reading.encoding.name)
     if signatures.is_binary(head, encoding):
         return Shape(NO_TEXT)
@@ -353,7 +353,7 @@ def detect(path: str, file: IO[bytes], reading: Reading) -> Shape:
         raise Damaged(f"the {named_compression} data is cut short")
     if format in ("warc", *BINARY_DOCUMENTS) or (format in ("parquet", "arrow", "xlsx") and not compression):
         return Shape(format, compression, has_long_window=streams.has_long_window(start))
-    head = _head(file, compression)
+    head = head_of(file, compression)
     if not given and head.startswith((b"WARC/1.", b"WARC/0.")):
         return Shape("warc", compression, has_long_window=streams.has_long_window(start))
     named_encoding = (format == "html" and _encoding_of_page(head)) or reading.encoding.name
@@ -369,12 +369,17 @@ def detect(path: str, file: IO[bytes], reading: Reading) -> Shape:
     return Shape(format or "text", compression, encoding.name, None, streams.has_long_window(start), header)
 
 
-def _head(file: IO[bytes], compression: str | None) -> bytes:
+def head_of(file: IO[bytes], compression: str | None) -> bytes:
+    """The start of the content. Damage after its first lines is met again by whoever reads those."""
     head = b""
-    for chunk in streams.decompressed(file, compression, HEAD_BYTES):
-        head += chunk
-        if len(head) >= HEAD_BYTES:
-            break
+    try:
+        for chunk in streams.decompressed(file, compression, HEAD_BYTES):
+            head += chunk
+            if len(head) >= HEAD_BYTES:
+                break
+    except Damaged:
+        if b"\n" not in head:
+            raise
     return head
 
 

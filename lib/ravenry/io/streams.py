@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import bz2
 import codecs
+import gzip
+import io
 import lzma
 import re
 import sys
@@ -35,12 +37,6 @@ _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "zstd": lambda: zstd.ZstdDecompressor(options={zstd.DecompressionParameter.window_log_max: 31}),
     "bzip2": bz2.BZ2Decompressor,
     "xz": lzma.LZMADecompressor,
-}
-_COMPRESSORS: dict[str, Callable[[], Any]] = {
-    "gzip": lambda: zlib.compressobj(wbits=31),
-    "zstd": zstd.ZstdCompressor,
-    "bzip2": bz2.BZ2Compressor,
-    "xz": lzma.LZMACompressor,
 }
 _MARKS = (
     (codecs.BOM_UTF8, "utf-8"),
@@ -95,15 +91,30 @@ def decompressed(file: IO[bytes], compression: str | None, size: int = BLOCK_BYT
         return
     try:
         if compression == "gzip":
-            file.seek(start)
-            with igzip.IGzipFile(fileobj=file, mode="rb") as stream:
-                yield from iter(lambda: stream.read1(size), b"")
+            yield from _gunzipped(file, start, size)
         else:
             yield from _streams(raw_chunks(file, start, size=size), _DECOMPRESSORS[compression], size)
     except EOFError:
         raise Damaged(f"the {compression} data is cut short") from None
-    except (OSError, isal_zlib.error, lzma.LZMAError, zstd.ZstdError) as error:  # type: ignore[misc]
+    except (OSError, zlib.error, isal_zlib.error, lzma.LZMAError, zstd.ZstdError) as error:  # type: ignore[misc]
         raise Damaged(f"the {compression} data is damaged ({error})") from None
+
+
+def _gunzipped(file: IO[bytes], start: int, size: int) -> Iterator[bytes]:
+    """ISA-L is the faster, but it drops the last chunk of a file that is cut short. The standard library reads that."""
+    done = 0
+    try:
+        file.seek(start)
+        with igzip.IGzipFile(fileobj=file, mode="rb") as stream:
+            while chunk := stream.read1(size):
+                done += len(chunk)
+                yield chunk
+    except EOFError:
+        file.seek(start)
+        with gzip.GzipFile(fileobj=file, mode="rb") as slower:
+            slower.seek(done)
+            yield from iter(lambda: slower.read1(size), b"")
+        raise
 
 
 def _streams(chunks: Iterable[bytes], new: Callable[[], Any], size: int) -> Iterator[bytes]:
@@ -123,13 +134,25 @@ def _streams(chunks: Iterable[bytes], new: Callable[[], Any], size: int) -> Iter
         raise EOFError
 
 
-def compressed(chunks: Iterable[bytes], compression: str | None) -> Iterator[bytes]:
-    if compression is None:
-        yield from chunks
-        return
-    compressor = _COMPRESSORS[compression]()
-    yield from map(compressor.compress, chain([b""], chunks))
-    yield compressor.flush()
+class ChunkStream(io.RawIOBase):
+    """Chunks of bytes as a file."""
+
+    def __init__(self, chunks: Iterable[bytes]) -> None:
+        self._chunks, self._current, self._position = filter(None, chunks), io.BytesIO(), 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        size = self._current.readinto(buffer)
+        if not size and len(buffer):
+            self._current = io.BytesIO(next(self._chunks, b""))
+            size = self._current.readinto(buffer)
+        self._position += size
+        return size
+
+    def tell(self) -> int:
+        return self._position
 
 
 def as_utf8(chunks: Iterable[bytes], encoding: Encoding) -> Iterator[bytes]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import io
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import redirect_stderr, suppress
 from email.message import Message
 from typing import Any, NamedTuple
@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from ravenry.io.blocks import MAX_RECORD_BYTES, TOO_LARGE, BadInput, Faults, Record, invalid_utf8, report_utf8
 from ravenry.io.documents import Document, declared_encoding, html_document, pdf_document, web_encoding, with_title
 from ravenry.io.metadata import tidied
-from ravenry.io.streams import Damaged
+from ravenry.io.streams import ChunkStream, Damaged
 from ravenry.runtime.errors import first_line
 
 _PAGE_TYPES = ("conversion", "response", "resource")
@@ -24,7 +24,16 @@ class _Entry(NamedTuple):
     record: Any
     body: bytes
     number: int | None
-    start: int
+    stop: int
+
+
+class PlacedRecord(NamedTuple):
+    """A record of the archive, which ends at `stop` in the uncompressed file."""
+
+    number: int | None
+    """Among the pages."""
+    has_body: bool
+    stop: int
 
 
 def warc_records(chunks: Iterable[bytes], faults: Faults) -> Iterator[Record]:
@@ -42,14 +51,9 @@ def warc_records(chunks: Iterable[bytes], faults: Faults) -> Iterator[Record]:
             faults.counts["crawled_files_without_text"] += 1
 
 
-def ranges_of_pages(chunks: Iterable[bytes], numbers: Collection[int]) -> list[tuple[int, int | None]]:
-    """Where each page with one of these numbers starts in the uncompressed archive, and where the next record does."""
-    starts: list[tuple[int | None, int]] = []
-    with suppress(Damaged):
-        for entry in _entries(chunks):
-            starts.append((entry.number, entry.start))
-    stops = [*(start for _, start in starts[1:]), None]
-    return [(start, stop) for (number, start), stop in zip(starts, stops, strict=False) if number in numbers]
+def placed_records(chunks: Iterable[bytes]) -> Iterator[PlacedRecord]:
+    for entry in _entries(chunks):
+        yield PlacedRecord(entry.number, entry.record.rec_type in (*_PAGE_TYPES, "continuation"), entry.stop)
 
 
 def _crawled_page(record: Any, body: bytes) -> Document | None:
@@ -73,7 +77,7 @@ def _entries(chunks: Iterable[bytes]) -> Iterator[_Entry]:
     from warcio.archiveiterator import WARCIterator
     from warcio.exceptions import ArchiveLoadFailed
 
-    stream = _ChunkStream(chunks)
+    stream = ChunkStream(chunks)
     archive, pages, end = WARCIterator(stream), 0, 0
     try:
         for record in archive:
@@ -85,32 +89,14 @@ def _entries(chunks: Iterable[bytes]) -> Iterator[_Entry]:
             if len(body) > MAX_RECORD_BYTES:
                 raise BadInput(TOO_LARGE, f"page {pages + 1}")
             with redirect_stderr(io.StringIO()):
-                start = archive.get_record_offset()
+                archive.read_to_end()
             if archive.err_count:
                 raise Damaged("a WARC record is not as long as its Content-Length says")
             if record.raw_stream.limit:
                 raise Damaged("the last WARC record is cut short")
-            yield _Entry(record, body, pages if is_page else None, start)
+            yield _Entry(record, body, pages if is_page else None, archive.offset)
             pages, end = pages + is_page, archive.offset
     except (ArchiveLoadFailed, AttributeError) as error:
         raise Damaged(f"the WARC data is damaged ({first_line(error)[:80]})") from None
     if end < stream.tell():
         raise Damaged("the last WARC record is cut short")
-
-
-class _ChunkStream:
-    """Chunks of bytes as the file that warcio reads."""
-
-    def __init__(self, chunks: Iterable[bytes]) -> None:
-        self._chunks, self._current, self._position = filter(None, chunks), io.BytesIO(), 0
-
-    def read(self, size: int = -1) -> bytes:
-        data = self._current.read(size)
-        if not data and size:
-            self._current = io.BytesIO(next(self._chunks, b""))
-            data = self._current.read(size)
-        self._position += len(data)
-        return data
-
-    def tell(self) -> int:
-        return self._position

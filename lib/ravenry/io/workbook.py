@@ -45,6 +45,8 @@ def workbook_without(file: IO[bytes], wanted: Wanted, dropped: Collection[int]) 
     book = openpyxl.load_workbook(file, data_only=True)
     for row in sorted(dropped, reverse=True):
         book[name].delete_rows(row + 1)
+    for cell in (cell for row in book[name].iter_rows() for cell in row if cell.hyperlink):
+        cell.hyperlink.ref = cell.coordinate  # the cell has moved, and its link has not
     book.save(copy := io.BytesIO())
     return copy.getvalue()
 

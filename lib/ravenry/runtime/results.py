@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 SUMMARY_FORMAT = 1
 RUN_FILE = "run.json"
+CLEAN_CORPUS = "corpus"
+"""People train on this entry of a result, so it stays until a run writes another."""
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
 
 
@@ -140,11 +142,12 @@ class ResultFolder:
             draft = Draft(self._session, location, self.format)
             yield draft
             record = run.as_json() if isinstance(run, Run) else run
-            draft.write_text(RUN_FILE, to_json({**record, "files": sorted({*draft.entries, RUN_FILE})}))
             earlier = self._earlier_entries()
+            staying = earlier & {CLEAN_CORPUS} - draft.entries
+            draft.write_text(RUN_FILE, to_json({**record, "files": sorted({*draft.entries, *staying, RUN_FILE})}))
             if clash := sorted(draft.entries & set(store.names(self.location)) - earlier):
                 raise InputError(f"{self.location} holds {clash[0]}, which ravenry did not write. Move it away.")
-            publish(earlier)
+            publish(earlier - staying)
 
     def _earlier_entries(self) -> set[str]:
         names = open_store(self._session, self.location).names(self.location)

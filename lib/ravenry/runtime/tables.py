@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -19,6 +20,9 @@ from ravenry.runtime.storage import RemoteStore
 if TYPE_CHECKING:
     import pyarrow as pa
     from pyspark.sql import DataFrame, SparkSession
+
+_OF_ONE_TABLE = "delta.columnMapping.", "delta.constraints.", "delta.rowTracking.", "delta.inCommitTimestampEnablement"
+"""Properties that Delta sets by itself."""
 
 
 def write_table(session: Session, table: pa.Table | Pieces | DataFrame, location: str, format: TableFormat) -> None:
@@ -37,6 +41,18 @@ def write_table(session: Session, table: pa.Table | Pieces | DataFrame, location
         _save(session, frame, location, format, "append" if number else "error")
 
 
+def write_like(session: Session, frame: DataFrame, location: str, original: str) -> None:
+    """Write a new Delta table with the partitioning, comment and properties of the one in the folder `original`."""
+    spark = session.get()
+    detail = spark.sql(f"DESCRIBE DETAIL {delta_name(original)}").collect()[0]
+    _save(session, frame, location, "delta", "error", detail["partitionColumns"])
+    properties = {name: value for name, value in detail["properties"].items() if not name.startswith(_OF_ONE_TABLE)}
+    properties |= {"comment": detail["description"]} if detail["description"] else {}
+    if properties:
+        pairs = ", ".join(f"{json.dumps(name)} = {json.dumps(value)}" for name, value in properties.items())
+        spark.sql(f"ALTER TABLE {delta_name(location)} SET TBLPROPERTIES ({pairs})")
+
+
 def _write_local_parquet(pieces: Iterator[pa.Table], folder: str) -> None:
     import pyarrow.parquet as pq
 
@@ -47,13 +63,15 @@ def _write_local_parquet(pieces: Iterator[pa.Table], folder: str) -> None:
             file.write_table(piece)
 
 
-def _save(session: Session, frame: DataFrame, location: str, format: TableFormat, mode: str) -> None:
+def _save(
+    session: Session, frame: DataFrame, location: str, format: TableFormat, mode: str, partitions: Sequence[str] = ()
+) -> None:
     spark = session.get()
     if format == "delta":
         check_delta(spark)
     check_shared(spark, os.path.dirname(location))
     with from_executors():
-        frame.write.format(format).mode(mode).save(spark_path(location))
+        frame.write.save(spark_path(location), format, mode, list(partitions) or None)
     if is_remote(location) and is_connect(spark) and not RemoteStore(session, location).exists(location):
         raise InputError(
             f"Spark wrote {location}, but this client does not find it there. Point AWS_ENDPOINT_URL at Spark's store."

@@ -18,7 +18,7 @@ from ravenry.io.passages import split_name
 from ravenry.report.numbers import MISSING, counted, decimal, number
 from ravenry.report.terminal import print_line, print_report, print_table
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.results import CLEAN_CORPUS, ResultFolder
 from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
@@ -67,10 +67,12 @@ def print_summary(result: ContaminationResult, config: ContaminationConfig) -> N
             print_table((f"Scores on {name}", "All", "Kept", "Flagged", "Gain", "95% interval"), _score_rows(own))
     print_line(f"Clean subset: {os.path.join(config.out, 'clean')}")
     if cleaned := result.cleaned:
-        print_line(
-            f"Clean corpus: {os.path.join(config.out, 'corpus')}, without {number(cleaned['removed'])} of "
-            f"{counted(cleaned['documents'], 'document')}"
-        )
+        left_out = [f"{number(cleaned['removed'])} of {counted(cleaned['documents'], 'document')}"]
+        left_out += [f"{counted(cleaned['removed_lines'], 'line')} of text files"] * bool(cleaned["removed_lines"])
+        left_out += [f"{counted(cleaned['unchecked'], 'piece')} that could not be checked"] * bool(cleaned["unchecked"])
+        print_line(f"Clean corpus: {os.path.join(config.out, CLEAN_CORPUS)}, without {' and '.join(left_out)}")
+    elif os.path.isdir(earlier := os.path.join(config.out, CLEAN_CORPUS)):
+        print_line(f"{earlier} is from an earlier run, and was left as it is.")
     print_report(config.out)
 
 
