@@ -156,9 +156,7 @@ def test_a_text_file_loses_only_the_lines_of_its_leaks(cli, write, tmp_path, fla
     assert "without 1 of 3 documents and" in done.ok().out
     assert snapshot(tmp_path / "out/corpus") == {"train.txt": expected.encode(), "wide.txt": expected.encode("utf-16")}
     lost = len(text.splitlines()) - len(expected.splitlines())
-    assert summary(tmp_path / "out")["clean_corpus"] == counts(
-        documents=3, removed=1, kept=2, removed_lines=2 * lost
-    )
+    assert summary(tmp_path / "out")["clean_corpus"] == counts(documents=3, removed=1, kept=2, removed_lines=2 * lost)
 
 
 def test_nothing_unchecked_is_copied(clean, write, tmp_path):
@@ -167,7 +165,7 @@ def test_nothing_unchecked_is_copied(clean, write, tmp_path):
     write("c/cut.jsonl.gz", whole[:-600])
     write(
         "c/titled.jsonl",
-        lines([{"body": PROSE, "title": ORCHARD}, {"body": PROSE, "title": "Rain"}]).replace("body", "text"),
+        lines([{"text": PROSE, "title": ORCHARD}, {"text": PROSE, "title": "Rain"}]),
     )
     write("c/lost.jsonl.gz", whole[:20])
     write("c/ragged.csv", f"id,text\n1,Fine.\n2,Ragged,{FERRY}\n\n3,Fine too.\n")

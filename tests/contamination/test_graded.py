@@ -133,3 +133,16 @@ def test_an_index_shows_operators_if_it_holds_its_text(spark, write, tmp_path, l
         assert len(result.to_pandas("documents")) == verdicts.count("question")
         released = find_contamination(spark, index, [BAKER.upper(), FERRY], rule="gpt3")
         assert released.to_pandas("documents")[["item", "document"]].values.tolist() == [[0, "0"]]
+
+
+def test_a_question_that_repeats_itself_is_not_taken_for_its_answer(spark):
+    question = (
+        "When Odo first came to the mill, he was paid 9 pence a sack. After 3 weeks, he was given a raise of 2 pence "
+        "a sack. At the harvest fair, he was given a raise of 1 pence a sack. Wren has just started at another mill, "
+        "and her first wage is 2 pence more a sack than Odo's first wage was. If both Odo and Wren carry 30 sacks, how "
+        "many more pence will Odo earn than Wren, in all?"
+    )
+    item = {"question": question, "answer": "Odo gets 12 and Wren gets 11, so the gap is one a sack.\n#### 30"}
+    result = find_contamination(spark, [{"text": page(question)}], [item])
+    for table in ("items", "documents"):
+        assert result.to_pandas(table)[["verdict", "score"]].values.tolist() == [["question", 1]]

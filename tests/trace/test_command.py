@@ -139,3 +139,17 @@ def test_edited_quotations_of_real_novels(cli, reference, tmp_path):
     scores = tool.score(tmp_path, tmp_path / "out")
     assert scores.pop("offsets") == 1 and scores.pop("precision") >= 0.99 and scores.pop("30% edited") >= 0.9
     assert min(scores.values()) >= 0.98, json.dumps(scores)
+
+
+def test_a_second_recital_is_a_copy_and_one_in_the_reasoning_is_counted_apart(spark, corpus, write):
+    said = [("user", f"Recite. {ORCHARD}"), ("assistant", HARBOUR), ("user", "Again."), ("assistant", HARBOUR)]
+    said += [
+        ("user", "And mine?"),
+        ("assistant", ORCHARD),
+        ("user", "Sum up."),
+        ("assistant", f"<think>{HARBOUR}</think>No."),
+    ]
+    chat = write("chat.jsonl", json_lines([{"messages": [{"role": role, "content": text} for role, text in said]}]))
+    texts = ravenry.trace_texts(spark, corpus, chat).to_pandas("texts")
+    copied, whole = texts.groupby("model").copied_words.apply(list).to_dict(), len(HARBOUR.split())
+    assert copied == {"chat": [whole, whole, 0, 0], "chat (reasoning)": [0, 0, 0, whole]}

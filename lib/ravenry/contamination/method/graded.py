@@ -134,7 +134,7 @@ class GradedRule:
         finding, questions = place.finding, self.questions
         tokens = questions.tokens_of(finding.text)
         weights, sixths = questions.weights[tokens].astype(float), questions.sixths[tokens]
-        covered = place.covered(questions.words_of(finding.text), sixths)
+        covered, after = place.covered(questions.words_of(finding.text), sixths)
         own, whole = float(weights[covered].sum()), float(weights.sum())
         score = round(own / max(whole, ENOUGH_WORDS), 4)
         if finding.text >= len(questions):
@@ -144,7 +144,7 @@ class GradedRule:
         parts = questions.parts_of(finding.text)
         if not covered.all() and (holds(parts.passage, place.source) or holds(parts.answer, place.source)):
             return None  # the question only repeats those
-        place = place._replace(after=place.after[covered[finding.stop :].sum() :])  # those are the question's
+        place = place._replace(after=after)
         has_enough_alone = sixths[covered & (questions.sharers[tokens] == 1)].sum() >= 6 * _LEAST_OWN_WORDS
         if whole < ENOUGH_WORDS and has_enough_alone and self._around(place).has_telling_context(parts):
             score = round(own / whole, 4)

@@ -40,21 +40,25 @@ class Place(NamedTuple):
         cuts = source_start - first, source_stop - first
         return cls(finding, ids[: cuts[0]], ids[cuts[0] : cuts[1]], ids[cuts[1] :])
 
-    def covered(self, words: Words, sixths: Longs) -> NDArray[np.bool_]:
-        """Which of the text's tokens it has. Each of its own tokens stands for one at most."""
+    def covered(self, words: Words, sixths: Longs) -> tuple[NDArray[np.bool_], Words]:
+        """Which of the text's tokens it has, and what follows them. Each of its own tokens stands for one at most."""
         start, stop, left = self.finding.start, self.finding.stop, list(self.source)
         covered = np.zeros(len(words), np.bool_)
         for ours, theirs, size in LCSseq.editops(words[start:stop], self.source).as_matching_blocks():
             covered[start + ours : start + ours + size] = True
             left[theirs : theirs + size] = [_TAKEN] * size
-        if not covered.all():
-            reach = len(words) - (stop - start) + _SLACK
-            _cover_strays(covered, words, sixths, [*self.before[-reach:], *left, *self.after[:reach]])
-        return covered
+        if covered.all():
+            return covered, self.after
+        reach = len(words) - (stop - start) + _SLACK
+        leading = [*self.before[-reach:], *left]
+        near = [*leading, *self.after[:reach]]
+        _cover_strays(covered, words, sixths, near)
+        end = max((at for at, word in enumerate(near[len(leading) :], 1) if word == _TAKEN), default=0)
+        return covered, self.after[end:]
 
 
 def _cover_strays(covered: NDArray[np.bool_], words: Words, sixths: Longs, near: Words) -> None:
-    """The longest runs are taken first."""
+    """The longest runs are taken first, and marked in `near`."""
     missing, places = np.where(covered, _TAKEN - 1, words).tolist(), defaultdict(list)
     for at, run in enumerate(zip(*(near[offset:] for offset in range(_STRAY_TOKENS)), strict=False)):
         places[run].append(at)

@@ -134,7 +134,7 @@ class FindingRecorder:
         for own in by_document.values():
             findings = self._rule.in_document([held.best.finding for held in own], [held.covered for held in own])
             for held, finding in zip(own, findings, strict=True):
-                place = held.best._replace(finding=finding)
+                place = held.best._replace(finding=finding._replace(score=max(finding.score, held.score)))
                 if self._listed is None:
                     self._note(place, held)
                 elif is_listed(place, self._listed):

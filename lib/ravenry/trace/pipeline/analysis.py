@@ -26,7 +26,9 @@ def analyse(session: Session, corpus: Corpus, models: Sequence[Texts], options: 
     search = open_search(session, corpus, run)
     rule = NearCopyRule(options.min_words, min_identity=options.min_identity)
     limits = Limits(sources=options.max_sources, batch_tokens=options.batch_tokens)
-    prompts = [prompt for model in models for prompt in model.prompts]
+    answering = {model.name for model in models}
+    models = [*models, *(_reasoning_of(model) for model in models if model.reasoning)]
+    prompts = [prompt for model in models for prompt in model.supplied or model.prompts]
     texts = [text for model in models for text in model.generations]
     traced = iter(trace_to_sources(search, prompts, texts, rule, limits))
     tell_skipped(search)
@@ -41,8 +43,15 @@ def analyse(session: Session, corpus: Corpus, models: Sequence[Texts], options: 
     for doubt in doubts_about_corpus(corpus):
         run.warn(doubt)
     for name, own in summary.items():
-        for doubt in doubts_about(name, own, options):
+        for doubt in doubts_about(name, own, options) if name in answering else ():
             run.warn(doubt)
     assert search.census is not None
     size = {"name": corpus.name, "tokens": search.census.tokens, "documents": search.census.documents}
     return TraceResult(session, run, rule, rows, summary, size)
+
+
+def _reasoning_of(model: Texts) -> Texts:
+    """What a model wrote before its answers is traced as the texts of another model, row for row."""
+    return model._replace(
+        name=f"{model.name} (reasoning)", generations=[own or "" for own in model.reasoning], reasoning=()
+    )
