@@ -64,6 +64,7 @@ def passage(rng, documents):
 def sources(ngram, documents):
     return [
         {"file": document.file, "document": document.name, "line": document.lines[start], "token_offset": start}
+        | {"meta": {}}
         for document in documents
         for start in offsets(ngram, document.tokens)
     ]

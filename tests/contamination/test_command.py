@@ -39,7 +39,7 @@ def test_the_released_rule_with_coverage_sources_and_the_clean_subset(cli, write
         (13, True), (12, False), (3, True), (0, False), (7, False)
     ]  # fmt: skip
     assert [item["coverage"] for item in items] == [13 / 14, 12 / 14, 1, 0, 0]
-    assert items[0]["sources"] == [{"file": str(corpus), "document": "page", "line": 1, "token_offset": 5}]
+    assert items[0]["sources"] == [{"file": str(corpus), "document": "page", "line": 1, "token_offset": 5, "meta": []}]
     assert items[2]["excerpt"] == {
         "before": "Q:",
         "match": "Who’s there, then",

@@ -16,7 +16,7 @@ from tests import random_corpus
 from tests.brute_force import offsets, training_scores
 from tests.trace.prose import edited, json_lines, words
 
-PLACE = ("file", "document", "line", "token_offset")
+PLACE = ("file", "document", "line", "token_offset", "meta")
 
 
 @given(st.lists(st.tuples(st.lists(st.integers(0, 3), max_size=5), st.sampled_from([1, 2, 60, 400])), max_size=4))

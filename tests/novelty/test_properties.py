@@ -57,7 +57,7 @@ def test_scores_spans_and_sources_equal_brute_force(spark, tmp_path, seed):
         assert row["context"] == brute_force.context_scores(prompt, generation, context)
         assert row["both"] == list(map(max, row["training"], row["context"]))
     spans = list(expected_spans(pairs, documents, settings["min_span"], settings["max_sources"]))
-    assert tables["spans"].to_pylist() == spans
+    assert tables["spans"].to_pylist(maps_as_pydicts="strict") == spans
     assert result.corpus["tokens"] == sum(len(document.tokens) for document in documents)
     assert result.corpus["documents"] == len(documents)
     for span in result.longest["generations"]:

@@ -39,6 +39,7 @@ def together(pair, documents, window):
         count += bool(subjects and objects)
         sources += [
             {"file": document.file, "document": document.name, "line": document.lines[start], "token_offset": start}
+            | {"meta": {}}
             for start, stop in subjects
             if any(abs(stop - end) <= window for _, end in objects)
         ]
