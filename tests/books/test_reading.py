@@ -116,7 +116,7 @@ def test_corpus_selects_a_set_and_claims_books_that_name_none(shelf, run):
         ({"a.txt": book("x", corpus="mine")}, "has the corpus 'mine'"),
         ({"a.txt": b"one\ncaf\xe9"}, "a.txt, line 2: invalid UTF-8"),
         ({"_a.txt": "x"}, "cannot name its outputs"),
-        ({"a.pdf": "x", "b.pdf": "x"}, "no book with a name that ends in .txt"),
+        ({"a.png": "x", "b.png": "x"}, "no book with a name that ends in .txt"),
     ],
 )
 def test_bad_books_are_explained(write, run, files, message):

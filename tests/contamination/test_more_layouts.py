@@ -21,7 +21,7 @@ def item_in(write, record, name="b.jsonl", **settings):
 @pytest.mark.parametrize(
     ("record", "expected"),
     [
-        ({"ID": "p1", "Body": PROSE, "Question": ASKED, "Answer": 19}, (PROSE, ASKED, (), "19")),
+        ({"ID": "p1", "Body": PROSE, "Question": ASKED, "Answer": 19}, ("", f"{PROSE}\n{ASKED}", (), "19")),
         (
             {
                 "narrative": PROSE,

@@ -71,7 +71,7 @@ def test_a_page_is_read_in_the_encoding_that_it_names():
 def test_a_pdf_keeps_its_pages_and_loses_their_running_heads():
     lines = [
         f"{word} is the word of this line"
-        for word in ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta"]
+        for word in ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "kappa", "theta"]
     ]
     data = pdf("\n\n".join(lines), lines_per_page=2, head="THE MILL")
     (text,) = texts("a.pdf", data)

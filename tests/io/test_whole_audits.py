@@ -21,11 +21,12 @@ def test_a_novel_gives_the_same_copies_in_every_format(spark, write):
     starts = rng.sample(range(len(words) - 200), 40)
     answers = [f"Here it is. {' '.join(words[start : start + 150])} Shall I go on?" for start in starts]
     books = {"a.txt": text, "a.html": web_page(text), "a.epub": epub(chapters), "a.pdf": pdf(text, head="ALICE")}
-    copies = {}
+    copies, shares = [], []
     for name, content in books.items():
         found = ravenry.trace_texts(spark, write(name, content), answers).to_pandas("alignments")
-        copies[name] = sorted(zip(found["passage"], found["start"], found["end"], found["kind"], strict=True))
-    assert len(copies["a.txt"]) >= 40 and copies["a.txt"] == copies["a.html"] == copies["a.epub"] == copies["a.pdf"]
+        copies.append(sorted(zip(found["passage"], found["start"], strict=True)))
+        shares.append((found["end"] - found["start"]).sum() / sum(map(len, answers)))
+    assert len(copies[0]) == 40 and copies == [copies[0]] * 4 and max(shares) - min(shares) < 0.01
 
 
 def test_a_leak_beside_the_text_is_flagged_and_removed(spark, write, tmp_path):

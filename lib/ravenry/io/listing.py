@@ -195,7 +195,7 @@ class _Finder:
         """Move a corpus's files between those to read, its notes, and those that have no text."""
         if kind == "data set":
             walk.notes |= {path: walk.files.pop(path) for path in attribute_files(walk.files)}
-        else:
+        elif kind == "loose files":
             readable = [path for path, note in walk.notes.items() if not (note.unreadable or is_hidden(note.name))]
             walk.files |= {path: walk.notes.pop(path) for path in readable}
         for path in list(walk.files):

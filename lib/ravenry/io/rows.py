@@ -139,6 +139,8 @@ class Fields:
         """The same for a file. With `faults`, the user may ask for bad rows to be skipped and counted."""
         with open_rows(session, path, self.reading(encoding, skippable=faults is not None), faults) as source:
             yield from self.read(source, lambda values, _: parse(values), faults)
+        if faults and "broken_json_lines" in faults.counts:
+            faults.counts["bad_rows"] += faults.counts.pop("broken_json_lines")
 
     def read_on_executors(
         self, frame: DataFrame, name: str, parse: Callable[[Values], Values], schema: pa.Schema

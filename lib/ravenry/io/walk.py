@@ -84,7 +84,7 @@ class Walk:
             return True
         if self._in_source_tree:
             if is_of_tools(entry.name):
-                self.ignored.add(entry.path)
+                self.notes[entry.path] = entry
             return is_of_tools(entry.name)
         beside = self.tree.children(entry.path.rpartition("/")[0])
         if is_note(entry.name, beside) and (is_hidden(entry.name) or not entry.is_folder):

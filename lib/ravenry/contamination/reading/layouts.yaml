@@ -131,6 +131,10 @@ piqa:
   choices: [sol1, sol2]
   answer: label
 
+svamp:  # its question is a stock phrase that means nothing without the story before it
+  question: [Body, Question]
+  answer: Answer
+
 musr:
   has: [answer_choice]
   question: question
