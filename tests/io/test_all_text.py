@@ -211,6 +211,14 @@ def test_a_source_tree_gives_all_its_text_under_the_nearest_licence(write, tmp_p
     )
 
 
+def test_a_script_beside_shards_excuses_no_damage(write, tmp_path):
+    write("set/prepare.py", "x = 1")
+    for content in (jsonl({"text": "a" * 999}) * 1100 + "{", "version https://git-lfs.github.com/spec/v1"):
+        write("set/shard-0.jsonl", content)
+        with pytest.raises(InputError, match=r"broken JSON|Git LFS"):
+            read_folder(tmp_path / "set")
+
+
 def test_a_folder_of_books_is_strict_about_its_text(write, tmp_path):
     write("books/Test Pilot.txt", "The Project Gutenberg eBook\n\nTitle: Test\n  Pilot\nAuthor: Ann\n\n*** START OF IT")
     write("books/Train Dreams.txt", "Title: no header")
@@ -218,7 +226,12 @@ def test_a_folder_of_books_is_strict_about_its_text(write, tmp_path):
     found, skipped = read_folder(tmp_path / "books")
     assert [meta for _, meta in found.values()] == [{"title": "Test Pilot", "author": "Ann"}, {}]
     assert skipped == {"jpg_files": 1}
-    for name, content in {"a.txt": b"caf\xe9", "b.txt": "text".encode("utf-16-le") * 9, "c.pdf": pdf("")}.items():
+    for name, content in {
+        "a.txt": b"caf\xe9",
+        "b.txt": "text".encode("utf-16-le") * 9,
+        "c.pdf": pdf(""),
+        "part-0": jsonl({"text": "a"}),
+    }.items():
         path = write(f"books/{name}", content)
         with pytest.raises(InputError, match=name):
             read_folder(tmp_path / "books")

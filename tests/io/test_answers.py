@@ -118,6 +118,11 @@ def test_a_cell_may_hold_a_list_of_samples(write):
     assert read(path)[0][0].generations == ["Ann", "Bo"]
 
 
+def test_a_spreadsheets_total_and_a_blank_model_make_no_model(write):
+    (texts,), run = read(write("a.csv", "id,model,response\n1,m,Ann\n2,,Bo\nTotal,,\n"))
+    assert texts.generations == ["Ann", "Bo"] and run.skipped == {"rows_of_totals": 1}
+
+
 def test_an_inspect_log_gives_only_what_the_model_generated(write):
     turns = [ASKED, said("An example.", source="input"), ASKED, said("attachment://1", source="generate")]
     samples = [

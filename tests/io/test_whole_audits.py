@@ -32,8 +32,12 @@ def test_a_novel_gives_the_same_copies_in_every_format(spark, write):
 def test_a_leak_beside_the_text_is_flagged_and_removed(spark, write, tmp_path):
     question = "A ferry carries 14 cars on each crossing and makes 6 crossings a day. How many does it carry in a week?"
     kept = json.dumps({"id": 2, "title": "Paint", "body": "The harbour board met on a wet Tuesday."}) + "\n"
-    corpus = write("posts.jsonl", json.dumps({"id": 1, "title": question, "body": "Multiply them."}) + "\n" + kept)
+    corpus = write("set/posts.jsonl", json.dumps({"id": 1, "title": question, "body": "Multiply them."}) + "\n" + kept)
+    write("set/paper.pdf", pdf(question))
     benchmark = write("b.jsonl", json.dumps({"question": question, "answer": "588"}))
-    config = ravenry.ContaminationConfig(corpus=corpus, benchmark=benchmark, clean_corpus=True, out=tmp_path / "out")
+    config = ravenry.ContaminationConfig(
+        corpus=corpus.parent, benchmark=benchmark, clean_corpus=True, out=tmp_path / "out"
+    )
     assert ravenry.run_contamination(config, spark).to_pandas("items")["contaminated"].tolist() == [True]
+    assert not (tmp_path / "out/corpus/paper.pdf").exists()
     assert (tmp_path / "out/corpus/posts.jsonl").read_text() == kept

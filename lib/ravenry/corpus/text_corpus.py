@@ -84,7 +84,8 @@ class TextCorpus:
             corpus = cls("DataFrame", tokenizer, settings, frames={"DataFrame": source})
             spark_tables.TableText.choose(source, corpus.name, corpus.reading.wanted)
             return corpus
-        listing = list_inputs(session, source, "corpus", splits or SplitChoice(settings.split), all_text=True)
+        may_be_loose = settings.corpus_format in (None, "text", "html")
+        listing = list_inputs(session, source, "corpus", splits or SplitChoice(settings.split), all_text=may_be_loose)
         corpus = cls(", ".join(source), tokenizer, settings, listing, _named=tuple(map(local_path, source)))
         if not listing.tables and not any(file.size for file in listing.files):
             raise InputError(f"The corpus {corpus.name} is empty.")

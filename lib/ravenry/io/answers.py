@@ -23,6 +23,7 @@ from ravenry.io.columns import (
     speakers_among,
 )
 from ravenry.io.config import ASSISTANT, ROLES, USER
+from ravenry.io.delimited import is_total
 from ravenry.io.fields import by_plain_name, first_value, listed_columns, plain, value_at
 from ravenry.io.metadata import Meta, describe
 from ravenry.io.passages import GENERATION_NAMES, PROMPTS, ROW_ID_NAMES, columns_of, first_rows
@@ -138,6 +139,9 @@ class AnswerReader:
         samples = [(path, value) for path in layout.answers for value in each_at(values, path) if value is not None]
         if not samples:
             return self._without_answer(values, layout, id)
+        if self._source.is_delimited and samples[0][1] == "" and is_total(list(values.values())):
+            self._faults.counts["rows_of_totals"] += 1
+            return []
         asking = self._asking(values, layout)
         read = [path.partition(".")[0] for path in (*layout.answers, *(own.column for own in asking))]
         spelled = by_plain_name(tuple(values))

@@ -33,7 +33,7 @@ class ColumnRows(NamedTuple):
     lines: _Longs | None = None
 
 
-def rows_to_compose(table: pa.Table, row_text: RowText) -> NDArray[np.bool_]:
+def rows_to_compose(table: pa.Table, row_text: RowText, *, is_validated: bool = False) -> NDArray[np.bool_]:
     """The rows whose document may be anything but the string in their main column. It errs on the side of too many."""
     columns = row_text.columns
     assert columns is not None
@@ -42,7 +42,7 @@ def rows_to_compose(table: pa.Table, row_text: RowText) -> NDArray[np.bool_]:
     chosen = np.zeros(len(table), np.bool_)
     for field, column in zip(table.schema, table.columns, strict=True):
         if field.name == columns.text:
-            is_plain = is_string(field.type) and not is_json(field) and _is_valid(_as_bytes(column))
+            is_plain = is_string(field.type) and not is_json(field) and (is_validated or _is_valid(_as_bytes(column)))
             chosen |= _is_null(column) if is_plain else True
         elif row_text.wanted.reads_other_fields:
             chosen |= _most_words(field, column) >= row_text.least_words(field.name)

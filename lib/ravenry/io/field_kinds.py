@@ -68,6 +68,7 @@ def least_words(name: str) -> int | None:
     return None
 
 
+@lru_cache(4096)
 def is_label(name: str) -> bool:
     """Whether a field is named like an id, an address, a licence or another description of its row."""
     return least_words(name) == SENTENCE_WORDS
@@ -107,6 +108,15 @@ def is_text(name: str, value: str, unknown_words: int = PHRASE_WORDS) -> bool:
     if words < least:
         return len(value) > LONG_VALUE
     return numbers_are_text(name) or bool(_LETTER.search(value))
+
+
+def is_plain_label(name: str, value: Any) -> bool:
+    """A quick way to tell most fields that are no text."""
+    if not is_label(name):
+        return False
+    if type(value) is str:
+        return value.isascii() and len(value.split(None, SENTENCE_WORDS)) < SENTENCE_WORDS
+    return type(value) in (int, float)
 
 
 def texts_in(name: str, value: Any) -> Iterator[str]:

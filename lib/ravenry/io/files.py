@@ -40,7 +40,7 @@ from ravenry.io.fields import plain
 from ravenry.io.folders import LooseFolders
 from ravenry.io.json_records import first_columns, json_lines, json_text, spans_lines
 from ravenry.io.metadata import Meta, header_fields
-from ravenry.io.names import suffixes
+from ravenry.io.names import holds_records, suffixes
 from ravenry.io.plain_text import Numbered, line_records, running_text
 from ravenry.io.row_text import mended
 from ravenry.io.signatures import HEAD_BYTES
@@ -53,6 +53,7 @@ from ravenry.runtime.filesystems.local import LocalFiles
 
 _CORPUS_FORMAT_FLAG = "--corpus-format"
 _MAGIC_BYTES = 64
+_LARGEST_FIXTURE_BYTES = 1 << 20
 NO_TEXT = "no text"
 """The format of a loose file that turns out to be binary. It is counted, and gives nothing."""
 Split = tuple[int, int, int]
@@ -133,9 +134,9 @@ def read(
     """The file as blocks of records, or as pieces of one long document.
 
     A source tree mixes encodings and holds files that are broken on purpose, so that no flag could be right for it.
-    Its faults are counted.
+    Its faults are counted, but for those of a large shard of records.
     """
-    if reading.loose.kind_of(path) == "source tree":
+    if reading.loose.kind_of(path) == "source tree" and not _is_shard(path, file):
         faults = Faults(True, faults.counts)
     try:
         try:
@@ -287,13 +288,27 @@ def _check_some_record_is_good(path: str, file: IO[bytes], reading: Reading, sha
             raise faults.first_skipped
 
 
+def _is_shard(path: str, file: IO[bytes]) -> bool:
+    """Whether a file of records is too large to be a test's fixture."""
+    return holds_records(path) and not _may_be_text(path) and file.seek(0, 2) > _LARGEST_FIXTURE_BYTES
+
+
+def _may_be_text(path: str) -> bool:
+    """Whether a file's name is one that settings, catalogues and tables of figures have as well as records."""
+    return path.lower().endswith((".json", ".csv", ".tsv"))
+
+
 def _loose_shape(path: str, file: IO[bytes], reading: Reading) -> Shape:
-    """A file among loose files. One that cannot be read as records is plain text, unless it is binary."""
+    """A file among loose files. One that need not be records, and is not, is plain text, unless it is binary."""
     named, is_source = suffixes(path)[0], reading.loose.kind_of(path) == "source tree"
-    if reading.format or (not is_source and named not in (None, "csv", "tsv") and not path.lower().endswith(".json")):
+    is_strict = _is_shard(path, file) if is_source else named is not None and not _may_be_text(path)
+    if reading.format or is_strict:
         return _shape_with_columns(path, file, reading)
     if named == "html":  # in a source tree it is code, and so are its scripts
         return _plain_shape(file, reading)
+    if holds_records(path):
+        file.seek(0)
+        signatures.refuse_pointer(file.read(_MAGIC_BYTES))
     try:
         shape = _shape_with_columns(path, file, reading)
         if shape.format in ("jsonl", "json", "csv", "tsv"):
@@ -301,9 +316,11 @@ def _loose_shape(path: str, file: IO[bytes], reading: Reading) -> Shape:
         return shape
     except BadInput:
         shape = _plain_shape(file, reading)
-        if not is_source and (shape.format == "text" or named):
-            return detect(path, file, replace(reading, format="text"))
-        return shape
+        if is_source or (named is None and shape.format == NO_TEXT):
+            return shape
+        if named is None:
+            raise
+        return detect(path, file, replace(reading, format="text"))
 
 
 def _check_holds_documents(path: str, file: IO[bytes], reading: Reading, shape: Shape) -> None:

@@ -194,10 +194,12 @@ def _read_logs(session: Session, source: TextSource, options: GenerationSettings
     location, parse = location_of(source), partial(AnswerReader, wanted=wanted, prompt_column=options.prompt_column)
     what = "generations file" if location else "generations"
     parsed, counts = parse_source(session, source, what, _reading(wanted, options), parse)
+    named = {answer.model for answers, _ in parsed for answer in answers} - {""}
+    only_model = min(named) if len(named) == 1 else ""  # which rows that name none must be of too
     by_model: dict[str, list[tuple[Answer, int]]] = {}
     for row, (answers, _) in enumerate(parsed):
         for answer in answers:
-            by_model.setdefault(answer.model, []).append((answer, row))
+            by_model.setdefault(answer.model or only_model, []).append((answer, row))
     if not by_model:
         cause = "every request failed" if counts[FAILED] else "it is empty"
         if counts[UNANSWERED]:

@@ -96,7 +96,8 @@ def json_lines(pieces: Numbered, wanted: Wanted, columns: Columns | None, faults
         else:
             rows = list(json_line_rows([(piece, first, stop)], faults, first_number=row_count))
             blocks = [row_text.block(list(row_text.records(rows)))]
-            row_count += sum(bool(line.strip()) for line in piece.splitlines())
+            is_whole = len(rows) == stop - first  # blank lines are not numbered, and broken ones are
+            row_count += len(rows) if is_whole else sum(bool(line.strip()) for line in piece.splitlines())
             if odd_blocks <= _MOST_ODD_BLOCKS and len(examples) < SAMPLED_ROWS:  # the next schema has their fields too
                 examples |= {tuple(row.values): row.values for row in rows if isinstance(row.values, dict)}
             schema = None
@@ -115,7 +116,7 @@ def _quick_blocks(
     if ends is None or table is None:
         return None
     table, id = flattened(table), row_text.columns.id
-    composed = rows_to_compose(table, row_text)
+    composed = rows_to_compose(table, row_text, is_validated=True)
     has_ids = id in table.column_names and not table[id].null_count and table[id].type in (pa.string(), pa.int64())
     if 2 * composed.sum() > len(lines) or (id and not has_ids):
         return None

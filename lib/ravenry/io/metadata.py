@@ -68,7 +68,8 @@ def describe(row: Any, read: Collection[str] = (), keep: Sequence[str] = (), *, 
             wrapper, _, inner = path.partition(".")
             meta[inner if inner and wrapper in WRAPPERS and inner not in row else path] = shown
     for name, shown in list(meta.items()):
-        meta.setdefault(_USUAL_NAMES.get(plain(name), name), shown)
+        usual = _USUAL_NAMES.get(plain(name), name)
+        meta.setdefault(usual, meta.pop(name) if usual == plain(name) != name else shown)
     for name in keep:
         shown = _shown(_kept_value(row, name))
         if shown:

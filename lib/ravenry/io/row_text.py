@@ -12,7 +12,16 @@ from ravenry.io.cells import written_list
 from ravenry.io.chat import NotChat, Turn, are_fields_of_turn, holds_turns, is_chat, turns_of
 from ravenry.io.columns import CONVERSATION, Columns, Speaker, Wanted, role_in
 from ravenry.io.config import ROLES
-from ravenry.io.field_kinds import PHRASE_WORDS, count_words, is_label, is_text, is_title, least_words, texts_in
+from ravenry.io.field_kinds import (
+    PHRASE_WORDS,
+    count_words,
+    is_label,
+    is_plain_label,
+    is_text,
+    is_title,
+    least_words,
+    texts_in,
+)
 from ravenry.io.fields import by_plain_name, first_value, leaves, plain, value_at
 from ravenry.io.metadata import Meta, describe, opened_wrappers
 from ravenry.runtime.record import HALF_CHARACTERS
@@ -177,7 +186,7 @@ class RowText:
     ) -> dict[str, str]:
         """The text of each other field, without what the row has already said, as `prompt` repeats a first turn."""
         read = {speaker.column for speaker in sources} if turns else set()
-        rest = {name: value for name, value in row.items() if name not in read}
+        rest = {name: value for name, value in row.items() if name not in read and not is_plain_label(name, value)}
         said = {turn.text for turn in turns}
         others = {}
         for name, value in self._fields_of(opened_wrappers(rest)):
