@@ -65,6 +65,7 @@ nav:
   - Data and models:
       - Inputs: inputs.md
       - Data sets and chats: data-sets.md
+      - Answers: answers.md
       - The index: indexing.md
       - The lookup index: lookup.md
       - Models: models.md
