@@ -126,13 +126,14 @@ def test_a_field_that_only_a_late_record_has_is_read():
         ({"prompt": "Who?", "messages": [{"role": "user", "content": "Who?"}]}, "Who?"),
         ({"text": "a", "source": "The Daily Miller of Orwick", "outlet": "Daily Miller", "n_tokens": 1}, "a"),
         ({"text": "a", "meta": '{"url": "https://a.example", "set": "Pile-CC"}'}, "a"),
+        ({"source": "web", "turns": ["a"]}, "a"),
         ({"text": "a", "picture": "data:image/png;base64," + "A" * 900}, "a"),
         ({"text": "a", "注": "磨坊是石头造的"}, f"a\n{GAP}\n磨坊是石头造的"),
     ],
 )
 def test_labels_and_repeats_are_not_searched(record, document):
     for name, data in saved(record).items():
-        if name != "a.csv" or not any(isinstance(value, dict) for value in record.values()):
+        if name != "a.csv" or not any(isinstance(value, dict | list) for value in record.values()):
             assert texts(name, data, wanted=CORPUS) == [document], name
 
 

@@ -71,8 +71,8 @@ def test_flags_win_over_the_config_file(cli, write, tmp_path):
     )
 
 
-def test_generations_inside_the_corpus_are_warned_about(novelty, tmp_path):
-    assert f"includes the generations {tmp_path / 'gen.txt'}" in novelty("--corpus", tmp_path / "*.txt").ok().err
+def test_generations_inside_the_corpus_are_left_out(novelty, tmp_path):
+    assert f"Left out: {tmp_path / 'gen.txt'}" in novelty("--corpus", tmp_path / "*.txt").ok().err
 
 
 def test_delta_output(novelty, delta_spark, tmp_path):

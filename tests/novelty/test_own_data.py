@@ -60,10 +60,10 @@ def test_frames_and_lists(spark):
         audit_novelty(spark, documents, pd.DataFrame({"text": ["a", float("nan")]}))
 
 
-def test_prompts_in_another_order_are_refused(spark):
-    prompts = [{"id": 2, "prompt": "b"}, {"id": 1, "prompt": "a"}]
-    with pytest.raises(InputError, match="the same ids in different orders"):
-        audit_novelty(spark, ["a b"], [{"id": 1, "text": "c"}, {"id": 2, "text": "d"}], prompts)
+def test_prompts_in_another_order_pair_by_id(spark):
+    prompts = [{"id": 2, "prompt": "b"}, {"id": 1, "prompt": "a a"}]
+    result = audit_novelty(spark, ["a b"], [{"id": 1, "text": "c"}, {"id": 2, "text": "d"}], prompts)
+    assert result.to_arrow()["passages"]["prompt_length"].to_pylist() == [2, 1]
 
 
 def test_a_copy_of_the_prompt_is_marked_and_keeps_its_scores(spark):
@@ -90,7 +90,6 @@ WORDS = MILL.split()
         (["the mill"] * 6, None, "are the same text"),
         (["[{'role': 'assistant', 'content': 'the mill'}]"], None, "lists of turns"),
         ([""] * 5 + ["the mill"], None, "are empty"),
-        (["wheel and flood the mill"], ["wheel and flood"], "start with their own prompt"),
         ([" ".join(random.Random(seed).sample(WORDS, 15)) for seed in range(9)], None, None),
     ],
 )

@@ -90,7 +90,7 @@ class RowText:
     def least_words(self, name: str) -> int:
         """How many words make a field of this name text. Where no column leads, one word is enough."""
         assert self.columns is not None
-        unknown = PHRASE_WORDS if self.columns.text else 1
+        unknown = 1 if self.columns.text in ("", name) else PHRASE_WORDS
         return least_words("id" if name == self.columns.id else name) or unknown
 
     def _id_of(self, row: Any) -> str | None:
