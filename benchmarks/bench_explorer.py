@@ -35,14 +35,15 @@ CLIENTS, PAGE_ROWS = 8, 50
 class Server:
     """A `ravenry serve` of its own, and a connection to it for each thread."""
 
-    def __init__(self, process: psutil.Process, port: int) -> None:
-        self.process, self._port, self._thread = process, port, local()
+    def __init__(self, process: psutil.Process, url: str) -> None:
+        self.process, self._port, self._thread = process, urlsplit(url).port, local()
+        self._token = urlsplit(url).query.removeprefix("token=")
 
     def ask(self, route: str, body: Any = None, **parameters: Any) -> bytes:
         if not hasattr(self._thread, "connection"):
             self._thread.connection = http.client.HTTPConnection("127.0.0.1", self._port)
         method, sent = ("POST", orjson.dumps(body)) if body else ("GET", None)
-        headers = {"Content-Type": "application/json"}
+        headers = {"Content-Type": "application/json", "Authorization": f"Bearer {self._token}"}
         self._thread.connection.request(method, f"/api/{route}?{urlencode(parameters)}", sent, headers)
         response = self._thread.connection.getresponse()
         content = response.read()
@@ -73,9 +74,7 @@ def serving(*arguments: object) -> Iterator[Server]:
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         try:
             assert process.stdout is not None
-            port = urlsplit(process.stdout.readline().split()[-1]).port
-            assert port is not None
-            yield Server(psutil.Process(process.pid), port)
+            yield Server(psutil.Process(process.pid), process.stdout.readline().split()[-1])
         finally:
             process.terminate()
             process.communicate()

@@ -9,7 +9,7 @@ import sys
 from importlib.metadata import metadata
 from itertools import takewhile
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 import pytest
 
@@ -36,8 +36,9 @@ def serve_once(arguments):
     command = [sys.executable, "-m", "ravenry", *arguments, "--port", "0"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
-            address = re.search(r"http://127.0.0.1:\d+", server.stdout.readline())[0]
-            with build_opener(ProxyHandler({})).open(f"{address}/api/count?q=a+pickle+jar") as reply:
+            address, token = server.stdout.readline().split()[-1].split("?token=")
+            request = Request(f"{address}api/count?q=a+pickle+jar", headers={"Authorization": f"Bearer {token}"})
+            with build_opener(ProxyHandler({})).open(request) as reply:
                 assert json.load(reply)["count"] == 8
         finally:
             server.terminate()

@@ -71,9 +71,14 @@ class Served(NamedTuple):
     def port(self):
         return urlsplit(self.url).port
 
+    @property
+    def token(self):
+        return urlsplit(self.url).query.removeprefix("token=")
+
     def request(self, path, headers=None, body=None):
+        headers = {"Authorization": f"Bearer {self.token}"} | (headers or {})
         with closing(http.client.HTTPConnection("127.0.0.1", self.port)) as connection:
-            connection.request("GET" if body is None else "POST", path, body, headers or {})
+            connection.request("GET" if body is None else "POST", path, body, headers)
             response = connection.getresponse()
             return Reply(response.status, response.headers, response.read())
 

@@ -2,7 +2,6 @@
 
 import os
 import socket
-from urllib.parse import urlsplit
 
 import psutil
 import pytest
@@ -12,9 +11,11 @@ from ravenry.explorer.access import TOKEN_VARIABLE, Access
 from tests.explorer.served import serving
 
 
-def test_it_listens_on_loopback_alone_and_needs_no_token_there(served):
+def test_it_listens_on_loopback_alone_and_needs_its_token_there_too(served):
     listening = [own for own in psutil.Process(served.process.pid).net_connections() if own.status == "LISTEN"]
-    assert [own.laddr.ip for own in listening] == ["127.0.0.1"] and "token" not in served.url
+    assert [own.laddr.ip for own in listening] == ["127.0.0.1"]
+    for path in ("/", "/api/count?q=a", "/api/results", "/files/traced/report.html"):
+        served.request(path, {"Authorization": ""}).refused(401, "token")
     page = served.request("/")
     assert page.status == 200 and "default-src 'none'" in page.headers["Content-Security-Policy"]
 
@@ -53,13 +54,13 @@ def test_another_name_requires_the_token_and_the_end_leaves_nothing_behind(mater
         "TMPDIR": str(tmp_path)
     }
     with serving("--allow-host", "lab.example", material / "traced", env=variables) as server:
-        token = urlsplit(server.url).query.removeprefix("token=")
+        token = server.token
         for path in ("/", "/?token=wrong", "/api/results", f"/api/results?token={token}", "/files/traced/report.html"):
             server.request(path, {"Authorization": "Bearer wrong"}).refused(401, "token")
         welcome = server.request(f"/?token={token}", {"Host": "lab.example"})
         assert welcome.status == 303 and "HttpOnly" in welcome.headers["Set-Cookie"]
         for proof in (
-            {"Cookie": welcome.headers["Set-Cookie"].partition(";")[0]},
+            {"Cookie": welcome.headers["Set-Cookie"].partition(";")[0], "Authorization": ""},
             {"Authorization": f"Bearer {token}"},
         ):
             assert server.request("/api/rows?result=traced&table=texts", proof).json()["total"] == 6
@@ -69,9 +70,9 @@ def test_another_name_requires_the_token_and_the_end_leaves_nothing_behind(mater
     assert server.process.returncode == 0 and list(tmp_path.iterdir()) == []
 
 
-def test_any_address_but_loopback_requires_a_token(monkeypatch):
+def test_every_address_requires_a_token(monkeypatch):
     monkeypatch.delenv(TOKEN_VARIABLE, raising=False)
-    assert Access.of("::1").token is None
+    assert len(Access.of("::1").token) >= 32
     for address in ("0.0.0.0", "::", "192.0.2.1"):
         access = Access.of(address)
         assert len(access.token) >= 32 and access.token != Access.of(address).token and not access.accepts("")

@@ -24,11 +24,15 @@ def page(browser, served):
     """No test may cause a script error, a dialog, or a request to anywhere else."""
     trouble = []
     with browser.new_context(base_url=served.url) as context:
+        context.request.get(served.url)  # which leaves the token in a cookie
         page = context.new_page()
         page.on("pageerror", lambda error: trouble.append(error))
         page.on("console", lambda message: "Failed to load" in message.text or trouble.append(message.text))
         page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on("request", lambda request: request.url.startswith(served.url) or trouble.append(request.url))
+        page.on(
+            "request",
+            lambda request: request.url.startswith(served.url.partition("?")[0]) or trouble.append(request.url),
+        )
         yield page
     assert trouble == []
 

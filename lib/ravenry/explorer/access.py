@@ -1,4 +1,4 @@
-"""Who may ask: the names that the server answers to, and the token that it needs beyond loopback."""
+"""Who may ask: the names that the server answers to, and the token that every request needs."""
 
 from __future__ import annotations
 
@@ -23,7 +23,8 @@ class Access:
     address: Address
     """The one that the server listens on."""
     names: frozenset[str]
-    token: str | None
+    token: str
+    """Loopback needs it too, since every user of the machine can reach that."""
 
     @classmethod
     def of(cls, address: str, own_names: Sequence[str] = (), other_names: Sequence[str] = ()) -> Access:
@@ -32,18 +33,16 @@ class Access:
         names = {"localhost", *own_names, *map(_checked_name, other_names)}
         if not listening.is_loopback:
             names.add(socket.gethostname())
-        token = os.environ.get(TOKEN_VARIABLE) or None
-        if token and not _TOKEN.fullmatch(token):
+        token = os.environ.get(TOKEN_VARIABLE) or secrets.token_urlsafe(24)
+        if not _TOKEN.fullmatch(token):
             raise InputError(f"{TOKEN_VARIABLE} must be at least 16 letters, digits or any of _ . ~ -")
-        if not token and (other_names or not listening.is_loopback):
-            token = secrets.token_urlsafe(24)
         return cls(listening, frozenset(name.lower() for name in names), token)
 
     def url(self, port: int) -> str:
         host = f"[{self.address}]" if self.address.version == 6 else str(self.address)
         if self.address.is_unspecified:
             host = socket.gethostname()
-        return f"http://{host}:{port}/" + (f"?token={self.token}" if self.token else "")
+        return f"http://{host}:{port}/?token={self.token}"
 
     def knows_host(self, header: str) -> bool:
         """Another site can point a name of its own at this machine, but not a number. A tunnel may change the port."""
@@ -54,7 +53,7 @@ class Access:
             return name in self.names
 
     def accepts(self, token: str) -> bool:
-        return self.token is None or secrets.compare_digest(token.encode(errors="replace"), self.token.encode())
+        return secrets.compare_digest(token.encode(errors="replace"), self.token.encode())
 
 
 def _name_in(host: str) -> str:

@@ -14,12 +14,8 @@ class ServeConfig(Settings):
     index: InputPath | None = option(None, "An index of the corpus, to trace and search in.", metavar="DIR")
     example: InputPath | None = option(None, "A UTF-8 text that the page offers to trace.", metavar="FILE")
     port: int = option(8765, "The port to listen on. With 0, any free one.", ge=0, le=65535)
-    host: str = option(
-        "127.0.0.1", "The address to listen on. Any but loopback requires a token.", min_length=1, metavar="ADDRESS"
-    )
-    allow_host: Repeated = option(
-        [], "Another name by which browsers reach the server. It requires a token. May repeat.", metavar="NAME"
-    )
+    host: str = option("127.0.0.1", "The address to listen on.", min_length=1, metavar="ADDRESS")
+    allow_host: Repeated = option([], "Another name by which browsers reach the server. May repeat.", metavar="NAME")
 
     @model_validator(mode="after")
     def _has_something_to_show(self) -> ServeConfig:

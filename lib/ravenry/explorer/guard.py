@@ -55,8 +55,6 @@ class Guard:
         return None
 
     def _ask_for_token(self, request: Request) -> Response | None:
-        if self._access.token is None:
-            return None
         cookie = f"ravenry-token-{request.scope['server'][1]}"  # browsers share a host's cookies among its ports
         if request.scope["path"] == "/" and self._access.accepts(request.query_params.get("token", "")):
             welcome = RedirectResponse("./", 303)  # which takes the token out of the address bar

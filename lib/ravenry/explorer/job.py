@@ -44,7 +44,7 @@ def run_serve(config: ServeConfig) -> None:
         catalog.prepare_in_background()
         with suppress(KeyboardInterrupt):  # it is how a server ends, and no failure
             print_line(f"The explorer is at {access.url(port)}")
-            if access.token:
+            if config.allow_host or not access.address.is_loopback:
                 print_line("That address holds the token. Nothing is encrypted, so use it only on a trusted network.")
             print_line("Press Ctrl+C to stop it.")
             uvicorn.Server(settings).run([listener])
