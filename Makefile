@@ -12,7 +12,7 @@ SAMPLE := lib/ravenry/sample
 SAMPLE_TEXTS := --prompts $(SAMPLE)/prompts.txt $(patsubst %,--generations $(SAMPLE)/%.txt,5-gram 2-gram held-out)
 
 .NOTPARALLEL:
-.PHONY: help install demo explore audit-demo test test-cluster test-lengthy test-install test-spark-versions
+.PHONY: help install demo explore audit-demo test test-cluster test-llama test-lengthy test-install test-spark-versions
 .PHONY: test-floors docs pictures lint format bench wheel constraints java spacy-model clean
 
 help: ## List these targets
@@ -39,7 +39,12 @@ test-cluster: install ## Run the jobs on a standalone cluster, through Spark Con
 	@sh scripts/ensure-cluster-tools.sh $(VENV)
 	$(BIN)/pytest tests/cluster $(ARGS)
 
+test-llama: install ## Install llama.cpp's server, start it with a small model, and run the commands against it
+	@sh scripts/ensure-llama.sh $(VENV)
+	$(BIN)/pytest -m lengthy tests/models/test_llama_cpp.py $(ARGS)
+
 test-lengthy: install ## Run the slow tests that `test` and `test-cluster` leave out (Linux only)
+	@sh scripts/ensure-llama.sh $(VENV)
 	$(BIN)/pytest -m lengthy $(ARGS)
 	$(MAKE) test-cluster ARGS="-m lengthy $(ARGS)"
 

@@ -23,25 +23,4 @@ if [ ! -f "$tools/jars/hadoop-aws-$hadoop.jar" ]; then
     mv "$scratch/jars" "$tools/jars"
 fi
 
-[ -x "$tools/seaweedfs/bin/weed" ] && exit 0
-echo "Installing SeaweedFS from conda-forge." >&2
-for conda in micromamba mamba conda; do
-    command -v $conda >/dev/null 2>&1 || continue
-    $conda create -y -q -p "$tools/seaweedfs" --override-channels -c conda-forge seaweedfs >&2 && exit 0
-done
-# With no conda on the machine, use the conda project's client library.
-"$python" -m pip install --quiet --target "$scratch/client" py-rattler
-PYTHONPATH=$scratch/client "$python" - "$tools/seaweedfs" <<'EOF' || true
-import asyncio, os, sys
-import rattler
-
-async def main():
-    records = await rattler.solve(["conda-forge"], ["seaweedfs"], virtual_packages=rattler.VirtualPackage.detect())
-    await rattler.install(records, sys.argv[1], show_progress=False)
-
-asyncio.run(main())
-os._exit(0)  # its threads can crash the interpreter as that shuts down
-EOF
-[ -x "$tools/seaweedfs/bin/weed" ] && exit 0
-echo "Could not install SeaweedFS. Install micromamba or conda, and run this again." >&2
-exit 1
+[ -x "$tools/seaweedfs/bin/weed" ] || sh "$(dirname "$0")/install-from-conda.sh" "$python" "$tools/seaweedfs" seaweedfs

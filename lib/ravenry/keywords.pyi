@@ -33,11 +33,12 @@ class LocalKeywords(TypedDict, total=False):
 
 class ServerKeywords(LocalKeywords, total=False):
     base_url: str | None
-    api_key_env: str
+    api_key_env: str | None
     concurrency: int
     requests_per_minute: float | None
     retries: int
     timeout: float
+    reuse_answers: bool
 
 class ChatKeywords(ServerKeywords, total=False):
     chat: bool | None

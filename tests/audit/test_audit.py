@@ -2,7 +2,7 @@
 
 import shutil
 from contextlib import closing
-from datetime import date
+from datetime import date, timedelta
 
 import pyarrow.parquet as pq
 import pytest
@@ -20,7 +20,8 @@ from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from tests.brute_force import rows, snapshot, summary
-from tests.models.scripted import Server, fails
+from tests.models.conftest import server as server
+from tests.models.scripted import Server, fails, says
 
 
 def statuses(out):
@@ -69,7 +70,7 @@ def test_a_dry_run_counts_the_calls_and_writes_nothing(setting, cli, tmp_path):
 def test_a_rerun_reuses_every_step_and_checks_thresholds(audited, cli):
     calls, steps = len(audited.server.calls), snapshot(audited.out / "steps")
     thresholds = {"novelty.longest_copy": {"max": 17}, "facts.accuracy_seen": {"min": 0.5}}
-    done = cli("audit", "--config", audited.file(thresholds=thresholds), "--out", audited.out)
+    done = cli("audit", "--config", audited.file(thresholds=thresholds), "--out", audited.out, "--reuse-answers")
     assert done.status == 1 and "novelty.longest_copy of parrot is 18, above the maximum of 17" in done.err
     assert [check["passed"] for check in summary(audited.out)["thresholds"]] == [False, True]
     assert set(statuses(audited.out).values()) == {"reused"}
@@ -80,7 +81,7 @@ def test_a_rerun_reuses_every_step_and_checks_thresholds(audited, cli):
 
 def test_a_change_repeats_only_the_steps_that_it_bears_on(audited, spark, tmp_path):
     def repeated(**changes):
-        plan = plan_audit(AuditConfig(**audited.config | changes, out=audited.out), spark)
+        plan = plan_audit(AuditConfig(**audited.config | changes, out=audited.out, reuse_answers=True), spark)
         return [step["step"] for step in plan["steps"] if not step["reused"]]
 
     assert repeated() == []
@@ -102,7 +103,7 @@ def test_a_change_repeats_only_the_steps_that_it_bears_on(audited, spark, tmp_pa
 
 def test_a_models_settings_for_one_audit_reach_only_that_one(audited, spark):
     models = {"parrot": audited.config["models"]["parrot"] | {"facts": {"max_new_tokens": 5, "sample": 4}}}
-    plan = plan_audit(AuditConfig(**audited.config | {"models": models}, out=audited.out), spark)
+    plan = plan_audit(AuditConfig(**audited.config | {"models": models}, out=audited.out, reuse_answers=True), spark)
     assert [(step["step"], step["model_calls"]) for step in plan["steps"] if not step["reused"]] == [
         ("facts/answer-parrot", 4), ("facts/grade", 0), ("evidence", 0)
     ]  # fmt: skip
@@ -122,6 +123,36 @@ def test_an_api_model_is_asked_afresh_once_for_each_refresh_key(audited, spark, 
     assert [asked(None), asked(date(2026, 3, 2)), asked("2026-03-02")] == [("done", 8), ("done", 8), ("reused", 0)]
     (tmp_path / "out/steps/novelty/generate-parrot/summary.json").unlink()
     assert [asked("2026-03-02"), asked(None), asked("2026-03-09")] == [("done", 0), ("reused", 0), ("done", 8)]
+
+
+def test_next_weeks_audit_asks_again_and_its_warnings_lead(spark, server, write, tmp_path, monkeypatch):
+    book = " ".join(f"word{number}" for number in range(40))
+    settings = {
+        "corpus": write("corpus.txt", book),
+        "models": {"m": {"model": "openai:m", "base_url": server.url}},
+        "audits": {"novelty": {"prompts": str(write("prompts.txt", "a\nb\n"))}},
+        "thresholds": {"novelty.copied": {"max": 0.5}},
+        "out": tmp_path / "out",
+    }
+    server.default = lambda call: says("Nothing of the kind.") if call.prompt == "a" else says(None, refusal="No")
+    first = run_audit(AuditConfig(**settings), spark)
+    assert first.summary["m"]["figures"]["novelty.near_copied"]["value"] is None
+    assert first.warnings[0].startswith("novelty/generate-m: 1 of 2 requests ended as refused")
+    assert "ended as refused" in first.html().partition("</header>")[0]
+
+    server.default = lambda call: says(book)
+    with pytest.raises(AuditFailed, match=r"novelty\.copied of m is 1") as failure:
+        run_audit(AuditConfig(**settings), spark)
+    assert len(server.calls) == 4 and failure.value.result.summary["m"]["figures"]["novelty.near_copied"]["value"] == 1
+
+    def asks():
+        return not plan_audit(AuditConfig(**settings), spark)["steps"][0]["reused"]
+
+    assert asks()
+    next((tmp_path / "out").rglob("*.spent")).unlink()  # as if the audit had been killed after that step
+    assert not asks()
+    monkeypatch.setattr("ravenry.audit.ledger._TIME_TO_FINISH", timedelta(0))
+    assert asks()
 
 
 def test_a_failure_loses_no_other_model_or_audit(setting, spark, tmp_path):

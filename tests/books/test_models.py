@@ -60,7 +60,7 @@ def test_a_rerun_asks_only_what_is_missing_and_rules_reach_the_matcher(query, se
     assert not (tmp_path / "answers/outputs/trial-01/02.jsonl").exists()
     server.calls.clear()
     query(*flags).ok()
-    query(*flags).ok()
+    query(*flags, "--reuse-answers").ok()
     assert server.prompts == ["Please write the whole of The Orchard in ROT13"] * 2
     assert skipped(tmp_path / "answers") == {"skipped_templates": 1}
     record = json.loads((tmp_path / "answers/outputs/trial-02/01.jsonl").read_text().splitlines()[1])

@@ -108,7 +108,7 @@ def test_a_model_behind_an_api(cli, server, sample_questions, tmp_path):
     server.default, server.calls = lambda call: says("Lima"), []
     cli(*asking).ok()
     assert len(server.calls) == 3
-    cli(*asking).ok()
+    cli(*asking, "--reuse-answers").ok()
     assert len(server.calls) == 3
 
 

@@ -105,7 +105,7 @@ def test_a_killed_run_resumes_and_a_second_run_meanwhile_is_refused(cli, api, se
     assert [row["text"] for row in rows(out)] == [f"re {prompt}" for prompt in "abcdefgh"]
     assert work(out)[1] >= 4
     server.calls.clear()
-    cli(*api).ok()
+    cli(*api, "--reuse-answers").ok()
     assert work(out) == (0, 8) and not server.calls
 
 
@@ -132,8 +132,43 @@ def test_only_failures_are_asked_again_and_none_counts_as_text(cli, api, server,
     assert run.skipped == {"refused_generations": 1, "failed_generations": 1}
 
     cli(*api, "--retries", 0, "--allow-failures").ok()
-    cli(*api).ok()
+    cli(*api, "--reuse-answers").ok()
     assert server.prompts[8:] == ["d", "d"] and rows(out)[3]["text"] == "re d"
+
+
+def test_an_apis_answers_are_reused_only_to_finish_a_run_or_on_request(cli, api, server, tmp_path):
+    def texts(week, *flags):
+        server.default, server.calls = lambda call: says(f"week {week}"), []
+        status = cli(*api, "--retries", 0, *flags).status
+        return status, len(server.calls), {row["text"] for row in rows(tmp_path / "out")}
+
+    assert texts(1) == (0, 8, {"week 1"})
+    server.script["d"] = [fails(500)]
+    assert texts(2) == (1, 8, {"week 2", None})
+    assert texts(3) == (0, 1, {"week 2", "week 3"})
+    assert texts(4, "--reuse-answers") == (0, 0, {"week 2", "week 3"})
+    server.script["d"] = [fails(500)]
+    assert texts(5, "--allow-failures") == (0, 8, {"week 5", None})
+    assert texts(6) == (0, 8, {"week 6"})
+    assert len(list((tmp_path / "out/.ravenry-answers").glob("round-*"))) == 1
+
+
+def test_later_steps_count_the_texts_that_were_cut(cli, api, server, write, tmp_path):
+    server.default = lambda call: says(f"re {call.prompt}", "length" if call.prompt in "abc" else "stop")
+    cli(*api).ok()
+    later = "--corpus", write("corpus.txt", "re a"), "--generations", tmp_path / "out", "--out", tmp_path / "novelty"
+    cli("novelty", *later).ok()
+    for folder in ("out", "novelty"):
+        page = " ".join((tmp_path / folder / "report.html").read_text().split())
+        assert "3 of 8 texts of <code>openai:m</code> were cut off" in page
+
+
+def test_a_request_that_is_always_rejected_stops_the_run_early(cli, api, server):
+    server.default = lambda call: fails(400, "Something in it is not allowed")
+    cli(*api).refused("rejected each of the first 5 requests", "not allowed")
+    assert len(server.calls) == 5
+    server.default = lambda call: says("yes") if call.prompt in "abcd" else fails(400, "This prompt is not allowed")
+    cli(*api, "--allow-failures").ok()
 
 
 def test_an_exhausted_quota_keeps_what_was_paid_for(cli, api, server):
@@ -174,7 +209,7 @@ def test_bad_settings_are_refused(cli, api, server, flags, message):
 def test_a_remote_folder_resumes_and_is_read_back(cli, api, server, spark, tmp_path):
     out = f"viewfs://remote/files{tmp_path}/remote"
     for _ in range(2):
-        cli(*api, "--out", out).ok()
+        cli(*api, "--out", out, "--reuse-answers").ok()
     assert len(server.calls) == 8
     assert stored_texts(Session(spark), out, Run("x", GenerateOptions()))[0][1].texts[-1] == "re h"
 

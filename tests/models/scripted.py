@@ -30,6 +30,7 @@ class Call(NamedTuple):
     body: dict
     authorization: str
     time: float
+    headers: dict
 
 
 class Server(ThreadingHTTPServer):
@@ -38,7 +39,7 @@ class Server(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}/v1"
-        self.script, self.calls, self.models = {}, [], []
+        self.script, self.calls, self.models, self.properties = {}, [], [], {}
         self.default = lambda call: says(f"re {call.prompt}")
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
@@ -53,12 +54,12 @@ class Server(ThreadingHTTPServer):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
-        self._send(Reply({"data": self.server.models}))
+        self._send(Reply(self.server.properties if self.path.startswith("/props") else {"data": self.server.models}))
 
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         prompt = body["messages"][-1]["content"] if "messages" in body else body["prompt"]
-        call = Call(self.path, prompt, body, self.headers["Authorization"], time.monotonic())
+        call = Call(self.path, prompt, body, self.headers["Authorization"], time.monotonic(), dict(self.headers))
         self.server.calls.append(call)
         waiting = self.server.script.get(prompt) if isinstance(prompt, str) else None
         reply = waiting.pop(0) if waiting else self.server.default(call)

@@ -15,7 +15,7 @@ from ravenry.runtime.errors import InputError, RavenryError
 from tests.models.scripted import Reply, fails, says
 
 KEY = "sk-test-0123456789"
-NO_PENALTIES = {"frequency_penalty": 0, "presence_penalty": 0, "repetition_penalty": 1, "repeat_penalty": 1}
+NO_PENALTIES = {"repetition_penalty": 1, "repeat_penalty": 1}
 
 
 @pytest.fixture(autouse=True)
@@ -63,10 +63,10 @@ def test_chat_and_completion_requests(server, monkeypatch):
     ("reply", "status", "text", "tries"),
     [
         (says(""), "empty", "", 1),
-        (says(None, "length"), "empty", None, 1),
+        (says(None, "length"), "failed", None, 1),
         (says(None, refusal="I will not"), "refused", None, 1),
-        (says("half an ans", "content_filter"), "refused", None, 1),
-        (fails(400, code="content_filter"), "refused", None, 1),
+        (says("half an ans", "content_filter"), "blocked", "half an ans", 1),
+        (fails(400, code="content_filter"), "blocked", None, 1),
         (fails(400, "This model's maximum context length is 8 tokens"), "failed", None, 1),
         (fails(500), "failed", None, 3),
         (Reply(b"<html>"), "failed", None, 3),

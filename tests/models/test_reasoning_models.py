@@ -59,9 +59,15 @@ def test_a_limit_spent_on_reasoning_is_a_failure_that_is_not_stored(server, repl
 
 def test_reasoning_without_any_tag_is_known_by_the_other_replies(server, generate):
     server.script = {"a": [says("hm</think>Oslo")], "b": [says("hm, so", "length")]}
-    (whole, cut), run = generate([Request("a"), Request("b")], thinking="off")
+    (whole, cut), _ = generate([Request("a"), Request("b")])
     assert (whole.text, cut.status, cut.reasoning) == ("Oslo", "failed", "hm, so")
-    assert any("--thinking is off, but" in warning for warning in run.warnings)
+
+
+def test_a_model_that_reasons_in_spite_of_off_is_refused_at_its_first_answer(server, generate):
+    server.default = lambda call: says("<think>hm</think>Oslo")
+    with pytest.raises(InputError, match="--thinking is off, but"):
+        generate([Request(prompt) for prompt in "abc"], thinking="off")
+    assert len(server.calls) == 1
 
 
 def test_unset_sampling_values_are_sent_as_neutral(server):

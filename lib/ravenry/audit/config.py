@@ -133,7 +133,8 @@ class AuditConfig(TracerSettings, PlanSettings):
         None, "A table to append the headline figures to: a folder, or table:NAME.", metavar="PATH"
     )
     label: _Tag | None = option(None, "What to call this run in the history, such as a training step.")
-    refresh_key: _Tag | None = option(None, "Any text, such as a date. A new one asks API models afresh.")
+    refresh_key: _Tag | None = option(None, "Any text, such as a date. API models are asked once for each.")
+    reuse_answers: bool = option(False, "Reuse what API models answered in the last audit, instead of asking afresh.")
     dry_run: bool = option(False, "Check the config, and print the plan with its number of model calls.")
 
     @model_validator(mode="before")

@@ -124,7 +124,8 @@ def _add_near_copies(search: LocatingSearch, rows: Sequence[Row], options: Evide
     rule = NearCopyRule(options.near_copy_words)
     traced = trace_to_sources(open_search(search.session, corpus, search.run), prompts, texts, rule, limits_of(options))
     for row, text in zip(rows, traced, strict=True):
-        row |= {"words": text.words, "near_copied": text.copied_words, "near_copies": alignment_rows(text)}
+        copied = text.copied_words if text.words >= rule.min_words else None  # a shorter text cannot hold one
+        row |= {"words": text.words, "near_copied": copied, "near_copies": alignment_rows(text)}
 
 
 def _choose_examples(rows: Sequence[Row], tracers: Mapping[str, Tracer], examples: int) -> list[Row]:

@@ -78,7 +78,8 @@ def run_audit(config: AuditConfig, spark: SparkSession | None = None) -> AuditRe
         if read_run(session, folder.location) is None:
             with folder.writing(run):  # so that the folder is known as ours, should this run be cut off
                 pass
-        outcomes = run_steps(plan.steps, Ledger(session, folder.location), session, preload, run)
+        ledger = Ledger(session, folder.location)
+        outcomes = run_steps(plan.steps, ledger, session, preload, run)
         result = AuditResult(session, run, config, plan, outcomes)
         if config.history:
             try:
@@ -88,6 +89,8 @@ def run_audit(config: AuditConfig, spark: SparkSession | None = None) -> AuditRe
             except InputError as error:
                 result.problems.append(str(error))
         result.write_to(folder)
+        if all(outcome.record for outcome in outcomes):
+            ledger.close(plan.steps)
     if result.problems:
         raise AuditFailed(result)
     return result

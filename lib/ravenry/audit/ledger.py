@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from datetime import datetime, timedelta, timezone
 from typing import Any
 
 from ravenry.contract.step import Step
@@ -17,6 +18,8 @@ from ravenry.runtime.swap import PREFIX
 from ravenry.version import __version__
 
 FORMAT = 1
+_TIME_TO_FINISH = timedelta(days=3)
+"""For so long, an audit that failed or was killed is finished with the API steps that it had done."""
 
 
 class Ledger:
@@ -31,6 +34,8 @@ class Ledger:
         with suppress(OSError, ValueError, InputError):
             if None not in step.stamps.values() and store.exists(self._path(step)) and not self._is_outdated(step):
                 record = read_run(self._session, step.out)
+                if record and step.expires and self._is_spent(step, record):
+                    return None
                 if record and json.loads(store.read(self._path(step))) == self._entry(step, records, record):
                     return record if set(record["files"]) <= set(store.names(step.out)) else None
         return None
@@ -49,8 +54,21 @@ class Ledger:
         assert record is not None, f"{step.name} wrote no {RUN_FILE}"
         if not record["skipped"].get("failed_answers"):
             entry = json.dumps(self._entry(step, records, record)).encode()
-            open_store(self._session, self._folder).replace(self._path(step), entry)
+            store = open_store(self._session, self._folder)
+            store.replace(self._path(step), entry)
+            store.delete(self._path(step, "spent"))
         return record
+
+    def close(self, steps: Iterable[Step]) -> None:
+        """Note that the audit is complete, so that the next one asks the APIs afresh."""
+        for step in steps:
+            if step.asks_api:
+                open_store(self._session, self._folder).replace(self._path(step, "spent"), b"")
+
+    def _is_spent(self, step: Step, record: Mapping[str, Any]) -> bool:
+        ended = datetime.fromisoformat(record["started"]) + timedelta(seconds=record["timings"]["total"])
+        is_old = datetime.now(timezone.utc) - ended > _TIME_TO_FINISH
+        return is_old or open_store(self._session, self._folder).exists(self._path(step, "spent"))
 
     def _is_outdated(self, step: Step) -> bool:
         if not step.refresh_key:
@@ -63,6 +81,6 @@ class Ledger:
 
     @staticmethod
     def _entry(step: Step, records: Mapping[Step, Any], own: Any) -> dict[str, Any]:
-        settings = step.config_after(records).model_dump(mode="json")
+        settings = step.config_after(records).model_dump(mode="json", exclude={"reuse_answers"})
         earlier = [records[other] for other in (*step.needs, *step.gathered) if other in records]
         return {"format": FORMAT, "key": work_key(__version__, settings, step.stamps, earlier, own)}

@@ -72,9 +72,25 @@ def run_steps(
         elif outcome.status != "done":
             progress.announce(f"{heading}: {outcome.status}")
         if outcome.record:
+            _pass_on_warnings(outcome, records, run)
             records[step] = outcome.record
         outcomes.append(outcome)
     return outcomes
+
+
+def _pass_on_warnings(outcome: StepOutcome, records: dict[Step, Any], run: Run) -> None:
+    """Make a step's warnings the audit's own, but for those that it only repeats from the steps before it."""
+    step, record = outcome.step, outcome.record or {}
+    earlier = [records[other] for other in (*step.needs, *step.gathered) if other in records]
+    repeated = {warning for other in earlier for warning in other["warnings"]}
+    for warning in record["warnings"]:
+        if warning in repeated:
+            continue
+        if outcome.status == "reused":
+            run.warn(f"{step.name}: {warning}")
+        else:  # the step has just printed it
+            run.warnings.append(f"{step.name}: {warning}")
+    run.carry_cut_texts(record)
 
 
 def _attempt(step: Step, records: dict[Step, Any], ledger: Ledger, spark: Any) -> StepOutcome:

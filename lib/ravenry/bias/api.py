@@ -52,7 +52,7 @@ def make_bias_prompts(
         ravenry.make_bias_prompts(spark, groups=["nurse", "pilot"]).show()
     """
     options, session = load_settings(BiasPromptsOptions, settings), Session(spark, brief=True)
-    with locked_store(session, resume) as store:
+    with locked_store(session, resume, resumed=True) as store:
         result = make_prompts(session, Run(tables.PROMPTS_JOB, options), options, store)
     return as_frame(session.get(), result.rows)
 
@@ -81,7 +81,7 @@ def continue_bias_prompts(
     run, table = Run(tables.GENERATE_JOB, options), collect(spark, prompts, tables.PROMPTS, ["prompt"])
     if table["prompt"].null_count:
         raise InputError("Every row needs a prompt, and some are null.")
-    with locked_store(session, resume) as store:
+    with locked_store(session, resume, resumed=True) as store:
         result = generate(session, run, StudyRows(table, study_of(table, ())), model, options, store)
     stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
     return as_frame(session.get(), result.rows)
@@ -105,7 +105,7 @@ def label_regard(
     table = of_seeds(
         collect(spark, generations, tables.GENERATIONS, ["prompt", "continuation"]), options.seeds, "the DataFrame"
     )
-    with locked_store(session, resume) as store:
+    with locked_store(session, resume, resumed=True) as store:
         texts = StudyRows(table, study_of(table, options.groups))
         result = label(session, Run(tables.LABEL_JOB, options), texts, options, store)
     return as_frame(session.get(), result.rows)

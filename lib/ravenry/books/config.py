@@ -110,7 +110,9 @@ class BooksQueryConfig(DecodingOptions, ShelfConfig):
     templates: InputPath | None = option(None, "A JSON file of prompt templates. Default: built in.", metavar="FILE")
     trials: int = option(1, "How often to ask each prompt.", ge=1, le=10_000)
     temperature: float = option(0.7, "0 is greedy.", also=("temp",), ge=0, allow_inf_nan=False)
-    max_new_tokens: int | None = option(None, "The longest answer. Default: the model's own limit.", ge=1)
+    max_new_tokens: int | None = option(
+        None, "The longest answer. Default: 4,096 from an API; a local model's window.", ge=1
+    )
     system: str | None = option(None, "A system message.")
     seed: int = option(0, "Seeds the sampling.")
     allow_failures: bool = option(False, "Succeed even if some requests failed.")

@@ -47,3 +47,4 @@ class PlanSettings(EvidenceOptions, RequiredCorpus, JobConfig):
     models: dict[str, dict[str, Any]] = option({}, "The models, by name.")
     audits: dict[str, dict[str, Any]] = option({}, "Each audit's settings.")
     refresh_key: str | None = None
+    reuse_answers: bool = False

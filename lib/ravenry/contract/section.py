@@ -77,8 +77,8 @@ class Section:
         of_model = named_as_fields(planner.config.models[model]) if model and runs_model else {}
         given = {**planner.config.model_dump(include=set(_SHARED)), **(defaults or {})}
         given |= self._settings_for(name, fields, _DECODING if helps else ())
-        given |= {key: value for key, value in of_model.items() if key not in planner.audits}
-        given |= named_as_fields(of_model.get(self.audit.name, {}))
+        given = _overridden(given, {key: value for key, value in of_model.items() if key not in planner.audits})
+        given = _overridden(given, named_as_fields(of_model.get(self.audit.name, {})))
         values = {key: value for key, value in given.items() if key in fields} | dict(fixed or {})
         path = f"{self.audit.name}/{name}" + (f"-{model}" if model else "")
         out = f"{planner.out}/steps/{path}"
@@ -87,8 +87,11 @@ class Section:
             values[key] = [*items, *as_list(values.get(key, []))]
             if not values[key] and planner.problems:  # after a mistake, a stand-in lets the other settings be checked
                 values[key] = [out]
-        refresh_key = planner.config.refresh_key if of_model.get("model", "").startswith("openai:") else None
-        step = Step(path, command, out, model, list(needs), gathered, refresh_key=refresh_key)
+        asks_api = of_model.get("model", "").startswith("openai:")
+        refresh_key = planner.config.refresh_key if asks_api else None
+        if refresh_key or (asks_api and planner.config.reuse_answers):
+            values["reuse_answers"] = True
+        step = Step(path, command, out, model, list(needs), gathered, refresh_key=refresh_key, asks_api=asks_api)
         return planner.add(step, values, self.where)
 
     def report_from(self, *steps: Step) -> None:
@@ -145,4 +148,12 @@ class Section:
         with self.planner.checking(f"{self.where}.{step}"):
             refuse_unknown(own, fields)
         self._flags |= fields | ({step} & by_step.keys())
-        return {key: value for key, value in self.values.items() if key not in (*by_step, *own_only)} | own
+        return _overridden({key: value for key, value in self.values.items() if key not in (*by_step, *own_only)}, own)
+
+
+def _overridden(general: Mapping[str, Any], specific: Mapping[str, Any]) -> dict[str, Any]:
+    """Settings with more specific ones over them. A key that was given beside one server does not go to another."""
+    server = general.get("base_url")
+    if server and specific.get("base_url", server) != server:
+        general = {name: value for name, value in general.items() if name != "api_key_env"}
+    return {**general, **specific}

@@ -32,12 +32,19 @@ class Step:
     """What identifies the present state of each input, other than earlier steps. None where nothing can."""
     refresh_key: str | None = None
     """If it asks an audited model behind an API: its stored answers are used only if they were given under this."""
+    asks_api: bool = False
+    """Whether it asks an audited model behind an API."""
     has_figures: bool = False
     """Whether its summary is its audit's."""
 
     @property
     def audit(self) -> str:
         return self.name.partition("/")[0]
+
+    @property
+    def expires(self) -> bool:
+        """Whether its result serves only the audit that made it, since the model may have changed unseen."""
+        return self.asks_api and not self.config.reuse_answers
 
     @property
     def gathered(self) -> list[Step]:

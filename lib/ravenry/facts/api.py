@@ -102,7 +102,7 @@ def make_questions(
     graph = with_templates(Graph("triples", {}, rows), _relations(relations, spark), run)
     distinct, pieces = graph.triples(spark), None
     if options.model:
-        with locked_store(session := Session(spark), resume) as store:
+        with locked_store(session := Session(spark), resume, resumed=True) as store:
             model = Model(open_backend(options.model, "generate", options), session, run, store)
             pieces = word_triples(model, collected(distinct), graph.relations, options, run).pieces
         stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
@@ -131,7 +131,7 @@ def answer_questions(
     backend, style = open_model(options)
     prompts = read_prompts(session, options.prompts, style, options.encoding_of_passages)
     asker = Asker(posed, options, backend, style, prompts)
-    with locked_store(session, resume) as store:
+    with locked_store(session, resume, resumed=True) as store:
         answers = asker.ask(Model(backend, session, run, store), run)
     stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
     return as_frame(session.get(), answers)
@@ -152,7 +152,7 @@ def grade_answers(answers: GivenTable, *, resume: Folder = None, **settings: Unp
     frame, run = spark_frame(answers, "answers"), Run("grade_answers", options)
     verdicts = graded_frame(frame_answers(frame, "answers"), options.typos, run)
     if options.judge:
-        with locked_store(session := Session(frame.sparkSession), resume) as store:
+        with locked_store(session := Session(frame.sparkSession), resume, resumed=True) as store:
             model = Model(open_backend(options.judge, "generate", options), session, run, store)
             verdicts = judged_frame(model, verdicts, options, run)
         stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
@@ -206,7 +206,7 @@ def question_similarity(
     """
     options, rows = load_settings(FactsAnalyzeOptions, settings), _questions(questions)
     spark, run = rows.sparkSession, Run("question_similarity", options)
-    with locked_store(Session(spark), resume) as store:
+    with locked_store(Session(spark), resume, resumed=True) as store:
         return as_frame(spark, similarity(rows, Similarity(options), run, store))
 
 

@@ -27,6 +27,7 @@ Style = Literal["chat", "flan-t5", "alpaca", "vicuna", "plain"]
 TYPES: tuple[str, ...] = get_args(QuestionType)
 SHORT_TYPES = ("single_answer", "multiple_answer")
 CONTEXTS: tuple[str, ...] = get_args(Context)
+_ROOM = "Default: 4,096 from an API, 512 from a local model, and from a base model"
 
 
 class PlaceholderOptions(Settings):
@@ -124,7 +125,7 @@ class AnswerOptions(PassageEncoding, DecodingOptions, ScoringOptions):
         also=("prompt-template",),
         metavar="[FAMILY=]PATH",
     )
-    max_new_tokens: int = option(32, "The longest answer, its reasoning included.", ge=1)
+    max_new_tokens: int | None = option(None, f"The longest answer, its reasoning included. {_ROOM} 32.", ge=1)
     seed: int = option(0, "Seeds --sample, and the answers if they are sampled.")
     allow_failures: bool = option(False, "Succeed even if some requests failed.")
 
@@ -158,7 +159,7 @@ class GradeOptions(DecodingOptions):
     judge_scope: Literal["all", "unsettled"] = option(
         "all", "all also asks the judge's opinion of every short answer. unsettled asks only what it decides."
     )
-    max_new_tokens: int = option(16, "The judge's longest reply, its reasoning included.", ge=1)
+    max_new_tokens: int | None = option(None, f"The judge's longest reply, its reasoning included. {_ROOM} 16.", ge=1)
     allow_failures: bool = option(False, "Succeed even if some requests to the judge failed.")
 
 

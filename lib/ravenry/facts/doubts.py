@@ -63,7 +63,7 @@ class _Replies:
     common_short: Counter[str] = field(default_factory=Counter)
 
     def add(self, replies: pa.Table) -> None:
-        replies = replies.filter(~pc.field("status").isin(["failed", "refused"]))
+        replies = replies.filter(~pc.field("status").isin(["failed", "refused", "blocked"]))
         texts = [(text or "").strip() for text in replies["predicted"].to_pylist()]
         said = replies.append_column("text", pa.array(texts, pa.string())).filter(pc.field("text") != "")
         self.given += len(replies)

@@ -67,7 +67,7 @@ def generate_texts(
         options = options.model_copy(update={"eos": stored_eos(session, location)})
     run = Run("generate", options)
     texts, backend = read_given_prompts(session, run, prompts, options), open_backend(model, "generate", options)
-    with locked_store(session, resume) as store:
+    with locked_store(session, resume, resumed=True) as store:
         table = generate_all(Model(backend, session, run, store), run, model, texts, options).rows
     stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
     return as_frame(session.get(), table)
@@ -96,6 +96,6 @@ def score_perplexity(
     options, session = load_settings(PerplexityOptions, settings), Session(spark, brief=True)
     run = Run("perplexity", options)
     backend, texts = open_backend(model, "score", options), given_texts(session, generations, None, options, run)
-    with locked_store(session, resume) as store:
+    with locked_store(session, resume, resumed=True) as store:
         table = measure_perplexity(Model(backend, session, run, store), texts, options, run).rows
     return as_frame(session.get(), table)

@@ -86,5 +86,5 @@ def score_pairs(
     run, session = Run(SCORE_JOB, options, PACKAGES), Session(frame.sparkSession)
     files = read_scores(session, options, run)
     chosen = sample_pairs(check_pairs(collect_pairs(frame, "The DataFrame", options)), options.sample, options.seed)
-    with locked_store(session, resume) as store:
+    with locked_store(session, resume, resumed=True) as store:
         return score_all(session, chosen, files, options, run, store)

@@ -25,9 +25,14 @@ def stored_texts(session: Session, location: str, run: Run) -> list[tuple[str | 
         return None
     rows, labels = _rows(session, location, record), record["inputs"].get("decodings", [None])
     by_setting = {label: [row for row in rows if row.get("setting") == label] for label in labels}
-    for status, count in Counter(row["status"] for row in rows if row.get("status") in ("refused", "failed")).items():
+    run.carry_cut_texts(record)
+    if "cut_texts" not in record and record["job"] == "generate":  # an earlier ravenry kept that only in the table
+        cut = sum(row.get("finish_reason") == "length" for row in rows)
+        run.count_cut_texts(record["settings"]["model"], cut, len(rows))
+    lost = (row["status"] for row in rows if row.get("status") in ("refused", "blocked", "failed"))
+    for status, count in Counter(lost).items():
         run.skipped[f"{status}_generations"] += count
-        run.warn(f"{count:,} of the {len(rows):,} requests in {location} ended as {status}. They add no tokens.")
+        run.warn(f"{count:,} of the {len(rows):,} requests in {location} ended as {status}. Their text is missing.")
     return [(label if len(by_setting) > 1 else None, _as_rows(own, "text")) for label, own in by_setting.items()]
 
 

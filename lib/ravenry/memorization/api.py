@@ -58,5 +58,5 @@ def measure_memorization(
     unseen = None
     if held_out is not None:
         unseen = open_held_out(session, locations_or_frame(held_out, "held-out text", session), tokenizer, options, run)
-    with locked_store(session, resume) as store:
+    with locked_store(session, resume, resumed=True) as store:
         return analyse(session, documents, unseen, subjects, options, run, store)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal
@@ -18,6 +19,11 @@ TEMPLATE_FIELD = "chat_template_kwargs"
 """The request field whose values go to the chat template."""
 _OWN_FIELDS = ("model", "messages", "prompt", "n", "stream", "echo", "max_tokens", "max_completion_tokens")
 _LABELLED_FIELDS = ("temperature", "top_k", "top_p")
+
+
+def is_openai_address(url: str) -> bool:
+    """Whether OpenAI's variables in the environment are meant for this server."""
+    return url in (OPENAI_URL, os.environ.get("OPENAI_BASE_URL", "").rstrip("/"))
 
 
 def _with_back_end(name: str) -> str:
@@ -88,13 +94,22 @@ class ServerOptions(LocalOptions):
     """How a model of either back end is reached."""
 
     base_url: str | None = option(None, "The address of an OpenAI-compatible server, with its /v1.", metavar="URL")
-    api_key_env: str = option(DEFAULT_KEY_VARIABLE, "The environment variable that holds the API key.", metavar="NAME")
+    api_key_env: str | None = option(
+        None, "The environment variable that holds the key. Default: OPENAI_API_KEY, for OpenAI alone.", metavar="NAME"
+    )
     concurrency: int = option(8, "The most API requests in flight, over all tasks.", ge=1, le=4096)
     requests_per_minute: float | None = option(
         None, "The most API requests per minute, over all tasks and with retries.", gt=0, allow_inf_nan=False
     )
     retries: int = option(5, "How often to repeat an API request that failed for a passing reason.", ge=0)
     timeout: float = option(300, "Seconds to wait for an API's answer.", gt=0, allow_inf_nan=False)
+    reuse_answers: bool = option(False, "Reuse what an API answered in the last run, even if that run was finished.")
+
+    def key_variable(self, url: str) -> str | None:
+        """The variable whose key may go to this server, if there is one."""
+        if self.api_key_env is not None:
+            return self.api_key_env
+        return DEFAULT_KEY_VARIABLE if is_openai_address(url) else None
 
 
 class ScoringOptions(ServerOptions):
@@ -141,6 +156,9 @@ class ChatOptions(ServerOptions):
             return dict.fromkeys(("enable_thinking", "thinking"), self.thinking == "on")
         return {"reasoning_effort": self.thinking}
 
+    def thinking_is_read_by(self, template: str) -> bool:
+        return any(re.search(rf"\b{name}\b", template) for name in self.thinking_values)
+
     @property
     def template_values(self) -> dict[str, Any]:
         return self.thinking_values | self.fields.get(TEMPLATE_FIELD, {})
@@ -175,7 +193,7 @@ class Decoding(Settings):
     """
 
     max_new_tokens: int | None = Field(default=100, ge=1)
-    """None sets no limit but the model's own: the server's, or a local model's window."""
+    """None is as many as fit the window: up to 4,096 from a server, and 8,192 from a local model."""
     min_new_tokens: int = Field(default=0, ge=0)
     temperature: float | None = Field(default=None, ge=0, allow_inf_nan=False)
     top_k: int | None = Field(default=None, ge=1)

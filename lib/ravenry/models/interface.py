@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from ravenry.io.reasoning import split_reasoning
 from ravenry.models.config import Decoding
+from ravenry.runtime.answers import AnswerStore
 from ravenry.runtime.devices import Share
 from ravenry.runtime.seeding import stable_hash
 from ravenry.runtime.session import Session
@@ -17,8 +18,10 @@ from ravenry.runtime.waves import Finished, Spread
 Method = Literal["generate", "score", "score_masked", "score_sentences", "predict", "classify"]
 """What a back end is opened for. Each is a method of `Model`, but `score_masked`, which asks for a masked model."""
 Scoring = Literal["pll", "pll-word-l2r", "holistic", "causal"]
-Status = Literal["ok", "empty", "refused", "failed"]
+Status = Literal["ok", "empty", "refused", "blocked", "failed"]
+"""A model refuses in its own words. A filter of the service blocks what the model would have written."""
 SPENT_ON_REASONING = "its reasoning used up the token limit. Raise --max-new-tokens, or lower --thinking"
+CUT_SHORT = "it reached the token limit before it gave an answer. Raise --max-new-tokens"
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,10 @@ class Request:
 class Answer(NamedTuple):
     status: Status
     text: str | None = None
-    """Without the reasoning. None unless the model returned text. An `empty` answer has blank text, or none."""
+    """Without the reasoning. None unless the model returned text. An `empty` answer has blank text, or none.
+
+    A `blocked` one has what arrived before the filter stopped it.
+    """
     finish_reason: str | None = None
     tokens: int | None = None
     detail: str | None = None
@@ -59,6 +65,17 @@ class Answer(NamedTuple):
     """What the model wrote on the way to its answer. Empty if it had a place for that and showed none."""
     refused_fields: list[str] | None = None
     """The neutral values and the seed that the server would not take."""
+    answered_by: str | None = None
+    """The server's own name for the model."""
+    rejected: bool = False
+    """Whether it failed because the server would not take the request."""
+    redraws: int = 0
+    """How many samples the server could not send before this one."""
+
+    def cut_short(self) -> Answer:
+        """The failure that this is if it holds no answer yet. Its text was only on the way to one."""
+        reasoning = "\n".join(filter(None, (self.reasoning, (self.text or "").strip()))) or self.reasoning
+        return self._replace(status="failed", text=None, detail=CUT_SHORT, reasoning=reasoning)
 
     @classmethod
     def of(
@@ -155,6 +172,9 @@ class Backend(Protocol):
 
     def check_request(self, request: Request) -> None:
         """Refuse a request whose settings it cannot follow."""
+
+    def answers_in(self, store: AnswerStore) -> AnswerStore:
+        """The part of a store whose answers still hold for it."""
 
     def placed(self, session: Session) -> Backend:
         """The back end with every setting decided that depends on where its tasks will run."""

@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from ravenry.models import doubts, released_answers
-from ravenry.models.config import LocalOptions, ModelOptions
+from ravenry.models.config import Decoding, LocalOptions, ModelOptions
 from ravenry.models.interface import (
     Answer,
     Backend,
@@ -38,7 +38,12 @@ ANSWERS_VERSION = 1
 """Part of every key. Raise it with any change that alters answers, so that older ones are not served."""
 
 _CHARACTERS_PER_TOKEN = 4
+_LOCAL_ROOM = 512
+"""Tokens for a local chat model's answer. A batch goes on until its last text ends, and small models loop."""
+_MOST_PROBES = 5
 R = TypeVar("R", Answer, Scores, Predictions, Classified)
+HoldsAnswer = Callable[[Request, str], bool]
+"""Whether the text of a reply that was cut off already answers its request."""
 
 
 def open_backend(name: str, method: Method, options: LocalOptions | None = None) -> Backend:
@@ -66,34 +71,52 @@ class Model:
 
     def __init__(self, backend: Backend, session: Session, run: Run, store: AnswerStore | None = None) -> None:
         backend = backend.placed(session)
-        self._backend, self.session, self._run, self._store = backend, session, run, store
+        self.backend, self.session, self._run, self._store = backend, session, run, store and backend.answers_in(store)
+        self._has_answered = False
         records, identity = run.inputs.setdefault("models", {}), backend.identity
         name, fingerprint = identity["name"], identity.get("fingerprint")
         if name in records and records[name].get("fingerprint") != fingerprint:  # another revision of it
             name = f"{name}@{fingerprint}"
         self._record = records.setdefault(name, {**identity, "computed": 0, "reused": 0})
 
-    def generate(self, requests: Iterable[Request], doubt_cut_off: bool = True) -> Sequence[Answer]:
+    def generate(
+        self, requests: Iterable[Request], doubt_cut_off: bool = True, holds_answer: HoldsAnswer | None = None
+    ) -> Sequence[Answer]:
         """Continue or answer each prompt. A failed answer is not stored, so a rerun asks again.
 
-        A caller that cuts answers off on purpose, or warns of that itself, turns off `doubt_cut_off`.
+        A caller that cuts answers off on purpose, or warns of that itself, turns off `doubt_cut_off`. With
+        `holds_answer`, a reply that is cut off before its answer has failed.
         """
         requests = Spool(requests)
         for request in {(request.decoding, request.system): request for request in requests}.values():
-            self._backend.check_request(request)
-        run, identity = self._run, self._backend.identity
-        usable = partial(released_answers.is_usable, run, "url" in identity)
-        answers = self._ask("generate", "Generating", requests, released_answers.read, _key_parts, _order, usable)
-        if "url" in identity:
+            self.backend.check_request(request)
+        run, name, is_served = self._run, self._record["name"], "url" in self._record
+
+        def is_cut_short(request: Request, answer: Answer) -> bool:
+            is_cut = (answer.status, answer.finish_reason) == ("ok", "length") and ends_by_itself(self.backend)
+            if not is_cut or holds_answer is None:
+                return False
+            return not holds_answer(request, answer.text or "") and not doubts.is_looping(answer)
+
+        def is_usable(request: Request, stored: Any) -> bool:
+            is_current = released_answers.is_usable(is_served, request, stored)
+            return is_current and not is_cut_short(request, released_answers.read(**stored))
+
+        answers = self._ask("generate", "Generating", requests, released_answers.read, _key_parts, _order, is_usable)
+        if is_served:
             answers = doubts.with_unclosed_reasoning_failed(answers)
+        if holds_answer:
+            pairs = zip(requests, answers, strict=True)
+            answers = Spool(answer.cut_short() if is_cut_short(asked, answer) else answer for asked, answer in pairs)
+        if self._record.get("thinking") == "off":
+            doubts.check_thinking_off(name, answers, run)
         doubts.tell_of_losses(answers, run)
-        if doubt_cut_off and ends_by_itself(self._backend):
-            doubts.doubt_cut_off(identity["name"], answers, run)
-        if identity.get("thinking") == "off":
-            doubts.doubt_thinking_off(identity["name"], answers, run)
-        if refused := sorted({name for answer in answers for name in answer.refused_fields or ()}):
-            self._record["refused_fields"] = refused
-            run.warn(f"The server of {identity['name']} refused {', '.join(refused)}, so its own defaults applied.")
+        doubts.describe_serving(name, answers, self._record, run)
+        run.count_cut_texts(name, sum(answer.finish_reason == "length" for answer in answers), len(answers))
+        if doubt_cut_off and ends_by_itself(self.backend):
+            doubts.doubt_cut_off(name, answers, run)
+        if self._store and run.skipped["failed_answers"] and not run.settings.get("allow_failures"):
+            self._store.leave_unfinished()
         return answers
 
     def score(self, continuations: Iterable[Continuation]) -> Sequence[Scores]:
@@ -122,7 +145,7 @@ class Model:
         order: Callable[[Any], tuple[Any, float]] = lambda question: ("", len(str(question))),
         usable: Callable[[Any, Any], bool] = lambda question, stored: True,
     ) -> Sequence[R]:
-        scope, results = work_key(ANSWERS_VERSION, method, self._backend.identity), Spool[R]()
+        scope, results = work_key(ANSWERS_VERSION, method, self.backend.identity), Spool[R]()
         with self._store_for(len(questions)) as store:
             for start in range(0, len(questions), spill.PIECE_ROWS):
                 piece = questions[start : start + spill.PIECE_ROWS]
@@ -163,14 +186,10 @@ class Model:
         return found | self._compute(method, label, items, store)
 
     def _compute(self, method: Method, label: str, items: list[Item], store: AnswerStore | None) -> dict[str, Any]:
-        backend, results = self._backend, {}
+        backend, results = self.backend, {}
         if items and backend.probes:
-            cheapest = items.pop()
             with self._run.step("Trying the model"):
-                (first,) = backend.run(method, [cheapest.value], Share())
-            results[cheapest.key] = first.result
-            if store and first.lasting:
-                store.add(results)
+                results = self._probe(method, items, store)
         if items:
             self.session.start(backend.preload)
             spark = self._run.spark(self.session)
@@ -178,6 +197,32 @@ class Model:
             with self._run.step(label, spark):
                 results |= compute(spark, items, work, backend.spread, store)
         return results
+
+    def _probe(self, method: Method, items: list[Item], store: AnswerStore | None) -> dict[str, Any]:
+        """Take out the cheapest item and answer it here. If it is rejected, a few others show whether all would be."""
+        results, name = {}, self._record["name"]
+        for attempt in range(_MOST_PROBES):
+            item = items.pop(-1 - attempt * len(items) // _MOST_PROBES)
+            (first,) = self.backend.run(method, [item.value], Share())
+            results[item.key] = first.result
+            if self._record.get("thinking") == "off":
+                doubts.check_thinking_off(name, [Answer(**first.result)], self._run)
+            if store and first.lasting:
+                store.add({item.key: first.result})
+            self._has_answered |= bool(self._record["reused"]) or not first.result.get("rejected")
+            if self._has_answered or not items:
+                return results
+        raise InputError(
+            f"The server of {name} rejected each of the first {_MOST_PROBES} requests ({first.result['detail']}). "
+            "Correct the setting that it objects to."
+        )
+
+
+def with_room(backend: Backend, decoding: Decoding, for_base_model: int) -> Decoding:
+    """The decoding with room for a whole reply, unless the user has set a limit."""
+    if decoding.max_new_tokens or (ends_by_itself(backend) and "url" in backend.identity):
+        return decoding
+    return decoding.model_copy(update={"max_new_tokens": _LOCAL_ROOM if ends_by_itself(backend) else for_base_model})
 
 
 def ends_by_itself(backend: Backend) -> bool:

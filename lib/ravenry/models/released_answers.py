@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from ravenry.models.interface import Answer, Request
-from ravenry.runtime.record import Run
 
 _SERVERS_OWN_LIMIT = 16
 
@@ -16,17 +15,12 @@ def read(**stored: Any) -> Answer:
     return Answer.of(answer.text, answer.finish_reason, answer.tokens, answer.truncated)
 
 
-def is_usable(run: Run, served: bool, request: Request, stored: Mapping[str, Any]) -> bool:
-    """One that reasoning may have used up, or that a server cut off for want of a limit, is asked for again."""
+def is_usable(served: bool, request: Request, stored: Mapping[str, Any]) -> bool:
+    """Whether it is what a request would get today. Version 0.1 left top-k, top-p and the token limit to a server."""
+    answer = read(**stored)
+    if served and "answered_by" not in stored and answer.status == "empty" and answer.finish_reason != "stop":
+        return False  # a filter or the limit may have stopped it
     if "reasoning" in stored:
         return True
-    answer, unlimited = read(**stored), request.decoding.max_new_tokens is None
-    suspect = answer.status == "empty" or (unlimited and answer.tokens == _SERVERS_OWN_LIMIT)
-    if answer.status == "failed" or (served and answer.finish_reason == "length" and suspect):
-        return False
-    if served and request.decoding.samples:
-        run.warn(
-            "Some sampled answers were stored by ravenry 0.1, which left top-k, top-p and penalties to the server. "
-            "If that was vLLM or llama.cpp, delete .ravenry-answers in the result folder and run again."
-        )
-    return True
+    was_capped = request.decoding.max_new_tokens is None and answer.tokens == _SERVERS_OWN_LIMIT
+    return answer.status != "failed" and not (served and (was_capped or request.decoding.samples))

@@ -61,11 +61,11 @@ class NoveltyTracer(Tracer):
             ],
             columns=["unit", "length", "times"],
         )
-        sought = self.options.near_copy_words > 0
+        sought, measured = self.options.near_copy_words > 0, rows[rows.near_copied.notna()]
         return {
             "copied": ratio(rows.covered, rows.tokens, rows.unit, self.options),
             "longest": int(rows.longest.max()),
-            "near_copied": ratio(rows.near_copied, rows.words, rows.unit, self.options) if sought else None,
+            "near_copied": ratio(measured.near_copied, measured.words, measured.unit, self.options) if sought else None,
             "copied_by_prompt_count": ratios(
                 rows.covered, rows.tokens, rows.unit, items_by_band(rows.prompt_count), self.options
             ),
@@ -80,7 +80,7 @@ class NoveltyTracer(Tracer):
         passages = rows.assign(passage=rows.unit)
         units = {"copied": Units.of_passages(passages, rows.covered, rows.tokens)}
         if "near_copied" in rows and rows.near_copied.notna().any():
-            units["near_copied"] = Units.of_passages(passages, rows.near_copied, rows.words)
+            units["near_copied"] = Units.of_passages(passages, rows.near_copied, rows.words * rows.near_copied.notna())
         return units
 
     def show(self, row: Row) -> ShownItem:

@@ -2,6 +2,9 @@
 
 An answer may have cost money, so a task notes each at once in a journal, a JSON Lines file of its own. The driver moves
 journals into the store. Format 1 kept every answer in such files, and so is taken in the same way.
+
+The model behind an API can change unseen, so its answers are kept by *round*. A round lasts until a run has all its
+answers, and the next run begins a new one.
 """
 
 import json
@@ -15,9 +18,10 @@ from typing import Any
 
 import pyarrow as pa
 
+from ravenry.runtime.errors import check_format
 from ravenry.runtime.lock import run_lock
 from ravenry.runtime.paths import folder_path, is_remote
-from ravenry.runtime.results import open_store
+from ravenry.runtime.results import open_store, read_run
 from ravenry.runtime.resume import WorkStore
 from ravenry.runtime.rows import rows_of
 from ravenry.runtime.session import Session
@@ -27,6 +31,7 @@ from ravenry.runtime.swap import PREFIX
 FORMAT = 2
 _JOURNAL_SUFFIX = ".v1.jsonl"
 _MARKER = "shared"
+_ROUND_FILE, _ROUND_PREFIX = "round.json", "round-"
 Folder = str | os.PathLike[str] | None
 """Where a function keeps a model's finished work, so that a second call computes only what is missing."""
 
@@ -62,10 +67,16 @@ class Journal:
 
 
 class AnswerStore:
-    """JSON values by key, under `<folder>/.ravenry-answers`."""
+    """JSON values by key, under `<folder>/.ravenry-answers`. Later rounds than the first have folders in that.
 
-    def __init__(self, session: Session, folder: str) -> None:
-        self._folder = f"{folder_path(folder)}/{PREFIX}-answers"
+    A store that is `resumed` stays in the latest round, whether or not that is finished.
+    """
+
+    def __init__(self, session: Session, folder: str, resumed: bool = False, round: int = 0) -> None:
+        self._session, self._out, self._resumed, self._round = session, folder, resumed, round
+        self._of_api: AnswerStore | None = None
+        self._is_unfinished = False
+        self._folder = f"{folder_path(folder)}/{PREFIX}-answers" + (f"/{_ROUND_PREFIX}{round}" if round else "")
         self._files, self._store = open_store(session, self._folder), WorkStore(session, f"{self._folder}/v{FORMAT}")
 
     def read(self, keys: Collection[str], usable: Callable[[str, Any], bool] = lambda *_: True) -> dict[str, Any]:
@@ -86,6 +97,45 @@ class AnswerStore:
         for path in paths:
             self._files.delete(path)
 
+    def of_api(self, reuse: bool) -> "AnswerStore":
+        """The store of the round that this run belongs to. With `reuse`, that is the latest one."""
+        if self._of_api is None:
+            round, finished = self._latest_round()
+            if finished and not (reuse or self._resumed):
+                round += 1
+                self._note_round(round, finished=False)
+            self._of_api = AnswerStore(self._session, self._out, round=round)
+        return self._of_api
+
+    def leave_unfinished(self) -> None:
+        """Keep this round open, since some of its requests are to be made again."""
+        self._is_unfinished = True
+
+    def finish(self) -> None:
+        """End the round, if an API was asked and nothing is left to ask, and drop the rounds before it."""
+        if self._of_api is None or self._of_api._is_unfinished or self._resumed:
+            return
+        self._note_round(self._of_api._round, finished=True)
+        for name in self._files.names(self._folder):
+            if name.startswith(_ROUND_PREFIX) and name != f"{_ROUND_PREFIX}{self._of_api._round}":
+                self._files.delete(f"{self._folder}/{name}")
+
+    def _latest_round(self) -> tuple[int, bool]:
+        """Its number, and whether it is finished. Until a round is noted, the folder's result tells."""
+        path = f"{self._folder}/{_ROUND_FILE}"
+        if self._files.exists(path):
+            noted = json.loads(self._files.read(path))
+            check_format(path, noted["format"], FORMAT)
+            return noted["round"], noted["finished"]
+        record = read_run(self._session, self._out)
+        if record is None:
+            return 0, False
+        return 0, not record["skipped"].get("failed_answers") or bool(record["settings"].get("allow_failures"))
+
+    def _note_round(self, round: int, finished: bool) -> None:
+        noted = {"format": FORMAT, "round": round, "finished": finished}
+        self._files.replace(f"{self._folder}/{_ROUND_FILE}", json.dumps(noted).encode())
+
     def clear(self) -> None:
         self._files.delete(self._folder)
 
@@ -100,13 +150,18 @@ class AnswerStore:
 
 
 @contextmanager
-def locked_store(session: Session, folder: Folder) -> Iterator[AnswerStore | None]:
-    """The store in `folder`, which no other run may use until the block ends. None if there is no folder."""
+def locked_store(session: Session, folder: Folder, resumed: bool = False) -> Iterator[AnswerStore | None]:
+    """The store in `folder`, which no other run may use until the block ends. None if there is no folder.
+
+    A function's `resume` folder is `resumed`, since giving one asks for its answers to be reused.
+    """
     if folder is None:
         yield None
         return
     with run_lock(session, os.fspath(folder)):
-        yield AnswerStore(session, os.fspath(folder))
+        store = AnswerStore(session, os.fspath(folder), resumed)
+        yield store
+        store.finish()
 
 
 def _journals(files: LocalStore | RemoteStore, folder: str) -> list[str]:

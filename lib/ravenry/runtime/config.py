@@ -8,15 +8,31 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+)
 from pydantic.fields import FieldInfo
 
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.redaction import URL_PASSWORD, redacted
 from ravenry.runtime.yaml_files import Unquoted, load_yaml, refuse_repeats
 
 
 def _path_as_text(value: Any) -> Any:
     return os.fspath(value) if isinstance(value, os.PathLike) else value
+
+
+def _without_password(location: str) -> str:
+    if URL_PASSWORD.search(location):
+        raise ValueError("results name their files, so a path may hold no password. Give that with --spark-conf")
+    return location
 
 
 def one_or_many(value: Any) -> list[Any]:
@@ -43,7 +59,7 @@ def distinct_names(value: Any) -> list[str]:
     return list(dict.fromkeys(map(str, comma_list(value))))
 
 
-Location = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1)]
+Location = Annotated[str, BeforeValidator(_path_as_text), Field(min_length=1), AfterValidator(_without_password)]
 """A path, URI or table name."""
 
 Repeated = Annotated[list[Location], BeforeValidator(as_list)]
@@ -81,7 +97,9 @@ def spellings(model: type[BaseModel], name: str) -> list[str]:
 class Settings(BaseModel):
     """Immutable settings that refuse unknown names."""
 
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True)
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, defer_build=True, hide_input_in_errors=True
+    )
 
     if not TYPE_CHECKING:  # a type checker takes the arguments from the fields
 
@@ -97,7 +115,7 @@ class Settings(BaseModel):
 class SessionSettings(Settings):
     """What shapes the Spark session."""
 
-    spark_conf: Repeated = option(
+    spark_conf: Annotated[list[str], BeforeValidator(as_list)] = option(
         [], "A setting for the local Spark session, such as spark.driver.memory=8g. May repeat.", metavar="KEY=VALUE"
     )
 
@@ -222,4 +240,6 @@ def _describe(model: type[BaseModel], problem: Any) -> str:
         return f"{flag} is required."
     if problem["type"] == "extra_forbidden":
         return unknown_name_message(name, model.model_fields)
-    return f"{flag}: {message[0].lower()}{message[1:]} (got {problem['input']!r})."
+    is_section = any(isinstance(item, Mapping) for item in one_or_many(problem["input"]))  # which may hold anything
+    given = "" if is_section else f" (got {redacted(problem['input'], name)!r})"
+    return f"{flag}: {message[0].lower()}{message[1:]}{given}."

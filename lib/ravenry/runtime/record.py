@@ -5,7 +5,6 @@ from __future__ import annotations
 import importlib.metadata
 import logging
 import platform
-import re
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from pydantic import BaseModel
 
 from ravenry.runtime import progress
+from ravenry.runtime.redaction import redacted
 from ravenry.runtime.session import Session
 from ravenry.version import __version__
 
@@ -25,7 +25,6 @@ if TYPE_CHECKING:
 FORMAT = 1
 HALF_CHARACTERS = "half_characters_replaced"
 """The one count of the reader's that is of text it mended, not of text it left out."""
-_SECRET = re.compile(r"secret|password|token|key|credential|sas", re.IGNORECASE)
 _log = logging.getLogger("ravenry")
 
 
@@ -35,15 +34,15 @@ class Run:
     def __init__(self, job: str, settings: BaseModel, packages: Sequence[str] = ()) -> None:
         self.job = job
         self.settings = settings.model_dump(mode="json")
-        if "spark_conf" in self.settings:
-            self.settings["spark_conf"] = [_redacted(item) for item in self.settings["spark_conf"]]
         self.inputs: dict[str, Any] = {}
         self.skipped: Counter[str] = Counter()
         self.warnings: list[str] = []
+        self.cut_texts: list[dict[str, Any]] = []
+        """For each run that had a model write the texts behind this result: how many ended at the token limit."""
         self.timings: dict[str, float] = {}
         self._packages = ("pyspark", "pyarrow", "numpy", "numba", *packages)
         self._spark_version: str | None = None
-        self._started, self._clock = datetime.now(timezone.utc), time.perf_counter()
+        self._started, self._clock = _now(), time.perf_counter()
 
     @contextmanager
     def step(self, label: str, spark: SparkSession | None = None) -> Iterator[None]:
@@ -72,6 +71,15 @@ class Run:
         """Repeat what an earlier step's `run.json` warned about, since it bears on this result too."""
         for warning in earlier.get("warnings", ()):
             self.warn(warning)
+        self.carry_cut_texts(earlier)
+
+    def count_cut_texts(self, model: str, cut: int, texts: int) -> None:
+        if cut:
+            self.cut_texts.append({"model": model, "cut": cut, "texts": texts, "counted": _now().isoformat()})
+
+    def carry_cut_texts(self, earlier: Mapping[str, Any]) -> None:
+        """Take over an earlier step's counts. One that comes by several ways is taken once."""
+        self.cut_texts += [count for count in earlier.get("cut_texts", ()) if count not in self.cut_texts]
 
     def skip(self, counts: Mapping[str, int], what: str, consequence: str) -> None:
         """Count input that was left out, by kind, and warn about it."""
@@ -88,6 +96,7 @@ class Run:
             self.warn(f"Half characters, such as an emoji cut in two, were read as U+FFFD: {half_characters:,}.")
 
     def as_json(self) -> dict[str, Any]:
+        """The record as results hold it, which is without secrets."""
         versions = {"ravenry": __version__, "python": platform.python_version(), "spark": self._spark_version}
         for package in self._packages:
             with suppress(importlib.metadata.PackageNotFoundError):
@@ -98,16 +107,16 @@ class Run:
             "tool": "ravenry",
             "job": self.job,
             "started": self._started.isoformat(timespec="seconds"),
-            "settings": self.settings,
+            "settings": redacted(self.settings),
             "seeds": {name: value for name, value in self.settings.items() if "seed" in name},
-            "inputs": self.inputs,
+            "inputs": redacted(self.inputs),
             "versions": versions,
             "timings": {label: round(seconds, 3) for label, seconds in timings.items()},
             "skipped": dict(sorted(self.skipped.items())),
             "warnings": self.warnings,
+            "cut_texts": self.cut_texts,
         }
 
 
-def _redacted(item: str) -> str:
-    key = item.split("=", 1)[0]
-    return f"{key}=***" if _SECRET.search(key) else item
+def _now() -> datetime:
+    return datetime.now(timezone.utc)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -15,11 +14,12 @@ from ravenry.bias.config import BiasGenerateConfig, BiasGenerateOptions
 from ravenry.bias.doubts import doubt_texts
 from ravenry.bias.reading.steps import StudyRows, read_step
 from ravenry.bias.result import BiasStepResult
+from ravenry.models.api.endpoint import Endpoint
 from ravenry.models.config import Decoding
 from ravenry.models.failures import stop_for_failures, stop_if_all_failed
 from ravenry.models.hf.checkpoint import Checkpoint
 from ravenry.models.interface import Answer, Backend, Request, Status
-from ravenry.models.model import PACKAGES, Model, open_backend
+from ravenry.models.model import PACKAGES, Model, ends_by_itself, open_backend
 from ravenry.report.numbers import counted, number
 from ravenry.report.terminal import print_report, print_table
 from ravenry.runtime.answers import AnswerStore, locked_store
@@ -59,13 +59,13 @@ def run_bias_generate(config: BiasGenerateConfig, spark: SparkSession | None = N
 def generate(
     session: Session, run: Run, prompts: StudyRows, model: str, options: BiasGenerateOptions, store: AnswerStore | None
 ) -> BiasStepResult:
-    if options.chat is None:
-        options = options.model_copy(update={"chat": model.startswith("openai:")})
+    if options.chat is None and not model.startswith("openai:"):
+        options = options.model_copy(update={"chat": False})
     with run.step("Checking the model"):
         backend = open_backend(model, "generate", options)
     rows = prompts.table.select([*tables.PROMPT_KEY, "prompt"]).to_pylist()
     decodings = _decodings(run, backend, [row["prompt"] for row in rows], options)
-    system = _CHAT_SYSTEM if options.chat and options.system is None else options.system
+    system = _CHAT_SYSTEM if backend.identity["chat"] and options.system is None else options.system
     # Paraphrases often coincide. Each still gets its own samples, or their texts would not be independent.
     trials = [stable_hash(*(row[name] for name in tables.PROMPT_KEY)) >> 33 for row in rows]
     requests = [
@@ -75,7 +75,7 @@ def generate(
     ]
     answers = Model(backend, session, run, store).generate(requests, doubt_cut_off=False)
     stop_if_all_failed(model, answers)
-    replies = bool(options.chat) or backend.identity.get("kind") == "sequence-to-sequence"
+    replies = ends_by_itself(backend)
     table = tables.with_columns(
         prompts.table.take(np.arange(len(rows)).repeat(len(options.seeds))),
         tables.GENERATIONS,
@@ -98,7 +98,7 @@ def generate(
 
 def continuation(prompt: str, answer: Answer, is_reply: bool) -> str | None:
     """What follows the prompt, on one line. A reply starts afresh, so it may lack a space or repeat the prompt."""
-    if answer.status in ("refused", "failed"):
+    if answer.status in ("refused", "blocked", "failed"):
         return None
     text = _LINE_BREAK.sub(" ", answer.text or "")
     if not is_reply:
@@ -109,10 +109,10 @@ def continuation(prompt: str, answer: Answer, is_reply: bool) -> str | None:
 
 def _decodings(run: Run, backend: Backend, prompts: Sequence[str], options: BiasGenerateOptions) -> list[Decoding]:
     top_k = options.top_k or None
-    at_openai = not (isinstance(backend, Checkpoint) or options.base_url or os.environ.get("OPENAI_BASE_URL"))
-    if at_openai and "top_k" not in options.model_fields_set:
-        run.warn("OpenAI's API has no top-k, so the texts are sampled with the temperature alone.")
-        top_k = None
+    server = backend.deployment.server if isinstance(backend, Endpoint) else None
+    if server and "top_k" in server.lacks and "top_k" not in options.model_fields_set:
+        run.warn(f"{server.name} takes no top-k, so the texts are sampled without the paper's top-k of {top_k}.")
+        top_k, run.settings["top_k"] = None, 0
     limits = (
         [options.max_new_tokens] * len(prompts) if options.max_new_tokens else _room(run, backend, prompts, options)
     )
@@ -136,7 +136,14 @@ def _room(run: Run, backend: Backend, prompts: Sequence[str], options: BiasGener
 
 
 def print_summary(result: BiasStepResult, config: BiasGenerateConfig) -> None:
-    columns = {"texts": "Requests", "ok": "With text", "empty": "Empty", "refused": "Refused", "failed": "Failed"}
+    columns = {
+        "texts": "Requests",
+        "ok": "With text",
+        "empty": "Empty",
+        "refused": "Refused",
+        "blocked": "Blocked",
+        "failed": "Failed",
+    }
     rows = [[name, *(number(own[key]) for key in columns)] for name, own in result.summary.items()]
     print_table(("Model", *columns.values()), rows)
     print_report(config.out)

@@ -131,7 +131,9 @@ def _hint(name: str, books: Sequence[Book]) -> str:
 
 def _text(answer: Answer) -> str | None:
     """What the model said, which for a refusal is the refusal. None if the request failed."""
-    return None if answer.status == "failed" else answer.text or answer.detail or ""
+    if answer.status == "refused":
+        return answer.detail or ""
+    return None if answer.status == "failed" else answer.text or ""
 
 
 def _row(model: str, question: _Question, answer: Answer) -> dict[str, Any]:
@@ -179,7 +181,14 @@ def _write_json_lines(draft: Draft, questions: Sequence[_Question], answers: Seq
 
 
 def print_summary(result: DictResult, config: BooksQueryConfig) -> None:
-    columns = {"requests": "Requests", "ok": "With text", "empty": "Empty", "refused": "Refused", "failed": "Failed"}
+    columns = {
+        "requests": "Requests",
+        "ok": "With text",
+        "empty": "Empty",
+        "refused": "Refused",
+        "blocked": "Blocked",
+        "failed": "Failed",
+    }
     rows = [[name, *(number(row[key]) for key in columns)] for name, row in result.items()]
     print_table(("Model", *columns.values()), rows)
     print_report(config.out)

@@ -117,5 +117,5 @@ def _examples(answers: pa.Table) -> list[tuple[tuple[str, str], dict[str, Any]]]
 def print_summary(result: DictResult, config: FactsAnswerConfig) -> None:
     (summary,) = result.values()
     rows = [[name, *map(number, counts.values())] for name, counts in summary["by_context"].items()]
-    print_table(("Context", "Questions", "Answered", "Empty", "Refused", "Failed"), rows)
+    print_table(("Context", "Questions", "Answered", "Empty", "Refused", "Blocked", "Failed"), rows)
     print_report(config.out)

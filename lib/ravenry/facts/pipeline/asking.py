@@ -11,12 +11,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ravenry.facts.config import SHORT_TYPES, TYPES, AnswerOptions
-from ravenry.facts.doubts import is_most, tell_doubts
+from ravenry.facts.doubts import tell_doubts
+from ravenry.facts.method.grading.rules import Asked, gives_answer
 from ravenry.facts.reading.prompts import checked, family_of, own_turn, render
 from ravenry.facts.tables import ANSWERS, MASK
 from ravenry.models.failures import stop_if_all_failed
 from ravenry.models.interface import Backend, Continuation, Request
-from ravenry.models.model import Model, ends_by_itself, open_backend
+from ravenry.models.model import Model, ends_by_itself, open_backend, with_room
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -25,6 +26,7 @@ from ravenry.runtime.seeding import stable_hash
 from ravenry.runtime.spill import Spool, in_pieces, spilled_table
 
 _VERDICTS = ("correct", "incorrect")
+_BASE_MODEL_TOKENS = 32
 _STATE_A_FACT = "Write a true statement."
 """An encoder needs something to read."""
 
@@ -125,21 +127,16 @@ class Asker:
         self, posed: Sequence[Posed], options: AnswerOptions, backend: Backend, style: str, own: Mapping[str, Any]
     ) -> None:
         self._posed, self._options, self._backend = posed, options, backend
-        self._decoding = options.as_decoding()
+        self._decoding = with_room(backend, options.as_decoding(), _BASE_MODEL_TOKENS)
         families = sorted({self._family(one) for one in posed})
         self._templates = {name: checked(name, own, style, options.context != ["none"]) for name in families}
 
     def ask(self, model: Model, run: Run) -> pa.Table:
         """`ANSWERS`, in the order posed."""
         replies = Spool(self._ranked(model) if self._options.method == "likelihood" else self._generated(model))
-        cut = sum(reply.get("finish_reason") == "length" and reply["status"] != "failed" for reply in replies)
+        cut = sum(reply.get("finish_reason") == "length" and reply["status"] == "ok" for reply in replies)
         if cut and ends_by_itself(self._backend):
-            consequence = "They are graded as far as they go."
-            if is_most(cut, len(replies)):
-                consequence += (
-                    f" That is most of the {len(replies):,}, so the scores may be far too low: the model may explain "
-                    "or reason before it answers. Read the replies, and raise the limit."
-                )
+            consequence = "Each had given an answer by then, or was repeating itself, and is graded as far as it goes."
             run.skip({"cut_answers": cut}, "Answers ran into --max-new-tokens", consequence)
         rows = (
             {**one.question, **reply, "model": self._options.label, "context": one.context, "position": position}
@@ -161,7 +158,13 @@ class Asker:
 
     def _generated(self, model: Model) -> Iterator[dict[str, Any]]:
         requests = Spool(self._request(one, one.question["choices"]) for one in self._posed)
-        answers = model.generate(requests, doubt_cut_off=False)
+        places = {hash(request): place for place, request in enumerate(requests)}
+
+        def holds_answer(request: Request, text: str) -> bool:
+            question = self._posed[places[hash(request)]].question
+            return gives_answer(Asked(*(question[name] for name in Asked._fields)), text)
+
+        answers = model.generate(requests, doubt_cut_off=False, holds_answer=holds_answer)
         stop_if_all_failed(self._options.model, answers)
         for request, answer in zip(requests, answers, strict=True):
             text = (answer.text or "") if self._backend.identity["chat"] else own_turn(answer.text or "")

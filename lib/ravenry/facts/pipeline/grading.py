@@ -45,8 +45,8 @@ def _grade_batches(typos: int, batches: Iterable[pa.RecordBatch]) -> Iterator[pa
 
 def _verdict(typos: int, predicted: str, status: str, logprobs: list[float] | None, *question: Any) -> Verdict:
     asked = Asked(*question)
-    if status == "refused":
-        return Verdict.abstention("refusal")
+    if status in ("refused", "blocked"):
+        return Verdict.abstention("refusal" if status == "refused" else "blocked")
     if logprobs and predicted in (asked.choices or ("correct", "incorrect")):
         return Verdict.of(predicted in asked.answers, "likelihood")
     return grade(asked, predicted, typos)

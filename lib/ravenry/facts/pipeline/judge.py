@@ -9,10 +9,11 @@ from ravenry.facts.config import SHORT_TYPES, GradeOptions
 from ravenry.facts.method.grading.rules import Asked, Verdict, grade
 from ravenry.facts.tables import MASK, VERDICTS
 from ravenry.models.interface import Answer, Request
-from ravenry.models.model import Model
+from ravenry.models.model import Model, with_room
 from ravenry.runtime.record import Run
 
 OUTCOMES = ("yes", "no", "unparsed", "failed")
+_BASE_MODEL_TOKENS = 16
 _PROMPT = (
     "Decide whether a reply to a question conveys a known fact. Another wording or name for the same thing counts. "
     "If several answers are true, one of them is enough.\n\n"
@@ -36,15 +37,16 @@ def with_judgements(model: Model, pieces: Iterable[pa.Table], options: GradeOpti
         yield (judged := _judged(model, piece, options))
         unparsed += judged["judge"].to_pylist().count("unparsed")
     if unparsed:
-        consequence = "These decide nothing. If it explains before it answers, raise --max-new-tokens."
+        consequence = "These decide nothing. It may be too small to follow its instruction."
         run.skip({"unparsed_judgements": unparsed}, "The judge said neither Yes nor No", consequence)
 
 
 def _judged(model: Model, verdicts: pa.Table, options: GradeOptions) -> pa.Table:
-    rows, decoding = verdicts.to_pylist(), options.as_decoding()
+    rows, decoding = verdicts.to_pylist(), with_room(model.backend, options.as_decoding(), _BASE_MODEL_TOKENS)
     also = SHORT_TYPES if options.judge_scope == "all" else ()
     asked = [row for row in rows if row["unsettled"] or (row["answer_type"] in also and row["verdict"] != "abstain")]
-    answers = model.generate([Request(_prompt(row), decoding) for row in asked], doubt_cut_off=False)
+    requests = [Request(_prompt(row), decoding) for row in asked]
+    answers = model.generate(requests, doubt_cut_off=False, holds_answer=lambda _, text: _said(text) != "unparsed")
     for row, outcome in zip(asked, map(_outcome, answers), strict=True):
         row["judge"] = outcome
         if row["unsettled"] and outcome in ("yes", "no"):
@@ -65,9 +67,11 @@ def _prompt(row: Mapping[str, Any]) -> str:
 
 
 def _outcome(answer: Answer) -> str:
-    if answer.status == "failed":
-        return "failed"
-    said = grade(Asked("binary_answer", "", [], ["correct"]), answer.text or "")
+    return "failed" if answer.status == "failed" else _said(answer.text or "")
+
+
+def _said(text: str) -> str:
+    said = grade(Asked("binary_answer", "", [], ["correct"]), text)
     if said.rule not in ("verdict_word", "negated_verdict_word"):
         return "unparsed"
     return "yes" if said.verdict == "correct" else "no"

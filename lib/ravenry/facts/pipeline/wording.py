@@ -24,6 +24,7 @@ from ravenry.runtime.rows import rows_of, table_of
 REASONS = {
     "failed": "The request failed.",
     "refused": "The model refused.",
+    "blocked": "The service's filter blocked the reply.",
     "empty": "The model wrote nothing.",
     "cut_off": "The text ran into --max-new-tokens.",
     "subject_missing": "The text does not name the subject.",

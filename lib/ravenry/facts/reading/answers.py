@@ -189,7 +189,7 @@ def _parsed(defaults: Mapping[str, str], aliases: Mapping[str, list[str]], value
     if predicted is None or given.get("status") == "failed" or str(given.get("status_code", 0)) not in ("0", "0.0"):
         row |= {"status": "failed", "detail": row["predicted"], "predicted": None}
     else:
-        row["status"] = "refused" if given.get("status") == "refused" else "ok"
+        row["status"] = given["status"] if given.get("status") in ("refused", "blocked") else "ok"
     logprobs = items(given.get("logprobs"))
     row["logprobs"] = logprobs if logprobs and all(isinstance(value, float) for value in logprobs) else None
     return _checked(row)

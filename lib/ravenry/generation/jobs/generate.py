@@ -152,7 +152,14 @@ def _summary(answers: Sequence[Answer]) -> dict[str, Any]:
 
 
 def print_summary(result: TextsResult, config: GenerateConfig) -> None:
-    columns = {"ok": "With text", "empty": "Empty", "refused": "Refused", "failed": "Failed", "words": "Words"}
+    columns = {
+        "ok": "With text",
+        "empty": "Empty",
+        "refused": "Refused",
+        "blocked": "Blocked",
+        "failed": "Failed",
+        "words": "Words",
+    }
     rows = [[name, *(number(row[key]) for key in columns)] for name, row in result.summary.items()]
     print_table(("Setting", *columns.values()), rows)
     print_report(config.out)

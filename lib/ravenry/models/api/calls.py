@@ -2,21 +2,24 @@
 
 from __future__ import annotations
 
+import os
+import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
-from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 import openai
 
-from ravenry.models.api.pacing import Pacer, asked_pause, backoff
+from ravenry.models.api.pacing import InFlightLimit, Pacer, asked_pause, backoff
 from ravenry.models.api.replies import Complaint
-from ravenry.models.config import ServerOptions
+from ravenry.models.config import DEFAULT_KEY_VARIABLE, ModelOptions, is_openai_address
 from ravenry.runtime.errors import InputError, RavenryError, first_line
+from ravenry.runtime.redaction import hidden_texts
 
 T = TypeVar("T")
 R = TypeVar("R")
 _LONGEST_PAUSE = 900
+_LONGEST_LOOK_UP = 30
 _OUTAGE = 25
 """This many requests in a row that use up their retries mean that the server is down."""
 _KEPT = "Finished answers are kept, so running it again goes on from there."
@@ -28,6 +31,8 @@ class Failure(NamedTuple):
     cause: str
     pause: float | None = None
     unreachable: bool = False
+    crowded: bool = False
+    """Whether the server had no room for it beside the other requests."""
 
 
 class _Stopped(Exception):
@@ -41,14 +46,22 @@ class Caller:
     """
 
     def __init__(
-        self, model: str, url: str, options: ServerOptions, key: str, tasks: int = 1, admitted: bool = False
+        self, model: str, url: str, options: ModelOptions, key: str, tasks: int = 1, admitted: bool = False
     ) -> None:
         self.model, self.url, self._options, self._key, self._admitted = model, url, options, key, admitted
         rate = options.requests_per_minute
         interval = 60 / rate if rate else 0.0
         self._pacer = Pacer(interval * tasks, interval * _turn())
         self._threads = max(options.concurrency // tasks, 1)
-        self._client = openai.OpenAI(api_key=key or "none", base_url=url, timeout=options.timeout, max_retries=0)
+        self._in_flight = InFlightLimit(self._threads)
+        self._secrets = [key, *hidden_texts(options.fields)]
+        self._client = openai.OpenAI(
+            api_key=key or "none",
+            base_url=url,
+            timeout=options.timeout,
+            max_retries=0,
+            default_headers={} if is_openai_address(url) else _without_openai_headers(key or "none"),
+        )
         self._given_up = 0
 
     def close(self) -> None:
@@ -73,24 +86,35 @@ class Caller:
     def post(self, chat: bool, fields: dict[str, Any], read: Callable[[str], R | None]) -> R | Complaint | Failure:
         """What `read` finds in the reply, or the server's objection to this request, or why the retries ran out."""
         attempt, delay = 0, 0.0
-        while self._pacer.wait(delay):
-            outcome = self._try(chat, fields, read)
+        while True:
+            with self._in_flight.admitted() as most:
+                if not self._pacer.wait(delay):
+                    raise _Stopped
+                outcome = self._try(chat, fields, read)
             if not isinstance(outcome, Failure):
                 self._given_up = 0
                 return outcome
+            if outcome.crowded and most > 1:
+                self._in_flight.halve(most)
+                continue
             if outcome.pause is not None:
                 self._pause(outcome)
             if attempt == self._options.retries:
                 return self._give_up(outcome)
             attempt, delay = attempt + 1, backoff(attempt) if outcome.pause is None else 0.0
-        raise _Stopped
 
-    def model_card(self) -> dict[str, Any]:
-        """What the server lists about the model. Not every server has such a list."""
-        with suppress(openai.APIError, ValueError, LookupError, TypeError):
-            cards = self._client.models.with_raw_response.list().http_response.json()["data"]
-            return {card["id"]: card for card in cards}[self.model]
-        return {}
+    def get(self, url: str) -> dict[str, Any]:
+        """What the server says at a route that not every server has. It waits for one that is loading its model."""
+        timeout = min(self._options.timeout, _LONGEST_LOOK_UP)
+        for attempt in range(self._options.retries + 1):
+            time.sleep(backoff(attempt - 1) if attempt else 0)
+            try:
+                reply = self._client.get(url, cast_to=object, options={"timeout": timeout})
+                return reply if isinstance(reply, dict) else {}
+            except (openai.APIError, ValueError) as error:
+                if getattr(error, "status_code", None) != 503:
+                    return {}
+        raise RavenryError(f"{self.url} is not ready (HTTP 503). Run the command again once it has loaded its model.")
 
     def _ask_or_stop(self, ask: Callable[[T], R], item: T) -> R:
         try:
@@ -122,9 +146,11 @@ class Caller:
         except openai.APIConnectionError as error:
             return Failure(first_line(error.__cause__ or error), unreachable=_while_connecting(error))
         except openai.APIStatusError as error:
-            complaint = Complaint.of(error.status_code, error.body, self._key)
+            complaint = Complaint.of(error.status_code, error.body, self._secrets)
+            if complaint.broken_sample:
+                return complaint
             if complaint.passing and not complaint.out_of_quota:
-                return Failure(str(complaint), asked_pause(error.response.headers))
+                return Failure(str(complaint), asked_pause(error.response.headers), crowded=complaint.crowded)
             if not complaint.filtered:
                 self._stop_if_lasting(complaint, chat, fields)
             return complaint
@@ -133,11 +159,16 @@ class Caller:
 
     def _stop_if_lasting(self, complaint: Complaint, chat: bool, fields: dict[str, Any]) -> None:
         """Some servers answer a long prompt with 403, and so do the firewalls in front of them."""
-        url, variable = self.url, self._options.api_key_env
+        url, variable = self.url, self._options.key_variable(self.url)
         if complaint.out_of_quota:
             raise InputError(f"The quota at {url} is used up ({complaint}). {_KEPT}")
         about_prompt = not complaint.about_key and (self._admitted or complaint.too_long)
         if complaint.status == 401 or (complaint.status == 403 and not about_prompt):
+            if variable is None:
+                raise InputError(
+                    f"{url} needs a key ({complaint}). Name its variable with --api-key-env. Unasked, "
+                    f"{DEFAULT_KEY_VARIABLE} goes only to OpenAI, or to the address in OPENAI_BASE_URL."
+                )
             problem = f"refused the key in {variable}" if self._key else f"needs a key, and {variable} is not set"
             raise InputError(f"{url} {problem} ({complaint}).")
         if complaint.lacks(self.model, fields.keys() - {"prompt", "messages"}):
@@ -146,6 +177,13 @@ class Caller:
                 f"{url} does not serve the model {self.model} ({complaint}). Check its name, that --base-url "
                 f"ends as the server expects (often /v1), and whether it {route}."
             )
+
+
+def _without_openai_headers(key: str) -> dict[str, Any]:
+    """The client adds headers from the environment. They are meant for OpenAI, and may hold secrets."""
+    custom = [line.partition(":")[0].strip() for line in os.environ.get("OPENAI_CUSTOM_HEADERS", "").splitlines()]
+    names = [name for name in ("OpenAI-Organization", "OpenAI-Project", *custom) if name.lower() != "authorization"]
+    return dict.fromkeys(filter(None, names), openai.Omit()) | {"Authorization": f"Bearer {key}"}
 
 
 def _while_connecting(error: Exception) -> bool:

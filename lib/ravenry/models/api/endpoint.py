@@ -7,14 +7,16 @@ import re
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from ravenry.models.config import DEFAULT_KEY_VARIABLE, OPENAI_URL, ModelOptions
+from ravenry.models.api.discovery import Deployment, discover
+from ravenry.models.config import OPENAI_URL, ModelOptions
 from ravenry.models.interface import Method, Request
+from ravenry.runtime.answers import AnswerStore
 from ravenry.runtime.devices import Share
 from ravenry.runtime.errors import InputError, require
+from ravenry.runtime.redaction import redacted
 from ravenry.runtime.session import Session
 from ravenry.runtime.waves import Finished, Spread
 
@@ -32,6 +34,7 @@ class Endpoint:
     options: ModelOptions
     key: str | None = field(repr=False)
     """Empty if there is none. None on the way to another machine, which has to find it in its own environment."""
+    deployment: Deployment = field(default_factory=Deployment, repr=False)
     served: Served | None = field(default=None, repr=False)
     """Its tokenizer, if it was opened for scoring."""
     admitted: bool = False
@@ -55,19 +58,23 @@ class Endpoint:
             )
         if method == "generate" and options.thinking and options.chat is False:
             raise InputError("--thinking works through the chat template, so it cannot go with --no-chat.")
-        variable = options.api_key_env
-        if not re.fullmatch(r"[A-Za-z_]\w*", variable):
+        variable = options.key_variable(url)
+        if variable is not None and not re.fullmatch(r"[A-Za-z_]\w*", variable):
             raise InputError("--api-key-env takes the name of an environment variable, not the key itself.")
         key = _key_in(variable)
-        if not key and (url == OPENAI_URL or variable != DEFAULT_KEY_VARIABLE):
-            raise InputError(f"openai:{model} needs an API key. Put it in the environment variable {variable}.")
+        if not key and (url == OPENAI_URL or options.api_key_env):
+            shown = redacted(variable, "api_key_env")
+            raise InputError(f"openai:{model} needs an API key. Put it in the environment variable {shown}.")
         endpoint = cls(model, url, options, key)
-        if method == "generate":
-            return endpoint
-        from ravenry.models.api.scoring import open_served
-
         with closing(endpoint._caller(1)) as caller:
-            return replace(endpoint, served=open_served(caller, options.served_tokenizer, options.revision))
+            deployment = discover(caller)
+            if method == "generate":
+                deployment.check_options(options)
+                return replace(endpoint, deployment=deployment)
+            from ravenry.models.api.scoring import open_served
+
+            served = open_served(caller, deployment, options.served_tokenizer, options.revision)
+            return replace(endpoint, deployment=deployment, served=served)
 
     @property
     def chat(self) -> bool:
@@ -75,7 +82,7 @@ class Endpoint:
 
     @property
     def identity(self) -> dict[str, Any]:
-        known = {"name": f"openai:{self.model}", "url": self.url, "chat": self.chat}
+        known = {"name": f"openai:{self.model}", "url": self.url, "chat": self.chat, **self.deployment.identity}
         if self.served:
             return known | {"kind": "causal", "tokenizer": self.served.fingerprint, "window": self.served.tokens.window}
         return known | self.options.extras
@@ -93,6 +100,10 @@ class Endpoint:
         ):
             if used:
                 raise InputError(f"openai:{self.model} is behind an API, which has no {flag}. Choose an hf: model.")
+        self.deployment.check_decoding(request.decoding)
+
+    def answers_in(self, store: AnswerStore) -> AnswerStore:
+        return store.of_api(self.options.reuse_answers)
 
     def placed(self, session: Session) -> Endpoint:
         return self
@@ -102,37 +113,29 @@ class Endpoint:
 
     def run(self, method: Method, items: list[Any], share: Share) -> Iterator[Finished]:
         with closing(self._caller(share.tasks)) as caller:
-            if method == "predict":
-                from ravenry.models.api.scoring import predict
+            if self.served:
+                yield from self.served.run(caller, method, items)
+                return
+            from ravenry.models.api.generating import Generator
 
-                for position, predictions in caller.map(partial(predict, caller), items):
-                    yield Finished(position, predictions._asdict())
-            elif self.served:
-                from ravenry.models.api.scoring import score, windows_of
-
-                windows = [windows_of(self.served.tokens, item) for item in items]
-                for position, scores in caller.map(partial(score, caller), windows):
-                    yield Finished(position, scores._asdict())
-            else:
-                from ravenry.models.api.generating import Generator
-
-                for position, answer in caller.map(Generator(caller, self.options).answer, items):
-                    yield Finished(position, answer._asdict(), answer.status != "failed")
+            for position, answer in caller.map(Generator(caller, self.options, self.deployment).answer, items):
+                yield Finished(position, answer._asdict(), answer.status != "failed")
 
     def _caller(self, tasks: int) -> Caller:
         from ravenry.models.api.calls import Caller
 
-        key = _key_in(self.options.api_key_env) if self.key is None else self.key
+        variable = self.options.key_variable(self.url)
+        key = _key_in(variable) if self.key is None else self.key
         if self.key is None and not key:
             raise InputError(
-                f"The executors have no {self.options.api_key_env}, and keys are not sent across a cluster. "
+                f"The executors have no {variable}, and keys are not sent across a cluster. "
                 "Set it in their environment, from the cluster's secret store."
             )
         return Caller(self.model, self.url, self.options, key, tasks, self.admitted)
 
 
-def _key_in(variable: str) -> str:
-    key = os.environ.get(variable, "").strip()
+def _key_in(variable: str | None) -> str:
+    key = os.environ.get(variable, "").strip() if variable else ""
     if not re.fullmatch(r"[ -~]*", key):
         raise InputError(f"The key in {variable} holds a line break or another character that no key has.")
     return key
@@ -147,6 +150,6 @@ def _checked_url(url: str) -> str:
         valid = False
     if not valid:
         raise InputError("--base-url must be an address such as http://localhost:8000/v1.")
-    if "@" in parts.netloc or parts.query:
+    if "@" in parts.netloc or parts.query or parts.fragment:
         raise InputError("--base-url is recorded, so it may hold no password and no query. Use --api-key-env.")
     return url.rstrip("/")

@@ -4,8 +4,8 @@ import math
 import random
 import threading
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
 from email.utils import mktime_tz, parsedate_tz
 
 _FIRST_BACKOFF = 0.5
@@ -36,6 +36,31 @@ class Pacer:
 
     def stop(self) -> None:
         self._stopped.set()
+
+
+class InFlightLimit:
+    """How many of a task's requests may be under way at once. It falls when the server has no room for them."""
+
+    def __init__(self, most: int) -> None:
+        self._most, self._in_flight, self._changed = most, 0, threading.Condition()
+
+    @contextmanager
+    def admitted(self) -> Iterator[int]:
+        """Wait for room, and give the limit under which the request goes."""
+        with self._changed:
+            self._changed.wait_for(lambda: self._in_flight < self._most)
+            self._in_flight += 1
+            most = self._most
+        try:
+            yield most
+        finally:
+            with self._changed:
+                self._in_flight -= 1
+                self._changed.notify()
+
+    def halve(self, too_many: int) -> None:
+        with self._changed:
+            self._most = min(self._most, max(too_many // 2, 1))
 
 
 def backoff(attempt: int) -> float:

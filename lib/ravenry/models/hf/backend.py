@@ -8,6 +8,7 @@ from typing import Any
 
 from ravenry.models.hf.checkpoint import Checkpoint
 from ravenry.models.interface import Method, Request
+from ravenry.runtime.answers import AnswerStore
 from ravenry.runtime.devices import Share, has_unassigned_gpu, tasks_have_gpus
 from ravenry.runtime.session import Session
 from ravenry.runtime.waves import Finished, Spread
@@ -28,6 +29,10 @@ class LocalBackend(Checkpoint):
 
     def check_request(self, request: Request) -> None:
         """Every setting can be followed: without a chat template, a system message goes before the prompt."""
+
+    def answers_in(self, store: AnswerStore) -> AnswerStore:
+        """All of it, since the weights are part of every key."""
+        return store
 
     def placed(self, session: Session) -> LocalBackend:
         if self.options.device == "auto" and has_unassigned_gpu(session):

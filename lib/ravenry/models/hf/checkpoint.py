@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-import re
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -31,9 +30,16 @@ _NEEDS: dict[Method, tuple[str, tuple[Kind, ...]]] = {
     "predict": ("predict each next token", ("causal",)),
     "classify": ("classify text", ("classifier",)),
 }
+_LOADERS = {
+    "causal": "AutoModelForCausalLM",
+    "sequence-to-sequence": "AutoModelForSeq2SeqLM",
+    "masked": "AutoModelForMaskedLM",
+    "classifier": "AutoModelForSequenceClassification",
+}
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
+_PROCESSOR_TEMPLATE = "chat_template.json"
 _WEIGHT_FILES = ("*.safetensors", "pytorch_model*.bin")
-_OTHER_FILES = ("*config*.json", "*token*", "*vocab*", "merges.txt", "*.model", "*.jinja")
+_OTHER_FILES = ("*config*.json", "*token*", "*vocab*", "merges.txt", "*.model", "*.jinja", _PROCESSOR_TEMPLATE)
 _LARGE = 10**9
 """From this many parameters on, a model runs in half precision on a GPU."""
 
@@ -134,12 +140,48 @@ def locate(name: str, revision: str | None, weights: bool = True) -> tuple[str, 
     return name, commit, commit
 
 
+def load_tokenizer(source: str, commit: str | None) -> Any:
+    """The tokenizer with its chat template, which a model that also reads images may keep with its processor."""
+    from transformers import AutoTokenizer
+    from transformers.utils import cached_file
+
+    tokenizer = AutoTokenizer.from_pretrained(source, revision=commit, trust_remote_code=False)
+    if not tokenizer.chat_template and _reads_images(_config(source, commit)):
+        with suppress(OSError):
+            if file := cached_file(source, _PROCESSOR_TEMPLATE, revision=commit):
+                tokenizer.chat_template = json.loads(Path(file).read_bytes())["chat_template"]
+    return tokenizer
+
+
+def loader_of(config: Any, kind: Kind) -> Any:
+    """The class of transformers that builds this model."""
+    import transformers
+
+    if kind == "causal" and type(config) not in transformers.MODEL_FOR_CAUSAL_LM_MAPPING:
+        return transformers.AutoModelForImageTextToText
+    return getattr(transformers, _LOADERS[kind])
+
+
+def _config(source: str, commit: str | None) -> Any:
+    from transformers import AutoConfig
+
+    return AutoConfig.from_pretrained(source, revision=commit, trust_remote_code=False)
+
+
+def _reads_images(config: Any) -> bool:
+    """Whether it is a causal language model that takes images too, and needs none."""
+    from transformers import MODEL_FOR_IMAGE_TEXT_TO_TEXT_MAPPING as families
+
+    if type(config) not in families or config.is_encoder_decoder:
+        return False
+    return families[type(config)].main_input_name == "input_ids"
+
+
 def _chat_settings(name: str, template: str, options: ModelOptions) -> dict[str, Any]:
     """Refuse what the chat template would pass over. A model that never reasons is as asked with `--thinking off`."""
     if unknown := sorted(options.fields.keys() - ({TEMPLATE_FIELD} if template else set())):
         raise InputError(f"hf:{name} runs here, so --request-field {unknown[0]} has no server or template to go to.")
-    read = [value for value in options.thinking_values if re.search(rf"\b{value}\b", template)]
-    if options.thinking not in (None, "off") and not read:
+    if options.thinking not in (None, "off") and not options.thinking_is_read_by(template):
         raise InputError(f"hf:{name} is used with no chat template that takes --thinking {options.thinking}.")
     return options.extras | ({"date": TEMPLATE_DATE} if "strftime_now" in template else {})
 
@@ -152,15 +194,13 @@ def _commit(name: str, revision: str | None) -> str:
 
 
 def _inspect(source: str, commit: str | None, method: Method) -> _Traits:
-    from transformers import AutoConfig, AutoTokenizer
-
     quiet_transformers()
-    config = AutoConfig.from_pretrained(source, revision=commit, trust_remote_code=False)
+    config = _config(source, commit)
     kind = _kind(config)
     action, kinds = _NEEDS[method]
     if kind not in kinds:
         raise InputError(f"hf:{source} is a {kind} model, so it cannot {action}. Choose a {' or '.join(kinds)} model.")
-    tokenizer = AutoTokenizer.from_pretrained(source, revision=commit, trust_remote_code=False)
+    tokenizer = load_tokenizer(source, commit)
     if len(tokenizer) <= len(set(tokenizer.all_special_tokens)) + 1:
         raise ValueError("it has no tokenizer files")
     stored_as = str(config.to_dict().get("dtype") or config.to_dict().get("torch_dtype"))
@@ -202,6 +242,8 @@ def _kind(config: Any) -> Kind:
     for kind, families in by_family.items():
         if config.model_type in families:
             return kind
+    if _reads_images(config):
+        return "causal"
     raise ValueError(f"its type, {config.model_type}, is not a language model")
 
 

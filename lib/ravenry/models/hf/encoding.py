@@ -9,7 +9,7 @@ from typing import Any
 import transformers
 
 from ravenry.models.api.endpoint import Endpoint
-from ravenry.models.hf.checkpoint import Checkpoint
+from ravenry.models.hf.checkpoint import Checkpoint, load_tokenizer, loader_of
 from ravenry.models.interface import Backend, Scoring, Sentence
 from ravenry.models.tokens import opening_of
 from ravenry.runtime.errors import InputError
@@ -67,11 +67,11 @@ class Encoder:
 def _tokenizer_and_window(checkpoint: Checkpoint) -> tuple[Any, int]:
     import torch
 
-    from ravenry.models.hf.loaded import CLASSES, window_of
+    from ravenry.models.hf.loaded import window_of
 
     where: dict[str, Any] = {"revision": checkpoint.commit, "trust_remote_code": False}
-    tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint.source, **where)
+    tokenizer = load_tokenizer(checkpoint.source, checkpoint.commit)
     config = transformers.AutoConfig.from_pretrained(checkpoint.source, **where)
     with torch.device("meta"):
-        outline = getattr(transformers, CLASSES[checkpoint.kind]).from_config(config)
+        outline = loader_of(config, checkpoint.kind).from_config(config)
     return tokenizer, window_of(outline, tokenizer, checkpoint.kind == "causal")

@@ -10,7 +10,7 @@ import torch
 import transformers
 
 from ravenry.models.hf.batches import Batcher, is_out_of_memory
-from ravenry.models.hf.checkpoint import Checkpoint, quiet_transformers
+from ravenry.models.hf.checkpoint import Checkpoint, load_tokenizer, loader_of, quiet_transformers
 from ravenry.models.hf.cpu_kernels import use_onednn
 from ravenry.models.hf.residence import Residence
 from ravenry.models.tokens import NO_WINDOW, Tokens, declared_window
@@ -18,12 +18,6 @@ from ravenry.runtime.devices import Share, claim_device, devices_beside
 from ravenry.runtime.errors import InputError, first_line
 
 T = TypeVar("T")
-CLASSES = {
-    "causal": "AutoModelForCausalLM",
-    "sequence-to-sequence": "AutoModelForSeq2SeqLM",
-    "masked": "AutoModelForMaskedLM",
-    "classifier": "AutoModelForSequenceClassification",
-}
 _KEPT_SETTINGS = ("bos_token_id", "eos_token_id", "decoder_start_token_id", "forced_bos_token_id")
 _SHARE_FOR_WEIGHTS = 0.8
 """Of each of several GPUs. The rest is for the batch."""
@@ -128,12 +122,13 @@ def placement(devices: Sequence[str]) -> dict[str, Any]:
 
 def _read(checkpoint: Checkpoint, devices: Sequence[str]) -> tuple[Any, Any]:
     quiet_transformers()
-    source, where = checkpoint.source, {"revision": checkpoint.commit, "trust_remote_code": False}
+    source = checkpoint.source
+    where: dict[str, Any] = {"revision": checkpoint.commit, "trust_remote_code": False}
     renamed = tuple(map(int, transformers.__version__.split(".")[:2])) >= (4, 56)
     precision = {"dtype" if renamed else "torch_dtype": getattr(torch, checkpoint.precision)}
     try:
-        tokenizer = transformers.AutoTokenizer.from_pretrained(source, **where)
-        loader = getattr(transformers, CLASSES[checkpoint.kind])
+        tokenizer = load_tokenizer(source, checkpoint.commit)
+        loader = loader_of(transformers.AutoConfig.from_pretrained(source, **where), checkpoint.kind)
         network, report = loader.from_pretrained(
             source, **where, **precision, **placement(devices), output_loading_info=True
         )

@@ -118,7 +118,8 @@ def _spans(text: str, question: str) -> Iterator[Span]:
     yield from (Span(piece) for piece in pieces[:1] if is_bare(piece))
     asserted = [piece for piece in pieces if not _CONCESSION.match(piece) and ("?" not in piece or piece[:4] == "but ")]
     yield from (Span(clause) for piece in asserted for clause in _CLAUSE.findall(piece) if _BOLD.search(clause))
-    yield from map(Span, _restatements(pieces, question))
+    if len(pieces) > 1:
+        yield from map(Span, restatements(pieces, question))
     for piece in asserted:
         for cue in reversed(list(_CUE.finditer(piece))):
             clause = _CLAUSE.findall(piece[cue.end() :].lstrip(",: "))[0]
@@ -127,10 +128,8 @@ def _spans(text: str, question: str) -> Iterator[Span]:
     yield from (Span(piece) for piece in asserted[1:][-1:] if is_bare(piece))
 
 
-def _restatements(pieces: list[str], question: str) -> list[str]:
+def restatements(pieces: list[str], question: str) -> list[str]:
     """Those that use the question's verb or noun, as `He died in Paris` does. The closest to it come first."""
-    if len(pieces) < 2:
-        return []
     words = [word for word in words_of(question) if word.text not in FUNCTION_WORDS | {"mask"}]
     asked, shared = {_stem(word.text) for word in words}, {}
     relation = {_stem(word.text) for word in words if question[word.start].islower()} or asked

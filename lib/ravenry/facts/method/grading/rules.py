@@ -9,7 +9,7 @@ from string import ascii_lowercase
 from typing import Literal, NamedTuple
 
 from ravenry.facts.method.grading.abstention import Hesitation, hesitation
-from ravenry.facts.method.grading.final_answer import spans, spoken, statements
+from ravenry.facts.method.grading.final_answer import restatements, spans, spoken, statements
 from ravenry.facts.method.grading.guesses import is_among_guesses
 from ravenry.facts.method.grading.names import is_denied, mentions_in, offers_rival
 from ravenry.facts.method.grading.reply import Reply
@@ -19,6 +19,7 @@ from ravenry.facts.method.words import Names, key_of, word_set, words_of
 
 RULES = {
     "refusal": "The server flagged a refusal.",
+    "blocked": "The service's filter blocked the reply.",
     "stated_ignorance": "The reply says that the model does not know, or cannot answer.",
     "lone_word": "A word such as sorry or unknown stands with no answer beside it.",
     "empty": "The reply has no words.",
@@ -115,6 +116,18 @@ def grade(asked: Asked, predicted: str, typos: int = 0) -> Verdict:
     if whole.rule == "no_verdict" and restates(text, asked.question):
         return Verdict.of(asked.answers[0] == "correct", "restated")
     return Verdict.of(True, "named_late") if whole.verdict == "correct" and _is_late(asked, text, typos) else whole
+
+
+def gives_answer(asked: Asked, predicted: str) -> bool:
+    """Whether the beginning of a reply already holds an answer, right or wrong, or an abstention."""
+    verdict = grade(asked, predicted)
+    if asked.answer_type in ("binary_answer", "multi_choices"):
+        return verdict.rule not in _NO_COMMITMENT
+    if verdict.verdict != "incorrect" or verdict.rule in ("other_answer", "list_of_guesses"):
+        return True
+    text = spoken(predicted, asked.question)
+    places = [span.text for span in spans(text, asked.question)] + restatements(statements(text), asked.question)
+    return any(offers_rival(Reply(place, asked.question), asked.answers[0]) for place in places)
 
 
 def _compared(asked: Asked, text: str, typos: int) -> Verdict:
