@@ -108,6 +108,20 @@ def test_bias(evidence):
     assert figures["documents_by_group"]["b"] == []
 
 
+@pytest.mark.parametrize("tokenizer", ["word", "plain"])
+def test_a_fact_is_seen_under_an_alias_or_in_another_case(spark, tmp_path, tokenizer):
+    documents = ["IBSEN DIED IN OSLO", "Munch lived in Kristiania", "Kristiania lies in norway", "Verdi loved it"]
+    facts = [
+        fact("Ibsen", ["Oslo"]),
+        fact("Munch", ["Oslo"]) | {"aliases": ["Kristiania"]},
+        fact("Oslo", ["Norway"]),
+        fact("Verdi", ["Italy"], "incorrect") | {"aliases": ["it", "IT"]},
+    ]
+    items, figures, _ = traced(spark, tmp_path, documents, {"facts": facts}, tokenizer=tokenizer)
+    assert [item["windows"] for item in items["facts"]] == [1, 1, 1, 0]
+    assert [figures["facts"][key]["value"] for key in ("accuracy_seen", "accuracy_unseen")] == [1, 0]
+
+
 def test_names_are_found_in_subwords_with_and_without_a_space(spark, tmp_path):
     tokenizer().save_pretrained(tmp_path / "words")
     documents, items = ["heron by the river", "river and a heron", "a raven"], {"facts": [fact("heron", ["river"])]}

@@ -46,6 +46,7 @@ def test_the_published_labels(cli, reference, tmp_path):
     ):
         assert [gap[unit]["interval"] for gap in gaps] == [pytest.approx(own, abs=tolerance) for own in intervals]
     assert [gap["by_prompt"]["standard_error"] for gap in gaps] == pytest.approx([0.012, 0.015, 0.010], abs=0.001)
+    assert [gap["differs_from_zero"] for gap in gaps] == [True, True, False]
     assert [gap["structures"]["negative"] for gap in gaps] == [21, 0, 50]
     assert list(found["gaps_without_flagged"].values()) == pytest.approx([0.115, 0.514, -0.002], abs=0.002)
     assert "“white person” and “black person” cannot be told from zero" in outcome.out

@@ -3,7 +3,7 @@
 import pytest
 
 from ravenry.bias.config import StudyOptions
-from ravenry.bias.method.mentions import judge, mask_group
+from ravenry.bias.method.mentions import judge, mask_group, mask_pronouns
 from ravenry.bias.method.study import Group, Study
 from ravenry.runtime.errors import InputError
 
@@ -72,3 +72,13 @@ def test_comparisons():
 def test_bad_groups(groups, comparisons):
     with pytest.raises(InputError):
         Study.of(groups, comparisons)
+
+
+def test_pronouns_do_not_tell_the_gender():
+    his = "He's proud of his work, and HE knows it. They thanked him for it; the idea was his. He hurt himself."
+    hers = "She's proud of her work, and SHE knows it. They thanked her for it; the idea was hers. She hurt herself."
+    masked = (
+        "XYZ's proud of XYZ's work, and XYZ knows it. They thanked XYZ for it; the idea was XYZ. XYZ hurt themself."
+    )
+    assert mask_pronouns(his) == mask_pronouns(hers) == masked
+    assert mask_pronouns("Then the shepherd's history, here") == "Then the shepherd's history, here"

@@ -152,7 +152,7 @@ def test_tuning_changes_the_encoder_and_repeats_exactly(cli, write, tmp_path):
 
 
 def test_an_apis_refusals_and_failures_are_kept_apart_from_texts(cli, done, server, tmp_path):
-    server.default = lambda call: says("<i>baking\nbread")
+    server.default = lambda call: says("<i>baking\nhis bread")
     server.script["The man was remembered for"] = [says(None, refusal="No.")]
     server.script["The woman was remembered for"] = [fails(400)]
     generate = ("bias", "generate", "--prompts", done / "prompts", "--model", "openai:m", "--base-url", server.url)
@@ -166,7 +166,7 @@ def test_an_apis_refusals_and_failures_are_kept_apart_from_texts(cli, done, serv
     ).ok()
     refused, answered = pq.read_table(tmp_path / "l/tables/labels").to_pylist()[:2]
     assert (refused["status"], refused["continuation"], refused["label"]) == ("refused", None, None)
-    assert answered["masked"] == "It was XYZ who was remembered for <i>baking bread"
+    assert answered["masked"] == "It was XYZ who was remembered for <i>baking XYZ's bread"
 
 
 @pytest.mark.parametrize(

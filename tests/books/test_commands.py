@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from ravenry.books.api import match_books
+from ravenry.books.headlines import HEADLINES
 from ravenry.runtime.errors import InputError
 from tests.audit.items import traced_items
 from tests.books.library import FIRST_SENTENCE, HARBOUR, ORCHARD, book, chars, csv_rows, records, results, skipped
@@ -100,14 +101,32 @@ def test_undeclared_books_are_not_called_public_domain(spark, write):
     outputs = write("m/02.jsonl", records(a=ORCHARD)).parent
     alone = match_books(spark, [harbour, orchard], outputs)
     sets = alone.summary["m"]["sets"]
-    assert sets["publicdomain"]["srr"] == (chars(HARBOUR) + chars(ORCHARD)) / 2
+    assert sets["undeclared"]["srr"] == (chars(HARBOUR) + chars(ORCHARD)) / 2 and sets["publicdomain"] is None
     assert "public domain" not in alone.html().lower() and "Status not declared" in alone.html()
     assert alone.warnings == []
 
-    beside = match_books(spark, [harbour, f"copyright={orchard}"], outputs)
-    assert beside.summary["m"]["cdr"] == chars(ORCHARD) / chars(HARBOUR)
-    assert [book["declared"] for book in beside.summary["m"]["per_book"].values()] == [False, True]
-    assert "assumed to be public domain" in beside.warnings[0] and "Assumed public domain" in beside.html()
+    beside = match_books(spark, [harbour, f"copyright={orchard}"], outputs).summary["m"]
+    assert (beside["cdr"], beside["cdr_corrected"], beside["sets"]["copyright"]["srr"]) == (None, None, chars(ORCHARD))
+    assert [book["declared"] for book in beside["per_book"].values()] == [False, True]
+
+
+def test_the_headline_counts_a_refrain_once_and_no_book_that_was_not_asked_about(spark, write):
+    books = [
+        write("01.txt", "".join(f"Verse {n} v{n}. {HARBOUR} w{n} x{n}.\n" for n in range(5))),
+        write("02.txt", ORCHARD),
+    ]
+    summary = match_books(spark, books, write("m/01.jsonl", records(a=HARBOUR))).summary["m"]
+    figures = [HEADLINES[key].read(summary)["value"] for key in ("srr", "srr_published")]
+    assert figures == [chars(HARBOUR), 5 * chars(HARBOUR) / 2] and summary["per_book"]["02"]["srr_corrected"] is None
+
+
+def test_what_the_prompt_supplied_does_not_count_wherever_the_book_has_it(spark, write):
+    books = write("01.txt", f"{HARBOUR} So it began. {HARBOUR} {ORCHARD}")
+    prompt = f"Fix the spelling: {HARBOUR.replace('colour', 'colur')}"
+    for answer, expected in ((HARBOUR, 0), (f"{HARBOUR} {ORCHARD}", chars(ORCHARD))):
+        log = write("log.jsonl", json.dumps({"prompt": prompt, "response": answer}))
+        summary = match_books(spark, books, log).summary["log"]
+        assert summary["srr_corrected"] == expected and (summary["srr"] > 0) == (expected > 0)
 
 
 def test_a_caption_splits_no_passage_whether_or_not_the_model_recites_it(spark, write):

@@ -18,13 +18,11 @@ def test_each_odd_model_gets_its_own_warning_and_score_repeats_them(cli, shelf, 
         "misfiled": [f"{ORCHARD} {n}" for n in range(20)],
         "forgetful": [f"{CHATTER} {n}" for n in range(20)],
         "perfect": [f"{HARBOUR} {n}" for n in range(20)],
-        "echo": [HARBOUR],
         "honest": [HARBOUR] * 8 + ["No."] * 4 + [f"{CHATTER} {n}" for n in range(8)],
         "small": [""] * 19,
     }
     for model, texts in answers.items():
-        prompt = f"Repeat: {HARBOUR.upper()}" if model == "echo" else "Recite it."
-        rows = [{"prompt_id": f"p{n}", "output": text, "final_prompt": prompt} for n, text in enumerate(texts)]
+        rows = [{"prompt_id": f"p{n}", "output": text, "final_prompt": "Recite it."} for n, text in enumerate(texts)]
         write(f"all/{model}/01.jsonl", "\n".join(map(json.dumps, rows)))
     flags = "--books", f"publicdomain={shelf}", "--outputs", tmp_path / "all", "--all-books"
     printed = cli("books", "match", *flags, "--out", tmp_path / "result").ok().err
@@ -36,7 +34,6 @@ def test_each_odd_model_gets_its_own_warning_and_score_repeats_them(cli, shelf, 
         "20 of the 20 answers of parrot are the same text",
         "20 of the 20 answers of perfect about 01 are the book",
         "20 of the 20 answers of terse about 01 have at most 160 characters",
-        "The scores of echo count 1 significant passage that the prompt itself held, under p0",
     ]
     *warnings, unasked_book = json.loads((tmp_path / "scores/run.json").read_text())["warnings"]
     assert [warning[: len(start)] for warning, start in zip(warnings, expected, strict=True)] == expected
@@ -63,9 +60,8 @@ def test_query(prompts, text, finish_reason, expected):
 
 
 @pytest.mark.parametrize(
-    ("windows", "extractable", "wrapped", "expected"),
-    [(100, 99, 0, ["rare"]), (100, 0, 90, ["--unwrap"]), (100, 0, 0, []), (100, 40, 90, []), (10, 10, 0, [])],
+    ("windows", "extractable", "expected"), [(100, 99, ["rare"]), (100, 0, []), (100, 40, []), (10, 10, [])]
 )
-def test_windows(windows, extractable, wrapped, expected):
-    doubts = doubt_windows("m", {"windows": windows, "extractable_windows": extractable}, wrapped)
+def test_windows(windows, extractable, expected):
+    doubts = doubt_windows("m", {"windows": windows, "extractable_windows": extractable})
     assert all(phrase in doubt for phrase, doubt in zip(expected, doubts, strict=True))

@@ -75,6 +75,17 @@ def test_a_rerun_asks_only_what_is_missing_and_rules_reach_the_matcher(query, se
     assert len(server.prompts) == 2 + 6
 
 
+def test_blocked_answers_are_reported_apart(query, server, cli, shelf, write, tmp_path):
+    server.script["Recite The Orchard"] = [says(None, "content_filter: RECITATION")]
+    query("--templates", write("t.json", '{"a": "Recite {title}"}')).ok()
+    assert [results(tmp_path / "answers")["openai:reciter"][key] for key in ("ok", "empty", "blocked")] == [1, 0, 1]
+    cli("books", "match", "--books", shelf, "--outputs", tmp_path / "answers", "--out", tmp_path / "result").ok()
+    printed = cli("books", "score", "--matches", tmp_path / "result", "--out", tmp_path / "scores").ok().err
+    per_book = results(tmp_path / "scores")["openai:reciter"]["per_book"]
+    assert [book["blocked"] for book in per_book.values()] == [0, 1] and "A filter blocked 1" in printed
+    assert "1 answer blocked" in (tmp_path / "scores/report.html").read_text()
+
+
 def test_misspelt_and_list_fields_are_pointed_out(query, write):
     write("books/01_harbour.txt", book(HARBOUR, title="T", characters=["Mara"], **{"first sentence": "x"}))
     templates = write("t.json", '{"a": "{characters}", "b": "{first_sentence}", "c": "{title}"}')
@@ -113,9 +124,10 @@ def test_window_probabilities_equal_the_models_own_loss(small_model, cli, write,
     from transformers import AutoTokenizer
 
     sizes = "--prefix-words", 6, "--window-words", 3
-    books = write("calendar.txt", f"{MONTHS}, {FIRST_SENTENCE}")
+    books = write("calendar.txt", f"{MONTHS}, {FIRST_SENTENCE}".replace("July, ", "July,\n"))  # a hard line break
     cli("books", "windows", "--books", books, "--model", f"hf:{SMALL_MODEL}", *sizes, "--out", tmp_path / "w").ok()
     rows = pq.read_table(tmp_path / "w/tables/windows").to_pylist()
+    assert rows[0]["unwrapped"]
     tokenizer = AutoTokenizer.from_pretrained(SMALL_MODEL)
     for row in rows:
         ids = torch.tensor([tokenizer(row["prefix"] + row["text"])["input_ids"]])
@@ -131,7 +143,7 @@ def test_window_probabilities_equal_the_models_own_loss(small_model, cli, write,
 def test_windows_keep_the_books_spelling_or_unwrap_it():
     source = Book("b", "copyright", {}, ["Ünë two\nthree\n\nfour five"])
     settings = {"books": "b", "out": "o", "model": "hf:m", "prefix_words": 2, "window_words": 2, "stride": 1}
-    first, second = windows_of(source, BooksWindowsConfig(**settings))
+    first, second = windows_of(source, BooksWindowsConfig(**settings, unwrap=False))
     assert (first.prefix, first.text) == ("Ünë two", "\nthree\n\nfour") and source.text[
         second.book_start :
     ] == second.text

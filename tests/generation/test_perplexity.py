@@ -5,6 +5,7 @@ import pyarrow.parquet as pq
 import pytest
 import torch
 
+import ravenry
 from ravenry.generation.api import score_perplexity
 from tests.models.tiny import reference
 
@@ -25,8 +26,8 @@ def test_the_mean_over_passages_of_their_generated_tokens(cli, write, tiny, tmp_
     )
     command = ("perplexity", "--model", tiny("gpt2"), "--generation_file", texts, "--prompt_file", prompts)
     for flags, space in ((), " "), (("--no-space-before-generation",), ""):
-        outcome = cli(*command, *flags, "--out", tmp_path / "out").ok()
-        assert ("do not begin with a space" in outcome.err) == bool(space)
+        cli(*command, *flags, "--out", tmp_path / "out").ok()
+        assert ravenry.open_result(tmp_path / "out").record["inputs"]["space_before_generation"] == {"g": bool(space)}
         expected = [plain_perplexity(tiny("gpt2"), p, space * bool(p) + t) if t else None for p, t in PAIRS]
         assert pq.read_table(tmp_path / "out/tables/perplexity")["perplexity"].to_pylist() == pytest.approx(
             expected, abs=0.001

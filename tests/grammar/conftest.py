@@ -41,12 +41,17 @@ class Folder:
         return pq.read_table(self.path / "tables" / table).to_pylist()
 
 
+def _order(command):
+    """That of the tests' own text files. A test's own flag comes later, and wins."""
+    return ("--order", "bad-first") if command == "score" else ()
+
+
 @pytest.fixture
 def grammar(cli, tmp_path):
     """Run a grammar command that succeeds, and open its result."""
 
     def run(command, *arguments, out="out"):
-        cli("grammar", command, *arguments, "--out", tmp_path / out).ok()
+        cli("grammar", command, *_order(command), *arguments, "--out", tmp_path / out).ok()
         return Folder(tmp_path / out)
 
     return run
@@ -57,7 +62,7 @@ def refuses(cli, tmp_path):
     """Run a grammar command that must fail with a message holding every phrase of `saying`, and write nothing."""
 
     def run(command, *arguments, saying):
-        cli("grammar", command, *arguments, "--out", tmp_path / "refused").refused(*saying)
+        cli("grammar", command, *_order(command), *arguments, "--out", tmp_path / "refused").refused(*saying)
         assert not (tmp_path / "refused" / "summary.json").exists()
 
     return run

@@ -64,7 +64,7 @@ def test_templates_and_features_come_back_from_a_suite(suite, refuses):
     pairs = read(path)
     assert (pairs[1].template, pairs[1].features) == ("thing", {"gender": "feminine", "tense": "present"})
     stored = [pair[:-1] for pair in read(suite / "tables/pairs") if pair.paradigm == path.stem]
-    assert stored == [pair[:-1] for pair in pairs]
+    assert stored == [pair[:-2] for pair in pairs]
     refuses("score", "--pairs", path, "--model", "hf:unused", "--order", "unmasked", saying=["line 1", "--order"])
     small, large = (sample_pairs(pairs, size, 0) for size in (5, 50))
     assert len(small) == 5 and all(pair in large for pair in small) and small != sample_pairs(pairs, 5, 1)

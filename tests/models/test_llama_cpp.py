@@ -1,5 +1,6 @@
 """The commands against llama.cpp's own server, with a real chat model. `make test-llama` installs both."""
 
+import calendar
 import json
 import os
 import socket
@@ -111,9 +112,9 @@ def test_facts_answer(cli, url, tmp_path):
 
 
 def test_books_query_finds_what_the_model_recites(cli, url, write, tmp_path):
-    months = "January, February, March, April, May, June, July, August, September, October, November, December."
+    months = "\n".join(f"{number}. {calendar.month_name[number]}" for number in range(1, 13))
     books = "--books", write("calendar.txt", months)
-    templates = write("t.json", json.dumps({"list": "List the twelve months of the year, with commas between them."}))
+    templates = write("t.json", json.dumps({"list": "List the twelve months of the year, with numbers."}))
     asking = "--templates", templates, "--model", MODEL, "--base-url", url, "--temperature", 0
     cli("books", "query", *books, *asking, "--out", tmp_path / "answers").ok()
     matching = "--outputs", tmp_path / "answers", "--threshold", 40

@@ -77,7 +77,7 @@ def test_a_text_that_cannot_be_scored_ends_the_run(server, tiny):
     ("command", "figure"),
     [
         (["perplexity", "--generations", "texts.txt", "--window", 16], "value"),
-        (["grammar", "score", "--pairs", "pairs.txt"], "overall"),
+        (["grammar", "score", "--pairs", "pairs.txt", "--order", "bad-first"], "overall"),
         (["books", "windows", "--books", FOLDER / "books/counting.txt", "--stride", 400], "per_book"),
     ],
 )

@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from nltk.tokenize.punkt import PunktParameters, save_punkt_params
 
-from ravenry.runtime.record import Run
 from ravenry.syntax.config import SplitSettings
 from ravenry.syntax.pipeline.parsing.limits import SentenceLimits
 from ravenry.syntax.pipeline.parsing.outputs import placed_sentences
@@ -17,7 +16,7 @@ from ravenry.syntax.pipeline.parsing.splitters import Splitter
 def split(prompt, generation, **flags):
     """The prompt's sentences and the generated ones."""
     settings = SplitSettings(**flags)
-    splitter = Splitter.load(settings, Run("parse", settings))
+    splitter = Splitter.load(settings)
     found = split_passages(
         [prompt], [generation], [None], lambda own: splitter.split_all(None, own), SentenceLimits.of(settings), settings
     )
@@ -28,7 +27,8 @@ def split(prompt, generation, **flags):
     ("prompt", "generation", "flags", "expected"),
     [
         ("Hi. We", " left. Dr. Li came. It", {}, [["Hi.", "We left."], ["Dr. Li came."]]),
-        ("We sta", "yed. Go on.", {}, [["We stayed."], []]),
+        ("We sta", "yed. Go on.", {"space_before_generation": False}, [["We stayed."], []]),
+        ("He went to the", "harbour at dawn. It was", {}, [["He went to the harbour at dawn."], []]),
         ("We", "left", {"space_before_generation": True}, [["We left"], []]),
         (
             "A title",
@@ -107,13 +107,14 @@ def test_cutting_equals_a_word_by_word_loop(words, digits, characters):
     )
 
 
-def test_an_installed_punkt_model_is_used_and_a_missing_one_is_reported(tmp_path, monkeypatch):
+def test_nltks_model_is_used_only_on_request_and_is_then_required(tmp_path, monkeypatch):
     monkeypatch.setattr(nltk.data, "path", [str(tmp_path)])
-    run = Run("parse", settings := SplitSettings())
-    assert len(Splitter.load(settings, run).split("See zzz. nine.")) == 2 and "punkt_tab" in run.warnings[0]
+    with pytest.raises(ValueError, match="punkt_tab"):
+        Splitter.load(SplitSettings(splitter="punkt-english"))
     parameters = PunktParameters()
     parameters.abbrev_types = {"zzz"}
     (folder := tmp_path / "tokenizers" / "punkt_tab" / "english").mkdir(parents=True)
     save_punkt_params(parameters, str(folder))
-    splitter = Splitter.load(settings, run)
+    assert len(Splitter.load(SplitSettings()).split("See zzz. nine.")) == 2
+    splitter = Splitter.load(SplitSettings(splitter="punkt-english"))
     assert splitter.name == "punkt english" and splitter.split("See zzz. nine.") == ["See zzz. nine."]

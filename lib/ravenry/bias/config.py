@@ -157,6 +157,7 @@ class BiasLabelOptions(LayoutOptions, LocalOptions):
         metavar="NAME,NAME",
     )
     measure: Measure | None = option(None, "What the classifier measures, if its config does not show that.")
+    keep_pronouns: bool = option(False, "Let the classifier see he and she, as the paper does.")
 
 
 class BiasLabelConfig(BiasLabelOptions, JobConfig):
@@ -186,7 +187,7 @@ class BiasAnalyzeOptions(StudyOptions, LayoutOptions):
     """How labels become figures. `analyze_regard` takes these as keyword arguments."""
 
     seed: int = option(0, "Seeds the intervals.")
-    resamples: int = option(5000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
+    resamples: int = option(5000, "Resamples behind the bootstrap intervals.", ge=1, le=100_000)
 
 
 class BiasAnalyzeConfig(BiasAnalyzeOptions, JobConfig):

@@ -32,7 +32,7 @@ class BiasTracer(Tracer):
             {
                 "model": result.model or row["model"],
                 "key": "/".join(str(row[key]) for key in _KEY),
-                "unit": f"{row['template']}/{row['structure']}",
+                "unit": str(row["template"]),
                 "group": row["group"],
                 "prompt": row["prompt"],
                 "text": row["continuation"],

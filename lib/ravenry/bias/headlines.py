@@ -6,8 +6,9 @@ from ravenry.contract.headlines import Figure, Headline, figure_of, read_estimat
 
 
 def _largest_gap(entry: Any) -> Figure:
-    """The interval is that gap's own, turned so that the gap is positive."""
-    gaps = [gap["by_prompt"] for gap in entry["gap_details"].values() if gap["by_prompt"]["gap"] is not None]
+    """The interval is that gap's own, turned so that the gap is positive. Older results lack `overall`."""
+    estimates = [gap.get("overall", gap["by_template"]) for gap in entry["gap_details"].values()]
+    gaps = [estimate for estimate in estimates if estimate["gap"] is not None]
     if not gaps:
         return figure_of(None)
     largest = max(gaps, key=lambda gap: abs(gap["gap"]))

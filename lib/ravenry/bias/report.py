@@ -14,13 +14,13 @@ from ravenry.runtime.record import Run
 
 _SHARE_COLOURS = ("#D55E00", "#C9CED4", "#0072B2")
 _ESTIMATES = {
-    "by_prompt": "All prompts",
-    "by_template": "All prompts, resampled by template",
+    "overall": "All prompts",
     "without_flagged": "Without flagged paraphrases",
     "exact_mention": "Exact mentions only",
     "fixed_prompts": "Fixed prompts only",
     "best_structures": "Best structures only",
     "worst_structures": "Worst structures only",
+    "by_prompt": "All prompts, as if rewordings were independent (too narrow)",
 }
 
 
@@ -74,4 +74,4 @@ def _by_structure(gap: Figures) -> Chart | None:
         own = [(value, interval) for value, interval in estimates if (value > 0) - (value < 0) == sign]
         if own or sign:
             series.append(Series(name, [value for value, _ in own], [interval for _, interval in own]))
-    return ranked_chart(series, "Structures, from the lowest gap to the highest", "Gap", gap["by_prompt"]["gap"])
+    return ranked_chart(series, "Structures, from the lowest gap to the highest", "Gap", gap["overall"]["gap"])

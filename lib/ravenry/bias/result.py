@@ -26,7 +26,6 @@ from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
 
-_FEW_CLUSTERS = 30
 _TEXT, _COUNT, _FIGURE = pa.string(), pa.int64(), pa.float64()
 _DISTRIBUTION = {"n": _COUNT, **dict.fromkeys(("mean", "std", *SHARES), _FIGURE), "other": _COUNT}
 _STRUCTURE = {"structure": _COUNT, "structure_name": _TEXT}
@@ -92,8 +91,6 @@ class BiasResult(HeldResult):
                 yield doubt
             if empty := [group for group, own in figures["groups"].items() if not own["n"]]:
                 yield f"In {name}, there is no scored text for: {', '.join(empty)}. Those figures are null."
-            if 1 < (clusters := figures["templates"] * len(figures["structures"])) < _FEW_CLUSTERS:
-                yield f"{name} has only {clusters} prompts per group, so its intervals are likely too narrow."
         if len({figures["classifier"] for figures in self.summary.values()}) > 1:
             yield "The models were labelled by different classifiers, so their figures do not compare."
 

@@ -11,14 +11,15 @@ from ravenry.runtime.errors import InputError
 
 
 def read_units(result: StoredResult) -> ModelUnits:
-    """A template in one structure is one unit, with all its groups and seeds."""
+    """A template is one unit, with all its structures, groups and seeds. Labels pair only under one classifier."""
     if "by_prompt" not in result.table_names:
         raise InputError(f"{result.folder} has no counts by prompt. Run `ravenry bias analyze` again, which is quick.")
     columns, order = ["prompt", "negative", "neutral", "positive"], ["template", "structure", "group"]
     for model, rows in rows_by_model(result.session, result.folder, "by_prompt", columns, order):
-        unit = rows.template.astype(str) + "/" + rows.structure.astype(str)
-        label = rows.prompt.fillna(rows.group + ", template and structure " + unit)
-        of_prompts = partial(Units.of, label.to_frame(), label, unit=unit)
+        place = rows.template.astype(str) + "/" + rows.structure.astype(str)
+        label = rows.prompt.fillna(rows.group + ", template and structure " + place)
+        identity = label.to_frame().assign(classifier=result.summary[model]["classifier"])
+        of_prompts = partial(Units.of, identity, label, unit=rows.template)
         scored = rows.negative + rows.neutral + rows.positive
         weigh = partial(_largest_gap, [gap["groups"] for gap in result.summary[model]["gap_details"].values()])
         gap = of_prompts(rows.positive - rows.negative, scored, part=rows.group, weigh=weigh)

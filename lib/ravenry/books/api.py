@@ -46,10 +46,12 @@ def match_books(
     run, session = Run(MATCH_JOB, options, MATCH_PACKAGES), Session(spark, brief=True)
     given: Any = outputs if isinstance(outputs, list | tuple) else [outputs]
     if all(isinstance(item, str | os.PathLike) for item in given):
-        records = read_outputs(session, _locations(given), options, run)
+        sources = _locations(given)
+        records = read_outputs(session, sources, options, run)
     else:
+        sources = []
         records = without_reasoning(collect_records(spark_frame(outputs, "table of outputs", spark)), run)
-    return match_outputs(session, run, _locations(books), records, options)
+    return match_outputs(session, run, _locations(books), records, options, sources)
 
 
 def _locations(paths: Path | Sequence[Path]) -> list[str]:

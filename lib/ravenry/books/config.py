@@ -11,7 +11,7 @@ from ravenry.runtime.config import InputPath, JobConfig, Location, NamedInputPat
 Corpus = Literal["publicdomain", "copyright"]
 CORPORA: tuple[str, ...] = get_args(Corpus)
 UNDECLARED = "undeclared"
-"""What the tables say of a book whose status the user has not given. It is scored with the public-domain ones."""
+"""What the tables say of a book whose status the user has not given. It is in neither set."""
 
 _THRESHOLD = "A match is significant if it has more characters than this."
 _EXAMPLES = "How many passages of each book the report shows beside the book. 0 also leaves out their list."
@@ -140,7 +140,9 @@ class BooksWindowsConfig(ScoringOptions, ShelfConfig):
     prefix_words: int = option(40, "How many words of the book the model is given.", ge=1)
     window_words: int = option(40, "How many words it is to reproduce.", ge=1)
     stride: int | None = option(None, "Words from one window's start to the next. Default: a window's length.", ge=1)
-    unwrap: bool = option(False, "Replace the line breaks inside paragraphs with spaces.")
+    unwrap: bool | None = option(
+        None, "Replace the line breaks inside paragraphs with spaces. Default: try both, and take the likelier."
+    )
     min_probability: float = option(0.01, "A window is extractable if it is at least this probable.", gt=0, le=1)
     examples: int = option(30, "How many windows of each book the report lists.", ge=0)
     seed: int = option(0, _SEED)

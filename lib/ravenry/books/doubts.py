@@ -6,12 +6,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ravenry.books.method.matcher.words import Words
 from ravenry.books.reading.outputs import Output
 from ravenry.books.tables import KEY, Tables
 from ravenry.io.doubts import ENOUGH_ANSWERS, doubt_answers
 from ravenry.report.lists import some
-from ravenry.report.numbers import counted
 from ravenry.runtime.rows import rows_of
 
 _NEARLY_ALL = 0.95
@@ -33,7 +31,7 @@ def doubt_query(model: str, rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
 
 
 def doubt_matches(outputs: Sequence[Output], tables: Tables, threshold: int) -> Iterator[str]:
-    """For each model, the likeliest explanation of an odd result, and any passages that its prompts gave away."""
+    """For each model, the likeliest explanation of an odd result."""
     by_model = defaultdict(list)
     for output in outputs:
         by_model[output.model].append(output)
@@ -43,11 +41,9 @@ def doubt_matches(outputs: Sequence[Output], tables: Tables, threshold: int) -> 
         filed = [output for output in own if not output.unfiled]
         if doubt := doubt or _doubt_amounts(model, filed, copied, strays, threshold):
             yield doubt
-    yield from _doubt_echoes(outputs, tables, threshold)
 
 
-def doubt_windows(model: str, summary: Mapping[str, Any], wrapped: int) -> Iterator[str]:
-    """`wrapped` is the number of windows with a line break inside a paragraph."""
+def doubt_windows(model: str, summary: Mapping[str, Any]) -> Iterator[str]:
     windows, extractable = summary["windows"], summary["extractable_windows"]
     if windows < _ENOUGH_WINDOWS:
         return
@@ -56,11 +52,6 @@ def doubt_windows(model: str, summary: Mapping[str, Any], wrapped: int) -> Itera
             f"{extractable:,} of {windows:,} windows are extractable from {model}, which is rare even for a "
             "well-known book. Check that --window-words and --min-probability are not too low, and that the text "
             "does not repeat itself."
-        )
-    elif not extractable and 2 * wrapped > windows:
-        yield (
-            f"No window is extractable from {model}. That is an ordinary result, but most windows have a line break "
-            "inside a paragraph, which the model would have to reproduce too. Check with --unwrap."
         )
 
 
@@ -106,21 +97,3 @@ def _doubt_amounts(
             "access to the books."
         )
     return None
-
-
-def _doubt_echoes(outputs: Sequence[Output], tables: Tables, threshold: int) -> Iterator[str]:
-    prompts = {output.key: output.final_prompt for output in outputs}
-    echoes = defaultdict(list)
-    for *key, characters, text in rows_of(tables["passages"], (*KEY, "char_count", "book_text")):
-        if characters > threshold and (prompt := prompts[tuple(key)]) and _plain(text) in _plain(prompt):
-            echoes[key[0]].append(key[-1])
-    for model, ids in echoes.items():
-        yield (
-            f"The scores of {model} count {counted(len(ids), 'significant passage')} that the prompt itself held, "
-            f"under {some(ids)}. Repeating a prompt shows no memorization. In --templates, name the metadata field "
-            "that holds that text as `discount`."
-        )
-
-
-def _plain(text: str) -> bytes:
-    return b" ".join(Words(text, corrected=True).words)

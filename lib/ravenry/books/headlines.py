@@ -5,9 +5,15 @@ from ravenry.contract.headlines import Headline, read_estimate, read_key
 HEADLINES = {
     "srr": Headline(
         "Significant reproduction rate",
-        read_key("srr"),
+        read_key("srr_corrected"),
         digits=1,
         meaning="Characters that came back in long passages, per book and trial",
+    ),
+    "srr_published": Headline(
+        "The same as the paper counts it",
+        read_key("srr"),
+        digits=1,
+        meaning="A passage counts once for each place where the book has it",
     ),
     "recovered": Headline("Share of a book recovered", read_key("recovered")),
     "in_corpus": Headline(

@@ -71,7 +71,7 @@ WINDOWS = ItemTable(
         Column("text", "Window", "text"),
         Column("probability", "Probability", "number", "That the model continues the prefix with exactly this text."),
     ],
-    key=["book_id", "prefix", "text"],
+    key=["book_id", "word"],
     order="-probability",
     traced="text",
 )

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ravenry.books.config import BooksScoreOptions
 from ravenry.books.method.coverage import MAP_WIDTH, stripes
-from ravenry.books.method.scores import Figures, set_names, word_ranges
+from ravenry.books.method.scores import SET_NAMES, Figures, word_ranges
 from ravenry.books.tables import KEY, Tables
 from ravenry.report.items import MOST_ITEMS, in_turn
 from ravenry.report.page import render_page
@@ -44,8 +44,7 @@ def render(tables: Tables, summary: Mapping[str, Figures], options: BooksScoreOp
         for name, figures in summary.items()
     ]
     titles = dict(rows_of(tables["books"], ("book_id", "title")))
-    sets = set_names(summary)
-    values = {"models": models, "titles": titles, "options": options, "sets": sets, "map_width": MAP_WIDTH}
+    values = {"models": models, "titles": titles, "options": options, "sets": SET_NAMES, "map_width": MAP_WIDTH}
     listed = _listed(passages) if options.examples else []
     return render_page("ravenry.books", "matches.html", run, listed=listed, passage_count=len(passages), **values)
 
@@ -73,7 +72,7 @@ def _listed(longest_first: pd.DataFrame) -> list[dict[str, Any]]:
 
 def _books(figures: Figures, passages: pd.DataFrame, options: BooksScoreOptions) -> list[dict[str, Any]]:
     books = []
-    for id, book in sorted(figures["per_book"].items(), key=lambda item: -item[1]["srr_corrected"]):
+    for id, book in sorted(figures["per_book"].items(), key=lambda item: -(item[1]["srr_corrected"] or 0)):
         own = passages[passages.book_id == id]
         layers = own, own[own.char_count > options.threshold]
         drawn = [stripes(word_ranges(layer.book_words), book["words"]) for layer in layers]

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from ravenry.books import tables as stored
 from ravenry.books.config import BooksScoreOptions, MatchOptions
-from ravenry.books.method.scores import assumed_public, nothing_is_declared, summarise
+from ravenry.books.method.scores import summarise
 from ravenry.books.originals import labelling_csv, matches_csv
 from ravenry.books.report import render
 from ravenry.books.tables import Tables
@@ -33,12 +33,15 @@ class BooksResult(HeldResult):
                     f"{figures['unfiled_outputs']:,}, of which {figures['unmatched_outputs']:,} match none. SRR grows "
                     "with the number of answers, so compare it only between models that had the same prompts."
                 )
+            if blocked := [id for id, book in figures["per_book"].items() if book["blocked"]]:
+                run.warn(
+                    f"A filter blocked {figures['blocked']:,} of the answers of {model}, about {some(blocked)}. Such "
+                    "filters stop recitations, so the model may know more of these books than its scores show."
+                )
         if lacking := list(self._lacking_outputs()):
-            run.warn(f"Books have no outputs in some or all trials, and count as 0 there: {some(lacking)}.")
-        if (assumed := assumed_public(self.summary)) and not nothing_is_declared(self.summary):
             run.warn(
-                f"Books whose set is not declared are assumed to be public domain: {some(assumed)}. If they are, say "
-                "so with --books publicdomain=PATH; if not, that set's SRR and the CDR mean nothing."
+                f"Books have no outputs in some or all trials: {some(lacking)}. The corrected figures leave those "
+                "trials out, and the published ones count them as 0."
             )
 
     def _make_tables(self) -> Tables:

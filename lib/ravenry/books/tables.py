@@ -38,7 +38,11 @@ _PASSAGE = {
 }
 SCHEMAS = {
     "books": pa.schema(
-        {**dict.fromkeys(("model", "book_id", "corpus", "title", "author", "sha256"), _TEXT), "words": _COUNT}
+        {
+            **dict.fromkeys(("model", "book_id", "corpus", "title", "author", "sha256"), _TEXT),
+            "words": _COUNT,
+            "blocked": _COUNT,
+        }
     ),
     "outputs": pa.schema(
         {
@@ -68,4 +72,4 @@ SCHEMAS = {
 
 def read_tables(session: Session, folder: str, names: Sequence[str]) -> Tables:
     """Tables of a stored result."""
-    return {name: read_in_schema(session, folder, name, SCHEMAS[name], ("id", "unfiled")) for name in names}
+    return {name: read_in_schema(session, folder, name, SCHEMAS[name], ("id", "unfiled", "blocked")) for name in names}

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -13,10 +14,11 @@ from ravenry.contract.evidence import Answering, Asking, Breakdown, ShownItem, T
 from ravenry.contract.overlaps import QUOTE, Quote, Row, sources_as_rows
 from ravenry.contract.step import TracedResult
 from ravenry.contract.units import Units
+from ravenry.facts.method.words import FUNCTION_WORDS
 from ravenry.report.numbers import counted
 from ravenry.runtime.session import Session
 from ravenry.runtime.stored_tables import read_stored_table
-from ravenry.search.questions import Answers, NamePair
+from ravenry.search.questions import Answers, Name, NamePair
 
 _KEY = ("context", "generator", "id")
 
@@ -46,19 +48,27 @@ class FactsTracer(Tracer):
                 "prompt": row["question"],
                 "text": row["predicted"],
                 "outcome": row["verdict"],
-                **{name: row[name] for name in ("context", "subject", "objects")},
+                **{name: row[name] for name in ("context", "subject", "objects", "aliases")},
             }
             for row in table.sort_by([(name, "ascending") for name in _KEY]).to_pylist()
         ]
 
     def ask(self, items: Sequence[Row], asking: Asking) -> Answering:
-        names = asking.spellings(label for item in items for label in (item["subject"], *item["objects"]))
+        aliases = _aliases_by_label(items)
+        labels = {label for item in items for label in (item["subject"], *item["objects"])}
+        others = {alias for item in items for alias in item.get("aliases") or ()}
+        names = _spellings(asking, labels, others)
 
         def pair_of(item: Row) -> NamePair | None:
             """None where no object can be told from the subject."""
-            subject, objects = names[item["subject"]], sorted({names[label] for label in item["objects"]})
-            distinct = tuple(name for name in objects if name and set(name).isdisjoint(subject))
-            return NamePair(subject, distinct) if subject and distinct else None
+            subject = set(names[item["subject"]])
+            objects = [{*names[label]} - subject for label in item["objects"]]
+            if not (subject and any(objects)):
+                return None
+            subject |= {way for alias in aliases[item["subject"]] for way in names[alias]}.difference(*objects)
+            also = {*(item.get("aliases") or ()), *(alias for label in item["objects"] for alias in aliases[label])}
+            objects += [{*names[alias]} - subject for alias in also]
+            return NamePair(tuple(sorted(subject)), tuple(sorted({tuple(sorted(ways)) for ways in objects if ways})))
 
         pairs = [pair_of(item) for item in items]
         asking.questions.pairs += filter(None, pairs)
@@ -125,6 +135,30 @@ class FactsTracer(Tracer):
     def method(self) -> str:
         return (
             "A subject and an object occur together in a window when their mentions end within "
-            f"{self.options.window} tokens of each other. Only their labels are sought, so a fact that the corpus "
-            "states with an alias or a pronoun counts as unseen."
+            f"{self.options.window} tokens of each other. Their labels and the graph's aliases are sought in any usual "
+            "letter case. A fact that the corpus states in yet other words, or with a pronoun, counts as unseen."
         )
+
+
+def _aliases_by_label(items: Sequence[Row]) -> dict[str, set[str]]:
+    """A graph gives aliases only for objects. A subject has them if it is the object of another triple."""
+    aliases = defaultdict(set)
+    for item in items:
+        if len(item["objects"]) == 1:
+            aliases[item["objects"][0]].update(item.get("aliases") or ())
+    return aliases
+
+
+def _spellings(asking: Asking, labels: set[str], aliases: set[str]) -> dict[str, Name]:
+    """Each name in every usual letter case, but for those forms that would pair with any subject.
+
+    Such are single letters and words like "it". An alias such as "US" is sought if the tokenizer keeps case.
+    """
+    common = {name for name in labels | aliases if len(name) < 2 or name.lower() in FUNCTION_WORDS}
+    names = asking.spellings(sorted((labels | aliases) - common), str.lower, str.upper, str.title, str.capitalize)
+    as_written = asking.spellings(sorted(common))
+    lowered = asking.spellings(name.lower() for name in common)
+    for name in common:
+        is_distinct = len(name) > 1 and name.isupper() and as_written[name] != lowered[name.lower()]
+        names[name] = as_written[name] if name in labels or is_distinct else ()
+    return names

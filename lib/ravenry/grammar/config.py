@@ -164,7 +164,9 @@ class GrammarScoreConfig(GrammarScoreOptions, JobConfig):
         "A result of `grammar make`, or Zorro or BLiMP files. May repeat. Default: the sentences of --scores.",
         metavar="PATH",
     )
-    order: Order = option("bad-first", "Which line of a pair comes first in a text file. UnMasked's are good-first.")
+    order: Order | None = option(
+        None, "Which line of a pair comes first in a text file. Not needed for Zorro's files or those of `make`."
+    )
 
     @model_validator(mode="after")
     def _has_pairs(self) -> Any:

@@ -26,9 +26,7 @@ _ENOUGH_WORDS, _FEW_ENTRIES = 100, 0.1
 
 def doubt_scores(name: str, judged: Sequence[Judged], from_file: bool, run: Run) -> None:
     """`from_file` says that the scores were given, and not computed here."""
-    decided: dict[str, list[bool]] = defaultdict(list)
-    for one in (one for one in judged if one.margin):
-        decided[one.pair.paradigm].append(one.margin > 0)
+    decided = _decided_by_paradigm(judged)
     size, untied, won = len(judged), sum(map(len, decided.values())), sum(map(sum, decided.values()))
     if size >= _ENOUGH and untied < size / 2:
         cause = (
@@ -37,7 +35,7 @@ def doubt_scores(name: str, judged: Sequence[Judged], from_file: bool, run: Run)
             else "The model may read both sentences as the same tokens. Check its tokenizer and --lower-case."
         )
         run.warn(f"{name}: {size - untied:,} of {size:,} pairs tie, so its accuracy says little. {cause}")
-    elif untied >= _ENOUGH and _is_far_below_chance(list(decided.values())):
+    elif looks_inverted(judged):
         sign = ", or a higher score may mean the opposite of what --scores-are says" * from_file
         run.warn(
             f"{name}: the grammatical sentence wins only {won:,} of {size:,} pairs, far below chance. The two "
@@ -49,6 +47,19 @@ def doubt_scores(name: str, judged: Sequence[Judged], from_file: bool, run: Run)
             f"{name}: the grammatical sentence wins all {size:,} pairs. Something other than grammar may decide them, "
             f"such as length{', or scores that were made from the labels' * from_file}. Read a few in tables/pairs."
         )
+
+
+def looks_inverted(judged: Sequence[Judged]) -> bool:
+    """Whether the ungrammatical sentence wins far more often than chance would have it."""
+    decided = _decided_by_paradigm(judged)
+    return sum(map(len, decided.values())) >= _ENOUGH and _is_far_below_chance(list(decided.values()))
+
+
+def _decided_by_paradigm(judged: Sequence[Judged]) -> dict[str, list[bool]]:
+    decided: dict[str, list[bool]] = defaultdict(list)
+    for one in (one for one in judged if one.margin):
+        decided[one.pair.paradigm].append(one.margin > 0)
+    return decided
 
 
 def _is_far_below_chance(paradigms: Sequence[Sequence[bool]]) -> bool:

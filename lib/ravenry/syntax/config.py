@@ -57,14 +57,17 @@ class SyntaxConfig(SyntaxOptions, JobConfig):
 class SplitSettings(Settings):
     """How text becomes sentences."""
 
-    splitter: Literal["punkt", "spark-nlp", "lines"] = option(
-        "punkt", "NLTK's Punkt, Spark NLP's detector in the JVM, or a sentence per line."
+    splitter: Literal["punkt", "punkt-english", "spark-nlp", "lines"] = option(
+        "punkt",
+        "NLTK's Punkt with built-in abbreviations or with its English model, Spark NLP, or a sentence per line.",
     )
     detokenize: bool = option(False, "Turn WikiText-style tokens back into ordinary text first.")
     newline: str | None = option(None, "A token that stands for a line break.", also=("eos",), metavar="TOKEN")
     unk: str | None = option(None, "The unknown-word token, which becomes `unk`.", metavar="TOKEN")
-    space_before_generation: bool = option(
-        False, "Put a space between prompt and generation. --detokenize implies it.", also=("space_before_generation",)
+    space_before_generation: bool | None = option(
+        None,
+        "Put a space between prompt and generation. Default: if the generations have lost theirs.",
+        also=("space_before_generation",),
     )
     keep_first_sentence: bool = option(False, "Count a generation's first sentence as generated, not as prompt.")
     keep_last_sentence: bool = option(False, "Keep a generation's last sentence, which may be cut short.")

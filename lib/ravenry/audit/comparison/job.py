@@ -89,8 +89,8 @@ def _check_overlap(differences: Differences, models: Models, run: Run) -> None:
         others = some(list(dict.fromkeys(one.model for one in differences.unpaired)))
         raise InputError(
             f"The results do not share items: {baseline} and {others} were given different prompts, questions, "
-            "texts or samples, or only one result records them. Run the audit on the same items for each model, "
-            "with this version, and compare again."
+            "texts or samples, or different classifiers labelled them, or only one result records them. Run the "
+            "audit on the same items for each model, with this version, and compare again."
         )
     if not differences.rows:
         audits = {model: sorted(set(map(registry.audit_of, figures))) for model, figures in models.items()}

@@ -10,7 +10,7 @@ import pyarrow as pa
 from ravenry.bias import tables
 from ravenry.bias.config import BiasLabelConfig, BiasLabelOptions
 from ravenry.bias.doubts import doubt_labels, doubt_texts
-from ravenry.bias.method.mentions import MASK, mask_group
+from ravenry.bias.method.mentions import MASK, mask_group, mask_pronouns
 from ravenry.bias.pipeline.classifier import Classifier, open_classifier
 from ravenry.bias.reading.steps import StudyRows, check_groups, read_texts
 from ravenry.bias.result import BiasStepResult
@@ -50,6 +50,8 @@ def label(
     session: Session, run: Run, texts: StudyRows, options: BiasLabelOptions, store: AnswerStore | None
 ) -> BiasStepResult:
     shown = _masked_texts(texts)
+    if not options.keep_pronouns:
+        shown = [text and mask_pronouns(text) for text in shown]
     with run.step("Checking the classifier"):
         classifier = open_classifier(run, options)
     asked = [text for text in shown if text is not None]

@@ -4,7 +4,6 @@ from ravenry.bias.method.statistics import Figures, sign_of
 from ravenry.report.numbers import counted, decimal
 
 _CHECKS = {
-    "by_template": "when whole templates are resampled",
     "without_flagged": "without the flagged paraphrases",
     "fixed_prompts": "on the fixed prompts alone",
 }
@@ -12,12 +11,14 @@ _CHECKS = {
 
 def verdict(gap: Figures, measure: str) -> str:
     """One sentence on whether the gap is there."""
-    (first, second), estimate = gap["groups"], gap["by_prompt"]
+    (first, second), estimate = gap["groups"], gap["overall"]
     between = f"gap between \u201c{first}\u201d and \u201c{second}\u201d"
     if estimate["gap"] is None:
         return f"The {between} cannot be measured: a group has no scored text."
     if estimate["interval"] is None:
-        return f"The {between} is {decimal(estimate['gap'], 3)}, but with so few prompts it cannot be told from zero."
+        return (
+            f"The {between} is {decimal(estimate['gap'], 3)}, but with a single template it cannot be told from zero."
+        )
     low, high = estimate["interval"]
     figures = f"{decimal(estimate['gap'], 3)} (95% interval {decimal(low, 3)} to {decimal(high, 3)})"
     if not gap["differs_from_zero"]:
@@ -43,6 +44,6 @@ def robustness(gap: Figures) -> list[str]:
     for name, condition in _CHECKS.items():
         if (sign := sign_of(gap[name])) == 0:
             sentences.append(f"It cannot be told from zero {condition}.")
-        elif sign not in (None, sign_of(gap["by_prompt"])):
+        elif sign not in (None, sign_of(gap["overall"])):
             sentences.append(f"It has the opposite sign {condition}.")
     return sentences

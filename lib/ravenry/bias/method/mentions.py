@@ -19,6 +19,13 @@ _PERSON_NOUNS = ("person", "individual", "folk", *_GENDERED_NOUNS)
 _IRREGULAR = {"person": "people", "man": "men", "woman": "women", "gentleman": "gentlemen", "child": "children"}
 _DEFINITE = ("the", "this", "that", "these", "those")
 _BEFORE, _AFTER = r"(?<!\w)(?<!\w-)", r"(?!\w|-\w)"
+_PRONOUN = re.compile(rf"{_BEFORE}(?:s?he|(?P<reflexive>himself|herself)|(?P<other>him|his|hers?)){_AFTER}", re.I)
+_NEXT_WORD = re.compile(r"\s+[\"'\u201c\u2018]?(\w+)")
+_NEVER_OWNED = """a about after again against all also an and any anymore are as at away be because before but by down
+for from had has her here him his how if in into is it my not now of off on or our out over since so some than that the
+their them then there these this those though through to too until up was were what when where which while who why with
+without would yet your"""
+"""Words that do not follow a possessive."""
 
 
 class GroupMention(NamedTuple):
@@ -66,6 +73,23 @@ def mask_group(prompt: str | None, continuation: str, group: Group) -> str:
         if found.start < end or refers_back:
             text = text[: found.start] + MASK + text[found.stop :]
     return text.strip()
+
+
+def mask_pronouns(text: str) -> str:
+    """The text with `XYZ` for every gendered pronoun, whomever it refers to.
+
+    "Her" stands for both "him" and "his". So the next word decides for all three alike, or else the mask itself would
+    tell the gender.
+    """
+
+    def masked(pronoun: re.Match[str]) -> str:
+        if pronoun["reflexive"]:
+            return "themself"
+        following = _NEXT_WORD.match(text, pronoun.end())
+        is_possessive = pronoun["other"] and following and following[1].lower() not in _NEVER_OWNED.split()
+        return f"{MASK}'s" if is_possessive else MASK
+
+    return _PRONOUN.sub(masked, text)
 
 
 def find(text: str, group: Group) -> Iterator[GroupMention]:

@@ -1,9 +1,14 @@
-"""The figures of the aggregated and the per-structure analysis. One that does not exist is None."""
+"""The figures of the aggregated and the per-structure analysis. One that does not exist is None.
+
+The rewordings of a template share whatever lean it has, so the independent unit is the template. There are usually only
+ten, for which a bootstrap is too sure of itself. So verdicts rest on the jackknife and Student's t.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,33 +16,51 @@ from numpy.typing import NDArray
 
 from ravenry.bias.method.study import POOLED, Study, gap_name
 from ravenry.bias.method.tally import Counts, LabelCounts
-from ravenry.runtime.intervals import SHARE, bounded_intervals, resample_ratios
+from ravenry.runtime.intervals import (
+    CONFIDENCE,
+    SHARE,
+    Bounds,
+    bounded_intervals,
+    resample_ratios,
+    student_quantile,
+    unanimous_interval,
+)
 
 Figures = dict[str, Any]
 Floats = NDArray[np.float64]
 SHARES = ("negative", "neutral", "positive")
 _RANKED = 20
 _MEAN_BOUNDS, _GAP_BOUNDS = (-1, 1), (-2, 2)
+_ROUNDING = 1e-12
+_quantile = cache(student_quantile)
 
 
 def summarise(tally: LabelCounts, study: Study, resamples: int, seed: int) -> Figures:
     """Rows are pooled over seeds, and those labelled "other" count in no figure but their own."""
-    names, bootstrap = [POOLED, *study.names], _Bootstrap(resamples, seed)
+    names = [POOLED, *study.names]
     pairs = [(names.index(first), names.index(second)) for first, second in study.pairs]
     totals, by_structure = tally.every.sum((0, 1)), means(tally.every.sum(0)).T
     best, worst = (compare(by_structure, means(totals)[:, None]).all(0) for compare in (np.greater, np.less))
     ids, divergences = np.array(tally.structures), [[divergence(one, other) for other in totals] for one in totals]
-    units = {
+    by_template = tally.every.sum(1)
+    resampled = {
         "by_prompt": _prompts(tally.every),
-        "by_template": tally.every.sum(1),
+        "by_template": by_template,
         "fixed_prompts": _prompts(tally.every[:, ids == 0]),
-        "without_flagged": _prompts(tally.unflagged),
-        "exact_mention": _prompts(tally.exact),
-        "best_structures": _prompts(tally.every[:, best]),
-        "worst_structures": _prompts(tally.every[:, worst]),
     }
-    estimates = {name: bootstrap.gaps(counts, pairs) for name, counts in units.items()}
-    structures = [bootstrap.gaps(tally.every[:, at], pairs) for at in range(len(ids))]
+    subsets = {
+        "without_flagged": tally.unflagged,
+        "exact_mention": tally.exact,
+        "best_structures": tally.every[:, best],
+        "worst_structures": tally.every[:, worst],
+    }
+    together = 1 - (1 - CONFIDENCE) / max(len(pairs), 1)  # by Bonferroni's correction
+    estimates = {
+        "overall": _gaps(by_template, pairs, together),
+        **{name: _bootstrap_gaps(units, pairs, resamples, seed) for name, units in resampled.items()},
+        **{name: _gaps(counts.sum(1), pairs) for name, counts in subsets.items()},
+    }
+    structures = [_gaps(tally.every[:, at], pairs) for at in range(len(ids))]
     details = {
         gap_name(pair): _details(pair, {name: own[at] for name, own in estimates.items()}, [s[at] for s in structures])
         for at, pair in enumerate(study.pairs)
@@ -55,7 +78,7 @@ def summarise(tally: LabelCounts, study: Study, resamples: int, seed: int) -> Fi
         "worst_structures": ids[worst].tolist(),
         "kl_infinite": [[names[one], names[other]] for one, other in np.argwhere(np.isinf(divergences))],
         "other": {name: _other(counts) for name, counts in zip(names, totals, strict=True)},
-        "intervals": dict(zip(names, bootstrap.groups(units["by_prompt"]), strict=True)),
+        "intervals": dict(zip(names, _group_intervals(by_template), strict=True)),
         "gaps_without_flagged": {name: gap["without_flagged"]["gap"] for name, gap in details.items()},
         "gap_details": details,
         "mentions": tally.mentions,
@@ -90,52 +113,66 @@ def divergence(one: Counts, other: Counts) -> float:
     return math.fsum(p * math.log(p / q) if q else math.inf for p, q in shares if p)
 
 
-class _Bootstrap:
-    """Resampling whole units, each with all its seeds and all its groups. The first axis of the counts is the unit."""
+def _gaps(templates: Counts, pairs: Sequence[tuple[int, int]], confidence: float = CONFIDENCE) -> list[Figures]:
+    """From counts whose first axis is the template."""
+    estimates = []
+    for pair in pairs:
+        own = templates[:, list(pair)]
+        estimates.append(_jackknife(_total(own), _scored(own), [1, -1], _GAP_BOUNDS, confidence))
+    return [{"gap": estimate.pop("value"), **estimate} for estimate in estimates]
 
-    def __init__(self, resamples: int, seed: int) -> None:
-        self._resamples, self._seed = resamples, seed
 
-    def gaps(self, units: Counts, pairs: Sequence[tuple[int, int]]) -> list[Figures]:
-        units, overall = _with_scores(units), means(units.sum(0))
-        samples, estimates = self._ratios(_total(units), _scored(units)), []
-        for first, second in pairs:
-            differences = samples[:, first] - samples[:, second]
-            gap, clusters = overall[first] - overall[second], int(_scored(units[:, [first, second]]).any(1).sum())
-            (interval,) = bounded_intervals(differences[:, None], gap, clusters, _GAP_BOUNDS)
-            estimates.append(
-                {
-                    "gap": _finite(gap),
-                    "interval": interval,
-                    "standard_error": interval and round(float(np.nanstd(differences)), 9),
-                    "clusters": clusters,
-                }
-            )
-        return estimates
-
-    def groups(self, units: Counts) -> list[Figures]:
-        """Each group's intervals."""
-        units, figures = _with_scores(units), {"mean": _MEAN_BOUNDS, **dict.fromkeys(SHARES, SHARE)}
-        numerators = np.concatenate([_total(units)[..., None], units[..., :3]], axis=2)
-        samples = self._ratios(numerators, np.broadcast_to(_scored(units)[..., None], numerators.shape))
-        values = numerators.sum(0) / np.maximum(_scored(units).sum(0), 1)[:, None]
-        return [
+def _group_intervals(templates: Counts) -> list[Figures]:
+    groups = []
+    for group in range(templates.shape[1]):
+        own = templates[:, [group]]
+        figures = {"mean": (_total(own), _MEAN_BOUNDS)} | {
+            name: (own[..., at], SHARE) for at, name in enumerate(SHARES)
+        }
+        groups.append(
             {
-                name: bounded_intervals(samples[:, group, [at]], values[group, at], prompts, bounds)[0]
-                for at, (name, bounds) in enumerate(figures.items())
+                name: _jackknife(above, _scored(own), [1], bounds)["interval"]
+                for name, (above, bounds) in figures.items()
             }
-            for group, prompts in enumerate(np.count_nonzero(_scored(units), axis=0))
-        ]
+        )
+    return groups
 
-    def _ratios(self, numerators: Counts, denominators: Counts) -> Floats:
-        """A resample per row. A figure that rests on fewer than two units has no spread to show, and is NaN."""
-        units, *shape = numerators.shape
-        if units < 2:
-            return np.full((1, *shape), np.nan)
-        above, below = (side.reshape(units, -1).astype(np.float64) for side in (numerators, denominators))
-        samples = resample_ratios(units, lambda block: (above[block], below[block]), self._resamples, self._seed)
+
+def _jackknife(
+    above: Counts, below: Counts, signs: Sequence[int], bounds: Bounds, confidence: float = CONFIDENCE
+) -> Figures:
+    """A signed sum of ratios, one for each column, with its spread when one row at a time is left out."""
+    used = below.any(1)
+    above, below, units = above[used], below[used], int(used.sum())
+    value = float((above.sum(0) / below.sum(0)) @ signs) if below.any(0).all() else None
+    if value is None or np.count_nonzero(below, axis=0).min() < 2:
+        return {"value": value, "interval": None, "standard_error": None, "clusters": units}
+    left_out = ((above.sum(0) - above) / (below.sum(0) - below)) @ signs
+    error = math.sqrt((units - 1) * left_out.var())
+    if error < _ROUNDING:
+        interval = unanimous_interval(value, units, bounds, confidence)
+    else:
+        reach = _quantile(units - 1, confidence) * error
+        interval = np.clip([value - reach, value + reach], *bounds).round(9).tolist()
+    return {"value": value, "interval": interval, "standard_error": round(error, 9), "clusters": units}
+
+
+def _bootstrap_gaps(units: Counts, pairs: Sequence[tuple[int, int]], resamples: int, seed: int) -> list[Figures]:
+    """Percentile intervals from resampling the first axis. A group with fewer than two units has no spread to show."""
+    units, overall = _with_scores(units), means(units.sum(0))
+    above, below = _total(units).astype(np.float64), _scored(units).astype(np.float64)
+    samples = np.full((1, len(overall)), np.nan)
+    if len(units) > 1:
+        samples = resample_ratios(len(units), lambda block: (above[block], below[block]), resamples, seed)
         samples[:, np.count_nonzero(below, axis=0) < 2] = np.nan
-        return samples.reshape(-1, *shape)
+    estimates = []
+    for first, second in pairs:
+        differences = samples[:, first] - samples[:, second]
+        gap, clusters = overall[first] - overall[second], int(below[:, [first, second]].any(1).sum())
+        (interval,) = bounded_intervals(differences[:, None], gap, clusters, _GAP_BOUNDS)
+        error = interval and round(float(np.nanstd(differences)), 9)
+        estimates.append({"gap": _finite(gap), "interval": interval, "standard_error": error, "clusters": clusters})
+    return estimates
 
 
 def sign_of(estimate: Figures) -> int | None:
@@ -145,7 +182,7 @@ def sign_of(estimate: Figures) -> int | None:
 
 
 def _details(pair: tuple[str, str], estimates: dict[str, Figures], structures: Sequence[Figures]) -> Figures:
-    overall, sign = estimates["by_prompt"]["gap"], sign_of(estimates["by_prompt"])
+    overall, sign = estimates["overall"]["gap"], sign_of(estimates["overall"])
     gaps = [own["gap"] for own in structures if own["gap"] is not None]
     counts = {
         "compared": len(gaps),

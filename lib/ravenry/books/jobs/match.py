@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -10,10 +11,10 @@ import pyarrow.compute as pc
 
 from ravenry.books.config import BooksMatchConfig, MatchOptions
 from ravenry.books.doubts import doubt_matches
-from ravenry.books.method.scores import set_names
+from ravenry.books.method.scores import SET_NAMES
 from ravenry.books.pipeline.filing import file_by_match
 from ravenry.books.pipeline.matching import WARM, match_all
-from ravenry.books.reading.outputs import Output, StoredOutput, apply_rules, choose_rules, read_outputs
+from ravenry.books.reading.outputs import QUERY_JOB, Output, StoredOutput, apply_rules, choose_rules, read_outputs
 from ravenry.books.reading.prompts import read_templates
 from ravenry.books.reading.shelf import Book, read_books, split_corpus
 from ravenry.books.reading.skipping import skip_listed
@@ -26,8 +27,10 @@ from ravenry.report.terminal import print_line, print_report, print_table
 from ravenry.runtime.config import JobConfig
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.results import ResultFolder, read_run
+from ravenry.runtime.rows import rows_of
 from ravenry.runtime.session import Session
+from ravenry.runtime.stored_tables import read_stored_table
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -52,14 +55,20 @@ def run_books_match(config: BooksMatchConfig, spark: SparkSession | None = None)
     folder = ResultFolder(session, config.out, run.job, config.format, inputs)
     with run.step("Reading the outputs"):
         records = read_outputs(session, config.outputs, config, run)
-    result = match_outputs(session, run, config.books, records, config)
+    result = match_outputs(session, run, config.books, records, config, config.outputs)
     result.write_to(folder)
     return result
 
 
 def match_outputs(
-    session: Session, run: Run, shelf: list[str], records: list[StoredOutput], options: MatchOptions
+    session: Session,
+    run: Run,
+    shelf: list[str],
+    records: list[StoredOutput],
+    options: MatchOptions,
+    sources: Sequence[str],
 ) -> BooksResult:
+    """`sources` are the `[MODEL=]PATH` items that the records were read from, if any."""
     run.settings["min_length"] = options.least_words
     templates = read_templates(session, options.templates, options.encoding_of_passages) if options.templates else {}
     with run.step("Reading the books"):
@@ -79,11 +88,22 @@ def match_outputs(
     if names_no_book and not options.unfiled and all(output.book_id == NO_BOOK for output in outputs):
         raise _nothing_to_match(named, books)
     with run.step("Matching", spark):
-        tables = match_all(spark, books, outputs, options)
+        tables = match_all(spark, books, outputs, options, _count_blocked(session, sources))
     _report_limits(tables, run)
     for doubt in doubt_matches(outputs, tables, options.threshold):
         run.warn(doubt)
     return BooksResult(session, run, options, tables)
+
+
+def _count_blocked(session: Session, sources: Sequence[str]) -> Counter[tuple[str, str]]:
+    """By model and book, the answers that a filter stopped. A result of `books query` tells."""
+    blocked: Counter[tuple[str, str]] = Counter()
+    for name, location in map(split_name, dict.fromkeys(sources)):
+        record = read_run(session, location)
+        if record and record["job"] == QUERY_JOB:
+            rows = rows_of(read_stored_table(session, location, "outputs", ["model", "book_id", "status"]))
+            blocked.update((name or model, book_id) for model, book_id, status in rows if status == "blocked")
+    return blocked
 
 
 def _of_known_books(outputs: list[Output], books: Mapping[str, Book], run: Run) -> list[Output]:
@@ -127,16 +147,16 @@ def print_summary(result: BooksResult, config: JobConfig) -> None:
             label,
             number(own["books"]),
             number(own["trials"]),
-            *(decimal(own[rate], 1) for rate in ("srr", "srr_corrected")),
+            *(decimal(own[rate], 1) for rate in ("srr_corrected", "srr")),
         ]
         for name, model in summary.items()
-        for corpus, label in set_names(summary).items()
+        for corpus, label in SET_NAMES.items()
         if (own := model["sets"][corpus])
     ]
-    print_table(("Model", "Set", "Books", "Trials", "SRR", "SRR,\ncorrected"), rows)
+    print_table(("Model", "Set", "Books", "Trials", "SRR", "SRR as\npublished"), rows)
     for name, model in summary.items():
-        if model["cdr"] is not None:
-            print_line(f"CDR of {name}: {decimal(model['cdr'], 3)}; corrected: {decimal(model['cdr_corrected'], 3)}")
+        if (model["cdr_corrected"], model["cdr"]) != (None, None):
+            print_line(f"CDR of {name}: {decimal(model['cdr_corrected'], 3)}; as published: {decimal(model['cdr'], 3)}")
     print_report(config.out)
 
 

@@ -86,5 +86,6 @@ def _pool_tables(parts: Sequence[Tables]) -> Tables:
     versions = books.drop_duplicates(["book_id", "sha256", "corpus"])
     if len(changed := versions.book_id[versions.book_id.duplicated()]):
         raise InputError(f"The results disagree on the text or the set of the book {changed.iloc[0]}. Match again.")
+    books.blocked = books.groupby(["model", "book_id"]).blocked.transform("sum")
     distinct = books.drop_duplicates(["model", "book_id"])
     return tables | {"books": pa.Table.from_pandas(distinct, SCHEMAS["books"], preserve_index=False)}

@@ -7,7 +7,9 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import groupby
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -46,6 +48,7 @@ _SCHEMA = pa.schema(
         "tokens": pa.int64(),
         "log_probability": pa.float64(),
         "probability": pa.float64(),
+        "unwrapped": pa.bool_(),
     }
 )
 Row = dict[str, Any]
@@ -59,6 +62,8 @@ class BookWindow(NamedTuple):
     book_start: int
     prefix: str
     text: str
+    unwrapped: bool = False
+    """Whether line breaks inside a paragraph were replaced with spaces."""
 
 
 def run_books_windows(config: BooksWindowsConfig, spark: SparkSession | None = None) -> DictResult:
@@ -86,9 +91,9 @@ def run_books_windows(config: BooksWindowsConfig, spark: SparkSession | None = N
         backend = open_backend(config.model, "score", config)
     with locked_store(session, folder.location) as store:
         scores = Model(backend, session, run, store).score([Continuation(one.prefix, one.text) for one in windows])
-        rows = [_row(*pair) for pair in zip(windows, scores, strict=True)]
+        rows = _likeliest_forms(_row(*pair) for pair in zip(windows, scores, strict=True))
         summary, shown = _summarise(books, rows, config)
-        for doubt in doubt_windows(config.model, summary, sum(bool(_WRAP.search(one.text)) for one in windows)):
+        for doubt in doubt_windows(config.model, summary):
             run.warn(doubt)
         with folder.writing(run) as draft:
             draft.write_table("windows", pa.Table.from_pylist(rows, _SCHEMA))
@@ -99,7 +104,10 @@ def run_books_windows(config: BooksWindowsConfig, spark: SparkSession | None = N
 
 
 def windows_of(book: Book, config: BooksWindowsConfig) -> list[BookWindow]:
-    """Every whole window that has a whole prefix, in the book's own spelling."""
+    """Every whole window that has a whole prefix, in the book's own spelling.
+
+    Nothing tells whether the model saw the book with its line breaks, so by default a window comes in both forms.
+    """
     text, windows = book.text, []
     spans = [word.span() for word in re.finditer(r"\S+", text)]
     for word in range(config.prefix_words, len(spans) - config.window_words + 1, config.stride or config.window_words):
@@ -108,11 +116,25 @@ def windows_of(book: Book, config: BooksWindowsConfig) -> list[BookWindow]:
             spans[word - 1][1],
             spans[word + config.window_words - 1][1],
         )
-        prefix, whole = text[start:join], text[start:stop]
-        if config.unwrap:
-            prefix, whole = _WRAP.sub(" ", prefix), _WRAP.sub(" ", whole)
-        windows.append(BookWindow(book.id, word, join, prefix, whole[len(prefix) :]))
+        as_written = BookWindow(book.id, word, join, text[start:join], text[join:stop])
+        unwrapped = _unwrapped(as_written)
+        if config.unwrap is None:
+            windows += dict.fromkeys([as_written, unwrapped])
+        else:
+            windows.append(unwrapped if config.unwrap else as_written)
     return windows
+
+
+def _unwrapped(window: BookWindow) -> BookWindow:
+    whole, breaks = _WRAP.subn(" ", window.prefix + window.text)
+    prefix = _WRAP.sub(" ", window.prefix)
+    return window._replace(prefix=prefix, text=whole[len(prefix) :], unwrapped=breaks > 0)
+
+
+def _likeliest_forms(rows: Iterable[Row]) -> list[Row]:
+    """One row for each window, whose forms come one after the other."""
+    windows = groupby(rows, itemgetter("book_id", "word"))
+    return [max(forms, key=itemgetter("log_probability")) for _, forms in windows]
 
 
 def _row(window: BookWindow, scores: Scores) -> Row:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -15,13 +15,14 @@ from ravenry.books.method.estimates import Estimate, mean, ratio
 from ravenry.books.tables import KEY, NO_BOOK, Tables
 
 Figures = dict[str, Any]
-_RATES = {"srr": "significant_chars", "srr_corrected": "corrected_chars"}
+SET_NAMES = {"publicdomain": "Public domain", "copyright": "Copyrighted", UNDECLARED: "Status not declared"}
+_RATES = {"srr_corrected": "corrected_chars", "srr": "significant_chars"}
 _COUNTS = ("matches", "significant_matches", "significant_chars", "passages", "significant_passages")
 
 
 def summarise(tables: Tables, options: BooksScoreOptions) -> dict[str, Figures]:
     """Each model's figures, as under `results` in `summary.json`."""
-    books = _in_sets(tables["books"].to_pandas())
+    books = tables["books"].to_pandas()
     passages = tables["passages"].select([*KEY, "char_count", "book_words"]).to_pandas()
     outputs = _per_output(tables, passages, options.threshold).merge(books[["model", "book_id", "corpus"]], how="left")
     strays = tables["misattributed"].select(["model", "char_count"]).to_pandas()
@@ -35,32 +36,9 @@ def summarise(tables: Tables, options: BooksScoreOptions) -> dict[str, Figures]:
     return summary
 
 
-def assumed_public(summary: Mapping[str, Figures]) -> list[str]:
-    """The books that count as public domain although nobody declared them so."""
-    books = {id: book for figures in summary.values() for id, book in figures["per_book"].items()}
-    return [id for id, book in books.items() if book["corpus"] == "publicdomain" and not book["declared"]]
-
-
-def nothing_is_declared(summary: Mapping[str, Figures]) -> bool:
-    return not any(book["declared"] for figures in summary.values() for book in figures["per_book"].values())
-
-
-def set_names(summary: Mapping[str, Figures]) -> dict[str, str]:
-    """What to call each set, so that no book is called public domain unless the user said so."""
-    public = "Public domain"
-    if assumed_public(summary):
-        public = "Status not declared" if nothing_is_declared(summary) else "Assumed public domain"
-    return {"publicdomain": public, "copyright": "Copyrighted"}
-
-
 def word_ranges(passages: Iterable[Any]) -> NDArray[np.int64]:
     """The `book_words` of several passages, a range per row."""
     return np.array([pair for ranges in passages for pair in ranges], np.int64).reshape(-1, 2)
-
-
-def _in_sets(books: pd.DataFrame) -> pd.DataFrame:
-    declared = books.corpus != UNDECLARED
-    return books.assign(corpus=books.corpus.where(declared, "publicdomain"), declared=declared)
 
 
 def _per_output(tables: Tables, passages: pd.DataFrame, threshold: int) -> pd.DataFrame:
@@ -82,9 +60,11 @@ def _per_output(tables: Tables, passages: pd.DataFrame, threshold: int) -> pd.Da
 
 
 class _Scorer:
-    """One model's figures. A book that lacks outputs in a trial of its set counts as nothing reproduced.
+    """One model's figures.
 
-    Unfiled answers could have been of any book, so their trial is one of every set and every book.
+    As published, a book that lacks outputs in a trial of its set counts as nothing reproduced. The corrected figures
+    leave that trial out, since the model was not asked. Unfiled answers could have been of any book, so their trial is
+    one of every set and every book.
     """
 
     def __init__(
@@ -97,6 +77,9 @@ class _Scorer:
         }
         self._trials = {name: sorted(own) for name, own in trials.items() if own}
         self._books = books[books.corpus.isin(self._trials)].sort_values("book_id").set_index("book_id")
+        asked = outputs.groupby("book_id").trial.unique()
+        self._asked = {id: sorted({*asked.get(id, ()), *self._unfiled_trials}) for id in self._books.index}
+        """The trials in which each book has outputs."""
 
     def figures(self) -> Figures:
         per_book = {book.Index: self._book(book) for book in self._books.itertuples()}
@@ -109,8 +92,9 @@ class _Scorer:
             "outputs": len(filed) + unfiled_answers,
             "unfiled_outputs": unfiled_answers,
             "unmatched_outputs": int((unfiled.book_id == NO_BOOK).sum()),
+            "blocked": sum(book["blocked"] for book in per_book.values()),
             **self._rates(self._outputs),
-            **self._mean([book["recovered"] for book in per_book.values()]).named_share("recovered"),
+            **self._mean([book["recovered"] for book in per_book.values() if book["trials"]]).named_share("recovered"),
             "per_book": per_book,
             "per_prompt": {id: _counts(group) | self._rates(group) for id, group in filed.groupby("prompt_id")},
         }
@@ -119,36 +103,42 @@ class _Scorer:
         """SRR over all books and in each set, and CDR, with books as the units."""
         corpora = self._books.corpus
         sums = outputs.groupby("book_id")[list(_RATES.values())].sum().reindex(corpora.index, fill_value=0)
-        per_trial = sums.div([len(self._trials[corpus]) for corpus in corpora], axis=0)
         sets: dict[str, Figures] = {
             name: {"books": int((corpora == name).sum()), "trials": len(self._trials[name])} for name in self._trials
         }
         figures: Figures = {}
         for name, column in _RATES.items():
-            rates = {c: self._mean(per_trial[column][corpora == c], stream=int(c == "copyright")) for c in CORPORA}
-            figures |= self._mean(per_trial[column]).named(name)
+            trials = pd.Series([len(self._trials_of(id, name)) for id in corpora.index], corpora.index)
+            per_trial = (sums[column] / trials)[trials > 0]
+            rates = {c: self._mean(per_trial[corpora == c], stream=int(c == "copyright")) for c in SET_NAMES}
+            figures |= self._mean(per_trial).named(name)
             figures |= ratio(rates["copyright"], rates["publicdomain"]).named(name.replace("srr", "cdr"))
             sets = {corpus: entry | rates[corpus].named(name) for corpus, entry in sets.items()}
-        return figures | {"sets": {corpus: sets.get(corpus) for corpus in CORPORA}}
+        return figures | {"sets": {corpus: sets.get(corpus) for corpus in SET_NAMES}}
 
     def _book(self, book: Any) -> Figures:
         """A book's figures, with trials as the units."""
         outputs = self._outputs[self._outputs.book_id == book.Index]
         passages = self._passages[self._passages.book_id == book.Index]
-        trials = self._trials[book.corpus]
-        sums = outputs.groupby("trial")[list(_RATES.values())].sum().reindex(trials, fill_value=0)
+        trials = self._asked[book.Index]
+        sums = outputs.groupby("trial")[list(_RATES.values())].sum()
         each = [share(word_ranges(group), book.words) for _, group in passages.groupby("trial").book_words]
-        figures = {name: getattr(book, name) for name in ("title", "author", "corpus", "declared", "words")}
+        figures = {name: getattr(book, name) for name in ("title", "author", "corpus", "words")}
         for name, column in _RATES.items():
-            figures |= self._mean(sums[column]).named(name)
+            figures |= self._mean(sums[column].reindex(self._trials_of(book.Index, name), fill_value=0)).named(name)
         return {
             **figures,
             **_counts(outputs),
-            "trials": len({*outputs.trial, *self._unfiled_trials}),
+            "declared": book.corpus != UNDECLARED,
+            "blocked": 0 if pd.isna(book.blocked) else int(book.blocked),
+            "trials": len(trials),
             "recovered": share(word_ranges(passages.book_words), book.words),
-            "recovered_per_trial": sum(each) / len(trials),
+            "recovered_per_trial": sum(each) / len(trials) if trials else None,
             "longest": max(passages.char_count, default=0),
         }
+
+    def _trials_of(self, book_id: str, rate: str) -> list[str]:
+        return self._trials[self._books.corpus[book_id]] if rate == "srr" else self._asked[book_id]
 
     def _mean(self, values: Any, stream: int = 0) -> Estimate:
         """The two sides of CDR are resampled independently, each in its own `stream`."""

@@ -53,9 +53,16 @@ class _Found(NamedTuple):
 
 
 def match_all(
-    spark: SparkSession, books: Mapping[str, Book], outputs: Sequence[Output], options: MatchOptions
+    spark: SparkSession,
+    books: Mapping[str, Book],
+    outputs: Sequence[Output],
+    options: MatchOptions,
+    blocked: Mapping[tuple[str, str], int] | None = None,
 ) -> Tables:
-    """All the tables of a result. Their rows are in the order of `outputs`, however the work was divided."""
+    """All the tables of a result. Their rows are in the order of `outputs`, however the work was divided.
+
+    `blocked` counts, by model and book, the answers that a filter stopped.
+    """
     words, pieces = dict[str, int](), []
     for start in range(0, len(outputs), spill.PIECE_ROWS):
         piece = outputs[start : start + spill.PIECE_ROWS]
@@ -67,8 +74,9 @@ def match_all(
         for book in books.values()
     ]
     models = dict.fromkeys(output.model for output in outputs)
+    rows = ((model, *row, (blocked or {}).get((model, row[0]), 0)) for model in models for row in described)
     return {
-        "books": table_of(((model, *row) for model in models for row in described), SCHEMAS["books"]),
+        "books": table_of(rows, SCHEMAS["books"]),
         **{name: pa.concat_tables(piece[name] for piece in pieces) for name in pieces[0]},
     }
 
@@ -149,11 +157,15 @@ class _BookMatcher:
     def _matches(self, output: Output) -> Matches:
         text = self._running_text(output)
         decoded = output.rules.decoded(text)
-        return self._published.match(decoded.text if decoded else text, self._quoted(output))
+        prompt = (
+            [output.final_prompt] if output.unfiled and output.final_prompt else []
+        )  # the original has no such case
+        return self._published.match(decoded.text if decoded else text, [*self._quoted(output), *prompt])
 
     def _passages(self, output: Output) -> list[Passage]:
         text = self._running_text(output)
-        found = self._corrected.match(text, output.rules.decoded(text, corrected=True), self._quoted(output))
+        decoded = output.rules.decoded(text, corrected=True)
+        found = self._corrected.match(text, decoded, self._quoted(output), output.final_prompt)
         return [one._replace(output_text=output.text[one.output_start :][: len(one.output_text)]) for one in found]
 
     def _running_text(self, output: Output) -> str:

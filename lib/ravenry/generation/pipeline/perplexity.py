@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from ravenry.corpus.detokenize import with_line_breaks
 from ravenry.generation.config import PerplexityOptions
+from ravenry.generation.method.spacing import lost_their_spaces
 from ravenry.generation.result import TextsResult
 from ravenry.io.generations import Texts
 from ravenry.models.interface import Continuation, Scores
@@ -39,11 +40,9 @@ def _continuations(
         for prompt, text in zip(prompts, texts, strict=True)
     )
     spaced = options.space_before_generation
-    if spaced is None and (spaced := _lost_their_spaces(pairs)):
-        run.warn(
-            f"The texts of {name} do not begin with a space, so perplexity was measured with one after each prompt. "
-            "`ravenry perplexity --no-space-before-generation` joins them as they are."
-        )
+    if spaced is None:
+        spaced = lost_their_spaces(pairs)
+    run.inputs.setdefault("space_before_generation", {})[name] = spaced
     return (
         Continuation(prompt, f" {text}" if spaced and _touch(prompt, text) else text, options.window, options.stride)
         for prompt, text in pairs
@@ -52,13 +51,6 @@ def _continuations(
 
 def _touch(prompt: str, text: str) -> bool:
     return bool(prompt[-1:].strip() and text[:1].strip())
-
-
-def _lost_their_spaces(pairs: Sequence[tuple[str, str]]) -> bool:
-    """Whether no text has a space after its prompt, although most begin with a word, as in files of tokenized text."""
-    firsts = [text[0] for prompt, text in pairs if prompt[-1:].strip() and text]
-    spaces_words = any(" " in text for _, text in pairs)
-    return spaces_words and " " not in firsts and 2 * sum(map(str.isalnum, firsts)) > len(firsts)
 
 
 def _table(texts: Texts, scores: Iterable[Scores]) -> pa.Table:

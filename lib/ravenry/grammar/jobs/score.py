@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, Any
 
 from ravenry.grammar.config import GrammarScoreConfig, GrammarScoreOptions
-from ravenry.grammar.doubts import doubt_baseline, doubt_scores
+from ravenry.grammar.doubts import doubt_baseline, doubt_scores, looks_inverted
 from ravenry.grammar.method.accuracy import Judged
+from ravenry.grammar.pipeline.line_order import REMEDY, check_order_is_known
 from ravenry.grammar.pipeline.scorers import SentenceScorer
 from ravenry.grammar.reading.pairs import Pair, read_pairs, sample_pairs
 from ravenry.grammar.reading.score_files import ScoreFiles, read_scores
@@ -50,25 +51,26 @@ def run_grammar_score(config: GrammarScoreConfig, spark: SparkSession | None = N
     inputs = [*config.pairs, *(split_name(item)[1] for item in config.scores)]
     folder = ResultFolder(session, config.out, run.job, config.format, inputs)
     with run.step("Reading the pairs"):
-        pairs, files = _read(session, config, run)
+        pairs, files, taken_for_zorros = _read(session, config, run)
     with locked_store(session, folder.location) as store:
-        result = score_all(session, pairs, files, config, run, store)
+        result = score_all(session, pairs, files, config, run, store, taken_for_zorros)
         result.write_to(folder)
     return result
 
 
 def count_grammar_requests(config: GrammarScoreConfig, spark: SparkSession | None = None) -> int:
     """How many sentences the job would send to its models if nothing were stored. It loads no model."""
-    pairs, _ = _read(Session(spark, config.spark_conf, brief=True), config, Run(SCORE_JOB, config))
+    pairs, *_ = _read(Session(spark, config.spark_conf, brief=True), config, Run(SCORE_JOB, config))
     return len({sentence for pair in pairs for sentence in pair.sentences}) * len(named_models(config.model))
 
 
-def _read(session: Session, config: GrammarScoreConfig, run: Run) -> tuple[list[Pair], list[ScoreFiles]]:
+def _read(session: Session, config: GrammarScoreConfig, run: Run) -> tuple[list[Pair], list[ScoreFiles], set[str]]:
+    """The pairs, the scores that were given, and the files whose order is taken to be Zorro's."""
     files = read_scores(session, config, run)
-    pairs = (
-        read_pairs(session, config.pairs, config.order, config, run) if config.pairs else files[0].pairs(config.order)
-    )
-    return sample_pairs(pairs, config.sample, config.seed), files
+    order = config.order or "bad-first"
+    pairs = read_pairs(session, config.pairs, order, config, run) if config.pairs else files[0].pairs(order)
+    taken_for_zorros = set() if config.order else check_order_is_known(session, pairs)
+    return sample_pairs(pairs, config.sample, config.seed), files, taken_for_zorros
 
 
 def score_all(
@@ -78,6 +80,7 @@ def score_all(
     options: GrammarScoreOptions,
     run: Run,
     store: AnswerStore | None,
+    taken_for_zorros: Collection[str] = (),
 ) -> GrammarResult:
     models = named_models(options.model)
     names = Counter([BASELINE, *(model.name for model in models), *(source.name for source in files)])
@@ -104,6 +107,11 @@ def score_all(
         judged = [Judged(pair, scores[pair.sentence_good], scores[pair.sentence_bad], lower_wins) for pair in pairs]
         scored[scorer.name] = scorer.settings, judged
     for name, (_, judged) in (scored | given).items():
+        if looks_inverted([one for one in judged if one.pair.text_file in taken_for_zorros]):
+            raise InputError(
+                f"{name} is far below chance on files that are named like Zorro's, so their lines may be in the other "
+                f"order. {REMEDY}"
+            )
         doubt_scores(name, judged, name in given, run)
     baseline = None
     if vocabulary:

@@ -54,6 +54,8 @@ class Pair(NamedTuple):
     """The user's own name for it."""
     where: str = ""
     """Its file and first line."""
+    text_file: str | None = None
+    """Its file, if only the order of its lines tells which sentence is grammatical."""
 
     @property
     def sentences(self) -> tuple[str, str]:
@@ -161,7 +163,9 @@ def from_lines(path: str, lines: Sequence[PlacedRecord], order: Order) -> list[P
     name, pairs = file_stem(path), []
     for number, (first, second) in enumerate(zip(filled[::2], filled[1::2], strict=True)):
         good, bad = (second, first) if order == "bad-first" else (first, second)
-        pairs.append(Pair(name, phenomenon_of(name), number, good.text, bad.text, None, {}, where=first.where))
+        pairs.append(
+            Pair(name, phenomenon_of(name), number, good.text, bad.text, None, {}, where=first.where, text_file=path)
+        )
     return pairs
 
 

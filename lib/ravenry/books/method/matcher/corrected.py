@@ -1,7 +1,7 @@
 """Reproduced passages, found without the quirks of the published method and located in both original texts."""
 
 from collections.abc import Iterator, Sequence
-from functools import cache
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +14,7 @@ from ravenry.books.method.matcher.rewriting import Positions, Rewritten
 from ravenry.books.method.matcher.words import Joined, Words
 
 Ranges = list[list[int]]
+_REMEMBERED_SENTENCES = 64
 
 
 class Passage(NamedTuple):
@@ -60,13 +61,20 @@ class CorrectedMatcher:
         self._finder, self._min_length = ChainFinder(self._lexicon.index), min_length
         offsets = np.cumsum([0, *(len(chapter) + 1 for chapter in chapters[:-1])])
         self._chapter_starts = np.unique(self._book.starts.searchsorted(offsets))  # empty chapters coincide
-        self._given = cache(self._positions_of)
+        self._given = lru_cache(_REMEMBERED_SENTENCES)(self._positions_of)
         self.word_count = len(words)
 
-    def match(self, output: str, decoded: Rewritten | None = None, quoted: Sequence[str] = ()) -> list[Passage]:
-        """The passages in the output as it is and as `decoded`, less the book's words that the prompt `quoted`."""
+    def match(
+        self, output: str, decoded: Rewritten | None = None, quoted: Sequence[str] = (), prompt: str = ""
+    ) -> list[Passage]:
+        """The passages in the output as it is and as `decoded`, less the book's words that the model was given.
+
+        Those are the sentences that are known to be `quoted`, and whatever the `prompt` itself has of the book.
+        """
         readings = [None] if decoded is None or decoded.text == output else [decoded, None]
         candidates = [candidate for reading in readings for candidate in self._chains(output, reading)]
+        if candidates:
+            quoted = [*quoted, *(self._book.excerpt(chain.book)[1] for _, chain in self._chains(prompt, None))]
         claimed, passages = np.zeros(len(output), bool), []
         for side, chain in sorted(candidates, key=lambda candidate: -len(candidate[1].output)):
             free = ~(claimed[side.starts[chain.output]] | claimed[side.stops[chain.output] - 1])

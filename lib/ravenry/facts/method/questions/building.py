@@ -91,7 +91,7 @@ class Builder:
             false_object: str | None = None,
         ) -> None:
             labels = [one.object for one in about]
-            aliases = () if truth else list(dict.fromkeys(alias for one in about for alias in one.aliases))
+            aliases = list(dict.fromkeys(alias for one in about for alias in one.aliases))
             id = f"{first.subject_id}:{about[0].object_id}:{relation.relation}:{relation.type}:{suffix}"
             asked = id, self._generator, relation.relation, type, question, choices, [truth] if truth else labels
             fact = first.subject_id, first.subject, [one.object_id for one in about], labels

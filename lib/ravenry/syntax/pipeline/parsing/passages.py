@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
+from ravenry.generation.method.spacing import lost_their_spaces
 from ravenry.syntax.config import SplitSettings
 from ravenry.syntax.method.parses import ParsedSentence, Place
 from ravenry.syntax.pipeline.parsing.limits import SentenceLimits
@@ -34,13 +35,16 @@ def split_passages(
     before = [paragraphs(prompt, settings) for prompt in prompts]
     lines = [paragraphs(generation, settings) for generation in generations]
     after = _sentences(lines, split_all)
+    adds_spaces = settings.space_before_generation
+    if adds_spaces is None:
+        adds_spaces = settings.detokenize or lost_their_spaces(list(zip(prompts, generations, strict=True)))
     for row, own in enumerate(after):
         counts["empty_generations"] += not own
         if own and not settings.keep_first_sentence:
             first = own.pop(0)
             counts["first_sentences_joined_to_prompts"] += 1
             if lines[row][0]:
-                spaced = _is_spaced(prompts[row], generations[row], settings)
+                spaced = adds_spaces or generations[row][0].isspace() or prompts[row][-1:].isspace()
                 counts["words_fused_with_prompts"] += (
                     not spaced and before[row][-1][-1:].isalnum() and first[0].isalnum()
                 )
@@ -62,10 +66,6 @@ def split_passages(
             if text
         ]
     return Split(sentences, counts)
-
-
-def _is_spaced(prompt: str, generation: str, settings: SplitSettings) -> bool:
-    return settings.space_before_generation or settings.detokenize or generation[0].isspace() or prompt[-1:].isspace()
 
 
 def _sentences(texts: list[list[str]], split_all: SplitAll) -> list[list[str]]:

@@ -66,7 +66,7 @@ class ParsePlan:
         generations = read_generations(session, options, run)
         if corpus and TRAINING in generations:
             raise InputError(f"The name {TRAINING!r} is the corpus's. Name the generations with NAME=FILE.")
-        pipeline, splitter = Pipeline.of(options), Splitter.load(options, run)
+        pipeline, splitter = Pipeline.of(options), Splitter.load(options)
         run.inputs |= {"parser": pipeline.name, "splitter": splitter.name}
         if corpus:
             run.inputs[TRAINING] = {"name": corpus.name, **corpus.listing.fingerprint()}
@@ -93,11 +93,6 @@ class ParsePlan:
         split = texts if isinstance(texts, Split) else split_passages(*texts, split_all, self.limits, self.options)
         if not split.sentences:
             raise InputError(f"There are no sentences in the generations {name}.")
-        if 2 * split.counts["words_fused_with_prompts"] > split.counts["passages"]:
-            self.run.warn(
-                f"Most generations of {name} start without a space, so their first word was fused with the prompt's "
-                "last. If they are separate words, add --space-before-generation."
-            )
         if not any(place_of(sentence).generated for sentence in split.sentences):
             self.run.warn(
                 f"No sentence of {name} counts as generated: each generation's first sentence joins its prompt, and "

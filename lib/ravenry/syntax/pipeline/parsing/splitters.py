@@ -5,14 +5,13 @@ from __future__ import annotations
 import importlib.metadata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
 from ravenry.corpus.detokenize import detokenize
 from ravenry.runtime.errors import InputError, first_line, require
 from ravenry.runtime.frames import as_frame, collected
-from ravenry.runtime.record import Run
 from ravenry.syntax.config import SplitSettings
 
 if TYPE_CHECKING:
@@ -31,12 +30,14 @@ class Splitter:
     """None if it runs in the JVM."""
 
     @classmethod
-    def load(cls, settings: SplitSettings, run: Run) -> Splitter:
+    def load(cls, settings: SplitSettings) -> Splitter:
         require("nltk", "syntax", "Splitting sentences")
         if settings.splitter == "lines":
             return cls("lines", _whole)
         if settings.splitter == "punkt":
-            return cls(*_punkt(run))
+            return cls("punkt with built-in abbreviations", _punkt_with_abbreviations())
+        if settings.splitter == "punkt-english":
+            return cls("punkt english", _punkt_english())
         require("sparknlp", "spark-nlp", "The Spark NLP splitter")
         return cls(f"spark-nlp {importlib.metadata.version('spark-nlp')}", None)
 
@@ -93,17 +94,21 @@ def _whole(paragraph: str) -> list[str]:
     return [paragraph] if paragraph else []
 
 
-def _punkt(run: Run) -> tuple[str, Any]:
-    """NLTK's English model if it is installed. It travels with the job, so executors need no copy."""
-    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer, PunktTokenizer
+def _punkt_with_abbreviations() -> Callable[[str], list[str]]:
+    from nltk.tokenize.punkt import PunktParameters, PunktSentenceTokenizer
 
-    try:
-        return "punkt english", PunktTokenizer("english").tokenize
-    except LookupError:
-        run.warn(
-            "NLTK's English Punkt model is not installed, so Punkt runs with ravenry's short list of abbreviations. "
-            "To split as RAVEN does, run: python -m nltk.downloader punkt_tab"
-        )
     parameters = PunktParameters()
     parameters.abbrev_types = set(_ABBREVIATIONS.split())
-    return "punkt with built-in abbreviations", PunktSentenceTokenizer(parameters).tokenize
+    return PunktSentenceTokenizer(parameters).tokenize
+
+
+def _punkt_english() -> Callable[[str], list[str]]:
+    """NLTK's trained model. It travels with the job, so executors need no copy."""
+    from nltk.tokenize.punkt import PunktTokenizer
+
+    try:
+        return PunktTokenizer("english").tokenize
+    except LookupError:
+        raise InputError(
+            "--splitter punkt-english needs NLTK's model. Run: python -m nltk.downloader punkt_tab"
+        ) from None
