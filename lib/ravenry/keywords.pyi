@@ -230,6 +230,7 @@ class BiasLabelKeywords(LayoutKeywords, LocalKeywords, total=False):
     classifier: _Path
     labels: str | Sequence[Any]
     measure: Literal["regard", "sentiment"] | None
+    keep_pronouns: bool
 
 class BiasPromptsKeywords(StudyKeywords, PassageEncodingKeywords, DecodingKeywords, total=False):
     templates: _Path | None
@@ -280,17 +281,18 @@ class MemorizationKeywords(IntervalKeywords, ScoringKeywords, ReadKeywords, tota
     samples: int
     prefix_tokens: int
     suffix_tokens: int
+    chat: bool
     by: str | None
     candidates: int
     held_out_split: str | Sequence[Any]
     as_of: int | None
 
 class SplitKeywords(TypedDict, total=False):
-    splitter: Literal["punkt", "spark-nlp", "lines"]
+    splitter: Literal["punkt", "punkt-english", "spark-nlp", "lines"]
     detokenize: bool
     newline: str | None
     unk: str | None
-    space_before_generation: bool
+    space_before_generation: bool | None
     keep_first_sentence: bool
     keep_last_sentence: bool
     max_words: int

@@ -34,8 +34,10 @@ def rows_of(result, model, table="samples"):
 @pytest.mark.parametrize("model", ["tuned", "opened"])
 def test_extraction_is_plain_greedy_decoding(result, world, model):
     rows, (_, network) = rows_of(result, model), reference(getattr(world, model))
+    assert len(rows) == 240
+    rows = [row for row in rows if len(row["suffix_ids"]) == 6]
     prefixes = torch.tensor([row["prefix_ids"] for row in rows])
-    assert prefixes.shape == (240, 6 + (model == "opened")) and (prefixes[:, 0] == 0).all() == (model == "opened")
+    assert prefixes.shape[1] == 6 + (model == "opened") and (prefixes[:, 0] == 0).all() == (model == "opened")
     written = network.generate(prefixes, attention_mask=torch.ones_like(prefixes), max_new_tokens=6, do_sample=False)
     assert [row["extracted"] for row in rows] == [
         own[-6:] == row["suffix_ids"] for own, row in zip(written.tolist(), rows, strict=True)
@@ -49,7 +51,10 @@ def test_windows_are_the_models_own_ids_and_their_counts_are_exact(result, world
     for row in rows_of(result, "tuned"):
         window, number = row["prefix_ids"] + row["suffix_ids"], int(row["document"])
         assert documents[number][row["token_offset"] :][:12] == window and row["line"] == number + 1
-        assert row["count"] == counts[tuple(window)] and row["group"] == world.records[number]["meta"]["source"]
+        assert (
+            row["count"] == (counts[tuple(window)] or documents.count(window))
+            and row["group"] == world.records[number]["meta"]["source"]
+        )
     assert any("\n\n" in row["prefix"] for row in rows_of(result, "tuned"))
     size = json.loads(Path(result.folder, "summary.json").read_text())["corpus"]
     assert (size["windows"], size["tokens"]) == (counts.total(), sum(map(len, documents)))
@@ -66,12 +71,12 @@ def test_scores_follow_their_formulas(result, world, model):
         ids = row["prefix_ids"] + row["suffix_ids"]
         own, standardized = logprobs(getattr(world, model), ids)
         expected = {
-            "logprob": own[-6:].sum(),
+            "logprob": own[-len(row["suffix_ids"]) :].sum(),
             "loss_score": own.mean(),
             "zlib_score": own.mean() / len(zlib.compress((row["prefix"] + row["suffix"]).encode())),
-            "reference_score": own.mean() - logprobs(world.base, ids[-12:])[0].mean(),
-            "min_k_score": np.sort(own)[:2].mean(),
-            "min_k_plus_score": np.sort(standardized)[:2].mean(),
+            "reference_score": own.mean() - logprobs(world.base, ids[model == "opened" :])[0].mean(),
+            "min_k_score": np.sort(own)[: len(own) // 5].mean(),
+            "min_k_plus_score": np.sort(standardized)[: len(own) // 5].mean(),
         }
         assert {name: row[name] for name in expected} == pytest.approx(expected, abs=1e-3, rel=1e-4)
 
@@ -122,7 +127,7 @@ def test_mistakes_get_a_message(world, cli, write, tmp_path):
     run = "memorization", "--model", world.tuned, "--out", tmp_path / "out"
     short = write("short.jsonl", '{"text": "heron weir"}\n{"text": ""}\n')
     cli(*run, "--corpus", short).refused(
-        "No document of the corpus", "a window has 100 tokens", "longest document has 2"
+        "No document of the corpus", "a test needs 10 tokens", "longest document has 2"
     )
     cli(*run, "--corpus", world.corpus, "--prefix-tokens", 100).refused("reads 128 tokens at once", "has 150")
     cli(*run, "--corpus", world.corpus, *WINDOW, "--by", "source").refused("a column 'source'")

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -20,6 +20,7 @@ from ravenry.corpus.tokens import Origin, tokenized_feed
 from ravenry.corpus.units import Shapes, Unit, UnitReader, narrowed, plan_units
 from ravenry.io import files, spark_tables
 from ravenry.io.blocks import BLOCK_BYTES
+from ravenry.io.chat import Turn
 from ravenry.io.columns import Wanted
 from ravenry.io.listing import File, Listing, check_unchanged, list_inputs
 from ravenry.io.names import holds_records, suffixes
@@ -63,6 +64,8 @@ class TextCorpus:
     known_tokens: int | None = None
     extras: tuple[str, ...] = ()
     """More columns for the records of `text_feeds`."""
+    chat_template: Callable[[Sequence[Turn]], str] | None = None
+    """What writes out a conversation as one model saw it."""
     _named: tuple[str, ...] = ()
     _as_written: bool = False
     _shapes: Shapes = field(default_factory=Shapes)
@@ -138,6 +141,7 @@ class TextCorpus:
             all_text=True,
             besides_named=settings.needs_all_text,
             keep=settings.kept_fields,
+            chat_template=self.chat_template,
         )
         return files.Reading(
             wanted,

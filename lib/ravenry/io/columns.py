@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 from ravenry.io.blocks import BadInput
-from ravenry.io.chat import are_fields_of_turn
+from ravenry.io.chat import Turn, are_fields_of_turn
 from ravenry.io.config import ASSISTANT, SYSTEM, USER
 from ravenry.io.field_kinds import is_label, is_text_name, is_title, least_words, texts_in
 from ravenry.io.fields import leaves, listed_columns, plain, value_at
@@ -79,6 +79,8 @@ class Wanted:
     """Whether they follow it even then."""
     keep: Sequence[str] = ()
     """Fields to carry as metadata, besides the short ones."""
+    chat_template: Callable[[Sequence[Turn]], str] | None = None
+    """For a document: what writes out a conversation's turns, in place of a line for each."""
 
     @property
     def named(self) -> Sequence[str]:

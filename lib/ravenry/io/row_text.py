@@ -168,7 +168,9 @@ class RowText:
         raise not_a_string(name, value, self.wanted.text_flag)
 
     def _joined(self, turns: list[Turn]) -> str:
-        """The turns that `--roles` chose, each on lines of its own."""
+        """The turns that `--roles` chose, each on lines of its own, unless a chat template writes them out."""
+        if self.wanted.chat_template and turns and all(turn.role for turn in turns):
+            return self.wanted.chat_template(turns)
         roles = self.wanted.roles
         if roles and (strange := [turn.role for turn in turns if turn.role not in ROLES]):
             cause = "the record is not a chat" if strange[0] is None else f"a turn has the role {strange[0]!r}"

@@ -50,13 +50,15 @@ def measure_memorization(
     options = load_settings(MemorizationOptions, {**settings, "model": model})
     run, session = Run("memorization", options, PACKAGES), Session(spark, brief=True)
     subjects = open_subjects(options)
-    source, tokenizer = locations_or_frame(corpus, "corpus", session), subjects.tokenizer
+    source = locations_or_frame(corpus, "corpus", session)
+    tokenizer, template = subjects.tokenizer, subjects.chat_template
     if isinstance(source, list) and len(source) == 1 and is_index(session, source[0]):
-        documents = open_indexed(session, source[0], tokenizer, options, run)
+        documents = open_indexed(session, source[0], tokenizer, options, run, template)
     else:
-        documents = open_text(session, source, tokenizer, options, run)
+        documents = open_text(session, source, tokenizer, options, run, template)
     unseen = None
     if held_out is not None:
-        unseen = open_held_out(session, locations_or_frame(held_out, "held-out text", session), tokenizer, options, run)
+        unseen_source = locations_or_frame(held_out, "held-out text", session)
+        unseen = open_held_out(session, unseen_source, tokenizer, options, run, template)
     with locked_store(session, resume, resumed=True) as store:
         return analyse(session, documents, unseen, subjects, options, run, store)

@@ -10,6 +10,9 @@ from ravenry.io.config import SplitNames
 from ravenry.models.config import ModelName, ScoringModels, ScoringOptions
 from ravenry.runtime.config import InputPath, InputPaths, JobConfig, option
 
+_SHORTEST_SUFFIX = 5
+"""Any model may guess fewer tokens than this."""
+
 
 class MemorizationOptions(IntervalOptions, ScoringOptions, ReadSettings):
     """How to measure. `measure_memorization` takes these as keyword arguments."""
@@ -25,6 +28,7 @@ class MemorizationOptions(IntervalOptions, ScoringOptions, ReadSettings):
     samples: int = option(1000, "Windows to test. Up to half are drawn by duplicate count.", ge=1, le=1_000_000)
     prefix_tokens: int = option(50, "The tokens that the model is given.", ge=1, le=1 << 20)
     suffix_tokens: int = option(50, "The tokens that it must continue with.", ge=1, le=1 << 20)
+    chat: bool = option(True, "Put the corpus's conversations through the model's chat template. Default: yes.")
     by: str | None = option(None, "A column of the corpus to give totals by. Default: the file.", metavar="COLUMN")
     candidates: int = option(1_000_000, "Distinct windows to count in search of duplicated ones.", ge=1, le=100_000_000)
     held_out_split: SplitNames = option(
@@ -42,6 +46,15 @@ class MemorizationOptions(IntervalOptions, ScoringOptions, ReadSettings):
     @property
     def window(self) -> int:
         return self.prefix_tokens + self.suffix_tokens
+
+    @property
+    def shortest_document(self) -> int:
+        """The fewest tokens with which a document is tested."""
+        return min(2 * _SHORTEST_SUFFIX, self.window)
+
+    def suffix_of(self, tokens: int) -> int:
+        """The length of a window's suffix. A short document is divided in the same proportion as a whole window."""
+        return max(tokens * self.suffix_tokens // self.window, min(_SHORTEST_SUFFIX, self.suffix_tokens))
 
 
 class MemorizationConfig(MemorizationOptions, JobConfig):

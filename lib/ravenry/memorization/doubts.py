@@ -5,18 +5,13 @@ from typing import Any
 
 from ravenry.memorization.config import MemorizationOptions
 from ravenry.memorization.pipeline.sampling import Drawn
-from ravenry.report.numbers import counted, percent
+from ravenry.report.numbers import counted
 
 
 def doubt_sample(drawn: Drawn, options: MemorizationOptions) -> Iterator[str]:
-    corpus = drawn.corpus
     if len(drawn.samples) < options.samples:
-        yield f"The corpus has only {counted(corpus['windows'], 'window')}, and all of them were tested."
-    if (short := corpus["tokens_in_short_documents"] / corpus["tokens"]) > 0.5:
-        yield (
-            f"{percent(short)} of the corpus is in documents shorter than a window of {options.window:,} tokens. "
-            "The figures are of the rest. Lower --prefix-tokens or --suffix-tokens to test those too."
-        )
+        windows = drawn.corpus["windows"] + drawn.corpus["short_documents"]
+        yield f"The corpus has only {counted(windows, 'window')}, and all of them were tested."
     if seen := sum(sample.count > 0 for sample in drawn.held_out):
         yield (
             f"{seen:,} of {counted(len(drawn.held_out), 'held-out window')} are in the corpus. "

@@ -12,7 +12,12 @@ SAMPLES = ItemTable(
     "A row per model and window of the corpus.",
     [
         MODEL,
-        Column("sample", "Sample", "category", labels={"uniform": "Uniform", "by_count": "By count"}),
+        Column(
+            "sample",
+            "Sample",
+            "category",
+            labels={"uniform": "Uniform", "short": "Short document", "by_count": "By count"},
+        ),
         DOCUMENT,
         *_TEXTS,
         _COUNT,

@@ -18,6 +18,7 @@ SAMPLES = pa.schema(
         "suffix_ids": _IDS,
         **_TEXTS,
         "count": _COUNT,
+        "weight": _REAL,
         "extracted": pa.bool_(),
         "logprob": _REAL,
         "control_extracted": pa.bool_(),

@@ -41,12 +41,12 @@ def run_memorization(config: MemorizationConfig, spark: SparkSession | None = No
         raise InputError("--as-of picks a version of an index, so it needs --index.")
     with run.step("Checking the models"):
         subjects = open_subjects(config)
-    tokenizer = subjects.tokenizer
-    held_out = open_held_out(session, config.held_out, tokenizer, config, run) if config.held_out else None
+    tokenizer, template = subjects.tokenizer, subjects.chat_template
+    held_out = open_held_out(session, config.held_out, tokenizer, config, run, template) if config.held_out else None
     if config.index:
-        corpus = open_indexed(session, config.index, tokenizer, config, run)
+        corpus = open_indexed(session, config.index, tokenizer, config, run, template)
     else:
-        corpus = open_text(session, config.corpus, tokenizer, config, run)
+        corpus = open_text(session, config.corpus, tokenizer, config, run, template)
     with locked_store(session, folder.location) as store:
         result = analyse(session, corpus, held_out, subjects, config, run, store)
         result.write_to(folder)
@@ -64,6 +64,14 @@ def print_summary(result: MemorizationResult, config: MemorizationConfig) -> Non
         share = figures["extractable"]
         interval, windows = " to ".join(map(percent, share["interval"])), counted(share["items"], "window")
         print_line(f"{model}: {percent(share['value'])} of the corpus is extractable ({interval}, from {windows}).")
+        if short := figures["extractable_in_short_documents"]:
+            print_line(
+                f"In documents shorter than a window, it is {percent(short['value'])}, from {number(short['items'])}."
+            )
+        if figures["untested_share"]:
+            print_line(
+                f"Not tested, in documents too short for that: {percent(figures['untested_share'])} of the corpus."
+            )
         if figures["membership"]:
             print_line(membership_verdict(figures["membership"]))
     print_report(config.out)

@@ -2,11 +2,15 @@
 
 The uniform sample is the windows whose place has the least hash. For the sample by count, the windows whose content
 has the least hash are counted: all copies of a window have the same one, so they are kept or dropped together.
+
+A document that is shorter than a window is taken whole, as a window of its own. These have their own uniform sample,
+since one long document has more windows than thousands of short records.
 """
 
 from __future__ import annotations
 
 import os
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -16,11 +20,14 @@ import numpy as np
 from ravenry.corpus.model_ids import IdBlock
 from ravenry.corpus.places import Extents
 from ravenry.corpus.tokens import Longs, Origin, no_longs
-from ravenry.memorization.method.hashing import NO_LIMIT, Hashes, content_hashes, place_hashes
+from ravenry.memorization.method.hashing import NO_LIMIT, Hashes, content_hashes, document_hashes, place_hashes
 from ravenry.runtime.seeding import stable_hash
 
+SIZES = ("documents", "tokens", "windows", "short_documents", "tokens_in_short_documents", "untested_tokens")
+"""What a survey counts."""
 _MOST_BANDS = 14
 _FILTER_SIZE = 1 << 20
+_LEAST_SHARE = 0.2
 
 
 class Draw(NamedTuple):
@@ -33,9 +40,21 @@ class Draw(NamedTuple):
     seed: int
     column: str | None
     extents: Extents
+    shortest: int = sys.maxsize
+    """The fewest tokens of a short document that is drawn."""
 
     def windows_in(self, block: IdBlock) -> tuple[Longs, Hashes]:
-        return content_hashes(block.ids, block.stops, self.size, np.uint64(stable_hash(self.seed, "windows")))
+        return content_hashes(block.ids, block.stops, self.size, self._content_seed)
+
+    def short_documents_in(self, block: IdBlock) -> tuple[Longs, Hashes]:
+        sizes = _document_sizes(block)
+        short = np.flatnonzero((self.shortest <= sizes) & (sizes < self.size))
+        starts = block.stops[short] - sizes[short]
+        return starts, document_hashes(block.ids, starts, block.stops[short], self._content_seed)
+
+    @property
+    def _content_seed(self) -> np.uint64:
+        return np.uint64(stable_hash(self.seed, "windows"))
 
 
 class Window(NamedTuple):
@@ -51,7 +70,7 @@ class Window(NamedTuple):
     def at(cls, block: IdBlock, start: int, content_hash: int, draw: Draw) -> Window:
         document = int(np.searchsorted(block.stops, start, side="right"))
         offset = block.offset + start - (int(block.stops[document - 1]) if document else 0)
-        ids = block.ids[start : start + draw.size].tobytes()
+        ids = block.ids[start : min(start + draw.size, block.stops[document])].tobytes()
         return cls(ids, content_hash, block.origin(document), offset, block.extra(draw.column, document))
 
     @property
@@ -82,42 +101,69 @@ class Survey:
 
     uniform: list[tuple[int, Window]] = field(default_factory=list)
     """By the hash of their place."""
+    short: list[tuple[int, Window]] = field(default_factory=list)
+    """The same among the short documents."""
     tally: Tally = field(default_factory=lambda: Tally(np.zeros(0, np.uint64), no_longs()))
     documents: int = 0
     tokens: int = 0
     windows: int = 0
     longest: int = 0
+    short_documents: int = 0
     tokens_in_short_documents: int = 0
+    untested_tokens: int = 0
+    """Those of the short documents' tokens that are in documents too short to be drawn."""
 
 
 def survey(draw: Draw, blocks: Iterable[IdBlock]) -> Survey:
     found, pending = Survey(), list[Tally]()
     for block in blocks:
         starts, contents = draw.windows_in(block)
-        _count_sizes(found, block, draw.size)
+        short_starts, short_contents = draw.short_documents_in(block)
+        _count_sizes(found, block, draw)
         found.windows += len(starts)
-        places = place_hashes(starts, contents, block.stops, _document_numbers(block, draw.extents), block.offset)
-        limit = np.uint64(found.uniform[-1][0]) if len(found.uniform) == draw.samples else NO_LIMIT
-        early = np.flatnonzero(places <= limit)
-        early = early[np.argsort(places[early], kind="stable")[: draw.samples]]
-        drawn = [(int(places[at]), Window.at(block, int(starts[at]), int(contents[at]), draw)) for at in early]
-        found.uniform = _first_drawn([*found.uniform, *drawn], draw) if drawn else found.uniform
+        found.short_documents += len(short_starts)
+        found.uniform = _drawn_with(found.uniform, block, starts, contents, draw)
+        found.short = _drawn_with(found.short, block, short_starts, short_contents, draw)
         if draw.candidates:
             limit = found.tally.hashes[-1] if len(found.tally.hashes) == draw.candidates else NO_LIMIT
-            pending.append(Tally(*np.unique(contents[contents <= limit], return_counts=True)))
+            candidates = np.concatenate([own[own <= limit] for own in (contents, short_contents)])
+            pending.append(Tally(*np.unique(candidates, return_counts=True)))
             if sum(len(own.hashes) for own in pending) > draw.candidates:
                 found.tally, pending = Tally.least([found.tally, *pending], draw.candidates), []
     found.tally = Tally.least([found.tally, *pending], draw.candidates)
     return found
 
 
+def _drawn_with(
+    earlier: list[tuple[int, Window]], block: IdBlock, starts: Longs, contents: Hashes, draw: Draw
+) -> list[tuple[int, Window]]:
+    """A uniform sample, brought up to date with the windows of one more block."""
+    if not len(starts):
+        return earlier
+    places = place_hashes(starts, contents, block.stops, _document_numbers(block, draw.extents), block.offset)
+    limit = np.uint64(earlier[-1][0]) if len(earlier) == draw.samples else NO_LIMIT
+    early = np.flatnonzero(places <= limit)
+    early = early[np.argsort(places[early], kind="stable")[: draw.samples]]
+    drawn = [(int(places[at]), Window.at(block, int(starts[at]), int(contents[at]), draw)) for at in early]
+    return _first_drawn([*earlier, *drawn], draw) if drawn else earlier
+
+
+def shared_out(found: Survey, samples: int) -> tuple[list[Window], list[Window]]:
+    """So many whole windows and short documents together, by their shares of the tokens. Each gets a fifth at least."""
+    short_share = (found.tokens_in_short_documents - found.untested_tokens) / (found.tokens - found.untested_tokens)
+    wanted = round(samples * min(max(short_share, _LEAST_SHARE), 1 - _LEAST_SHARE))
+    short = found.short[: max(wanted, samples - len(found.uniform))]
+    uniform = found.uniform[: samples - len(short)]
+    return [window for _, window in uniform], [window for _, window in short]
+
+
 def merge_surveys(draw: Draw, surveys: list[Survey]) -> Survey:
-    sums = ("documents", "tokens", "windows", "tokens_in_short_documents")
     return Survey(
         _first_drawn([drawn for own in surveys for drawn in own.uniform], draw),
+        _first_drawn([drawn for own in surveys for drawn in own.short], draw),
         Tally.least([own.tally for own in surveys], draw.candidates),
         longest=max(own.longest for own in surveys),
-        **{name: sum(getattr(own, name) for own in surveys) for name in sums},
+        **{name: sum(getattr(own, name) for own in surveys) for name in SIZES},
     )
 
 
@@ -149,14 +195,16 @@ def find_copies(draw: Draw, wanted: Hashes, blocks: Iterable[IdBlock]) -> Copies
     maybe[wanted & mask] = True
     found: Copies = {}
     for block in blocks:
-        starts, contents = draw.windows_in(block)
-        hits = np.flatnonzero(maybe.take((contents & mask).view(np.int64)))
-        hits = hits[wanted.take(np.searchsorted(wanted, contents[hits]), mode="clip") == contents[hits]]
-        data, width, seen = block.ids.tobytes(), block.ids.itemsize, dict[bytes, list[int]]()
-        for hit, start in zip(hits.tolist(), starts[hits].tolist(), strict=True):
-            seen.setdefault(data[width * start : width * (start + draw.size)], [0, hit])[0] += 1
-        for count, hit in seen.values():
-            _add(found, count, Window.at(block, int(starts[hit]), int(contents[hit]), draw))
+        data, width = block.ids.tobytes(), block.ids.itemsize
+        for starts, contents in (draw.windows_in(block), draw.short_documents_in(block)):
+            hits = np.flatnonzero(maybe.take((contents & mask).view(np.int64)))
+            hits = hits[wanted.take(np.searchsorted(wanted, contents[hits]), mode="clip") == contents[hits]]
+            stops = np.minimum(starts[hits] + draw.size, block.stops[block.stops.searchsorted(starts[hits], "right")])
+            seen: dict[bytes, list[int]] = {}
+            for hit, start, stop in zip(hits.tolist(), starts[hits].tolist(), stops.tolist(), strict=True):
+                seen.setdefault(data[width * start : width * stop], [0, hit])[0] += 1
+            for count, hit in seen.values():
+                _add(found, count, Window.at(block, int(starts[hit]), int(contents[hit]), draw))
     return found
 
 
@@ -189,11 +237,15 @@ def _document_numbers(block: IdBlock, extents: Extents) -> Hashes:
     return numbers
 
 
-def _count_sizes(found: Survey, block: IdBlock, window: int) -> None:
-    if block.goes_on:
-        return
-    sizes = np.diff(block.stops, prepend=0) + block.offset
+def _document_sizes(block: IdBlock) -> Longs:
+    """Of the documents that end in the block."""
+    return no_longs() if block.goes_on else np.diff(block.stops, prepend=0) + block.offset
+
+
+def _count_sizes(found: Survey, block: IdBlock, draw: Draw) -> None:
+    sizes = _document_sizes(block)
     found.documents += len(sizes)
     found.tokens += int(sizes.sum())
     found.longest = max(found.longest, int(sizes.max(initial=0)))
-    found.tokens_in_short_documents += int(sizes[sizes < window].sum())
+    found.tokens_in_short_documents += int(sizes[sizes < draw.size].sum())
+    found.untested_tokens += int(sizes[sizes < min(draw.shortest, draw.size)].sum())

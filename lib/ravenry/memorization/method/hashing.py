@@ -41,6 +41,18 @@ def content_hashes(ids: Ints, stops: Longs, size: int, seed: np.uint64) -> tuple
 
 
 @kernel
+def document_hashes(ids: Ints, starts: Longs, stops: Longs, seed: np.uint64) -> Hashes:
+    """A hash of the ids of each of some documents."""
+    hashes = np.empty(len(starts), np.uint64)
+    for document in range(len(starts)):
+        rolling = np.uint64(0)
+        for at in range(starts[document], stops[document]):
+            rolling = rolling * _ODD + _mixed(np.uint64(ids[at]) + seed)
+        hashes[document] = _mixed(rolling)
+    return hashes
+
+
+@kernel
 def place_hashes(starts: Longs, contents: Hashes, stops: Longs, documents: Hashes, offset: int) -> Hashes:
     """A hash of each window's content, its document's number among `documents`, and its offset there."""
     hashes, document, first = np.empty(len(starts), np.uint64), 0, 0

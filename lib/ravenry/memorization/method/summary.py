@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -19,14 +21,28 @@ _PASSAGE_TOKENS = 2000
 NO_GROUP = "(none)"
 
 
-def summarise(rows: pd.DataFrame, held_out: pd.DataFrame, windows: int, options: MemorizationOptions) -> dict[str, Any]:
-    """The corpus has so many `windows`."""
-    uniform, bands = rows[rows["sample"] == "uniform"], _by_band(rows)
-    loss = ratios(-uniform.logprob, options.suffix_tokens, _places(uniform), {"all": True}, options, shares=False)
+def weights_of(rows: pd.DataFrame, corpus: Mapping[str, Any]) -> pd.Series:
+    """The share of the tested corpus that each window stands for. It is 0 for one that was not drawn uniformly.
+
+    Whole windows share the tokens of the long documents equally, and short documents share theirs by length.
+    """
+    in_short = corpus["tokens_in_short_documents"]
+    tokens = {"uniform": corpus["tokens"] - in_short, "short": in_short - corpus["untested_tokens"]}
+    lengths = _lengths(rows)
+    weights = rows["sample"].map(tokens).fillna(0) * lengths / lengths.groupby(rows["sample"]).transform("sum")
+    return weights / weights.sum()
+
+
+def summarise(
+    rows: pd.DataFrame, held_out: pd.DataFrame, corpus: Mapping[str, Any], options: MemorizationOptions
+) -> dict[str, Any]:
+    uniform, short, bands = rows[rows.weight > 0], rows[rows["sample"] == "short"], _by_band(rows)
+    losses = -uniform.logprob / uniform.suffix_ids.map(len)
+    loss = ratios(losses * uniform.weight, uniform.weight, _places(uniform), {"all": True}, options, shares=False)
     control = None
     if options.control:
         control = {
-            "extractable": _share(uniform, uniform.control_extracted),
+            "extractable": _corpus_share(uniform, uniform.control_extracted),
             "by_count": {name: _share(own, own.control_extracted) for name, own in bands.items()},
         }
     return {
@@ -34,13 +50,15 @@ def summarise(rows: pd.DataFrame, held_out: pd.DataFrame, windows: int, options:
         "suffix_tokens": options.suffix_tokens,
         "samples": len(rows),
         "extracted": int(rows.extracted.sum()),
-        "extractable": _share(uniform, uniform.extracted),
-        "beyond_control": control and _share(uniform, uniform.extracted & uniform.control_extracted.eq(False)),
+        "extractable": _corpus_share(uniform, uniform.extracted),
+        "extractable_in_short_documents": _corpus_share(short, short.extracted) if len(short) else None,
+        "untested_share": corpus["untested_tokens"] / corpus["tokens"],
+        "beyond_control": control and _corpus_share(uniform, uniform.extracted & uniform.control_extracted.eq(False)),
         "loss": loss["all"],
         "by_count": {name: _share(own, own.extracted) for name, own in bands.items()},
         "control": control,
-        **_by_group(uniform, windows),
-        "membership": _membership(rows, distinct_windows(held_out[held_out["count"] == 0])) if len(held_out) else None,
+        **_by_group(uniform, corpus),
+        "membership": _membership(rows, held_out, options.window) if len(held_out) else None,
     }
 
 
@@ -69,31 +87,49 @@ def _share(rows: pd.DataFrame, flags: pd.Series) -> Estimate:
     return {"value": value, "interval": wilson_interval(value * draws, draws), "items": len(rows)}
 
 
+def _corpus_share(rows: pd.DataFrame, flags: pd.Series) -> Estimate:
+    """The same with the windows' weights. Unequal weights are worth fewer draws, by Kish's formula."""
+    value = math.fsum(rows.weight[flags.astype(bool)]) / math.fsum(rows.weight)
+    draws = _places(rows).nunique() * rows.weight.mean() ** 2 / (rows.weight**2).mean()
+    return {"value": value, "interval": wilson_interval(value * draws, draws), "items": len(rows)}
+
+
+def _lengths(rows: pd.DataFrame) -> pd.Series:
+    return rows.prefix_ids.map(len) + rows.suffix_ids.map(len)
+
+
 def _places(rows: pd.DataFrame, tokens: int = 1) -> pd.Series:
     return rows.file + "\n" + rows.document + "\n" + (rows.token_offset // tokens).astype(str)
 
 
-def _by_group(uniform: pd.DataFrame, windows: int) -> dict[str, Any]:
+def _by_group(uniform: pd.DataFrame, corpus: Mapping[str, Any]) -> dict[str, Any]:
+    drawn_from = uniform["sample"].map({"uniform": corpus["windows"], "short": corpus["short_documents"]})
+    stands_for = drawn_from / uniform.groupby("sample")["sample"].transform("size")
     groups = sorted(
         uniform.groupby(uniform.group.fillna(NO_GROUP)), key=lambda own: (-own[1].extracted.sum(), -len(own[1]))
     )
     listed = {
         name: {
-            "share_of_corpus": len(own) / len(uniform),
-            "extractable": _share(own, own.extracted),
-            "extractable_windows": round(windows * own.extracted.sum() / len(uniform)),
+            "share_of_corpus": math.fsum(own.weight),
+            "extractable": _corpus_share(own, own.extracted),
+            "extractable_windows": round(stands_for[own.index[own.extracted]].sum()),
         }
         for name, own in groups[:_MOST_GROUPS]
     }
     return {"by_group": listed, "groups": len(groups)}
 
 
-def _membership(rows: pd.DataFrame, held_out: pd.DataFrame) -> dict[str, Any]:
+def _membership(rows: pd.DataFrame, held_out: pd.DataFrame, window: int) -> dict[str, Any]:
     """Each score's AUC in each band of counts, against the held-out windows that are not in the corpus.
 
     A repeated window counts only if it was drawn by count. It then stands at its first place, so copies of one text
-    are not taken for independent passages.
+    are not taken for independent passages. Length alone moves the scores, so short documents are compared only where
+    one side has no whole window.
     """
+    held_out = distinct_windows(held_out[held_out["count"] == 0])
+    whole = [own[_lengths(own) == window] for own in (rows, held_out) if len(own)]
+    if len(whole) == 2 and all(map(len, whole)):
+        rows, held_out = whole
     by_count, at_first_place = {}, rows[(rows["sample"] == "by_count") | (rows["count"] == 1)]
     for name, members in _by_band(at_first_place).items() if len(held_out) else ():
         both = pd.concat([members, held_out])

@@ -11,7 +11,7 @@ from ravenry.corpus.subwords import subwords_of
 from ravenry.memorization.config import MemorizationOptions
 from ravenry.memorization.doubts import doubt_model, doubt_sample
 from ravenry.memorization.method.membership import membership_scores
-from ravenry.memorization.method.summary import summarise
+from ravenry.memorization.method.summary import summarise, weights_of
 from ravenry.memorization.pipeline.documents import Documents
 from ravenry.memorization.pipeline.sampling import Sample, draw_samples
 from ravenry.memorization.pipeline.subjects import Subject, Subjects
@@ -38,20 +38,22 @@ def analyse(
     session.start(subjects.models[0].backend.preload)
     drawn = draw_samples(run.spark(session), corpus, held_out, subjects.tokenizer, options, run)
     samples = [*drawn.samples, *drawn.held_out]
+    subjects.check_can_read(max(max(one.ids) for one in samples))
 
     def predictions_of(subject: Subject) -> Sequence[Predictions]:
         return Model(subject.backend, session, run, store).predict([(*subject.opening, *one.ids) for one in samples])
 
     controls = predictions_of(subjects.control) if subjects.control else [None] * len(samples)
     windows = _windows(samples, subjects, options)
+    windows["weight"] = weights_of(windows, drawn.corpus)
     rows, summary, doubts = {}, {}, list(doubt_sample(drawn, options))
     for subject in subjects.models:
-        outcomes = zip(windows.text, predictions_of(subject), controls, strict=True)
-        measured = pd.DataFrame([_measures(*outcome, options.suffix_tokens) for outcome in outcomes])
+        outcomes = zip(windows.text, predictions_of(subject), controls, windows.suffix_ids.map(len), strict=True)
+        measured = pd.DataFrame([_measures(*outcome) for outcome in outcomes])
         given = [[*subject.opening, *ids] for ids in windows.prefix_ids]
         rows[subject.name] = own = windows.join(measured).assign(model=subject.name, prefix_ids=given)
         is_held_out = own["sample"] == "held_out"
-        summary[subject.name] = summarise(own[~is_held_out], own[is_held_out], drawn.corpus["windows"], options)
+        summary[subject.name] = summarise(own[~is_held_out], own[is_held_out], drawn.corpus, options)
         doubts += doubt_model(subject.name, summary[subject.name])
     for doubt in doubts:
         run.warn(doubt)
@@ -60,8 +62,9 @@ def analyse(
 
 def _windows(samples: Sequence[Sample], subjects: Subjects, options: MemorizationOptions) -> pd.DataFrame:
     """The columns that all models share."""
-    subwords, cut = subwords_of(subjects.tokenizer.definition), options.prefix_tokens
-    prefix_ids, suffix_ids = [one.ids[:cut] for one in samples], [one.ids[cut:] for one in samples]
+    subwords = subwords_of(subjects.tokenizer.definition)
+    prefix_ids = [one.ids[: -options.suffix_of(len(one.ids))] for one in samples]
+    suffix_ids = [one.ids[len(prefix) :] for one, prefix in zip(samples, prefix_ids, strict=True)]
     texts = subwords.decode([one.ids for one in samples])
     # A character whose bytes lie on both sides goes to the suffix.
     prefixes = [prefix.rstrip("\ufffd") for prefix in subwords.decode(prefix_ids)]

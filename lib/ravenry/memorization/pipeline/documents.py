@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ from ravenry.corpus.tokens import Part, Read
 from ravenry.indexing.survey import new_files
 from ravenry.io.splits import SplitChoice
 from ravenry.memorization.config import MemorizationOptions
+from ravenry.memorization.pipeline.subjects import WriteChat
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
@@ -46,31 +48,70 @@ class Documents:
 
 
 def open_text(
-    session: Session, source: Sequence[str] | DataFrame, tokenizer: Tokenizer, options: MemorizationOptions, run: Run
+    session: Session,
+    source: Sequence[str] | DataFrame,
+    tokenizer: Tokenizer,
+    options: MemorizationOptions,
+    run: Run,
+    template: WriteChat | None = None,
 ) -> Documents:
     corpus = TextCorpus.open(session, source, CorpusOptions(**options.model_dump(include=_READING)), tokenizer, run)
-    return Documents(corpus.name, corpus.fingerprint(), replace(corpus, extras=(options.by,) if options.by else ()))
+    extras = (options.by,) if options.by else ()
+    return Documents(corpus.name, corpus.fingerprint(), replace(corpus, extras=extras, chat_template=template))
 
 
 def open_held_out(
-    session: Session, source: Sequence[str] | DataFrame, tokenizer: Tokenizer, options: MemorizationOptions, run: Run
+    session: Session,
+    source: Sequence[str] | DataFrame,
+    tokenizer: Tokenizer,
+    options: MemorizationOptions,
+    run: Run,
+    template: WriteChat | None = None,
 ) -> Documents:
     """It is read as the corpus is. Of a data set with several splits, the test split is taken."""
     splits = SplitChoice(options.held_out_split, "--held-out-split", held_out=True)
     text = TextCorpus.open(
         session, source, CorpusOptions(**options.model_dump(include=_READING)), tokenizer, run, splits
     )
-    return Documents(text.name, text.fingerprint(), text)
+    return Documents(text.name, text.fingerprint(), replace(text, chat_template=template))
 
 
 def open_indexed(
-    session: Session, location: str, tokenizer: Tokenizer, options: MemorizationOptions, run: Run
+    session: Session,
+    location: str,
+    tokenizer: Tokenizer,
+    options: MemorizationOptions,
+    run: Run,
+    template: WriteChat | None = None,
 ) -> Documents:
-    """An index's tokens are not the model's, and have lost line ends. So this takes its text, or else its files."""
+    """An index's tokens are not the model's, and have lost line ends. So this takes its text, or else its files.
+
+    Its text has lost the roles of a conversation's turns. So for a model with a chat template, the files come first.
+    """
     index = IndexCorpus.open(session, location, CorpusOptions(as_of=options.as_of), run)
     fingerprint = index.fingerprint() | tokenizer.describe()
     if index.lookup and index.has_text and not options.by:
+        if template:
+            with suppress(InputError):
+                return _open_files(session, location, index, tokenizer, options, run, template)
+            run.warn(
+                f"The files behind {location} cannot be read again, so any conversations in it are tested without the "
+                "model's chat template. If it has some, give the documents with --corpus."
+            )
         return Documents(location, fingerprint, index.lookup)
+    return _open_files(session, location, index, tokenizer, options, run, template)
+
+
+def _open_files(
+    session: Session,
+    location: str,
+    index: IndexCorpus,
+    tokenizer: Tokenizer,
+    options: MemorizationOptions,
+    run: Run,
+    template: WriteChat | None,
+) -> Documents:
+    """The files that an index was built from, if they are unchanged."""
     lacks = f"The index {location} keeps no {f'column {options.by!r}' if options.by else 'text'}"
     remedy = "Give the documents with --corpus." + ("" if options.by else " Or build the index with --lookup.")
     versions = index.manifest.versions
@@ -82,14 +123,14 @@ def open_indexed(
     indexed = [file for version in versions for file in version.files]
     try:
         documents = open_text(
-            session, [file.path for file in indexed], tokenizer, options.model_copy(update=reading), run
+            session, [file.path for file in indexed], tokenizer, options.model_copy(update=reading), run, template
         )
         assert isinstance(documents.source, TextCorpus)
         new_files(run.spark(session), documents.source.listing.files, indexed)
     except InputError as error:
         cause = str(error).partition(". ")[0].partition(", and appending")[0]
         raise InputError(f"{lacks}, and the files that it was built from cannot stand in: {cause}. {remedy}") from None
-    return replace(documents, name=location, fingerprint=fingerprint)
+    return replace(documents, name=location, fingerprint=index.fingerprint() | tokenizer.describe())
 
 
 def _sizes(reads: Iterator[Read]) -> dict[Part, Extent]:

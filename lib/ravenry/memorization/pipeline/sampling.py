@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -24,12 +25,10 @@ from ravenry.runtime.tasks import Feed, over_feeds
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-_SIZES = ("documents", "tokens", "windows", "tokens_in_short_documents")
-
 
 class Sample(NamedTuple):
     sample: str
-    """`uniform`, `by_count` or `held_out`."""
+    """`uniform`, `short`, `by_count` or `held_out`."""
     file: str
     document: str
     line: int | None
@@ -51,9 +50,6 @@ class _Surveyed(NamedTuple):
     draw: Draw
     found: Survey
 
-    def first(self, count: int) -> list[Window]:
-        return [window for _, window in self.found.uniform[:count]]
-
 
 def draw_samples(
     spark: SparkSession,
@@ -63,27 +59,41 @@ def draw_samples(
     options: MemorizationOptions,
     run: Run,
 ) -> Drawn:
-    draw = Draw(options.window, options.samples, options.candidates, options.seed, options.by, Extents({}))
+    draw = Draw(
+        options.window,
+        options.samples,
+        options.candidates,
+        options.seed,
+        options.by,
+        Extents({}),
+        options.shortest_document,
+    )
     with run.step("Drawing windows", spark):
         unseen_draw = draw._replace(samples=max(options.samples // 2, 1), candidates=0, column=None)
         unseen = held_out and _survey(spark, held_out, tokenizer, unseen_draw, "held-out text", run)
         seen = _survey(spark, corpus, tokenizer, draw, "corpus", run)
     by_count = drawing.stratified(seen.found.tally, options.samples // 2)
-    uniform, others = seen.first(options.samples - len(by_count)), unseen.first(options.samples) if unseen else []
-    if options.by and all(window.group is None for window in uniform):
+    uniform, short = drawing.shared_out(seen.found, options.samples - len(by_count))
+    others = list(chain(*drawing.shared_out(unseen.found, unseen.draw.samples))) if unseen else []
+    if options.by and all(window.group is None for window in (*uniform, *short)):
         raise InputError(
             f"No document that was drawn from {corpus.name} has a value in a column {options.by!r}. Check --by. "
             "A nested column is written with dots, as in meta.source."
         )
-    wanted = np.unique(np.array([*by_count, *(window.content_hash for window in (*uniform, *others))], np.uint64))
+    wanted = np.unique(
+        np.array([*by_count, *(window.content_hash for window in (*uniform, *short, *others))], np.uint64)
+    )
     with run.step("Counting their copies", spark):
         work = partial(_on_ids, partial(drawing.find_copies, seen.draw, wanted), tokenizer, draw.size)
         copies, _ = over_feeds(spark, seen.feeds, work, drawing.merge_copies)
     first_places = {window.content_hash: window for _, window in sorted(copies.values(), key=lambda own: own[1].ids)}
     samples = [_sample("uniform", window, copies, seen.draw) for window in uniform]
+    samples += [_sample("short", window, copies, seen.draw) for window in short]
     samples += [_sample("by_count", first_places[content], copies, seen.draw) for content in by_count]
     unseen_samples = [_sample("held_out", window, copies, unseen.draw) for window in others] if unseen else []
-    return Drawn(samples, unseen_samples, {"name": corpus.name, **{name: getattr(seen.found, name) for name in _SIZES}})
+    return Drawn(
+        samples, unseen_samples, {"name": corpus.name, **{name: getattr(seen.found, name) for name in drawing.SIZES}}
+    )
 
 
 def _survey(
@@ -94,10 +104,10 @@ def _survey(
     work = partial(_on_ids, partial(drawing.survey, draw), tokenizer, draw.size)
     found, skipped = over_feeds(spark, feeds, work, partial(drawing.merge_surveys, draw))
     run.skip(skipped, f"Part of the {what} was skipped", "No window is drawn or counted there.")
-    if not found.windows:
+    if not (found.windows or found.short_documents):
         raise InputError(
-            f"No document of the {what} {documents.name} is long enough: a window has {draw.size:,} tokens, and the "
-            f"longest document has {found.longest:,}. Lower --prefix-tokens or --suffix-tokens."
+            f"No document of the {what} {documents.name} is long enough: a test needs {draw.shortest:,} tokens, and "
+            f"the longest document has {found.longest:,}. Check that the right column is read."
         )
     return _Surveyed(feeds, draw, found)
 

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from ravenry.corpus.subwords import subwords_of
 from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.io.chat import Turn
 from ravenry.memorization.config import MemorizationOptions
 from ravenry.models.interface import Backend
 from ravenry.models.naming import NamedModel, named_models, open_named
 from ravenry.runtime.errors import InputError
 
 _TRIAL = "On 3 May 1911,  the ferryman's 120 herons\n\n\tcrossed the weir (caf\u00e9, \u5ddd) without HIM."
+WriteChat = Callable[[Sequence[Turn]], str]
 
 
 class Subject(NamedTuple):
@@ -20,11 +24,14 @@ class Subject(NamedTuple):
     tokenizer: Tokenizer
     opening: list[int]
     """The special tokens that its texts start with."""
+    chat_template: WriteChat | None
 
 
 class Subjects(NamedTuple):
     models: list[Subject]
     control: Subject | None
+    chat_template: WriteChat | None
+    """How all of them are given the corpus's conversations."""
 
     @property
     def everyone(self) -> list[Subject]:
@@ -32,7 +39,16 @@ class Subjects(NamedTuple):
 
     @property
     def tokenizer(self) -> Tokenizer:
-        return self.models[0].tokenizer
+        """That of a tuned model, if there is one, since it may have more tokens for its chat template."""
+        return next((model for model in self.models if model.chat_template), self.models[0]).tokenizer
+
+    def check_can_read(self, highest_id: int) -> None:
+        for subject in self.everyone:
+            if highest_id >= len(subwords_of(subject.tokenizer.definition).tokens_by_id()):
+                raise InputError(
+                    f"The windows hold a token that {subject.name} lacks, such as one of another model's chat "
+                    "template. Leave that model out, or read conversations as plain text with --no-chat."
+                )
 
 
 def open_subjects(options: MemorizationOptions) -> Subjects:
@@ -44,10 +60,9 @@ def open_subjects(options: MemorizationOptions) -> Subjects:
         raise InputError(f"--control must be one model, and {options.control} matches {len(controls)}.")
     everyone = [*named, *controls]
     own_revision = options.model_copy(update={"revision": None})
-    subjects = Subjects(
-        [_open(model, options, everyone) for model in named],
-        _open(controls[0], own_revision, everyone) if controls else None,
-    )
+    models = [_open(model, options, everyone) for model in named]
+    control = _open(controls[0], own_revision, everyone) if controls else None
+    subjects = Subjects(models, control, _shared_template(models, options))
     first = subjects.models[0]
     for other in subjects.everyone[1:]:
         if not _reads_alike(first.tokenizer, other.tokenizer):
@@ -59,7 +74,8 @@ def open_subjects(options: MemorizationOptions) -> Subjects:
 
 
 def _open(model: NamedModel, options: MemorizationOptions, among: list[NamedModel]) -> Subject:
-    backend = open_named(model, "predict", options, among)
+    given_ids = options.model_copy(update={"chat": None})  # the template is applied to the corpus, not by the model
+    backend = open_named(model, "predict", given_ids, among)
     from ravenry.models.hf.encoding import Encoder
 
     encoder = Encoder(backend)
@@ -68,9 +84,22 @@ def _open(model: NamedModel, options: MemorizationOptions, among: list[NamedMode
             f"{model.name} reads {encoder.window:,} tokens at once, and a window has {needed:,}. "
             "Lower --prefix-tokens or --suffix-tokens."
         )
-    return Subject(
-        model.name, backend, Tokenizer(f"hf:{model.source}", definition=encoder.definition()), encoder.opening
-    )
+    tokenizer = Tokenizer(f"hf:{model.source}", definition=encoder.definition())
+    return Subject(model.name, backend, tokenizer, encoder.opening, encoder.chat_template if options.chat else None)
+
+
+def _shared_template(models: Sequence[Subject], options: MemorizationOptions) -> WriteChat | None:
+    """A template that cannot be used matters only if the corpus has a conversation, so it refuses when it meets one."""
+    templates = {model.chat_template for model in models if model.chat_template}
+    if templates and options.roles:
+        return partial(_refuse_chat, "--roles leaves turns out, which a chat template needs. Leave out --roles")
+    if len(templates) > 1:
+        return partial(_refuse_chat, "The models have different chat templates. Test each in a run of its own")
+    return next(iter(templates), None)
+
+
+def _refuse_chat(problem: str, turns: Sequence[Turn]) -> str:
+    raise InputError(f"{problem}, or read the corpus's conversations as plain text with --no-chat.")
 
 
 def _reads_alike(first: Tokenizer, other: Tokenizer) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 import transformers
 
 from ravenry.models.api.endpoint import Endpoint
+from ravenry.models.hf.chat_template import ChatTemplate
 from ravenry.models.hf.checkpoint import Checkpoint, load_tokenizer, loader_of
 from ravenry.models.interface import Backend, Scoring, Sentence
 from ravenry.models.tokens import opening_of
@@ -35,6 +36,10 @@ class Encoder:
     def opening(self) -> list[int]:
         """The special tokens that go before a text."""
         return opening_of(self._tokenizer)
+
+    @property
+    def chat_template(self) -> ChatTemplate | None:
+        return ChatTemplate.of(self._tokenizer)
 
     def definition(self) -> str:
         """The tokenizer as JSON, for tasks that have no transformers."""

@@ -1,19 +1,16 @@
 """From a request to token ids, and from generated ids to text."""
 
-import re
-from datetime import datetime
 from typing import Any, NamedTuple
 
 from jinja2 import TemplateError
 
 from ravenry.io.reasoning import leaves_reasoning_open
-from ravenry.models.hf.checkpoint import TEMPLATE_DATE
+from ravenry.models.hf.chat_template import dated_template
 from ravenry.models.hf.loaded import Loaded
 from ravenry.models.interface import Request
 from ravenry.runtime.errors import InputError, first_line
 
 _LEAD_TOKENS = 8
-_TODAY = re.compile(r"""strftime_now\(\s*(["'])(.*?)\1\s*\)""")
 
 
 class Prompt(NamedTuple):
@@ -50,8 +47,7 @@ def decoded(model: Loaded, prompt: Prompt, new: list[int]) -> str:
 
 
 def _templated(model: Loaded, request: Request, values: dict[str, Any]) -> str:
-    date = datetime.fromisoformat(TEMPLATE_DATE)
-    template = _TODAY.sub(lambda call: repr(date.strftime(call[2])), model.tokenizer.get_chat_template())
+    template = dated_template(model.tokenizer)
     try:
         return model.tokenizer.apply_chat_template(
             request.as_messages(), chat_template=template, add_generation_prompt=True, tokenize=False, **values
