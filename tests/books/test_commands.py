@@ -163,7 +163,7 @@ def test_labelling_lists_every_output_and_no_cell_is_a_formula(match, write, tmp
 
 
 def test_all_books_finds_misattributed_text_and_leaves_the_scores(match, write, tmp_path):
-    write("books/03_anthology.txt", book(HARBOUR))
+    write("books/03_anthology.txt", book(HARBOUR, corpus="publicdomain"))
     match(write("m/01.jsonl", records(a=ORCHARD, b=HARBOUR)), "--all-books").ok()
     (row,) = pq.read_table(tmp_path / "result/tables/misattributed").to_pylist()
     assert (row["book_id"], row["source_book_id"], row["book_text"]) == ("01", "02", ORCHARD[:-1])

@@ -81,7 +81,7 @@ def test_an_api_is_not_asked_twice_for_what_the_lost_executor_stored(application
             killed.set()
         run.result().ok()
         first = rows(out, "generations")
-        application.run(*command).ok()
+        application.run(*command, "--reuse-answers").ok()
     assert log.find(LOST_TASK)
     assert [row["passage"] for row in first] == list(range(12)) and rows(out, "generations") == first
     assert Counter(server.prompts) == Counter([*(row["prompt"] for row in first), server.prompts[7]])

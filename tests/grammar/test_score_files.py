@@ -63,7 +63,7 @@ def test_templates_and_features_come_back_from_a_suite(suite, refuses):
     path = suite / "binding-principle_a.txt"
     pairs = read(path)
     assert (pairs[1].template, pairs[1].features) == ("thing", {"gender": "feminine", "tense": "present"})
-    stored = [pair[:-1] for pair in read(suite / "tables/pairs") if pair.paradigm == path.stem]
+    stored = [pair[:-2] for pair in read(suite / "tables/pairs") if pair.paradigm == path.stem]
     assert stored == [pair[:-2] for pair in pairs]
     refuses("score", "--pairs", path, "--model", "hf:unused", "--order", "unmasked", saying=["line 1", "--order"])
     small, large = (sample_pairs(pairs, size, 0) for size in (5, 50))

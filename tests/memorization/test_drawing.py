@@ -48,7 +48,7 @@ def test_splits_and_indexes_give_the_same_sample(world, drawn, cli, write, tmp_p
     corpus = write("moved/corpus.jsonl", world.corpus.read_bytes())
     expected = drawn([str(world.corpus)])
     assert drawn([str(corpus)], split_bytes=700) == expected != drawn([str(corpus)], seed=1)
-    cli("index", "--corpus", corpus, "--tokenizer", "word", "--casefold", "--out", tmp_path / "tokens").ok()
+    cli("index", "--corpus", corpus, "--tokenizer", "word", "--no-lookup", "--out", tmp_path / "tokens").ok()
     cli("index", "--corpus", corpus, "--lookup", "--out", tmp_path / "lookup").ok()
     assert drawn(str(tmp_path / "tokens"), open_indexed) == expected
     corpus.write_text('{"text": "another"}\n')
