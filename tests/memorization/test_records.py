@@ -26,7 +26,7 @@ def test_short_records_are_tested_from_their_start_and_count_by_their_tokens(spa
     texts = [*records, records[0], book, "heron"]
     *short, long, untested = (len(tokenizer.encode(text)) for text in texts)
     corpus = write("corpus.jsonl", jsonl({"text": text} for text in texts))
-    result = ravenry.measure_memorization(spark, corpus, model, samples=40, prefix_tokens=30, suffix_tokens=30)
+    result = ravenry.measure_memorization(spark, corpus, model, samples=60, prefix_tokens=30, suffix_tokens=30)
     rows = result.to_pandas("samples").query("sample == 'short'")
     assert sorted(rows.prefix + rows.suffix) == sorted(texts[:5]) and sorted(rows["count"]) == [1, 1, 1, 2, 2]
     figures = result.summary[model]

@@ -142,7 +142,7 @@ class FactsTracer(Tracer):
 
 def _aliases_by_label(items: Sequence[Row]) -> dict[str, set[str]]:
     """A graph gives aliases only for objects. A subject has them if it is the object of another triple."""
-    aliases = defaultdict(set)
+    aliases: dict[str, set[str]] = defaultdict(set)
     for item in items:
         if len(item["objects"]) == 1:
             aliases[item["objects"][0]].update(item.get("aliases") or ())

@@ -174,7 +174,8 @@ def _reads_images(config: Any) -> bool:
 
     if type(config) not in families or config.is_encoder_decoder:
         return False
-    return families[type(config)].main_input_name == "input_ids"
+    family: Any = families[type(config)]
+    return family.main_input_name == "input_ids"
 
 
 def _chat_settings(name: str, template: str, options: ModelOptions) -> dict[str, Any]:
