@@ -124,7 +124,7 @@ def test_ids_and_warnings_reach_the_report(cli, server, sample_questions, write,
     server.default = lambda call: says("correct", finish_reason="length")
     asking = ("--model", "openai:m", "--base-url", server.url, "--types", "binary_answer", "--sample", 24)
     outcome = cli("facts", "answer", "--questions", old, *asking, "--out", tmp_path / "answers").ok()
-    assert "That is most of the 24" in " ".join(outcome.err.split())
+    assert "(cut answers: 24). Each had given an answer by then" in " ".join(outcome.err.split())
     own = {"answer_type": "single_answer", "question": "Q", "answers": ["A"], "predicted": "B"}
     mine = write("mine.jsonl", lines(own | {"id": "<mine-1>"}, own | {"id": "mine-2", "triple_ids": ["t9"]}))
     cli("facts", "grade", "--answers", tmp_path / "answers", "--answers", mine, "--out", tmp_path / "out").ok()

@@ -39,7 +39,7 @@ def prose(rng, words):
     return "".join(rng.choice(WORDS) + rng.choices([" ", "\n", "\n\n", ", "], [12, 1, 1, 1])[0] for _ in range(words))
 
 
-def save_model(folder, texts, opening=False, learned=()):
+def save_model(folder, texts, opening=False, learned=(), whole=False):
     backend = Tokenizer(models.BPE())
     backend.pre_tokenizer, backend.decoder = pre_tokenizers.ByteLevel(add_prefix_space=False), decoders.ByteLevel()
     alphabet = pre_tokenizers.ByteLevel.alphabet()
@@ -57,10 +57,11 @@ def save_model(folder, texts, opening=False, learned=()):
     )
     network = transformers.LlamaForCausalLM(config)
     if learned:
-        windows = torch.cat([torch.tensor(tokenizer.encode(text)).unfold(0, 12, 1) for text in learned])
+        encoded = [torch.tensor(tokenizer.encode(text)) for text in learned]
+        batches = [ids[None] for ids in encoded] if whole else [torch.cat([ids.unfold(0, 12, 1) for ids in encoded])]
         optimizer = torch.optim.Adam(network.parameters(), 0.01)
         for _ in range(120):
-            network(windows, labels=windows).loss.backward()
+            sum(network(batch, labels=batch).loss for batch in batches).backward()
             optimizer.step()
             optimizer.zero_grad()
     network.save_pretrained(folder)

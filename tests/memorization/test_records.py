@@ -21,7 +21,7 @@ def jsonl(records):
 def test_short_records_are_tested_from_their_start_and_count_by_their_tokens(spark, write, tmp_path):
     rng = random.Random(5)
     records, book = [prose(rng, 14) for _ in range(4)], prose(rng, 300)
-    model = save_model(tmp_path / "model", [*records, book], learned=records)
+    model = save_model(tmp_path / "model", [*records, book], learned=records, whole=True)
     tokenizer = reference(model)[0]
     texts = [*records, records[0], book, "heron"]
     *short, long, untested = (len(tokenizer.encode(text)) for text in texts)
