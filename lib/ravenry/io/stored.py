@@ -28,7 +28,7 @@ def stored_texts(session: Session, location: str, run: Run) -> list[tuple[str | 
     run.carry_cut_texts(record)
     if "cut_texts" not in record and record["job"] == "generate":  # an earlier ravenry kept that only in the table
         cut = sum(row.get("finish_reason") == "length" for row in rows)
-        run.count_cut_texts(record["settings"]["model"], cut, len(rows))
+        run.count_cut_texts(record["settings"].get("model", location), cut, len(rows))
     lost = (row["status"] for row in rows if row.get("status") in ("refused", "blocked", "failed"))
     for status, count in Counter(lost).items():
         run.skipped[f"{status}_generations"] += count
