@@ -39,6 +39,18 @@ def test_short_records_are_tested_from_their_start_and_count_by_their_tokens(spa
     assert alone.summary[model]["extractable"]["value"] == 1
 
 
+def test_no_window_reaches_from_one_field_into_another(spark, world, write, tmp_path):
+    rng = random.Random(6)
+    records = [{"id": f"r{n}", "text": prose(rng, 10), "summary": prose(rng, 10), "topic": f"t{n}"} for n in range(2)]
+    corpus = write("corpus.jsonl", jsonl(records))
+    expected = {(record["id"], record[name]) for record in records for name in ("text", "summary")}
+    ravenry.run_index(ravenry.IndexConfig(corpus=corpus, out=tmp_path / "index"), spark)
+    for source, settings in (tmp_path / "index", {}), (corpus, {"by": "topic"}):
+        rows = ravenry.measure_memorization(spark, source, world.base, **settings).to_pandas("samples")
+        assert set(zip(rows.document, rows.prefix + rows.suffix, strict=True)) == expected
+    assert set(zip(rows.document, rows.group, strict=True)) == {("r0", "t0"), ("r1", "t1")}
+
+
 def test_conversations_go_through_the_chat_template(spark, world, write, tmp_path):
     folder = Path(shutil.copytree(world.opened[3:], tmp_path / "chat"))
     (folder / "chat_template.jinja").write_text(TEMPLATE)

@@ -14,9 +14,11 @@ from ravenry.corpus.model_ids import IdBlock, id_blocks
 from ravenry.corpus.places import Extents
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Read
+from ravenry.io.blocks import Records
 from ravenry.memorization.config import MemorizationOptions
 from ravenry.memorization.method import drawing
 from ravenry.memorization.method.drawing import Copies, Draw, Survey, Window
+from ravenry.memorization.method.fields import in_fields
 from ravenry.memorization.pipeline.documents import Documents
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
@@ -113,6 +115,7 @@ def _survey(
 
 
 def _on_ids(work: Callable[[Iterator[IdBlock]], Any], tokenizer: Tokenizer, size: int, reads: Iterator[Read]) -> Any:
+    reads = ((part, in_fields(block) if isinstance(block, Records) else block) for part, block in reads)
     return work(id_blocks(reads, tokenizer.definition, size - 1))
 
 
