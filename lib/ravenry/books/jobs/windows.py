@@ -108,7 +108,7 @@ def windows_of(book: Book, config: BooksWindowsConfig) -> list[BookWindow]:
 
     Nothing tells whether the model saw the book with its line breaks, so by default a window comes in both forms.
     """
-    text, windows = book.text, []
+    text, windows = book.text, list[BookWindow]()
     spans = [word.span() for word in re.finditer(r"\S+", text)]
     for word in range(config.prefix_words, len(spans) - config.window_words + 1, config.stride or config.window_words):
         start, join, stop = (
