@@ -2,6 +2,7 @@
 
 import random
 
+import pyarrow as pa
 import pytest
 
 from ravenry import audit_novelty
@@ -57,7 +58,7 @@ def test_scores_spans_and_sources_equal_brute_force(spark, tmp_path, seed):
         assert row["context"] == brute_force.context_scores(prompt, generation, context)
         assert row["both"] == list(map(max, row["training"], row["context"]))
     spans = list(expected_spans(pairs, documents, settings["min_span"], settings["max_sources"]))
-    assert tables["spans"].to_pylist(maps_as_pydicts="strict") == spans
+    assert tables["spans"].to_pylist() == pa.Table.from_pylist(spans, tables["spans"].schema).to_pylist()
     assert result.corpus["tokens"] == sum(len(document.tokens) for document in documents)
     assert result.corpus["documents"] == len(documents)
     for span in result.longest["generations"]:
