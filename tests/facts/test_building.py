@@ -6,9 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from ravenry.facts.method.mentions import Names
 from ravenry.facts.method.questions.building import Builder, Triple
 from ravenry.facts.method.questions.negatives import Entity, ObjectPool
-from ravenry.facts.method.words import Names, key_of
+from ravenry.facts.method.words import key_of
 from ravenry.facts.pipeline.wording import Rejected, checked_question, masked_sentence
 from ravenry.facts.reading.relations import Relation
 from ravenry.facts.tables import QUESTIONS

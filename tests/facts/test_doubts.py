@@ -7,7 +7,8 @@ import pytest
 
 from ravenry.facts.config import GraphOptions
 from ravenry.facts.doubts import tell_doubts
-from ravenry.facts.method.grading.rules import Asked, grade
+from ravenry.facts.method.grading.rules import grade
+from ravenry.facts.method.grading.verdicts import Asked
 from ravenry.facts.tables import ANSWERS, VERDICTS
 from ravenry.runtime.record import Run
 

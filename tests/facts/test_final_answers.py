@@ -1,11 +1,14 @@
 """The graders on replies in the styles of chat and reasoning models."""
 
 import json
+import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
-from ravenry.facts.method.grading.rules import Asked, grade
+from ravenry.facts.method.grading.rules import grade
+from ravenry.facts.method.grading.verdicts import Asked
 from tests.facts.test_rules import CHOICE, CITY, SEVERAL, TRUE, YEAR, cases, misgraded, short
 
 AUTHOR = short("Mary Shelley", question="Who wrote Frankenstein?")
@@ -64,7 +67,7 @@ WRONG = cases(
     (CITY, "Prague. On second thought, Brno.|He loved Prague. Answer: Brno|Brno\nQ: Where is Prague?"),
     (CITY, "It was Brno, after years near Prague.|Brno. Prague is where he worked.|Answer: Prague or Brno"),
     (YEAR, "He was born in 1881. His family moved in 1883."),
-    (DAY, "14 March 1879|4 March 1897|3 April 1879|1879"),
+    (DAY, "14 March 1879|4 March 1897|3 April 1879"),
     (COLD, "40|+40|forty|-4"),
     (short("40"), "-40|minus 40"),
     (short("1"), "It is one of the 5."),
@@ -90,7 +93,9 @@ def test_the_committed_answer_is_graded():
     [
         (CITY, "He loved Prague. Answer: Brno", "other_answer", False),
         (CITY, "He was born in Brno and moved to Prague.", "mentioned_beside", True),
-        (CITY, "He knew Max Brod. Prague shaped him, as he has said.", "named_late", True),
+        (DAY, "1879", "partly_named", True),
+        (AUTHOR, "Shelley", "partly_named", True),
+        (short("controls the flow of water"), "It is a valve that shuts the pipe.", "other_words", True),
         (CHOICE, "Seville has museums, and so has Madrid in plenty.", "several_choices", True),
         (TRUE, "The river passes that city.", "no_verdict", True),
         (TRUE, "Vienna lies on the Danube.", "restated", True),
@@ -112,13 +117,40 @@ def graded(path):
 
 def test_the_shared_cases(reference):
     folder = reference.parent / "cases"
-    results = [one for path in (*folder.glob("grade_*/*"), *folder.glob("chat_replies/*")) for one in graded(path)]
-    assert len(results) >= 76
+    results = [
+        one
+        for path in (*folder.glob("grade_*/*"), *folder.glob("chat_replies/*"), *folder.glob("grading/[!u]*"))
+        for one in graded(path)
+    ]
+    assert len(results) >= 105
     assert [row["predicted"] for row, got in results if got.verdict != row["right_verdict"]] == []
 
 
-def test_the_published_agreement_on_real_replies():
-    held_out = [one for one in graded(Path(__file__).with_name("real_replies.jsonl")) if one[0]["half"] == "held_out"]
-    missed = [got for row, got in held_out if got.verdict != row["right_verdict"]]
-    assert len(held_out) == 100 and len(missed) == 2
-    assert all(got.unsettled for got in missed)
+def test_what_is_settled_of_small_models_replies_is_as_it_was_model_labelled():
+    settled = [one for one in graded(Path(__file__).with_name("real_replies.jsonl")) if not one[1].unsettled]
+    assert len(settled) > 250 and sum(got.verdict != row["right_verdict"] for row, got in settled) <= 5
+
+
+def test_the_published_agreement_with_people(reference):
+    ours, theirs = [], []
+    for asked in json.loads((reference / "facts" / "evouna_nq.json").read_text())[1::2]:
+        answers = [own.strip() for own in str(asked["golden_answer"]).split("/") if own.strip()]
+        for system in ("fid", "gpt35", "chatgpt", "gpt4", "newbing") if answers and not asked["improper"] else ():
+            reply, accepted = asked[f"answer_{system}"], asked[f"judge_{system}"]
+            if isinstance(reply, str) and isinstance(accepted, bool):
+                verdict = grade(Asked("single_answer", asked["question"], [], answers[:1], answers[1:]), reply)
+                ours.append(verdict.verdict == "correct")
+                theirs.append(accepted)
+    ours, theirs = np.array(ours), np.array(theirs)
+    assert (ours == theirs).mean() >= 0.9 and theirs[ours].mean() >= 0.95 and abs(ours.mean() - theirs.mean()) <= 0.04
+
+
+def test_a_stated_letter_decides(reference):
+    rows = map(json.loads, (reference / "facts" / "mmlu_pro_replies.jsonl").read_text().splitlines())
+    stated = [(row, set(re.findall(r"answer is \(([A-J])\)", row["predicted"]))) for row in rows]
+    picks = [
+        (grade(Asked("multi_choices", row["question"], row["choices"], row["answers"]), row["predicted"]).pick, letters)
+        for row, letters in stated
+        if len(letters) == 1
+    ]
+    assert len(picks) > 800 and all({chr(ord("A") + pick)} == letters for pick, letters in picks)

@@ -141,3 +141,16 @@ def test_a_triple_keeps_the_id_of_its_row(write):
     options = GraphOptions(layout="trex")
     opened = open_graph(Session(), Run("test", options), str(path.parent), options)
     assert opened.rows["id"].to_pylist() == ["u-1", "7", None]
+
+
+def test_flags_name_the_columns_and_a_true_answer_may_be_a_letter(cli, write, tmp_path):
+    rows = [
+        {"asked": "Capital of Ghana?", "choices": ["Oslo", "Accra"], "key": "B", "said": said}
+        for said in ("Accra", "A")
+    ]
+    answers = write("a.jsonl", "".join(json.dumps(row) + "\n" for row in rows))
+    grade = "facts", "grade", "--answers", answers, "--out", tmp_path / "out"
+    cli(*grade).refused("--question-column and --prediction-column")
+    cli(*grade, "--question-column", "asked", "--answer-column", "key", "--prediction-column", "said").ok()
+    verdicts = pq.read_table(tmp_path / "out/tables/verdicts")["verdict"].to_pylist()
+    assert verdicts == ["correct", "incorrect"]

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ravenry.facts.method.grading.rules import RULES, Asked, grade
+from ravenry.facts.method.grading.rules import grade
+from ravenry.facts.method.grading.verdicts import RULES, Asked
 from ravenry.facts.method.words import word_set
 
 TRUE = Asked("binary_answer", "The Danube flows through Vienna .", [], ["correct"])
@@ -57,7 +58,7 @@ CORRECT = cases(
     (YEAR, "1883|3 July 1883|July 3, 1883|03.07.1883|7/3/1883|(1883–1924)|c.1883|Born 1883, died 1924.|1883."),
     (CITY, "Born in Prague, Kafka wrote novels, stories and letters.|Prague, a large and old city|Prague isn't far"),
     (YEAR, "1883.0|1883, not 1884|July 3, 1883, Prague, Bohemia|He was born in 1883 and died in 1924."),
-    (CHOICE, "madrid|C|c)|(C)|Option C|The answer is C.|Answer: C|C. Madrid|A) Madrid|It's Madrid, not Turin or Porto"),
+    (CHOICE, "madrid|C|c)|(C)|Option C|The answer is C.|Answer: C|C. Madrid|C. Lisbon|It's Madrid, not Turin or Porto"),
     (CHOICE, "Neither Seville nor Turin: Madrid.|Madrid. Madrid!|Unfortunately, Madrid|- Madrid|Madrid, Spain"),
     (CHOICE, "Turin is wrong; Madrid|Madrid instead of Porto|I'd say C"),
     (CHOICE, "Madrid, not Turin, Porto or Seville.|I would go with C.|Answer: C\nExplanation: it is the capital."),
@@ -67,6 +68,14 @@ CORRECT = cases(
     (CITY, "Prague, Czechia\nExplanation: he was born there.|Prague, Czechia, in 1883 or 1884|Prague, perhaps at home"),
     (short("physics"), "Physics, particularly optics, magnetism and heat."),
     (short("Hawai\u02bbi"), "Hawaii"),
+    (short("Mira Elise Oland"), "Mira Oland|Oland|M. E. Oland"),
+    (short("David Madden"), "Dave Madden|It was David Joseph Madden\u00b9.|The role was played byDavid Madden1."),
+    (short("adenosine triphosphate (ATP)"), "ATP|Adenosine triphosphate"),
+    (short("deciduous tree"), "They are deciduous trees."),
+    (short("1632\u201353"), "Between 1632 and 1653."),
+    (short("Elvis Presley"), 'I do not have recent news. However, "I Can\'t Help It" is by Elvis Presley.'),
+    (choice("x < y", "x > y"), "x < y|(A)"),
+    (CHOICE._replace(choices=[*"BCDEFGHJ", "Madrid"]), "I|**I**|The answer is (I).|\\boxed{I}|I<end_of_turn>"),
     (short("F#"), "F\u266f"),
     (SEVERAL, "Bolivia|Peru and Argentina|Ecuador, Peru, Brazil|1. Peru\n2. Bolivia|Not Brazil, but Peru"),
     (short("Łódź"), "Lodz|ŁÓDŹ"),
@@ -92,7 +101,7 @@ CORRECT = cases(
     (short("東京"), "東京です"),
     (short("1,000"), "1000"),
     (choice("Papua New Guinea", "Guinea", "Mali"), "Papua New Guinea"),
-    (choice("C", "C++", "C#"), "C|B) C"),
+    (choice("C", "C++", "C#"), "C|A) C"),
     (choice("B", "A", "K"), "B|It is a vitamin B"),
 )
 WRONG = cases(
@@ -113,10 +122,23 @@ WRONG = cases(
     (CITY, "Unfortunately he was born in Brno.|It could be Vienna, Prague or Brno.|Tomb of the Unknown Soldier"),
     (CITY, "Brno, though the street is unknown.|New Prague|Prague? Vienna? Brno?|Franz Kafka"),
     (YEAR, "1884|1882 or 1883|Not 1883.|1881, 1882, 1883|Sorry, 1890"),
-    (CHOICE, "Turin|A|(d)|Not Madrid, Porto.|The answer is B"),
+    (CHOICE, "Turin|A|(d)|A) Madrid|Not Madrid, Porto.|The answer is B"),
     (SEVERAL, "Brazil|Not Peru|Neither Peru nor Bolivia|Peruvian"),
     (short("physics"), "Physics, chemistry, biology|physics or law"),
     (short("Sudan"), "South Sudan"),
+    (short("North Korea"), "South Korea|It is in South Korea."),
+    (short("University of Chicago"), "University of Oxford|Harvard University"),
+    (short("Henry VIII"), "Henry VII|Henry"),
+    (short("John F. Kennedy"), "Robert F. Kennedy|John Adams"),
+    (short("Michael Jordan"), "Michelle Jordan"),
+    (short("New York"), "new jersey|The new harbour."),
+    (short("carbon dioxide"), "carbon monoxide"),
+    (short("left ventricle"), "The blood leaves through the right ventricle of the heart."),
+    (short("12 metres"), "13 metres|12 feet"),
+    (short("June 9, 2017"), "June 10, 2017|July 2017|June 9, 2018"),
+    (short("Mars"), "Mary"),
+    (choice("x < y", "x > y"), "x > y|The answer is (B)."),
+    (choice("aa", "AA", "Aa"), "B|Aa"),
     (short("Indiana", "IN"), "He was born in Ohio.|India"),
     (short("United States", "US"), "Tell us more|Russia"),
     (short("Vitamin A"), "Vitamin D|vitamin"),
@@ -131,7 +153,7 @@ INVALID = cases(
     (TRUE, "The Danube flows through Vienna .|CORRECT, INCORRECT or UNKNOWN|Maybe|Neither|Not true, not false"),
     (CITY, "|...|[MASK]|<pad></s>"),
     (YEAR, "Prague|83|18830|the 1880s"),
-    (CHOICE, "Lisbon|Madrid or Turin|Not Madrid|E|A or C|Mad|A museum|Sorry, Lisbon|A\nB\nC|C. Lisbon"),
+    (CHOICE, "Lisbon|Madrid or Turin|Not Madrid|E|A or C|Mad|A museum|A\nB\nC"),
 )
 
 

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from ravenry.facts.method.grading.rules import Asked, gives_answer
+from ravenry.facts.method.grading.rules import gives_answer
+from ravenry.facts.method.grading.verdicts import Asked
 from tests.facts.test_commands import rows, summary
 from tests.models.echoing import echoes
 from tests.models.scripted import says

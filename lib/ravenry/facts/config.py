@@ -176,6 +176,9 @@ class FactsGradeConfig(GradeOptions, FactsScoreOptions, PassageEncoding, GraphOp
     kg: InputPath | None = option(
         None, "A graph that supplies aliases for the original tool's files.", also=("relation-dir",), metavar="PATH"
     )
+    question_column: str | None = option(None, "The column of the questions. Default: question.", metavar="NAME")
+    answer_column: str | None = option(None, "The column of the true answers. Default: detected.", metavar="NAME")
+    prediction_column: str | None = option(None, "The column of the replies. Default: detected.", metavar="NAME")
     examples: int = option(200, "The most wrong answers that the report lists per model, context and relation.", ge=0)
 
 

@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ravenry.facts.config import SHORT_TYPES, TYPES
-from ravenry.facts.method.grading.rules import UNSETTLED, Asked, grade
+from ravenry.facts.method.grading.rules import grade
+from ravenry.facts.method.grading.verdicts import UNSETTLED, Asked
 from ravenry.facts.method.words import key_of
 from ravenry.io.doubts import ENOUGH_ANSWERS
 from ravenry.runtime.record import Run
@@ -23,7 +24,7 @@ from ravenry.runtime.seeding import stable_hash
 Row = dict[str, Any]
 _ENOUGH_FOR_NONE, _ENOUGH_FOR_ALL = 30, 50
 _MOST_READ = 1000
-"""Telling which option a reply picks is slow, so a larger group is sampled."""
+"""The replies of a larger group are sampled."""
 _COMMON_TEXTS = 100
 """How many of each piece's most common short answers are counted."""
 _CONSTANT = 0.95
@@ -200,12 +201,7 @@ def _options(row: Row) -> Sequence[str]:
 
 
 def _picked(row: Row) -> int | None:
-    """The option under which the reply would be graded as correct."""
-    for position, option in enumerate(_options(row)):
-        asked = Asked(row["answer_type"], row["question"], row["choices"], [option])
-        if grade(asked, row["predicted"]).verdict == "correct":
-            return position
-    return None
+    return grade(Asked(*(row[name] for name in Asked._fields)), row["predicted"]).pick
 
 
 def _one_text(replies: _Replies) -> str | None:

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ravenry.facts.config import CONTEXTS, SHORT_TYPES, FactsGradeConfig
-from ravenry.facts.method.grading.rules import RULES
+from ravenry.facts.method.grading.verdicts import RULES
 from ravenry.facts.method.scores import FACETS, SHORT
 from ravenry.report.charts import Axis, Chart, Series, interval_chart, share_chart
 from ravenry.report.items import in_turn

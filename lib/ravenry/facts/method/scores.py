@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ravenry.facts.config import CONTEXTS, SHORT_TYPES, FactsScoreOptions
-from ravenry.facts.method.grading.rules import UNSETTLED
+from ravenry.facts.method.grading.verdicts import UNSETTLED
 from ravenry.facts.pipeline.judge import OUTCOMES
 from ravenry.report.lists import some
 from ravenry.runtime.intervals import PERCENT, Bounds, bounded_intervals

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from ravenry.facts.config import SHORT_TYPES, TYPES, AnswerOptions
 from ravenry.facts.doubts import tell_doubts
-from ravenry.facts.method.grading.rules import Asked, gives_answer
+from ravenry.facts.method.grading.rules import gives_answer
+from ravenry.facts.method.grading.verdicts import Asked
 from ravenry.facts.reading.prompts import checked, family_of, own_turn, render
 from ravenry.facts.tables import ANSWERS, MASK
 from ravenry.models.failures import stop_if_all_failed

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ravenry.facts.method.grading.rules import UNSETTLED, Asked, Verdict, grade
+from ravenry.facts.method.grading.rules import grade
+from ravenry.facts.method.grading.verdicts import UNSETTLED, Asked, Verdict
 from ravenry.facts.tables import VERDICTS
 from ravenry.runtime.frames import as_frame, collected, spark_schema
 from ravenry.runtime.rows import batches_of, rows_of
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 _NEEDED = ["position", "predicted", "status", "logprobs", *Asked._fields]
-_GRADED = pa.schema(VERDICTS.field(name) for name in ("position", *Verdict._fields))
+_GRADED = pa.schema(VERDICTS.field(name) for name in ("position", "verdict", "invalid", "rule"))
 
 
 def grade_on_executors(spark: SparkSession, answers: pa.Table, typos: int) -> pa.Table:
@@ -40,7 +41,7 @@ def _joined(answers: pa.Table, verdicts: pa.Table) -> pa.Table:
 
 
 def _grade_batches(typos: int, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    return batches_of(((position, *_verdict(typos, *row)) for position, *row in rows_of(batches)), _GRADED)
+    return batches_of(((position, *_verdict(typos, *row)[:3]) for position, *row in rows_of(batches)), _GRADED)
 
 
 def _verdict(typos: int, predicted: str, status: str, logprobs: list[float] | None, *question: Any) -> Verdict:

@@ -6,7 +6,8 @@ from typing import Any
 import pyarrow as pa
 
 from ravenry.facts.config import SHORT_TYPES, GradeOptions
-from ravenry.facts.method.grading.rules import Asked, Verdict, grade
+from ravenry.facts.method.grading.rules import grade
+from ravenry.facts.method.grading.verdicts import Asked
 from ravenry.facts.tables import MASK, VERDICTS
 from ravenry.models.interface import Answer, Request
 from ravenry.models.model import Model, with_room
@@ -50,7 +51,8 @@ def _judged(model: Model, verdicts: pa.Table, options: GradeOptions) -> pa.Table
     for row, outcome in zip(asked, map(_outcome, answers), strict=True):
         row["judge"] = outcome
         if row["unsettled"] and outcome in ("yes", "no"):
-            row |= Verdict.of(outcome == "yes", "judge")._asdict() | {"unsettled": False}
+            row |= {"verdict": "correct" if outcome == "yes" else "incorrect", "rule": "judge"}
+            row |= {"invalid": False, "unsettled": False}
     return pa.Table.from_pylist(rows, VERDICTS)
 
 

@@ -10,9 +10,10 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ravenry.facts.config import QuestionOptions
+from ravenry.facts.method.mentions import Names, cut_out, outside, words_of
 from ravenry.facts.method.questions.building import Triple
 from ravenry.facts.method.questions.contexts import names_of
-from ravenry.facts.method.words import NEGATIONS, Names, cut_out, outside, words_of
+from ravenry.facts.method.words import NEGATIONS
 from ravenry.facts.reading.relations import Relation
 from ravenry.facts.tables import MASK, REJECTED
 from ravenry.models.failures import stop_if_all_failed

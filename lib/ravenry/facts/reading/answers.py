@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import chain, islice
+from string import ascii_uppercase
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -45,7 +46,7 @@ _TEXTS = ("model", "context", "generator", "relation", "question", "subject_id",
 _LISTS = ("choices", "answers", "aliases", "object_ids", "objects", "triple_ids")
 _FIELDS = Fields(
     {
-        "anchor": ("answer_type", "question_type", "question_id", "question"),
+        "anchor": ("question", "query", "prompt", "input", "answer_type", "question_type", "question_id"),
         "predicted": ("predicted", "prediction", "predict", "model_answer", "model_output", "response", "generation"),
     },
     {
@@ -57,7 +58,9 @@ _FIELDS = Fields(
             for name in (*_TEXTS, *_LISTS, "ground_truth", "lm_input", "status", "status_code", "logprobs")
         },
         "answers": ("answers", "answer", "possible_answers", "gold", "gold_answer", "reference", "target"),
+        "question": ("question", "query", "prompt", "input"),
     },
+    {"anchor": "--question-column", "predicted": "--prediction-column"},
 )
 _KEY = ["model", "context", "generator", "id"]
 
@@ -87,11 +90,22 @@ def read_answers(session: Session, run: Run, config: FactsGradeConfig) -> Sequen
     return pieces
 
 
-def frame_answers(frame: DataFrame, model: str) -> DataFrame:
+def _fields(config: FactsGradeConfig) -> Fields:
+    columns = config.question_column, config.answer_column, config.prediction_column
+    named = {
+        field: (column,) for field, column in zip(("question", "answers", "predicted"), columns, strict=True) if column
+    }
+    required = {**_FIELDS.required, **named}
+    if "question" in named:
+        del required["anchor"]
+    return Fields(required, {name: own for name, own in _FIELDS.optional.items() if name not in named}, _FIELDS.flags)
+
+
+def frame_answers(frame: DataFrame, model: str, fields: Fields = _FIELDS) -> DataFrame:
     """A table of answers as `ANSWERS`, in order of id. Rows without one are numbered in the order of their texts."""
     from pyspark.sql import functions as F
 
-    rows = _FIELDS.read_on_executors(frame, model, partial(_parsed, {"model": model}, {}), ANSWERS)
+    rows = fields.read_on_executors(frame, model, partial(_parsed, {"model": model}, {}), ANSWERS)
     if rows.isEmpty():
         raise InputError(f"The table {model} holds no answer.")
     rows = numbered(rows, [*_KEY, "question", "predicted"], "position")
@@ -156,7 +170,7 @@ def _listed(
     def rows_in(path: str) -> Iterator[Values]:
         parse, number = partial(_parsed, {"model": model} | original.named_by(path), aliases), 0
         encoding = UTF8 if original.is_exported(session, path) else config.encoding_of_passages
-        for number, row in enumerate(_FIELDS.read_file(session, path, encoding, parse, faults), 1):
+        for number, row in enumerate(_fields(config).read_file(session, path, encoding, parse, faults), 1):
             yield row if row["id"] else row | {"id": f"{file_stem(path)}:{number}"}
         if not number:
             empty.append(path)
@@ -165,7 +179,8 @@ def _listed(
     while piece := list(islice(rows, spill.PIECE_ROWS)):
         yield pa.Table.from_pylist(piece, ANSWERS)
     for table in listing.tables:
-        yield from (piece.cast(ANSWERS) for piece in pieces_of(frame_answers(open_table(session.get(), table), model)))
+        frame = frame_answers(open_table(session.get(), table), model, _fields(config))
+        yield from (piece.cast(ANSWERS) for piece in pieces_of(frame))
     if len(empty) == len(paths) and not listing.tables:
         return
     if empty:
@@ -199,13 +214,16 @@ def _checked(row: Values) -> Values:
     if (type := plain(row["answer_type"] or "")) not in TYPES:
         raise BadInput(f"the answer_type is {row['answer_type']!r}", remedy=f"Use one of {', '.join(TYPES)}.")
     if not row["answers"]:
-        raise BadInput("the row has no answers", remedy="List the true answers under answers.")
+        raise BadInput("the row has no answers", remedy="List the true answers under answers, or give --answer-column.")
     if type == "binary_answer":
         if len(row["answers"]) > 1 or (truth := VERDICT_WORDS.get(row["answers"][0].lower())) is None:
             raise BadInput(
                 f"the answers of a true/false question are {row['answers']}", remedy="Give correct or incorrect."
             )
         return row | {"answer_type": type, "answers": ["correct" if truth else "incorrect"]}
+    if type == "multi_choices":
+        lettered = dict(zip(ascii_uppercase, row["choices"], strict=False))
+        row["answers"] = [own if own in row["choices"] else lettered.get(own, own) for own in row["answers"]]
     if type == "multi_choices" and set(map(key_of, row["choices"])).isdisjoint(map(key_of, row["answers"])):
         cause = f"the answer {row['answers'][0]!r} is not among the choices {row['choices']}"
         raise BadInput(cause, remedy="List all choices under choices, in the order shown to the model.")

@@ -1,106 +1,76 @@
 """Reading whether a reply calls a statement true or false."""
 
-import re
-from collections.abc import Iterator
-from typing import NamedTuple
+from __future__ import annotations
 
-from ravenry.facts.method.grading.final_answer import HEARSAY, statements
+import re
+
 from ravenry.facts.method.grading.reply import Reply
+from ravenry.facts.method.grading.verdicts import Asked, Verdict
 from ravenry.facts.method.words import FUNCTION_WORDS, NEGATIONS, word_set
 
-VERDICT_WORDS = {
-    **dict.fromkeys(
-        word_set("correct true yes right accurate valid factual yep yeah yup affirmative agree agreed"),
-        True,
-    ),
-    **dict.fromkeys(
-        word_set("incorrect false no wrong inaccurate invalid untrue nope nah negative erroneous disagree"),
-        False,
-    ),
-}
-_ASSENT = frozenset({"indeed", "absolutely", "certainly", "definitely", "exactly", "sure"})
-_CONDITIONS = frozenset({"whether", "if"})
-_CLAIMS = frozenset({"statement", "claim", "fact", "sentence"})
+_TRUE = word_set("correct true yes right accurate valid factual yep yeah yup affirmative agree agreed")
+_FALSE = word_set("incorrect false no wrong inaccurate invalid untrue nope nah negative erroneous disagree")
+VERDICT_WORDS = {word: word in _TRUE for word in _TRUE | _FALSE}
+
+_ASSENT = word_set("indeed absolutely certainly definitely exactly sure")
+_CLAIMS = word_set("statement claim fact sentence")
+_HEARSAY = _CLAIMS | word_set("some many often if whether thought ?")
+_OFFERED = re.compile(r"(?:and|not|,|, not|(?:\w+ )?n?or\b.*|.*\b(?:maybe|perhaps|partly|could be))?")
+"""What stands between two verdicts that are both offered."""
 
 
-class Stance(NamedTuple):
-    true: bool | None
-    """None if the reply offers both verdicts."""
-    rule: str
-    at: int
+def grade_true_false(text: str, asked: Asked) -> Verdict:
+    reply = Reply(text, asked.question)
+    places = [at for at, term in enumerate(reply.terms) if term in VERDICT_WORDS and _is_verdict(reply, at)]
+    if questioned := [at for at in places[:-1] if reply.terms[at + 1] == "?"]:  # "True or false? False"
+        places = [at for at in places if at > questioned[-1]]
+    if places and _offers_both(reply, places):
+        return Verdict.malformed("both_verdicts")
+    if places:
+        negated = reply.terms[places[0]] not in ("yes", "no") and reply.is_negated(places[0])
+        true = VERDICT_WORDS[reply.terms[places[0]]] != negated
+        return _said(asked, true, "negated_verdict_word" if negated else "verdict_word")
+    if any(
+        term in NEGATIONS and term != "neither" and not reply.is_copied(at, at + 1)
+        for at, term in enumerate(reply.terms)
+    ):
+        return _said(asked, False, "bare_negation")
+    if _ASSENT.intersection(reply.terms[:1]):
+        return _said(asked, True, "assent")
+    return _said(asked, True, "restated") if _restates(reply, asked.question) else Verdict.malformed("no_verdict")
 
 
-def stance(reply: Reply) -> Stance | None:
-    """What the first verdict word says."""
-    verdicts = list(_verdicts(reply))
-    while len(verdicts) > 1 and _are_alternatives(reply, *verdicts[:2]):
-        after = verdicts[1].at + 1
-        if len(verdicts) == 2 or not re.search(r"[?:]", reply.gaps[after]):
-            return Stance(None, "both_verdicts", verdicts[0].at)
-        del verdicts[:2]  # "True or false? False" only repeats the task
-    if len(verdicts) > 1 and reply.gaps[verdicts[0].at + 1].startswith("?"):
-        del verdicts[0]  # and so does "Is it true? No"
-    if verdicts and reply.terms[verdicts[0].at + 1 : verdicts[0].at + 3] == ["or", "not"]:
-        return Stance(None, "both_verdicts", verdicts[0].at)
-    return verdicts[0] if verdicts else None
-
-
-def implied_stance(reply: Reply) -> Stance | None:
-    """What a reply without a verdict word says: a bare `not` denies, and `indeed` agrees."""
-    for at, term in enumerate(reply.terms):
-        if term in NEGATIONS and term != "neither" and reply.is_negation(at):
-            return Stance(False, "bare_negation", at)
-    return Stance(True, "assent", 0) if _ASSENT.intersection(reply.terms[:1]) else None
-
-
-def restates(text: str, statement: str) -> bool:
-    """Whether the reply opens by asserting the statement in other words: with its names and numbers, and no others."""
-    opening = Reply(next(iter(statements(text)), ""), statement)
-    claim = Reply(statement)
-    wanted, given = (
-        {term for at, term in enumerate(own.terms) if term not in FUNCTION_WORDS and _is_name(own, at)}
-        for own in (claim, opening)
-    )
-    is_doubted = HEARSAY.search(opening.text) or '"' in opening.text or not _CLAIMS.isdisjoint(opening.terms)
-    only_repeats = opening.terms[: len(claim.terms)] == claim.terms and len(statements(text)) == 1
-    has_same_names = len(wanted) > 1 and wanted <= set(opening.terms) and given <= opening.asked
-    return has_same_names and not (is_doubted or only_repeats)
-
-
-def _is_name(reply: Reply, at: int) -> bool:
-    return reply.is_capital(at) or reply.terms[at][0].isdigit()
-
-
-def _verdicts(reply: Reply) -> Iterator[Stance]:
-    for at, term in enumerate(reply.terms):
-        if term in VERDICT_WORDS and _is_verdict(reply, at):
-            negated = term not in ("yes", "no") and reply.is_negated(at)
-            yield Stance(VERDICT_WORDS[term] != negated, "negated_verdict_word" if negated else "verdict_word", at)
-        elif term == "not" and len(reply.clause(at)) == 1:
-            yield Stance(False, "bare_negation", at)
+def _said(asked: Asked, true: bool, rule: str) -> Verdict:
+    return Verdict.of(true == (asked.answers[0] == "correct"), rule, int(not true))
 
 
 def _is_verdict(reply: Reply, at: int) -> bool:
     before, after = reply.preceding(at), reply.following(at)
-    if reply.is_copied(at, at + 1) or _CONDITIONS.intersection(before):
-        return False
-    if after[:1] == ["answer"] and len(reply.clause(at)) == 2:  # "Correct answer:" is a heading
+    if reply.is_copied(at, at + 1) or {"whether", "if"}.intersection(before) or (not before and after == ["answer"]):
         return False
     if reply.terms[at] in ("negative", "affirmative"):  # not as in "a negative charge"
-        return len(reply.clause(at)) == 1 or (not after and before[-1:] == ["the"])
-    if reply.terms[at] in ("no", "right"):  # not as in "no doubt" or "right winger"
-        return not after or any(after[0] in known for known in (FUNCTION_WORDS, VERDICT_WORDS, reply.asked, {"way"}))
-    describes = before[-1:] == ["the"] and bool(after) and after[0] not in _CLAIMS  # as in "the correct answer is"
-    return not describes
+        return not after and before[-1:] in ([], ["the"])
+    if reply.terms[at] in ("no", "right") and after:  # not as in "no doubt" or "right winger"
+        return after[0] in FUNCTION_WORDS or after[0] in VERDICT_WORDS or reply.is_asked(at + 1, at + 2)
+    return not (before[-1:] == ["the"] and after and after[0] not in _CLAIMS)  # not as in "the correct answer is"
 
 
-def _are_alternatives(reply: Reply, first: Stance, second: Stance) -> bool:
-    between = reply.terms[first.at + 1 : second.at]
-    if first.true == second.true:
+def _offers_both(reply: Reply, places: list[int]) -> bool:
+    """`Yes/no` and `true, false` are pairs of labels. `Yes, incorrect` and `Correct, not incorrect` are not."""
+    if reply.terms[places[0] + 1 : places[0] + 3] == ["or", "not"]:
+        return True
+    one, other = (reply.terms[at] for at in (places * 2)[:2])
+    between = " ".join(reply.terms[places[0] + 1 : (places * 2)[1]])
+    if VERDICT_WORDS[one] == VERDICT_WORDS[other] or (one in ("yes", "no")) != (other in ("yes", "no")):
         return False
-    if between in ([], ["and"], ["not"]):
-        # "Yes/no" and "true, false" are pairs of labels. "Yes, incorrect" is not, so its first word decides.
-        return (reply.terms[first.at] in ("yes", "no")) == (reply.terms[second.at] in ("yes", "no"))
-    one_sentence = not re.search(r"[.!?\n]", "".join(reply.gaps[first.at + 1 : second.at + 1]))
-    hedged = {"maybe", "perhaps", "partly", "partially", "possibly"}.intersection(between[-1:])
-    return bool(hedged) or "or" in between[:1] or (one_sentence and bool({"or", "nor"}.intersection(between[:3])))
+    return bool(_OFFERED.fullmatch(between)) and (between != ", not" or reply.is_negated(places[0]))
+
+
+def _restates(reply: Reply, statement: str) -> bool:
+    """Whether the reply asserts the statement in other words: with its names and numbers, and no others."""
+    claim = Reply(statement)
+    names = {claim.stems[at] for at in range(len(claim.terms)) if claim.is_name(at)}
+    end = reply.terms.index(".") if "." in reply.terms else len(reply.terms)
+    is_echo = reply.terms[: len(claim.terms)] == claim.terms and len(reply.terms) <= len(claim.terms)
+    has_same_names = len(names) > 1 and names <= set(reply.stems[:end]) and not any(map(reply.is_name, range(end)))
+    return has_same_names and not is_echo and '"' not in reply.text and _HEARSAY.isdisjoint(reply.terms[: end + 1])

@@ -3,68 +3,69 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection
-from contextlib import suppress
-from datetime import datetime
 from decimal import Decimal
 from functools import lru_cache
 
-from dateutil import parser
 from text_to_num import alpha2digit
 
-MONTH = (
-    r"(?:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?"
-    r"|(?:nov|dec)(?:ember)?)"
-)
-_DAY = r"\d\d?(?:st|nd|rd|th)?"
+_MONTH_NAMES = "January February March April May June July August September October November December"
+_MONTHS = {name[:size]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for size in (None, 3)}
+_MONTH = rf"(?:{'|'.join(_MONTHS)}|Sept)\b\.?"
+_DAY = r"\d\d?(?:st|nd|rd|th)?\b"
 _DATE = re.compile(
-    r"(?<![\w.])(?:\+?(?P<iso>\d{4}[-/]\d\d?[-/]\d\d?)(?:[T ]\d\d:\d\d[\d:.]*(?:Z|[+-]\d\d:?\d\d)?)?"
-    rf"|(?P<figures>\d\d?([./-])\d\d?\3\d{{4}})|{_DAY}(?: of |[ -]){MONTH}\.?,?[ -]\d{{4}}"
-    rf"|{MONTH}\.? (?:the )?{_DAY},? \d{{4}}|(?P<month>{MONTH}\.?,? (?:of )?\d{{4}}|\d{{4}}-0\d))(?!\w)",
+    r"(?<![\w.])(?:\+?(?P<iso>\d{4}[-/]\d\d?[-/]\d\d?|\d{4}-0\d\b)(?:[T ]\d\d:\d\d[\d:.]*Z?)?"
+    r"|(?P<figures>\d\d?([./-])\d\d?\3\d{4})"
+    rf"|(?:{_DAY}(?: of |[ -]){_MONTH}|{_MONTH} (?:the )?{_DAY}|{_MONTH}(?=,? (?:of )?\d))"
+    r"(?:,?[ -](?:of )?\d{3,4}\b)?)",
     re.IGNORECASE,
 )
 _SCALES = {"thousand": 3, "million": 6, "billion": 9, "trillion": 12}
 _NUMBER = re.compile(
-    r"(?P<sign>(?<![\w)])(?<!\d )[-\u2212\u2013]|\b(?:minus|negative) )?(?<![\w.,])"
-    rf"(?P<digits>(?:\d{{1,3}}(?:,\d{{3}})+|\d+)(?:\.\d+)?)(?![.,]?\d)(?: (?P<scale>{'|'.join(_SCALES)})\b)?",
+    r"(?P<sign>(?<![\w)])(?<!\d )[-\u2212]|\b(?:minus|negative) )?(?<![\w.,])(?P<digits>(?:\d{1,3}(?:,\d{3})+|\d+)"
+    rf"(?:\.\d+)?)(?![.,]?\d)(?:st|nd|rd|th)?(?: (?P<scale>{'|'.join(_SCALES)})\b)?",
     re.IGNORECASE,
 )
-_NO_NUMBER = re.compile(rf"((?<=\d )(?:{'|'.join(_SCALES)})|\bone of\b|\b(?:no|the|this|that|which) one\b)", re.I)
-_YEAR = re.compile(r"\d{4}")
+_IN_WORDS = re.compile(
+    r"(?i)\b(?!one of\b)(?<!no )(?!(?<=the )one)(?:(?:zero|one|two|three|four|five|six|seven|eight|nine|ten"
+    r"|eleven|twelve|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth"
+    r"|(?:thir|four|fif|six|seven|eigh|nine)teen|(?:twen|thir|for|fif|six|seven|eigh|nine)ty)\b"
+    r"(?:[ -](?:hundred|thousand|million|billion)\b(?: and)?)*[ -]?)+"
+)
+_SHORT_RANGE = re.compile(r"\b(1\d|20)(\d\d)(?:\u2013|-(?=[2-9]))(\d\d)(?![\d-])")
+"""Years, as in 1632-53."""
+MONTH_OR_DAY = re.compile(r"[md]\d\d")
 
 
 @lru_cache(1 << 16)
-def is_value(label: str) -> bool:
-    """Whether it is a date, or a number with at most a unit. A title such as Catch-22 or One Direction is neither."""
-    return bool(_DATE.fullmatch(label) or _NUMBER.match(label) or _NUMBER.fullmatch(_in_digits(label)))
+def has_value(label: str) -> bool:
+    return any(map(str.isdigit, label)) or bool(_IN_WORDS.search(label))
 
 
-def is_year(label: str) -> bool:
-    return bool(_YEAR.fullmatch(label))
-
-
-def respelled(text: str, expected: Collection[str] = ()) -> str:
+def respelled(text: str, expected: str = "") -> str:
     """`14 March 1879` becomes `1879 m03 d14`, so that it also holds its year and its month. `-40` becomes `minus40`.
 
     A date such as 3/4/1879 has two readings. It gets the one that is `expected`, if either is.
     """
+    text = _SHORT_RANGE.sub(r"\1\2 \1\3", text.replace("\u00a0", " "))
     dated = _DATE.sub(lambda found: _date(found, expected), text)
-    return _NUMBER.sub(_number, _in_digits(dated))
+    return _NUMBER.sub(_number, _IN_WORDS.sub(lambda found: alpha2digit(found[0], "en", threshold=0), dated))
 
 
-def _in_digits(text: str) -> str:
-    pieces = _NO_NUMBER.split(text)
-    return "".join(piece if at % 2 else alpha2digit(piece, "en", threshold=0) for at, piece in enumerate(pieces))
+def _date(found: re.Match[str], expected: str) -> str:
+    numbers = re.findall(r"\d+", found["iso"] or found[0])
+    if found["iso"]:
+        return _spelled_date(*numbers)
+    if found["figures"]:
+        one, other, year = numbers
+        readings = [_spelled_date(year, *own) for own in ((other, one), (one, other)) if int(own[0]) <= 12]
+        return max(readings, key=expected.__contains__, default=found[0])
+    month = next(number for name, number in _MONTHS.items() if name.lower() in found[0].lower())
+    year = numbers.pop() if numbers and len(numbers[-1]) > 2 else ""
+    return _spelled_date(year, str(month), *numbers).strip()
 
 
-def _date(found: re.Match[str], expected: Collection[str]) -> str:
-    readings = []
-    for day_first in (True, False) if found["figures"] else (False,):
-        with suppress(ValueError, OverflowError):
-            written = re.sub(r"(?i)\b(of|the) ", "", found["iso"] or found[0])
-            date = parser.parse(written, default=datetime(2000, 1, 1), dayfirst=day_first)
-            readings.append(f"{date.year} m{date.month:02}" + f" d{date.day:02}" * (not found["month"]))
-    return max(readings, key=expected.__contains__, default=found[0])
+def _spelled_date(year: str, month: str, day: str = "") -> str:
+    return f"{year} m{month:0>2}" + (day and f" d{day:0>2}")
 
 
 def _number(found: re.Match[str]) -> str:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
+from ravenry.facts.method.mentions import Names, cut_out, words_of
 from ravenry.facts.method.questions.negatives import Candidates, Entity
-from ravenry.facts.method.words import Names, cut_out, words_of
 
 _TRIES = 20
 
