@@ -88,7 +88,7 @@ def test_trace(cli, world, tmp_path, monkeypatch, looks_up):
         monkeypatch.setattr(search, "_MOST_READ", 0)
     found = from_both(cli, world, tmp_path, "trace", "--generations", world / "model.jsonl")
     assert [row["copied_words"] > 0 for row in found["texts"]] == [True] * 24 + [False]
-    first = [row | {"model": "text"} for row in found["alignments"] if row["passage"] == 0]
+    first = [row | {"model": "text", "meta": {}} for row in found["alignments"] if row["passage"] == 0]
     assert open_index(world / "index").trace(found["texts"][0]["text"]) == first
 
 

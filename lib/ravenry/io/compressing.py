@@ -28,7 +28,7 @@ def compressor_like(original: IO[bytes], compression: str | None) -> Callable[[I
         return partial(_gzipped, header)
     new: Callable[[], Any]
     if compression == "zstd":
-        options = {zstd.CompressionParameter.checksum_flag: bool(header[4] & _ZSTD_HAS_CHECKSUM)}
+        options: dict[int, int] = {zstd.CompressionParameter.checksum_flag: bool(header[4] & _ZSTD_HAS_CHECKSUM)}
         new = partial(zstd.ZstdCompressor, options=options)
     elif compression == "bzip2":
         new = partial(bz2.BZ2Compressor, int(header[3:4]))

@@ -104,9 +104,10 @@ def count_with_samples(
         if not item.count:
             rows[-1]["longest_part"] = longest_part(phrase, corpus.tokenizer, overlap.longest_start, overlap.longest)
     if options.by:
-        for row, groups in zip(rows, count_by_group(search, sequences, options.by), strict=True):
+        by_phrase = count_by_group(search, sequences, options.by)
+        for row, groups in zip(rows, by_phrase, strict=True):
             row["groups"] = [dict(zip(("group", "count", "documents"), group, strict=True)) for group in groups]
-        doubt_field(options.by, (group["group"] for row in rows for group in row["groups"]), run)
+        doubt_field(options.by, (group.group for groups in by_phrase for group in groups), run)
     return rows
 
 

@@ -13,7 +13,9 @@ from ravenry.search.ngrams.join import JoinSearch, join_is_quicker
 
 
 def checked_method(corpus: Corpus | None, options: NoveltyOptions, run: Run) -> NoveltyOptions:
-    """Refuse a forced join that cannot be done. One with no `max_n` gets the index's K."""
+    """The options with an index's `eos`, and for a forced join with its K. A join that cannot be done is refused."""
+    if corpus and corpus.tokenizer.eos != options.eos:
+        options = options.model_copy(update={"eos": corpus.tokenizer.eos})
     if options.method != "join":
         return options
     if not isinstance(corpus, IndexCorpus):

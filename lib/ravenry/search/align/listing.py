@@ -271,7 +271,8 @@ def _in_file(entry: _Entry, extents: Extents) -> _Entry:
 
 def _with_whole_files(groups: Sequence[_Group]) -> tuple[list[_Group], set[_Entry]]:
     """A file that is one document is in a group for each of its blocks. It gets one, without the nested copies."""
-    joined, in_files, dropped = [], defaultdict(set), set()
+    in_files: dict[_Holder, set[CopyPlace]] = defaultdict(set)
+    joined, dropped = [], set[_Entry]()
     for places, holders in groups:
         joined.append(_Group(places, [own for own in holders if own.origin.row is not None]))
         for holder in holders:
