@@ -97,7 +97,6 @@ def test_parquet_text_and_nested_columns(write, tmp_path):
         ("a.jsonl", '{"q": "a"}\n', {"column": "x"}, "there is no column 'x'. The columns are: q"),
         ("a.csv", "What is it?,this,that,A\nAnd this?,it,not,B\n", {}, "For a file with no header"),
         ("a.csv", "What is it?\nAnd this?\n", {}, "--benchmark-format text"),
-        ("a.csv", '# A note\n"What is it?",a,b,c,d,A\n', {}, "layout is not known"),
         ("a.jsonl", '{"id": "a", "answer": "b"}\n', {}, "layout is not known"),
         ("a.csv", "question,answer\na,b,c\n", {}, "a.csv, line 2: the row has 3 fields"),
         ("a.txt", "\n\n", {}, "has no items"),

@@ -131,8 +131,8 @@ def test_an_index_shows_operators_if_it_holds_its_text(spark, write, tmp_path, l
         result = find_contamination(spark, index, [BAKER, "What is 12 + 7?"])
         assert result.to_pandas("items").verdict.tolist() == verdicts
         assert len(result.to_pandas("documents")) == verdicts.count("question")
-        released = find_contamination(spark, index, [BAKER.upper(), FERRY], rule="gpt3")
-        assert released.to_pandas("documents")[["item", "document"]].values.tolist() == [[0, "0"]]
+    released = find_contamination(spark, tmp_path / "True", [BAKER.upper(), FERRY], rule="gpt3")
+    assert released.to_pandas("documents")[["item", "document"]].values.tolist() == [[0, "0"]]
 
 
 def test_a_question_that_repeats_itself_is_not_taken_for_its_answer(spark):

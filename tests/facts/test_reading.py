@@ -141,7 +141,10 @@ def test_mistakes_end_the_command_with_one_message(cli, write, tmp_path):
         ({"answer_type": "essay"}, "the answer_type is 'essay'"),
         ({"answers": []}, "the row has no answers"),
         ({"answer_type": "binary_answer"}, "the answers of a true/false question"),
-        ({"answer_type": "multi_choices", "choices": ["B", "C"]}, "the answer 'A' is not among the choices"),
+        (
+            {"answer_type": "multi_choices", "choices": ["B", "C"], "answers": ["D"]},
+            "the answer 'D' is not among the choices",
+        ),
         ({"predicted": ["A"]}, "predicted is a list"),
     ],
 )

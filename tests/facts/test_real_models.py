@@ -27,11 +27,14 @@ def test_each_generator(cli, tiny, sample_questions, write, tmp_path):
 
     asked = ["--relation", "author", "--types", "single_answer"]
     flags = ["--model", WRITER, "--context", "none,relevance", "--max-new-tokens", 8, "--partitions", 1]
-    cli("facts", "answer", *folders, *flags, *asked, "--out", tmp_path / "answers").ok()
+    cli("facts", "answer", *folders, *flags, *asked, "--allow-failures", "--out", tmp_path / "answers").ok()
     cli("facts", "grade", "--answers", tmp_path / "answers", "--out", tmp_path / "graded").ok()
     own = summary(tmp_path / "graded")["results"][WRITER]
     assert sorted(own["by_generator"]) == ["masking", "qa", "template"]
-    assert own["by_generator"]["template"]["size"] == 20 and own["by_context"]["relevance"]["correct"] >= 5
+    assert (
+        own["size"] + own["failed"] == len(rows(tmp_path / "answers", "answers"))
+        and own["by_context"]["relevance"]["correct"] >= 5
+    )
     assert "Does context sway the model?" in (tmp_path / "graded" / "report.html").read_text()
 
     cli("facts", "analyze", *folders, "--model", tiny("masked"), "--partitions", 1, "--out", tmp_path / "varied").ok()

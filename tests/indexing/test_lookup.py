@@ -100,7 +100,7 @@ def test_traces_and_documents_are_as_written(spark, tmp_path, stored, settings, 
     expected = trace_texts(spark, corpus, texts).to_arrow()
     assert len(expected["alignments"]) >= len(texts)
     assert trace_texts(spark, out, texts).to_arrow() == expected
-    first = [row | {"model": "text"} for row in expected["alignments"].to_pylist() if row["passage"] == 0]
+    first = [row | {"model": "text", "meta": {}} for row in expected["alignments"].to_pylist() if row["passage"] == 0]
     assert index.trace(texts[0]) == first
     for row in index.find(" ".join(texts[1].split()[5:6]), 50):
         assert index.document(row)[row["start"] : row["end"]] == row["match"]

@@ -67,9 +67,9 @@ def test_compression(suffix):
     assert texts(f"a.jsonl{suffix}", JSONL) == TEXTS  # a browser unpacked it and kept the name
     for damaged in (first[:-3], first + second[:-3], first + b"??" + second[2:], b"", b"\0\1\2" * 9):
         with pytest.raises(InputError, match=rf"a\.txt\{suffix}: .*(cut short|damaged|does not start)"):
-            texts(f"a.txt{suffix}", damaged)
+            texts(f"a.txt{suffix}", damaged, format="text")
         skipped = Counter()
-        texts(f"a.txt{suffix}", damaged, skipped)
+        texts(f"a.txt{suffix}", damaged, skipped, format="text")
         assert skipped == {"damaged_files": 1}
 
 

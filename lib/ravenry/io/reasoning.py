@@ -77,7 +77,7 @@ def count_reasoning(split: Sequence[Parts]) -> Counter[str]:
 
 def tell_reasoning(counts: Counter[str], location: str, run: Run) -> None:
     remedy = " A reply with only reasoning ran out of tokens: ask again with a higher limit."
-    consequence = "Only answers are measured." + remedy * bool(counts["replies_with_only_reasoning"])
+    consequence = "It counts as no part of an answer." + remedy * bool(counts["replies_with_only_reasoning"])
     run.skip(counts, f"Reasoning in {location} was set aside", consequence)
 
 
