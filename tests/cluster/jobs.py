@@ -17,7 +17,7 @@ _TEXTS = "--prompts {own}/prompts.txt --generations {own}/5-gram.txt"
 # The cluster sees `data` and `tables`; only the driver sees `own` and `out`.
 COMMANDS = {
     "novelty": "novelty --corpus {data}/corpus --tokenizer word --out {out}/novelty " + _TEXTS,
-    "index": "index --corpus {data}/corpus --tokenizer word --ngrams 2 --out {tables}/index",
+    "index": "index --corpus {data}/corpus --tokenizer word --ngrams 2 --no-lookup --out {tables}/index",
     "novelty-from-index": "novelty --index {tables}/index --out {out}/novelty-from-index " + _TEXTS,
     "trace": "trace --corpus {data}/corpus --split-bytes 4000 --out {out}/trace " + _TEXTS,
     "lookup": "index --corpus {data}/corpus --tokenizer plain --lookup --out {tables}/lookup",
