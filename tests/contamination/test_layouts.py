@@ -5,6 +5,7 @@ import json
 
 import pyarrow as pa
 import pytest
+from pyarrow.json import read_json
 
 from ravenry import InputError
 from tests.brute_force import rows
@@ -65,7 +66,7 @@ def test_each_layout_gives_its_parts_in_json_and_parquet(write, name):
         "a.jsonl.gz": gzip.compress(lines([record]).encode()),
         "a.json": json.dumps(record, indent=1),
         "b.json": json.dumps({"canary": "x", "examples": [record]}),
-        "a.parquet": parquet(pa.Table.from_pylist([record])),
+        "a.parquet": parquet(read_json(pa.BufferReader(lines([record]).encode()))),  # this keeps the order of keys
     }
     for file, content in saved.items():
         assert [parts(item) for item in read(write(file, content)).items] == [expected], file
