@@ -82,10 +82,20 @@ def _compared(asked: Asked, text: str) -> Verdict:
     if asked.answer_type == "multi_choices":
         if (letter := letter_in(text, asked.choices)) is not None:
             return letter if isinstance(letter, Verdict) else picked(asked, letter, "choice_letter")
-    else:
-        text = _GLUED_FOOTNOTE.sub("", _GLUED.sub(r"\g<0> ", text)) if text.count(" ") > 3 else text
+    elif text.count(" ") > 3 and not any(map(_looks_glued, (*asked.answers, *asked.aliases))):
+        text = _unglued(text)
     if any(map(has_value, (*asked.answers, *asked.aliases))):
         lists = ([respelled(label) for label in labels] for labels in asked[2:])
         asked = Asked(asked.answer_type, respelled(asked.question), *lists)
         text = respelled(text, " ".join(asked.answers))
     return grade_choice(text, asked) if asked.answer_type == "multi_choices" else grade_short(text, asked)
+
+
+def _unglued(text: str) -> str:
+    return _GLUED_FOOTNOTE.sub("", _GLUED.sub(r"\g<0> ", text))
+
+
+def _looks_glued(label: str) -> bool:
+    """Whether mending a reply would break this label, as it would BRCA1, inside a sentence or at its end."""
+    sentence = f"{label} and {label}."
+    return _unglued(sentence) != sentence
