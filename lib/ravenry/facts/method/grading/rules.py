@@ -25,15 +25,14 @@ _GLUED_FOOTNOTE = re.compile(r"(?:(?<=[A-Za-z]{3})|(?<=\b(?:1\d|20)\d\d))[1-9]{1
 
 def grade(asked: Asked, predicted: str, typos: int = 0) -> Verdict:
     """Grade one reply. `typos` is the most wrong letters to forgive in a name."""
-    is_short = asked.answer_type not in ("binary_answer", "multi_choices")
     text = spoken(predicted, asked.question)
-    if is_short and any(label.casefold() == text.casefold() for label in asked.answers):
+    if asked.is_short and any(label.casefold() == text.casefold() for label in asked.answers):
         return Verdict.of(True, "answer_named")
     if not any(map(str.isalnum, text)):
         return Verdict.malformed("empty")
-    verdict = _graded(asked, text, is_short)
+    verdict = _graded(asked, text)
     for label in (*asked.answers, *asked.choices) if typos and verdict.rule in ("answer_absent", "no_choice") else ():
-        if (mended := corrected(Reply(text), label, typos)) and not (again := _graded(asked, mended, is_short)).invalid:
+        if (mended := corrected(Reply(text), label, typos)) and not (again := _graded(asked, mended)).invalid:
             return again._replace(rule="misspelled") if again.verdict == "correct" else again
     return verdict
 
@@ -43,36 +42,37 @@ def gives_answer(asked: Asked, predicted: str) -> bool:
     verdict = grade(asked, predicted)
     if verdict.verdict != "incorrect" or verdict.rule in (*_PLAIN_PICKS, "other_answer", "list_of_guesses"):
         return True
-    is_short = asked.answer_type not in ("binary_answer", "multi_choices")
-    return is_short and any(offers_answer(own, asked.question) for own in statements(spoken(predicted, asked.question)))
+    return asked.is_short and any(
+        offers_answer(own, asked.question) for own in statements(spoken(predicted, asked.question))
+    )
 
 
-def _graded(asked: Asked, text: str, is_short: bool) -> Verdict:
+def _graded(asked: Asked, text: str) -> Verdict:
     """What the reply marks as its answer decides. Otherwise it is read without its doubts."""
     for marked in marked_answers(text):
-        verdict = _beside_doubts(asked, marked, is_short, firm=True)
+        verdict = _beside_doubts(asked, marked, firm=True)
         if verdict.verdict != "incorrect" or verdict.rule in (*_PLAIN_PICKS, *_SEVERAL):
             return verdict
         if asked.answer_type == "single_answer" and offers_answer(marked, asked.question):
             is_mentioned = _compared(asked, text).verdict == "correct"
             return Verdict.of(False, "other_answer") if is_mentioned else verdict
-    return _beside_doubts(asked, text, is_short, firm=False)
+    return _beside_doubts(asked, text, firm=False)
 
 
-def _beside_doubts(asked: Asked, text: str, is_short: bool, *, firm: bool) -> Verdict:
+def _beside_doubts(asked: Asked, text: str, *, firm: bool) -> Verdict:
     rest, doubt = without_doubts(text, asked.answers)
     if asked.answer_type == "multi_choices" and isinstance(listed := letter_in(rest, asked.choices), Verdict):
         return listed
-    places = [] if is_short else [rest, *likely_answers(rest)] if firm else list(likely_answers(rest))
+    places = [] if asked.is_short else [rest, *likely_answers(rest)] if firm else list(likely_answers(rest))
     verdicts = (_compared(asked, place) for place in places)
-    if firm and is_short:
+    if firm and asked.is_short:
         rest = next(iter(statements(rest)), "")
     verdict = next((own for own in verdicts if own.rule in _PLAIN_PICKS), None) or _compared(asked, rest)
     if doubt == "stated_ignorance" and _ONLY_ECHOES.fullmatch(rest):
         return Verdict.abstention(doubt)
-    if not doubt or verdict.rule in _PLAIN_PICKS or (is_short and verdict.verdict == "correct"):
+    if not doubt or verdict.rule in _PLAIN_PICKS or (asked.is_short and verdict.verdict == "correct"):
         return verdict
-    is_answer = is_short and verdict.rule not in _SEVERAL and offers_answer(rest, asked.question)
+    is_answer = asked.is_short and verdict.rule not in _SEVERAL and offers_answer(rest, asked.question)
     return verdict if is_answer or (verdict.rule == "bare_negation" and len(rest) < 5) else Verdict.abstention(doubt)
 
 

@@ -56,6 +56,10 @@ class Asked(NamedTuple):
     """The true labels. For a true/false question, `correct` or `incorrect`."""
     aliases: Sequence[str] = ()
 
+    @property
+    def is_short(self) -> bool:
+        return self.answer_type not in ("binary_answer", "multi_choices")
+
 
 class Verdict(NamedTuple):
     verdict: Literal["correct", "incorrect", "abstain"]
