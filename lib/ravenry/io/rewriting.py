@@ -15,19 +15,13 @@ from ravenry.io import files, streams
 from ravenry.io.blocks import BLOCK_BYTES
 from ravenry.io.compressing import compressor_like
 from ravenry.io.delimited import rows_under_header
+from ravenry.io.detection import head_of
 from ravenry.io.json_records import placed_json_values
 from ravenry.io.rewriting_tables import Kept, Unfaithful, write_arrow, write_parquet
 from ravenry.io.warc import placed_records
 
 BY_LINES = ("text", "jsonl", "csv", "tsv")
 """In these formats a record is known by its first line, and in the others by its row."""
-_ENCODINGS_BY_MARK = {
-    codecs.BOM_UTF8: "utf-8",
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-}
 
 
 def write_keeping(source: IO[bytes], copy: IO[bytes], shape: files.Shape, reading: files.Reading, kept: Kept) -> None:
@@ -62,7 +56,7 @@ def _lines_or_damage(source: IO[bytes], shape: files.Shape, reading: files.Readi
 
 
 def _write_text(source: IO[bytes], copy: IO[bytes], shape: files.Shape, reading: files.Reading, kept: Kept) -> None:
-    compress, head = compressor_like(source, shape.compression), files.head_of(source, shape.compression)
+    compress, head = compressor_like(source, shape.compression), head_of(source, shape.compression)
     if shape.format in ("csv", "tsv"):
         kept = _lines_of_rows(source, shape, reading, kept)
     lines = lines_of(source, shape, reading)
@@ -72,8 +66,8 @@ def _write_text(source: IO[bytes], copy: IO[bytes], shape: files.Shape, reading:
     else:
         keeps_blanks = shape.format == "jsonl"
         pieces = (line for at, line in enumerate(lines) if _has(kept, at) or (keeps_blanks and line.isspace()))
-    mark = next((own for own in _ENCODINGS_BY_MARK if head.startswith(own)), b"")
-    encoding = _ENCODINGS_BY_MARK.get(mark, shape.encoding)
+    mark = streams.mark_of(head)
+    encoding = streams.ENCODINGS_BY_MARK.get(mark, shape.encoding)
     if encoding != "utf-8":
         pieces = codecs.iterencode(map(bytes.decode, pieces), encoding)
     copy.writelines(compress(chain([mark], pieces)))

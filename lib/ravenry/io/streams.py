@@ -38,13 +38,13 @@ _DECOMPRESSORS: dict[str, Callable[[], Any]] = {
     "bzip2": bz2.BZ2Decompressor,
     "xz": lzma.LZMADecompressor,
 }
-_MARKS = (
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+ENCODINGS_BY_MARK = {
+    codecs.BOM_UTF8: "utf-8",
+    codecs.BOM_UTF32_LE: "utf-32-le",
+    codecs.BOM_UTF32_BE: "utf-32-be",
+    codecs.BOM_UTF16_LE: "utf-16-le",
+    codecs.BOM_UTF16_BE: "utf-16-be",
+}
 _LINE_CUT, _SPACE_CUT = re.compile(rb"\n|\r(?=[^\n])"), re.compile(rb"[\n \t]|\r(?=[^\n])")
 _SEARCH_BYTES = 1 << 14
 
@@ -74,7 +74,13 @@ def has_long_window(head: bytes) -> bool:
 
 def encoding_of(head: bytes, named: str) -> str:
     """What a file's byte-order mark says, or else the encoding that the user named."""
-    return next((encoding for mark, encoding in _MARKS if head.startswith(mark)), named)
+    mark = mark_of(head)
+    return ENCODINGS_BY_MARK[mark].removesuffix("-le").removesuffix("-be") if mark else named
+
+
+def mark_of(head: bytes) -> bytes:
+    """The byte-order mark with which a file starts, if any."""
+    return next((mark for mark in ENCODINGS_BY_MARK if head.startswith(mark)), b"")
 
 
 def raw_chunks(file: IO[bytes], start: int = 0, stop: int | None = None, size: int = BLOCK_BYTES) -> Iterator[bytes]:

@@ -85,13 +85,10 @@ class Copier:
         is_code = self.reading.loose.kind_of(path) == "source tree" and not self.reading.line_documents
         return shape.format in DOCUMENT_FORMATS or (shape.format == "text" and is_code)
 
-    def _read(self, path: str, file: IO[bytes], faults: Faults | None = None) -> Iterator[bytes | Records]:
-        return files.read(path, file, self.reading, faults or Faults(self.reading.skip_bad))
-
     def _contents(self, path: str, file: IO[bytes], shape: files.Shape | None, names: Mapping[int, str]) -> _Contents:
         """`names` are the documents that the rows with a leak must be."""
         faults, documents, leaks, flags = Faults(self.reading.skip_bad, Counter()), 0, 0, bytearray()
-        for block in self._read(path, file, faults):
+        for block in files.read(path, file, self.reading, faults, shape):
             if not isinstance(block, Records):
                 documents = 1
                 flags += b"\1" * count_lines(block)
@@ -135,7 +132,8 @@ class Copier:
         """The copy, and how many lines it lacks. It is searched again, since lines that are now neighbours may leak."""
         finder, removed = self.leaked_lines, 0
         while True:
-            reads = ((Part(path), block) for block in self._read(path, source))
+            blocks = files.read(path, source, self.reading, Faults(self.reading.skip_bad), shape)
+            reads = ((Part(path), block) for block in blocks)
             if not (leaks := finder.questions(tokenized(reads, finder.plan.tokenizer), items)):
                 break
             kept = np.ones(lines - removed, np.bool_)
