@@ -6,27 +6,23 @@ import pyarrow as pa
 import pytest
 
 from ravenry.facts.config import GraphOptions
-from ravenry.facts.doubts import tell_doubts
+from ravenry.facts.doubts import Doubts
 from ravenry.facts.method.grading.rules import grade
 from ravenry.facts.method.grading.verdicts import Asked
-from ravenry.facts.tables import ANSWERS, VERDICTS
+from ravenry.facts.tables import GRADED
 from ravenry.runtime.record import Run
 
 CITIES = ["Oslo", "Lima", "Rome", "Quito"]
 TRUTHS = ["correct", "incorrect"]
 
 
-def in_pieces(rows, schema):
-    return [pa.Table.from_pylist(rows[start : start + 50], schema) for start in range(0, len(rows), 50)]
-
-
 def warnings_for(rows, **same):
-    run, rows = (
-        Run("test", GraphOptions()),
-        [{"model": "m", "context": "none", "status": "ok"} | r | same for r in rows],
-    )
-    verdicts = [row | grade(Asked(*map(row.get, Asked._fields)), row["predicted"])._asdict() for row in rows]
-    tell_doubts(in_pieces(rows, ANSWERS), in_pieces(verdicts, VERDICTS), run)
+    run, doubts = Run("test", GraphOptions()), Doubts()
+    rows = [{"model": "m", "context": "none", "status": "ok", "position": n} | r | same for n, r in enumerate(rows)]
+    graded = [row | grade(Asked(*map(row.get, Asked._fields)), row["predicted"])._asdict() for row in rows]
+    for start in range(0, len(graded), 50):
+        doubts.add(pa.Table.from_pylist(graded[start : start + 50], GRADED))
+    doubts.tell(run)
     return run.warnings
 
 

@@ -8,8 +8,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from ravenry.facts.config import FactsGradeConfig, GraphOptions
-from ravenry.facts.reading.answers import read_answers
 from ravenry.facts.reading.graph import open_graph
+from ravenry.facts.reading.sources import find_answers
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.rows import rows_of
@@ -33,7 +33,8 @@ def graph(location, layout, **options):
 
 def answers(*locations, **options):
     config = FactsGradeConfig(answers=locations, out="unused", **options)
-    return [row for piece in read_answers(Session(), Run("test", config), config) for row in piece.to_pylist()]
+    units = find_answers(Session(), Run("test", config), config).units
+    return [row for unit in units for row in unit.read().rows.to_pylist()]
 
 
 def test_trex(write):
@@ -156,10 +157,8 @@ def test_a_bad_answer_is_named(write, change, cause):
 
 def test_answers_in_a_spreadsheet(write):
     path = write("a.csv", 'id,answer_type,choices,answers,predicted\n1,multi_choices,"[""a, b"", ""c""]",c,\n')
-    (row,) = answers(f"mine={path}")
-    assert (row["model"], row["choices"], row["predicted"], row["status"]) == ("mine", ["a, b", "c"], "", "ok")
-    with pytest.raises(InputError, match="More than one of --answers"):
-        answers(path, path)
+    (row,) = answers(path)
+    assert (row["model"], row["choices"], row["predicted"], row["status"]) == ("a", ["a, b", "c"], "", "ok")
 
 
 def test_the_originals_answer_files(write, tmp_path):

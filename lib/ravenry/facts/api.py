@@ -19,17 +19,20 @@ from ravenry.facts.config import (
     GraphOptions,
     QuestionOptions,
 )
-from ravenry.facts.method.scores import SCORED_COLUMNS, SCORES, VerdictScorer
+from ravenry.facts.doubts import Doubts
+from ravenry.facts.method.scores import SCORED_COLUMNS, SCORES, ScoredRows, VerdictScorer
 from ravenry.facts.pipeline.analysis import diversity, similarity
 from ravenry.facts.pipeline.asking import Asker, choose, open_model
-from ravenry.facts.pipeline.graded_frames import doubt_frame, graded_frame, judged_frame
+from ravenry.facts.pipeline.failures import Failures, verdicts_of
+from ravenry.facts.pipeline.grading import grade_on_executors
+from ravenry.facts.pipeline.judge import with_judgements
 from ravenry.facts.pipeline.questions import questions_of
 from ravenry.facts.pipeline.similarity import Similarity
 from ravenry.facts.pipeline.wording import word_triples
-from ravenry.facts.reading.answers import frame_answers
 from ravenry.facts.reading.graph import Graph, open_graph, with_templates
 from ravenry.facts.reading.prompts import read_prompts
 from ravenry.facts.reading.relations import Relation
+from ravenry.facts.reading.sources import Answers
 from ravenry.facts.reading.triples import table_rows
 from ravenry.facts.tables import ADDED_COLUMNS, QUESTIONS, RELATIONS, VERDICTS, with_columns
 from ravenry.io.blocks import BadInput
@@ -150,14 +153,19 @@ def grade_answers(answers: GivenTable, *, resume: Folder = None, **settings: Unp
     """
     options = load_settings(GradeOptions, settings)
     frame, run = spark_frame(answers, "answers"), Run("grade_answers", options)
-    verdicts = graded_frame(frame_answers(frame, "answers"), options.typos, run)
+    spark, found = frame.sparkSession, Answers.of_frame(frame)
+    graded = grade_on_executors(spark, found, options.typos)
+    found.tell(graded.tallies, run)
+    failures, doubts = Failures(), Doubts()
     if options.judge:
-        with locked_store(session := Session(frame.sparkSession), resume, resumed=True) as store:
+        with locked_store(session := Session(spark), resume, resumed=True) as store:
             model = Model(open_backend(options.judge, "generate", options), session, run, store)
-            verdicts = judged_frame(model, verdicts, options, run)
+            graded = graded.replaced_by(with_judgements(model, graded.pieces(), options, run))
         stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
-    doubt_frame(verdicts, run)
-    return verdicts
+    graded.add_to(failures, doubts)
+    failures.tell(run)
+    doubts.tell(run)
+    return graded.frame(verdicts_of, VERDICTS)
 
 
 def score_verdicts(verdicts: GivenTable, **settings: Unpack[FactsScoreKeywords]) -> DataFrame:
@@ -174,7 +182,10 @@ def score_verdicts(verdicts: GivenTable, **settings: Unpack[FactsScoreKeywords])
     rows = _having(spark_frame(verdicts, "verdicts"), VERDICTS, "grade_answers", ADDED_COLUMNS["verdicts"])
     if rows.isEmpty():
         return as_frame(rows.sparkSession, SCORES.empty_table())
-    scorer = VerdictScorer(pieces_of(rows.select(*SCORED_COLUMNS)), options)
+    scored = ScoredRows()
+    for piece in pieces_of(rows.select(*SCORED_COLUMNS)):
+        scored.add(piece)
+    scorer = VerdictScorer(scored, options)
     return as_frame(rows.sparkSession, pa.Table.from_pylist(scorer.scores, SCORES))
 
 

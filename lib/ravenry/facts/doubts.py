@@ -2,31 +2,30 @@
 
 from __future__ import annotations
 
-import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ravenry.facts.config import SHORT_TYPES, TYPES
+from ravenry.facts.config import SHORT_TYPES
 from ravenry.facts.method.grading.rules import grade
 from ravenry.facts.method.grading.verdicts import UNSETTLED, Asked
 from ravenry.facts.method.words import key_of
 from ravenry.io.doubts import ENOUGH_ANSWERS
 from ravenry.runtime.record import Run
-from ravenry.runtime.rows import rows_of
-from ravenry.runtime.seeding import stable_hash
+from ravenry.runtime.rows import row_hashes, rows_of
 
 Row = dict[str, Any]
 _ENOUGH_FOR_NONE, _ENOUGH_FOR_ALL = 30, 50
 _MOST_READ = 1000
 """The replies of a larger group are sampled."""
-_COMMON_TEXTS = 100
-"""How many of each piece's most common short answers are counted."""
+_SAMPLES = {"binary_answer": ["binary_answer"], "multi_choices": ["multi_choices"], "short": SHORT_TYPES}
+_OF_REPLY = {"model", "context", "id", "position", "status", "predicted", "pick", *Asked._fields}
 _CONSTANT = 0.95
 _MANY_UNSETTLED = 0.2
 _LOPSIDED = 0.9
@@ -59,34 +58,28 @@ class _Replies:
     given: int = 0
     said: Counter[str] = field(default_factory=Counter)
     """How many are not empty, by type."""
-    sampled: dict[str, list[tuple[int, Row]]] = field(default_factory=lambda: defaultdict(list))
-    """The replies with the least hashes of their ids, by type."""
-    common_short: Counter[str] = field(default_factory=Counter)
+    sampled: dict[str, list[Row]] = field(default_factory=lambda: defaultdict(list))
+    """The replies with the least hashes of their ids, by type. Short answers are one type."""
 
     def add(self, replies: pa.Table) -> None:
         replies = replies.filter(~pc.field("status").isin(["failed", "refused", "blocked"]))
-        texts = [(text or "").strip() for text in replies["predicted"].to_pylist()]
-        said = replies.append_column("text", pa.array(texts, pa.string())).filter(pc.field("text") != "")
+        said = replies.filter(pc.utf8_trim_whitespace(pc.field("predicted")) != "")
         self.given += len(replies)
-        self.said.update(said["answer_type"].to_pylist())
-        for type in TYPES:
-            own = said.filter(pc.field("answer_type") == type)
-            hashes = list(map(stable_hash, own["id"].to_pylist()))
-            least = heapq.nsmallest(_MOST_READ, range(len(own)), key=hashes.__getitem__)
-            drawn = zip((hashes[at] for at in least), own.take(pa.array(least, pa.int64())).to_pylist(), strict=True)
-            self._draw(type, drawn)
-        short = said.filter(pc.field("answer_type").isin(SHORT_TYPES))
-        self.common_short.update(dict(Counter(short["text"].to_pylist()).most_common(_COMMON_TEXTS)))
+        for name, types in _SAMPLES.items():
+            own = said.filter(pc.field("answer_type").isin(types))
+            hashes = row_hashes(own.select(["id"]))
+            least = np.argsort(hashes, kind="stable")[:_MOST_READ]
+            self.said[name] += len(own)
+            self._draw(name, own.take(least).append_column("hash", pa.array(hashes[least])).to_pylist())
 
     def update(self, other: _Replies) -> None:
         self.given += other.given
         self.said += other.said
-        self.common_short += other.common_short
-        for type, drawn in other.sampled.items():
-            self._draw(type, drawn)
+        for name, drawn in other.sampled.items():
+            self._draw(name, drawn)
 
-    def _draw(self, type: str, more: Iterable[tuple[int, Row]]) -> None:
-        self.sampled[type] = heapq.nsmallest(_MOST_READ, [*self.sampled[type], *more], key=itemgetter(0))
+    def _draw(self, name: str, more: list[Row]) -> None:
+        self.sampled[name] = sorted(self.sampled[name] + more, key=itemgetter("hash", "position"))[:_MOST_READ]
 
 
 @dataclass
@@ -96,18 +89,25 @@ class Doubts:
     replies: dict[tuple[str, str], _Replies] = field(default_factory=lambda: defaultdict(_Replies))
     verdicts: dict[tuple[str, str], _Kinds] = field(default_factory=lambda: defaultdict(Counter))
 
+    def add(self, piece: pa.Table) -> None:
+        """Count a piece of `GRADED`."""
+        self.add_replies(piece)
+        self._add_verdicts(piece.filter(pc.field("verdict").is_valid()))
+
     def add_replies(self, answers: pa.Table) -> None:
-        own = answers.select(["model", "context", "id", "status", "predicted", *Asked._fields])
-        for model, context in dict.fromkeys(rows_of(own, ["model", "context"])):
+        """Count a piece of `ANSWERS`, which need not have been graded."""
+        own = answers.select([name for name in answers.column_names if name in _OF_REPLY])
+        runs = own.group_by(["model", "context"], use_threads=False).aggregate([])
+        for model, context in rows_of(runs, ["model", "context"]):
             is_theirs = (pc.field("model") == model) & (pc.field("context") == context)
             self.replies[model, context].add(own.filter(is_theirs))
 
-    def add_verdicts(self, verdicts: pa.Table) -> None:
-        own = verdicts.select(["model", "context", "answer_type", "verdict", "invalid", "rule", "judge"])
-        own = own.append_column("choices", pc.list_value_length(verdicts["choices"]))
-        truths = [answers[:1] == ["correct"] for answers in verdicts["answers"].to_pylist()]
-        own = own.append_column("is_true", pa.array(truths, pa.bool_()))
-        for (model, context, *kind), count in Counter(rows_of(own, ["model", "context", *_Kind._fields])).items():
+    def _add_verdicts(self, verdicts: pa.Table) -> None:
+        own = verdicts.append_column("is_true", pc.equal(pc.list_element(verdicts["answers"], 0), "correct"))
+        own = own.drop_columns("choices").append_column("choices", pc.list_value_length(verdicts["choices"]))
+        keys = ["model", "context", *_Kind._fields]
+        kinds = own.group_by(keys, use_threads=False).aggregate([([], "count_all")])
+        for model, context, *kind, count in rows_of(kinds, [*keys, "count_all"]):
             self.verdicts[model, context][_Kind(*kind)] += count
 
     def update(self, other: Doubts) -> None:
@@ -124,13 +124,11 @@ class Doubts:
             _warn(model, context, _of_verdicts(self.verdicts[model, context], context), run)
 
 
-def tell_doubts(answers: Iterable[pa.Table], verdicts: Iterable[pa.Table], run: Run) -> None:
-    """For pieces of `ANSWERS` and of `VERDICTS` that the driver has."""
+def doubt_replies(answers: Iterable[pa.Table], run: Run) -> None:
+    """Warn of what shows in pieces of `ANSWERS` before they are graded."""
     doubts = Doubts()
     for piece in answers:
         doubts.add_replies(piece)
-    for piece in verdicts:
-        doubts.add_verdicts(piece)
     doubts.tell(run)
 
 
@@ -185,7 +183,7 @@ def _one_position(replies: _Replies) -> str | None:
 
 def _constant_pick(replies: _Replies, type: str) -> tuple[int, str] | None:
     """The position of the option that nearly every reply picks, and how many do, in words."""
-    read = [row for _, row in replies.sampled[type]]
+    read = replies.sampled[type]
     picks = [(position, row) for row in read if (position := _picked(row)) is not None]
     if len(picks) < ENOUGH_ANSWERS:
         return None
@@ -193,7 +191,12 @@ def _constant_pick(replies: _Replies, type: str) -> tuple[int, str] | None:
     right = sum(key_of(_options(row)[own]) in map(key_of, row["answers"]) for own, row in picks)
     if count < _CONSTANT * len(picks) or right > _LOPSIDED * len(picks):
         return None
-    return position, f"{count:,} of {len(picks):,}{' sampled' * (len(read) < replies.said[type])}"
+    return position, _share_of(count, len(picks), replies, type)
+
+
+def _share_of(count: int, total: int, replies: _Replies, type: str) -> str:
+    is_sample = len(replies.sampled[type]) < replies.said[type]
+    return f"{count:,} of {total:,}{' sampled' * is_sample}"
 
 
 def _options(row: Row) -> Sequence[str]:
@@ -201,22 +204,26 @@ def _options(row: Row) -> Sequence[str]:
 
 
 def _picked(row: Row) -> int | None:
-    return grade(Asked(*(row[name] for name in Asked._fields)), row["predicted"]).pick
+    return row["pick"] if "pick" in row else grade(_asked(row), row["predicted"]).pick
+
+
+def _asked(row: Row) -> Asked:
+    return Asked(*(row[name] for name in Asked._fields))
 
 
 def _one_text(replies: _Replies) -> str | None:
-    if (size := sum(replies.said[type] for type in SHORT_TYPES)) < ENOUGH_ANSWERS:
+    read = replies.sampled["short"]
+    if len(read) < ENOUGH_ANSWERS:
         return None
-    ((text, count),) = replies.common_short.most_common(1)
-    if count < _CONSTANT * size:
+    ((text, count),) = Counter(row["predicted"].strip() for row in read).most_common(1)
+    if count < _CONSTANT * len(read):
         return None
-    sampled = (row for type in SHORT_TYPES for _, row in replies.sampled[type])
-    verdicts = Counter(grade(Asked(*map(row.__getitem__, Asked._fields)), text).verdict for row in sampled)
+    verdicts = Counter(grade(_asked(row), text).verdict for row in read)
     if verdicts["incorrect"] < (1 - _LOPSIDED) * verdicts.total():  # abstentions have their own warning
         return None
     return (
-        f"{count:,} of {size:,} short answers are {text[:60]!r}. The question may not reach the model, or a "
-        "server may be returning a fixed text. Read the prompts and the replies."
+        f"{_share_of(count, len(read), replies, 'short')} short answers are {text[:60]!r}. The question may not "
+        "reach the model, or a server may be returning a fixed text. Read the prompts and the replies."
     )
 
 

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import heapq
+import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from operator import itemgetter
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ravenry.facts.config import CONTEXTS, SHORT_TYPES, FactsGradeConfig
+from ravenry.facts.config import CONTEXTS, SHORT_TYPES
 from ravenry.facts.method.grading.verdicts import RULES
 from ravenry.facts.method.scores import FACETS, SHORT
+from ravenry.facts.tables import VERDICTS
 from ravenry.report.charts import Axis, Chart, Series, interval_chart, share_chart
 from ravenry.report.items import in_turn
 from ravenry.report.page import render_page
@@ -25,13 +27,42 @@ _OUTCOMES = {"correct": "#0072B2", "abstain": "#b8bec6", "incorrect": "#D55E00"}
 Score = Mapping[str, Any]
 
 
-def render(
-    verdicts: Iterable[pa.Table],
-    scores: Sequence[Score],
-    summary: Mapping[str, Any],
-    config: FactsGradeConfig,
-    run: Run,
-) -> str:
+class WrongAnswers:
+    """For each model and context, a seeded sample of each relation's wrong answers."""
+
+    def __init__(self, seed: int, size: int) -> None:
+        self._seed, self._size = seed, size
+        self._samples: dict[tuple[str, ...], list[tuple[int, int, Score]]] = {}
+        """The hash, the position and the row of each, by model, context and relation."""
+
+    def add(self, piece: pa.Table) -> None:
+        wrong = piece.select(VERDICTS.names).filter(pc.field("verdict") == "incorrect")
+        hashes = defaultdict(list)
+        for at, (*group, id) in enumerate(rows_of(wrong, ["model", "context", "relation", "id"])):
+            hashes[tuple(group)].append((stable_hash(self._seed, id), at))
+        for key, own in hashes.items():
+            sample = self._samples.get(key, [])
+            bound = sample[-1][0] if sample and len(sample) == self._size else math.inf
+            drawn = [one for one in heapq.nsmallest(self._size, own) if one[0] <= bound]
+            rows = wrong.take(pa.array([at for _, at in drawn], pa.int64())).to_pylist()
+            self._draw(key, [(hash, row["position"], row) for (hash, _), row in zip(drawn, rows, strict=True)])
+
+    def update(self, other: WrongAnswers) -> None:
+        for key, sample in other._samples.items():
+            self._draw(key, sample)
+
+    def by_run(self) -> dict[tuple[str, ...], list[Score]]:
+        """The relations take turns."""
+        by_relation = defaultdict(list)
+        for key, sample in sorted(self._samples.items()):
+            by_relation[key[:2]].append([row for _, _, row in sample])
+        return {run: in_turn(own) for run, own in by_relation.items()}
+
+    def _draw(self, key: tuple[str, ...], more: list[tuple[int, int, Score]]) -> None:
+        self._samples[key] = heapq.nsmallest(self._size, self._samples.get(key, []) + more, key=itemgetter(0, 1))
+
+
+def render(wrong: WrongAnswers, scores: Sequence[Score], summary: Mapping[str, Any], run: Run) -> str:
     def having(*facets: str) -> list[Score]:
         return [score for score in scores if {facet for facet in FACETS if score[facet] is not None} == set(facets)]
 
@@ -55,7 +86,7 @@ def render(
         breakdowns=breakdowns,
         outcomes_chart=_outcomes_chart(runs),
         contexts_chart=_contexts_chart(runs, models),
-        wrong=_wrong_answers(verdicts, config),
+        wrong=wrong.by_run(),
         rules={rule: text for rule, text in RULES.items() if any(rule in own["rules"] for own in summary.values())},
     )
 
@@ -80,21 +111,3 @@ def _contexts_chart(runs: Sequence[Score], models: Sequence[str]) -> Chart | Non
         own = [by_name.get((model, context), {}) for context in contexts]
         series.append(Series(model, [run.get("f1") for run in own], [run.get("f1_interval") for run in own]))
     return interval_chart(contexts, series, Axis("F1"))
-
-
-def _wrong_answers(verdicts: Iterable[pa.Table], config: FactsGradeConfig) -> dict[tuple[str, str], list[Score]]:
-    """For each model and context, a seeded sample of each relation's wrong answers."""
-    samples = defaultdict[Any, list[tuple[int, int, Score]]](list)
-    for piece in verdicts:
-        wrong, hashes = piece.filter(pc.field("verdict") == "incorrect"), defaultdict(list)
-        for at, (*group, id) in enumerate(rows_of(wrong, ["model", "context", "relation", "id"])):
-            hashes[tuple(group)].append((stable_hash(config.seed, id), at))
-        for key, own in hashes.items():
-            drawn = heapq.nsmallest(config.examples, own)
-            rows = wrong.take(pa.array([at for _, at in drawn], pa.int64())).to_pylist()
-            samples[key] += [(hash, row["position"], row) for (hash, _), row in zip(drawn, rows, strict=True)]
-            samples[key] = heapq.nsmallest(config.examples, samples[key], key=itemgetter(0, 1))
-    by_relation = defaultdict(list)
-    for key, sample in sorted(samples.items()):
-        by_relation[key[:2]].append([row for _, _, row in sample])
-    return {run: in_turn(own) for run, own in by_relation.items()}

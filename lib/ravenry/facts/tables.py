@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
@@ -68,6 +68,10 @@ VERDICTS = pa.schema(
         *pa.schema({"verdict": pa.string(), "invalid": pa.bool_(), **_strings("rule judge"), "unsettled": pa.bool_()}),
     ]
 )
+GRADED = pa.schema(
+    [*ANSWERS, *(field for field in VERDICTS if field.name not in ANSWERS.names), pa.field("pick", pa.int64())]
+)
+"""Every answer while it is graded. A failed request has no verdict."""
 
 ADDED_COLUMNS = {
     "triples": ("id",),
@@ -76,6 +80,12 @@ ADDED_COLUMNS = {
     "verdicts": ("triple_ids", "unsettled"),
 }
 """By table, what an earlier ravenry did not store under the same `FORMAT`. These are read as null."""
+
+
+def with_column(table: pa.Table, name: str, values: Sequence[object]) -> pa.Table:
+    """The table with other values in one of its columns."""
+    field = table.schema.field(name)
+    return table.set_column(table.schema.get_field_index(name), field, pa.array(values, field.type))
 
 
 def with_columns(frame: DataFrame, schema: pa.Schema) -> DataFrame:

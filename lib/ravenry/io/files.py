@@ -98,8 +98,13 @@ def read(
         first_line = 1
         if shape and split and isinstance(fault.where, int):
             start, _ = streams.split_range(file, *split, _cuts_at_spaces(reading, shape), reading.unfinished)
-            first_line += sum(map(streams.count_lines, streams.cut(streams.raw_chunks(file, 0, start), True)))
+            first_line += lines_before(file, start)
         raise explained(fault, path, reading, first_line) from None
+
+
+def lines_before(file: IO[bytes], start: int) -> int:
+    """How many lines end before this byte."""
+    return sum(map(streams.count_lines, streams.cut(streams.raw_chunks(file, 0, start), True)))
 
 
 def described(
@@ -175,6 +180,12 @@ def numbered_content(file: IO[bytes], reading: Reading, shape: Shape) -> Numbere
     """A whole file in a text format, in pieces that end at line ends."""
     pieces = streams.cut(content(file, reading, shape, reading.block_bytes), False, reading.block_bytes)
     return _numbered(streams.without_mark(pieces), True)
+
+
+def numbered_range(file: IO[bytes], start: int, stop: int) -> Numbered:
+    """The same for whole lines of a plain UTF-8 file, which are numbered from `start`."""
+    pieces = streams.cut(streams.raw_chunks(file, start, stop), False)
+    return _numbered(pieces if start else streams.without_mark(pieces), True)
 
 
 def content(file: IO[bytes], reading: Reading, shape: Shape, size: int) -> Iterator[bytes]:

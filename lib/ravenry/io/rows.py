@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import io
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
 from textwrap import shorten
@@ -137,7 +137,14 @@ class Fields:
         faults: Faults | None = None,
     ) -> Iterator[T]:
         """The same for a file. With `faults`, the user may ask for bad rows to be skipped and counted."""
-        with open_rows(session, path, self.reading(encoding, skippable=faults is not None), faults) as source:
+        reading = self.reading(encoding, skippable=faults is not None)
+        return self.read_opened(open_rows(session, path, reading, faults), parse, faults)
+
+    def read_opened(
+        self, opening: AbstractContextManager[RowSource], parse: Callable[[Values], T], faults: Faults | None
+    ) -> Iterator[T]:
+        """The same for whatever `opening` opens, such as a split of a file."""
+        with opening as source:
             yield from self.read(source, lambda values, _: parse(values), faults)
         if faults and "broken_json_lines" in faults.counts:
             faults.counts["bad_rows"] += faults.counts.pop("broken_json_lines")
@@ -193,12 +200,12 @@ def file_rows(
     except Damaged as damage:
         faults.report("damaged_files", str(damage), None, damage.remedy)
         return RowSource(path, "text", iter(()))
-    return replace(source, rows=_checked(source.rows, faults))
+    return replace(source, rows=checked_rows(source.rows, faults))
 
 
 def frame_rows(frame: DataFrame, name: str) -> RowSource:
     """The rows of a Spark DataFrame, in whatever order they come."""
-    return RowSource(name, "table", _checked(_numbered(collected_rows(frame)), Faults()), frame.columns)
+    return RowSource(name, "table", checked_rows(_numbered(collected_rows(frame)), Faults()), frame.columns)
 
 
 def listed_rows(values: Iterable[Any], name: str, faults: Faults) -> RowSource:
@@ -213,11 +220,11 @@ def _source(
     format, has_blank_rows = shape.format, reading.passages and reading.takes == "text"
     if format == "parquet":
         parquet = open_parquet(file)
-        rows = _arrow_rows(parquet.iter_batches(_BATCH_ROWS), format)
+        rows = arrow_rows(parquet.iter_batches(_BATCH_ROWS), format)
         return RowSource(path, format, _numbered(rows), parquet.schema_arrow.names)
     if format == "arrow":
         reader = open_arrow(file)
-        return RowSource(path, format, _numbered(_arrow_rows(reader, format)), reader.schema.names)
+        return RowSource(path, format, _numbered(arrow_rows(reader, format)), reader.schema.names)
     if format in DOCUMENT_FORMATS:
         return RowSource(path, format, _numbered([files.document(file, reading, shape).text]))
     if format == "warc":
@@ -242,7 +249,7 @@ def _source(
     return RowSource(path, format, lines)
 
 
-def _arrow_rows(batches: Iterable[pa.RecordBatch], format: str) -> Iterator[Values]:
+def arrow_rows(batches: Iterable[pa.RecordBatch], format: str) -> Iterator[Values]:
     with reading_of(format):
         for batch in batches:
             yield from python_rows(pa.Table.from_batches([batch]))
@@ -252,7 +259,7 @@ def _numbered(values: Iterable[Any]) -> Iterator[Row]:
     return (Row(value, number) for number, value in enumerate(values))
 
 
-def _checked(rows: Iterator[Row], faults: Faults) -> Iterator[Row]:
+def checked_rows(rows: Iterator[Row], faults: Faults) -> Iterator[Row]:
     """The rows whose text is all valid. Text that is not comes from the formats as bytes."""
     try:
         for row in rows:

@@ -77,17 +77,30 @@ def pieces_of(frame: DataFrame) -> Iterator[pa.Table]:
     import pyarrow as pa
 
     with from_executors():
-        for (packed,) in mapped(frame, _packed, pa.schema({"packed": pa.binary()})).toLocalIterator():
-            yield pa.ipc.open_stream(packed).read_all()
+        for (data,) in mapped(frame, _packed_row, pa.schema({"packed": pa.binary()})).toLocalIterator():
+            yield unpacked(data)
 
 
-def _packed(table: pa.Table) -> pa.Table:
+def packed(table: pa.Table) -> bytes:
+    """The table as compressed bytes."""
     import pyarrow as pa
 
     stream, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression="zstd")
     with pa.ipc.new_stream(stream, table.schema, options=options) as writer:
         writer.write_table(for_spark(table))
-    return pa.table({"packed": [stream.getvalue().to_pybytes()]})
+    return stream.getvalue().to_pybytes()
+
+
+def unpacked(data: bytes) -> pa.Table:
+    import pyarrow as pa
+
+    return pa.ipc.open_stream(data).read_all()
+
+
+def _packed_row(table: pa.Table) -> pa.Table:
+    import pyarrow as pa
+
+    return pa.table({"packed": [packed(table)]})
 
 
 def numbered(frame: DataFrame, order: Sequence[str], column: str) -> DataFrame:

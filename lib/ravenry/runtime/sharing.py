@@ -27,24 +27,34 @@ _shared: WeakKeyDictionary[SparkSession, set[Path]] = WeakKeyDictionary()
 
 def check_shared(spark: SparkSession, folder: str) -> None:
     """Refuse a local folder that Spark cannot write tables in. The folder is made if it does not exist."""
+    if not is_shared(spark, folder):
+        raise InputError(
+            f"The cluster cannot see {local_path(folder)}, so it cannot write tables there. Choose an --out that all "
+            "machines share: a URI such as s3a://bucket/result, or a folder that they all mount at the same path."
+        )
+
+
+def is_shared(spark: SparkSession, folder: str) -> bool:
+    """Whether Spark can write tables in a folder. A local one is made if it does not exist."""
     if is_remote(folder) or local_cores(spark) is not None:
-        return
+        return True
     path, proven = Path(local_path(folder)), _shared.setdefault(spark, set())
     if proven & {path, *path.parents}:
-        return
+        return True
     path.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f"{PREFIX}-probe-", dir=path) as probe:
         os.chmod(probe, 0o755)
         Path(probe, "marker").write_text("shared")
-        if not (_executors_see(spark, probe) and _server_sees(spark, f"{probe}/marker")):
-            raise InputError(
-                f"The cluster cannot see {path}, so it cannot write tables there. Choose an --out that all machines "
-                "share: a URI such as s3a://bucket/result, or a folder that they all mount at the same path."
-            )
+        if not (executors_see(spark, probe) and _server_sees(spark, f"{probe}/marker")):
+            return False
     proven.add(path)
+    return True
 
 
-def _executors_see(spark: SparkSession, path: str) -> bool:
+def executors_see(spark: SparkSession, path: str) -> bool:
+    """Whether tasks find a local path."""
+    if local_cores(spark) is not None:
+        return True
     tasks = task_slots(spark)
     answers = spark.range(0, tasks, 1, tasks).mapInArrow(partial(_look, path), "seen boolean").collect()
     return all(row["seen"] for row in answers)

@@ -3,22 +3,23 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from itertools import chain
+from typing import TYPE_CHECKING
 
 import pyarrow as pa
-import pyarrow.compute as pc
 
 from ravenry.contract.released_results import DictResult
 from ravenry.facts.config import FactsGradeConfig
-from ravenry.facts.doubts import tell_doubts
-from ravenry.facts.method.scores import SCORES, VerdictScorer
+from ravenry.facts.doubts import Doubts
+from ravenry.facts.method.scores import SCORES, ScoredRows, VerdictScorer
 from ravenry.facts.originals.writing import write_verdicts
-from ravenry.facts.pipeline.failures import Failures, failed_requests, to_grade
-from ravenry.facts.pipeline.grading import grade_on_executors
+from ravenry.facts.pipeline.failures import Failures, failed_requests, verdicts_of
+from ravenry.facts.pipeline.grading import Change, Graded, grade_on_executors
 from ravenry.facts.pipeline.judge import with_judgements
-from ravenry.facts.reading.answers import read_answers
-from ravenry.facts.report import render
-from ravenry.facts.tables import write_summary
+from ravenry.facts.pipeline.repeats import Repeats
+from ravenry.facts.reading.sources import find_answers
+from ravenry.facts.report import WrongAnswers, render
+from ravenry.facts.tables import ANSWERS, VERDICTS, write_summary
 from ravenry.io.passages import split_name
 from ravenry.models.failures import stop_for_failures
 from ravenry.models.model import PACKAGES, Model, open_backend
@@ -26,15 +27,17 @@ from ravenry.report import charts
 from ravenry.report.numbers import decimal, number
 from ravenry.report.page import write_report
 from ravenry.report.terminal import print_line, print_report, print_table
+from ravenry.runtime import spill
 from ravenry.runtime.answers import locked_store
 from ravenry.runtime.frames import Pieces
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.results import Draft, ResultFolder
+from ravenry.runtime.rows import dicts_of
 from ravenry.runtime.session import Session
-from ravenry.runtime.spill import Spool
+from ravenry.runtime.sharing import is_shared
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    from pyspark.sql import DataFrame, SparkSession
 
 GRADE_JOB = "facts grade"
 
@@ -53,37 +56,53 @@ def run_facts_grade(config: FactsGradeConfig, spark: SparkSession | None = None)
     run = Run(GRADE_JOB, config, ("rapidfuzz", *(PACKAGES if config.judge else ())))
     session = Session(spark, config.spark_conf, brief=True)
     folder = ResultFolder(session, config.out, run.job, config.format, [split_name(one)[1] for one in config.answers])
-    answers = read_answers(session, run, config)
-    failures = sum(map(Failures.of, answers), Failures())
-    failures.tell(run)
     backend = open_backend(config.judge, "generate", config) if config.judge else None
+    with run.step("Reading the answers"):
+        answers = find_answers(session, run, config)
     session.start(("ravenry.facts.pipeline.grading", *(backend.preload if backend else ())))
     charts.load()
     spark = run.spark(session)
     with run.step("Grading", spark):
-        verdicts = Spool((grade_on_executors(spark, own, config.typos) for own in to_grade(answers)), per_chunk=1)
+        graded = grade_on_executors(spark, answers, config.typos)
+    answers.tell(graded.tallies, run)
+    failures, repeats = Failures(), Repeats(answers.origins, graded)
+    scored, doubts, wrong = ScoredRows(), Doubts(), WrongAnswers(config.seed, config.examples)
+    of_verdicts = (scored, doubts, wrong)
+    with run.step("Counting", spark):
+        graded.add_to(failures, repeats, *(() if backend else of_verdicts))
+        repeats.tell(graded, run)
+        failures.tell(run)
     if backend:
         with locked_store(session, folder.location) as store:
-            verdicts = Spool(with_judgements(Model(backend, session, run, store), verdicts, config, run), per_chunk=1)
+            model = Model(backend, session, run, store)
+            graded = graded.replaced_by(with_judgements(model, graded.pieces(), config, run))
+        graded.add_to(*of_verdicts)
     with run.step("Scoring"):
-        scorer = VerdictScorer(verdicts, config)
+        scorer = VerdictScorer(scored, config)
         scorer.warn_of_gaps(run)
-        tell_doubts(to_grade(answers), verdicts, run)
-        models = dict.fromkeys(model for piece in verdicts for model in pc.unique(piece["model"]).to_pylist())
-        summary: dict[str, dict[str, Any]] = {
-            model: scorer.summary(model) | {"failed": failures.by_model[model]} for model in models
-        }
+        doubts.tell(run)
+        summary = {name: scorer.summary(name) | {"failed": failures.by_model[name]} for name in scorer.models}
     with folder.writing(run) as draft, run.step("Writing the result"):
-        draft.write_table("verdicts", Pieces(partial(iter, verdicts)))
+        _write_answers(spark, draft, graded, failures)
         draft.write_table("scores", pa.Table.from_pylist(scorer.scores, SCORES))
-        draft.write_table("failed", Pieces(partial(failed_requests, answers)))
         if config.original_files:
-            write_verdicts(draft, (row for piece in verdicts for row in piece.to_pylist()), scorer.scores)
+            write_verdicts(draft, chain.from_iterable(map(dicts_of, graded.pieces(verdicts_of))), scorer.scores)
         write_summary(draft, summary)
-        write_report(draft, render(verdicts, scorer.scores, summary, config, run))
+        write_report(draft, render(wrong, scorer.scores, summary, run))
     unjudged = sum(own["judge"]["failed"] for own in summary.values() if own["judge"])
     stop_for_failures(unjudged, config.allow_failures, config.out)
     return DictResult(session, folder.location, summary)
+
+
+def _write_answers(spark: SparkSession, draft: Draft, graded: Graded, failures: Failures) -> None:
+    """Executors write the tables, unless there is only one piece or they cannot see the folder."""
+    on_executors = graded.size > spill.PIECE_ROWS and is_shared(spark, draft.claim("tables"))
+
+    def rows(change: Change, schema: pa.Schema) -> DataFrame | Pieces:
+        return graded.frame(change, schema) if on_executors else Pieces(partial(graded.pieces, change))
+
+    draft.write_table("verdicts", rows(verdicts_of, VERDICTS))
+    draft.write_table("failed", rows(failed_requests, ANSWERS) if failures.by_model else ANSWERS.empty_table())
 
 
 def print_summary(result: DictResult, config: FactsGradeConfig) -> None:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import combinations
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -16,6 +18,7 @@ from ravenry.facts.config import CONTEXTS, SHORT_TYPES, FactsScoreOptions
 from ravenry.facts.method.grading.verdicts import UNSETTLED
 from ravenry.facts.pipeline.judge import OUTCOMES
 from ravenry.report.lists import some
+from ravenry.runtime import spill
 from ravenry.runtime.intervals import PERCENT, Bounds, bounded_intervals
 from ravenry.runtime.record import Run
 from ravenry.runtime.rows import row_hashes
@@ -27,7 +30,7 @@ FACETS = ("context", "generator", "relation", "answer_type")
 _COUNTS, _RATES = ["correct", "incorrect", "abstain"], ("precision", "recall", "f1")
 _FLAGS = ["invalid", "unsettled"]
 _LABELS = ("model", *FACETS, "verdict", "rule", "judge")
-SCORED_COLUMNS = (*_LABELS, "id", "subject_id", "question", "invalid")
+SCORED_COLUMNS = (*_LABELS, "id", "subject_id", "question", "invalid", "position")
 SCORES = pa.schema(
     {
         **dict.fromkeys(("model", *FACETS), pa.string()),
@@ -39,26 +42,48 @@ SCORES = pa.schema(
 """A null facet is pooled."""
 
 
-class VerdictScorer:
-    """Of each verdict it keeps about 30 bytes, and no text."""
+class ScoredRows:
+    """What the scores need of each verdict. That is about 30 bytes, and no text."""
 
-    def __init__(self, verdicts: Iterable[pa.Table], options: FactsScoreOptions) -> None:
+    def __init__(self) -> None:
+        self._pieces: list[tuple[int, pa.Table]] = []
+
+    def add(self, piece: pa.Table) -> None:
+        verdicts = piece.select(SCORED_COLUMNS).filter(pc.field("verdict").is_valid())
+        if len(verdicts):
+            self._pieces.append((verdicts["position"][0].as_py() or 0, _compact(verdicts)))
+
+    def update(self, other: ScoredRows) -> None:
+        self._pieces += other._pieces
+
+    def taken(self) -> pd.DataFrame:
+        """The rows in order. None of them stays here."""
+        table = pa.concat_tables(piece for _, piece in sorted(self._pieces, key=itemgetter(0)))
+        self._pieces = []
+        return table.to_pandas(split_blocks=True, self_destruct=True, use_threads=False)
+
+
+class VerdictScorer:
+    """The scores of all the models, and the summary of each."""
+
+    def __init__(self, scored: ScoredRows, options: FactsScoreOptions) -> None:
         self._options = options
-        rows = pa.concat_tables(map(_compact, verdicts)).to_pandas()
+        rows = scored.taken()
+        spill.trim()
+        self.models: list[str] = list(rows["model"].unique())
         for name in _LABELS:
             rows[name] = rows[name].cat.reorder_categories(sorted(rows[name].cat.categories))
-        rows["answer_type"] = rows["answer_type"].cat.set_categories(
-            sorted({*rows["answer_type"].cat.categories, SHORT})
-        )
         rows["unsettled"] = rows["rule"].isin(UNSETTLED)
-        units = pd.factorize(rows["unit"])[0].astype(np.int32)
-        self._rows = rows.assign(unit=units, **{name: rows["verdict"] == name for name in _COUNTS})
+        rows["unit"] = np.unique(rows["unit"], return_inverse=True)[1].astype(np.int32)
+        for name in _COUNTS:
+            rows[name] = rows["verdict"] == name
+        self._rows = rows
         self.scores = list(self._scores())
         """The rows of `SCORES`: for each model, every way to group by the facets."""
 
     def summary(self, model: str) -> dict[str, Any]:
         """One model's entry of `summary.json`."""
-        rows = self._rows[self._rows["model"] == model]
+        rows = self._rows if len(self.models) == 1 else self._rows[self._rows["model"] == model]
         summary: dict[str, Any] = {}
         for score in (score for score in self.scores if score["model"] == model):
             figures = {name: value for name, value in score.items() if name not in ("model", *FACETS)}
@@ -72,7 +97,8 @@ class VerdictScorer:
 
     def warn_of_gaps(self, run: Run) -> None:
         """A model that lacks a file of answers would be compared on other questions than the rest."""
-        present = self._rows[["model", *FACETS]].drop_duplicates().astype(object)
+        cells = [score for score in self.scores if None not in map(score.get, FACETS) and score["answer_type"] != SHORT]
+        present = pd.DataFrame(cells, columns=["model", *FACETS])
         for context, rows in present.groupby("context"):
             parts = {model: set(map(tuple, own[list(FACETS[1:])].values)) for model, own in rows.groupby("model")}
             for model, own in parts.items():
@@ -80,16 +106,26 @@ class VerdictScorer:
                     run.warn(f"In the context {context}, {model} lacks answers that others have: {some(lacking)}.")
 
     def _scores(self) -> Iterator[dict[str, Any]]:
-        cells = _sums(self._rows, ["model", *FACETS])
-        short = cells[cells["answer_type"].isin(SHORT_TYPES)].copy()
-        short.loc[:, "answer_type"] = SHORT
-        with_short = pd.concat([cells, short], ignore_index=True)
+        """A cell is the rows that share their model and every facet. Each group is a set of cells."""
+        columns = ["model", *FACETS]
+        cell_of_row = self._rows.groupby(columns, observed=True).ngroup().to_numpy()
+        order = np.argsort(cell_of_row, kind="stable").astype(np.int32)
+        cells = np.split(order, np.cumsum(np.bincount(cell_of_row))[:-1])
+        del cell_of_row
+        labels = self._rows.iloc[[cell[0] for cell in cells]][columns].to_dict("records")
+        known: dict[tuple[int, ...], dict[str, Any]] = {}
         for facets in (facets for size in range(len(FACETS) + 1) for facets in combinations(FACETS, size)):
             keys = ["model", *facets]
-            units = _sums(with_short if "answer_type" in facets else cells, keys)
-            for values, group in units.groupby(keys, observed=True):
-                figures = self._figures(group[_COUNTS].to_numpy(np.int64), *(int(group[flag].sum()) for flag in _FLAGS))
-                yield dict.fromkeys(FACETS) | dict(zip(keys, values, strict=True)) | figures
+            for values, members in sorted(_groups(labels, keys).items()):
+                if members not in known:
+                    known[members] = self._figures_of(np.concatenate([cells[number] for number in members]))
+                yield dict.fromkeys(FACETS) | dict(zip(keys, values, strict=True)) | known[members]
+
+    def _figures_of(self, places: NDArray[np.int32]) -> dict[str, Any]:
+        units, unit_of_row = np.unique(self._rows["unit"].to_numpy()[places], return_inverse=True)
+        marks = {name: self._rows[name].to_numpy()[places] for name in (*_COUNTS, *_FLAGS)}
+        counts = [np.bincount(unit_of_row[marks[name]], minlength=len(units)) for name in _COUNTS]
+        return self._figures(np.stack(counts, axis=1), *(int(marks[flag].sum()) for flag in _FLAGS))
 
     def _figures(self, units: NDArray[np.int64], invalid: int, unsettled: int) -> dict[str, Any]:
         totals = units.sum(0)
@@ -126,7 +162,10 @@ class VerdictScorer:
 
     def _effects(self, rows: pd.DataFrame) -> dict[str, Any]:
         """How each context changes the answers to the questions that were also asked without one."""
+        if (rows["context"] == CONTEXTS[0]).all():
+            return {}
         key = ["generator", "id"]
+        rows = rows[[*key, "context", "correct", "unit"]]
         bare = rows[rows["context"] == CONTEXTS[0]].drop_duplicates(key)[[*key, "correct"]]
         paired = rows[rows["context"] != CONTEXTS[0]].merge(bare, on=key, suffixes=("", "_without"))
         effects = {}
@@ -166,7 +205,7 @@ def _compact(verdicts: pa.Table) -> pa.Table:
     texts = pc.if_else(pc.not_equal(verdicts["question"], "").fill_null(True), verdicts["question"], verdicts["id"])
     return pa.table(
         {
-            **{name: verdicts[name].dictionary_encode() for name in _LABELS},
+            **{name: verdicts[name].combine_chunks().dictionary_encode() for name in _LABELS},
             "id": row_hashes(verdicts.select(["id"])),
             "unit": row_hashes(pa.table({"unit": pc.coalesce(verdicts["subject_id"], texts)})),
             "invalid": verdicts["invalid"],
@@ -174,11 +213,14 @@ def _compact(verdicts: pa.Table) -> pa.Table:
     )
 
 
-def _sums(rows: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """The counts of each unit in each group."""
-    counted = [*_COUNTS, *_FLAGS]
-    sums = rows.groupby([*keys, "unit"], as_index=False, observed=True, sort=False)[counted].sum()
-    return sums.astype(dict.fromkeys(counted, np.int32))
+def _groups(labels: Sequence[Mapping[str, str]], keys: Sequence[str]) -> dict[tuple[str, ...], tuple[int, ...]]:
+    """The cells that have each combination of values. A cell of short answers also belongs to `SHORT`."""
+    groups = defaultdict(list)
+    for number, cell in enumerate(labels):
+        groups[tuple(cell[key] for key in keys)].append(number)
+        if "answer_type" in keys and cell["answer_type"] in SHORT_TYPES:
+            groups[tuple(SHORT if key == "answer_type" else cell[key] for key in keys)].append(number)
+    return {values: tuple(members) for values, members in groups.items()}
 
 
 def rates(counts: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ravenry.facts.config import SHORT_TYPES, TYPES, AnswerOptions
-from ravenry.facts.doubts import tell_doubts
+from ravenry.facts.doubts import doubt_replies
 from ravenry.facts.method.grading.rules import gives_answer
 from ravenry.facts.method.grading.verdicts import Asked
 from ravenry.facts.reading.prompts import checked, family_of, own_turn, render
@@ -144,7 +144,7 @@ class Asker:
             for position, (one, reply) in enumerate(zip(self._posed, replies, strict=True))
         )
         answers = spilled_table(rows, ANSWERS)
-        tell_doubts(in_pieces(answers), [], run)
+        doubt_replies(in_pieces(answers), run)
         return answers
 
     def _family(self, one: Posed) -> str:

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ravenry.facts.tables import ANSWERS, VERDICTS
 from ravenry.report.lists import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import for_spark
@@ -18,29 +18,32 @@ from ravenry.runtime.rows import rows_of
 IS_FAILED = pc.field("status") == "failed"
 
 
-def to_grade(answers: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    return filter(len, (piece.filter(~IS_FAILED) for piece in answers))
+def verdicts_of(graded: pa.Table) -> pa.Table:
+    """`VERDICTS` for a piece of `GRADED`."""
+    return graded.filter(~IS_FAILED).select(VERDICTS.names)
 
 
-def failed_requests(answers: Iterable[pa.Table]) -> Iterator[pa.Table]:
-    return (for_spark(piece.filter(IS_FAILED)) for piece in answers)
+def failed_requests(graded: pa.Table) -> pa.Table:
+    """The rest of the piece, as `ANSWERS`."""
+    return for_spark(graded.filter(IS_FAILED).select(ANSWERS.names))
 
 
-@dataclass(frozen=True)
+@dataclass
 class Failures:
     requests: int = 0
     by_model: Counter[str] = field(default_factory=Counter)
-    first: tuple[tuple[int, str | None], ...] = ()
+    first: list[tuple[int, str | None]] = field(default_factory=list)
     """The position and the cause of the first, if there is one."""
 
-    @classmethod
-    def of(cls, answers: pa.Table) -> Failures:
-        failed = answers.filter(IS_FAILED)
-        return cls(len(answers), Counter(failed["model"].to_pylist()), (*rows_of(failed[:1], ["position", "detail"]),))
+    def add(self, piece: pa.Table) -> None:
+        failed = piece.select(["model", "status", "position", "detail"]).filter(IS_FAILED)
+        first = list(rows_of(failed[:1], ["position", "detail"]))
+        self.update(Failures(len(piece), Counter(failed["model"].to_pylist()), first))
 
-    def __add__(self, other: Failures) -> Failures:
-        first = sorted(self.first + other.first)[:1]
-        return Failures(self.requests + other.requests, self.by_model + other.by_model, tuple(first))
+    def update(self, other: Failures) -> None:
+        self.requests += other.requests
+        self.by_model += other.by_model
+        self.first = sorted(self.first + other.first)[:1]
 
     def tell(self, run: Run) -> None:
         """Warn of them, or refuse if there is nothing else."""

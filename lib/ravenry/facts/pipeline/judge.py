@@ -8,12 +8,13 @@ import pyarrow as pa
 from ravenry.facts.config import SHORT_TYPES, GradeOptions
 from ravenry.facts.method.grading.rules import grade
 from ravenry.facts.method.grading.verdicts import Asked
-from ravenry.facts.tables import MASK, VERDICTS
+from ravenry.facts.tables import MASK
 from ravenry.models.interface import Answer, Request
 from ravenry.models.model import Model, with_room
 from ravenry.runtime.record import Run
 
 OUTCOMES = ("yes", "no", "unparsed", "failed")
+_GIVEN = ("correct", "incorrect")
 _BASE_MODEL_TOKENS = 16
 _PROMPT = (
     "Decide whether a reply to a question conveys a known fact. Another wording or name for the same thing counts. "
@@ -32,7 +33,7 @@ _CHOICE_PROMPT = (
 
 
 def with_judgements(model: Model, pieces: Iterable[pa.Table], options: GradeOptions, run: Run) -> Iterator[pa.Table]:
-    """Fill the column `judge`. Its Yes or No becomes the verdict of a reply that is unsettled."""
+    """Fill the column `judge` of pieces of `GRADED`. Its Yes or No becomes the verdict of a reply that is unsettled."""
     unparsed = 0
     for piece in pieces:
         yield (judged := _judged(model, piece, options))
@@ -45,7 +46,7 @@ def with_judgements(model: Model, pieces: Iterable[pa.Table], options: GradeOpti
 def _judged(model: Model, verdicts: pa.Table, options: GradeOptions) -> pa.Table:
     rows, decoding = verdicts.to_pylist(), with_room(model.backend, options.as_decoding(), _BASE_MODEL_TOKENS)
     also = SHORT_TYPES if options.judge_scope == "all" else ()
-    asked = [row for row in rows if row["unsettled"] or (row["answer_type"] in also and row["verdict"] != "abstain")]
+    asked = [row for row in rows if row["unsettled"] or (row["answer_type"] in also and row["verdict"] in _GIVEN)]
     requests = [Request(_prompt(row), decoding) for row in asked]
     answers = model.generate(requests, doubt_cut_off=False, holds_answer=lambda _, text: _said(text) != "unparsed")
     for row, outcome in zip(asked, map(_outcome, answers), strict=True):
@@ -53,7 +54,7 @@ def _judged(model: Model, verdicts: pa.Table, options: GradeOptions) -> pa.Table
         if row["unsettled"] and outcome in ("yes", "no"):
             row |= {"verdict": "correct" if outcome == "yes" else "incorrect", "rule": "judge"}
             row |= {"invalid": False, "unsettled": False}
-    return pa.Table.from_pylist(rows, VERDICTS)
+    return pa.Table.from_pylist(rows, verdicts.schema)
 
 
 def _prompt(row: Mapping[str, Any]) -> str:
