@@ -167,14 +167,15 @@ def test_the_index_keeps_its_tokenizer_and_its_skips(spark, write, tmp_path):
     assert result.run.skipped == {"broken_json_lines": 1} and "skipped when it was indexed" in result.warnings[0]
 
 
-def test_the_join_is_chosen_only_where_it_pays_and_suffices(spark, write, tmp_path):
+def test_the_join_runs_only_on_request_however_large_the_corpus(spark, write, tmp_path):
     build_index(spark, write("c.txt", "a b c"), tmp_path / "index", ngrams=2, lookup=False)
     assert audit_novelty(spark, tmp_path / "index", ["a b"], max_n=2).run.inputs["corpus"]["method"] == "scan"
     file = tmp_path / "index" / "ravenry-index.json"
     file.write_text(file.read_text().replace('"tokens": 3', '"tokens": 30000000000'))
-    joined = audit_novelty(spark, tmp_path / "index", ["a b"], max_n=2)
-    assert joined.run.inputs["corpus"]["method"] == "join" and "finds no spans" in joined.warnings[0]
-    for settings in ({}, {"max_n": 3}, {"max_n": 2, "min_span": 2}, {"max_n": 2, "method": "scan"}):
+    joined = audit_novelty(spark, tmp_path / "index", ["a b"], max_n=2, method="join")
+    assert joined.run.inputs["corpus"]["method"] == "join"
+    beside_max_n = [{}, {"min_span": 2}, {"method": "auto"}, {"method": "scan"}]
+    for settings in ({}, {"max_n": 3}, *({"max_n": 2} | further for further in beside_max_n)):
         with pytest.raises(InputError, match="should hold"):  # only a scan notices the forged size
             audit_novelty(spark, tmp_path / "index", ["a b"], **settings)
 

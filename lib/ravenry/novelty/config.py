@@ -20,7 +20,7 @@ class NoveltyOptions(GenerationSettings, CorpusOptions):
         "context", "What a passage may repeat: all its earlier text, or one part of it.", also=("to_score",)
     )
     method: Literal["auto", "scan", "join"] = option(
-        "auto", "With --index: the quickest way, a scan of its tokens, or a join, which caps n and finds no spans."
+        "auto", "With --index: auto is the quicker of a lookup and a scan. A join caps n and finds no spans."
     )
     min_span: int = option(8, "List copied spans of at least this many tokens.", ge=1, le=1 << 30)
     max_sources: int = option(5, "How many places in the corpus to list per span.", ge=1, le=100_000)

@@ -53,7 +53,7 @@ def analyse(
     scores = dict(given or {})
     if given is None:
         scores["context"] = context_scores(passages, options.context)
-    search = None if corpus is None else choose_search(session, corpus, passages, options, run)
+    search = None if corpus is None else choose_search(session, corpus, options, run)
     if search is None:
         matches = CorpusMatches(scores.get("training", np.zeros(0, np.int32)))
         if "training" in scores:

@@ -1,19 +1,18 @@
-"""Choosing between a join with an index's n-grams and the other ways to search."""
+"""Check the `method` setting, and open the search that it names."""
 
 from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.tokens import Corpus
 from ravenry.novelty.config import NoveltyOptions
-from ravenry.novelty.method.passages import Passages
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.search.interface import Search
 from ravenry.search.methods import open_scan, open_search
-from ravenry.search.ngrams.join import JoinSearch, join_is_quicker
+from ravenry.search.ngrams.join import JoinSearch
 
 
 def checked_method(corpus: Corpus | None, options: NoveltyOptions, run: Run) -> NoveltyOptions:
-    """The options with an index's `eos`, and for a forced join with its K. A join that cannot be done is refused."""
+    """The options with an index's `eos`, and for a join with its K. A join that cannot be done is refused."""
     if corpus and corpus.tokenizer.eos != options.eos:
         options = options.model_copy(update={"eos": corpus.tokenizer.eos})
     if options.method != "join":
@@ -35,14 +34,11 @@ def checked_method(corpus: Corpus | None, options: NoveltyOptions, run: Run) -> 
     return options
 
 
-def choose_search(session: Session, corpus: Corpus, passages: Passages, options: NoveltyOptions, run: Run) -> Search:
-    """A join is never chosen when the settings ask for what it cannot give."""
-    if isinstance(corpus, IndexCorpus) and options.max_n:
-        if options.method == "join":
-            return JoinSearch(session, corpus, run, options.max_n)
-        needs_places = options.random_counts or options.model_fields_set & {"min_span", "max_sources"}
-        may_join = options.method == "auto" and not needs_places and not corpus.lookup
-        if may_join and join_is_quicker(corpus, passages.sequences, options.max_n):
-            run.warn("Joining the index's n-grams is quicker here, but finds no spans. For spans, use --method scan.")
-            return JoinSearch(session, corpus, run, options.max_n)
-    return (open_scan if options.method == "scan" else open_search)(session, corpus, run)
+def choose_search(session: Session, corpus: Corpus, options: NoveltyOptions, run: Run) -> Search:
+    """Open the search that `method` names. The options must have passed `checked_method`."""
+    if options.method == "join":
+        assert isinstance(corpus, IndexCorpus) and options.max_n
+        return JoinSearch(session, corpus, run, options.max_n)
+    if options.method == "scan":
+        return open_scan(session, corpus, run)
+    return open_search(session, corpus, run)

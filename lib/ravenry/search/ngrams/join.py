@@ -29,22 +29,6 @@ from ravenry.search.scan.passes import WARM
 from ravenry.search.touched import Touched
 
 _BROADCAST_NGRAMS = 8_000_000
-# Processor seconds per item, from the `index` benchmark. Only their ratios matter.
-_SCAN_PER_CORPUS_TOKEN = 0.06e-6
-_JOIN_PER_TABLE_ROW = 0.12e-6
-_JOIN_PER_GENERATED_NGRAM = 0.6e-6
-_JOIN_SET_UP = 5.0
-
-
-def join_is_quicker(index: IndexCorpus, sequences: Sequences, max_n: int | None) -> bool:
-    """Whether the join can give scores up to `max_n`, and should do so sooner than a scan."""
-    if max_n is None or not index.has_ngrams or max_n > index.manifest.settings["ngrams"]:
-        return False
-    rows = sum(count for n, count in index.version.ngram_rows.items() if n <= max_n)
-    generated = max_n * len(sequences.ids)
-    passes = -(-generated // _BROADCAST_NGRAMS)
-    join = _JOIN_SET_UP + passes * rows * _JOIN_PER_TABLE_ROW + generated * _JOIN_PER_GENERATED_NGRAM
-    return join < index.version.census.tokens * _SCAN_PER_CORPUS_TOKEN
 
 
 class JoinSearch(Search):
