@@ -6,7 +6,6 @@ import io
 import json
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -16,7 +15,7 @@ import pyarrow.parquet as pq
 
 from ravenry.io import files
 from ravenry.io.arrow_records import arrow_writer, open_arrow, open_parquet, reading_of
-from ravenry.io.blocks import BadInput, Faults, Row
+from ravenry.io.blocks import Faults, Row
 from ravenry.io.columns import Wanted
 from ravenry.io.config import Encoding
 from ravenry.io.delimited import is_total
@@ -61,7 +60,7 @@ def read_records(path: str, name: str, data: bytes, reading: FileReading) -> Rec
         reading.wanted, reading.format, reading.format_flag, passages=True, encoding=reading.encoding
     )
     with explaining(path, options):
-        source = _rows(path, data, options, reading)
+        source = file_rows(path, data, options, faults=Faults(), lacks_header=reading.lacks_header, as_written=True)
         if source.format in ("parquet", "arrow"):
             return _of_table(path, name, data, source.format)
         rows = [row for row in source.rows if not _is_blank(row, source)]
@@ -79,17 +78,6 @@ def read_records(path: str, name: str, data: bytes, reading: FileReading) -> Rec
     if source.format in ("jsonl", "csv", "tsv", "text"):
         return replace(file, write=partial(_lines_keeping, text_of(path, data, reading.encoding), rows, records))
     return file
-
-
-def _rows(path: str, data: bytes, options: files.Reading, reading: FileReading) -> RowSource:
-    """Reading a delimited file as text says that it has no header. One in a known layout is still read as that."""
-    read = partial(file_rows, path, data, faults=Faults(), lacks_header=reading.lacks_header, as_written=True)
-    if options.format == "text" and suffixes(path)[0] in ("csv", "tsv"):
-        with suppress(BadInput):
-            source = read(replace(options, format=None))
-            if not source.has_header:
-                return source
-    return read(options)
 
 
 def _is_blank(row: Row, source: RowSource) -> bool:
