@@ -3,7 +3,6 @@
 import os
 import random
 import shutil
-import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -14,7 +13,7 @@ import numpy as np
 
 from benchmarks import peer_infini_gram
 from benchmarks.make_corpus import VOCABULARY, sample, workload
-from benchmarks.measure import measure, median, ravenry, report
+from benchmarks.measure import median, ravenry, report
 from ravenry import open_index
 from ravenry.corpus.lookup.sorting import sort_suffixes
 
@@ -87,12 +86,9 @@ def beside_infini_gram(data: Path, cpu_seconds: float, count: float, trace: floa
 def whole_commands(data: Path, repeats: int) -> None:
     index, (phrases, texts) = ("--index", data / "lookup-index"), questions(data)
     passages = "--generations", data / "generations.txt", "--out", data / "result"
-    # RELEASE may name the `lib` folder of version 0.1. It reads the same index, by a scan.
-    scan = ("env", f"PYTHONPATH={os.environ['RELEASE']}") if "RELEASE" in os.environ else ()
-    scanned_index = index if scan else ("--corpus", data / "train.txt")
     turns = [
         (
-            measure(*scan, sys.executable, "-m", "ravenry", "count", *scanned_index, phrases[0]),
+            ravenry("count", "--corpus", data / "train.txt", phrases[0]),
             ravenry("count", *index, phrases[0]),
             ravenry("trace", *index, texts[0]),
             ravenry("novelty", "--corpus", data / "train.txt", *passages),
@@ -101,7 +97,7 @@ def whole_commands(data: Path, repeats: int) -> None:
         for _ in range(repeats)
     ]
     scanned, count, trace, from_text, from_index = (median(list(runs)) for runs in zip(*turns, strict=True))
-    report(f"count by a scan{', in version 0.1' * bool(scan)}", scanned)
+    report("count by a scan of the text", scanned)
     for name, own in {"count": count, "trace": trace}.items():
         ratio = scanned.seconds / own.seconds
         report(

@@ -1,6 +1,6 @@
-"""JSON Lines beside version 0.1, token files beside pre-tokenized text, and the memory of long Parquet documents.
+"""JSON Lines beside a release, token files beside pre-tokenized text, and the memory of long Parquet documents.
 
-`CASES` picks among `jsonl`, `tokens` and `long`. `RELEASE` names the `lib` folder of version 0.1.
+`CASES` picks among `jsonl`, `tokens` and `long`. `RELEASE` names the `lib` folder of a release, such as 2bca16b.
 """
 
 import json
@@ -46,9 +46,9 @@ def _json_lines(data: Path, repeats: int) -> None:
         ours.append(ravenry(*flags, "--out", data / "web-result"))
     report(f"{corpus.stat().st_size / 1e6:,.0f} MB of JSON Lines with metadata, median of {repeats}", median(ours))
     if theirs:
-        report("  version 0.1", median(theirs))
+        report("  the release", median(theirs))
         ratio = median(theirs).seconds / median(ours).seconds
-        report("  speed beside version 0.1 (target 1x)", f"{ratio:.2f}x", ratio >= 1)
+        report("  speed beside the release (target 1x)", f"{ratio:.2f}x", ratio >= 1)
 
 
 def _write_web_pages(source: Path, corpus: Path) -> None:

@@ -58,7 +58,7 @@ def ravenry(*arguments: object) -> Measured:
 
 
 def released(*arguments: object) -> Measured | None:
-    """The same under version 0.1, if `RELEASE` names its `lib` folder."""
+    """Run the same command under a release, if `RELEASE` names its `lib` folder."""
     if "RELEASE" not in os.environ:
         return None
     return measure("env", f"PYTHONPATH={os.environ['RELEASE']}", sys.executable, "-m", "ravenry", *arguments)
