@@ -110,6 +110,12 @@ def test_bad_benchmarks_are_refused(write, name, content, settings, message):
         read(write(name, content), **settings)
 
 
+def test_a_csv_that_is_read_as_text_has_an_item_per_line(write):
+    lines = ["Who?,Ann,Bo,Cy,Di,B", "When?,1,2,3,4,A"]
+    file = read(write("a.csv", "\n".join(lines)), benchmark_format="text")
+    assert file.source.is_plain_text and file.source.records == lines
+
+
 LEAKED = " ".join(WORDS[:14])
 
 
