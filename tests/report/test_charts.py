@@ -2,8 +2,11 @@
 
 import csv
 import math
+import subprocess
+import sys
 from xml.etree import ElementTree
 
+import matplotlib
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
@@ -67,6 +70,51 @@ def test_each_kind_is_saved_with_what_it_draws():
     assert data(ranked_chart(series[:1], "x", "y"))[1:] == [["a", "2", "0.5", "0", "1"], ["a", "1", "-1", "", ""]]
 
 
+def test_the_callers_style_neither_changes_a_chart_nor_is_changed():
+    expected = interval_chart(ROWS, SERIES, Axis("share")).files()
+    with matplotlib.rc_context({"axes.facecolor": "black", "figure.autolayout": True, "font.size": 30}):
+        assert interval_chart(ROWS, SERIES, Axis("share")).files() == expected
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_matplotlib_is_imported_only_to_draw_and_pyplot_never():
+    program = """
+import sys
+from ravenry.report.charts import heat_map
+chart = heat_map(["r"], ["c"], [[1]])
+assert "matplotlib" not in sys.modules
+chart.files()
+assert "matplotlib.pyplot" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_reference_far_from_the_values_is_in_view():
+    series = [Series("a", [5, 6])]
+    (axes,) = interval_chart(["r", "s"], series, Axis("x"), reference=0).figure(WIDE).axes
+    assert axes.get_xlim()[0] < 0
+    (axes,) = ranked_chart(series, "x", "y", overall=9).figure(WIDE).axes
+    assert axes.get_ylim()[0] < 0 and axes.get_ylim()[1] > 9
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "chart",
+    [
+        line_chart({"p": [Line("a", [], [])]}, Axis("x", log=True), Axis("y")),
+        line_chart({"p": [Line("a", [1, 2], [None, None], [None, None])]}, Axis("x", log=True), Axis("y")),
+        line_chart({"p": [Line("a", [1], [0], [(0, 0)])]}, Axis("x", log=True), Axis("y", whole=True)),
+        line_chart({"p": [Line("a", [0, 1], [1, math.inf], [(0, math.inf), None])]}, Axis("x", log=True), Axis("y")),
+        interval_chart([], [Series("a", [])], Axis("x")),
+        interval_chart(["r", "s"], [Series("a", [None, math.inf], [None, (0, math.inf)])], Axis("x")),
+        share_chart([], [Series("a", [])], "x"),
+        ranked_chart([Series("a", [])], "x", "y"),
+    ],
+)
+def test_empty_missing_and_infinite_values_are_drawn_without_a_warning(chart):
+    assert "x" in texts(chart)
+
+
 LONG = [f"Organisation-{number}/Model-3.1-70B-Instruct, with a long context of facts" for number in range(7)]
 MANY = [Series(name, [0.1] * len(LONG)) for name in LONG]
 
@@ -85,6 +133,6 @@ MANY = [Series(name, [0.1] * len(LONG)) for name in LONG]
 )
 def test_long_names_stay_inside_the_figure(chart, width):
     with house_style():
-        figure = chart.draw(width).figure
+        figure = chart.figure(width)
         drawn = figure.get_tightbbox(FigureCanvasAgg(figure).get_renderer())
     assert all(figure.bbox_inches.padded(0.02).contains(*corner) for corner in drawn.corners())

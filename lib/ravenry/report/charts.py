@@ -1,24 +1,49 @@
 """The kinds of chart. Each can be drawn at any width, and lists the points that it draws."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from __future__ import annotations
+
+import math
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from ravenry.report.canvas import GREY, INK, Canvas, Key, Panel, Scale, text_height, text_width, wrapped
-from ravenry.report.canvas import Axis as Axis
 from ravenry.report.figures import WIDE
 from ravenry.report.figures import Chart as Chart
 from ravenry.report.figures import load as load
 from ravenry.report.numbers import decimal
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.axis import Axis as PlotAxis
+    from matplotlib.figure import Figure
+
 # Okabe and Ito's colours, which stay distinct under colour blindness. Markers tell lines apart in grey print.
 _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#444444")
 _MARKERS = "os^Dv<>P"
-_MOST_POINTS, _MOST_MARKERS = 1000, 25
-_BELOW, _RIGHT, _SHARE_LABEL, _CELL = 0.55, 0.25, 0.33, 0.46
-"""In inches: the margins, and the least room for a figure inside a bar and inside a cell."""
+_INK = "#1c2026"
+_REFERENCE_LINE: Any = {"color": "#777777", "linewidth": 0.9, "linestyle": "--", "zorder": 1}
+_MOST_POINTS, _MOST_MARKERS, _LONGEST_NAME = 1000, 25, 120
+_LETTER, _LINE, _SHARE_LABEL, _CELL = 0.074, 0.165, 0.33, 0.46
+"""In inches: a letter's width, a line's height, and the least room for a figure inside a bar and inside a cell."""
+
+
+class Axis(NamedTuple):
+    label: str
+    percent: bool = False
+    log: bool = False
+    whole: bool = False
+
+
+class Key(NamedTuple):
+    """An entry of a legend."""
+
+    name: str
+    colour: str
+    marker: str
 
 
 class Line(NamedTuple):
@@ -40,29 +65,24 @@ class Series(NamedTuple):
 
 def line_chart(panels: Mapping[str, Sequence[Line]], x: Axis, y: Axis) -> Chart:
     """Panels with shared axes and one legend. Every panel lists its lines in the same order."""
-    every = [line for lines in panels.values() for line in lines]
+    legend = _keys([line.name for line in next(iter(panels.values()))])
 
-    def draw(width: float) -> Canvas:
+    def draw(width: float) -> Figure:
         rows, columns = (1, len(panels)) if width == WIDE else (len(panels), 1)
-        up = Scale.of(y, [part for line in every for part in (line.y, line.detail, _bounds(line.intervals))])
-        left, gap = _left_margin(up), 0.25
-        plot_width, plot_height = (width - left - _RIGHT + gap) / columns - gap, 2.05 if rows == 1 else 1.45
-        across = Scale.of(x, [part for line in every for part in (line.x, range(len(line.detail)))], 6)
-        titles = [wrapped(title, 0.9 * plot_width) for title in panels]
-        step = plot_height + text_height(titles) + 0.17
-        canvas = Canvas(width, _BELOW + rows * step, _keys([line.name for line in next(iter(panels.values()))]))
-        for number, (title, lines) in enumerate(zip(titles, panels.values(), strict=True)):
-            row, column = divmod(number, columns)
-            corner = left + column * (plot_width + gap), _BELOW + (rows - 1 - row) * step
-            panel = Panel(canvas, *corner, plot_width, plot_height, across, up)
-            panel.x_axis(wrapped(x.label, width) if row == rows - 1 else None)
-            panel.y_axis(None if column else wrapped(y.label, width), grid=True)
-            canvas.text(
-                panel.left + plot_width / 2, panel.bottom + plot_height + 0.05, title, va="bottom", weight="bold"
-            )
+        titles = [_wrapped(title, 0.9 * (width - 1) / columns) for title in panels]
+        panel_height = (2.2 if rows == 1 else 1.6) + _text_height(titles)
+        figure = _figure(width, 0.55 + rows * panel_height, legend)
+        grid = figure.subplots(rows, columns, sharex=True, sharey=True, squeeze=False)
+        for axes, title, lines in zip(grid.flat, titles, panels.values(), strict=True):
+            axes.set_title(title)
+            axes.grid(axis="y")
             for key, line in zip(_keys([line.name for line in lines]), lines, strict=True):
-                _draw_line(panel, line, key)
-        return canvas
+                _draw_line(axes, line, key)
+        for axes in grid.flat:
+            _format_axis(axes.xaxis, x, width / columns, most_ticks=6)
+            _format_axis(axes.yaxis, y, width)
+            axes.label_outer()
+        return figure
 
     points = [
         (title, line.name, *point)
@@ -86,27 +106,25 @@ def interval_chart(
 ) -> Chart:
     """A row per name, with a dot or a bar and its interval for each series. `reference` draws a line, as at chance."""
     keys = _keys([one.name for one in series])
-    extent = [
-        [reference, 0 if bars else None],
-        *(part for one in series for part in (one.values, _bounds(one.intervals))),
-    ]
 
-    def draw(width: float) -> Canvas:
-        panel = _row_panel(width, 0.13 + 0.14 * len(series), rows, keys if len(keys) > 1 else [], x, extent)
-        step = 0.76 / len(series)
+    def draw(width: float) -> Figure:
+        figure, axes, room = _row_axes(width, 0.13 + 0.14 * len(series), rows, keys if len(keys) > 1 else [], x)
+        axes.grid(axis="x")
         if reference is not None:
-            panel.segments(reference, panel.y.start, reference, panel.y.end, GREY, linestyle="--")
+            axes.axvline(reference, **_REFERENCE_LINE)
+            axes.update_datalim([(reference, 0)])
+        step = 0.76 / len(series)
         for number, (one, key) in enumerate(zip(series, keys, strict=True)):
             places = np.arange(len(rows)) + (number - (len(series) - 1) / 2) * step
+            values = np.array(one.values, float)
             if bars:
-                ends = np.nan_to_num(np.array(one.values, float))
-                panel.boxes(panel.x.start if x.log else 0, places - 0.45 * step, ends, places + 0.45 * step, key.colour)
+                axes.barh(places, np.nan_to_num(values), 0.9 * step, color=key.colour)
             else:
-                panel.line(one.values, places, key.colour, 0, marker=key.marker, markersize=5.5)
+                axes.plot(values, places, key.marker, color=key.colour, markersize=5.5)
             if any(one.intervals):
-                lows, highs = _bounds(one.intervals)
-                panel.segments(lows, places, highs, places, INK if bars else key.colour, 1.3)
-        return panel.canvas
+                axes.hlines(places, *_bounds(one.intervals), color=_INK if bars else key.colour, linewidth=1.3)
+        _format_axis(axes.xaxis, x, room, most_ticks=int(room) + 1)
+        return figure
 
     points = [(one.name, *point) for one in series for point in _points(rows, one.values, one.intervals)]
     return Chart(draw, x.label, ("series", "row", x.label, "low", "high"), points)
@@ -115,17 +133,19 @@ def interval_chart(
 def share_chart(rows: Sequence[str], parts: Sequence[Series], label: str, colours: Sequence[str] = _COLOURS) -> Chart:
     """A bar per row, divided among the parts. Their values are shares; a row without any stays blank."""
     keys = [Key(part.name, colours[number % len(colours)], "s") for number, part in enumerate(parts)]
+    x = Axis(label, percent=True)
 
-    def draw(width: float) -> Canvas:
-        panel = _row_panel(width, 0.33, rows, keys, Axis(label, percent=True), [], grid=False)
-        starts, places = np.zeros(len(rows)), np.arange(len(rows))
+    def draw(width: float) -> Figure:
+        figure, axes, room = _row_axes(width, 0.33, rows, keys, x)
+        starts = np.zeros(len(rows))
         for part, key in zip(parts, keys, strict=True):
             shares = np.nan_to_num(np.array(part.values, float))
-            panel.boxes(starts, places - 0.37, starts + shares, places + 0.37, key.colour)
-            for row in np.flatnonzero(shares * panel.width >= _SHARE_LABEL).tolist():
-                panel.write(starts[row] + shares[row] / 2, row, f"{shares[row]:.0%}", key.colour)
+            axes.barh(range(len(rows)), shares, 0.74, left=starts, color=key.colour)
+            for row in np.flatnonzero(shares * room >= _SHARE_LABEL).tolist():
+                _write(axes, starts[row] + shares[row] / 2, row, f"{shares[row]:.0%}", key.colour)
             starts = starts + shares
-        return panel.canvas
+        _format_axis(axes.xaxis, x, room)
+        return figure
 
     points = [(part.name, *point) for part in parts for point in zip(rows, part.values, strict=True)]
     return Chart(draw, label, ("part", "row", label), points)
@@ -137,27 +157,27 @@ def heat_map(
     """A grid of figures of zero or more, darker where they are larger. None is a dash, and infinity is darkest."""
     grid = np.array(values, float).reshape(len(rows), len(columns))
     largest = grid[np.isfinite(grid)].max(initial=0) or 1
+    depths = np.minimum(np.nan_to_num(grid, posinf=largest) / largest, 1)
 
-    def draw(width: float) -> Canvas:
-        import matplotlib
-
-        row_names, column_names = ([wrapped(name, 0.26 * width) for name in names] for names in (rows, columns))
-        left, height = text_width(row_names) + 0.15, max(0.36, text_height(row_names) + 0.05) * len(rows)
-        width = max(width, left + max(_CELL, text_height(column_names)) * len(columns))
-        upright = (text_width(column_names) + 0.1) * len(columns) > width - left
-        canvas = Canvas(width, height + 0.15 + (text_width if upright else text_height)(column_names))
-        panel = Panel(canvas, left, 0, width - left, height, Scale(-0.5, len(columns) - 0.5), Scale.of_rows(row_names))
-        panel.y_axis("")
-        for column, name in enumerate(column_names):
-            canvas.text(panel.across(column), height + 0.06, name, va="bottom", rotation=90 * upright)
-        depths = np.minimum(np.nan_to_num(grid, posinf=largest) / largest, 1)
-        shades = matplotlib.colormaps["Blues"](0.02 + 0.9 * depths)
-        down, across = np.indices(grid.shape).reshape(2, -1)
-        panel.boxes(across - 0.49, down - 0.47, across + 0.49, down + 0.47, shades.reshape(-1, 4))
+    def draw(width: float) -> Figure:
+        row_names = [_wrapped(name, 0.26 * width) for name in rows]
+        column_names = [_wrapped(name, 0.26 * width) for name in columns]
+        left = _text_width(row_names) + 0.25
+        width = max(width, left + max(_CELL, _text_height(column_names)) * len(columns))
+        upright = (_text_width(column_names) + 0.1) * len(columns) > width - left
+        top = _text_width(column_names) if upright else _text_height(column_names)
+        figure = _figure(width, 0.2 + top + max(0.36, _text_height(row_names) + 0.05) * len(rows))
+        axes = figure.subplots(subplot_kw={"frame_on": False})
+        cells = axes.pcolormesh(depths, cmap="Blues", vmin=-0.02, vmax=1.09, edgecolors="white", linewidth=1.5)
+        axes.invert_yaxis()
+        axes.tick_params(bottom=False, labelbottom=False, labeltop=True)
+        axes.set_xticks(np.arange(len(columns)) + 0.5, column_names, rotation=90 if upright else 0)
+        axes.set_yticks(np.arange(len(rows)) + 0.5, row_names)
+        shades = cells.to_rgba(depths)
         for (row, column), value in np.ndenumerate(grid):
             text = "\N{INFINITY}" if np.isinf(value) else decimal(None if np.isnan(value) else value, digits)
-            panel.write(column, row, text, shades[row, column])
-        return canvas
+            _write(axes, column + 0.5, row + 0.5, text, shades[row, column])
+        return figure
 
     points = [(row, *point) for row, own in zip(rows, values, strict=True) for point in zip(columns, own, strict=True)]
     return Chart(draw, "A grid of figures", ("row", "column", "value"), points)
@@ -169,21 +189,20 @@ def ranked_chart(series: Sequence[Series], x: str, y: str, overall: float | None
     values = np.concatenate([np.array(one.values, float) for one in series])
     ranks = np.split(np.argsort(np.argsort(values, kind="stable")) + 1, np.cumsum([len(one.values) for one in series]))
 
-    def draw(width: float) -> Canvas:
-        up = Scale.of(Axis(y), [[0, overall], values, *(_bounds(one.intervals) for one in series)])
-        across, left = Scale.of(Axis(x, whole=True), [[1, len(values)]], 6), _left_margin(up)
-        panel = Panel(Canvas(width, 2.5, keys), left, _BELOW, width - left - _RIGHT, 2.4 - _BELOW, across, up)
-        panel.x_axis(wrapped(x, width))
-        panel.y_axis(wrapped(y, width), grid=True)
-        panel.segments(across.start, 0, across.end, 0, INK)
+    def draw(width: float) -> Figure:
+        figure = _figure(width, 2.5, keys)
+        axes = figure.subplots()
+        axes.grid(axis="y")
+        axes.axhline(0, color=_INK, linewidth=0.9)
         if overall is not None:
-            panel.segments(across.start, overall, across.end, overall, GREY, linestyle="--")
+            axes.axhline(overall, **_REFERENCE_LINE)
         for one, key, places in zip(series, keys, ranks, strict=False):
             if any(one.intervals):
-                lows, highs = _bounds(one.intervals)
-                panel.segments(places, lows, places, highs, key.colour, 1.1, alpha=0.35)
-            panel.line(places, one.values, key.colour, 0, marker=key.marker, markersize=4.2)
-        return panel.canvas
+                axes.vlines(places, *_bounds(one.intervals), color=key.colour, linewidth=1.1, alpha=0.35)
+            axes.plot(places, np.array(one.values, float), key.marker, color=key.colour, markersize=4.2)
+        _format_axis(axes.xaxis, Axis(x, whole=True), width - 1, most_ticks=6)
+        _format_axis(axes.yaxis, Axis(y), width)
+        return figure
 
     points = [
         (one.name, *point)
@@ -209,30 +228,108 @@ def _bounds(intervals: Sequence[Sequence[float] | None]) -> Any:
     return np.array([interval or (np.nan, np.nan) for interval in intervals], float).T
 
 
-def _left_margin(scale: Scale) -> float:
-    return 0.38 + text_width(text for _, text in scale.ticks)
+def _figure(width: float, height: float, keys: Sequence[Key] = ()) -> Figure:
+    """Make a figure with `height` inches for its axes, above a legend of as many columns as fit."""
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from matplotlib.figure import Figure
+    from matplotlib.lines import Line2D
+
+    figure = Figure((width, height))
+    FigureCanvasAgg(figure)  # the layout measures text with this canvas's renderer
+    if not keys:
+        return figure
+    names = [_wrapped(key.name, width - 0.9) for key in keys]
+    columns = max(1, int(width / (_text_width(names) + 0.7)))
+    swatches = [Line2D([], [], color=key.colour, marker=key.marker, linestyle="") for key in keys]
+    legend = figure.legend(swatches, [""] * len(keys), loc="outside lower center", ncols=columns, handletextpad=0)
+    # Before version 3.10, matplotlib leaves out a label that begins with an underscore.
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(name)
+    figure.set_figheight(height + legend.get_window_extent().height / figure.dpi)
+    return figure
 
 
-def _row_panel(
-    width: float, row_height: float, rows: Sequence[str], keys: Sequence[Key], x: Axis, extent: Any, grid: bool = True
-) -> Panel:
-    names = [wrapped(name, 0.38 * width) for name in rows]
-    left, height = text_width(names) + 0.2, max(len(rows), 1) * max(row_height, text_height(names) + 0.06)
-    label = wrapped(x.label, width - left)
-    bottom = 0.385 + text_height([label])
-    canvas, across = Canvas(width, bottom + height + 0.05, keys), Scale.of(x, extent, int(width - left) + 1)
-    panel = Panel(canvas, left, bottom, width - left - _RIGHT, height, across, Scale.of_rows(names))
-    panel.x_axis(label, grid=grid)
-    panel.y_axis("")
-    return panel
+def _row_axes(
+    width: float, row_height: float, rows: Sequence[str], keys: Sequence[Key], x: Axis
+) -> tuple[Figure, Axes, float]:
+    """Make a figure whose axes have a row for each name. The last value is the inches left beside the names."""
+    names = [_wrapped(name, 0.38 * width) for name in rows]
+    room = width - _text_width(names) - 0.4
+    count = max(len(rows), 1)
+    height = count * max(row_height, _text_height(names) + 0.06)
+    figure = _figure(width, height + 0.4 + _text_height([_wrapped(x.label, room)]), keys)
+    axes = figure.subplots()
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(count - 0.5, -0.5)
+    return figure, axes, room
 
 
-def _draw_line(panel: Panel, line: Line, key: Key) -> None:
+def _format_axis(drawn: PlotAxis, axis: Axis, room: float, most_ticks: int = 5) -> None:
+    """Give an axis its scale, its ticks and a label of at most `room` inches. Its data must be plotted first."""
+    from matplotlib import ticker
+
+    drawn.set_label_text(_wrapped(axis.label, room))
+    axes = drawn.axes
+    set_limits = axes.set_xlim if drawn is axes.xaxis else axes.set_ylim
+    set_scale = axes.set_xscale if drawn is axes.xaxis else axes.set_yscale
+    if axis.percent:
+        set_limits((-0.02, 1.02))
+        drawn.set_major_locator(ticker.FixedLocator([0, 0.25, 0.5, 0.75, 1]))
+        drawn.set_major_formatter("{x:.0%}")
+        return
+    if axis.log and math.isfinite(drawn.get_minpos()):
+        set_scale("log", nonpositive="mask")
+        decades = math.log10(drawn.get_data_interval()[1] / drawn.get_minpos())
+        steps = (1, 2, 5) if decades < 1.5 else (1,)
+        drawn.set_major_locator(ticker.LogLocator(subs=steps, numticks=3 * most_ticks))
+        drawn.set_minor_locator(ticker.NullLocator())
+    else:
+        locator = ticker.MaxNLocator(most_ticks, steps=[1, 2, 5, 10])
+        if axis.whole:
+            locator.set_params(integer=True, min_n_ticks=1)
+        drawn.set_major_locator(locator)
+    drawn.set_major_formatter(_tick_label)
+
+
+def _tick_label(value: float, _position: float) -> str:
+    return f"{round(value, 12) + 0:,.10g}".replace("-", "\N{MINUS SIGN}")
+
+
+def _draw_line(axes: Axes, line: Line, key: Key) -> None:
     if len(line.detail):
-        stride = -(-len(line.detail) // _MOST_POINTS)
-        panel.line(range(0, len(line.detail), stride), line.detail[::stride], key.colour, 0.5, alpha=0.3)
+        stride = math.ceil(len(line.detail) / _MOST_POINTS)
+        axes.plot(range(0, len(line.detail), stride), line.detail[::stride], color=key.colour, linewidth=0.5, alpha=0.3)
     if any(line.intervals):
-        lows, highs = _bounds(line.intervals)
-        panel.band(line.x, lows, highs, key.colour)
-    marker = {"marker": key.marker, "markersize": 4.2, "markevery": len(line.x) // _MOST_MARKERS + 1}
-    panel.line(line.x, line.y, key.colour, 1.5, **marker)
+        axes.fill_between(line.x, *_bounds(line.intervals), color=key.colour, linewidth=0, alpha=0.17)
+    every = len(line.x) // _MOST_MARKERS + 1
+    axes.plot(line.x, np.array(line.y, float), color=key.colour, marker=key.marker, markersize=4.2, markevery=every)
+
+
+def _write(axes: Axes, x: float, y: float, text: str, background: Any) -> None:
+    """Write a figure on a bar or a cell, in white if that is dark."""
+    from matplotlib.colors import to_rgb
+
+    is_dark = np.dot(to_rgb(background), (0.299, 0.587, 0.114)) < 0.55
+    axes.text(x, y, text, ha="center", va="center", fontsize=8.5, color="white" if is_dark else _INK, in_layout=False)
+
+
+def _wrapped(name: str, inches: float) -> str:
+    """Break a name into lines of about that width, and take out what XML would refuse."""
+    short = name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 1] + "\N{HORIZONTAL ELLIPSIS}"
+    words = re.sub(r"[\x00-\x1f\ud800-\udfff]", " ", short).replace("_", "_ ")  # a line may end at an underscore
+    return textwrap.fill(words, max(int(inches / _LETTER), 8)).replace("_ ", "_")
+
+
+def _text_width(texts: Iterable[str]) -> float:
+    """Measure the widest line of these texts, in inches."""
+    from matplotlib.font_manager import FontProperties
+    from matplotlib.textpath import text_to_path
+
+    lines = (line for text in texts for line in text.splitlines())
+    widths = (text_to_path.get_text_width_height_descent(line, FontProperties(), ismath=False)[0] for line in lines)
+    return max(widths, default=0) / 72
+
+
+def _text_height(texts: Iterable[str]) -> float:
+    """Estimate the height of the tallest of these texts, in inches."""
+    return _LINE * max((len(text.splitlines()) for text in texts), default=0)
