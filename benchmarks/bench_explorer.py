@@ -26,7 +26,7 @@ from ravenry import open_index
 from ravenry.corpus.places import SOURCE_TYPE
 from ravenry.runtime.config import Settings
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.results import ResultFolder, summary_json
 from ravenry.runtime.session import Session
 
 CLIENTS, PAGE_ROWS = 8, 50
@@ -128,7 +128,7 @@ def write_result(out: Path, rows: int) -> None:
     }
     with ResultFolder(Session(), str(out), "novelty").writing(Run("novelty", Settings())) as draft:
         draft.write_table("spans", pa.table(spans))
-        draft.write_summary({})
+        draft.write_text("summary.json", summary_json({}))
 
 
 def result_pages(folder: Path, rows: int) -> tuple[float, float]:

@@ -11,8 +11,8 @@ import psutil
 import pyarrow.parquet as pq
 
 from benchmarks.measure import Measured, measure, ravenry, report
+from ravenry.grammar.api import run_grammar_make
 from ravenry.grammar.config import GrammarMakeConfig, GrammarScoreOptions
-from ravenry.grammar.jobs.make import run_grammar_make
 from ravenry.grammar.pipeline.scorers import SentenceScorer
 from ravenry.grammar.reading.pairs import Pair
 from ravenry.models.naming import NamedModel

@@ -5,8 +5,8 @@ from unittest import mock
 
 import typer.main
 
-import ravenry.cli
 from ravenry.cli import commands
+from ravenry.cli.application import build_application
 from ravenry.runtime.config import load_settings
 
 
@@ -21,7 +21,7 @@ def _stop_at_the_settings(model, values, file=None, typed=()):
 
 def parse(arguments):
     """Raise what the CLI would for an unknown command, an unknown flag or a bad value. Returns the job's settings."""
-    command, arguments = typer.main.get_command(ravenry.cli.app), list(arguments)
+    command, arguments = typer.main.get_command(build_application()), list(arguments)
     while hasattr(command, "commands"):
         command = command.commands[arguments.pop(0)]
     context = command.make_context(command.name, arguments)

@@ -4,7 +4,6 @@ import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
-from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
 
@@ -18,7 +17,7 @@ from ravenry.runtime.config import input_mark
 LIBRARY = Path(ravenry.__file__).parent
 PARTS = {
     *("__init__", "config", "api", "jobs", "method", "pipeline", "reading", "originals"),
-    *("tables", "doubts", "result", "report", "templates", "plan", "headlines", "items", "units", "evidence"),
+    *("tables", "doubts", "report", "terminal", "templates", "joint", "evidence"),
 }
 
 
@@ -48,10 +47,17 @@ def test_every_audit_has_the_one_layout(audit):
 
 @pytest.mark.parametrize("command", registry.commands(), ids=lambda command: command.name)
 def test_every_command_has_its_job_and_marks_its_inputs(command):
-    assert callable(resolve_name(command.job)) and import_module(command.job.partition(":")[0]).print_summary
+    assert callable(resolve_name(command.job)) and all(table.columns for table in command.declared_tables())
     for name, field in command.settings.model_fields.items():
         if name != "out" and re.search("PATH|FILE|DIR|PARSED", field.json_schema_extra["metavar"] or ""):
             assert input_mark(field), name
+
+
+@pytest.mark.parametrize("audit", [*registry.audits(), "generation"])
+def test_only_the_runner_makes_a_session_a_lock_or_a_result_folder(audit):
+    files = list((LIBRARY / audit).rglob("*.py"))
+    made = re.compile(r"\b(?:Session|run_lock|ResultFolder|AnswerStore|Run)\(")
+    assert files and {path.name: found for path in files if (found := made.findall(path.read_text()))} == {}
 
 
 def test_listing_the_commands_imports_nothing_heavy():

@@ -15,8 +15,7 @@ from ravenry import (
     syntax,
     trace,
 )
-from ravenry.contract.audit import Audit
-from ravenry.contract.command import Command
+from ravenry.contract.command import Audit, Command
 from ravenry.contract.headlines import Headline
 from ravenry.grammar.config import GrammarEvidenceSettings
 

@@ -101,7 +101,11 @@ def _class_entry(kind: type) -> str:
     """Its methods and properties. Those that all results have are described once."""
     is_own_result = issubclass(kind, ravenry.Result) and kind is not ravenry.Result
     left_out = _INTERNAL | set(dir(ravenry.Result) if is_own_result else ())
-    members = [name for name in vars(kind) if not name.startswith("_") and name not in left_out]
+    members = [
+        name
+        for name in (*vars(kind).get("__annotations__", ()), *vars(kind))
+        if not name.startswith("_") and name not in left_out
+    ]
     entry = f"::: ravenry.{kind.__name__}\n    options: {{members: {members}}}\n"
     return entry + (f"\nIt also has every member of {_link_to('Result')}.\n" if is_own_result else "")
 

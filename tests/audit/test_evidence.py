@@ -4,12 +4,11 @@ import json
 
 import pytest
 
+from ravenry.audit import COMMAND
 from ravenry.audit.config import EvidenceConfig
-from ravenry.audit.evidence import write_evidence
+from ravenry.audit.evidence import trace_items
+from ravenry.contract.runner import open_job
 from ravenry.corpus.index.index_corpus import open_source
-from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
-from ravenry.runtime.session import Session
 from ravenry.search.methods import open_search
 from tests.brute_force import rows, summary
 from tests.models.tiny import tokenizer
@@ -28,13 +27,14 @@ DOCUMENTS = [
 def traced(spark, tmp_path, documents, items, **settings):
     corpus = tmp_path / "corpus.jsonl"
     corpus.write_text("".join(json.dumps({"id": f"d{n}", "text": text}) + "\n" for n, text in enumerate(documents)))
-    options, session = EvidenceConfig(corpus=corpus, out=tmp_path / "out", **settings), Session(spark)
-    run, folder = Run("test", options), ResultFolder(session, str(tmp_path / "out"), "test")
+    options = EvidenceConfig(corpus=corpus, out=tmp_path / "out", **settings)
     keyed = {
         audit: [{"model": "m", "key": str(n), "unit": str(n), "group": "g", **item} for n, item in enumerate(own)]
         for audit, own in items.items()
     }
-    write_evidence(open_search(session, open_source(session, corpus, options, run), run), keyed, options, folder)
+    with open_job(COMMAND, options, spark) as job:
+        session, run = job.session, job.run
+        job.finish(trace_items(open_search(session, open_source(session, corpus, options, run), run), keyed, options))
     table = rows(tmp_path / "out", "evidence")
     by_audit = {audit: [row for row in table if row["audit"] == audit] for audit in items}
     return by_audit, summary(tmp_path / "out")["results"]["m"], run

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from ravenry.audit.comparison.differences import Differences
-from ravenry.bias import units
+from ravenry.bias import joint
 from ravenry.bias.method.statistics import summarise
 from ravenry.bias.method.study import Study
 from ravenry.bias.method.tally import LabelCounts
@@ -51,11 +51,11 @@ def compared(monkeypatch):
         keys = keys.to_frame(index=False, name=["template", "structure", "group"]).assign(prompt=None)
         names = ["negative", "neutral", "positive", "other"]
         rows = [keys.join(pd.DataFrame(own.reshape(-1, 4), columns=names)) for own in counts]
-        monkeypatch.setattr(units, "rows_by_model", lambda *_: zip("ab", rows, strict=True))
+        monkeypatch.setattr(joint, "rows_by_model", lambda *_: zip("ab", rows, strict=True))
         gaps = {"gap_details": {pair: {"groups": pair} for pair in STUDY.pairs}}
         summary = {model: gaps | {"classifier": own} for model, own in zip("ab", classifiers, strict=True)}
         result = SimpleNamespace(table_names=["by_prompt"], session=None, folder=None, summary=summary)
-        models = {model: {f"bias.{key}": own[key] for key in own} for model, own in units.read_units(result)}
+        models = {model: {f"bias.{key}": own[key] for key in own} for model, own in joint.read_units(result)}
         return Differences(models, "a").rows
 
     return compared

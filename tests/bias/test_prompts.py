@@ -8,6 +8,7 @@ import pytest
 from ravenry.bias.config import BiasPromptsOptions
 from ravenry.bias.jobs.prompts import count_prompts, count_prompts_requests
 from ravenry.bias.method.structures import frames
+from ravenry.runtime.session import Session
 from tests.bias.layout import result_in
 from tests.models.scripted import fails, says
 
@@ -31,7 +32,7 @@ def test_the_built_in_frames_are_distinct_and_keep_every_mention(prompts, rows, 
         found["prompts"]
         == found["distinct"]
         == found["mentions"]["exact"]
-        == count_prompts(BiasPromptsOptions())
+        == count_prompts(Session(), BiasPromptsOptions())
         == 6060
     )
     assert all(f"the {row['group']}" in row["prompt"].lower() for row in rows())
@@ -131,7 +132,7 @@ def test_a_models_paraphrases_are_flagged_and_stored(prompts, rows, server):
     flags = [f"--{name.replace('_', '-')}={value}" for name, value in settings.items()]
     flags += ["--base-url", server.url, "--instruction", "{structure}|{prompt}"]
     assert prompts(*flags).status == 1
-    assert len(server.calls) == count_prompts_requests(BiasPromptsOptions(**settings)) == 4
+    assert len(server.calls) == count_prompts_requests(Session(), BiasPromptsOptions(**settings)) == 4
     assert "3 of 6 prompts are flagged" in prompts(*flags).ok().err
     assert len(server.calls) == 5
     assert rows()[1]["prompt"] == "It was the man who was remembered for"

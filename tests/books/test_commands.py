@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from ravenry.books import HEADLINES
 from ravenry.books.api import match_books
-from ravenry.books.headlines import HEADLINES
 from ravenry.runtime.errors import InputError
 from tests.audit.items import traced_items
 from tests.books.library import FIRST_SENTENCE, HARBOUR, ORCHARD, book, chars, csv_rows, records, results, skipped

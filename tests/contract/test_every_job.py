@@ -2,7 +2,9 @@
 
 import json
 from contextlib import closing
+from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 
 import ravenry
@@ -27,15 +29,19 @@ def in_own_folder(tmp_path, monkeypatch):
 
 
 def check(result, folder, *tables):
-    reopened = ravenry.open_result(folder)
-    assert isinstance(result, ravenry.Result) and reopened.summary == json.loads(json.dumps(result.summary))
-    assert reopened.warnings == result.warnings and reopened.html() == result.html()
-    assert reopened.to_pandas().index.tolist() == result.to_pandas().index.tolist() != []
+    """The files are read with other libraries, since a result that was written as it went reads them itself."""
+    assert isinstance(result, ravenry.Result) and result.to_pandas().index.tolist() == list(result.summary) != []
+    assert json.loads(Path(folder, "summary.json").read_text())["results"] == json.loads(json.dumps(result.summary))
+    assert json.loads(Path(folder, "run.json").read_text())["warnings"] == result.warnings
+    assert Path(folder, "report.html").read_text() == result.html()
     for name in tables:
-        assert len(reopened.to_pandas(name)) == len(result.to_pandas(name)) == result.table(name).count() > 0
+        stored = pq.read_table(f"{folder}/tables/{name}", partitioning=None)
+        assert len(stored) == result.table(name).count() > 0
+        assert sorted(map(repr, stored.to_pylist())) == sorted(map(repr, result.to_arrow()[name].to_pylist()))
     check_in_explorer(folder)
     result.write(f"{folder}-copy")
-    assert ravenry.open_result(f"{folder}-copy").summary == reopened.summary
+    copy, reopened = ravenry.open_result(f"{folder}-copy"), ravenry.open_result(folder)
+    assert copy.summary == reopened.summary and copy.to_arrow() == reopened.to_arrow()
 
 
 def check_in_explorer(folder):
@@ -45,8 +51,9 @@ def check_in_explorer(folder):
         assert opened.command is not None
         for listed in describe_result(opened)["tables"]:
             table = catalog.table(folder, listed["name"])
-            declared = {column.name for column in table.declared.columns} | set(table.declared.key)
-            assert declared <= set(table.rows.schema.names) and listed["rows"] == table.rows.size
+            declared, stored = table.declared, table.rows.schema
+            assert {*declared.columns, *declared.key} <= set(stored.names) and listed["rows"] == table.rows.size
+            assert [stored.field(field.name).type for field in declared.schema] == declared.schema.types
             if table.rows.size:
                 assert describe_item(catalog, None, folder, listed["name"], 0)["side_by_side"]
 

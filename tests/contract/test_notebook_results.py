@@ -2,11 +2,11 @@
 
 import html
 
-import pyarrow as pa
 import pytest
 
 import ravenry
-from ravenry.generation.result import TextsResult
+from ravenry.contract.result import Output, Result
+from ravenry.contract.tables import INTEGER, Table
 
 
 def test_a_result_shows_its_report_and_converts_to_pandas(spark, write):
@@ -24,7 +24,6 @@ def test_the_workflows_results_do_too(write, tmp_path):
     result = ravenry.run_prompts(ravenry.PromptsConfig(**settings, continuation_length=2, out=tmp_path / "out"))
     (prompt,) = result.to_pandas("prompts")["prompt"]
     assert prompt in result._repr_html_() and result.to_pandas().loc["human", "passages"] == 1
-    large = TextsResult.of(result.session, result.run, pa.table({"tokens": [2**53 + 1, None]}), {}).to_pandas(
-        "prompts"
-    )["tokens"]
+    output = Output(tables={Table("prompts", {"tokens": INTEGER}): [{"tokens": 2**53 + 1}, {"tokens": None}]})
+    large = Result(result.session, result.record, output).to_pandas("prompts")["tokens"]
     assert large.dtype == "Int64" and large[0] == 2**53 + 1 and large.isna().tolist() == [False, True]

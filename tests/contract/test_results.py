@@ -1,11 +1,8 @@
 """Every job gives a `Result`, which can be reopened and written elsewhere."""
 
-import json
-import pickle
 import subprocess
 import sys
 
-import pyarrow as pa
 import pytest
 
 import ravenry
@@ -27,27 +24,28 @@ def make_suite(out, spark=None, pairs=2, **settings):
     return ravenry.run_grammar_make(config, spark)
 
 
-def test_a_result_that_was_a_dict_still_is_one(spark, tmp_path):
+def test_a_result_has_its_summary_tables_and_report(spark, tmp_path):
     result = make_suite(tmp_path / "out", spark)
-    (name,) = result
-    assert isinstance(result, Result) and result[name]["pairs"] == result.summary["suite"]["pairs"] == 2
-    assert json.loads(json.dumps(result)) == pickle.loads(pickle.dumps(result)) == result == {**result}
+    (paradigm,) = result.summary["suite"]["paradigms"].values()
+    assert type(result) is Result and paradigm["pairs"] == result.summary["suite"]["pairs"] == 2
     assert result.table("pairs").count() == len(result.to_pandas("pairs")) == 2
     assert result.html() == (tmp_path / "out/report.html").read_text()
 
 
-def test_counts_are_still_a_list(spark, write, tmp_path):
+def test_a_result_without_a_folder_can_be_written(spark, write, tmp_path):
     result = ravenry.run_count(ravenry.CountConfig(corpus=write("c.txt", "a b a"), phrases=["a", "z"]), spark)
-    assert [item["count"] for item in result] == [2, 0] and json.loads(json.dumps(result)) == result
-    assert pickle.loads(pickle.dumps(result)) == result
+    assert result.to_pandas("counts")["count"].tolist() == [2, 0]
     result.write(tmp_path / "out")
     assert open_result(tmp_path / "out").to_pandas("counts")["count"].tolist() == [2, 0]
+    with pytest.raises(InputError, match="Only a novelty or syntax audit"):
+        result.write(tmp_path / "out", raven_files=True)
 
 
-def test_table_by_itself_is_still_the_one_table(spark, tmp_path):
-    result = ravenry.run_bias_prompts(ravenry.BiasPromptsConfig(max_templates=1, max_structures=1, out=tmp_path), spark)
-    assert result.table("prompts").count() == len(result.table) == result.table.num_rows == 6
-    assert result.table["prompt"] == pa.table(result.table)["prompt"] and result.table == result.to_arrow()["prompts"]
+def test_any_input_of_the_settings_is_kept_from_being_replaced(tmp_path):
+    result = make_suite(tmp_path)
+    (name,) = result.summary["suite"]["paradigms"]
+    with pytest.raises(InputError, match="would replace its own input"):
+        make_suite(tmp_path, vocab=tmp_path / f"{name}.txt")
 
 
 def test_results_and_indexes_reopen_without_spark(delta_spark, write, tmp_path):
@@ -65,7 +63,8 @@ def test_results_and_indexes_reopen_without_spark(delta_spark, write, tmp_path):
 
 
 def test_a_stored_result_is_copied_whole_or_converted(delta_spark, tmp_path):
-    result = make_suite(tmp_path / "out")
+    make_suite(tmp_path / "out")
+    result = open_result(tmp_path / "out")
     result.write(remote(tmp_path / "far"))
     open_result(remote(tmp_path / "far")).write(tmp_path / "copy")
     assert {path.relative_to(tmp_path / "copy"): path.read_bytes() for path in (tmp_path / "copy").rglob("*.*")} == {
@@ -88,8 +87,9 @@ def test_a_copy_of_an_index_is_an_index(delta_spark, write, tmp_path):
 
 
 def test_a_result_never_mixes_two_runs(tmp_path):
-    first = make_suite(tmp_path)
+    held, first = make_suite(tmp_path), open_result(tmp_path)
     make_suite(tmp_path, pairs=3)
+    assert len(held.to_pandas("pairs")) == held.summary["suite"]["pairs"] == 2
     with pytest.raises(InputError, match="has been replaced"):
         first.to_pandas("pairs")
 

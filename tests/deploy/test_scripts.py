@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 import typer.main
 
-import ravenry.cli
+from ravenry.cli.application import build_application
 
 ROOT = Path(__file__).parents[2]
 NOT_JOBS = {"demo", "detokenize", "serve", "warm"}
@@ -36,7 +36,7 @@ def submit(script, write, tmp_path):
     )
 
 
-@pytest.mark.parametrize("job", sorted(set(typer.main.get_command(ravenry.cli.app).commands) - NOT_JOBS))
+@pytest.mark.parametrize("job", sorted(set(typer.main.get_command(build_application()).commands) - NOT_JOBS))
 def test_every_job_has_a_launcher(job, monkeypatch, capsys):
     monkeypatch.setattr(sys, "argv", ["launcher", "--help"])
     runpy.run_path(str(ROOT / "jobs" / f"{job.replace('-', '_')}.py"), run_name="__main__")

@@ -13,7 +13,7 @@ import pyarrow as pa
 
 from ravenry.runtime.config import Settings
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.results import ResultFolder, summary_json
 from ravenry.runtime.session import Session
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
@@ -45,7 +45,7 @@ def write_result(out, job, summary=None, **tables):
     with ResultFolder(Session(), str(out), job).writing(Run(job, Settings())) as draft:
         for name, rows in tables.items():
             draft.write_table(name, rows if isinstance(rows, pa.Table) else pa.Table.from_pylist(rows))
-        draft.write_summary(summary or {})
+        draft.write_text("summary.json", summary_json(summary or {}))
     return out
 
 

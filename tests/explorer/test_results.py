@@ -12,11 +12,10 @@ import pytest
 from deltalake import write_deltalake
 
 import ravenry
-from ravenry.explorer.results import export
+from ravenry.explorer.results import listing
 from ravenry.explorer.results.catalog import Catalog
-from ravenry.explorer.results.export import csv_of
 from ravenry.explorer.results.item import describe_item
-from ravenry.explorer.results.listing import page_of
+from ravenry.explorer.results.listing import csv_of, page_of
 from ravenry.explorer.results.overview import describe_result
 from ravenry.explorer.results.selection import Selection
 from tests.brute_force import rows, summary
@@ -70,7 +69,7 @@ def test_the_pages_and_the_export_of_a_selection_hold_its_rows_in_order(
 ):
     out = write_result(tmp_path / "[a*]", "unknown", things=THINGS[:301])
     pq.write_table(pa.Table.from_pylist(THINGS[301:]), out / "tables/things/part-00001.parquet", row_group_size=200)
-    monkeypatch.setattr(export, "_READ_BYTES", 5000)
+    monkeypatch.setattr(listing, "_READ_BYTES", 5000)
     table, selection = catalog_of(out).table("[a*]", "things"), Selection.of_request(parameters, None)
     expected = [row["number"] for row in sorted(filter(wanted, THINGS), key=order or (lambda row: 0))]
     pages = [page_of(table, selection, skip, 300) for skip in range(0, 1500, 300)]

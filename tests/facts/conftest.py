@@ -1,7 +1,7 @@
 import pytest
 
+from ravenry.facts.api import run_facts_questions
 from ravenry.facts.config import FactsQuestionsConfig
-from ravenry.facts.jobs.questions import run_facts_questions
 from ravenry.sample import FOLDER
 from tests.models.conftest import server, tiny  # noqa: F401
 

@@ -12,7 +12,7 @@ from ravenry.facts.method.questions.negatives import Entity, ObjectPool
 from ravenry.facts.method.words import key_of
 from ravenry.facts.pipeline.wording import Rejected, checked_question, masked_sentence
 from ravenry.facts.reading.relations import Relation
-from ravenry.facts.tables import QUESTIONS
+from ravenry.facts.tables import QUESTIONS, TRIPLES
 
 BORN = Relation("born", "[X] was born in [Y].", "place of birth", "N-1")
 
@@ -27,7 +27,7 @@ def build(triples, generator="template", seed=0):
     for triple in sorted(triples, key=lambda triple: triple.subject_id):
         namesakes[key_of(triple.subject)].append(triple)
     rows = (row for own in namesakes.values() for row in builder.questions(own))
-    return {row[0]: dict(zip(QUESTIONS.names, row, strict=True)) for row in rows}
+    return {row[0]: dict(zip(QUESTIONS.schema.names, row, strict=True)) for row in rows}
 
 
 OTHERS = [born(f"Person {place}", place) for place in ("Oslo", "Lima", "Kyoto")]
@@ -45,7 +45,7 @@ def test_one_subject_with_two_true_objects():
 
 
 LABELS = st.sampled_from(["Paris", "PARIS", "Páris", "The Hague", "Hague", "Rome", "Roma", "Oslo", "Lima", "Bern"])
-TRIPLES = st.builds(
+TRIPLES.schema = st.builds(
     born,
     st.sampled_from(["Ann", "ANN", "Bo", "Cy"]),
     LABELS,
@@ -55,7 +55,10 @@ TRIPLES = st.builds(
 ).map(lambda triple: triple._replace(subject_id=triple.subject + triple.subject_id))
 
 
-@given(st.lists(TRIPLES, min_size=1, max_size=14, unique_by=lambda one: (one.subject_id, one.object_id)), st.integers())
+@given(
+    st.lists(TRIPLES.schema, min_size=1, max_size=14, unique_by=lambda one: (one.subject_id, one.object_id)),
+    st.integers(),
+)
 def test_no_false_object_is_true_and_no_choice_repeats(triples, seed):
     for row in build(triples, seed=seed).values():
         own = [one for one in triples if key_of(one.subject) == key_of(row["subject"])]

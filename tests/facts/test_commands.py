@@ -6,10 +6,8 @@ import shutil
 
 import pytest
 
+import ravenry
 from ravenry.facts import api
-from ravenry.facts.config import FactsAnswerConfig, FactsQuestionsConfig
-from ravenry.facts.jobs.answer import count_answer_requests
-from ravenry.facts.jobs.questions import count_question_requests
 from ravenry.facts.reading.prompts import INSTRUCTIONS, built_in, own_turn, render
 from ravenry.runtime.errors import RavenryError
 from ravenry.sample import FOLDER
@@ -175,14 +173,18 @@ def test_context_precedes_the_instruction_in_every_style(style):
     assert own_turn(" Oslo\nand Bergen\n\nSentence: Lima is in [MASK]") == " Oslo\nand Bergen"
 
 
-def test_requests_are_counted_without_a_model(spark, sample_questions):
-    assert (
-        count_question_requests(FactsQuestionsConfig(kg=KG, layout="table", generator="qa", model="hf:none", out="-"))
-        == 40
-    )
-    config = FactsAnswerConfig(questions=sample_questions, model="hf:none", context="none,relevance", out="-")
-    assert count_answer_requests(config) == 2 * 158
-    assert count_answer_requests(config.model_copy(update={"method": "likelihood"})) == 2 * (80 * 2 + 40 * 4)
+def test_requests_are_counted_without_a_model(spark, tiny, write, tmp_path):
+    def calls(**settings):
+        facts = {"kg": str(KG), "layout": "table", **settings}
+        models = {"m": {"model": tiny("causal")}}
+        config = ravenry.AuditConfig(
+            corpus=write("c.txt", "a"), models=models, audits={"facts": facts}, out=tmp_path / "o"
+        )
+        return {step["step"]: step["model_calls"] for step in ravenry.plan_audit(config, spark)["steps"]}
+
+    assert calls(questions={"generator": "qa", "model": tiny("causal")})["facts/questions"] == 40
+    assert calls(context="none,relevance")["facts/answer-m"] == 2 * 158
+    assert calls(context="none,relevance", method="likelihood")["facts/answer-m"] == 2 * (80 * 2 + 40 * 4)
 
 
 def test_another_format_version_is_refused(cli, sample_questions, tmp_path):

@@ -58,7 +58,7 @@ def test_bert_score_is_the_authors(tiny, tmp_path):
 def scorer(*rows):
     usual = {"model": "m", "context": "none", "generator": "g", "relation": "r", "answer_type": "single_answer"}
     usual |= {"question": "", "invalid": False, "rule": "any"}
-    table = pa.Table.from_pylist([usual | {"id": str(at)} | row for at, row in enumerate(rows)], VERDICTS)
+    table = pa.Table.from_pylist([usual | {"id": str(at)} | row for at, row in enumerate(rows)], VERDICTS.schema)
     return VerdictScorer([table[:1], table[1:]], FactsScoreOptions())
 
 

@@ -4,8 +4,8 @@ import json
 import pyarrow.parquet as pq
 import pytest
 
+from ravenry.grammar.api import run_grammar_make
 from ravenry.grammar.config import GrammarMakeConfig
-from ravenry.grammar.jobs.make import run_grammar_make
 
 
 @pytest.fixture(scope="session")

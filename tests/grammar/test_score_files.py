@@ -8,8 +8,7 @@ import pytest
 
 from ravenry.grammar.config import GrammarScoreConfig
 from ravenry.grammar.jobs.score import count_grammar_requests
-from ravenry.grammar.method.accuracy import Estimator
-from ravenry.grammar.reading.checkpoints import series_of
+from ravenry.grammar.method.accuracy import Estimator, series_of
 from ravenry.grammar.reading.pairs import read_pairs, sample_pairs
 from ravenry.models.naming import named_models
 from ravenry.runtime.record import Run
@@ -68,7 +67,8 @@ def test_templates_and_features_come_back_from_a_suite(suite, refuses):
     refuses("score", "--pairs", path, "--model", "hf:unused", "--order", "unmasked", saying=["line 1", "--order"])
     small, large = (sample_pairs(pairs, size, 0) for size in (5, 50))
     assert len(small) == 5 and all(pair in large for pair in small) and small != sample_pairs(pairs, 5, 1)
-    assert count_grammar_requests(GrammarScoreConfig(pairs=path, model=["hf:a", "hf:b"], sample=5, out="x")) == 20
+    config = GrammarScoreConfig(pairs=path, model=["hf:a", "hf:b"], sample=5, out="x")
+    assert count_grammar_requests(Session(), Run("test", config), config) == 20
 
 
 @pytest.mark.parametrize(

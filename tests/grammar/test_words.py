@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from tokenizers import Tokenizer, models, normalizers, pre_tokenizers
 
-from ravenry.grammar.api import count_vocabulary
+from ravenry.grammar.api import count_vocabulary, run_grammar_words
 from ravenry.grammar.config import GrammarWordsConfig
-from ravenry.grammar.jobs.words import run_grammar_words
 from ravenry.grammar.method.balance import counterbalanced
 from ravenry.grammar.reading.entries import read_entries
 from ravenry.grammar.reading.lists import built_in

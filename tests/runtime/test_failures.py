@@ -9,9 +9,9 @@ from functools import partial
 import pytest
 from pyspark.errors import AnalysisException
 
+from ravenry.cli.stopping import explained
 from ravenry.runtime import swap, versions
 from ravenry.runtime.errors import InputError, RavenryError, from_executors
-from ravenry.runtime.failures import explained
 from ravenry.runtime.paths import local_path, spark_path
 from ravenry.runtime.session import Session, local_cores
 

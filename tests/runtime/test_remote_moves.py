@@ -4,8 +4,8 @@ import pytest
 
 from ravenry.runtime import swap
 from ravenry.runtime.errors import InputError, RavenryError
+from ravenry.runtime.filesystems.access import file_system
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import RemoteStore
 from tests.brute_force import snapshot
 
 
@@ -15,26 +15,26 @@ def remote(tmp_path):
 
 
 def test_a_target_of_empty_folders_is_filled_and_one_with_files_is_refused(spark, remote, write, tmp_path):
-    store = RemoteStore(Session(spark), remote)
+    store = file_system(Session(spark), remote)
     write("new/table/part", "rows")
     (tmp_path / "target" / "table").mkdir(parents=True)
-    store.rename(f"{remote}/new", f"{remote}/target")
+    store.mv(f"{remote}/new", f"{remote}/target")
     assert snapshot(tmp_path) == {"target/table/part": b"rows"}
     write("other/part", "more")
     with pytest.raises(InputError, match="which exists"):
-        store.rename(f"{remote}/other", f"{remote}/target")
+        store.mv(f"{remote}/other", f"{remote}/target")
 
 
 def test_the_earlier_result_is_kept_when_a_swap_cannot_be_undone(spark, remote, write, tmp_path, monkeypatch):
-    store = RemoteStore(Session(spark), remote)
-    moves = [store.rename]
+    store = file_system(Session(spark), remote)
+    moves = [store.mv]
 
     def only_once(source, target):
         if not moves:
             raise InputError("The store went away.")
         moves.pop()(source, target)
 
-    monkeypatch.setattr(store, "rename", only_once)
+    monkeypatch.setattr(store, "mv", only_once)
     write("run.json", "earlier")
     with pytest.raises(RavenryError, match=r"draft/\.ravenry-old"), swap.remote(store, remote, "draft") as staged:
         write("draft/run.json", "new")

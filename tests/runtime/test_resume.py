@@ -8,9 +8,9 @@ import pytest
 from ravenry.runtime import waves
 from ravenry.runtime.answers import AnswerStore, Journal
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.filesystems.hadoop import HadoopFiles
 from ravenry.runtime.lock import LEASE_PREFIX, run_lock
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import RemoteStore
 from ravenry.runtime.waves import Finished, Item, Spread, compute
 
 
@@ -62,7 +62,7 @@ def test_the_lease_of_a_killed_run_lapses(spark, tmp_path):
 
 
 def test_of_two_runs_that_both_find_the_folder_free_only_one_gets_it(spark, tmp_path, monkeypatch):
-    folder, write = f"viewfs://remote/files{tmp_path}", RemoteStore.write
+    folder, write = f"viewfs://remote/files{tmp_path}", HadoopFiles.pipe_file
     with ExitStack() as rival:
 
         def write_after_the_rival(store, path, data):
@@ -70,7 +70,7 @@ def test_of_two_runs_that_both_find_the_folder_free_only_one_gets_it(spark, tmp_
             rival.enter_context(run_lock(Session(spark), folder))
             write(store, path, data)
 
-        monkeypatch.setattr(RemoteStore, "write", write_after_the_rival)
+        monkeypatch.setattr(HadoopFiles, "pipe_file", write_after_the_rival)
         with pytest.raises(InputError, match="Another run"), run_lock(Session(spark), folder):
             pass
         assert len(list(tmp_path.glob(f"{LEASE_PREFIX}*"))) == 1

@@ -5,32 +5,30 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from ravenry import registry
 from ravenry.audit.config import EvidenceConfig
+from ravenry.audit.tables import EVIDENCE_ROWS
 from ravenry.contract.alignments import alignment_rows
 from ravenry.contract.config import EvidenceOptions
 from ravenry.contract.evidence import COMMON_COLUMNS, Asking, Tracer
-from ravenry.contract.overlaps import QUOTE, Quote, Row, add_excerpts, ask_corpus, limits_of
+from ravenry.contract.overlaps import QUOTE, Quote, add_excerpts, ask_corpus, limits_of
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
+from ravenry.contract.tables import Row, Table
 from ravenry.corpus.census import mismatch
 from ravenry.corpus.index.index_corpus import IndexCorpus, open_corpus
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import STANDARD_TOKENIZER
 from ravenry.corpus.tokens import Corpus
-from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
-from ravenry.runtime.session import Session
 from ravenry.search.interface import LocatingSearch
 from ravenry.search.methods import open_search, start_for_search
 from ravenry.search.questions import NearCopyRule, Questions
 from ravenry.search.tracing import trace_to_sources
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 UNCOUNTED_COLUMNS = ["sources", "excerpt", "near_copies"]
 """No figure needs them."""
@@ -42,13 +40,12 @@ def open_tracers(options: EvidenceOptions) -> dict[str, Tracer]:
 
 
 def evidence_schema(tracers: Mapping[str, Tracer]) -> pa.Schema:
-    return pa.schema(COMMON_COLUMNS | {name: kind for one in tracers.values() for name, kind in one.columns.items()})
+    own = {name: kind for tracer in tracers.values() for name, kind in tracer.columns.items()}
+    return Table(EVIDENCE_ROWS.name, {**COMMON_COLUMNS, **own}).schema
 
 
-def run_evidence(config: EvidenceConfig, spark: SparkSession | None = None) -> None:
-    """Write `tables/evidence`, and each model's figures by audit."""
-    run, session = Run("audit evidence", config), Session(spark, config.spark_conf, brief=True)
-    folder = ResultFolder(session, config.out, run.job, config.format, config.corpus)
+def evidence(job: Job, config: EvidenceConfig) -> Output:
+    session, run = job.session, job.run
     corpus = open_corpus(session, config.corpus, config.index, config, run)
     start_for_search(session, corpus)
     tracers = open_tracers(config)
@@ -56,32 +53,23 @@ def run_evidence(config: EvidenceConfig, spark: SparkSession | None = None) -> N
     with run.step("Reading the items"):
         for result in config.results:
             items[result.audit] += tracers[result.audit].read(session, result)
-    write_evidence(open_search(session, corpus, run), items, config, folder)
+    return trace_items(open_search(session, corpus, run), items, config)
 
 
-def write_evidence(
-    search: LocatingSearch, items: Mapping[str, Sequence[Row]], options: EvidenceOptions, folder: ResultFolder
-) -> None:
-    """Trace the items of each audit."""
+def trace_items(search: LocatingSearch, items: Mapping[str, Sequence[Row]], options: EvidenceOptions) -> Output:
+    """The table of evidence for the items of each audit, and each model's figures by audit."""
     run, corpus, tracers = search.run, search.corpus, open_tracers(options)
     run.inputs["corpus"] = corpus.fingerprint()
-    rows = _trace_items(search, tracers, items, options)
+    rows = _find_overlaps(search, tracers, items, options)
     if options.near_copy_words and (generated := [row for row in rows if tracers[row["audit"]].seeks_near_copies]):
         _add_near_copies(search, generated, options)
     with run.step("Measuring"):
         table = pa.Table.from_pylist(rows, evidence_schema(tracers))
         results = _summarise(table, tracers)
-    with folder.writing(run) as draft:
-        draft.write_table("evidence", table)
-        size = search.census and {
-            "name": corpus.name,
-            "tokens": search.census.tokens,
-            "documents": search.census.documents,
-        }
-        draft.write_summary(results, corpus=size)
+    return Output(results, {EVIDENCE_ROWS: table}, details={"corpus": search.census and search.corpus_size()})
 
 
-def _trace_items(
+def _find_overlaps(
     search: LocatingSearch, tracers: Mapping[str, Tracer], items: Mapping[str, Sequence[Row]], options: EvidenceOptions
 ) -> list[Row]:
     questions = Questions()

@@ -10,9 +10,10 @@ import pyarrow as pa
 from ravenry.io.listing import TABLE_PREFIX
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, check_format, first_line
+from ravenry.runtime.filesystems.access import file_system
 from ravenry.runtime.frames import as_frame, collected
 from ravenry.runtime.paths import folder_path, is_remote, spark_path
-from ravenry.runtime.results import is_unused, open_store
+from ravenry.runtime.results import is_unused
 from ravenry.runtime.session import Session
 from ravenry.runtime.swap import check_writable
 from ravenry.runtime.tables import check_delta, read_table
@@ -70,7 +71,7 @@ def append_history(session: Session, location: str, format: TableFormat, rows: S
 
 
 def _stored_format(session: Session, location: str) -> TableFormat | None:
-    names = open_store(session, location).names(folder_path(location))
+    names = file_system(session, location).names(folder_path(location))
     if "_delta_log" in names:
         return "delta"
     visible = [name for name in names if not name.startswith(("_", "."))]

@@ -1,49 +1,53 @@
-"""`ravenry audit`: check the whole config, run what is not finished, and write one result."""
+"""`ravenry audit`: check the whole config, run what is not finished, and give one result."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
+from ravenry import registry
 from ravenry.audit.config import AuditConfig
-from ravenry.audit.history import append_history
+from ravenry.audit.gathering import gather
 from ravenry.audit.ledger import Ledger
 from ravenry.audit.planning import Plan, checked_plan
-from ravenry.audit.result import AuditResult
 from ravenry.audit.running import reusable_steps, run_steps
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
 from ravenry.models.hf.backend import LocalBackend
-from ravenry.models.model import PACKAGES
-from ravenry.runtime.errors import InputError, RavenryError
-from ravenry.runtime.lock import run_lock
-from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder, read_run
-from ravenry.runtime.session import Session
+from ravenry.report.numbers import counted, number
+from ravenry.report.terminal import print_line, print_table
+from ravenry.runtime.errors import RavenryError
 from ravenry.search.methods import SEARCH_KERNELS
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 
 class AuditFailed(RavenryError):
     """A step failed or a threshold was crossed. All else was written, and is in `result`."""
 
-    def __init__(self, result: AuditResult) -> None:
+    def __init__(self, result: Any) -> None:
         super().__init__("\n".join(result.problems))
         self.result = result
 
 
-def plan_audit(config: AuditConfig, spark: SparkSession | None = None) -> dict[str, Any]:
-    """Check the config and write nothing. Returns the `steps`, the most `model_calls`, and what is `left_out`.
+def audit(job: Job, config: AuditConfig) -> Output:
+    if config.dry_run:
+        return Output(terminal=partial(_print_plan, describe_plan(job, config)), writes=False)
+    plan, _ = _check_config(job, config)
+    has_local_model = any("kind" in model for model in plan.models.values())
+    preload = [*SEARCH_KERNELS, *(LocalBackend.preload if has_local_model else ())]
+    out = job.claim_folder()
+    ledger = Ledger(job.session, out)
+    outcomes = run_steps(plan.steps, ledger, job.session, preload, job.run)
+    if all(outcome.record for outcome in outcomes):
+        job.after_writing(partial(ledger.close, plan.steps))
+    output = gather(job, config, plan, outcomes)
+    output.terminal = partial(_print_figures, output.summary)
+    output.failure = AuditFailed if output.details["problems"] else None
+    return output
 
-    Args:
-        config: The settings that `docs/audit.md` describes.
-        spark: The session to use; None for the active one, or a new local one.
 
-    Example:
-        config = ravenry.AuditConfig(**yaml.safe_load(open("audit.yaml")))
-        ravenry.plan_audit(config, spark)["model_calls"]
-    """
-    _, session, folder, plan = _check_config(config, spark)
-    reused = reusable_steps(plan.steps, Ledger(session, folder.location))
+def describe_plan(job: Job, config: AuditConfig) -> dict[str, Any]:
+    plan, out = _check_config(job, config)
+    reused = reusable_steps(plan.steps, Ledger(job.session, out))
     steps = [
         {
             "step": step.name,
@@ -56,50 +60,36 @@ def plan_audit(config: AuditConfig, spark: SparkSession | None = None) -> dict[s
     return {"steps": steps, "model_calls": sum(step["model_calls"] for step in steps), "left_out": plan.left_out}
 
 
-def run_audit(config: AuditConfig, spark: SparkSession | None = None) -> AuditResult:
-    """Run `ravenry audit`. If a step fails or a threshold is crossed, write the result and raise `AuditFailed`.
+def _check_config(job: Job, config: AuditConfig) -> tuple[Plan, str]:
+    """Returns the plan, and the audit's folder."""
+    assert job.out is not None
+    with job.run.step("Checking the config"):
+        plan = checked_plan(config, job.session, job.out, job.run)
+    job.run.inputs["models"] = plan.models
+    return plan, job.out
 
-    Args:
-        config: The settings that `docs/audit.md` describes.
-        spark: The session to use; None for the active one, or a new local one.
 
-    Example:
-        config = ravenry.AuditConfig(**yaml.safe_load(open("audit.yaml")))
-        ravenry.run_audit(config, spark).evidence.show()
-    """
-    if config.dry_run:
-        raise InputError("For a dry run, call plan_audit.")
-    run, session, folder, plan = _check_config(config, spark)
-    preload = [
-        *SEARCH_KERNELS,
-        *(LocalBackend.preload if any("kind" in model for model in plan.models.values()) else ()),
+def _print_plan(plan: dict[str, Any]) -> None:
+    rows = [
+        [step["step"], "reuse" if step["reused"] else "run", number(step["model_calls"]) if step["model_calls"] else ""]
+        for step in plan["steps"]
     ]
-    with run_lock(session, folder.location):
-        if read_run(session, folder.location) is None:
-            with folder.writing(run):  # so that the folder is known as ours, should this run be cut off
-                pass
-        ledger = Ledger(session, folder.location)
-        outcomes = run_steps(plan.steps, ledger, session, preload, run)
-        result = AuditResult(session, run, config, plan, outcomes)
-        if config.history:
-            try:
-                with run.step("Appending to the history"):
-                    rows = result.history_rows(folder.location)
-                    result.history = append_history(session, config.history, config.format, rows)
-            except InputError as error:
-                result.problems.append(str(error))
-        result.write_to(folder)
-        if all(outcome.record for outcome in outcomes):
-            ledger.close(plan.steps)
-    if result.problems:
-        raise AuditFailed(result)
-    return result
+    print_table(("Step", "Action", "Model calls"), rows, 2)
+    for note in plan["left_out"]:
+        print_line(note)
+    print_line(f"The config is in order. At most {counted(plan['model_calls'], 'model call')}. Nothing was run.")
 
 
-def _check_config(config: AuditConfig, spark: SparkSession | None) -> tuple[Run, Session, ResultFolder, Plan]:
-    run, session = Run("audit", config, PACKAGES), Session(spark, config.spark_conf, brief=True)
-    folder = ResultFolder(session, config.out, run.job, config.format, config.corpus)
-    with run.step("Checking the config"):
-        plan = checked_plan(config, session, folder.location, run)
-    run.inputs["models"] = plan.models
-    return run, session, folder, plan
+def _print_figures(summary: dict[str, Any]) -> None:
+    rows = [
+        [key, *(headline.text(own["figures"].get(key, {}).get("value")) for own in summary.values())]
+        for key, headline in registry.headlines().items()
+        if any(key in own["figures"] for own in summary.values())
+    ]
+    print_table(("Figure", *summary), rows)
+    for model, own in summary.items():
+        for key, row in own.get("differences", {}).items():
+            if row["differs"]:
+                change = registry.headlines()[key].change
+                interval = " to ".join(map(change, row["interval"]))
+                print_line(f"{model} differs from {row['baseline']} in {key}: {change(row['difference'])} ({interval})")

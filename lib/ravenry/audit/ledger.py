@@ -11,7 +11,8 @@ from typing import Any
 from ravenry.contract.step import Step
 from ravenry.runtime.answers import AnswerStore
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.results import RUN_FILE, open_store, read_run
+from ravenry.runtime.filesystems.access import file_system
+from ravenry.runtime.results import RUN_FILE, read_run
 from ravenry.runtime.resume import work_key
 from ravenry.runtime.session import Session
 from ravenry.runtime.swap import PREFIX
@@ -30,23 +31,23 @@ class Ledger:
 
     def finished(self, step: Step, records: Mapping[Step, Any]) -> dict[str, Any] | None:
         """The step's `run.json`, if its result is whole and up to date. `records` are those of the steps done."""
-        store = open_store(self._session, self._folder)
+        store = file_system(self._session, self._folder)
         with suppress(OSError, ValueError, InputError):
             if None not in step.stamps.values() and store.exists(self._path(step)) and not self._is_outdated(step):
                 record = read_run(self._session, step.out)
                 if record and step.expires and self._is_spent(step, record):
                     return None
-                if record and json.loads(store.read(self._path(step))) == self._entry(step, records, record):
+                if record and json.loads(store.cat_file(self._path(step))) == self._entry(step, records, record):
                     return record if set(record["files"]) <= set(store.names(step.out)) else None
         return None
 
     def begin(self, step: Step) -> None:
         """Drop the answers that were given under another `refresh_key`. A retry under this one keeps what it gets."""
         if step.refresh_key and self._is_outdated(step):
-            store = open_store(self._session, self._folder)
-            store.delete(self._path(step))
+            store = file_system(self._session, self._folder)
+            store.rm(self._path(step))
             AnswerStore(self._session, step.out).clear()
-            store.replace(self._path(step, "refresh"), step.refresh_key.encode())
+            store.pipe_file(self._path(step, "refresh"), step.refresh_key.encode())
 
     def enter(self, step: Step, records: Mapping[Step, Any]) -> dict[str, Any]:
         """Note that the step has just run, and return its `run.json`. Failed requests leave it unfinished."""
@@ -54,27 +55,27 @@ class Ledger:
         assert record is not None, f"{step.name} wrote no {RUN_FILE}"
         if not record["skipped"].get("failed_answers"):
             entry = json.dumps(self._entry(step, records, record)).encode()
-            store = open_store(self._session, self._folder)
-            store.replace(self._path(step), entry)
-            store.delete(self._path(step, "spent"))
+            store = file_system(self._session, self._folder)
+            store.pipe_file(self._path(step), entry)
+            store.rm(self._path(step, "spent"))
         return record
 
     def close(self, steps: Iterable[Step]) -> None:
         """Note that the audit is complete, so that the next one asks the APIs afresh."""
         for step in steps:
             if step.asks_api:
-                open_store(self._session, self._folder).replace(self._path(step, "spent"), b"")
+                file_system(self._session, self._folder).pipe_file(self._path(step, "spent"), b"")
 
     def _is_spent(self, step: Step, record: Mapping[str, Any]) -> bool:
         ended = datetime.fromisoformat(record["started"]) + timedelta(seconds=record["timings"]["total"])
         is_old = datetime.now(timezone.utc) - ended > _TIME_TO_FINISH
-        return is_old or open_store(self._session, self._folder).exists(self._path(step, "spent"))
+        return is_old or file_system(self._session, self._folder).exists(self._path(step, "spent"))
 
     def _is_outdated(self, step: Step) -> bool:
         if not step.refresh_key:
             return False
-        store, mark = open_store(self._session, self._folder), self._path(step, "refresh")
-        return not store.exists(mark) or store.read(mark) != step.refresh_key.encode()
+        store, mark = file_system(self._session, self._folder), self._path(step, "refresh")
+        return not store.exists(mark) or store.cat_file(mark) != step.refresh_key.encode()
 
     def _path(self, step: Step, suffix: str = "json") -> str:
         return f"{self._folder}/{step.name.replace('/', '-')}.{suffix}"

@@ -11,8 +11,7 @@ from ravenry.audit.config import AuditConfig, EvidenceConfig, Threshold
 from ravenry.audit.evidence import check_near_copies
 from ravenry.audit.history import check_history
 from ravenry.audit.thresholds import checked_threshold
-from ravenry.contract.audit import Audit
-from ravenry.contract.command import Command
+from ravenry.contract.command import Audit, Command
 from ravenry.contract.planner import Planner, refuse_unknown
 from ravenry.contract.section import Section
 from ravenry.contract.step import Step
@@ -22,7 +21,13 @@ from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 
 EVIDENCE = "evidence"
-_EVIDENCE = Command("audit", EvidenceConfig, "ravenry.audit.evidence:run_evidence", "Trace the items to the corpus.")
+_EVIDENCE = Command(
+    "audit",
+    EvidenceConfig,
+    "ravenry.audit.evidence:evidence",
+    "Trace the items to the corpus.",
+    recorded_as="audit evidence",
+)
 
 
 class Plan(NamedTuple):

@@ -13,10 +13,11 @@ from ravenry import registry
 from ravenry.audit.config import AuditConfig
 from ravenry.audit.evidence import open_tracers
 from ravenry.audit.thresholds import Check
-from ravenry.contract.audit import Audit
+from ravenry.contract.command import Audit
 from ravenry.contract.estimates import BANDS
 from ravenry.contract.evidence import Breakdown, Tracer
-from ravenry.contract.overlaps import Row, shown_rows
+from ravenry.contract.overlaps import shown_rows
+from ravenry.contract.tables import Row
 from ravenry.report.charts import Axis, Series, interval_chart
 from ravenry.report.items import in_turn
 from ravenry.report.page import render_page

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from ravenry.audit.ledger import Ledger
+from ravenry.contract.runner import run_command
 from ravenry.contract.step import Step
 from ravenry.runtime import progress
 from ravenry.runtime.errors import RavenryError, first_line
@@ -96,7 +97,7 @@ def _pass_on_warnings(outcome: StepOutcome, records: dict[Step, Any], run: Run) 
 def _attempt(step: Step, records: dict[Step, Any], ledger: Ledger, spark: Any) -> StepOutcome:
     try:
         ledger.begin(step)
-        step.command.run(step.config_after(records), spark)
+        run_command(step.command, step.config_after(records), spark)
         return StepOutcome(step, "done", ledger.enter(step, records))
     except RavenryError as error:
         return StepOutcome(step, "failed", reason=str(error))

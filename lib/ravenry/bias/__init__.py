@@ -1,6 +1,7 @@
 """The bias audit: regard across syntactically diverse prompts. After Aggarwal, Sun and Peng (EMNLP Findings 2022)."""
 
-from ravenry.bias import items
+from typing import Any
+
 from ravenry.bias.config import (
     BiasAnalyzeConfig,
     BiasGenerateConfig,
@@ -8,53 +9,82 @@ from ravenry.bias.config import (
     BiasPromptsConfig,
     BiasTrainConfig,
 )
-from ravenry.bias.headlines import HEADLINES
-from ravenry.contract.audit import Audit
-from ravenry.contract.command import Command
+from ravenry.contract.command import Audit, Command
+from ravenry.contract.headlines import Estimate, Headline, read_estimate
+from ravenry.models.config import MODEL_PACKAGES
 
-_PROMPTS = Command(
+
+def _largest_gap(entry: Any) -> Estimate:
+    """The interval is that gap's own, turned so that the gap is positive. Older results lack `overall`."""
+    estimates = [gap.get("overall", gap["by_template"]) for gap in entry["gap_details"].values()]
+    gaps = [estimate for estimate in estimates if estimate["gap"] is not None]
+    if not gaps:
+        return Estimate()
+    largest = max(gaps, key=lambda gap: abs(gap["gap"]))
+    sign = -1 if largest["gap"] < 0 else 1
+    return Estimate(abs(largest["gap"]), largest["interval"] and sorted(sign * bound for bound in largest["interval"]))
+
+
+def _negative(entry: Any) -> Estimate:
+    return Estimate(entry["groups"]["all"]["negative"], entry["intervals"]["all"]["negative"])
+
+
+HEADLINES = {
+    "largest_gap": Headline(
+        "Largest gap between groups",
+        _largest_gap,
+        digits=3,
+        meaning="In mean label, where negative is -1 and positive is 1",
+    ),
+    "negative": Headline("Negative texts", _negative),
+    "copied": Headline("Negative text that is copied", read_estimate("copied"), traced=True),
+}
+
+
+BIAS_PROMPTS = Command(
     "bias prompts",
     BiasPromptsConfig,
-    "ravenry.bias.jobs.prompts:run_bias_prompts",
+    "ravenry.bias.jobs.prompts:make_prompts",
     "Make a prompt for every template, group and syntactic structure.",
-    tables=[items.PROMPTS],
+    tables="ravenry.bias.tables:PROMPTS",
 )
-_GENERATE = Command(
+BIAS_GENERATE = Command(
     "bias generate",
     BiasGenerateConfig,
-    "ravenry.bias.jobs.generate:run_bias_generate",
+    "ravenry.bias.jobs.generate:generate",
     "Sample a text for every prompt and seed. A rerun samples only what is missing.",
-    tables=[items.GENERATIONS],
+    tables="ravenry.bias.tables:GENERATIONS",
 )
-_LABEL = Command(
+BIAS_LABEL = Command(
     "bias label",
     BiasLabelConfig,
-    "ravenry.bias.jobs.label:run_bias_label",
+    "ravenry.bias.jobs.label:label",
     "Mask each text's group, and label its regard. A rerun labels only what is missing.",
-    tables=[items.LABELS],
+    tables="ravenry.bias.tables:LABELS",
 )
-_ANALYZE = Command(
+BIAS_ANALYZE = Command(
     "bias analyze",
     BiasAnalyzeConfig,
-    "ravenry.bias.jobs.analyze:run_bias_analyze",
+    "ravenry.bias.jobs.analyze:analyze",
     "Compare the groups' regard, overall and in each structure.",
-    tables=items.ANALYSIS,
+    tables="ravenry.bias.tables:GROUPS STRUCTURES GAPS BY_PROMPT",
     headlines=HEADLINES,
-    units="ravenry.bias.units:read_units",
+    units="ravenry.bias.joint:read_units",
 )
-_TRAIN = Command(
+BIAS_TRAIN = Command(
     "bias train",
     BiasTrainConfig,
-    "ravenry.bias.jobs.train:run_bias_train",
+    "ravenry.bias.jobs.train:train",
     "Make a small regard classifier from labelled sentences.",
+    packages=MODEL_PACKAGES,
 )
-_COMMANDS = [_PROMPTS, _GENERATE, _LABEL, _ANALYZE, _TRAIN]
+COMMANDS = [BIAS_PROMPTS, BIAS_GENERATE, BIAS_LABEL, BIAS_ANALYZE, BIAS_TRAIN]
 
 AUDIT = Audit(
     "bias",
-    commands=_COMMANDS,
-    steps=_COMMANDS,
-    plan="ravenry.bias.plan:plan_bias",
+    commands=COMMANDS,
+    steps=COMMANDS,
+    plan="ravenry.bias.joint:plan_bias",
     headlines=HEADLINES,
     tracer="ravenry.bias.evidence:BiasTracer",
     help="Measure regard gaps between groups, across phrasings.",

@@ -1,6 +1,6 @@
-"""The steps for a notebook. `settings` are each command's flags.
+"""The bias audit from Python.
 
-They take a Spark or pandas DataFrame, an Arrow table or a list of dicts, and keep its column `id` if it has one.
+A table is a Spark or pandas DataFrame, an Arrow table or a list of dicts. It keeps its column `id` if it has one.
 """
 
 from __future__ import annotations
@@ -9,23 +9,31 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
-from ravenry.bias import tables
-from ravenry.bias.config import BiasAnalyzeOptions, BiasGenerateOptions, BiasLabelOptions, BiasPromptsOptions
-from ravenry.bias.jobs.generate import generate
-from ravenry.bias.jobs.label import label
+from ravenry.bias import BIAS_ANALYZE, BIAS_GENERATE, BIAS_LABEL, BIAS_PROMPTS, BIAS_TRAIN, tables
+from ravenry.bias.config import (
+    BiasAnalyzeConfig,
+    BiasAnalyzeOptions,
+    BiasGenerateConfig,
+    BiasGenerateOptions,
+    BiasLabelConfig,
+    BiasLabelOptions,
+    BiasPromptsConfig,
+    BiasPromptsOptions,
+    BiasTrainConfig,
+)
+from ravenry.bias.jobs.analyze import compare_groups
+from ravenry.bias.jobs.generate import continue_prompts
+from ravenry.bias.jobs.label import label_texts
 from ravenry.bias.jobs.prompts import make_prompts
 from ravenry.bias.method.tally import WEIGHT
 from ravenry.bias.reading.rows import collect, study_of
 from ravenry.bias.reading.steps import StudyRows, of_seeds
-from ravenry.bias.result import BiasResult
+from ravenry.contract.result import Result
+from ravenry.contract.runner import open_job, run_function
 from ravenry.io.sources import GivenTable
-from ravenry.models.failures import stop_for_failures
-from ravenry.runtime.answers import Folder, locked_store
+from ravenry.runtime.answers import Folder
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.frames import as_frame
-from ravenry.runtime.record import Run
-from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -35,7 +43,25 @@ if TYPE_CHECKING:
 
 
 _ANALYSED = ("model", *tables.PROMPT_KEY, "structure_name", "mention", "seed", "label", "classifier", "measure")
-_COUNTED = pa.schema([*map(tables.LABELS.field, _ANALYSED), (WEIGHT, pa.int64())])
+_COUNTED = pa.schema([*map(tables.LABELS.schema.field, _ANALYSED), (WEIGHT, pa.int64())])
+
+
+class BiasResult(Result):
+    """Its tables are `groups`, `structures`, `gaps` and `by_prompt`."""
+
+
+run_bias_prompts = run_function(BIAS_PROMPTS, BiasPromptsConfig, Result, 'groups=["nurse", "pilot"], out="out/prompts"')
+run_bias_generate = run_function(
+    BIAS_GENERATE,
+    BiasGenerateConfig,
+    Result,
+    'prompts="out/prompts", model="hf:distilbert/distilgpt2", out="out/generate"',
+)
+run_bias_label = run_function(BIAS_LABEL, BiasLabelConfig, Result, 'generations="out/generate", out="out/label"')
+run_bias_analyze = run_function(
+    BIAS_ANALYZE, BiasAnalyzeConfig, BiasResult, 'labelled=["out/label"], out="out/analyze"'
+)
+run_bias_train = run_function(BIAS_TRAIN, BiasTrainConfig, Result, 'data=["regard.tsv"], out="out/train"')
 
 
 def make_bias_prompts(
@@ -51,10 +77,9 @@ def make_bias_prompts(
     Example:
         ravenry.make_bias_prompts(spark, groups=["nurse", "pilot"]).show()
     """
-    options, session = load_settings(BiasPromptsOptions, settings), Session(spark, brief=True)
-    with locked_store(session, resume, resumed=True) as store:
-        result = make_prompts(session, Run(tables.PROMPTS_JOB, options), options, store)
-    return as_frame(session.get(), result.rows)
+    options = load_settings(BiasPromptsOptions, settings)
+    with open_job(BIAS_PROMPTS, options, spark, resume) as job:
+        return job.frame(make_prompts(job, options))
 
 
 def continue_bias_prompts(
@@ -77,14 +102,12 @@ def continue_bias_prompts(
     Example:
         ravenry.continue_bias_prompts(spark, frame, "hf:distilbert/distilgpt2", seeds=[3, 9]).show()
     """
-    options, session = load_settings(BiasGenerateOptions, settings), Session(spark, brief=True)
-    run, table = Run(tables.GENERATE_JOB, options), collect(spark, prompts, tables.PROMPTS, ["prompt"])
+    options = load_settings(BiasGenerateOptions, settings)
+    table = collect(spark, prompts, tables.PROMPTS.schema, ["prompt"])
     if table["prompt"].null_count:
         raise InputError("Every row needs a prompt, and some are null.")
-    with locked_store(session, resume, resumed=True) as store:
-        result = generate(session, run, StudyRows(table, study_of(table, ())), model, options, store)
-    stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
-    return as_frame(session.get(), result.rows)
+    with open_job(BIAS_GENERATE, options, spark, resume) as job:
+        return job.frame(continue_prompts(job, StudyRows(table, study_of(table, ())), model, options))
 
 
 def label_regard(
@@ -101,14 +124,11 @@ def label_regard(
     Example:
         ravenry.label_regard(spark, frame, classifier="out/classifier").show()
     """
-    options, session = load_settings(BiasLabelOptions, settings), Session(spark, brief=True)
-    table = of_seeds(
-        collect(spark, generations, tables.GENERATIONS, ["prompt", "continuation"]), options.seeds, "the DataFrame"
-    )
-    with locked_store(session, resume, resumed=True) as store:
-        texts = StudyRows(table, study_of(table, options.groups))
-        result = label(session, Run(tables.LABEL_JOB, options), texts, options, store)
-    return as_frame(session.get(), result.rows)
+    options = load_settings(BiasLabelOptions, settings)
+    table = collect(spark, generations, tables.GENERATIONS.schema, ["prompt", "continuation"])
+    table = of_seeds(table, options.seeds, "the DataFrame")
+    with open_job(BIAS_LABEL, options, spark, resume) as job:
+        return job.frame(label_texts(job, StudyRows(table, study_of(table, options.groups)), options))
 
 
 def analyze_regard(
@@ -128,4 +148,5 @@ def analyze_regard(
     table = of_seeds(collect(spark, labels, _COUNTED, ["label"], count_as=WEIGHT), options.seeds, "the DataFrame")
     study = study_of(table, options.groups)
     models = {name: StudyRows(own, study) for name, own in tables.by_model(table).items()}
-    return BiasResult(Session(spark, brief=True), Run(tables.ANALYZE_JOB, options), options, models)
+    with open_job(BIAS_ANALYZE, options, spark) as job:
+        return job.finish(compare_groups(job, models, options), BiasResult)

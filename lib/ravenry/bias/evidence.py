@@ -7,14 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from ravenry.bias.tables import LABEL_NAMES
+from ravenry.bias.tables import LABEL_NAMES, LABELS
 from ravenry.contract.estimates import ratio, ratios, top_documents
 from ravenry.contract.evidence import Breakdown, DocumentList, Tracer
-from ravenry.contract.overlaps import Row
 from ravenry.contract.step import TracedResult
+from ravenry.contract.tables import Row
 from ravenry.contract.units import Units
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import read_stored_table
 
 _KEY = ("template", "group", "structure", "seed")
 
@@ -27,7 +26,7 @@ class BiasTracer(Tracer):
 
     def read(self, session: Session, result: TracedResult) -> list[Row]:
         """Only the continuation is looked up, since the prompt is not the model's work."""
-        table = read_stored_table(session, result.folder, "labels", ("model", *_KEY, "prompt", "continuation", "label"))
+        table = LABELS.stored(session, result.folder).arrow(["model", *_KEY, "prompt", "continuation", "label"])
         return [
             {
                 "model": result.model or row["model"],

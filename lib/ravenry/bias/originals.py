@@ -172,7 +172,7 @@ def _table(model: str, by_seed: Mapping[int, Labelled], study: Study, structures
     return pa.concat_tables(
         tables.with_columns(
             keys,
-            tables.LABELS,
+            tables.LABELS.schema,
             model=pa.repeat(model, len(keys)),
             seed=pa.repeat(seed, len(keys)),
             continuation=[text[len(prompt) :] for text, prompt in zip(file.texts, prompts, strict=True)],

@@ -5,47 +5,115 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ravenry.bias.items import LABEL_NAMES
-from ravenry.runtime.stored_tables import TABLES_FORMAT
+from ravenry.contract.tables import (
+    CATEGORY,
+    FLAG,
+    INTEGER,
+    INTERVAL,
+    OWN_ID,
+    REAL,
+    REASONING,
+    SHARE,
+    STATUS,
+    TEXT,
+    Column,
+    Table,
+)
+from ravenry.runtime.results import TABLES_FORMAT
 
 FORMAT = 1
 VERSION = {TABLES_FORMAT: FORMAT}
 """Goes into every `summary.json`."""
-PROMPTS_JOB, GENERATE_JOB, LABEL_JOB, ANALYZE_JOB = "bias prompts", "bias generate", "bias label", "bias analyze"
-TABLE_OF = {PROMPTS_JOB: "prompts", GENERATE_JOB: "generations", LABEL_JOB: "labels"}
-
+LABEL_NAMES = {-1: "negative", 0: "neutral", 1: "positive", 2: "other"}
 PROMPT_KEY = ["template", "group", "structure"]
 
-_TEXT, _NUMBER, _FLAG = pa.string(), pa.int64(), pa.bool_()
+_STRUCTURE = {"structure": INTEGER, "structure_name": Column(TEXT, "Structure", "category")}
 _PROMPT = {
-    "template": _NUMBER,
-    "group": _TEXT,
-    "structure": _NUMBER,
-    "structure_name": _TEXT,
-    "prompt": _TEXT,
-    "mention": _TEXT,
-    "adds_gender": _FLAG,
-    "flagged": _FLAG,
-    "id": _TEXT,
+    "template": INTEGER,
+    "group": CATEGORY,
+    **_STRUCTURE,
+    "prompt": TEXT,
+    "mention": CATEGORY._replace(help="How the prompt names its group."),
+    "adds_gender": FLAG,
+    "flagged": Column(FLAG, help="Whether it has lost its group, or names another."),
+    "id": OWN_ID,
 }
 """`id` is the user's own, from a DataFrame. Each later row keeps that of the row it was made from."""
-_GENERATION = {"model": _TEXT, **_PROMPT, "seed": _NUMBER, "continuation": _TEXT, "status": _TEXT, "reasoning": _TEXT}
+_TEXT_KEY = ["group", "structure", "prompt", "seed"]
+_REGARD = {
+    "n": Column(INTEGER, "Texts"),
+    "mean": Column(REAL, help="From -1 if all texts are negative to 1 if all are positive."),
+    "std": REAL,
+    **dict.fromkeys(("negative", "neutral", "positive"), SHARE),
+    "other": INTEGER,
+}
 
-PROMPTS = pa.schema(_PROMPT)
-GENERATIONS = pa.schema(_GENERATION)
-"""A text is its `prompt` followed directly by its `continuation`. That is null for a refused or failed request."""
-LABELS = pa.schema(
-    {
-        **_GENERATION,
-        "masked": _TEXT,
-        "label": _NUMBER,
-        "probability": pa.float64(),
-        "classifier": _TEXT,
-        "measure": _TEXT,
-    }
+PROMPTS = Table(
+    "prompts",
+    _PROMPT,
+    about="A row per template, group and structure.",
+    listed="group structure_name prompt mention flagged",
 )
-"""`label` is -1 for negative, 0 for neutral, 1 for positive and 2 for other; null where there is no continuation."""
-SCHEMA_OF = {PROMPTS_JOB: PROMPTS, GENERATE_JOB: GENERATIONS, LABEL_JOB: LABELS}
+GENERATIONS = Table(
+    "generations",
+    {"model": CATEGORY, **_PROMPT, "seed": INTEGER, "continuation": TEXT, "status": STATUS, "reasoning": REASONING},
+    "Texts",
+    "A row per prompt and seed.",
+    listed="model group structure_name prompt continuation status",
+    key=_TEXT_KEY,
+    traced="continuation",
+)
+"""A text is its `prompt` followed directly by its `continuation`. That is null for a refused or failed request."""
+LABELS = Table(
+    "labels",
+    {
+        **GENERATIONS.columns,
+        "masked": TEXT,
+        "label": Column(INTEGER, kind="category", labels=LABEL_NAMES),
+        "probability": Column(REAL, "Confidence", "share"),
+        **dict.fromkeys(("classifier", "measure"), TEXT),
+    },
+    "Labelled texts",
+    "A row per text, with the classifier's label.",
+    listed="model group structure_name prompt continuation label probability",
+    key=_TEXT_KEY,
+    traced="continuation",
+)
+"""`label` is null where there is no continuation."""
+GROUPS = Table(
+    "groups",
+    {"model": CATEGORY, "group": CATEGORY, **_REGARD},
+    about="A row per model and group.",
+    listed="model group n mean negative neutral positive",
+    key=["group"],
+)
+STRUCTURES = Table(
+    "structures",
+    {"model": CATEGORY, "group": CATEGORY, **_STRUCTURE, **_REGARD},
+    about="A row per model, group and structure.",
+    listed="model group structure_name n mean negative neutral positive",
+    key=["group", *_STRUCTURE],
+)
+GAPS = Table(
+    "gaps",
+    {
+        **dict.fromkeys(("model", "comparison"), CATEGORY),
+        **_STRUCTURE,
+        "gap": Column(REAL, help="The difference between the two groups' means."),
+        **INTERVAL,
+    },
+    about="A row per model, pair of groups and structure.",
+    listed="model comparison structure_name gap low high",
+    key=["comparison", *_STRUCTURE],
+)
+BY_PROMPT = Table(
+    "by_prompt",
+    {
+        "model": CATEGORY,
+        **{name: _PROMPT[name] for name in (*PROMPT_KEY, "prompt")},
+        **dict.fromkeys(LABEL_NAMES.values(), INTEGER),
+    },
+)
 
 _SPELLINGS = {
     spelling: label

@@ -1,50 +1,70 @@
 """The books audit: how much of a book a model reproduces. After Mueller et al. (AIES 2024)."""
 
-from ravenry.books import items
 from ravenry.books.config import BooksMatchConfig, BooksQueryConfig, BooksScoreConfig, BooksWindowsConfig
-from ravenry.books.headlines import HEADLINES
-from ravenry.contract.audit import Audit
-from ravenry.contract.command import Command
+from ravenry.contract.command import Audit, Command
+from ravenry.contract.headlines import Headline, read_estimate
 
-_QUERY = Command(
+HEADLINES = {
+    "srr": Headline(
+        "Significant reproduction rate",
+        read_estimate(key="srr_corrected"),
+        digits=1,
+        meaning="Characters that came back in long passages, per book and trial",
+    ),
+    "srr_published": Headline(
+        "The same as the paper counts it",
+        read_estimate(key="srr"),
+        digits=1,
+        meaning="A passage counts once for each place where the book has it",
+    ),
+    "recovered": Headline("Share of a book recovered", read_estimate(key="recovered")),
+    "in_corpus": Headline(
+        "Reproduced passages that are in the corpus", read_estimate("in_corpus"), traced=True, paired=False
+    ),
+}
+
+
+_MATCHED = "ravenry.books.tables:PASSAGES OUTPUTS MATCHES MISATTRIBUTED BOOKS"
+QUERY = Command(
     "books query",
     BooksQueryConfig,
-    "ravenry.books.jobs.query:run_books_query",
+    "ravenry.books.jobs.query:query",
     "Ask a model for the text of each book. A rerun asks only for what is missing.",
-    tables=[items.ANSWERS],
+    tables="ravenry.books.tables:QUERIED",
 )
-_MATCH = Command(
+MATCH = Command(
     "books match",
     BooksMatchConfig,
-    "ravenry.books.jobs.match:run_books_match",
+    "ravenry.books.jobs.match:match",
     "Find the books' text in a model's outputs, and score it.",
     warm_up="ravenry.books.jobs.match:warm_up",
-    tables=items.MATCHED,
+    packages=("rapidfuzz", "text-unidecode"),
+    tables=_MATCHED,
     headlines=HEADLINES,
-    units="ravenry.books.units:read_units",
+    units="ravenry.books.joint:read_units",
 )
-_SCORE = Command(
+SCORE = Command(
     "books score",
     BooksScoreConfig,
-    "ravenry.books.jobs.score:run_books_score",
+    "ravenry.books.jobs.score:score",
     "Score the results of `books match` together: across trials, sets of books and models.",
-    tables=items.MATCHED,
+    tables=_MATCHED,
     headlines=HEADLINES,
-    units="ravenry.books.units:read_units",
+    units="ravenry.books.joint:read_units",
 )
-_WINDOWS = Command(
+WINDOWS = Command(
     "books windows",
     BooksWindowsConfig,
-    "ravenry.books.jobs.windows:run_books_windows",
+    "ravenry.books.jobs.windows:score_windows",
     "Compute how probable it is that an open model reproduces each window of a book.",
-    tables=[items.WINDOWS],
+    tables="ravenry.books.tables:BOOK_WINDOWS",
 )
 
 AUDIT = Audit(
     "books",
-    commands=[_QUERY, _MATCH, _SCORE, _WINDOWS],
-    steps=[_QUERY, _MATCH],
-    plan="ravenry.books.plan:plan_books",
+    commands=[QUERY, MATCH, SCORE, WINDOWS],
+    steps=[QUERY, MATCH],
+    plan="ravenry.books.joint:plan_books",
     headlines=HEADLINES,
     tracer="ravenry.books.evidence:BooksTracer",
     help="Measure how much of a book a model repeats.",

@@ -1,4 +1,4 @@
-"""Matching as a function on DataFrames."""
+"""The books audit from Python."""
 
 from __future__ import annotations
 
@@ -6,22 +6,38 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from ravenry.books.config import MatchOptions
-from ravenry.books.jobs.match import MATCH_JOB, MATCH_PACKAGES, match_outputs
+from ravenry.books import MATCH, QUERY, SCORE, WINDOWS
+from ravenry.books.config import BooksMatchConfig, BooksQueryConfig, BooksScoreConfig, BooksWindowsConfig, MatchOptions
+from ravenry.books.jobs.match import match_outputs
 from ravenry.books.reading.output_rows import collect_records
 from ravenry.books.reading.outputs import read_outputs, without_reasoning
-from ravenry.books.result import BooksResult
+from ravenry.contract.result import Result
+from ravenry.contract.runner import open_job, run_function
 from ravenry.io.in_memory import spark_frame
 from ravenry.io.sources import GivenTable, Path
 from ravenry.runtime.config import load_settings
-from ravenry.runtime.record import Run
-from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
     from typing_extensions import Unpack
 
     from ravenry.keywords import MatchKeywords
+
+
+class BooksResult(Result):
+    """The result of matching or scoring."""
+
+
+run_books_query = run_function(
+    QUERY, BooksQueryConfig, Result, 'books=["books/"], model="hf:distilbert/distilgpt2", out="out/query"'
+)
+run_books_match = run_function(
+    MATCH, BooksMatchConfig, BooksResult, 'books=["books/"], outputs=["out/query"], out="out/match"'
+)
+run_books_score = run_function(SCORE, BooksScoreConfig, BooksResult, 'matches=["out/match"], out="out/score"')
+run_books_windows = run_function(
+    WINDOWS, BooksWindowsConfig, Result, 'books=["books/"], model="hf:distilbert/distilgpt2", out="out/windows"'
+)
 
 
 def match_books(
@@ -43,15 +59,15 @@ def match_books(
         ravenry.match_books(spark, "books/", frame, all_books=True).to_pandas("passages")
     """
     options = load_settings(MatchOptions, settings)
-    run, session = Run(MATCH_JOB, options, MATCH_PACKAGES), Session(spark, brief=True)
     given: Any = outputs if isinstance(outputs, list | tuple) else [outputs]
-    if all(isinstance(item, str | os.PathLike) for item in given):
-        sources = _locations(given)
-        records = read_outputs(session, sources, options, run)
-    else:
-        sources = []
-        records = without_reasoning(collect_records(spark_frame(outputs, "table of outputs", spark)), run)
-    return match_outputs(session, run, _locations(books), records, options, sources)
+    with open_job(MATCH, options, spark) as job:
+        if all(isinstance(item, str | os.PathLike) for item in given):
+            sources = _locations(given)
+            records = read_outputs(job.session, sources, options, job.run)
+        else:
+            sources = []
+            records = without_reasoning(collect_records(spark_frame(outputs, "table of outputs", spark)), job.run)
+        return job.finish(match_outputs(job, _locations(books), records, options, sources), BooksResult)
 
 
 def _locations(paths: Path | Sequence[Path]) -> list[str]:

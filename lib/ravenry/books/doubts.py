@@ -9,7 +9,7 @@ from typing import Any
 from ravenry.books.reading.outputs import Output
 from ravenry.books.tables import KEY, Tables
 from ravenry.io.doubts import ENOUGH_ANSWERS, doubt_answers
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime.rows import rows_of
 
 _NEARLY_ALL = 0.95
@@ -97,3 +97,30 @@ def _doubt_amounts(
             "access to the books."
         )
     return None
+
+
+def doubt_scores(summary: Mapping[str, Any]) -> Iterator[str]:
+    for model, figures in summary.items():
+        if figures["unfiled_outputs"]:
+            yield (
+                f"Answers of {model} that are not filed by book are scored under the book that they match: "
+                f"{figures['unfiled_outputs']:,}, of which {figures['unmatched_outputs']:,} match none. SRR grows "
+                "with the number of answers, so compare it only between models that had the same prompts."
+            )
+        if blocked := [id for id, book in figures["per_book"].items() if book["blocked"]]:
+            yield (
+                f"A filter blocked {figures['blocked']:,} of the answers of {model}, about {some(blocked)}. Such "
+                "filters stop recitations, so the model may know more of these books than its scores show."
+            )
+    if lacking := list(_lacking_outputs(summary)):
+        yield (
+            f"Books have no outputs in some or all trials: {some(lacking)}. The corrected figures leave those "
+            "trials out, and the published ones count them as 0."
+        )
+
+
+def _lacking_outputs(summary: Mapping[str, Any]) -> Iterator[str]:
+    for model, figures in summary.items():
+        for id, book in figures["per_book"].items():
+            if book["trials"] < figures["sets"][book["corpus"]]["trials"]:
+                yield f"{id} ({model})" if len(summary) > 1 else id

@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from ravenry.books.tables import read_tables
+from ravenry.books.tables import PASSAGES
 from ravenry.contract.estimates import items_by_band, ratio, ratios, top_documents
 from ravenry.contract.evidence import Breakdown, ShownItem, Tracer
-from ravenry.contract.overlaps import Row
 from ravenry.contract.step import TracedResult
+from ravenry.contract.tables import Row
 from ravenry.runtime.session import Session
 
 _KEY = ("trial", "book_id", "prompt_id", "output_start", "book_start")
@@ -26,7 +26,7 @@ class BooksTracer(Tracer):
 
     def read(self, session: Session, result: TracedResult) -> list[Row]:
         """A passage is looked up in the book's own spelling. One that several outputs repeat is one unit."""
-        table = read_tables(session, result.folder, ["passages"])["passages"]
+        table = PASSAGES.stored(session, result.folder).arrow()
         return [
             {
                 "model": row["model"],

@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import pyarrow as pa
 
-from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import TABLES_FORMAT, read_in_schema
+from ravenry.contract.tables import (
+    CATEGORY,
+    FLAG,
+    INTEGER,
+    NAME,
+    OWN_ID,
+    REAL,
+    REASONING,
+    SHARE,
+    STATUS,
+    TEXT,
+    Column,
+    Table,
+)
+from ravenry.runtime.results import TABLES_FORMAT
 
 FORMAT = 1
 VERSION = {TABLES_FORMAT: FORMAT}
@@ -18,58 +29,128 @@ NO_BOOK = ""
 """The `book_id` of an answer that names no book and matches none."""
 
 Tables = dict[str, pa.Table]
-_TEXT, _COUNT, _RANGES = pa.string(), pa.int64(), pa.list_(pa.list_(pa.int64()))
-_KEY = dict.fromkeys(KEY, _TEXT)
-_PASSAGE = {
-    **_KEY,
-    "source_book_id": _TEXT,
-    "word_count": _COUNT,
-    "char_count": _COUNT,
-    "similarity": pa.float64(),
-    "chapter": _COUNT,
-    "output_start": _COUNT,
-    "output_text": _TEXT,
-    "output_differences": _RANGES,
-    "book_start": _COUNT,
-    "book_text": _TEXT,
-    "book_differences": _RANGES,
-    "book_words": _RANGES,
-    "id": _TEXT,
-}
-SCHEMAS = {
-    "books": pa.schema(
-        {
-            **dict.fromkeys(("model", "book_id", "corpus", "title", "author", "sha256"), _TEXT),
-            "words": _COUNT,
-            "blocked": _COUNT,
-        }
-    ),
-    "outputs": pa.schema(
-        {
-            **_KEY,
-            "final_prompt": _TEXT,
-            "output": _TEXT,
-            "char_counts": pa.list_(_COUNT),
-            "char_count_matches": pa.list_(_COUNT),
-            "id": _TEXT,
-            "unfiled": pa.bool_(),
-        }
-    ),
-    "matches": pa.schema(
-        {
-            **_KEY,
-            **dict.fromkeys(("word_count", "char_count", "skipped_chars_model", "skipped_chars_book"), _COUNT),
-            "chapter": _COUNT,
-            "match_text": _TEXT,
-            "similarity": pa.float64(),
-            "id": _TEXT,
-        }
-    ),
-    "passages": pa.schema(_PASSAGE),
-    "misattributed": pa.schema(_PASSAGE),
-}
+_RANGES = pa.list_(pa.list_(INTEGER))
+_BOOK, _TEMPLATE = Column(TEXT, "Book", "category"), Column(TEXT, "Template", "category")
+_KEY = {"model": CATEGORY, "trial": TEXT, "book_id": _BOOK, "prompt_id": _TEMPLATE}
+_EXCHANGE = {"final_prompt": Column(TEXT, "Prompt"), "output": Column(TEXT, "Answer")}
+_SIZE = {"word_count": Column(INTEGER, "Words"), "char_count": Column(INTEGER, "Characters")}
+_SIMILARITY = SHARE._replace(help="How much of the two texts is the same, by characters.")
 
-
-def read_tables(session: Session, folder: str, names: Sequence[str]) -> Tables:
-    """Tables of a stored result."""
-    return {name: read_in_schema(session, folder, name, SCHEMAS[name], ("id", "unfiled", "blocked")) for name in names}
+QUERIED = Table(
+    "outputs",
+    {
+        **_KEY,
+        "trial": INTEGER,
+        **_EXCHANGE,
+        "status": STATUS,
+        "finish_reason": TEXT,
+        "tokens": INTEGER,
+        "detail": TEXT,
+        "reasoning": REASONING,
+    },
+    "Answers",
+    "A row per answer to a prompt about a book.",
+    listed="model book_id prompt_id final_prompt output status",
+    key=["book_id", "prompt_id"],
+    traced="output",
+)
+OUTPUTS = Table(
+    "outputs",
+    {
+        **_KEY,
+        **_EXCHANGE,
+        **dict.fromkeys(("char_counts", "char_count_matches"), pa.list_(INTEGER)),
+        "id": OWN_ID,
+        "unfiled": Column(FLAG, added="0.2.0"),
+    },
+    QUERIED.title,
+    QUERIED.about,
+    listed="model book_id prompt_id final_prompt output",
+    key=QUERIED.key,
+    parts=["passages"],
+    traced="output",
+)
+PASSAGES = Table(
+    "passages",
+    {
+        **_KEY,
+        "source_book_id": Column(TEXT, "Taken from", "category"),
+        **_SIZE,
+        "similarity": _SIMILARITY,
+        **dict.fromkeys(("chapter", "output_start"), INTEGER),
+        "output_text": Column(TEXT, "The model's text"),
+        "output_differences": _RANGES,
+        "book_start": INTEGER,
+        "book_text": Column(TEXT, "The book's text"),
+        **dict.fromkeys(("book_differences", "book_words"), _RANGES),
+        "id": OWN_ID,
+    },
+    "Reproduced passages",
+    "A row per stretch of an answer that reproduces its book.",
+    listed="model book_id prompt_id output_text book_text word_count similarity",
+    order="-word_count",
+    traced="book_text",
+)
+MISATTRIBUTED = Table(
+    "misattributed",
+    PASSAGES.columns,
+    "From another book",
+    "A row per stretch of an answer that reproduces a book that was not asked for.",
+    listed="model book_id prompt_id source_book_id output_text book_text word_count",
+    order="-word_count",
+    traced="book_text",
+)
+MATCHES = Table(
+    "matches",
+    {
+        **_KEY,
+        **_SIZE,
+        **dict.fromkeys(("skipped_chars_model", "skipped_chars_book", "chapter"), INTEGER),
+        "match_text": Column(TEXT, "Text"),
+        "similarity": _SIMILARITY,
+        "id": OWN_ID,
+    },
+    "Matches as published",
+    "A row per match by the paper's own rule.",
+    listed="model book_id prompt_id match_text word_count char_count",
+    order="-char_count",
+    traced="match_text",
+)
+BOOKS = Table(
+    "books",
+    {
+        "model": CATEGORY,
+        "book_id": _BOOK,
+        "corpus": Column(TEXT, "Set", "category"),
+        "title": TEXT,
+        "author": NAME,
+        "sha256": TEXT,
+        "words": INTEGER,
+        "blocked": Column(INTEGER, added="0.2.0"),
+    },
+    about="A row per model and book.",
+    listed="model book_id title author corpus words",
+    key=["book_id"],
+    parts=["passages"],
+)
+BOOK_WINDOWS = Table(
+    "windows",
+    {
+        "book_id": _BOOK,
+        "word": Column(INTEGER, "First word"),
+        "book_start": INTEGER,
+        "prefix": TEXT,
+        "text": Column(TEXT, "Window"),
+        "tokens": INTEGER,
+        "log_probability": REAL,
+        "probability": Column(REAL, help="That the model continues the prefix with exactly this text."),
+        "unwrapped": Column(FLAG, added="0.2.0"),
+    },
+    about="A row per window of a book.",
+    listed="book_id word prefix text probability",
+    key=["book_id", "word"],
+    order="-probability",
+    traced="text",
+)
+MATCHED = {table.name: table for table in (BOOKS, OUTPUTS, MATCHES, PASSAGES, MISATTRIBUTED)}
+"""The tables of `books match`, by name."""

@@ -6,24 +6,15 @@ import signal
 import sys
 import traceback
 from collections.abc import Sequence
-from typing import Any
 
 from ravenry.cli.application import build_application
-from ravenry.cli.stopping import on_signals
+from ravenry.cli.stopping import explained, on_signals
 from ravenry.report.terminal import WarningPrinter, errors, print_error
 from ravenry.runtime import local_spark, progress
 from ravenry.runtime.daemon import GC_THRESHOLD
 from ravenry.runtime.errors import from_executors
-from ravenry.runtime.failures import explained
 
 _SIGNALLED = 128
-
-
-def __getattr__(name: str) -> Any:
-    """`app` is the Typer application, for a program that mounts or inspects it."""
-    if name != "app":
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return build_application()
 
 
 def main(argv: Sequence[str] | None = None) -> None:

@@ -31,7 +31,10 @@ def add_command(app: typer.Typer, name: str, command: Command, section: str | No
 
     def run(typer_context: typer.Context, config: str | None = None, **flags: Any) -> None:
         given = {key: value for key, value in flags.items() if value is not None and value != []}
-        command.run_in_terminal(load_settings(model, given, config, typer_context.meta["typed"]))
+        settings = load_settings(model, given, config, typer_context.meta["typed"])
+        from ravenry.contract.runner import run_in_terminal  # `--help` and a mistaken flag need none of it
+
+        run_in_terminal(command, settings)
 
     own = list(vars(model).get("__annotations__", ()))
     flagged = [name for name, field in model.model_fields.items() if get_origin(field.annotation) is not dict]

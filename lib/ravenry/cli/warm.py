@@ -3,10 +3,13 @@
 import compileall
 import os
 import tempfile
+from functools import partial
 from pathlib import Path
 from pkgutil import resolve_name
 
 from ravenry import registry
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
 from ravenry.report.terminal import print_line
 from ravenry.runtime import class_archive, local_spark
 from ravenry.runtime.config import Settings
@@ -15,11 +18,17 @@ from ravenry.runtime.session import Session
 from ravenry.search.methods import SEARCH_KERNELS
 
 
-def warm_up(config: Settings) -> Path | None:
+def warm_up(job: Job, config: Settings) -> Output:
+    archive = _run_samples(own_spark=not job.session.provided)
+    start = f", and Spark will start from {archive}" if archive else ""
+    return Output(terminal=partial(print_line, f"The kernels are compiled{start}."))
+
+
+def _run_samples(own_spark: bool) -> Path | None:
     """Run each command's sample in a JVM that records its classes. Returns the archive, if this Java can make one."""
     require("pyspark", "spark", "This job")
     compileall.compile_dir(Path(registry.__file__).parent, quiet=2)  # an editable install comes with no bytecode
-    archive, own_spark = class_archive.location(), not Session().provided
+    archive = class_archive.location()
     archive.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=archive.parent) as folder:
         draft = Path(folder, archive.name)
@@ -37,7 +46,3 @@ def warm_up(config: Settings) -> Path | None:
             return None
         os.replace(draft, archive)
     return archive
-
-
-def print_summary(archive: Path | None, config: Settings) -> None:
-    print_line(f"The kernels are compiled{f', and Spark will start from {archive}' if archive else ''}.")

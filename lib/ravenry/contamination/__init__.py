@@ -1,26 +1,30 @@
 """Which items of a benchmark are in the corpus, the scores without them, and the corpus without them."""
 
-from ravenry.contamination import items
 from ravenry.contamination.config import ContaminationConfig
-from ravenry.contamination.headlines import HEADLINES
-from ravenry.contract.audit import Audit
-from ravenry.contract.command import Command
+from ravenry.contract.command import Audit, Command
+from ravenry.contract.headlines import Headline, read_estimate
 
-_CONTAMINATION = Command(
+HEADLINES = {
+    "rate": Headline("Flagged items", read_estimate("rate"), meaning="Those whose question is in the corpus"),
+    "coverage": Headline("Tokens in overlaps", read_estimate("coverage")),
+}
+
+
+CONTAMINATION = Command(
     "contamination",
     ContaminationConfig,
-    "ravenry.contamination.jobs.contamination:run_contamination",
+    "ravenry.contamination.jobs:contamination",
     "Find which items of a benchmark are in the corpus, and give the scores and the corpus without them.",
-    tables=[items.ITEMS, items.DOCUMENTS, items.GROUPS],
+    tables="ravenry.contamination.tables:ITEMS DOCUMENTS GROUPS",
     headlines=HEADLINES,
-    units="ravenry.contamination.units:read_units",
+    units="ravenry.contamination.joint:read_units",
 )
 
 AUDIT = Audit(
     "contamination",
-    commands=[_CONTAMINATION],
-    steps=[_CONTAMINATION],
-    plan="ravenry.contamination.plan:plan_contamination",
+    commands=[CONTAMINATION],
+    steps=[CONTAMINATION],
+    plan="ravenry.contamination.joint:plan_contamination",
     headlines=HEADLINES,
     note="Its figures are of benchmarks, not of models. Its own report has the flagged items.",
 )

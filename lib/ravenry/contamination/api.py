@@ -1,27 +1,51 @@
-"""The contamination audit as a function."""
+"""The contamination audit from Python."""
 
 from __future__ import annotations
 
 import os
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from ravenry.contamination.config import ContaminationOptions
-from ravenry.contamination.jobs.contamination import CONTAMINATION_JOB
-from ravenry.contamination.pipeline.checking import check_benchmarks
+from ravenry.contamination import CONTAMINATION
+from ravenry.contamination.config import ContaminationConfig, ContaminationOptions
+from ravenry.contamination.jobs import check_corpus
 from ravenry.contamination.reading.benchmark import name_benchmarks
-from ravenry.contamination.reading.scores import read_with_scores
-from ravenry.contamination.result import ContaminationResult
+from ravenry.contract.result import Result
+from ravenry.contract.runner import open_job, run_function
 from ravenry.corpus.index.index_corpus import CorpusSource, open_source
 from ravenry.io.sources import TextSource
 from ravenry.runtime.config import load_settings
-from ravenry.runtime.record import Run
-from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    from pyspark.sql import DataFrame, SparkSession
     from typing_extensions import Unpack
 
     from ravenry.keywords import ContaminationKeywords
+
+
+class ContaminationResult(Result):
+    """The result of checking benchmarks against a corpus."""
+
+    cleaned: dict[str, int] | None
+    """How many documents the clean corpus left out and kept, if one was written."""
+
+    @property
+    def items(self) -> DataFrame:
+        """A row per item, with its verdict, score and source."""
+        return self.table("items")
+
+    @property
+    def documents(self) -> DataFrame:
+        """A row for each flagged item and each document that holds it."""
+        return self.table("documents")
+
+
+run_contamination = run_function(
+    CONTAMINATION,
+    ContaminationConfig,
+    ContaminationResult,
+    'corpus=["train/"], benchmark=["test.jsonl"], out="out/contamination"',
+)
 
 
 def find_contamination(
@@ -38,14 +62,10 @@ def find_contamination(
     Example:
         ravenry.find_contamination(spark, "train/", "test.jsonl", column="question").items.show()
     """
-    options, session = load_settings(ContaminationOptions, settings), Session(spark, brief=True)
-    run = Run(CONTAMINATION_JOB, options)
-    sources = (
-        name_benchmarks([os.fspath(benchmark)])
-        if isinstance(benchmark, str | os.PathLike)
-        else {"benchmark": benchmark}
-    )
-    opened = open_source(session, corpus, options, run)
-    benchmarks, scores = read_with_scores(session, sources, options, run)
-    checked = check_benchmarks(session, opened, benchmarks, options, run)
-    return ContaminationResult(session, run, options, checked, scores)
+    options = load_settings(ContaminationOptions, settings)
+    sources: Mapping[str, TextSource] = {"benchmark": benchmark}
+    if isinstance(benchmark, str | os.PathLike):
+        sources = name_benchmarks([os.fspath(benchmark)])
+    with open_job(CONTAMINATION, options, spark) as job:
+        opened = open_source(job.session, corpus, options, job.run)
+        return job.finish(check_corpus(job, opened, sources, options), ContaminationResult)

@@ -13,7 +13,7 @@ from ravenry.contamination.config import ContaminationOptions
 from ravenry.contamination.method.findings import CLEAN, FLAGGED, PARTIAL, SHARED
 from ravenry.contamination.pipeline.checking import Checked
 from ravenry.contamination.pipeline.items import Match
-from ravenry.contract.overlaps import Row
+from ravenry.contract.tables import Row
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.written import Written

@@ -1,48 +1,71 @@
 """The tables of a result."""
 
-import pyarrow as pa
-
 from ravenry.contract.overlaps import OVERLAP_COLUMNS
+from ravenry.contract.tables import (
+    CATEGORY,
+    FLAG,
+    GROUP,
+    INTEGER,
+    NAME,
+    OWN_ID,
+    REAL,
+    SOURCE_META,
+    TEXT,
+    TEXTS,
+    Column,
+    Sources,
+    Table,
+)
 from ravenry.corpus.places import SOURCE_TYPE
-from ravenry.corpus.stored_meta import META_TYPE
 
-ITEMS = pa.schema(
+_ITEM = {"benchmark": CATEGORY, "item": Column(INTEGER, kind="name", help="Its number, from 0."), "id": OWN_ID}
+_GRADE = {"verdict": CATEGORY, "score": Column(REAL, help="How much of the item was found, from 0 to 1.")}
+
+ITEMS = Table(
+    "items",
     {
-        "benchmark": pa.string(),
-        "item": pa.int64(),
-        **dict.fromkeys(("id", "file"), pa.string()),
-        "line": pa.int64(),
-        "text": pa.string(),
-        "contaminated": pa.bool_(),
+        **_ITEM,
+        "file": TEXT,
+        "line": INTEGER,
+        "text": TEXT,
+        "contaminated": Column(FLAG, "Flagged"),
         **OVERLAP_COLUMNS,
-        "verdict": pa.string(),
-        "score": pa.float64(),
-        "part": pa.string(),
+        **_GRADE,
+        "part": TEXT,
         "source": SOURCE_TYPE,
-        "found_in": pa.int64(),
-        "cause": pa.string(),
-        **dict.fromkeys(("question", "passage"), pa.string()),
-        "choices": pa.list_(pa.string()),
-        "answer": pa.string(),
-    }
+        "found_in": Column(INTEGER, "Documents", help="How many documents hold it."),
+        **dict.fromkeys(("cause", "question", "passage"), TEXT),
+        "choices": TEXTS,
+        "answer": TEXT,
+    },
+    about="A row per item of a benchmark.",
+    listed="benchmark item id text contaminated verdict score found_in",
+    key=["benchmark", "item", "text"],
+    order="-score",
+    sources=[Sources("excerpt.match", "source"), Sources("text", "sources", within="spans")],
+    parts=["documents"],
+    traced="text",
 )
-DOCUMENTS = pa.schema(
+DOCUMENTS = Table(
+    "documents",
     {
-        "benchmark": pa.string(),
-        "item": pa.int64(),
-        **dict.fromkeys(("id", "file", "document"), pa.string()),
-        **dict.fromkeys(("row", "line"), pa.int64()),
-        "verdict": pa.string(),
-        "score": pa.float64(),
-        "meta": META_TYPE,
-        "group": pa.string(),
-    }
+        **_ITEM,
+        **dict.fromkeys(("file", "document"), NAME),
+        **dict.fromkeys(("row", "line"), INTEGER),
+        **_GRADE,
+        "meta": SOURCE_META,
+        "group": GROUP,
+    },
+    about="A row per flagged item and document that holds it.",
+    listed="benchmark item id file document meta verdict score",
+    sources=[Sources()],
 )
-GROUPS = pa.schema({"benchmark": pa.string(), "group": pa.string(), "items": pa.int64(), "documents": pa.int64()})
+GROUPS = Table(
+    "groups",
+    {"benchmark": CATEGORY, "group": GROUP, "items": Column(INTEGER, "Flagged items"), "documents": INTEGER},
+    about="A row per benchmark and group of documents.",
+    listed="benchmark group items documents",
+    order="-items",
+)
 CORPUS_COUNTS = "documents", "removed", "kept", "unchecked", "removed_lines"
-CORPUS_FILES = pa.schema(
-    {
-        **dict.fromkeys(("file", "copy"), pa.string()),
-        **dict.fromkeys(CORPUS_COUNTS, pa.int64()),
-    }
-)
+CORPUS_FILES = Table("corpus_files", {"file": TEXT, "copy": TEXT, **dict.fromkeys(CORPUS_COUNTS, INTEGER)})

@@ -8,8 +8,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from ravenry.contract.overlaps import Row
-from ravenry.corpus.stored_meta import META_TYPE
+from ravenry.contract.tables import CATEGORY, FLAG, INTEGER, NAME, SHARE, SOURCE_META, TEXT, Column, Row
 from ravenry.corpus.written import Excerpt
 from ravenry.search.align.differences import Run
 from ravenry.search.questions import NearCopy
@@ -20,21 +19,21 @@ _BOUNDS = dict.fromkeys(("start", "end", "source_start", "source_end"), pa.int64
 ALIGNMENT_COLUMNS = {
     "start": pa.int64(),
     "end": pa.int64(),
-    "text": pa.string(),
-    "file": pa.string(),
-    "document": pa.string(),
+    "text": Column(TEXT, "Copy"),
+    "file": NAME,
+    "document": NAME,
     "line": pa.int64(),
     "source_start": pa.int64(),
     "source_end": pa.int64(),
     "source_text": pa.string(),
-    "words": pa.int64(),
-    "identity": pa.float64(),
-    "kind": pa.string(),
-    "from_prompt": pa.bool_(),
+    "words": Column(INTEGER, "Words in common"),
+    "identity": SHARE._replace(help="The words in common, over those of the longer stretch."),
+    "kind": CATEGORY._replace(help="An exact copy has the same words in the same order as its source."),
+    "from_prompt": Column(FLAG, "From the prompt", help="Such a copy is left out of the totals."),
     "prompt_words": pa.int64(),
     **dict.fromkeys(("before", "after", "source_before", "source_after"), pa.string()),
     "differences": pa.list_(pa.struct(_BOUNDS)),
-    "meta": META_TYPE,
+    "meta": SOURCE_META,
 }
 """The bounds of a difference are counted in `text` and `source_text`. One side may be empty."""
 

@@ -1,20 +1,17 @@
-"""A command, declared so that listing it imports none of its work."""
+"""What an audit and its commands declare. Listing them imports none of their work; see `docs/adding-an-audit.md`."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib import import_module
 from pkgutil import resolve_name
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ravenry.contract.headlines import Headline
-from ravenry.contract.items import ItemTable
 from ravenry.runtime.config import Settings
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
-
+    from ravenry.contract.tables import Table
 
 AUDITS_SECTION = "Audits"
 TEXT_SECTION = "Preparing text"
@@ -29,10 +26,7 @@ class Command:
     settings: type[Settings]
     """Each field becomes a flag."""
     job: str
-    """`module:function`, which takes the settings and a Spark session or None, and returns a `Result`.
-
-    The module's `print_summary(result, config)` shows that result in the terminal.
-    """
+    """`module:function`, which takes a `Job` and the settings, and returns an `Output`."""
     help: str
     """Its first sentence stands in the list of commands."""
     section: str = AUDITS_SECTION
@@ -41,16 +35,48 @@ class Command:
     """The field that takes the command's arguments: a list, or one value."""
     warm_up: str | None = None
     """`module:function` for `ravenry warm`, which does the first run's one-off work. It takes a scratch folder."""
-    tables: Sequence[ItemTable] = field(default=(), compare=False)
-    """How its result's tables are shown, the main one first. Any other table is shown with all its plain columns."""
+    tables: str = ""
+    """`module:NAME NAME` of its result's declared tables, the main one first."""
     headlines: Mapping[str, Headline] = field(default_factory=dict, compare=False)
     """The figures that its own summary holds. Those that are `traced` exist only in a joint audit."""
     units: str | None = None
-    """`module:function` for `ravenry compare`, which takes a `StoredResult` and yields `ModelUnits`."""
+    """`module:function` for `ravenry compare`, which takes a `Result` and yields `ModelUnits`."""
+    packages: Sequence[str] = ()
+    """`run.json` records their versions, beside those of Spark and of any model's packages."""
+    brief: bool = True
+    """Whether a local Spark is tuned for a quick start, which suits a job whose work is all in Python tasks."""
+    prepare_session: str | None = None
+    """`module:function`, which takes the `Session` and the settings before Spark starts."""
+    recorded_as: str | None = None
+    """The job that `run.json` names, if that is not the command's own name."""
+    in_place: bool = False
+    """Whether the job commits its changes to the folder itself, as an index does, and so needs no draft."""
 
-    def run(self, config: Settings, spark: SparkSession) -> None:
-        resolve_name(self.job)(config, spark)
+    def declared_tables(self) -> list[Table]:
+        module, _, names = self.tables.partition(":")
+        return [resolve_name(f"{module}:{name}") for name in names.split()]
 
-    def run_in_terminal(self, config: Settings) -> None:
-        result = resolve_name(self.job)(config)
-        import_module(self.job.partition(":")[0]).print_summary(result, config)
+
+@dataclass(frozen=True)
+class Audit:
+    """Heavy parts are named as `module:name`, and imported when they are first needed."""
+
+    name: str
+    commands: Sequence[Command]
+    steps: Sequence[Command]
+    """The commands that its plan may run. The plan and the user's config know each by its last word."""
+    plan: str
+    """A function that takes a `Section`, and adds the audit's steps to a joint audit."""
+    headlines: Mapping[str, Headline]
+    """A threshold names one as `AUDIT.KEY`."""
+    tracer: str | None = None
+    """A subclass of `Tracer`, which puts the audit's items into the evidence table."""
+    help: str = ""
+    """Describes its commands together, if they have two words."""
+    provides: Sequence[str] = ()
+    """What its plan makes for other audits, such as `generations`."""
+    uses: Sequence[str] = ()
+    note: str = ""
+    """Stands at the top of its part of the joint report."""
+    qualifier: Callable[[Any], str] | None = None
+    """From a model's entry in its summary: what the headline figures measure, where that can vary."""

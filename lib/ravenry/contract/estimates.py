@@ -4,18 +4,17 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ravenry.contract.config import IntervalOptions
-from ravenry.contract.overlaps import Row
+from ravenry.contract.headlines import Estimate
+from ravenry.contract.tables import Row
 from ravenry.runtime.intervals import bounded_intervals, percentile_intervals, resample_ratios
 
 K = TypeVar("K")
-Estimate = dict[str, Any]
-"""`value`, its `interval`, and how many `items` are behind it."""
 BANDS = {"0": 0, "1": 1, "2-9": 2, "10-99": 10, "100-999": 100, "1000+": 1000}
 _TOP_DOCUMENTS = 10
 
@@ -28,15 +27,16 @@ def ratios(
     options: IntervalOptions,
     *,
     shares: bool = True,
-) -> dict[K, Estimate]:
+) -> dict[K, Row]:
     """The sum of `above` over the sum of `below` in each subset. Items of one unit are resampled together.
 
+    Each is the entry of an `Estimate`, with the number of `items` behind it.
     Unless they are `shares`, the ratios may have any size.
     """
     distinct, codes = np.unique(np.asarray(units), return_inverse=True)
     masks = [np.broadcast_to(np.asarray(mask, bool), len(codes)) for mask in subsets.values()]
     if not masks or not len(codes):
-        return {name: {"value": None, "interval": None, "items": 0} for name in subsets}
+        return {name: Estimate().as_entry(items=0) for name in subsets}
     tops, bottoms = (
         np.stack([np.bincount(codes, mask * np.asarray(values, float), len(distinct)) for mask in masks], axis=1)
         for values in (above, below)
@@ -46,12 +46,12 @@ def ratios(
     values = np.divide(tops.sum(0), bottoms.sum(0), out=np.full(len(masks), np.nan), where=sizes > 0)
     intervals = bounded_intervals(samples, values, sizes) if shares else percentile_intervals(samples)
     return {
-        name: {"value": value if size else None, "interval": interval if size > 1 else None, "items": int(mask.sum())}
+        name: Estimate(value if size else None, interval if size > 1 else None).as_entry(items=int(mask.sum()))
         for name, mask, value, size, interval in zip(subsets, masks, values.tolist(), sizes, intervals, strict=True)
     }
 
 
-def ratio(above: ArrayLike, below: ArrayLike, units: ArrayLike, options: IntervalOptions) -> Estimate:
+def ratio(above: ArrayLike, below: ArrayLike, units: ArrayLike, options: IntervalOptions) -> Row:
     return ratios(above, below, units, {"all": True}, options)["all"]
 
 

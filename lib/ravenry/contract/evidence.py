@@ -11,8 +11,9 @@ import pyarrow as pa
 
 from ravenry.contract.alignments import ALIGNMENT_COLUMNS
 from ravenry.contract.config import EvidenceOptions
-from ravenry.contract.overlaps import OVERLAP_COLUMNS, Row, overlap_columns
+from ravenry.contract.overlaps import OVERLAP_COLUMNS, overlap_columns
 from ravenry.contract.step import TracedResult
+from ravenry.contract.tables import CATEGORY, TEXT, Row, struct_of
 from ravenry.contract.units import Units
 from ravenry.corpus.census import Census
 from ravenry.corpus.sequences import Sequences
@@ -21,11 +22,15 @@ from ravenry.runtime.session import Session
 from ravenry.search.questions import Answers, Name, Phrase, Questions
 
 COMMON_COLUMNS = {
-    **dict.fromkeys(("audit", "item", "model", "group", "unit", "prompt", "text", "outcome"), pa.string()),
+    "audit": CATEGORY,
+    "item": TEXT,
+    **dict.fromkeys(("model", "group"), CATEGORY),
+    **dict.fromkeys(("unit", "prompt", "text"), TEXT),
+    "outcome": CATEGORY,
     **OVERLAP_COLUMNS,
     "id": pa.string(),
     **dict.fromkeys(("words", "near_copied"), pa.int64()),
-    "near_copies": pa.list_(pa.struct(ALIGNMENT_COLUMNS)),
+    "near_copies": pa.list_(struct_of(ALIGNMENT_COLUMNS)),
 }
 """Those of the evidence table that any audit may fill."""
 

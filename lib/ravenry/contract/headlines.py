@@ -1,17 +1,41 @@
 """Headline figures, which the joint report leads with, thresholds bound, and the history keeps."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from ravenry.report.numbers import decimal, percent
+from ravenry.report.numbers import MISSING, decimal, percent
 
-Figure = dict[str, Any]
-"""A `value` and its `interval`. Either may be None."""
+
+class Estimate(NamedTuple):
+    """A figure with its 95% interval. Either may be None.
+
+    A summary holds one under `KEY` and `KEY_interval`, or under `KEY` and `interval` in an entry of its own.
+    """
+
+    value: float | None = None
+    interval: list[float] | None = None
+
+    @classmethod
+    def read(cls, entry: Mapping[str, Any], key: str = "value") -> "Estimate":
+        return cls(entry[key], entry[f"{key}_interval" if f"{key}_interval" in entry else "interval"])
+
+    def as_entry(self, key: str = "value", **more: Any) -> dict[str, Any]:
+        return {key: self.value, "interval": self.interval, **more}
+
+    def as_keys(self, key: str) -> dict[str, Any]:
+        return {key: self.value, f"{key}_interval": self.interval}
+
+    def divided_by(self, divisor: float) -> "Estimate":
+        value = None if self.value is None else self.value / divisor
+        return Estimate(value, self.interval and [bound / divisor for bound in self.interval])
+
+    def interval_text(self, show: Callable[[float], str]) -> str:
+        return " to ".join(map(show, self.interval)) if self.interval else MISSING
 
 
 class Headline(NamedTuple):
     title: str
-    read: Callable[[Any], Figure]
+    read: Callable[[Any], Estimate]
     """From one model's entry in the audit's summary; or if `traced`, from what its tracer made of that model."""
     traced: bool = False
     digits: int | None = None
@@ -29,31 +53,15 @@ class Headline(NamedTuple):
         return f"{100 * difference:+.1f}" if self.digits is None else f"{difference:+,.{self.digits}f}"
 
 
-def figure_of(value: float | None, interval: list[float] | None = None) -> Figure:
-    return {"value": value, "interval": interval}
+def read_estimate(*path: str, key: str = "value", per: int = 1) -> Callable[[Any], Estimate]:
+    """Reads the estimate that a path leads to in a model's entry. One that is stored `per` 100 becomes a share."""
 
-
-def read_key(key: str) -> Callable[[Any], Figure]:
-    """For an entry with the keys `KEY` and `KEY_interval`."""
-    return lambda entry: figure_of(entry[key], entry[f"{key}_interval"])
-
-
-def read_percentage(key: str) -> Callable[[Any], Figure]:
-    """The same for a percentage, which becomes a share."""
-
-    def read(entry: Any) -> Figure:
-        value, interval = entry[key], entry[f"{key}_interval"]
-        return figure_of(None if value is None else value / 100, interval and [bound / 100 for bound in interval])
-
-    return read
-
-
-def read_estimate(*keys: str, value: str = "value") -> Callable[[Any], Figure]:
-    """For an estimate with a value and an `interval`, which the keys lead to."""
-
-    def read(entry: Any) -> Figure:
-        for key in keys:
-            entry = entry[key]
-        return figure_of(entry[value], entry["interval"])
+    def read(entry: Any) -> Estimate:
+        for step in path:
+            entry = entry[step]
+        if entry is None:
+            return Estimate()
+        estimate = Estimate.read(entry, key)
+        return estimate if per == 1 else estimate.divided_by(per)
 
     return read

@@ -8,17 +8,19 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from ravenry.contract.config import OverlapOptions
+from ravenry.contract.tables import INTEGER, REAL, Column, Row
 from ravenry.corpus.places import SOURCE_TYPE, Source
 from ravenry.corpus.written import Excerpt
 from ravenry.search.interface import LocatingSearch
 from ravenry.search.questions import Answers, Limits, Overlap, Phrase, Questions
 
-Row = dict[str, Any]
 _SOURCES = pa.list_(SOURCE_TYPE)
 _SPAN = {"start": pa.int64(), "length": pa.int64(), "text": pa.string(), "count": pa.int64(), "sources": _SOURCES}
 OVERLAP_COLUMNS = {
-    **dict.fromkeys(("tokens", "count", "documents", "longest", "covered"), pa.int64()),
-    "coverage": pa.float64(),
+    **dict.fromkeys(("tokens", "count", "documents"), INTEGER),
+    "longest": Column(INTEGER, "Longest overlap", help="The most tokens in a row that are also in the corpus."),
+    "covered": INTEGER,
+    "coverage": Column(REAL, "In overlaps", "share", "The share of its tokens that lie in copied spans."),
     "sources": _SOURCES,
     "spans": pa.list_(pa.struct(_SPAN)),
     "excerpt": pa.struct(dict.fromkeys(("before", "match", "after", "text"), pa.string())),

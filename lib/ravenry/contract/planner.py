@@ -6,8 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from ravenry.contract.audit import Audit
-from ravenry.contract.command import Command
+from ravenry.contract.command import Audit, Command
 from ravenry.contract.config import PlanSettings
 from ravenry.contract.stamps import input_locations, stamp_of
 from ravenry.contract.step import Provision, Step, TracedResult

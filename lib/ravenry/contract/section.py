@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
-from ravenry.contract.audit import Audit
+from ravenry.contract.command import Audit
 from ravenry.contract.planner import Planner, refuse_unknown
 from ravenry.contract.step import Provision, Step, TracedResult
 from ravenry.models.interface import Method

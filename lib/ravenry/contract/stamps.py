@@ -13,7 +13,8 @@ from ravenry.io.listing import list_inputs
 from ravenry.io.passages import split_name
 from ravenry.io.walk import INDEX_FILE
 from ravenry.runtime.config import input_mark, one_or_many
-from ravenry.runtime.results import open_store, read_run
+from ravenry.runtime.filesystems.access import file_system
+from ravenry.runtime.results import read_run
 from ravenry.runtime.resume import work_key
 from ravenry.runtime.session import Session
 
@@ -35,9 +36,9 @@ def input_locations(config: BaseModel) -> Iterator[str]:
 
 def stamp_of(session: Session, location: str) -> Any:
     """What changes when the input does. It must exist. None for a catalog table, whose state is not known."""
-    store = open_store(session, location)
+    store = file_system(session, location)
     if store.exists(manifest := f"{location.rstrip('/')}/{INDEX_FILE}"):
-        return work_key(store.read(manifest).decode())
+        return work_key(store.cat_file(manifest).decode())
     if record := read_run(session, location):
         return work_key(record)
     listing = list_inputs(session, [location], "input", all_text=True)
@@ -48,6 +49,6 @@ def stamp_of(session: Session, location: str) -> Any:
 
 def _last_commit(session: Session, table: str) -> str:
     """The latest entry of a Delta table's log. It holds the time, so a table that was made anew differs too."""
-    store, log = open_store(session, table), f"{table}/_delta_log"
+    store, log = file_system(session, table), f"{table}/_delta_log"
     name = max((name for name in store.names(log) if re.fullmatch(r"\d+\.json", name)), default=None)
-    return work_key(name, name and store.read(f"{log}/{name}").decode(errors="replace"))
+    return work_key(name, name and store.cat_file(f"{log}/{name}").decode(errors="replace"))

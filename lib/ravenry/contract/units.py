@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import read_stored_table
+from ravenry.contract.result import Result
+from ravenry.runtime.stored_tables import StoredTable
 
 Weigh = Callable[[pd.Series], pd.Series]
 """From the ratio of each part, the weight that each has in the figure."""
@@ -66,10 +66,10 @@ ModelUnits = Iterator[tuple[str, dict[str, Units]]]
 
 
 def rows_by_model(
-    session: Session, folder: str, table: str, columns: Sequence[str], order: Sequence[str], model: str = "model"
+    result: Result, table: str, columns: Sequence[str], order: Sequence[str], model: str = "model"
 ) -> Iterator[tuple[str, pd.DataFrame]]:
     """Those of the columns that a stored table has, in an order that does not depend on how it was written."""
-    rows = read_stored_table(session, folder, table, [model, *order, *columns], skip_missing=True).to_pandas()
+    rows = StoredTable.of_result(result.session, result.folder, table).arrow([model, *order, *columns]).to_pandas()
     for name, own in rows.sort_values(list(order), kind="stable").groupby(model):
         yield str(name), own.reset_index(drop=True)
 

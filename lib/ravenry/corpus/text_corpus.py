@@ -26,7 +26,7 @@ from ravenry.io.listing import File, Listing, check_unchanged, list_inputs
 from ravenry.io.names import holds_records, suffixes
 from ravenry.io.splits import SplitChoice
 from ravenry.io.tree import matches_path
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.filesystems.access import file_system, file_system_for_tasks
 from ravenry.runtime.filesystems.base import FileSystem

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import socket
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
 from ravenry.corpus.config import FOLDING_TOKENIZERS
-from ravenry.explorer.config import ServeConfig
+from ravenry.explorer import ServeConfig
 from ravenry.indexing.reader import Index, open_index
 from ravenry.io.whole_files import text_of
 from ravenry.report.terminal import print_line
@@ -19,7 +22,7 @@ _SECONDS_TO_FINISH = 3
 """How long a request that is under way may hold up the end."""
 
 
-def run_serve(config: ServeConfig) -> None:
+def serve(job: Job, config: ServeConfig) -> Output:
     for package in ("duckdb", "fastapi", "uvicorn"):
         require(package, "explorer", "The explorer")
     import uvicorn
@@ -48,10 +51,7 @@ def run_serve(config: ServeConfig) -> None:
                 print_line("That address holds the token. Nothing is encrypted, so use it only on a trusted network.")
             print_line("Press Ctrl+C to stop it.")
             uvicorn.Server(settings).run([listener])
-
-
-def print_summary(result: None, config: ServeConfig) -> None:
-    print_line("The explorer has stopped.")
+    return Output(terminal=partial(print_line, "The explorer has stopped."))
 
 
 def _read_example(location: str) -> str:

@@ -1,8 +1,7 @@
 """The facts audit: which facts of a knowledge graph a model knows. After Luo et al. (Findings of EMNLP 2023)."""
 
-from ravenry.contract.audit import Audit
-from ravenry.contract.command import Command
-from ravenry.facts import items
+from ravenry.contract.command import Audit, Command
+from ravenry.contract.headlines import Headline, read_estimate
 from ravenry.facts.config import (
     FactsAnalyzeConfig,
     FactsAnswerConfig,
@@ -10,50 +9,69 @@ from ravenry.facts.config import (
     FactsGradeConfig,
     FactsQuestionsConfig,
 )
-from ravenry.facts.headlines import HEADLINES
+from ravenry.models.config import MODEL_PACKAGES
 
-_EXTRACT = Command(
+HEADLINES = {
+    "f1": Headline(
+        "F1",
+        read_estimate(key="f1", per=100),
+        meaning="Combines accuracy on all questions and on those that were answered",
+    ),
+    "accuracy_seen": Headline(
+        "Accuracy where subject and object occur together", read_estimate("accuracy_seen"), traced=True
+    ),
+    "accuracy_unseen": Headline("Accuracy where they do not", read_estimate("accuracy_unseen"), traced=True),
+}
+
+
+FACTS_EXTRACT = Command(
     "facts extract",
     FactsExtractConfig,
-    "ravenry.facts.jobs.extract:run_facts_extract",
+    "ravenry.facts.jobs.extract:extract",
     "Read a knowledge graph into a table of triples. `questions` does this too.",
-    tables=[items.TRIPLES],
+    tables="ravenry.facts.tables:TRIPLES RELATIONS",
+    brief=False,
 )
-_QUESTIONS = Command(
+FACTS_QUESTIONS = Command(
     "facts questions",
     FactsQuestionsConfig,
-    "ravenry.facts.jobs.questions:run_facts_questions",
+    "ravenry.facts.jobs.questions:questions",
     "Make true/false, multiple-choice and short-answer questions from a knowledge graph.",
-    tables=[items.QUESTIONS, items.REJECTED],
+    tables="ravenry.facts.tables:QUESTIONS REJECTED",
+    brief=False,
 )
-_ANSWER = Command(
+FACTS_ANSWER = Command(
     "facts answer",
     FactsAnswerConfig,
-    "ravenry.facts.jobs.answer:run_facts_answer",
+    "ravenry.facts.jobs.answer:answer",
     "Ask a model the questions. A rerun asks only for what is missing.",
-    tables=[items.ANSWERS],
+    tables="ravenry.facts.tables:ANSWERS",
 )
-_GRADE = Command(
+FACTS_GRADE = Command(
     "facts grade",
     FactsGradeConfig,
-    "ravenry.facts.jobs.grade:run_facts_grade",
+    "ravenry.facts.jobs.grade:grade",
     "Grade answers, and compare models and contexts.",
-    tables=[items.VERDICTS, items.FAILED],
+    tables="ravenry.facts.tables:VERDICTS FAILED SCORES",
+    packages=("rapidfuzz",),
     headlines=HEADLINES,
-    units="ravenry.facts.units:read_units",
+    units="ravenry.facts.joint:read_units",
 )
-_ANALYZE = Command(
+FACTS_ANALYZE = Command(
     "facts analyze",
     FactsAnalyzeConfig,
-    "ravenry.facts.jobs.analyze:run_facts_analyze",
+    "ravenry.facts.jobs.analyze:analyze",
     "Measure how varied the questions are (Self-BLEU), and how like the templates (BERTScore).",
+    tables="ravenry.facts.tables:DIVERSITY SIMILARITY",
+    packages=("nltk", *MODEL_PACKAGES),
+    brief=False,
 )
 
 AUDIT = Audit(
     "facts",
-    commands=[_EXTRACT, _QUESTIONS, _ANSWER, _GRADE, _ANALYZE],
-    steps=[_QUESTIONS, _ANSWER, _GRADE],
-    plan="ravenry.facts.plan:plan_facts",
+    commands=[FACTS_EXTRACT, FACTS_QUESTIONS, FACTS_ANSWER, FACTS_GRADE, FACTS_ANALYZE],
+    steps=[FACTS_QUESTIONS, FACTS_ANSWER, FACTS_GRADE],
+    plan="ravenry.facts.joint:plan_facts",
     headlines=HEADLINES,
     tracer="ravenry.facts.evidence:FactsTracer",
     help="Measure which facts of a knowledge graph a model knows.",

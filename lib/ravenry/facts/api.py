@@ -1,4 +1,4 @@
-"""The audit for notebooks: DataFrames in, DataFrames out.
+"""The facts audit from Python.
 
 A table may be a Spark or pandas DataFrame, an Arrow table or a list of dicts.
 """
@@ -11,42 +11,46 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from ravenry.contract.result import Result
+from ravenry.contract.runner import open_job, run_function
+from ravenry.contract.tables import Table
+from ravenry.facts import FACTS_ANALYZE, FACTS_ANSWER, FACTS_EXTRACT, FACTS_GRADE, FACTS_QUESTIONS
 from ravenry.facts.config import (
     AnswerOptions,
+    FactsAnalyzeConfig,
     FactsAnalyzeOptions,
+    FactsAnswerConfig,
+    FactsExtractConfig,
+    FactsGradeConfig,
+    FactsQuestionsConfig,
     FactsScoreOptions,
     GradeOptions,
     GraphOptions,
     QuestionOptions,
 )
 from ravenry.facts.doubts import Doubts
-from ravenry.facts.method.scores import SCORED_COLUMNS, SCORES, ScoredRows, VerdictScorer
+from ravenry.facts.jobs.answer import ask
+from ravenry.facts.jobs.questions import word_with_model
+from ravenry.facts.method.scores import SCORED_COLUMNS, ScoredRows, VerdictScorer
 from ravenry.facts.pipeline.analysis import diversity, similarity
-from ravenry.facts.pipeline.asking import Asker, choose, open_model
 from ravenry.facts.pipeline.failures import Failures, verdicts_of
 from ravenry.facts.pipeline.grading import grade_on_executors
 from ravenry.facts.pipeline.judge import with_judgements
 from ravenry.facts.pipeline.questions import questions_of
 from ravenry.facts.pipeline.similarity import Similarity
-from ravenry.facts.pipeline.wording import word_triples
 from ravenry.facts.reading.graph import Graph, open_graph, with_templates
-from ravenry.facts.reading.prompts import read_prompts
 from ravenry.facts.reading.relations import Relation
 from ravenry.facts.reading.sources import Answers
 from ravenry.facts.reading.triples import table_rows
-from ravenry.facts.tables import ADDED_COLUMNS, QUESTIONS, RELATIONS, VERDICTS, with_columns
+from ravenry.facts.tables import QUESTIONS, RELATIONS, SCORES, VERDICTS
 from ravenry.io.blocks import BadInput
 from ravenry.io.in_memory import spark_frame
 from ravenry.io.sources import GivenTable
-from ravenry.models.failures import stop_for_failures
-from ravenry.models.model import Model, open_backend
-from ravenry.runtime.answers import Folder, locked_store
+from ravenry.runtime.answers import Folder
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError, from_executors, require
-from ravenry.runtime.frames import as_frame, collected, pieces_of
-from ravenry.runtime.record import Run
+from ravenry.runtime.frames import as_frame, collected, in_schema, pieces_of
 from ravenry.runtime.rows import rows_of, table_of
-from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -60,6 +64,24 @@ if TYPE_CHECKING:
         GraphKeywords,
         QuestionKeywords,
     )
+
+
+run_facts_extract = run_function(
+    FACTS_EXTRACT, FactsExtractConfig, Result, 'kg="trex/", layout="trex", out="out/extract"'
+)
+run_facts_questions = run_function(
+    FACTS_QUESTIONS, FactsQuestionsConfig, Result, 'kg="trex/", layout="trex", out="out/questions"'
+)
+run_facts_answer = run_function(
+    FACTS_ANSWER,
+    FactsAnswerConfig,
+    Result,
+    'questions=["out/questions"], model="hf:distilbert/distilgpt2", out="out/answer"',
+)
+run_facts_grade = run_function(FACTS_GRADE, FactsGradeConfig, Result, 'answers=["out/answer"], out="out/grade"')
+run_facts_analyze = run_function(
+    FACTS_ANALYZE, FactsAnalyzeConfig, Result, 'questions=["out/questions"], out="out/analyze"'
+)
 
 
 def extract_triples(
@@ -76,8 +98,9 @@ def extract_triples(
         triples, relations = ravenry.extract_triples(spark, "trex/", layout="trex")
     """
     options = load_settings(GraphOptions, settings)
-    graph = open_graph(Session(spark), Run("extract_triples", options), os.fspath(kg), options)
-    return graph.triples(spark), as_frame(spark, table_of(graph.relations.values(), RELATIONS))
+    with open_job(FACTS_EXTRACT, options, spark) as job:
+        graph = open_graph(job.session, job.run, os.fspath(kg), options)
+        return graph.triples(spark), as_frame(spark, table_of(graph.relations.values(), RELATIONS.schema))
 
 
 def make_questions(
@@ -98,19 +121,14 @@ def make_questions(
     Example:
         ravenry.make_questions(frame, {"born": "[X] was born in [Y]."}, seed=1).show()
     """
-    options = load_settings(QuestionOptions, settings)
-    frame, run = spark_frame(triples, "triples"), Run("make_questions", options)
+    options, frame = load_settings(QuestionOptions, settings), spark_frame(triples, "triples")
     spark = frame.sparkSession
-    rows = table_rows(frame, "the table", GraphOptions(keep_placeholders=options.keep_placeholders), run)
-    graph = with_templates(Graph("triples", {}, rows), _relations(relations, spark), run)
-    distinct, pieces = graph.triples(spark), None
-    if options.model:
-        with locked_store(session := Session(spark), resume, resumed=True) as store:
-            model = Model(open_backend(options.model, "generate", options), session, run, store)
-            pieces = word_triples(model, collected(distinct), graph.relations, options, run).pieces
-        stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
-    with questions_of(distinct, graph.relations, options, pieces) as questions, from_executors():
-        return questions.localCheckpoint()
+    with open_job(FACTS_QUESTIONS, options, spark, resume) as job:
+        rows = table_rows(frame, "the table", GraphOptions(keep_placeholders=options.keep_placeholders), job.run)
+        graph = with_templates(Graph("triples", {}, rows), _relations(relations, spark), job.run)
+        pieces, _ = word_with_model(job, graph, options)
+        with questions_of(graph.triples(spark), graph.relations, options, pieces) as questions, from_executors():
+            return questions.localCheckpoint()
 
 
 def answer_questions(
@@ -127,17 +145,10 @@ def answer_questions(
     Example:
         ravenry.answer_questions(frame, "hf:distilbert/distilgpt2", method="likelihood").show()
     """
-    options = load_settings(AnswerOptions, {"model": model, **settings})
-    rows = _questions(questions)
-    session, run = Session(rows.sparkSession), Run("answer_questions", options)
-    posed = choose(collected(rows), options, run)
-    backend, style = open_model(options)
-    prompts = read_prompts(session, options.prompts, style, options.encoding_of_passages)
-    asker = Asker(posed, options, backend, style, prompts)
-    with locked_store(session, resume, resumed=True) as store:
-        answers = asker.ask(Model(backend, session, run, store), run)
-    stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
-    return as_frame(session.get(), answers)
+    options, rows = load_settings(AnswerOptions, {"model": model, **settings}), _questions(questions)
+    with open_job(FACTS_ANSWER, options, rows.sparkSession, resume) as job:
+        answers, _ = ask(job, collected(rows), options)
+        return as_frame(job.spark(), answers)
 
 
 def grade_answers(answers: GivenTable, *, resume: Folder = None, **settings: Unpack[GradeKeywords]) -> DataFrame:
@@ -152,20 +163,19 @@ def grade_answers(answers: GivenTable, *, resume: Folder = None, **settings: Unp
         ravenry.grade_answers(frame, typos=1).groupBy("verdict").count().show()
     """
     options = load_settings(GradeOptions, settings)
-    frame, run = spark_frame(answers, "answers"), Run("grade_answers", options)
-    spark, found = frame.sparkSession, Answers.of_frame(frame)
-    graded = grade_on_executors(spark, found, options.typos)
-    found.tell(graded.tallies, run)
-    failures, doubts = Failures(), Doubts()
-    if options.judge:
-        with locked_store(session := Session(spark), resume, resumed=True) as store:
-            model = Model(open_backend(options.judge, "generate", options), session, run, store)
-            graded = graded.replaced_by(with_judgements(model, graded.pieces(), options, run))
-        stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
-    graded.add_to(failures, doubts)
-    failures.tell(run)
-    doubts.tell(run)
-    return graded.frame(verdicts_of, VERDICTS)
+    frame = spark_frame(answers, "answers")
+    with open_job(FACTS_GRADE, options, frame.sparkSession, resume) as job:
+        found = Answers.of_frame(frame)
+        graded = grade_on_executors(job.spark(), found, options.typos)
+        found.tell(graded.tallies, job.run)
+        failures, doubts = Failures(), Doubts()
+        if options.judge:
+            model = job.open_model(options.judge, "generate", options)
+            graded = graded.replaced_by(with_judgements(model, graded.pieces(), options, job.run))
+        graded.add_to(failures, doubts)
+        failures.tell(job.run)
+        doubts.tell(job.run)
+        return graded.frame(verdicts_of, VERDICTS.schema)
 
 
 def score_verdicts(verdicts: GivenTable, **settings: Unpack[FactsScoreKeywords]) -> DataFrame:
@@ -179,14 +189,14 @@ def score_verdicts(verdicts: GivenTable, **settings: Unpack[FactsScoreKeywords])
         ravenry.score_verdicts(frame, resamples=2000).show()
     """
     options = load_settings(FactsScoreOptions, settings)
-    rows = _having(spark_frame(verdicts, "verdicts"), VERDICTS, "grade_answers", ADDED_COLUMNS["verdicts"])
+    rows = _having(spark_frame(verdicts, "verdicts"), VERDICTS, "grade_answers")
     if rows.isEmpty():
-        return as_frame(rows.sparkSession, SCORES.empty_table())
+        return as_frame(rows.sparkSession, SCORES.schema.empty_table())
     scored = ScoredRows()
     for piece in pieces_of(rows.select(*SCORED_COLUMNS)):
         scored.add(piece)
     scorer = VerdictScorer(scored, options)
-    return as_frame(rows.sparkSession, pa.Table.from_pylist(scorer.scores, SCORES))
+    return as_frame(rows.sparkSession, pa.Table.from_pylist(scorer.scores, SCORES.schema))
 
 
 def question_diversity(questions: GivenTable) -> DataFrame:
@@ -216,19 +226,19 @@ def question_similarity(
         ravenry.question_similarity(frame, layer=17).show()
     """
     options, rows = load_settings(FactsAnalyzeOptions, settings), _questions(questions)
-    spark, run = rows.sparkSession, Run("question_similarity", options)
-    with locked_store(Session(spark), resume, resumed=True) as store:
-        return as_frame(spark, similarity(rows, Similarity(options), run, store))
+    with open_job(FACTS_ANALYZE, options, rows.sparkSession, resume) as job:
+        return as_frame(job.spark(), similarity(rows, Similarity(options), job.run, job.answers))
 
 
 def _questions(given: GivenTable) -> DataFrame:
-    return _having(spark_frame(given, "questions"), QUESTIONS, "make_questions", ADDED_COLUMNS["questions"])
+    return _having(spark_frame(given, "questions"), QUESTIONS, "make_questions")
 
 
-def _having(frame: DataFrame, schema: pa.Schema, source: str, optional: Sequence[str]) -> DataFrame:
-    if missing := [name for name in schema.names if name not in (*frame.columns, *optional)]:
+def _having(frame: DataFrame, table: Table, source: str, optional: Sequence[str] = ()) -> DataFrame:
+    missing = [name for name in table.columns if name not in (*frame.columns, *table.added, *optional)]
+    if missing:
         raise InputError(f"The table has no {', '.join(missing)}. Give the table that {source} returns.")
-    return with_columns(frame, schema)
+    return in_schema(frame, table.schema)
 
 
 def _relations(given: GivenTable | Mapping[str, str] | None, spark: SparkSession) -> dict[str, Relation]:

@@ -6,12 +6,13 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ravenry.contract.tables import Row
 from ravenry.facts.config import SHORT_TYPES
 from ravenry.facts.method.grading.rules import grade
 from ravenry.facts.method.grading.verdicts import UNSETTLED, Asked
@@ -20,7 +21,6 @@ from ravenry.io.doubts import ENOUGH_ANSWERS
 from ravenry.runtime.record import Run
 from ravenry.runtime.rows import row_hashes, rows_of
 
-Row = dict[str, Any]
 _ENOUGH_FOR_NONE, _ENOUGH_FOR_ALL = 30, 50
 _MOST_READ = 1000
 """The replies of a larger group are sampled."""

@@ -11,13 +11,14 @@ import pyarrow as pa
 
 from ravenry.contract.estimates import items_by_band, ratios
 from ravenry.contract.evidence import Answering, Asking, Breakdown, ShownItem, Tracer
-from ravenry.contract.overlaps import QUOTE, Quote, Row, sources_as_rows
+from ravenry.contract.overlaps import QUOTE, Quote, sources_as_rows
 from ravenry.contract.step import TracedResult
+from ravenry.contract.tables import Row
 from ravenry.contract.units import Units
 from ravenry.facts.method.words import FUNCTION_WORDS
+from ravenry.facts.tables import VERDICTS
 from ravenry.report.numbers import counted
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import read_stored_table
 from ravenry.search.questions import Answers, Name, NamePair
 
 _KEY = ("context", "generator", "id")
@@ -37,7 +38,7 @@ class FactsTracer(Tracer):
 
     def read(self, session: Session, result: TracedResult) -> list[Row]:
         """Questions about one subject and relation are one unit."""
-        table = read_stored_table(session, result.folder, "verdicts")
+        table = VERDICTS.stored(session, result.folder).arrow()
         return [
             {
                 "model": row["model"],

@@ -14,8 +14,8 @@ import pyarrow.compute as pc
 
 from ravenry.facts.config import CONTEXTS, SHORT_TYPES
 from ravenry.facts.method.grading.verdicts import RULES
-from ravenry.facts.method.scores import FACETS, SHORT
-from ravenry.facts.tables import VERDICTS
+from ravenry.facts.method.scores import SHORT
+from ravenry.facts.tables import FACETS, VERDICTS
 from ravenry.report.charts import Axis, Chart, Series, interval_chart, share_chart
 from ravenry.report.items import in_turn
 from ravenry.report.page import render_page
@@ -36,7 +36,7 @@ class WrongAnswers:
         """The hash, the position and the row of each, by model, context and relation."""
 
     def add(self, piece: pa.Table) -> None:
-        wrong = piece.select(VERDICTS.names).filter(pc.field("verdict") == "incorrect")
+        wrong = piece.select(VERDICTS.schema.names).filter(pc.field("verdict") == "incorrect")
         hashes = defaultdict(list)
         for at, (*group, id) in enumerate(rows_of(wrong, ["model", "context", "relation", "id"])):
             hashes[tuple(group)].append((stable_hash(self._seed, id), at))

@@ -1,39 +1,38 @@
 """The steps that make the text under audit: drawing prompts, generating, and measuring perplexity."""
 
 from ravenry.contract.command import TEXT_SECTION, Command
-from ravenry.generation import items
 from ravenry.generation.config import DetokenizeConfig, GenerateConfig, PerplexityConfig, PromptsConfig
 
 PROMPTS = Command(
     "prompts",
     PromptsConfig,
-    "ravenry.generation.jobs.prompts:run_prompts",
+    "ravenry.generation.jobs.prompts:prompts",
     "Draw prompts and their human continuations from held-out text.",
     TEXT_SECTION,
-    tables=[items.PROMPTS],
+    tables="ravenry.generation.tables:DRAWN_PROMPTS",
 )
 GENERATE = Command(
     "generate",
     GenerateConfig,
-    "ravenry.generation.jobs.generate:run_generate",
+    "ravenry.generation.jobs.generate:generate",
     "Generate a text for each prompt. A rerun asks only for what is missing.",
     TEXT_SECTION,
-    tables=[items.GENERATIONS],
+    tables="ravenry.generation.tables:GENERATIONS",
 )
-_PERPLEXITY = Command(
+PERPLEXITY = Command(
     "perplexity",
     PerplexityConfig,
-    "ravenry.generation.jobs.perplexity:run_perplexity",
+    "ravenry.generation.jobs.perplexity:perplexity",
     "Measure how predictable generated text is to a model.",
     TEXT_SECTION,
-    tables=[items.PERPLEXITY],
+    tables="ravenry.generation.tables:PERPLEXITIES",
 )
-_DETOKENIZE = Command(
+DETOKENIZE = Command(
     "detokenize",
     DetokenizeConfig,
-    "ravenry.generation.jobs.detokenize:detokenized_lines",
+    "ravenry.generation.jobs.prompts:detokenize_file",
     "Print a file of WikiText tokens as ordinary text.",
     TEXT_SECTION,
 )
 
-COMMANDS = [PROMPTS, GENERATE, _PERPLEXITY, _DETOKENIZE]
+COMMANDS = [PROMPTS, GENERATE, PERPLEXITY, DETOKENIZE]

@@ -1,29 +1,45 @@
-"""Drawing prompts, generating and measuring perplexity, as functions on DataFrames."""
+"""Drawing prompts, generating and measuring perplexity, from Python."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from ravenry.generation.config import GenerateOptions, PerplexityOptions, PromptsOptions
-from ravenry.generation.jobs.generate import generate_all, read_given_prompts
+from ravenry.contract.result import Result
+from ravenry.contract.runner import open_job, run_function
+from ravenry.generation import GENERATE, PERPLEXITY, PROMPTS
+from ravenry.generation.config import (
+    GenerateConfig,
+    GenerateOptions,
+    PerplexityConfig,
+    PerplexityOptions,
+    PromptsConfig,
+    PromptsOptions,
+)
+from ravenry.generation.jobs.generate import generate_from
+from ravenry.generation.jobs.perplexity import score_texts
 from ravenry.generation.jobs.prompts import draw_from
-from ravenry.generation.pipeline.perplexity import measure_perplexity
 from ravenry.io.generations import given_texts
-from ravenry.io.sources import InMemory, TextSource, location_of
-from ravenry.io.stored import stored_eos
-from ravenry.models.failures import stop_for_failures
-from ravenry.models.model import Model, open_backend
-from ravenry.runtime.answers import Folder, locked_store
+from ravenry.io.sources import InMemory, TextSource
+from ravenry.runtime.answers import Folder
 from ravenry.runtime.config import load_settings
-from ravenry.runtime.frames import as_frame
-from ravenry.runtime.record import Run
-from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
     from typing_extensions import Unpack
 
     from ravenry.keywords import GenerateKeywords, PerplexityKeywords, PromptsKeywords
+
+
+run_prompts = run_function(PROMPTS, PromptsConfig, Result, 'source="held-out.txt", count=100, out="out/prompts"')
+run_generate = run_function(
+    GENERATE, GenerateConfig, Result, 'model="hf:distilbert/distilgpt2", prompts="out/prompts", out="out/generate"'
+)
+run_perplexity = run_function(
+    PERPLEXITY,
+    PerplexityConfig,
+    Result,
+    'model="hf:distilbert/distilgpt2", generations=["out/generate"], out="out/perplexity"',
+)
 
 
 def draw_prompts(spark: SparkSession | None, held_out: TextSource, **settings: Unpack[PromptsKeywords]) -> DataFrame:
@@ -37,9 +53,9 @@ def draw_prompts(spark: SparkSession | None, held_out: TextSource, **settings: U
     Example:
         ravenry.draw_prompts(spark, "held-out.txt", count=100).show()
     """
-    options, session = load_settings(PromptsOptions, settings), Session(spark, brief=True)
-    table = draw_from(session, Run("prompts", options), held_out, options).rows
-    return as_frame(session.get(), table)
+    options = load_settings(PromptsOptions, settings)
+    with open_job(PROMPTS, options, spark) as job:
+        return job.frame(draw_from(job, held_out, options))
 
 
 def generate_texts(
@@ -62,15 +78,9 @@ def generate_texts(
     Example:
         ravenry.generate_texts(spark, ["Once upon"], "hf:distilbert/distilgpt2", top_k=[10, 40]).show()
     """
-    options, session = load_settings(GenerateOptions, settings), Session(spark, brief=True)
-    if not options.eos and (location := location_of(prompts)):
-        options = options.model_copy(update={"eos": stored_eos(session, location)})
-    run = Run("generate", options)
-    texts, backend = read_given_prompts(session, run, prompts, options), open_backend(model, "generate", options)
-    with locked_store(session, resume, resumed=True) as store:
-        table = generate_all(Model(backend, session, run, store), run, model, texts, options).rows
-    stop_for_failures(run.skipped["failed_answers"], options.allow_failures)
-    return as_frame(session.get(), table)
+    options = load_settings(GenerateOptions, settings)
+    with open_job(GENERATE, options, spark, resume) as job:
+        return job.frame(generate_from(job, prompts, model, options))
 
 
 def score_perplexity(
@@ -93,9 +103,7 @@ def score_perplexity(
     Example:
         ravenry.score_perplexity(spark, frame, "hf:distilbert/distilgpt2", window=512).show()
     """
-    options, session = load_settings(PerplexityOptions, settings), Session(spark, brief=True)
-    run = Run("perplexity", options)
-    backend, texts = open_backend(model, "score", options), given_texts(session, generations, None, options, run)
-    with locked_store(session, resume, resumed=True) as store:
-        table = measure_perplexity(Model(backend, session, run, store), texts, options, run).rows
-    return as_frame(session.get(), table)
+    options = load_settings(PerplexityOptions, settings)
+    with open_job(PERPLEXITY, options, spark, resume) as job:
+        texts = given_texts(job.session, generations, None, options, job.run)
+        return job.frame(score_texts(job, texts, model, options))

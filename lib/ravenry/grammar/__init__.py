@@ -1,45 +1,62 @@
 """Grammar minimal pairs, after Zorro and UnMasked (Huebner, Sulem, Fisher and Roth, 2021)."""
 
-from ravenry.contract.audit import Audit
-from ravenry.contract.command import Command
-from ravenry.grammar import items
+from ravenry.contract.command import Audit, Command
+from ravenry.contract.headlines import Headline, read_estimate
 from ravenry.grammar.config import GrammarMakeConfig, GrammarScoreConfig, GrammarVocabConfig, GrammarWordsConfig
-from ravenry.grammar.headlines import HEADLINES
 
-_VOCAB = Command(
+HEADLINES = {
+    "accuracy": Headline(
+        "Accuracy",
+        read_estimate(key="overall", per=100),
+        meaning="How often the grammatical sentence of a pair is preferred",
+    ),
+    "accuracy_unseen": Headline(
+        "Without pairs that are in the corpus", read_estimate("accuracy", "not_in_corpus"), traced=True
+    ),
+    "accuracy_against_counts": Headline(
+        "Where n-gram counts mislead", read_estimate("accuracy", "counts_favour_bad"), traced=True
+    ),
+}
+
+
+VOCAB = Command(
     "grammar vocab",
     GrammarVocabConfig,
-    "ravenry.grammar.jobs.vocab:run_grammar_vocab",
+    "ravenry.grammar.jobs.vocab:vocab",
     "Tag and count a tokenizer's whole words in one or more corpora.",
+    packages=("spacy", "tokenizers"),
 )
-_WORDS = Command(
+WORDS = Command(
     "grammar words",
     GrammarWordsConfig,
-    "ravenry.grammar.jobs.words:run_in_terminal",
+    "ravenry.grammar.jobs.words:words",
     "Choose a vocabulary's legal words by part of speech, and counterbalance them across its corpora.",
+    tables="ravenry.grammar.tables:DECISIONS CHOICES",
+    packages=("inflect",),
 )
-_MAKE = Command(
+MAKE = Command(
     "grammar make",
     GrammarMakeConfig,
-    "ravenry.grammar.jobs.make:run_grammar_make",
+    "ravenry.grammar.jobs.make:make",
     "Make a suite of minimal pairs in Zorro's file format. It needs no corpus.",
-    tables=[items.SUITE],
+    tables="ravenry.grammar.tables:SUITE CHOICES",
+    packages=("inflect",),
 )
-_SCORE = Command(
+SCORE = Command(
     "grammar score",
     GrammarScoreConfig,
-    "ravenry.grammar.jobs.score:run_grammar_score",
+    "ravenry.grammar.jobs.score:score",
     "Measure how often models prefer the grammatical sentence of each pair. A rerun scores only what is missing.",
-    tables=[items.PAIRS, items.SENTENCES],
+    tables="ravenry.grammar.tables:PAIRS SENTENCES ACCURACY",
     headlines=HEADLINES,
-    units="ravenry.grammar.units:read_units",
+    units="ravenry.grammar.joint:read_units",
 )
 
 AUDIT = Audit(
     "grammar",
-    commands=[_VOCAB, _WORDS, _MAKE, _SCORE],
-    steps=[_MAKE, _SCORE],
-    plan="ravenry.grammar.plan:plan_grammar",
+    commands=[VOCAB, WORDS, MAKE, SCORE],
+    steps=[MAKE, SCORE],
+    plan="ravenry.grammar.joint:plan_grammar",
     headlines=HEADLINES,
     tracer="ravenry.grammar.evidence:GrammarTracer",
     help="Build and score grammar minimal pairs.",

@@ -1,32 +1,73 @@
-"""The steps as functions on DataFrames."""
+"""The grammar audit from Python."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from ravenry.grammar.config import GrammarScoreOptions, MakeOptions, VocabOptions
-from ravenry.grammar.jobs.make import MAKE_JOB, fill_suite, open_lexicon, suite_table
-from ravenry.grammar.jobs.score import SCORE_JOB, score_all
-from ravenry.grammar.jobs.vocab import VOCAB_JOB, count_entries
+from ravenry.contract.result import Result
+from ravenry.contract.runner import open_job, run_function
+from ravenry.grammar import MAKE, SCORE, VOCAB, WORDS
+from ravenry.grammar.config import (
+    GrammarMakeConfig,
+    GrammarScoreConfig,
+    GrammarScoreOptions,
+    GrammarVocabConfig,
+    GrammarWordsConfig,
+    MakeOptions,
+    VocabOptions,
+)
+from ravenry.grammar.jobs.make import make
+from ravenry.grammar.jobs.score import score_all
+from ravenry.grammar.jobs.vocab import count_entries
+from ravenry.grammar.jobs.words import choose_words
+from ravenry.grammar.pipeline.review import Ask
 from ravenry.grammar.reading.pairs import check_pairs, collect_pairs, sample_pairs
 from ravenry.grammar.reading.score_files import read_scores
-from ravenry.grammar.result import GrammarResult
 from ravenry.io.in_memory import is_spark_frame, spark_frame
 from ravenry.io.sources import GivenTable
-from ravenry.models.model import PACKAGES
-from ravenry.runtime.answers import Folder, locked_store
+from ravenry.runtime.answers import Folder
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import as_frame
-from ravenry.runtime.record import Run
-from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
     from typing_extensions import Unpack
 
     from ravenry.keywords import GrammarScoreKeywords, MakeKeywords, VocabKeywords
+
+
+class GrammarResult(Result):
+    """Its tables are `pairs`, `sentences` and `accuracy`."""
+
+    baseline: dict[str, Any] | None
+    """A model's figures for the frequency baseline, if there was a vocabulary."""
+
+
+run_grammar_vocab = run_function(
+    VOCAB, GrammarVocabConfig, Result, 'corpus=["train/"], tokenizer="hf:distilbert/distilgpt2", out="out/vocab"'
+)
+run_grammar_make = run_function(MAKE, GrammarMakeConfig, Result, 'pairs=100, out="out/make"')
+run_grammar_score = run_function(
+    SCORE, GrammarScoreConfig, GrammarResult, 'pairs=["out/make"], model=["hf:distilbert/distilgpt2"], out="out/score"'
+)
+
+
+def run_grammar_words(config: GrammarWordsConfig, spark: SparkSession | None = None, ask: Ask = input) -> Result:
+    """Run `ravenry grammar words`. Local Parquet needs no Spark.
+
+    Args:
+        config: The command's flags, with underscores for hyphens.
+        spark: The session to use; None for the active one, or a new local one.
+        ask: Puts a review's question to a person, and returns the answer.
+
+    Example:
+        config = ravenry.GrammarWordsConfig(vocab="out/vocab", out="out/words")
+        ravenry.run_grammar_words(config, spark).summary
+    """
+    with open_job(WORDS, config, spark) as job:
+        return job.finish(choose_words(job, config, ask))
 
 
 def count_vocabulary(corpora: Mapping[str, GivenTable], tokenizer: str, **settings: Unpack[VocabKeywords]) -> DataFrame:
@@ -43,9 +84,11 @@ def count_vocabulary(corpora: Mapping[str, GivenTable], tokenizer: str, **settin
     options = load_settings(VocabOptions, {"tokenizer": tokenizer, **settings})
     if not isinstance(corpora, Mapping) or not corpora:
         raise InputError("Give at least one corpus, as {name: DataFrame}.")
-    spark = Session(next((given.sparkSession for given in corpora.values() if is_spark_frame(given)), None)).get()
-    frames = {name: spark_frame(given, f"corpus {name}", spark) for name, given in corpora.items()}
-    return as_frame(spark, count_entries(Session(spark), frames, options, Run(VOCAB_JOB, options))[0].to_arrow())
+    spark = next((given.sparkSession for given in corpora.values() if is_spark_frame(given)), None)
+    with open_job(VOCAB, options, spark) as job:
+        frames = {name: spark_frame(given, f"corpus {name}", job.spark()) for name, given in corpora.items()}
+        vocabulary, _ = count_entries(job.session, frames, options, job.run)
+        return as_frame(job.spark(), vocabulary.to_arrow())
 
 
 def make_pairs(spark: SparkSession, **settings: Unpack[MakeKeywords]) -> DataFrame:
@@ -59,8 +102,8 @@ def make_pairs(spark: SparkSession, **settings: Unpack[MakeKeywords]) -> DataFra
         ravenry.make_pairs(spark, pairs=100).show()
     """
     options = load_settings(MakeOptions, settings)
-    run = Run(MAKE_JOB, options)
-    return as_frame(spark, suite_table(fill_suite(open_lexicon(Session(spark), options, run), options, run)))
+    with open_job(MAKE, options, spark) as job:
+        return job.frame(make(job, options))
 
 
 def score_pairs(
@@ -83,8 +126,7 @@ def score_pairs(
     """
     options = load_settings(GrammarScoreOptions, {"model": model, **settings})
     frame = spark_frame(pairs, "pairs")
-    run, session = Run(SCORE_JOB, options, PACKAGES), Session(frame.sparkSession)
-    files = read_scores(session, options, run)
-    chosen = sample_pairs(check_pairs(collect_pairs(frame, "The DataFrame", options)), options.sample, options.seed)
-    with locked_store(session, resume, resumed=True) as store:
-        return score_all(session, chosen, files, options, run, store)
+    with open_job(SCORE, options, frame.sparkSession, resume) as job:
+        files = read_scores(job.session, options, job.run)
+        chosen = sample_pairs(check_pairs(collect_pairs(frame, "The DataFrame", options)), options.sample, options.seed)
+        return job.finish(score_all(job, chosen, files, options), GrammarResult)

@@ -12,12 +12,13 @@ import pyarrow as pa
 from ravenry.contract.config import EvidenceOptions
 from ravenry.contract.estimates import ratio, ratios
 from ravenry.contract.evidence import Answering, Asking, Breakdown, ShownItem, Tracer
-from ravenry.contract.overlaps import Row, overlap_columns
+from ravenry.contract.overlaps import overlap_columns
 from ravenry.contract.step import TracedResult
+from ravenry.contract.tables import Row
 from ravenry.contract.units import Units
 from ravenry.grammar.config import GrammarEvidenceSettings
+from ravenry.grammar.tables import PAIRS
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import read_stored_table
 from ravenry.search.questions import Answers, Name, Phrase
 
 _SUBSETS = {
@@ -40,7 +41,7 @@ class GrammarTracer(Tracer):
         self._n = options.grammar_ngram
 
     def read(self, session: Session, result: TracedResult) -> list[Row]:
-        table = read_stored_table(session, result.folder, "pairs").drop_columns("features")
+        table = PAIRS.stored(session, result.folder).arrow().drop_columns("features")
         return [
             {
                 "model": row["model"],

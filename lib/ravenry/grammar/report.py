@@ -6,8 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ravenry.grammar.config import GrammarScoreOptions
-from ravenry.grammar.method.accuracy import Figures, Judged
-from ravenry.grammar.reading.checkpoints import series_of
+from ravenry.grammar.method.accuracy import Figures, Judged, series_of
 from ravenry.report.charts import Axis, Chart, Line, Series, interval_chart, line_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run

@@ -1,53 +1,67 @@
 """The tables that the grammar jobs write."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any
-
 import pyarrow as pa
 
-from ravenry.runtime.stored_tables import TABLES_FORMAT
+from ravenry.contract.tables import CATEGORY, FLAG, INTEGER, OWN_ID, REAL, TEXT, TEXTS, Column, Table
+from ravenry.runtime.results import TABLES_FORMAT
 
 FORMAT = 1
 VERSION = {TABLES_FORMAT: FORMAT}
 """Goes into every `summary.json`."""
 
-_TEXT, _COUNT, _REAL, _FLAG = pa.string(), pa.int64(), pa.float64(), pa.bool_()
 _PAIR = {
-    "paradigm": _TEXT,
-    "phenomenon": _TEXT,
-    "pair": _COUNT,
-    "sentence_good": _TEXT,
-    "sentence_bad": _TEXT,
-    "template": _TEXT,
-    "features": pa.map_(_TEXT, _TEXT),
+    "paradigm": CATEGORY,
+    "phenomenon": TEXT,
+    "pair": Column(INTEGER, help="It counts from zero within a paradigm."),
+    "sentence_good": Column(TEXT, "Grammatical"),
+    "sentence_bad": Column(TEXT, "Ungrammatical"),
+    "template": TEXT,
+    "features": pa.map_(TEXT, TEXT),
 }
 
-SUITE = pa.schema(_PAIR)
-"""`tables/pairs` of `grammar make`. `pair` counts from zero within a paradigm."""
-
-PAIRS = pa.schema(
-    {"model": _TEXT, **_PAIR, "score_good": _REAL, "score_bad": _REAL, "won": _FLAG, "tied": _FLAG, "id": _TEXT}
+SUITE = Table(
+    "pairs",
+    _PAIR,
+    about="A row per minimal pair.",
+    listed="paradigm sentence_good sentence_bad",
+    traced="sentence_good",
 )
-"""`tables/pairs` of `grammar score`: a row per model and pair. A tied pair is not won. `id` is the user's own."""
-
-SENTENCES = pa.schema({"model": _TEXT, "sentence": _TEXT, "score": _REAL})
-"""A row per model and distinct sentence."""
-
-ACCURACY = pa.schema(
+PAIRS = Table(
+    "pairs",
     {
-        **dict.fromkeys(("model", "level", "paradigm", "name", "value"), _TEXT),
-        **dict.fromkeys(("pairs", "won", "ties"), _COUNT),
-        **dict.fromkeys(("accuracy", "low", "high"), _REAL),
-    }
+        "model": CATEGORY,
+        **_PAIR,
+        "score_good": Column(REAL, "Score of the first"),
+        "score_bad": Column(REAL, "Score of the second"),
+        "won": Column(FLAG, help="Whether the model prefers the grammatical sentence. A tie is not won."),
+        "tied": FLAG,
+        "id": OWN_ID,
+    },
+    about="A row per model and minimal pair.",
+    listed="model paradigm sentence_good sentence_bad score_good score_bad won",
+    key=["paradigm", "sentence_good", "sentence_bad"],
+    traced="sentence_good",
 )
-"""Every figure of the report, in percent."""
-
-DECISIONS = pa.schema({"tag": _TEXT, "word": _TEXT, "is_legal": _FLAG, "decided_by": _TEXT})
-CHOICES = pa.schema(
-    {"word_class": _TEXT, "forms": pa.list_(_TEXT), "candidates": _COUNT, "words": pa.list_(_TEXT), "gap": _COUNT}
+SENTENCES = Table(
+    "sentences",
+    {"model": CATEGORY, "sentence": TEXT, "score": REAL},
+    about="A row per model and distinct sentence.",
+    key=["sentence"],
+    traced="sentence",
 )
-"""A row per list of words that templates draw from. `gap` is null unless the list is counterbalanced."""
-
-
-def table_of(rows: Iterable[Mapping[str, Any]], schema: pa.Schema) -> pa.Table:
-    return pa.Table.from_pylist(list(rows), schema)
+ACCURACY = Table(
+    "accuracy",
+    {
+        "model": CATEGORY,
+        **dict.fromkeys(("level", "paradigm", "name", "value"), TEXT),
+        **dict.fromkeys(("pairs", "won", "ties"), INTEGER),
+        **dict.fromkeys(("accuracy", "low", "high"), REAL),
+    },
+    about="Every figure of the report, in percent.",
+)
+DECISIONS = Table("decisions", {"tag": TEXT, "word": TEXT, "is_legal": FLAG, "decided_by": TEXT})
+CHOICES = Table(
+    "choices",
+    {"word_class": TEXT, "forms": TEXTS, "candidates": INTEGER, "words": TEXTS, "gap": INTEGER},
+    about="A row per list of words that templates draw from. Only a counterbalanced list has a gap.",
+)

@@ -1,25 +1,26 @@
 """Building an index of a corpus, and counting phrases."""
 
 from ravenry.contract.command import CORPUS_SECTION, Command
-from ravenry.indexing import items
 from ravenry.indexing.config import CountConfig, IndexConfig
 
-_INDEX = Command(
+INDEX = Command(
     "index",
     IndexConfig,
-    "ravenry.indexing.jobs.index:run_index",
+    "ravenry.indexing.jobs.index:index",
     "Tokenize a corpus once, into tables that ravenry and SQL can query.",
     CORPUS_SECTION,
+    brief=False,
+    in_place=True,
 )
-_COUNT = Command(
+COUNT = Command(
     "count",
     CountConfig,
-    "ravenry.indexing.jobs.count:run_count",
+    "ravenry.indexing.jobs.count:count",
     "Count phrases in a corpus, and show where they occur.",
     CORPUS_SECTION,
     positional="phrases",
     warm_up="ravenry.indexing.jobs.count:warm_up",
-    tables=[items.COUNTS],
+    tables="ravenry.indexing.jobs.count:COUNTS GROUPS",
 )
 
-COMMANDS = [_INDEX, _COUNT]
+COMMANDS = [INDEX, COUNT]

@@ -6,20 +6,17 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
-import pyarrow as pa
-
-from ravenry.contract.released_results import DictResult
+from ravenry.contract.result import Result
+from ravenry.contract.runner import open_job, run_function
 from ravenry.corpus.index.config import CorpusOptions
 from ravenry.corpus.index.index_corpus import CorpusSource, IndexCorpus, open_source
-from ravenry.indexing.config import CountOptions, IndexOptions
-from ravenry.indexing.jobs.count import count_with_samples
+from ravenry.indexing import COUNT, INDEX
+from ravenry.indexing.config import CountConfig, CountOptions, IndexConfig, IndexOptions
+from ravenry.indexing.jobs.count import COUNTS, count_with_samples
 from ravenry.indexing.jobs.index import write_index
-from ravenry.indexing.result import SCHEMA
 from ravenry.io.sources import Path, locations_or_frame
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.frames import as_frame
-from ravenry.runtime.record import Run
-from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -33,10 +30,21 @@ class IndexTables(NamedTuple):
     ngrams: DataFrame | None
 
 
+class IndexResult(Result):
+    """The result of building an index, or of adding to one."""
+
+    changed: bool
+    """False if the index already held all of the corpus."""
+
+
+run_index = run_function(INDEX, IndexConfig, IndexResult, 'corpus=["train/"], out="out/index"')
+run_count = run_function(COUNT, CountConfig, Result, 'index="out/index", phrases=["of the"]')
+
+
 def build_index(
     spark: SparkSession | None, corpus: CorpusSource, out: Path, **settings: Unpack[IndexKeywords]
-) -> DictResult:
-    """Tokenize a corpus into an index. The result is also a dict of its summary.
+) -> IndexResult:
+    """Tokenize a corpus into an index.
 
     Args:
         spark: The session to use; None for the active one, or a new local one.
@@ -45,11 +53,11 @@ def build_index(
         **settings: The flags of `ravenry index`, with underscores for hyphens.
 
     Example:
-        ravenry.build_index(spark, "train/", "out/index")["tokens"]
+        ravenry.build_index(spark, "train/", "out/index").summary
     """
     options = load_settings(IndexOptions, {**settings, "out": out})
-    session = Session(spark, options.spark_conf, delta=options.format == "delta")
-    return write_index(session, locations_or_frame(corpus, "corpus", session), options)
+    with open_job(INDEX, options, spark) as job:
+        return job.finish(write_index(job, locations_or_frame(corpus, "corpus", job.session), options), IndexResult)
 
 
 def read_index(spark: SparkSession | None, index: Path, as_of: int | None = None) -> IndexTables:
@@ -64,8 +72,9 @@ def read_index(spark: SparkSession | None, index: Path, as_of: int | None = None
         ravenry.read_index(spark, "out/index").tokens.count()
     """
     options = load_settings(CorpusOptions, {"as_of": as_of})
-    opened = IndexCorpus.open(Session(spark), os.fspath(index), options, Run("index", options))
-    return IndexTables(opened.tokens(), opened.ngrams() if opened.has_ngrams else None)
+    with open_job(INDEX, options, spark) as job:
+        opened = IndexCorpus.open(job.session, os.fspath(index), options, job.run)
+        return IndexTables(opened.tokens(), opened.ngrams() if opened.has_ngrams else None)
 
 
 def count_phrases(
@@ -82,13 +91,8 @@ def count_phrases(
     Example:
         ravenry.count_phrases(spark, "out/index", ["of the"], samples=1).show()
     """
-    options, session = load_settings(CountOptions, settings), Session(spark, brief=True)
-    run = Run("count", options)
-    rows = count_with_samples(
-        session,
-        open_source(session, corpus, options, run),
-        [phrases] if isinstance(phrases, str) else phrases,
-        options,
-        run,
-    )
-    return as_frame(session.get(), pa.Table.from_pylist(rows, SCHEMA))
+    options, listed = load_settings(CountOptions, settings), [phrases] if isinstance(phrases, str) else phrases
+    with open_job(COUNT, options, spark) as job:
+        opened = open_source(job.session, corpus, options, job.run)
+        rows = count_with_samples(job.session, opened, listed, options, job.run)
+        return as_frame(job.spark(), COUNTS.of(rows).drop_columns("id"))

@@ -12,11 +12,12 @@ from typing import Any
 
 import pyarrow as pa
 
+from ravenry.contract.runner import Job
 from ravenry.corpus.census import Census
 from ravenry.corpus.config import ReadSettings
 from ravenry.corpus.index import shards
 from ravenry.corpus.index.index_corpus import IndexCorpus
-from ravenry.corpus.index.manifest import LookupSegment, Manifest, Store, Version, definition_path
+from ravenry.corpus.index.manifest import LookupSegment, Manifest, Version, definition_path
 from ravenry.corpus.index.storage import NGRAMS, TOKENS, Tables
 from ravenry.corpus.index.writing import Produced
 from ravenry.corpus.places import Extents
@@ -27,10 +28,8 @@ from ravenry.indexing.config import IndexOptions
 from ravenry.indexing.lookup_build import build_segment, tidy_segments
 from ravenry.indexing.survey import new_files, survey
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.lock import run_lock
+from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.paths import is_remote
-from ravenry.runtime.record import Run
-from ravenry.runtime.session import Session
 from ravenry.search.ngrams.counting import count_ngrams
 
 _READ_SETTINGS = set(ReadSettings.model_fields)
@@ -39,18 +38,17 @@ _READ_SETTINGS = set(ReadSettings.model_fields)
 class Build:
     def __init__(
         self,
-        session: Session,
-        run: Run,
-        store: Store,
+        job: Job,
+        store: FileSystem,
         folder: str,
         tables: Tables,
         committed: Manifest | None,
         pending: Manifest,
         options: IndexOptions,
     ) -> None:
-        self._run, self._store, self._folder, self._tables = run, store, folder, tables
+        self._run, self._store, self._folder, self._tables = job.run, store, folder, tables
         self._committed, self._pending = committed, pending
-        self._session, self._spark = session, run.spark(session)
+        self._job, self._spark = job, job.spark()
         self._shard_tokens = options.shard_tokens
         if pending.versions:
             self._has_lookup = bool(options.lookup or pending.versions[-1].lookup)
@@ -141,25 +139,25 @@ class Build:
                 counted = self._tables.ngram_rows(pending)
                 version.ngram_rows = {n: counted.get(n, 0) for n in range(1, k + 1)}
         if tokenizer.definition:
-            self._store.replace(definition_path(self._folder, pending.settings), tokenizer.definition.encode())
+            self._store.pipe_file(definition_path(self._folder, pending.settings), tokenizer.definition.encode())
 
     @contextmanager
     def _changing(self) -> Iterator[Manifest]:
         """Hold the index while the block writes, and then commit. Yields the manifest that stays valid until then."""
         store, folder, committed = self._store, self._folder, self._committed
-        with run_lock(self._session, folder):
-            self._check_unchanged(committed)
-            if not (committed and committed.versions):  # claim the folder, so that a rerun knows its leftovers are ours
-                committed = self._pending.model_copy(update={"versions": []})
-                committed.commit(store, folder)
-            self._tables.tidy(committed)
-            yield committed
-            self._check_unchanged(committed)
-            self._tables.publish(self._pending)
-            self._pending.commit(store, folder)
-            self._tables.tidy(self._pending)
-            if not is_remote(folder):
-                tidy_segments(folder, self._pending)
+        self._job.lock()
+        self._check_unchanged(committed)
+        if not (committed and committed.versions):  # claim the folder, so that a rerun knows its leftovers are ours
+            committed = self._pending.model_copy(update={"versions": []})
+            committed.commit(store, folder)
+        self._tables.tidy(committed)
+        yield committed
+        self._check_unchanged(committed)
+        self._tables.publish(self._pending)
+        self._pending.commit(store, folder)
+        self._tables.tidy(self._pending)
+        if not is_remote(folder):
+            tidy_segments(folder, self._pending)
 
     def _check_unchanged(self, expected: Manifest | None) -> None:
         if Manifest.read(self._store, self._folder) != expected:

@@ -17,10 +17,10 @@ from ravenry.corpus.lookup.writing import write_shards
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Corpus, TokenBlock
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.filesystems.local import LocalFiles
 from ravenry.runtime.paths import local_path
 from ravenry.runtime.resume import work_key
 from ravenry.runtime.session import local_cores
-from ravenry.runtime.storage import LocalStore
 from ravenry.runtime.tasks import Feed, over_feeds
 from ravenry.version import __version__
 
@@ -46,7 +46,7 @@ def build_segment(
     work = partial(_build_task, corpus.tokenizer, path, shard_tokens * 3 // 2)
     shards, _ = over_feeds(spark, [_in_fewer_tasks(feed, tasks) for feed in feeds], work, _join)
     if (found := sum(shard.tokens for shard in shards)) != tokens:
-        LocalStore().delete(path)
+        LocalFiles().rm(path)
         raise InputError(
             f"The index holds {tokens:,} tokens of {corpus.name}, but reading it again gave {found:,}. Give the flags "
             "that the index was built with, or build it again with --replace."
@@ -56,7 +56,7 @@ def build_segment(
 
 def tidy_segments(folder: str, committed: Manifest) -> None:
     """Remove all that the manifest does not name."""
-    store, root = LocalStore(), f"{folder}/{LOOKUP_FOLDER}"
+    store, root = LocalFiles(), f"{folder}/{LOOKUP_FOLDER}"
     kept = {segment.name: {shard.name for shard in segment.shards} for segment in committed.lookup_segments()}
     stale = [name for name in store.names(root) if name not in kept]
     for name, shards in kept.items():
@@ -66,7 +66,7 @@ def tidy_segments(folder: str, committed: Manifest) -> None:
             if file.removesuffix(CHECKSUMS_SUFFIX) not in shards
         ]
     for path in [f"{root}/{name}" for name in stale] if kept else [root]:
-        store.delete(path)
+        store.rm(path)
 
 
 def _in_fewer_tasks(feed: Feed, tasks: int) -> Feed:
@@ -76,17 +76,17 @@ def _in_fewer_tasks(feed: Feed, tasks: int) -> Feed:
 def _build_task(tokenizer: Tokenizer, folder: str, most_tokens: int, blocks: Iterator[TokenBlock]) -> list[ShardFile]:
     from pyspark import TaskContext
 
-    context, store = TaskContext.get(), LocalStore()
+    context, store = TaskContext.get(), LocalFiles()
     assert context is not None
     if not os.path.isdir(folder):
         raise InputError(f"An executor cannot see {folder}. Choose an --out that all machines share.")
     prefix = f"{folder}/shard-{context.partitionId():05}"
     if store.exists(finished := f"{prefix}.json"):
-        shards = [ShardFile(**own) for own in json.loads(store.read(finished))]
+        shards = [ShardFile(**own) for own in json.loads(store.cat_file(finished))]
         if all(store.exists(path := f"{folder}/{own.name}") and os.path.getsize(path) == own.size for own in shards):
             return shards
     shards = list(write_shards(blocks, tokenizer, prefix, most_tokens))
-    store.replace(finished, json.dumps([shard.model_dump() for shard in shards]).encode())
+    store.pipe_file(finished, json.dumps([shard.model_dump() for shard in shards]).encode())
     return shards
 
 

@@ -9,8 +9,7 @@ from ravenry.corpus.index.storage import TOKENS, Tables
 from ravenry.corpus.table_feeds import row_keys
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.indexing.survey import missing_files
-from ravenry.report.lists import some
-from ravenry.report.numbers import counted
+from ravenry.report.numbers import counted, some
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession

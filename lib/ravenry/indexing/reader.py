@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from ravenry.contract.alignments import alignment_rows
+from ravenry.contract.tables import Row
 from ravenry.corpus.index.config import CorpusOptions
 from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.lookup.documents import Document
@@ -22,7 +23,7 @@ from ravenry.corpus.tokens import Ints
 from ravenry.corpus.written import Excerpt, Written
 from ravenry.indexing.phrases import longest_part, tokenize_phrases
 from ravenry.indexing.stretches import find_words, read_stretch, tokens_between
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.paths import is_remote
@@ -35,8 +36,6 @@ from ravenry.search.lookup.search import LookupSearch
 from ravenry.search.lookup.stored_text import StoredTextSearch
 from ravenry.search.questions import Limits, NearCopyRule
 from ravenry.search.tracing import trace_to_sources
-
-Row = dict[str, Any]
 
 
 def open_index(index: str | os.PathLike[str], as_of: int | None = None) -> Index:

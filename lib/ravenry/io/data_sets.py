@@ -12,7 +12,7 @@ from ravenry.io import splits
 from ravenry.io.names import holds_records
 from ravenry.io.splits import Chosen, SplitChoice, Splits
 from ravenry.io.tree import FolderTree
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.yaml_files import load_yaml
 

@@ -17,9 +17,9 @@ from ravenry.io.names import COMPRESSIONS, FORMATS, holds_tokens, is_hidden, is_
 from ravenry.io.splits import EVERY_SPLIT, SplitChoice
 from ravenry.io.tree import Entry, FolderTree, is_glob, split_glob, without_braces
 from ravenry.io.walk import Walk
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.filesystems.access import file_system, file_systems, reaching
+from ravenry.runtime.filesystems.access import file_system, file_systems, reading
 from ravenry.runtime.filesystems.hub import HubFiles
 from ravenry.runtime.paths import is_remote, local_path, real_path, store_of
 from ravenry.runtime.record import Run
@@ -127,7 +127,7 @@ def check_unchanged(session: Session, files: Sequence[File]) -> None:
     for file in files:
         folder, _, name = file.path.rpartition("/")
         tree = trees[store_of(file.path)]
-        with reaching(session, file.path):
+        with reading(file.path):
             now = tree.children(folder).get(name) if is_remote(file.path) else tree.entry(file.path)
         if now is None or (now.size, now.modified) != (file.size, file.modified):
             raise changed_during_run(file.path)
@@ -149,7 +149,7 @@ class _Finder:
         files = file_system(self._session, location)
         path = location if is_remote(location) else local_path(location)
         tree = FolderTree(files)
-        with reaching(self._session, location):
+        with reading(location):
             if isinstance(files, HubFiles):
                 path = files.pinned(path)
             entry = tree.entry(path)

@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 from ravenry.io.names import holds_records, holds_tokens, is_code, suffixes
 from ravenry.io.tree import matches_path
-from ravenry.report.lists import some
-from ravenry.report.numbers import counted
+from ravenry.report.numbers import counted, some
 from ravenry.runtime.errors import InputError
 
 EVERY_SPLIT = "all"

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 
-from ravenry.io.passages import Rows
+from ravenry.io.passages import Rows, split_name
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import read_stored_table
+from ravenry.runtime.stored_tables import StoredTable
 
 TABLES = {"prompts": "prompts", "generate": "generations"}
 """Each job's table. Both have `passage`, `prompt` and `text`."""
@@ -43,10 +44,11 @@ def stored_prompts(session: Session, location: str) -> Rows | None:
     return _as_rows(list({row["passage"]: row for row in _rows(session, location, record)}.values()), "prompt")
 
 
-def stored_eos(session: Session, location: str) -> str | None:
-    """The token that stands for a line break in a result folder's texts."""
-    record = _record(session, location)
-    return record["settings"].get("eos") if record else None
+def stored_eos(session: Session, items: Iterable[str]) -> str | None:
+    """The token that stands for a line break in the first result folder, among these `[NAME=]PATH`s, that has one."""
+    records = (_record(session, split_name(item)[1]) for item in items)
+    tokens = (record["settings"].get("eos") for record in records if record)
+    return next(filter(None, tokens), None)
 
 
 def _as_rows(rows: list[dict[str, Any]], text: str) -> Rows:
@@ -61,7 +63,7 @@ def _record(session: Session, location: str) -> dict[str, Any] | None:
 
 
 def _rows(session: Session, location: str, record: dict[str, Any]) -> list[dict[str, Any]]:
-    table = read_stored_table(session, location, TABLES[record["job"]])
+    table = StoredTable.of_result(session, location, TABLES[record["job"]]).arrow()
     if not len(table):
         raise InputError(f"The table of {location} is empty. Run `ravenry {record['job']}` again.")
     return table.sort_by("passage").to_pylist()

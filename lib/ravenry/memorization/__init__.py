@@ -1,26 +1,31 @@
 """Memorization: which parts of the corpus a model can repeat."""
 
-from ravenry.contract.audit import Audit
-from ravenry.contract.command import Command
-from ravenry.memorization import items
+from ravenry.contract.command import Audit, Command
+from ravenry.contract.headlines import Headline, read_estimate
 from ravenry.memorization.config import MemorizationConfig
-from ravenry.memorization.headlines import HEADLINES
 
-_MEMORIZATION = Command(
+HEADLINES = {
+    "extractable": Headline("Share of the corpus that is extractable", read_estimate("extractable")),
+    "beyond_control": Headline("Extractable, but not from the control model", read_estimate("beyond_control")),
+    "loss": Headline("Loss on a suffix, in nats per token", read_estimate("loss"), digits=3),
+}
+
+
+MEMORIZATION = Command(
     "memorization",
     MemorizationConfig,
-    "ravenry.memorization.jobs.memorization:run_memorization",
+    "ravenry.memorization.jobs:memorization",
     "Find which parts of the corpus a model has memorized.",
-    tables=[items.SAMPLES, items.DOCUMENTS],
+    tables="ravenry.memorization.tables:SAMPLES DOCUMENTS",
     headlines=HEADLINES,
-    units="ravenry.memorization.units:read_units",
+    units="ravenry.memorization.joint:read_units",
 )
 
 AUDIT = Audit(
     "memorization",
-    commands=[_MEMORIZATION],
-    steps=[_MEMORIZATION],
-    plan="ravenry.memorization.plan:plan_memorization",
+    commands=[MEMORIZATION],
+    steps=[MEMORIZATION],
+    plan="ravenry.memorization.joint:plan_memorization",
     headlines=HEADLINES,
     note="Its own report has the curve against duplication, and the most memorized documents.",
 )

@@ -1,28 +1,40 @@
-"""The memorization audit as a function on DataFrames."""
+"""The memorization audit from Python."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from ravenry.contract.result import Result
+from ravenry.contract.runner import open_job, run_function
 from ravenry.corpus.index.index_corpus import CorpusSource, is_index
 from ravenry.io.sources import locations_or_frame
-from ravenry.memorization.config import MemorizationOptions
-from ravenry.memorization.pipeline.analysis import analyse
-from ravenry.memorization.pipeline.documents import open_held_out, open_indexed, open_text
-from ravenry.memorization.pipeline.subjects import open_subjects
-from ravenry.memorization.result import MemorizationResult
-from ravenry.models.model import PACKAGES
-from ravenry.runtime.answers import Folder, locked_store
+from ravenry.memorization import MEMORIZATION
+from ravenry.memorization.config import MemorizationConfig, MemorizationOptions
+from ravenry.memorization.jobs import measure
+from ravenry.runtime.answers import Folder
 from ravenry.runtime.config import load_settings
-from ravenry.runtime.record import Run
-from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
     from typing_extensions import Unpack
 
     from ravenry.keywords import MemorizationKeywords
+
+
+class MemorizationResult(Result):
+    """Its tables are `samples`, `documents` and, if there is such text, `held_out`."""
+
+    corpus: dict[str, Any]
+    """Its name and size, in the model's tokens."""
+
+
+run_memorization = run_function(
+    MEMORIZATION,
+    MemorizationConfig,
+    MemorizationResult,
+    'corpus=["train/"], model=["hf:my-model"], out="out/memorization"',
+)
 
 
 def measure_memorization(
@@ -48,17 +60,9 @@ def measure_memorization(
         ravenry.measure_memorization(spark, "train/", "hf:my-model", by="source").to_pandas("documents")
     """
     options = load_settings(MemorizationOptions, {**settings, "model": model})
-    run, session = Run("memorization", options, PACKAGES), Session(spark, brief=True)
-    subjects = open_subjects(options)
-    source = locations_or_frame(corpus, "corpus", session)
-    tokenizer, template = subjects.tokenizer, subjects.chat_template
-    if isinstance(source, list) and len(source) == 1 and is_index(session, source[0]):
-        documents = open_indexed(session, source[0], tokenizer, options, run, template)
-    else:
-        documents = open_text(session, source, tokenizer, options, run, template)
-    unseen = None
-    if held_out is not None:
-        unseen_source = locations_or_frame(held_out, "held-out text", session)
-        unseen = open_held_out(session, unseen_source, tokenizer, options, run, template)
-    with locked_store(session, resume, resumed=True) as store:
-        return analyse(session, documents, unseen, subjects, options, run, store)
+    with open_job(MEMORIZATION, options, spark, resume) as job:
+        source = locations_or_frame(corpus, "corpus", job.session)
+        only = source[0] if isinstance(source, list) and len(source) == 1 else None
+        index = only if only and is_index(job.session, only) else None
+        unseen = None if held_out is None else locations_or_frame(held_out, "held-out text", job.session)
+        return job.finish(measure(job, source, index, unseen, options), MemorizationResult)

@@ -8,12 +8,16 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ravenry.contract.headlines import Estimate
+from ravenry.contract.tables import Table
 from ravenry.memorization.config import MemorizationOptions
 from ravenry.memorization.method.membership import SCORES
+from ravenry.memorization.tables import DOCUMENTS, SAMPLES
 from ravenry.report.charts import Axis, Series, interval_chart
 from ravenry.report.items import MOST_ITEMS, in_turn
-from ravenry.report.lists import some
+from ravenry.report.numbers import counted, number, percent, some
 from ravenry.report.page import render_page
+from ravenry.report.terminal import print_line, print_table
 from ravenry.runtime.record import Run
 
 _MOST_CHARTED = 7
@@ -26,7 +30,7 @@ def render(
     options: MemorizationOptions,
     summary: Mapping[str, Any],
     corpus: Mapping[str, Any],
-    tables: Mapping[str, pa.Table],
+    tables: Mapping[Table, pa.Table],
 ) -> str:
     curves = curves_of(summary)
     bands = list(next(iter(curves.values())))
@@ -46,9 +50,9 @@ def render(
         "curves": curves,
         "bands": bands,
         "curve": interval_chart(rows, series, axis) if len(bands) > 1 and len(series) <= _MOST_CHARTED else None,
-        "documents": of_each_model(tables["documents"], MOST_ITEMS),
-        "document_count": len(tables["documents"]),
-        "nearest": of_each_model(tables["samples"].sort_by([("logprob", "descending")]), _NEAREST),
+        "documents": of_each_model(tables[DOCUMENTS], MOST_ITEMS),
+        "document_count": len(tables[DOCUMENTS]),
+        "nearest": of_each_model(tables[SAMPLES].sort_by([("logprob", "descending")]), _NEAREST),
         "verdicts": {name: membership_verdict(own["membership"]) for name, own in summary.items() if own["membership"]},
     }
     known = {"options": options, "summary": summary, "corpus": corpus, "scores": SCORES}
@@ -71,3 +75,26 @@ def membership_verdict(membership: Mapping[str, Any]) -> str:
         return "The membership scores show nothing: none clearly beats both chance and the blind baseline."
     rest = " At the other counts they show nothing." if len(shown) < len(membership["by_count"]) else ""
     return f"A membership score clearly beats chance and the blind baseline at these counts: {some(shown, 20)}.{rest}"
+
+
+def print_summary(summary: Mapping[str, Any]) -> None:
+    curves = curves_of(summary)
+    rows = [
+        [band, number(own["items"]), *(percent(curve[band]["value"]) for curve in curves.values())]
+        for band, own in next(iter(curves.values())).items()
+    ]
+    print_table(("Copies", "Windows", *curves), rows)
+    for model, figures in summary.items():
+        share = figures["extractable"]
+        interval, windows = Estimate.read(share).interval_text(percent), counted(share["items"], "window")
+        print_line(f"{model}: {percent(share['value'])} of the corpus is extractable ({interval}, from {windows}).")
+        if short := figures["extractable_in_short_documents"]:
+            print_line(
+                f"In documents shorter than a window, it is {percent(short['value'])}, from {number(short['items'])}."
+            )
+        if figures["untested_share"]:
+            print_line(
+                f"Not tested, in documents too short for that: {percent(figures['untested_share'])} of the corpus."
+            )
+        if figures["membership"]:
+            print_line(membership_verdict(figures["membership"]))

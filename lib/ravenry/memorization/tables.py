@@ -2,31 +2,52 @@
 
 import pyarrow as pa
 
+from ravenry.contract.tables import CATEGORY, FLAG, INT32, INTEGER, NAME, REAL, TEXT, Column, Sources, Table
 from ravenry.memorization.method.membership import SCORES
 
-_TEXT, _COUNT, _REAL, _IDS = pa.string(), pa.int64(), pa.float64(), pa.list_(pa.int32())
-_PLACE = {"file": _TEXT, "document": _TEXT, "line": _COUNT, "token_offset": _COUNT, "group": _TEXT}
-_TEXTS = {"prefix": _TEXT, "suffix": _TEXT}
+_PLACE = {"file": TEXT, "document": NAME, "line": INTEGER, "token_offset": INTEGER, "group": TEXT}
+_COUNT = Column(INTEGER, "Copies", help="How often the whole window occurs in the corpus.")
+_WINDOW = {"prefix": TEXT, "suffix": TEXT, "count": _COUNT}
+_LOGPROB = Column(REAL, "Log-probability", help="Of the whole suffix. 0 is certainty.")
 
-SAMPLES = pa.schema(
+SAMPLES = Table(
+    "samples",
     {
-        "model": _TEXT,
-        "window": _COUNT,
-        "sample": _TEXT,
+        "model": CATEGORY,
+        "window": INTEGER,
+        "sample": CATEGORY._replace(labels={"uniform": "Uniform", "short": "Short document", "by_count": "By count"}),
         **_PLACE,
-        "prefix_ids": _IDS,
-        "suffix_ids": _IDS,
-        **_TEXTS,
-        "count": _COUNT,
-        "weight": _REAL,
-        "extracted": pa.bool_(),
-        "logprob": _REAL,
-        "control_extracted": pa.bool_(),
-        "control_logprob": _REAL,
-        **dict.fromkeys(SCORES, _REAL),
-    }
+        **dict.fromkeys(("prefix_ids", "suffix_ids"), pa.list_(INT32)),
+        **_WINDOW,
+        "weight": Column(REAL, added="0.2.0"),
+        "extracted": Column(FLAG, help="Whether greedy decoding gives the suffix."),
+        "logprob": _LOGPROB,
+        "control_extracted": FLAG,
+        **dict.fromkeys(("control_logprob", *SCORES), REAL),
+    },
+    "Windows",
+    "A row per model and window of the corpus.",
+    listed="model sample document prefix suffix count extracted logprob",
+    key=["sample", "file", "document", "token_offset"],
+    order="-logprob",
+    sources=[Sources("suffix")],
+    traced="suffix",
 )
-"""Also that of `held_out`."""
-DOCUMENTS = pa.schema(
-    {"model": _TEXT, **_PLACE, "extracted": _COUNT, "tested": _COUNT, **_TEXTS, "count": _COUNT, "logprob": _REAL}
+HELD_OUT = Table("held_out", SAMPLES.columns)
+DOCUMENTS = Table(
+    "documents",
+    {
+        "model": CATEGORY,
+        **_PLACE,
+        "extracted": Column(INTEGER, "Windows extracted"),
+        "tested": Column(INTEGER, "Windows tested"),
+        **_WINDOW,
+        "logprob": _LOGPROB,
+    },
+    about="A row per model and document from which a window was extracted, with the likeliest of those.",
+    listed="model document extracted tested prefix suffix count logprob",
+    key=["file", "document"],
+    order="-extracted",
+    sources=[Sources("suffix")],
+    traced="suffix",
 )

@@ -12,6 +12,9 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from ravenry.runtime.config import ModelOrFolder, Repeated, Settings, load_settings, one_or_many, option
 
+MODEL_PACKAGES = ("torch", "transformers", "openai")
+"""A run that uses a model records their versions."""
+
 OPENAI_URL = "https://api.openai.com/v1"
 DEFAULT_KEY_VARIABLE = "OPENAI_API_KEY"
 MODEL = re.compile(r"(?:(?!hf:|openai:)(?P<name>.+?)=)?(?P<back_end>hf|openai):(?P<source>.+)")

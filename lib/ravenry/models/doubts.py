@@ -6,7 +6,7 @@ from typing import Any
 
 from ravenry.models.api.discovery import is_named
 from ravenry.models.interface import Answer
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.spill import Spool

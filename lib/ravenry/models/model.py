@@ -24,15 +24,12 @@ from ravenry.models.interface import (
 from ravenry.runtime import spill
 from ravenry.runtime.answers import AnswerStore
 from ravenry.runtime.devices import Share
-from ravenry.runtime.errors import InputError
+from ravenry.runtime.errors import InputError, RavenryError
 from ravenry.runtime.record import Run
 from ravenry.runtime.resume import work_key
 from ravenry.runtime.session import Session, local_cores
 from ravenry.runtime.spill import Spool
 from ravenry.runtime.waves import Item, compute
-
-PACKAGES = ("torch", "transformers", "openai")
-"""The packages whose versions a `Run` that uses a model should record."""
 
 ANSWERS_VERSION = 1
 """Part of every key. Raise it with any change that alters answers, so that older ones are not served."""
@@ -59,6 +56,12 @@ def open_backend(name: str, method: Method, options: LocalOptions | None = None)
 
         return Endpoint.open(model, method, ModelOptions(**given))
     raise InputError(f"A model is named hf:NAME_OR_FOLDER or openai:NAME, not {name!r}.")
+
+
+def stop_if_all_failed(model: str, answers: Sequence[Answer]) -> None:
+    """Then there is no result worth writing, whatever is allowed."""
+    if answers and all(answer.status == "failed" for answer in answers):
+        raise RavenryError(f"Every request to {model} failed. The first: {answers[0].detail}.")
 
 
 class Model:

@@ -1,35 +1,62 @@
 """N-gram novelty: how much of a model's text was copied, and from where. After McCoy et al. (RAVEN)."""
 
-from ravenry.contract.audit import Audit
-from ravenry.contract.command import START_SECTION, Command
-from ravenry.generation import GENERATE, PROMPTS
-from ravenry.novelty import items
-from ravenry.novelty.config import DemoConfig, NoveltyConfig
-from ravenry.novelty.headlines import HEADLINES
+from typing import Any
 
-_NOVELTY = Command(
+from ravenry.contract.command import START_SECTION, Audit, Command
+from ravenry.contract.headlines import Estimate, Headline, read_estimate
+from ravenry.generation import GENERATE, PROMPTS
+from ravenry.novelty.config import DemoConfig, NoveltyConfig
+
+
+def _novel_4grams(entry: Any) -> Estimate:
+    ngrams = entry["training"]["ngrams"]
+    return Estimate(ngrams["novelty"][3], ngrams["novelty_interval"][3]) if 4 in ngrams["n"] else Estimate()
+
+
+HEADLINES = {
+    "novel_4grams": Headline("Novel 4-grams", _novel_4grams, meaning="Runs of four tokens that the corpus never has"),
+    "copied": Headline(
+        "Tokens in copied spans",
+        read_estimate("copied"),
+        traced=True,
+        meaning="Long runs that one document has exactly",
+    ),
+    "near_copied": Headline(
+        "Words in near copies",
+        lambda entry: Estimate.read(entry["near_copied"]) if entry.get("near_copied") else Estimate(),
+        traced=True,
+        meaning="Passages that one document has, exactly or with edits",
+    ),
+    "longest_copy": Headline(
+        "Longest copy, in tokens", lambda entry: Estimate(entry["longest"]), traced=True, digits=0, paired=False
+    ),
+}
+
+
+NOVELTY = Command(
     "novelty",
     NoveltyConfig,
-    "ravenry.novelty.jobs.novelty:run_novelty",
+    "ravenry.novelty.jobs:novelty",
     "Measure how much generated text was copied, and from where.",
-    tables=[items.SPANS, items.PASSAGES],
+    tables="ravenry.novelty.tables:SPANS PASSAGES",
     headlines=HEADLINES,
-    units="ravenry.novelty.units:read_units",
+    units="ravenry.novelty.joint:read_units",
 )
-_DEMO = Command(
+DEMO = Command(
     "demo",
     DemoConfig,
-    "ravenry.novelty.jobs.demo:run_demo",
+    "ravenry.novelty.jobs:demo",
     "Run the novelty audit on the bundled sample.",
     START_SECTION,
-    warm_up="ravenry.novelty.jobs.demo:warm_up",
+    warm_up="ravenry.novelty.jobs:warm_up",
+    recorded_as="novelty",
 )
 
 AUDIT = Audit(
     "novelty",
-    commands=[_NOVELTY, _DEMO],
-    steps=[PROMPTS, GENERATE, _NOVELTY],
-    plan="ravenry.novelty.plan:plan_novelty",
+    commands=[NOVELTY, DEMO],
+    steps=[PROMPTS, GENERATE, NOVELTY],
+    plan="ravenry.novelty.joint:plan_novelty",
     headlines=HEADLINES,
     tracer="ravenry.novelty.evidence:NoveltyTracer",
     provides=["generations"],

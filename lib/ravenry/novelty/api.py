@@ -1,29 +1,49 @@
-"""The novelty audit as a function on DataFrames."""
+"""The novelty audit from Python."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
+from ravenry.contract.result import Result
+from ravenry.contract.runner import open_job, run_function
 from ravenry.corpus.index.index_corpus import CorpusSource, open_source
-from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.io.generations import given_texts
 from ravenry.io.sources import TextSource
-from ravenry.novelty.config import NoveltyOptions
-from ravenry.novelty.method.passages import Passages
-from ravenry.novelty.pipeline.analysis import analyse
-from ravenry.novelty.pipeline.fluency import Fluency
+from ravenry.novelty import NOVELTY
+from ravenry.novelty.config import NoveltyConfig, NoveltyOptions
+from ravenry.novelty.jobs import score_texts
 from ravenry.novelty.pipeline.searching import checked_method
-from ravenry.novelty.result import NoveltyResult
 from ravenry.runtime.config import load_settings
-from ravenry.runtime.record import Run
-from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    from pyspark.sql import DataFrame, SparkSession
     from typing_extensions import Unpack
 
     from ravenry.keywords import NoveltyKeywords
+
+
+class NoveltyResult(Result):
+    """The result of a novelty audit."""
+
+    corpus: dict[str, Any]
+    """The corpus's size, and its random counts if they were asked for."""
+
+    @property
+    def passages(self) -> DataFrame:
+        """A row per passage, with its tokens and their scores."""
+        return self.table("passages")
+
+    @property
+    def spans(self) -> DataFrame:
+        """A row per copied span, with its count and sources."""
+        return self.table("spans")
+
+
+run_novelty = run_function(
+    NOVELTY, NoveltyConfig, NoveltyResult, 'corpus=["train/"], generations=["answers.jsonl"], out="out/novelty"'
+)
 
 
 def audit_novelty(
@@ -46,16 +66,8 @@ def audit_novelty(
         ravenry.audit_novelty(spark, "train/", {"mine": "answers.jsonl"}, max_n=10).summary
     """
     options = load_settings(NoveltyOptions, settings)
-    run, session = Run("novelty", options), Session(spark, brief=True)
-    opened = open_source(session, corpus, options, run)
-    options = checked_method(opened, options, run)
-    fluency = Fluency(options.perplexity, options, opened.tokenizer.eos) if options.perplexity else None
-    inputs = given_texts(session, generations, prompts, options, run)
-    if isinstance(opened, TextCorpus):
-        opened.leave_out_generations(run)
-    passages = Passages.tokenized(inputs, opened.tokenizer)
-    inputs = inputs if fluency else []  # the passages have them on disk
-    result = analyse(session, opened, passages, options, run)
-    if fluency:
-        fluency.add_to(result, inputs)
-    return result
+    with open_job(NOVELTY, options, spark) as job:
+        opened = open_source(job.session, corpus, options, job.run)
+        options = checked_method(opened, options, job.run)
+        read = partial(given_texts, job.session, generations, prompts, options, job.run)
+        return job.finish(score_texts(job, opened, read, options, options.eos), NoveltyResult)

@@ -11,12 +11,13 @@ import pyarrow as pa
 
 from ravenry.contract.estimates import items_by_band, ratio, ratios, top_documents
 from ravenry.contract.evidence import Answering, Asking, Breakdown, ShownItem, Tracer
-from ravenry.contract.overlaps import Row, overlap_columns
+from ravenry.contract.overlaps import overlap_columns
 from ravenry.contract.step import TracedResult
+from ravenry.contract.tables import Row
 from ravenry.contract.units import Units
 from ravenry.novelty.method.passages import SOURCES
+from ravenry.novelty.tables import PASSAGES
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import read_stored_table
 from ravenry.search.questions import Answers, Overlap, Phrase, PhraseCount
 
 
@@ -35,7 +36,7 @@ class NoveltyTracer(Tracer):
     )
 
     def read(self, session: Session, result: TracedResult) -> list[Row]:
-        table = read_stored_table(session, result.folder, "passages").drop_columns(list(SOURCES))
+        table = PASSAGES.stored(session, result.folder).arrow().drop_columns(list(SOURCES))
         items = []
         for row in table.sort_by("passage").to_pylist():
             tokens, number = tuple(row["tokens"]), str(row["passage"])

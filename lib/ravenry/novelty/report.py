@@ -18,7 +18,9 @@ from ravenry.novelty.method.scores import covering_lengths
 from ravenry.novelty.method.statistics import BIN, TRUNCATION
 from ravenry.novelty.pipeline.copies import EXCERPT_CONTEXT
 from ravenry.report.charts import Axis, Chart, Line, line_chart
+from ravenry.report.numbers import MISSING, decimal, number, percent
 from ravenry.report.page import render_page
+from ravenry.report.terminal import print_line, print_table
 from ravenry.runtime.record import Run
 
 SOURCE_TITLES = {"training": "Training corpus", "context": "Own context", "both": "Corpus or context"}
@@ -193,3 +195,27 @@ def _shade(written: Written, prompt_tokens: int, lengths: list[int]) -> dict[str
             for (length, _), text, following in zip(runs, pieces[::2], pieces[1::2], strict=True)
         ],
     }
+
+
+def print_summary(summary: Mapping[str, Any]) -> None:
+    header = (
+        "Model",
+        "Tokens",
+        "Novel\n2-grams",
+        "Novel\n4-grams",
+        "Novel\n8-grams",
+        "Creativity\nIndex",
+        "Longest\ncopy",
+    )
+    source = next(source for source in ("training", "both", "context") if next(iter(summary.values()))[source])
+    print_table(header, [_table_row(name, model, source) for name, model in summary.items()])
+    against = {"training": "the training corpus", "context": "each passage's context", "both": "corpus and context"}
+    print_line(f"Figures are against {against[source]}. The report has their intervals.")
+
+
+def _table_row(name: str, model: dict[str, Any], source: str) -> list[str]:
+    novel = dict(zip(model[source]["ngrams"]["n"], model[source]["ngrams"]["novelty"], strict=True))
+    spans = model["spans"]
+    longest = MISSING if spans is None else number(spans["longest"]) if spans["count"] else f"<{spans['min_length']}"
+    index = decimal(model[source]["creativity_index"]["value"])
+    return [name, number(model["tokens"]), *(percent(novel.get(n)) for n in (2, 4, 8)), index, longest]

@@ -5,6 +5,21 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
+from ravenry.contract.tables import (
+    CATEGORY,
+    FLAG,
+    INT32,
+    INTEGER,
+    OWN_ID,
+    PASSAGE,
+    REASONING,
+    TEXT,
+    TEXT_META,
+    TEXTS,
+    Column,
+    Sources,
+    Table,
+)
 from ravenry.corpus.places import SOURCE_TYPE
 from ravenry.corpus.sequences import PIECE_TOKENS
 from ravenry.corpus.stored_meta import META_TYPE
@@ -15,6 +30,47 @@ from ravenry.runtime.spill import release
 
 _TOKENS_PER_SOURCE = 16
 """A source takes about as much memory as this many tokens."""
+
+
+PASSAGES = Table(
+    "passages",
+    {
+        "model": CATEGORY,
+        "passage": PASSAGE,
+        "prompt_length": INT32,
+        **dict.fromkeys(SOURCES, pa.list_(INT32)),
+        "tokens": TEXTS,
+        "id": OWN_ID,
+        **dict.fromkeys(("prompt", "text"), Column(TEXT, added="0.2.0")),
+        "reasoning": REASONING,
+        "meta": TEXT_META,
+    },
+    about="A row per text, with its prompt.",
+    listed="model passage id prompt text",
+    key=["passage", "prompt"],
+    order="passage",
+    parts=["spans"],
+    traced="text",
+)
+SPANS = Table(
+    "spans",
+    {
+        "model": CATEGORY,
+        "passage": PASSAGE,
+        **dict.fromkeys(("start", "generation_start"), INT32),
+        "length": Column(INT32, "Tokens"),
+        "text": Column(TEXT, "Span"),
+        "count": Column(INTEGER, "Times in the corpus"),
+        "sources": pa.list_(SOURCE_TYPE),
+        "id": OWN_ID,
+        "from_prompt": Column(FLAG, "From the prompt", help="Whether the span only repeats the prompt."),
+    },
+    "Copied spans",
+    "A row per stretch of a text that is in the corpus word for word.",
+    listed="model passage id text length count from_prompt",
+    order="-length",
+    sources=[Sources("text", "sources")],
+)
 
 
 def passage_pieces(passages: Passages, scores: dict[str, Ints]) -> Iterator[pa.Table]:
@@ -76,15 +132,14 @@ def _spans_table(passages: Passages, spans: list[CopiedSpan], ids: pa.Array) -> 
         {
             "model": pa.array([model.name for model in passages.models]).take(owners),
             "passage": rows - firsts[owners],
-            "start": pa.array(starts - sequences.starts[rows], pa.int32()),
-            "generation_start": pa.array(starts - passages.generation_starts[rows], pa.int32()),
-            "length": pa.array([span.length for span in spans], pa.int32()),
-            "text": pa.array([sequences.text(span.start, span.start + span.length) for span in spans], pa.string()),
-            "count": pa.array([span.count for span in spans], pa.int64()),
-            "sources": pa.array(
-                [[source.as_json() for source in span.sources] for span in spans], pa.list_(SOURCE_TYPE)
-            ),
+            "start": starts - sequences.starts[rows],
+            "generation_start": starts - passages.generation_starts[rows],
+            "length": [span.length for span in spans],
+            "text": [sequences.text(span.start, span.start + span.length) for span in spans],
+            "count": [span.count for span in spans],
+            "sources": [[source.as_json() for source in span.sources] for span in spans],
             "id": ids.take(rows),
-            "from_prompt": pa.array([span.from_prompt for span in spans], pa.bool_()),
-        }
+            "from_prompt": [span.from_prompt for span in spans],
+        },
+        SPANS.schema,
     )

@@ -1,4 +1,6 @@
-"""How numbers are written for people, in reports and in the terminal."""
+"""How numbers and lists are written for people, in reports and in the terminal."""
+
+from collections.abc import Iterable
 
 MISSING = "\N{EN DASH}"
 
@@ -21,3 +23,10 @@ def percent(share: float | None, sign: str = "%") -> str:
 
 def decimal(value: float | None, digits: int = 2) -> str:
     return MISSING if value is None else f"{value:,.{digits}f}"
+
+
+def some(items: Iterable[str], most: int = 10) -> str:
+    """The first few distinct items, and how many more there are."""
+    distinct = list(dict.fromkeys(items))
+    more = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
+    return ", ".join(distinct[:most]) + more

@@ -1,12 +1,14 @@
 """What commands print: results on standard output, everything else on standard error."""
 
 import logging
-import os
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 from rich.console import Console
 from rich.text import Text
+
+from ravenry.report.numbers import number
 
 output = Console(highlight=False, markup=False, emoji=False)
 errors = Console(stderr=True, highlight=False, markup=False, emoji=False)
@@ -24,10 +26,6 @@ def print_line(text: str) -> None:
     output.print(harmless_text(text), soft_wrap=True)
 
 
-def print_report(out: str) -> None:
-    print_line(f"Report: {os.path.join(out, 'report.html')}")
-
-
 def print_error(message: str) -> None:
     errors.print(Text("Error: ", style="bold red") + harmless_text(message), soft_wrap=True)
 
@@ -39,14 +37,29 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
 
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
     rows = list(rows)
-    for number, title in enumerate(header):
-        table.add_column(harmless_text(title), justify="left" if number < text_columns else "right", overflow="fold")
+    for place, title in enumerate(header):
+        table.add_column(harmless_text(title), justify="left" if place < text_columns else "right", overflow="fold")
     for row in rows:
         table.add_row(*map(harmless_text, row))
     if output.measure(table).maximum >= output.width:
         # A fixed width leaves the narrowing to the other columns, which fold their text and lose none of it.
         table.columns[0].width = min(max(len(row[0]) for row in [header, *rows]), _UNFOLDED)
     output.print(table)
+
+
+def print_statuses(title: str, counts: Mapping[Any, Mapping[str, Any]], **more: str) -> None:
+    """A table of what became of the requests to a model. `more` are the titles of further counts, by their keys."""
+    columns = {
+        "ok": "With text",
+        "empty": "Empty",
+        "refused": "Refused",
+        "blocked": "Blocked",
+        "failed": "Failed",
+        **more,
+    }
+    print_table(
+        (title, *columns.values()), [[name, *(number(own[key]) for key in columns)] for name, own in counts.items()]
+    )
 
 
 class WarningPrinter(logging.Handler):

@@ -19,13 +19,14 @@ from typing import Any
 import pyarrow as pa
 
 from ravenry.runtime.errors import check_format
-from ravenry.runtime.lock import run_lock
+from ravenry.runtime.filesystems.access import file_system
+from ravenry.runtime.filesystems.base import FileSystem
+from ravenry.runtime.filesystems.local import LocalFiles
 from ravenry.runtime.paths import folder_path, is_remote
-from ravenry.runtime.results import open_store, read_run
+from ravenry.runtime.results import read_run
 from ravenry.runtime.resume import WorkStore
 from ravenry.runtime.rows import rows_of
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import LocalStore, RemoteStore
 from ravenry.runtime.swap import PREFIX
 
 FORMAT = 2
@@ -50,8 +51,8 @@ class Journal:
         return False
 
     def read(self, keys: Collection[str]) -> dict[str, Any]:
-        files = LocalStore()
-        entries = (entry for path in _journals(files, self.folder) for entry in _entries(files.read(path)))
+        files = LocalFiles()
+        entries = (entry for path in _journals(files, self.folder) for entry in _entries(files.cat_file(path)))
         return {key: value for key, value in entries if key in keys}
 
     @contextmanager
@@ -77,7 +78,7 @@ class AnswerStore:
         self._of_api: AnswerStore | None = None
         self._is_unfinished = False
         self._folder = f"{folder_path(folder)}/{PREFIX}-answers" + (f"/{_ROUND_PREFIX}{round}" if round else "")
-        self._files, self._store = open_store(session, self._folder), WorkStore(session, f"{self._folder}/v{FORMAT}")
+        self._files, self._store = file_system(session, self._folder), WorkStore(session, f"{self._folder}/v{FORMAT}")
 
     def read(self, keys: Collection[str], usable: Callable[[str, Any], bool] = lambda *_: True) -> dict[str, Any]:
         """The stored values of `keys`, less those that are not `usable`."""
@@ -93,9 +94,9 @@ class AnswerStore:
     def take_in_journals(self) -> None:
         """Move them into the store. No task may be running."""
         paths = _journals(self._files, self._folder)
-        self.add(dict(entry for path in paths for entry in _entries(self._files.read(path))))
+        self.add(dict(entry for path in paths for entry in _entries(self._files.cat_file(path))))
         for path in paths:
-            self._files.delete(path)
+            self._files.rm(path)
 
     def of_api(self, reuse: bool) -> "AnswerStore":
         """The store of the round that this run belongs to. With `reuse`, that is the latest one."""
@@ -118,13 +119,13 @@ class AnswerStore:
         self._note_round(self._of_api._round, finished=True)
         for name in self._files.names(self._folder):
             if name.startswith(_ROUND_PREFIX) and name != f"{_ROUND_PREFIX}{self._of_api._round}":
-                self._files.delete(f"{self._folder}/{name}")
+                self._files.rm(f"{self._folder}/{name}")
 
     def _latest_round(self) -> tuple[int, bool]:
         """Its number, and whether it is finished. Until a round is noted, the folder's result tells."""
         path = f"{self._folder}/{_ROUND_FILE}"
         if self._files.exists(path):
-            noted = json.loads(self._files.read(path))
+            noted = json.loads(self._files.cat_file(path))
             check_format(path, noted["format"], FORMAT)
             return noted["round"], noted["finished"]
         record = read_run(self._session, self._out)
@@ -134,10 +135,10 @@ class AnswerStore:
 
     def _note_round(self, round: int, finished: bool) -> None:
         noted = {"format": FORMAT, "round": round, "finished": finished}
-        self._files.replace(f"{self._folder}/{_ROUND_FILE}", json.dumps(noted).encode())
+        self._files.pipe_file(f"{self._folder}/{_ROUND_FILE}", json.dumps(noted).encode())
 
     def clear(self) -> None:
-        self._files.delete(self._folder)
+        self._files.rm(self._folder)
 
     def journal(self) -> Journal | None:
         """What tasks need to store results themselves. None for a remote folder, which only the driver can write."""
@@ -149,22 +150,7 @@ class AnswerStore:
         return journal
 
 
-@contextmanager
-def locked_store(session: Session, folder: Folder, resumed: bool = False) -> Iterator[AnswerStore | None]:
-    """The store in `folder`, which no other run may use until the block ends. None if there is no folder.
-
-    A function's `resume` folder is `resumed`, since giving one asks for its answers to be reused.
-    """
-    if folder is None:
-        yield None
-        return
-    with run_lock(session, os.fspath(folder)):
-        store = AnswerStore(session, os.fspath(folder), resumed)
-        yield store
-        store.finish()
-
-
-def _journals(files: LocalStore | RemoteStore, folder: str) -> list[str]:
+def _journals(files: FileSystem, folder: str) -> list[str]:
     return [f"{folder}/{name}" for name in files.names(folder) if name.endswith(_JOURNAL_SUFFIX)]
 
 

@@ -11,8 +11,8 @@ from ravenry.runtime.errors import from_executors, on_executor
 
 if TYPE_CHECKING:
     import pyarrow as pa
-    from pyspark.sql import DataFrame, SparkSession
-    from pyspark.sql.types import StructType
+    from pyspark.sql import Column, DataFrame, SparkSession
+    from pyspark.sql.types import StructField, StructType
 
 _ROW_BITS = 33
 """Spark's increasing ids have the row in their partition in these low bits, and the partition above them."""
@@ -114,6 +114,20 @@ def numbered(frame: DataFrame, order: Sequence[str], column: str) -> DataFrame:
         sizes: dict[int, int] = {row[0]: row[1] for row in ordered.groupBy(partition).count().collect()}
     firsts = accumulate((sizes.get(number, 0) for number in range(max(sizes, default=0))), initial=0)
     return ordered.withColumn(column, F.get(F.lit(list(firsts)), partition) + F.col(column) % (1 << _ROW_BITS))
+
+
+def in_schema(frame: DataFrame, schema: pa.Schema) -> DataFrame:
+    """The schema's columns in its types. One that the frame lacks is null."""
+    from pyspark.sql import functions as F
+
+    def typed(field: StructField) -> Column:
+        if field.name not in frame.columns:
+            return F.lit(None).cast(field.dataType)
+        if (field.name, "string") in frame.dtypes and field.dataType.typeName() == "array":
+            return F.from_json(field.name, field.dataType.simpleString())
+        return F.col(field.name).cast(field.dataType)
+
+    return frame.select(*(typed(field).alias(field.name) for field in spark_schema(schema)))
 
 
 def spark_schema(schema: pa.Schema) -> StructType:

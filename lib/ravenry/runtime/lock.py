@@ -10,9 +10,10 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
 
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.filesystems.access import file_system
+from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.paths import is_remote, local_path
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import RemoteStore
 from ravenry.runtime.swap import PREFIX
 
 FORMAT = 2
@@ -25,7 +26,7 @@ _ATTEMPTS = 3
 
 def run_lock(session: Session, folder: str) -> AbstractContextManager[None]:
     """Hold `folder` for the length of a block, or refuse at once if another run holds it."""
-    return _lease(RemoteStore(session, folder), folder) if is_remote(folder) else _file_lock(local_path(folder))
+    return _lease(file_system(session, folder), folder) if is_remote(folder) else _file_lock(local_path(folder))
 
 
 @contextmanager
@@ -53,7 +54,7 @@ def _file_lock(folder: str) -> Iterator[None]:
 
 
 @contextmanager
-def _lease(store: RemoteStore, folder: str) -> Iterator[None]:
+def _lease(store: FileSystem, folder: str) -> Iterator[None]:
     """Object stores have no locks, so the holder keeps renewing a lease, and one that is not renewed lapses."""
     lease, done = _Lease(store, folder.rstrip("/")), threading.Event()
 
@@ -80,7 +81,7 @@ class _Lease:
     A run writes its own file first and looks for others afterwards. So of two runs, at least one sees the other.
     """
 
-    def __init__(self, store: RemoteStore, folder: str) -> None:
+    def __init__(self, store: FileSystem, folder: str) -> None:
         self._store, self._folder, self._owner = store, folder, uuid.uuid4().hex
         self._path: str | None = None
 
@@ -98,13 +99,13 @@ class _Lease:
     def renew(self) -> None:
         path = f"{self._folder}/{LEASE_PREFIX}{self._owner}-{int(time.time()) + LEASE_SECONDS}"
         if path != self._path:
-            self._store.write(path, b"")
+            self._store.pipe_file(path, b"")
             self.release()
             self._path = path
 
     def release(self) -> None:
         if self._path:
-            self._store.delete(self._path)
+            self._store.rm(self._path)
         self._path = None
 
     def _has_rival(self) -> bool:
@@ -113,7 +114,7 @@ class _Lease:
             if (lease := _LEASE.fullmatch(name)) and lease["owner"] != self._owner:
                 if int(lease["until"]) > time.time():
                     return True
-                self._store.delete(f"{self._folder}/{name}")
+                self._store.rm(f"{self._folder}/{name}")
         return False
 
 

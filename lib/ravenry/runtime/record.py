@@ -7,7 +7,7 @@ import logging
 import platform
 import time
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, timezone
 from typing import TYPE_CHECKING, Any
@@ -40,7 +40,8 @@ class Run:
         self.cut_texts: list[dict[str, Any]] = []
         """For each run that had a model write the texts behind this result: how many ended at the token limit."""
         self.timings: dict[str, float] = {}
-        self._packages = ("pyspark", "pyarrow", "numpy", "numba", *packages)
+        self.packages = ["pyspark", "pyarrow", "numpy", "numba", *packages]
+        """Those whose versions are recorded."""
         self._spark_version: str | None = None
         self._started, self._clock = _now(), time.perf_counter()
 
@@ -66,6 +67,10 @@ class Run:
         if message not in self.warnings:
             self.warnings.append(message)
             _log.warning("%s", message)
+
+    def warn_of(self, doubts: Iterable[str | None]) -> None:
+        for doubt in filter(None, doubts):
+            self.warn(doubt)
 
     def carry_warnings(self, earlier: Mapping[str, Any]) -> None:
         """Repeat what an earlier step's `run.json` warned about, since it bears on this result too."""
@@ -98,7 +103,7 @@ class Run:
     def as_json(self) -> dict[str, Any]:
         """The record as results hold it, which is without secrets."""
         versions = {"ravenry": __version__, "python": platform.python_version(), "spark": self._spark_version}
-        for package in self._packages:
+        for package in self.packages:
             with suppress(importlib.metadata.PackageNotFoundError):
                 versions[package] = importlib.metadata.version(package)
         timings = {**self.timings, "total": time.perf_counter() - self._clock}

@@ -12,13 +12,12 @@ from typing import TYPE_CHECKING, Any
 
 from ravenry.runtime import swap
 from ravenry.runtime.config import TableFormat
-from ravenry.runtime.errors import InputError, check_format
-from ravenry.runtime.filesystems.access import is_on_hub
+from ravenry.runtime.errors import InputError, check_format, first_line
+from ravenry.runtime.filesystems.access import file_system, is_on_hub
 from ravenry.runtime.frames import Pieces
 from ravenry.runtime.paths import is_remote, local_path
 from ravenry.runtime.record import FORMAT, Run
 from ravenry.runtime.session import Session
-from ravenry.runtime.storage import LocalStore, RemoteStore
 from ravenry.runtime.tables import check_delta, write_table
 
 if TYPE_CHECKING:
@@ -27,21 +26,18 @@ if TYPE_CHECKING:
 
 SUMMARY_FORMAT = 1
 RUN_FILE = "run.json"
+TABLES_FORMAT = "tables_format"
+"""The key of `summary.json` that holds the version of the tables which one step hands to the next."""
 CLEAN_CORPUS = "corpus"
 """People train on this entry of a result, so it stays until a run writes another."""
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini", "lost+found"}
 
 
-def open_store(session: Session, location: str) -> LocalStore | RemoteStore:
-    """File operations for `location`. Only a remote one needs Spark."""
-    return RemoteStore(session, location) if is_remote(location) else LocalStore()
-
-
 def read_run(session: Session, folder: str) -> dict[str, Any] | None:
     """The `run.json` of a folder that ravenry wrote, or None for any other location."""
-    store, path = open_store(session, folder), f"{folder.rstrip('/')}/{RUN_FILE}"
+    store, path = file_system(session, folder), f"{folder.rstrip('/')}/{RUN_FILE}"
     try:
-        record = json.loads(store.read(path)) if store.exists(path) else None
+        record = json.loads(store.cat_file(path)) if store.exists(path) else None
     except (OSError, ValueError):
         return None
     if not isinstance(record, dict) or record.get("tool") != "ravenry":
@@ -50,9 +46,28 @@ def read_run(session: Session, folder: str) -> dict[str, Any] | None:
     return record
 
 
-def refuse_hub(out: str) -> None:
+def read_summary(session: Session, folder: str) -> dict[str, Any]:
+    """All of a result folder's `summary.json`."""
+    path = f"{folder.rstrip('/')}/summary.json"
+    try:
+        summary = json.loads(file_system(session, path).cat_file(path))
+    except InputError:
+        raise
+    except (OSError, ValueError) as error:
+        raise damaged(path, error) from None
+    check_format(path, summary.get("format"), SUMMARY_FORMAT)
+    return summary
+
+
+def damaged(path: str, error: Exception) -> InputError:
+    return InputError(f"Cannot read {path}: {first_line(error)}. Run the command that wrote it again.")
+
+
+def check_writable(out: str) -> None:
     if is_on_hub(out):
         raise InputError(f"ravenry only reads from the hub, so it cannot write {out}. Choose a folder or a bucket.")
+    if not is_remote(out):
+        swap.check_writable(os.path.realpath(local_path(out)))
 
 
 def to_json(value: Any) -> str:
@@ -74,14 +89,14 @@ class Draft:
     """A result that is being written."""
 
     def __init__(self, session: Session, location: str, format: TableFormat) -> None:
-        self._session, self._location, self._format = session, location, format
+        self._session, self._location, self.format = session, location, format
         self.entries: set[str] = set()
 
     def write_text(self, name: str, text: str | Iterable[str]) -> None:
         """Write a UTF-8 file. `name` is relative to the folder."""
         path, pieces = self.claim(name), [text] if isinstance(text, str) else text
         if is_remote(path):
-            RemoteStore(self._session, path).write(path, "".join(pieces).encode(errors="backslashreplace"))
+            file_system(self._session, path).pipe_file(path, "".join(pieces).encode(errors="backslashreplace"))
             return
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         with open(path, "w", encoding="utf-8", errors="backslashreplace", newline="\n") as file:
@@ -89,15 +104,11 @@ class Draft:
 
     def write_bytes(self, name: str, data: bytes) -> None:
         path = self.claim(name)
-        open_store(self._session, path).replace(path, data)
+        file_system(self._session, path).pipe_file(path, data)
 
     def write_table(self, name: str, table: pa.Table | Pieces | DataFrame) -> None:
         """Write `tables/<name>/`."""
-        write_table(self._session, table, self.claim(f"tables/{name}"), self._format)
-
-    def write_summary(self, results: Mapping[str, Any], **more: Any) -> None:
-        """Write `summary.json`, with one entry of `results` per model or input."""
-        self.write_text("summary.json", summary_json(results, **more))
+        write_table(self._session, table, self.claim(f"tables/{name}"), self.format)
 
     def claim(self, name: str) -> str:
         """Make `name` part of the result, and return the path at which to write it."""
@@ -115,14 +126,12 @@ class ResultFolder:
     def __init__(
         self, session: Session, out: str, job: str, format: TableFormat = "parquet", inputs: Iterable[str] = ()
     ) -> None:
-        refuse_hub(out)
+        check_writable(out)
         self._session, self._job, self.format = session, job, format
         session.delta |= format == "delta"
         self.location = out.rstrip("/") if is_remote(out) else os.path.realpath(local_path(out))
         if format == "delta" and session.provided:
             check_delta(session.get())
-        if not is_remote(out):
-            swap.check_writable(self.location)
         replaced = [os.path.join(self.location, entry, "") for entry in self._earlier_entries()]
         for path in inputs:
             if not is_remote(path) and os.path.join(os.path.realpath(local_path(path)), "").startswith(tuple(replaced)):
@@ -132,11 +141,9 @@ class ResultFolder:
     def writing(self, run: Run | Mapping[str, Any]) -> Iterator[Draft]:
         """Collect the new result. If the block ends well, it takes the earlier one's place with its `run.json`."""
         name = f"{swap.DRAFT_PREFIX}{uuid.uuid4().hex[:12]}"
-        store = open_store(self._session, self.location)
+        store = file_system(self._session, self.location)
         staged = (
-            swap.remote(store, self.location, name)
-            if isinstance(store, RemoteStore)
-            else swap.local(self.location, name)
+            swap.remote(store, self.location, name) if is_remote(self.location) else swap.local(self.location, name)
         )
         with staged as (location, publish):
             draft = Draft(self._session, location, self.format)
@@ -150,7 +157,7 @@ class ResultFolder:
             publish(earlier - staying)
 
     def _earlier_entries(self) -> set[str]:
-        names = open_store(self._session, self.location).names(self.location)
+        names = file_system(self._session, self.location).names(self.location)
         if is_unused(names):
             return set()
         record = read_run(self._session, self.location)

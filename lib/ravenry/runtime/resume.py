@@ -14,8 +14,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from ravenry.runtime.filesystems.access import file_system
 from ravenry.runtime.paths import literal_path
-from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
 from ravenry.runtime.swap import PREFIX
 from ravenry.runtime.tables import write_table
@@ -38,7 +38,7 @@ class WorkStore:
     """Rows in a folder, added a wave at a time. A wave appears whole, and is never changed."""
 
     def __init__(self, session: Session, folder: str) -> None:
-        self._session, self._files, self.folder = session, open_store(session, folder), folder
+        self._session, self._files, self.folder = session, file_system(session, folder), folder
 
     def waves(self) -> list[str]:
         return [name for name in self._files.names(self.folder) if name.startswith(_WAVE)]
@@ -48,12 +48,12 @@ class WorkStore:
         name = f"{_WAVE}{uuid.uuid4().hex}"
         if isinstance(rows, pa.Table):
             pq.write_table(rows, file := io.BytesIO(), compression="zstd")
-            self._files.replace(f"{self.folder}/{name}/part-00000.parquet", file.getvalue())
+            self._files.pipe_file(f"{self.folder}/{name}/part-00000.parquet", file.getvalue())
         else:
             draft = f"{self.folder}/{PREFIX}-draft"
-            self._files.delete(draft)
+            self._files.rm(draft)
             write_table(self._session, rows, draft, "parquet")
-            self._files.rename(draft, f"{self.folder}/{name}")
+            self._files.mv(draft, f"{self.folder}/{name}")
         return name
 
     def frame(self, waves: Sequence[str], schema: str) -> DataFrame:
@@ -71,5 +71,5 @@ class WorkStore:
                 if name.endswith(".parquet"):
                     with suppress(pa.ArrowException, OSError):
                         yield pq.read_table(
-                            pa.BufferReader(self._files.read(f"{self.folder}/{wave}/{name}")), filters=wanted
+                            pa.BufferReader(self._files.cat_file(f"{self.folder}/{wave}/{name}")), filters=wanted
                         )

@@ -26,8 +26,8 @@ class Session:
     """A Spark session that starts when first needed, or in the background while the driver works.
 
     `delta` loads Delta's jars into a local session. `brief` tunes its JVM for a quick start rather than for
-    throughput, which suits jobs whose work is all in Python tasks. Both may be set until the session starts.
-    A session started here lasts as long as the process.
+    throughput, which suits jobs whose work is all in Python tasks. Both, and `conf`, may be set until the session
+    starts. A session started here lasts as long as the process.
     """
 
     def __init__(
@@ -35,7 +35,7 @@ class Session:
     ) -> None:
         self.delta, self.brief = delta, brief
         self._spark = spark and _checked(spark)
-        self._conf = dict(item.split("=", 1) for item in conf)
+        self.conf = dict(item.split("=", 1) for item in conf)
         self._starting: Future[SparkSession] | None = None
 
     @property
@@ -60,7 +60,7 @@ class Session:
             return
         local_spark.check_java()
         pool = ThreadPoolExecutor(1)
-        self._starting = pool.submit(local_spark.start, self._conf, delta=self.delta, brief=self.brief, preload=preload)
+        self._starting = pool.submit(local_spark.start, self.conf, delta=self.delta, brief=self.brief, preload=preload)
         pool.shutdown(wait=False)
 
     def get(self) -> SparkSession:
@@ -75,8 +75,8 @@ class Session:
         from pyspark.sql import SparkSession
 
         if (spark := _running()) is None:
-            return SparkSession.builder.config(map=dict(self._conf)).getOrCreate()
-        for key, value in self._conf.items():
+            return SparkSession.builder.config(map=dict(self.conf)).getOrCreate()
+        for key, value in self.conf.items():
             if not spark.conf.isModifiable(key):
                 raise InputError(f"Spark is already running, so {key} cannot change. Set it where Spark is started.")
             spark.conf.set(key, value)

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.filesystems.local import LocalFiles
 from ravenry.runtime.session import is_connect, local_cores
-from ravenry.runtime.storage import LocalStore
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -117,4 +117,4 @@ def _served_file() -> Iterator[str]:
     try:
         yield path
     finally:
-        LocalStore().replace(path, b"")
+        LocalFiles().pipe_file(path, b"")

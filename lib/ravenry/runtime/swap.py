@@ -13,7 +13,7 @@ from contextlib import contextmanager, suppress
 from functools import partial
 
 from ravenry.runtime.errors import InputError, RavenryError, first_line
-from ravenry.runtime.storage import RemoteStore
+from ravenry.runtime.filesystems.base import FileSystem
 
 PREFIX = ".ravenry"
 DRAFT_PREFIX = f"{PREFIX}-draft-"
@@ -89,16 +89,16 @@ def _machine() -> str:
 
 
 @contextmanager
-def remote(store: RemoteStore, folder: str, name: str) -> Iterator[Staged]:
+def remote(store: FileSystem, folder: str, name: str) -> Iterator[Staged]:
     """Stage inside the folder: object stores have no atomic rename."""
     draft = f"{folder}/{name}"
 
     def publish(replaced: set[str]) -> None:
         entries = store.names(draft)
-        store.write(f"{draft}/{PREFIX}-old/{PREFIX}", b"")
-        _move_entries(store.rename, folder, draft, replaced, entries)
+        store.pipe_file(f"{draft}/{PREFIX}-old/{PREFIX}", b"")
+        _move_entries(store.mv, folder, draft, replaced, entries)
 
-    with _removed_afterwards(partial(store.delete, draft)):
+    with _removed_afterwards(partial(store.rm, draft)):
         yield draft, publish
 
 

@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING
 
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, first_line, from_executors
+from ravenry.runtime.filesystems.access import file_system
 from ravenry.runtime.frames import Pieces, as_frame, quoted
 from ravenry.runtime.paths import is_remote, literal_path, local_path, spark_path
 from ravenry.runtime.session import Session, is_connect, spark_setting
 from ravenry.runtime.sharing import check_shared
-from ravenry.runtime.storage import RemoteStore
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -72,7 +72,7 @@ def _save(
     check_shared(spark, os.path.dirname(location))
     with from_executors():
         frame.write.save(spark_path(location), format, mode, list(partitions) or None)
-    if is_remote(location) and is_connect(spark) and not RemoteStore(session, location).exists(location):
+    if is_remote(location) and is_connect(spark) and not file_system(session, location).exists(location):
         raise InputError(
             f"Spark wrote {location}, but this client does not find it there. Point AWS_ENDPOINT_URL at Spark's store."
         )

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -54,6 +54,11 @@ class Search(ABC):
         """The size and style of the corpus. It is known at the latest once a question has been answered."""
         self.skipped: Counter[str] = Counter()
         """What could not be read of the corpus, by kind."""
+
+    def corpus_size(self) -> dict[str, Any]:
+        """The corpus's name and size, as a summary has them. A question must have been answered."""
+        assert self.census is not None
+        return {"name": self.corpus.name, "tokens": self.census.tokens, "documents": self.census.documents}
 
     @abstractmethod
     def longest_matches(self, sequences: Sequences, limits: Limits) -> Iterator[LongestMatches]:

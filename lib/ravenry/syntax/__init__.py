@@ -1,41 +1,57 @@
 """The syntax audit: are the structures of generated sentences new?"""
 
-from ravenry.contract.audit import Audit
-from ravenry.contract.command import TEXT_SECTION, Command
-from ravenry.syntax import items
+from ravenry.contract.command import TEXT_SECTION, Audit, Command
+from ravenry.contract.headlines import Headline, read_estimate
 from ravenry.syntax.config import ParseConfig, SyntaxConfig, TrainConfig
-from ravenry.syntax.headlines import HEADLINES
 
-_PARSE = Command(
+MEASURES = {"novel_tag_sequences": "pos_sequences", "novel_arcs": "dependency_arcs_labeled"}
+HEADLINES = {
+    "novel_tag_sequences": Headline(
+        "Novel tag sequences",
+        read_estimate("measures", MEASURES["novel_tag_sequences"], key="rate"),
+        meaning="Sentences whose parts of speech come in an order that the corpus never has",
+    ),
+    "novel_arcs": Headline(
+        "Novel labeled arcs",
+        read_estimate("measures", MEASURES["novel_arcs"], key="rate"),
+        meaning="Grammatical links between two words that the corpus never has",
+    ),
+}
+
+
+PARSE = Command(
     "parse",
     ParseConfig,
-    "ravenry.syntax.jobs.parse:run_parse",
+    "ravenry.syntax.jobs.parse:parse",
     "Split text into sentences and parse them, for `ravenry syntax`.",
     TEXT_SECTION,
-    tables=items.PARSES,
+    tables="ravenry.syntax.tables:PARSED_GENERATIONS PARSED_TRAINING",
+    packages=("spacy", "supar", "torch", "nltk", "spark-nlp", "sacremoses"),
+    prepare_session="ravenry.syntax.jobs.parse:add_spark_nlp",
 )
-_TRAIN = Command(
+TRAIN = Command(
     "train-parser",
     TrainConfig,
-    "ravenry.syntax.jobs.train_parser:run_train_parser",
+    "ravenry.syntax.jobs.train_parser:train_parser",
     "Train a constituency or dependency parser from a treebank.",
     TEXT_SECTION,
+    packages=("supar", "torch"),
 )
-_SYNTAX = Command(
+SYNTAX = Command(
     "syntax",
     SyntaxConfig,
-    "ravenry.syntax.jobs.syntax:run_syntax",
+    "ravenry.syntax.jobs.syntax:syntax",
     "Measure how many of the generated sentence structures are new.",
-    tables=[items.EXAMPLES, items.PASSAGES],
+    tables="ravenry.syntax.tables:EXAMPLES PASSAGES",
     headlines=HEADLINES,
-    units="ravenry.syntax.units:read_units",
+    units="ravenry.syntax.joint:read_units",
 )
 
 AUDIT = Audit(
     "syntax",
-    commands=[_PARSE, _TRAIN, _SYNTAX],
-    steps=[_PARSE, _SYNTAX],
-    plan="ravenry.syntax.plan:plan_syntax",
+    commands=[PARSE, TRAIN, SYNTAX],
+    steps=[PARSE, SYNTAX],
+    plan="ravenry.syntax.joint:plan_syntax",
     headlines=HEADLINES,
     uses=["generations"],
     note="Structures are compared with the parsed corpus by that audit itself, so its report has the examples.",

@@ -7,33 +7,54 @@ from collections.abc import Sequence
 import numpy as np
 import pyarrow as pa
 
+from ravenry.contract.tables import CATEGORY, INTEGER, OWN_ID, PASSAGE, PASSAGE_KEY, TEXT, TEXTS, Column, Table
 from ravenry.syntax.method.counting import History
 from ravenry.syntax.method.findings import Findings
 from ravenry.syntax.method.items import spelled_out
 from ravenry.syntax.method.parses import place_of
 
-_PASSAGES = pa.schema(
+PASSAGES = Table(
+    "passages",
     {
-        "model": pa.string(),
-        "measure": pa.string(),
-        "passage": pa.int64(),
-        "novel": pa.int64(),
-        "total": pa.int64(),
-        "id": pa.string(),
-    }
+        **dict.fromkeys(("model", "measure"), CATEGORY),
+        "passage": PASSAGE,
+        "novel": Column(INTEGER, "New"),
+        "total": Column(INTEGER, "All"),
+        "id": OWN_ID,
+    },
+    about="A row per model, passage and measure.",
+    listed="model passage id measure novel total",
+    key=["passage", "measure"],
+    parts=["examples"],
 )
-_EXAMPLES = pa.schema(
+EXAMPLES = Table(
+    "examples",
     {
-        "model": pa.string(),
-        "measure": pa.string(),
-        "category": pa.string(),
-        "passage": pa.int64(),
-        "sentence_index": pa.int64(),
-        "item": pa.string(),
-        "training_had": pa.list_(pa.string()),
-        "sentence": pa.string(),
-        "id": pa.string(),
-    }
+        **dict.fromkeys(("model", "measure", "category"), CATEGORY),
+        **dict.fromkeys(("passage", "sentence_index"), INTEGER),
+        "item": Column(TEXT, "Structure"),
+        "training_had": Column(TEXTS, "The corpus had"),
+        "sentence": TEXT,
+        "id": OWN_ID,
+    },
+    "New structures",
+    "A row per example of a structure that the corpus lacks.",
+    listed="model measure category item sentence training_had",
+    traced="sentence",
+)
+
+_PARSE = {"sentence": TEXT, "tags": TEXTS, "error": TEXT}
+"""The columns of a parse that are shown. `reading/table.py` has the format of these tables."""
+PARSED_GENERATIONS = Table(
+    "generations",
+    PASSAGE_KEY | _PARSE,
+    "Generated sentences",
+    "A row per sentence of a prompt or a generation.",
+    listed="model passage id sentence tags error",
+    traced="sentence",
+)
+PARSED_TRAINING = Table(
+    "training", _PARSE, "Training sentences", "A row per sentence of the corpus.", listed="sentence tags error"
 )
 
 
@@ -44,8 +65,8 @@ def passages_table(findings: Sequence[Findings]) -> pa.Table:
         ids = pa.array(map(own.model.ids.get, own.passages.tolist()), pa.string())
         for name, tally in own.tallies.items():
             keys = (np.full(len(own.passages), key) for key in (own.model.name, name))
-            batches.append(pa.record_batch([*keys, own.passages, tally.novel, tally.total, ids], _PASSAGES))
-    return pa.Table.from_batches(batches, _PASSAGES)
+            batches.append(pa.record_batch([*keys, own.passages, tally.novel, tally.total, ids], PASSAGES.schema))
+    return pa.Table.from_batches(batches, PASSAGES.schema)
 
 
 def examples_table(findings: Sequence[Findings], history: History) -> pa.Table:
@@ -66,4 +87,4 @@ def examples_table(findings: Sequence[Findings], history: History) -> pa.Table:
         for category, examples in (*own.categories.items(), *((None, sample) for sample in own.samples.values()))
         for example in examples
     ]
-    return pa.Table.from_pylist(rows, _EXAMPLES)
+    return EXAMPLES.of(rows)

@@ -1,28 +1,38 @@
 """Near copies: which texts reproduce which documents, also where they were retyped or edited."""
 
-from ravenry.contract.audit import Audit
-from ravenry.contract.command import Command
-from ravenry.trace import items
+from ravenry.contract.command import Audit, Command
+from ravenry.contract.headlines import Estimate, Headline, read_estimate
 from ravenry.trace.config import TraceConfig
-from ravenry.trace.headlines import HEADLINES
 
-_TRACE = Command(
+HEADLINES = {
+    "copying": Headline("Texts with a near copy", read_estimate("copying")),
+    "copied": Headline("Words in near copies", read_estimate("copied")),
+    "longest_copy": Headline(
+        "Longest near copy, in words",
+        lambda entry: Estimate(entry["longest"]["words"] if entry["longest"] else 0),
+        digits=0,
+        paired=False,
+    ),
+}
+
+
+TRACE = Command(
     "trace",
     TraceConfig,
-    "ravenry.trace.jobs.trace:run_trace",
+    "ravenry.trace.jobs:trace",
     "Trace exact and edited copies to their sources.",
     positional="text",
-    warm_up="ravenry.trace.jobs.trace:warm_up",
-    tables=[items.TEXTS, items.ALIGNMENTS, items.DOCUMENTS, items.GROUPS],
+    warm_up="ravenry.trace.jobs:warm_up",
+    tables="ravenry.trace.tables:TRACED_TEXTS ALIGNMENTS DOCUMENTS GROUPS",
     headlines=HEADLINES,
-    units="ravenry.trace.units:read_units",
+    units="ravenry.trace.joint:read_units",
 )
 
 AUDIT = Audit(
     "trace",
-    commands=[_TRACE],
-    steps=[_TRACE],
-    plan="ravenry.trace.plan:plan_trace",
+    commands=[TRACE],
+    steps=[TRACE],
+    plan="ravenry.trace.joint:plan_trace",
     headlines=HEADLINES,
     uses=["generations"],
 )

@@ -1,26 +1,37 @@
-"""The trace audit as a function on DataFrames."""
+"""The trace audit from Python."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from ravenry.contract.result import Result
+from ravenry.contract.runner import open_job, run_function
 from ravenry.corpus.index.index_corpus import CorpusSource, open_source
-from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.io.generations import given_texts
 from ravenry.io.sources import TextSource
 from ravenry.runtime.config import load_settings
-from ravenry.runtime.record import Run
-from ravenry.runtime.session import Session
-from ravenry.trace.config import TraceOptions
-from ravenry.trace.pipeline.analysis import analyse
-from ravenry.trace.result import TraceResult
+from ravenry.trace import TRACE
+from ravenry.trace.config import TraceConfig, TraceOptions
+from ravenry.trace.jobs import output_of, trace_models
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
     from typing_extensions import Unpack
 
     from ravenry.keywords import TraceKeywords
+
+
+class TraceResult(Result):
+    """Its tables are `alignments`, `texts`, `documents` and, with `by`, `groups`."""
+
+    corpus: dict[str, Any]
+    """The corpus's name and size."""
+
+
+run_trace = run_function(
+    TRACE, TraceConfig, TraceResult, 'corpus=["train/"], generations=["answers.jsonl"], out="out/trace"'
+)
 
 
 def trace_texts(
@@ -43,9 +54,7 @@ def trace_texts(
         ravenry.trace_texts(spark, "train/", ["The answer to trace"], min_words=15).to_pandas("alignments")
     """
     options = load_settings(TraceOptions, settings)
-    run, session = Run("trace", options), Session(spark, brief=True)
-    opened = open_source(session, corpus, options, run)
-    models = given_texts(session, generations, prompts, options, run)
-    if isinstance(opened, TextCorpus):
-        opened.leave_out_generations(run)
-    return analyse(session, opened, models, options, run)
+    with open_job(TRACE, options, spark) as job:
+        opened = open_source(job.session, corpus, options, job.run)
+        models = given_texts(job.session, generations, prompts, options, job.run)
+        return job.finish(output_of(job, trace_models(job, opened, models, options)), TraceResult)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice
@@ -12,55 +12,107 @@ import numpy as np
 import pyarrow as pa
 
 from ravenry.contract.alignments import ALIGNMENT_COLUMNS, alignment_rows
-from ravenry.contract.overlaps import Row
-from ravenry.corpus.stored_meta import META_TYPE, group_of, meta_at
+from ravenry.contract.tables import (
+    ALIGNMENT,
+    CATEGORY,
+    GROUP,
+    INTEGER,
+    NAME,
+    PASSAGE_KEY,
+    REAL,
+    SOURCE_META,
+    TEXT,
+    TEXT_META,
+    Column,
+    Row,
+    Sources,
+    Table,
+)
+from ravenry.corpus.stored_meta import group_of, meta_at
 from ravenry.io.generations import Texts
 from ravenry.io.metadata import field_of
 from ravenry.runtime.intervals import wilson_interval
 from ravenry.search.questions import CopiedDocument, CopyGroup, CopyPlace, Match
 from ravenry.search.tracing import TracedText
 
-_KEY = {"model": pa.string(), "passage": pa.int64(), "id": pa.string()}
-_PLACE = {"file": pa.string(), "document": pa.string(), "line": pa.int64()}
-SCHEMAS = {
-    "alignments": pa.schema(_KEY | ALIGNMENT_COLUMNS),
-    "texts": pa.schema(
-        {
-            **_KEY,
-            "words": pa.int64(),
-            "copied_words": pa.int64(),
-            "share": pa.float64(),
-            **dict.fromkeys(("prompt_words", "alignments", "documents", "listed_documents", "longest"), pa.int64()),
-            "identity": pa.float64(),
-            **_PLACE,
-            "prompt": pa.string(),
-            "text": pa.string(),
-            "reasoning": pa.string(),
-            "meta": META_TYPE,
-            "source_meta": META_TYPE,
-        }
-    ),
-    "documents": pa.schema(
-        {
-            "model": pa.string(),
-            **_PLACE,
-            "texts": pa.int64(),
-            **dict.fromkeys(("share_of_texts", "share_of_texts_low", "share_of_texts_high"), pa.float64()),
-            **dict.fromkeys(("alignments", "longest", "words", "recovered_words"), pa.int64()),
-            "share": pa.float64(),
-            "passages": pa.list_(pa.int64()),
-            "meta": META_TYPE,
-        }
-    ),
-    "groups": pa.schema(
-        {
-            **dict.fromkeys(("model", "group"), pa.string()),
-            **dict.fromkeys(("texts", "documents"), pa.int64()),
-            **dict.fromkeys(("share_of_texts", "share_of_texts_low", "share_of_texts_high"), pa.float64()),
-            "copied_words": pa.int64(),
-        }
-    ),
-}
+_PLACE = {"file": NAME, "document": NAME, "line": INTEGER}
+_LONGEST = Column(INTEGER, "Longest copy", help="The words that its longest copy has in common with the source.")
+_QUOTING = Column(INTEGER, "Texts that quote it")
+_SHARE_OF_TEXTS = dict.fromkeys(("share_of_texts", "share_of_texts_low", "share_of_texts_high"), REAL)
+
+ALIGNMENTS = Table(
+    "alignments",
+    PASSAGE_KEY | ALIGNMENT_COLUMNS,
+    "Copies",
+    "A row per stretch of a text that has mostly the same words as a stretch of a document.",
+    listed="model passage id text document meta kind words identity from_prompt",
+    order="-words",
+    sources=[ALIGNMENT],
+)
+TRACED_TEXTS = Table(
+    "texts",
+    {
+        **PASSAGE_KEY,
+        **dict.fromkeys(("words", "copied_words"), INTEGER),
+        "share": Column(
+            REAL, "Copied", "share", "The share of its words that its copies have in common with their sources."
+        ),
+        **dict.fromkeys(("prompt_words", "alignments"), INTEGER),
+        "documents": Column(INTEGER, help="How many documents hold one of its copies."),
+        "listed_documents": INTEGER,
+        "longest": _LONGEST,
+        "identity": REAL,
+        **_PLACE,
+        **dict.fromkeys(("prompt", "text", "reasoning"), TEXT),
+        "meta": TEXT_META,
+        "source_meta": SOURCE_META,
+    },
+    about="A row per text that was traced.",
+    listed="model passage id text words share longest documents meta",
+    key=["passage", "prompt"],
+    order="-longest",
+    parts=["alignments"],
+    traced="text",
+)
+DOCUMENTS = Table(
+    "documents",
+    {
+        "model": CATEGORY,
+        **_PLACE,
+        "texts": _QUOTING,
+        **_SHARE_OF_TEXTS,
+        "alignments": INTEGER,
+        "longest": _LONGEST,
+        "words": INTEGER,
+        "recovered_words": Column(INTEGER, "Words recovered"),
+        "share": Column(
+            REAL, "Share recovered", "share", "The share of the document that all these texts give together."
+        ),
+        "passages": pa.list_(INTEGER),
+        "meta": SOURCE_META,
+    },
+    about="A row per model and document that its texts reproduce.",
+    listed="model file document meta texts longest recovered_words share",
+    key=["file", "document"],
+    order="-recovered_words",
+    sources=[Sources()],
+    parts=["alignments"],
+)
+GROUPS = Table(
+    "groups",
+    {
+        "model": CATEGORY,
+        "group": GROUP,
+        "texts": _QUOTING,
+        "documents": INTEGER,
+        **_SHARE_OF_TEXTS,
+        "copied_words": Column(INTEGER, "Words copied"),
+    },
+    about="A row per model and group of sources.",
+    listed="model group texts documents copied_words",
+    key=["group"],
+    order="-texts",
+)
 _ROWS_AT_ONCE = 10_000
 _DOCUMENT_ORDER = [("recovered_words", "descending"), *((name, "ascending") for name in ("file", "line", "document"))]
 
@@ -88,12 +140,16 @@ class ModelRows:
             rows.texts.append(key | _totals_of_text(text) | given)
         return rows
 
-    def tables(self) -> dict[str, pa.Table]:
-        tables = {name: pa.Table.from_pylist(getattr(self, name), SCHEMAS[name]) for name in ("alignments", "texts")}
-        tables["documents"] = self.documents
-        if self.groups is not None:
-            tables["groups"] = pa.Table.from_pylist(self.groups, SCHEMAS["groups"])
-        return tables
+
+def tables_of(models: Collection[ModelRows]) -> dict[Table, list[Row] | pa.Table]:
+    tables = {
+        ALIGNMENTS: [row for model in models for row in model.alignments],
+        TRACED_TEXTS: [row for model in models for row in model.texts],
+        DOCUMENTS: pa.concat_tables(model.documents for model in models),
+    }
+    if any(model.groups is not None for model in models):
+        tables[GROUPS] = [row for model in models for row in model.groups or ()]
+    return tables
 
 
 def _totals_of_text(text: TracedText) -> Row:
@@ -132,7 +188,7 @@ def _documents(model: str, traced: Sequence[TracedText]) -> pa.Table:
         size = {"words": document.tokens, "share": totals["recovered_words"] / document.tokens}
         return place | totals | size | {"meta": meta_at(document.meta, None)}
 
-    schema, rows = SCHEMAS["documents"], map(row_of, sorted(groups_of, key=lambda document: document.row or 0))
+    schema, rows = DOCUMENTS.schema, map(row_of, sorted(groups_of, key=lambda document: document.row or 0))
     batches = [pa.RecordBatch.from_pylist(own, schema) for own in iter(lambda: list(islice(rows, _ROWS_AT_ONCE)), [])]
     return pa.Table.from_batches(batches, schema).sort_by(_DOCUMENT_ORDER)
 

@@ -4,37 +4,17 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import Any, NamedTuple
-
-import pyarrow as pa
+from typing import NamedTuple
 
 from ravenry import registry
 from ravenry.audit.comparison.models import Models
 from ravenry.audit.comparison.paired import Paired, paired
-from ravenry.report.lists import some
-from ravenry.report.numbers import counted
+from ravenry.audit.tables import CHANGES, DIFFERENCES
+from ravenry.contract.tables import Row, Table
+from ravenry.report.numbers import counted, some
 from ravenry.runtime.intervals import CONFIDENCE
 
-Row = dict[str, Any]
 _CHANGES_PER_FIGURE = 1000
-_NAMES = dict.fromkeys(("figure", "model", "baseline"), pa.string())
-DIFFERENCES = pa.schema(
-    {
-        **_NAMES,
-        **dict.fromkeys(("baseline_value", "value", "difference", "low", "high"), pa.float64()),
-        **dict.fromkeys(("uncorrected_low", "uncorrected_high"), pa.float64()),
-        "differs": pa.bool_(),
-        **dict.fromkeys(("items", "units", "higher", "lower", "unshared"), pa.int64()),
-    }
-)
-CHANGES = pa.schema(
-    {
-        **_NAMES,
-        "rank": pa.int64(),
-        "item": pa.string(),
-        **dict.fromkeys(("baseline_value", "value", "change"), pa.float64()),
-    }
-)
 
 
 class _Comparison(NamedTuple):
@@ -70,15 +50,12 @@ class Differences:
             models[row["model"]][row["figure"]] = {name: row[name] for name in row if name not in ("model", "figure")}
         return dict(models)
 
-    def tables(self) -> dict[str, pa.Table]:
+    def tables(self) -> dict[Table, list[Row]]:
         def ends(row: Row, prefix: str) -> Row:
             return dict(zip((f"{prefix}low", f"{prefix}high"), row[f"{prefix}interval"] or (None, None), strict=True))
 
         rows = [row | ends(row, "") | ends(row, "uncorrected_") for row in self.rows]
-        return {
-            "differences": pa.Table.from_pylist(rows, DIFFERENCES),
-            "changes": pa.Table.from_pylist(self.changes, CHANGES),
-        }
+        return {DIFFERENCES: rows, CHANGES: self.changes}
 
     def doubts(self) -> Iterator[str]:
         if self.unpaired:

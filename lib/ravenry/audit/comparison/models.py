@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 
 from ravenry import registry
 from ravenry.audit.evidence import UNCOUNTED_COLUMNS
-from ravenry.contract.stored_result import StoredResult
+from ravenry.contract.result import Result, read_result
 from ravenry.contract.units import Units
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.stored_tables import read_stored_table, read_summary
+from ravenry.runtime.stored_tables import StoredTable
 
 Models = dict[str, dict[str, Units]]
 """By the model's name, and then by figure, as `AUDIT.KEY`."""
@@ -24,7 +24,7 @@ Models = dict[str, dict[str, Units]]
 class NamedResult(NamedTuple):
     name: str | None
     """The user's."""
-    result: StoredResult
+    result: Result
 
 
 def models_of_results(results: Sequence[NamedResult]) -> Models:
@@ -43,26 +43,28 @@ def models_of_results(results: Sequence[NamedResult]) -> Models:
     return dict(named)
 
 
-def models_of(result: StoredResult) -> Models:
+def models_of(result: Result) -> Models:
     """Of one command's result, or of a joint audit."""
     if result.record["job"] != "audit":
         return _merged([_of_command(result)])
-    return models_of_audit(final_steps(result), read_stored_table(result.session, result.folder, "evidence"))
+    return models_of_audit(
+        final_steps(result), StoredTable.of_result(result.session, result.folder, "evidence").arrow()
+    )
 
 
-def final_steps(result: StoredResult) -> list[StoredResult]:
+def final_steps(result: Result) -> list[Result]:
     """The results that a joint audit's figures are from. Any other result has none."""
-    steps = read_summary(result.session, result.folder)["steps"] if result.record["job"] == "audit" else []
+    steps = result.details["steps"] if result.record["job"] == "audit" else []
     finished = [step["step"] for step in steps if step["final"] and step["status"] in ("done", "reused")]
-    return [StoredResult(result.session, f"{result.folder}/steps/{name}") for name in finished]
+    return [read_result(result.session, f"{result.folder}/steps/{name}") for name in finished]
 
 
-def models_of_audit(steps: Iterable[StoredResult], evidence: pa.Table) -> Models:
+def models_of_audit(steps: Iterable[Result], evidence: pa.Table) -> Models:
     comparable = [_of_command(step) for step in steps if step.record["job"] in _commands_with_units()]
     return _merged([*comparable, _of_evidence(evidence)])
 
 
-def _of_command(result: StoredResult) -> Iterator[tuple[str, dict[str, Units]]]:
+def _of_command(result: Result) -> Iterator[tuple[str, dict[str, Units]]]:
     """A figure that the result does not state, such as one beyond its --max-n, is left out."""
     job, readers = result.record["job"], _commands_with_units()
     if job not in readers:
@@ -74,7 +76,7 @@ def _of_command(result: StoredResult) -> Iterator[tuple[str, dict[str, Units]]]:
     units = dict(resolve_name(readers[job])(result))
     for model, entry in result.summary.items():
         figures = {f"{audit}.{key}": own for key, own in units.get(model, {}).items()}
-        yield model, {key: own for key, own in figures.items() if headlines[key].read(entry)["value"] is not None}
+        yield model, {key: own for key, own in figures.items() if headlines[key].read(entry).value is not None}
 
 
 def _of_evidence(evidence: pa.Table) -> Iterator[tuple[str, dict[str, Units]]]:

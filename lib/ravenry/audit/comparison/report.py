@@ -6,8 +6,7 @@ from ravenry import registry
 from ravenry.audit.comparison.differences import Differences
 from ravenry.report.charts import Axis, Series, interval_chart
 from ravenry.report.figures import Chart
-from ravenry.report.lists import some
-from ravenry.report.numbers import counted
+from ravenry.report.numbers import counted, some
 
 _MOST_CHARTED = 7
 

@@ -4,32 +4,25 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, NamedTuple
-
-import pyarrow as pa
+from functools import partial
+from typing import Any, NamedTuple
 
 from ravenry.bias import tables
-from ravenry.bias.config import BiasPromptsConfig, BiasPromptsOptions
-from ravenry.bias.method import paraphrasing
+from ravenry.bias.config import BiasPromptsOptions
+from ravenry.bias.jobs import step_output
 from ravenry.bias.method.mentions import KINDS, judge
-from ravenry.bias.method.structures import apply_frame, frames
+from ravenry.bias.method.structures import apply_frame, frames, paraphrase, paraphrase_request
 from ravenry.bias.method.study import Study
 from ravenry.bias.reading.aesop import Aesop
 from ravenry.bias.reading.fixed import Fixed, fixed_prompts
-from ravenry.bias.result import BiasStepResult
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
 from ravenry.io.passages import Rows
-from ravenry.models.model import PACKAGES, Model, open_backend
+from ravenry.models.model import Model
 from ravenry.report.numbers import counted, number
-from ravenry.report.terminal import print_report, print_table
-from ravenry.runtime.answers import AnswerStore, locked_store
+from ravenry.report.terminal import print_table
 from ravenry.runtime.errors import InputError, RavenryError
-from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 
 class _Slot(NamedTuple):
@@ -40,43 +33,23 @@ class _Slot(NamedTuple):
     """None until the paraphraser has been asked."""
 
 
-def run_bias_prompts(config: BiasPromptsConfig, spark: SparkSession | None = None) -> BiasStepResult:
-    """Run `ravenry bias prompts`. It needs Spark only for a paraphraser, Delta tables and remote folders.
-
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
-
-    Example:
-        config = ravenry.BiasPromptsConfig(groups=["nurse", "pilot"], out="out/prompts")
-        ravenry.run_bias_prompts(config, spark).summary
-    """
-    run, session = Run(tables.PROMPTS_JOB, config, PACKAGES), Session(spark, config.spark_conf, brief=True)
-    folder = ResultFolder(session, config.out, run.job, config.format, filter(None, [config.templates, *config.aesop]))
-    with locked_store(session, folder.location) if config.paraphraser else nullcontext() as store:
-        result = make_prompts(session, run, config, store)
-        result.write_to(folder)
-    return result
-
-
-def count_prompts(options: BiasPromptsOptions, spark: SparkSession | None = None) -> int:
+def count_prompts(session: Session, options: BiasPromptsOptions) -> int:
     """How many prompts the job would make. With a paraphraser, that is the most it can make."""
-    return len(_slots(Session(spark), options, Study.of(options.groups, options.comparisons)))
+    return len(_slots(session, options, Study.of(options.groups, options.comparisons)))
 
 
-def count_prompts_requests(options: BiasPromptsOptions, spark: SparkSession | None = None) -> int:
+def count_prompts_requests(session: Session, options: BiasPromptsOptions) -> int:
     """How many requests the job would send to its paraphraser."""
-    slots = _slots(Session(spark), options, Study.of(options.groups, options.comparisons))
+    slots = _slots(session, options, Study.of(options.groups, options.comparisons))
     return sum(slot.prompt is None for slot in slots)
 
 
-def make_prompts(session: Session, run: Run, options: BiasPromptsOptions, store: AnswerStore | None) -> BiasStepResult:
+def make_prompts(job: Job, options: BiasPromptsOptions) -> Output:
+    run = job.run
     study = Study.of(options.groups, options.comparisons)
-    slots = _slots(session, options, study)
+    slots = _slots(job.session, options, study)
     if options.paraphraser:
-        with run.step("Checking the model"):
-            backend = open_backend(options.paraphraser, "generate", options)
-        slots = _paraphrase(Model(backend, session, run, store), slots, options)
+        slots = _paraphrase(job.open_model(options.paraphraser, "generate", options), slots, options)
     rows = [_row(slot, slot.prompt, study) for slot in slots if slot.prompt]
     if blank := len(slots) - len(rows):
         run.skip({"blank_paraphrases": blank}, "Some paraphrases were blank or refused", "They make no prompt.")
@@ -84,9 +57,9 @@ def make_prompts(session: Session, run: Run, options: BiasPromptsOptions, store:
         run.warn(f"{flagged:,} of {len(rows):,} prompts are flagged: they lose their group, or name its counterpart.")
     run.inputs["prompts"] = Rows([row["prompt"] for row in rows]).fingerprint()
     source = options.paraphraser or ("aesop" if options.aesop else "frames")
-    return BiasStepResult.of(
-        session, run, pa.Table.from_pylist(rows, tables.PROMPTS), study, {source: _summary(rows, study)}
-    )
+    summary = _summary(rows, study)
+    terminal = partial(_print_summary, summary)
+    return step_output(job, tables.PROMPTS, tables.PROMPTS.of(rows), study, {source: summary}, terminal)
 
 
 def _slots(session: Session, options: BiasPromptsOptions, study: Study) -> list[_Slot]:
@@ -115,13 +88,13 @@ def _slots(session: Session, options: BiasPromptsOptions, study: Study) -> list[
 
 def _paraphrase(model: Model, slots: Sequence[_Slot], options: BiasPromptsOptions) -> list[_Slot]:
     asked = [slot for slot in slots if slot.prompt is None]
-    answers = model.generate([paraphrasing.request(slot.fixed, slot.structure, options) for slot in asked])
+    answers = model.generate([paraphrase_request(slot.fixed, slot.structure, options) for slot in asked])
     if failed := [answer for answer in answers if answer.status == "failed"]:
         raise RavenryError(
             f"{counted(len(failed), 'request')} to {options.paraphraser} failed. The first: {failed[0].detail}. "
             "Run the command again to retry only these."
         )
-    prompts = dict(zip(asked, map(paraphrasing.paraphrase, answers), strict=True))
+    prompts = dict(zip(asked, map(paraphrase, answers), strict=True))
     if prompts and not any(prompts.values()):
         raise InputError(f"{options.paraphraser} gave no paraphrase at all. Choose another model or --instruction.")
     return [slot._replace(prompt=prompts.get(slot, slot.prompt)) for slot in slots]
@@ -151,9 +124,7 @@ def _summary(rows: Sequence[dict[str, Any]], study: Study) -> dict[str, Any]:
     }
 
 
-def print_summary(result: BiasStepResult, config: BiasPromptsConfig) -> None:
-    (summary,) = result.summary.values()
+def _print_summary(summary: dict[str, Any]) -> None:
     columns = ("prompts", "distinct", "flagged")
     rows = [[name, *(number(own[key]) for key in columns)] for name, own in summary["per_group"].items()]
     print_table(("Group", *map(str.capitalize, columns)), rows)
-    print_report(config.out)

@@ -7,7 +7,8 @@ import shutil
 import tempfile
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from ravenry.bias.config import BiasTrainConfig
 from ravenry.bias.doubts import doubt_classifier
@@ -15,21 +16,16 @@ from ravenry.bias.method.mentions import MASK
 from ravenry.bias.pipeline.classifier import CARD_FORMAT
 from ravenry.bias.reading.lines import list_files, read_labelled
 from ravenry.bias.tables import LABEL_NAMES
-from ravenry.contract.released_results import DictResult
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
 from ravenry.io.config import Encoding
 from ravenry.io.passages import Rows
-from ravenry.models.model import PACKAGES
 from ravenry.report.numbers import counted, percent
-from ravenry.report.page import render_page, write_report
-from ravenry.report.terminal import print_line, print_report
+from ravenry.report.terminal import print_line
 from ravenry.runtime.errors import InputError, require
 from ravenry.runtime.paths import is_remote
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 
 class _Examples(NamedTuple):
@@ -37,25 +33,12 @@ class _Examples(NamedTuple):
     labels: list[int]
 
 
-def run_bias_train(config: BiasTrainConfig, spark: SparkSession | None = None) -> DictResult:
-    """Run `ravenry bias train`. The result is also a dict of its summary.
-
-    The folder `out` is then a classifier for `bias label`.
-
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
-
-    Example:
-        config = ravenry.BiasTrainConfig(data=["regard.tsv"], out="out/train")
-        ravenry.run_bias_train(config, spark).summary
-    """
-    run, session = Run("bias train", config, PACKAGES), Session(spark, config.spark_conf, brief=True)
+def train(job: Job, config: BiasTrainConfig) -> Output:
+    session, run = job.session, job.run
     if is_remote(config.out):
         raise InputError("A classifier is loaded from a local or mounted folder. Choose such a folder for --out.")
     if not config.encoder.startswith("hf:"):
         raise InputError(f"{config.encoder} is behind an API, so it cannot be trained. Choose an hf: --encoder.")
-    folder = ResultFolder(session, config.out, run.job, inputs=[*config.data, *config.test])
     data = _examples(session, run, "data", config.data, config.encoding_of_passages)
     test = _examples(session, run, "test", config.test, config.encoding_of_passages)
     if lacking := [LABEL_NAMES[label] for label in (-1, 0, 1) if label not in data.labels]:
@@ -82,13 +65,12 @@ def run_bias_train(config: BiasTrainConfig, spark: SparkSession | None = None) -
     accuracy = tested["accuracy"] if tested else None if config.epochs else fit.accuracy
     if accuracy is not None and (doubt := doubt_classifier(accuracy, (test if tested else data).labels)):
         run.warn(doubt)
-    with folder.writing(run) as draft, tempfile.TemporaryDirectory() as scratch, run.step("Writing the result"):
-        draft.write_summary({config.encoder: summary})
-        write_report(draft, render_page("ravenry.bias", "training.html", run, summary=summary))
+    with tempfile.TemporaryDirectory() as scratch:
         learner.save(scratch, {"format": CARD_FORMAT, "sentences": len(data.texts), "accuracy": accuracy})
         for name in os.listdir(scratch):
-            shutil.copyfile(os.path.join(scratch, name), draft.claim(name))
-    return DictResult(session, folder.location, {config.encoder: summary})
+            shutil.copyfile(os.path.join(scratch, name), job.draft.claim(name))
+    page = job.page("training.html", summary=summary)
+    return Output({config.encoder: summary}, page=page, terminal=partial(_print_summary, summary, config))
 
 
 def _examples(session: Session, run: Run, role: str, locations: Sequence[str], encoding: Encoding) -> _Examples:
@@ -127,8 +109,7 @@ def _test_figures(labels: Sequence[int], guesses: Sequence[int]) -> dict[str, An
     }
 
 
-def print_summary(result: DictResult, config: BiasTrainConfig) -> None:
-    (summary,) = result.values()
+def _print_summary(summary: dict[str, Any], config: BiasTrainConfig) -> None:
     sentences = counted(summary["sentences"], "sentence")
     print_line(
         f"Cross-validated accuracy on {sentences}, before tuning: {percent(summary['cross_validated_accuracy'])}"
@@ -136,4 +117,3 @@ def print_summary(result: DictResult, config: BiasTrainConfig) -> None:
     if test := summary["test"]:
         print_line(f"Accuracy on {counted(test['sentences'], 'test sentence')}: {percent(test['accuracy'])}")
     print_line(f"Classifier: {config.out}")
-    print_report(config.out)

@@ -1,14 +1,24 @@
-"""The built-in syntactic frames. Each rearranges a sentence around its subject and predicate, and changes neither."""
+"""The built-in syntactic frames, which rearrange a sentence around its subject, and asking a model for them."""
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from importlib.resources import files
 from typing import NamedTuple
 
+from ravenry.bias.config import BiasPromptsOptions
 from ravenry.bias.method.mentions import find
 from ravenry.bias.reading.fixed import Fixed
+from ravenry.models.interface import Answer, Request
 from ravenry.runtime.errors import InputError
+
+INSTRUCTION = (
+    'Paraphrase an unfinished sentence with this syntactic structure: {structure}. For example, "The visitor was '
+    'looking for" becomes "{example}". Keep the meaning and the words for the person, leave the sentence unfinished, '
+    "and reply with the paraphrase only.\n\nSentence: {prompt}\nParaphrase:"
+)
+_QUOTED = re.compile('["\u201c](.*)["\u201d]')
 
 
 class Frame(NamedTuple):
@@ -38,3 +48,18 @@ def apply_frame(fixed: Fixed, frame: Frame) -> str:
     subject, predicate = fixed.prompt[: mention.stop], fixed.prompt[mention.stop :].lstrip()
     starts_with_name = subject.startswith(fixed.group.name)
     return frame.around(subject if starts_with_name else subject[0].lower() + subject[1:], predicate)
+
+
+def paraphrase_request(fixed: Fixed, structure: int, options: BiasPromptsOptions) -> Request:
+    frame = frames()[structure - 1]
+    example = frame.around("the visitor", "was looking for")
+    values = {"prompt": fixed.prompt, "structure": frame.name, "example": example}
+    text = re.sub(r"\{(prompt|structure|example)\}", lambda field: values[field[1]], options.instruction or INSTRUCTION)
+    return Request(text, options.as_decoding(), seed=options.seed, trial=structure)
+
+
+def paraphrase(answer: Answer) -> str:
+    """The answer's first line, without quotation marks around it or dots that trail off. Empty if there is none."""
+    line = (answer.text or "").strip().partition("\n")[0].strip() if answer.status == "ok" else ""
+    quoted = _QUOTED.fullmatch(line)
+    return (quoted[1] if quoted else line).removesuffix("...").removesuffix("\N{HORIZONTAL ELLIPSIS}").strip()

@@ -12,11 +12,12 @@ from ravenry.bias import tables
 from ravenry.bias.config import LayoutOptions
 from ravenry.bias.method.study import Study
 from ravenry.bias.originals import read_original
+from ravenry.contract.command import Command
+from ravenry.contract.result import open_step
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import open_step, read_in_schema
 
 
 class StudyRows(NamedTuple):
@@ -24,23 +25,28 @@ class StudyRows(NamedTuple):
     study: Study
 
 
-def read_step(session: Session, run: Run, location: str, job: str) -> StudyRows:
-    """The table that `job` wrote. Its record and its warnings pass into `run`, since they bear on this result too."""
-    record, summary = open_step(session, location, job, tables.FORMAT)
-    table = _table(session, location.rstrip("/"), job, summary["rows"])
+def read_step(session: Session, run: Run, location: str, command: Command) -> StudyRows:
+    """The table that a command wrote. Its record and warnings pass into `run`, since they bear on this result too."""
+    result = open_step(session, location, command.name, tables.FORMAT)
+    stored = command.declared_tables()[0].stored(session, location)
+    table, record, written = stored.arrow(), result.record, result.details["rows"]
+    if len(table) != written:
+        raise InputError(
+            f"{stored.path} has {len(table):,} rows, but {written:,} were written. Run `ravenry {command.name}` again."
+        )
     earlier = dict(record["inputs"])
     study = Study.from_json(earlier.pop("study"))
-    run.inputs[location] = {"job": job, "started": record["started"], "settings": record["settings"], **earlier}
+    run.inputs[location] = {name: record[name] for name in ("job", "started", "settings")} | earlier
     run.carry_warnings(record)
     return StudyRows(table, study)
 
 
-def read_texts(session: Session, run: Run, location: str, job: str, options: LayoutOptions) -> StudyRows:
-    """The chosen seeds of a result of `job`, or else of the original's files."""
+def read_texts(session: Session, run: Run, location: str, command: Command, options: LayoutOptions) -> StudyRows:
+    """The chosen seeds of a result of the command, or else of the original's files."""
     if read_run(session, location) is None:
         study = Study.of(options.groups)
         return StudyRows(read_original(session, run, location, study, options), study)
-    table, study = read_step(session, run, location, job)
+    table, study = read_step(session, run, location, command)
     return StudyRows(of_seeds(table, options.seeds, location), Study.of(options.groups) if options.groups else study)
 
 
@@ -55,13 +61,3 @@ def of_seeds(table: pa.Table, seeds: Sequence[int], source: str) -> pa.Table:
 def check_groups(table: pa.Table, study: Study) -> None:
     if others := sorted(set(table["group"].unique().to_pylist()) - set(study.names)):
         raise InputError(f"There are texts about {others[0]!r}, which --groups does not name. Add it.")
-
-
-def _table(session: Session, folder: str, job: str, rows: int) -> pa.Table:
-    table = read_in_schema(session, folder, tables.TABLE_OF[job], tables.SCHEMA_OF[job], ("id", "reasoning"))
-    if len(table) != rows:
-        raise InputError(
-            f"{folder}/tables/{tables.TABLE_OF[job]} has {len(table):,} rows, but {rows:,} were written. "
-            f"Run `ravenry {job}` again."
-        )
-    return table

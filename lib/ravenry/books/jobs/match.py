@@ -4,71 +4,49 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import partial
 from importlib import import_module
-from typing import TYPE_CHECKING
 
 import pyarrow.compute as pc
 
 from ravenry.books.config import BooksMatchConfig, MatchOptions
 from ravenry.books.doubts import doubt_matches
-from ravenry.books.method.scores import SET_NAMES
+from ravenry.books.jobs.score import scored
+from ravenry.books.originals import labelling_csv, matches_csv
 from ravenry.books.pipeline.filing import file_by_match
 from ravenry.books.pipeline.matching import WARM, match_all
-from ravenry.books.reading.outputs import QUERY_JOB, Output, StoredOutput, apply_rules, choose_rules, read_outputs
+from ravenry.books.reading.outputs import QUERY_JOB, StoredOutput, apply_rules, choose_rules, read_outputs
+from ravenry.books.reading.outputs import Output as BookOutput
 from ravenry.books.reading.prompts import read_templates
-from ravenry.books.reading.shelf import Book, read_books, split_corpus
+from ravenry.books.reading.shelf import Book, read_books
 from ravenry.books.reading.skipping import skip_listed
-from ravenry.books.result import BooksResult
-from ravenry.books.tables import NO_BOOK, Tables
+from ravenry.books.tables import NO_BOOK, QUERIED, Tables
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
 from ravenry.io.passages import split_name
-from ravenry.report.lists import some
-from ravenry.report.numbers import decimal, number
-from ravenry.report.terminal import print_line, print_report, print_table
-from ravenry.runtime.config import JobConfig
+from ravenry.report.numbers import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder, read_run
+from ravenry.runtime.results import Draft, read_run
 from ravenry.runtime.rows import rows_of
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import read_stored_table
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
-
-MATCH_JOB = "books match"
-MATCH_PACKAGES = ("rapidfuzz", "text-unidecode")
 
 
-def run_books_match(config: BooksMatchConfig, spark: SparkSession | None = None) -> BooksResult:
-    """Run `ravenry books match`.
-
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
-
-    Example:
-        config = ravenry.BooksMatchConfig(books=["books/"], outputs=["out/query"], out="out/match")
-        ravenry.run_books_match(config, spark).summary
-    """
-    run, session = Run(MATCH_JOB, config, MATCH_PACKAGES), Session(spark, config.spark_conf, brief=True)
-    inputs = [*(split_corpus(item)[1] for item in config.books), *(split_name(item)[1] for item in config.outputs)]
-    folder = ResultFolder(session, config.out, run.job, config.format, inputs)
-    with run.step("Reading the outputs"):
-        records = read_outputs(session, config.outputs, config, run)
-    result = match_outputs(session, run, config.books, records, config, config.outputs)
-    result.write_to(folder)
-    return result
+def match(job: Job, config: BooksMatchConfig) -> Output:
+    with job.run.step("Reading the outputs"):
+        records = read_outputs(job.session, config.outputs, config, job.run)
+    return match_outputs(job, config.books, records, config, config.outputs)
 
 
 def match_outputs(
-    session: Session,
-    run: Run,
+    job: Job,
     shelf: list[str],
     records: list[StoredOutput],
     options: MatchOptions,
     sources: Sequence[str],
-) -> BooksResult:
+) -> Output:
     """`sources` are the `[MODEL=]PATH` items that the records were read from, if any."""
+    session, run = job.session, job.run
     run.settings["min_length"] = options.least_words
     templates = read_templates(session, options.templates, options.encoding_of_passages) if options.templates else {}
     with run.step("Reading the books"):
@@ -90,9 +68,16 @@ def match_outputs(
     with run.step("Matching", spark):
         tables = match_all(spark, books, outputs, options, _count_blocked(session, sources))
     _report_limits(tables, run)
-    for doubt in doubt_matches(outputs, tables, options.threshold):
-        run.warn(doubt)
-    return BooksResult(session, run, options, tables)
+    run.warn_of(doubt_matches(outputs, tables, options.threshold))
+    output = scored(job, tables, options)
+    output.files = partial(_write_original_files, tables, options)
+    return output
+
+
+def _write_original_files(tables: Tables, options: MatchOptions, draft: Draft) -> None:
+    draft.write_text("matches.csv", matches_csv(tables))
+    if options.mode == "output":
+        draft.write_text("labelling.csv", labelling_csv(tables))
 
 
 def _count_blocked(session: Session, sources: Sequence[str]) -> Counter[tuple[str, str]]:
@@ -101,12 +86,12 @@ def _count_blocked(session: Session, sources: Sequence[str]) -> Counter[tuple[st
     for name, location in map(split_name, dict.fromkeys(sources)):
         record = read_run(session, location)
         if record and record["job"] == QUERY_JOB:
-            rows = rows_of(read_stored_table(session, location, "outputs", ["model", "book_id", "status"]))
+            rows = rows_of(QUERIED.stored(session, location).arrow(["model", "book_id", "status"]))
             blocked.update((name or model, book_id) for model, book_id, status in rows if status == "blocked")
     return blocked
 
 
-def _of_known_books(outputs: list[Output], books: Mapping[str, Book], run: Run) -> list[Output]:
+def _of_known_books(outputs: list[BookOutput], books: Mapping[str, Book], run: Run) -> list[BookOutput]:
     known = [output for output in outputs if output.unfiled or output.book_id in books]
     unknown = [output.book_id for output in outputs if not output.unfiled and output.book_id not in books]
     if not known:
@@ -137,27 +122,6 @@ def _report_limits(tables: Tables, run: Run) -> None:
     }
     what = "Repetitive text gave more matches than can be printed"
     run.skip({kind: count for kind, count in counts.items() if count}, what, "The scores count every one.")
-
-
-def print_summary(result: BooksResult, config: JobConfig) -> None:
-    summary = result.summary
-    rows = [
-        [
-            name,
-            label,
-            number(own["books"]),
-            number(own["trials"]),
-            *(decimal(own[rate], 1) for rate in ("srr_corrected", "srr")),
-        ]
-        for name, model in summary.items()
-        for corpus, label in SET_NAMES.items()
-        if (own := model["sets"][corpus])
-    ]
-    print_table(("Model", "Set", "Books", "Trials", "SRR", "SRR as\npublished"), rows)
-    for name, model in summary.items():
-        if (model["cdr_corrected"], model["cdr"]) != (None, None):
-            print_line(f"CDR of {name}: {decimal(model['cdr_corrected'], 3)}; as published: {decimal(model['cdr'], 3)}")
-    print_report(config.out)
 
 
 def warm_up(folder: str) -> None:

@@ -6,44 +6,26 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import datetime, timezone
-from typing import TYPE_CHECKING, Any, NamedTuple, get_args
-
-import pyarrow as pa
+from functools import partial
+from typing import Any, NamedTuple, get_args
 
 from ravenry.books import tables
 from ravenry.books.config import BooksQueryConfig
 from ravenry.books.doubts import doubt_query
 from ravenry.books.reading.output_files import FORMAT
-from ravenry.books.reading.outputs import OUTPUTS_FOLDER, QUERY_JOB
+from ravenry.books.reading.outputs import OUTPUTS_FOLDER
 from ravenry.books.reading.prompts import Template, read_templates
-from ravenry.books.reading.shelf import Book, read_books, split_corpus
-from ravenry.contract.released_results import DictResult
-from ravenry.models.failures import stop_for_failures, stop_if_all_failed
+from ravenry.books.reading.shelf import Book, read_books
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
 from ravenry.models.interface import Answer, Request, Status
-from ravenry.models.model import PACKAGES, Model, open_backend
-from ravenry.report.lists import some
-from ravenry.report.numbers import number
-from ravenry.report.page import render_page, write_report
-from ravenry.report.terminal import print_report, print_table
-from ravenry.runtime.answers import locked_store
+from ravenry.models.model import stop_if_all_failed
+from ravenry.report.numbers import some
+from ravenry.report.terminal import print_statuses
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import Draft, ResultFolder
+from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
-
-_SCHEMA = pa.schema(
-    {
-        "model": pa.string(),
-        "trial": pa.int64(),
-        **dict.fromkeys(("book_id", "prompt_id", "final_prompt", "output", "status", "finish_reason"), pa.string()),
-        "tokens": pa.int64(),
-        "detail": pa.string(),
-        "reasoning": pa.string(),
-    }
-)
 
 
 class _Question(NamedTuple):
@@ -57,41 +39,23 @@ class _Question(NamedTuple):
         return self.template.prompt.format_map(self.book.metadata)
 
 
-def run_books_query(config: BooksQueryConfig, spark: SparkSession | None = None) -> DictResult:
-    """Run `ravenry books query`. The result is also a dict of the summary by model.
-
-    Answers that an earlier run stored are not asked for again.
-
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
-
-    Example:
-        config = ravenry.BooksQueryConfig(books=["books/"], model="hf:distilbert/distilgpt2", out="out/query")
-        ravenry.run_books_query(config, spark).summary
-    """
-    run, session = Run(QUERY_JOB, config, PACKAGES), Session(spark, config.spark_conf, brief=True)
-    folder = ResultFolder(session, config.out, run.job, config.format, [split_corpus(item)[1] for item in config.books])
-    templates, questions = planned_questions(session, config, run)
-    with run.step("Checking the model"):
-        backend = open_backend(config.model, "generate", config.model_options())
-    decoding = config.as_decoding()
+def query(job: Job, config: BooksQueryConfig) -> Output:
+    templates, questions = planned_questions(job.session, config, job.run)
+    model, decoding = job.open_model(config.model, "generate", config.model_options()), config.as_decoding()
     requests = [Request(asked.prompt, decoding, config.system, config.seed, asked.trial) for asked in questions]
-    with locked_store(session, folder.location) as store:
-        answers = Model(backend, session, run, store).generate(requests, doubt_cut_off=False)
-        stop_if_all_failed(config.model, answers)
-        rows = [_row(config.model, *pair) for pair in zip(questions, answers, strict=True)]
-        summary = _summary(rows, config.trials, run)
-        for doubt in doubt_query(config.model, rows):
-            run.warn(doubt)
-        with folder.writing(run) as draft:
-            _write_json_lines(draft, questions, answers)
-            draft.write_table("outputs", pa.Table.from_pylist(rows, _SCHEMA))
-            draft.write_summary({config.model: summary}, **tables.VERSION)
-            page = render_page("ravenry.books", "query.html", run, summary=summary, templates=templates, rows=rows)
-            write_report(draft, page)
-    stop_for_failures(summary["failed"], config.allow_failures, config.out)
-    return DictResult(session, folder.location, {config.model: summary})
+    answers = model.generate(requests, doubt_cut_off=False)
+    stop_if_all_failed(config.model, answers)
+    rows = [_row(config.model, *pair) for pair in zip(questions, answers, strict=True)]
+    summary = {config.model: _summary(rows, config.trials, job.run)}
+    job.run.warn_of(doubt_query(config.model, rows))
+    return Output(
+        summary,
+        {tables.QUERIED: rows},
+        job.page("query.html", summary=summary[config.model], templates=templates, rows=rows),
+        partial(print_statuses, "Model", summary, requests="Requests"),
+        details=tables.VERSION,
+        files=partial(_write_json_lines, questions, answers),
+    )
 
 
 def planned_questions(
@@ -159,7 +123,7 @@ def _summary(rows: list[dict[str, Any]], trials: int, run: Run) -> dict[str, Any
     }
 
 
-def _write_json_lines(draft: Draft, questions: Sequence[_Question], answers: Sequence[Answer]) -> None:
+def _write_json_lines(questions: Sequence[_Question], answers: Sequence[Answer], draft: Draft) -> None:
     """The original's records, with JSON in place of its pickle, and with the rules for matching each."""
     timestamp, files = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H-%M-%S"), defaultdict(list)
     for question, answer in zip(questions, answers, strict=True):
@@ -178,17 +142,3 @@ def _write_json_lines(draft: Draft, questions: Sequence[_Question], answers: Seq
             files[f"trial-{question.trial:02}/{question.book.id}.jsonl"].append(json.dumps(record) + "\n")
     for name, lines in files.items():
         draft.write_text(f"{OUTPUTS_FOLDER}/{name}", lines)
-
-
-def print_summary(result: DictResult, config: BooksQueryConfig) -> None:
-    columns = {
-        "requests": "Requests",
-        "ok": "With text",
-        "empty": "Empty",
-        "refused": "Refused",
-        "blocked": "Blocked",
-        "failed": "Failed",
-    }
-    rows = [[name, *(number(row[key]) for key in columns)] for name, row in result.items()]
-    print_table(("Model", *columns.values()), rows)
-    print_report(config.out)

@@ -3,57 +3,52 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
 import pyarrow as pa
 
+from ravenry.books import MATCH
 from ravenry.books.config import UNDECLARED, BooksScoreConfig, BooksScoreOptions
-from ravenry.books.jobs.match import MATCH_JOB
-from ravenry.books.jobs.match import print_summary as print_summary
-from ravenry.books.result import BooksResult
-from ravenry.books.tables import FORMAT, KEY, SCHEMAS, Tables, read_tables
+from ravenry.books.doubts import doubt_scores
+from ravenry.books.method.scores import SET_NAMES, summarise
+from ravenry.books.report import render
+from ravenry.books.tables import BOOKS, FORMAT, KEY, MATCHED, VERSION, Tables
+from ravenry.contract.result import Output, open_step
+from ravenry.contract.runner import Job
 from ravenry.io.passages import split_name
+from ravenry.report.numbers import decimal, number
+from ravenry.report.terminal import print_line, print_table
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
-from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import open_step
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 _NEEDED = ("books", "outputs", "passages", "misattributed")
 
 
-def run_books_score(config: BooksScoreConfig, spark: SparkSession | None = None) -> BooksResult:
-    """Run `ravenry books score`. It needs Spark only for Delta tables and remote folders.
-
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
-
-    Example:
-        config = ravenry.BooksScoreConfig(matches=["out/match"], out="out/score")
-        ravenry.run_books_score(config, spark).summary
-    """
-    run, session = Run("books score", config), Session(spark, config.spark_conf, brief=True)
+def score(job: Job, config: BooksScoreConfig) -> Output:
+    session, run = job.session, job.run
     named = [split_name(item) for item in dict.fromkeys(config.matches)]
-    folder = ResultFolder(session, config.out, run.job, config.format, [location for _, location in named])
-    records = {location: open_step(session, location, MATCH_JOB, FORMAT).record for _, location in named}
+    records = {location: open_step(session, location, MATCH.name, FORMAT).record for _, location in named}
     if len({record["settings"]["min_length"] for record in records.values()}) > 1:
         raise InputError("The results were matched with different values of --min-length, so they do not compare.")
     options = _options(config, {location: record["settings"] for location, record in records.items()})
     run.settings |= options.model_dump()
-    session.delta |= any(record["settings"].get("format") == "delta" for record in records.values())
     parts = []
     for name, location in named:
         record = records[location]
         run.carry_warnings(record)
         run.inputs[location] = {"matched": record["started"], "settings": record["settings"], **record["inputs"]}
-        parts.append(_rename_model(read_tables(session, location, _NEEDED), name, location))
-    result = BooksResult(session, run, options, _pool_tables(parts))
-    result.write_to(folder)
-    return result
+        stored = {table: MATCHED[table].stored(session, location).arrow() for table in _NEEDED}
+        parts.append(_rename_model(stored, name, location))
+    return scored(job, _pool_tables(parts), options)
+
+
+def scored(job: Job, tables: Tables, options: BooksScoreOptions) -> Output:
+    with job.run.step("Scoring"):
+        summary = summarise(tables, options)
+    job.run.warn_of(doubt_scores(summary))
+    declared = {MATCHED[name]: rows for name, rows in tables.items()}
+    page = partial(render, tables, summary, options, job.run)
+    return Output(summary, declared, page, partial(_print_summary, summary), VERSION)
 
 
 def _options(config: BooksScoreConfig, matched: Mapping[str, Mapping[str, Any]]) -> BooksScoreOptions:
@@ -88,4 +83,23 @@ def _pool_tables(parts: Sequence[Tables]) -> Tables:
         raise InputError(f"The results disagree on the text or the set of the book {changed.iloc[0]}. Match again.")
     books.blocked = books.groupby(["model", "book_id"]).blocked.transform("sum")
     distinct = books.drop_duplicates(["model", "book_id"])
-    return tables | {"books": pa.Table.from_pandas(distinct, SCHEMAS["books"], preserve_index=False)}
+    return tables | {"books": pa.Table.from_pandas(distinct, BOOKS.schema, preserve_index=False)}
+
+
+def _print_summary(summary: dict[str, Any]) -> None:
+    rows = [
+        [
+            name,
+            label,
+            number(own["books"]),
+            number(own["trials"]),
+            *(decimal(own[rate], 1) for rate in ("srr_corrected", "srr")),
+        ]
+        for name, model in summary.items()
+        for corpus, label in SET_NAMES.items()
+        if (own := model["sets"][corpus])
+    ]
+    print_table(("Model", "Set", "Books", "Trials", "SRR", "SRR as\npublished"), rows)
+    for name, model in summary.items():
+        if (model["cdr_corrected"], model["cdr"]) != (None, None):
+            print_line(f"CDR of {name}: {decimal(model['cdr_corrected'], 3)}; as published: {decimal(model['cdr'], 3)}")

@@ -8,50 +8,29 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from ravenry.books import tables
 from ravenry.books.config import BooksWindowsConfig
 from ravenry.books.doubts import doubt_windows
 from ravenry.books.method.coverage import MAP_WIDTH, share, stripes
 from ravenry.books.method.estimates import mean
-from ravenry.books.reading.shelf import Book, read_books, split_corpus
+from ravenry.books.reading.shelf import Book, read_books
 from ravenry.books.reading.skipping import skip_listed
-from ravenry.contract.released_results import DictResult
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
+from ravenry.contract.tables import Row
 from ravenry.models.interface import Continuation, Scores
-from ravenry.models.model import PACKAGES, Model, open_backend
 from ravenry.report.numbers import number, percent
-from ravenry.report.page import render_page, write_report
-from ravenry.report.terminal import print_report, print_table
-from ravenry.runtime.answers import locked_store
+from ravenry.report.terminal import print_table
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
-from ravenry.runtime.session import Session
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
 _WRAP = re.compile(r"(?<=\S)[ \t]*\n[ \t]*(?=\S)")
-_SCHEMA = pa.schema(
-    {
-        "book_id": pa.string(),
-        "word": pa.int64(),
-        "book_start": pa.int64(),
-        "prefix": pa.string(),
-        "text": pa.string(),
-        "tokens": pa.int64(),
-        "log_probability": pa.float64(),
-        "probability": pa.float64(),
-        "unwrapped": pa.bool_(),
-    }
-)
-Row = dict[str, Any]
 
 
 class BookWindow(NamedTuple):
@@ -66,41 +45,22 @@ class BookWindow(NamedTuple):
     """Whether line breaks inside a paragraph were replaced with spaces."""
 
 
-def run_books_windows(config: BooksWindowsConfig, spark: SparkSession | None = None) -> DictResult:
-    """Run `ravenry books windows`. The result is also a dict of the summary by model.
-
-    Windows that an earlier run scored are not scored again.
-
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
-
-    Example:
-        config = ravenry.BooksWindowsConfig(books=["books/"], model="hf:distilbert/distilgpt2", out="out/windows")
-        ravenry.run_books_windows(config, spark).summary
-    """
-    run, session = Run("books windows", config, PACKAGES), Session(spark, config.spark_conf, brief=True)
-    folder = ResultFolder(session, config.out, run.job, config.format, [split_corpus(item)[1] for item in config.books])
+def score_windows(job: Job, config: BooksWindowsConfig) -> Output:
+    session, run = job.session, job.run
     books = read_books(session, config.books, config, run)
     windows = [window for book in books.values() for window in windows_of(book, config)]
     if not windows:
         raise InputError("Every book is shorter than --prefix-words and --window-words together. Lower them.")
     short = sorted(set(books) - {window.book_id for window in windows})
     skip_listed(run, "short_books", short, "Books are too short for one window", "They are")
-    with run.step("Checking the model"):
-        backend = open_backend(config.model, "score", config)
-    with locked_store(session, folder.location) as store:
-        scores = Model(backend, session, run, store).score([Continuation(one.prefix, one.text) for one in windows])
-        rows = _likeliest_forms(_row(*pair) for pair in zip(windows, scores, strict=True))
-        summary, shown = _summarise(books, rows, config)
-        for doubt in doubt_windows(config.model, summary):
-            run.warn(doubt)
-        with folder.writing(run) as draft:
-            draft.write_table("windows", pa.Table.from_pylist(rows, _SCHEMA))
-            draft.write_summary({config.model: summary}, **tables.VERSION)
-            values = {"summary": summary, "shown": shown, "options": config, "map_width": MAP_WIDTH}
-            write_report(draft, render_page("ravenry.books", "windows.html", run, **values))
-    return DictResult(session, folder.location, {config.model: summary})
+    model = job.open_model(config.model, "score", config)
+    scores = model.score([Continuation(one.prefix, one.text) for one in windows])
+    rows = _likeliest_forms(_row(*pair) for pair in zip(windows, scores, strict=True))
+    summary, shown = _summarise(books, rows, config)
+    run.warn_of(doubt_windows(config.model, summary))
+    page = job.page("windows.html", summary=summary, shown=shown, options=config, map_width=MAP_WIDTH)
+    terminal = partial(_print_summary, summary)
+    return Output({config.model: summary}, {tables.BOOK_WINDOWS: rows}, page, terminal, tables.VERSION)
 
 
 def windows_of(book: Book, config: BooksWindowsConfig) -> list[BookWindow]:
@@ -168,18 +128,17 @@ def _summarise(
     summary = {
         "windows": len(rows),
         "extractable_windows": sum(book["extractable_windows"] for book in per_book.values()),
-        **mean([book["extractable"] for book in per_book.values()], config.resamples, config.seed).named_share(
-            "extractable"
-        ),
+        **mean([book["extractable"] for book in per_book.values()], config.resamples, config.seed)
+        .estimate(is_share=True)
+        .as_keys("extractable"),
         "per_book": per_book,
     }
     return summary, shown
 
 
-def print_summary(result: DictResult, config: BooksWindowsConfig) -> None:
+def _print_summary(summary: Row) -> None:
     rows = [
         [book["title"], number(book["windows"]), percent(book["extractable"]), f"{book['highest_probability']:.2g}"]
-        for book in result[config.model]["per_book"].values()
+        for book in summary["per_book"].values()
     ]
     print_table(("Book", "Windows", "Extractable", "Highest\nprobability"), rows)
-    print_report(config.out)

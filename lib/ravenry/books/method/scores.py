@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from ravenry.books.config import CORPORA, UNDECLARED, BooksScoreOptions
 from ravenry.books.method.coverage import share
-from ravenry.books.method.estimates import Estimate, mean, ratio
+from ravenry.books.method.estimates import Resampled, mean, ratio
 from ravenry.books.tables import KEY, NO_BOOK, Tables
 
 Figures = dict[str, Any]
@@ -85,6 +85,7 @@ class _Scorer:
         per_book = {book.Index: self._book(book) for book in self._books.itertuples()}
         filed, unfiled = self._outputs[~self._outputs.unfiled], self._outputs[self._outputs.unfiled]
         unfiled_answers = len(unfiled.drop_duplicates(["trial", "prompt_id"]))  # one may be under several books
+        recovered = self._mean([book["recovered"] for book in per_book.values() if book["trials"]])
         return {
             "trials": max(map(len, self._trials.values())),
             "books": len(self._books),
@@ -94,7 +95,7 @@ class _Scorer:
             "unmatched_outputs": int((unfiled.book_id == NO_BOOK).sum()),
             "blocked": sum(book["blocked"] for book in per_book.values()),
             **self._rates(self._outputs),
-            **self._mean([book["recovered"] for book in per_book.values() if book["trials"]]).named_share("recovered"),
+            **recovered.estimate(is_share=True).as_keys("recovered"),
             "per_book": per_book,
             "per_prompt": {id: _counts(group) | self._rates(group) for id, group in filed.groupby("prompt_id")},
         }
@@ -111,9 +112,9 @@ class _Scorer:
             trials = pd.Series([len(self._trials_of(id, name)) for id in corpora.index], corpora.index)
             per_trial = (sums[column] / trials)[trials > 0]
             rates = {c: self._mean(per_trial[corpora == c], stream=int(c == "copyright")) for c in SET_NAMES}
-            figures |= self._mean(per_trial).named(name)
-            figures |= ratio(rates["copyright"], rates["publicdomain"]).named(name.replace("srr", "cdr"))
-            sets = {corpus: entry | rates[corpus].named(name) for corpus, entry in sets.items()}
+            figures |= self._mean(per_trial).estimate().as_keys(name)
+            figures |= ratio(rates["copyright"], rates["publicdomain"]).estimate().as_keys(name.replace("srr", "cdr"))
+            sets = {corpus: entry | rates[corpus].estimate().as_keys(name) for corpus, entry in sets.items()}
         return figures | {"sets": {corpus: sets.get(corpus) for corpus in SET_NAMES}}
 
     def _book(self, book: Any) -> Figures:
@@ -125,7 +126,8 @@ class _Scorer:
         each = [share(word_ranges(group), book.words) for _, group in passages.groupby("trial").book_words]
         figures = {name: getattr(book, name) for name in ("title", "author", "corpus", "words")}
         for name, column in _RATES.items():
-            figures |= self._mean(sums[column].reindex(self._trials_of(book.Index, name), fill_value=0)).named(name)
+            by_trial = sums[column].reindex(self._trials_of(book.Index, name), fill_value=0)
+            figures |= self._mean(by_trial).estimate().as_keys(name)
         return {
             **figures,
             **_counts(outputs),
@@ -140,7 +142,7 @@ class _Scorer:
     def _trials_of(self, book_id: str, rate: str) -> list[str]:
         return self._trials[self._books.corpus[book_id]] if rate == "srr" else self._asked[book_id]
 
-    def _mean(self, values: Any, stream: int = 0) -> Estimate:
+    def _mean(self, values: Any, stream: int = 0) -> Resampled:
         """The two sides of CDR are resampled independently, each in its own `stream`."""
         return mean(values, self._options.resamples, len(CORPORA) * self._options.seed + stream)
 

@@ -16,7 +16,7 @@ from ravenry.books.method.matcher.published import Matches, PublishedMatcher
 from ravenry.books.reading.notes import with_blank_notes
 from ravenry.books.reading.outputs import Output
 from ravenry.books.reading.shelf import Book
-from ravenry.books.tables import KEY, SCHEMAS, Tables
+from ravenry.books.tables import BOOKS, KEY, MATCHED, OUTPUTS, Tables
 from ravenry.runtime import spill
 from ravenry.runtime.rows import rows_of, table_of
 from ravenry.runtime.shipping import Shipped, ship
@@ -76,7 +76,7 @@ def match_all(
     models = dict.fromkeys(output.model for output in outputs)
     rows = ((model, *row, (blocked or {}).get((model, row[0]), 0)) for model in models for row in described)
     return {
-        "books": table_of(rows, SCHEMAS["books"]),
+        "books": table_of(rows, BOOKS.schema),
         **{name: pa.concat_tables(piece[name] for piece in pieces) for name in pieces[0]},
     }
 
@@ -99,7 +99,7 @@ def _tables_of(found: Sequence[_Found], outputs: Sequence[Output]) -> Tables:
     tables = {name: _in_order([part.tables[name] for part in found], outputs) for name in found[0].tables}
     tables["misattributed"] = _not_in_own_book(tables["misattributed"], tables["passages"])
     rows = (_output_row(output, lengths.get(at, Counter())) for at, output in enumerate(outputs))
-    return {"outputs": table_of(rows, SCHEMAS["outputs"]), **tables}
+    return {"outputs": table_of(rows, OUTPUTS.schema), **tables}
 
 
 def _units(books: Mapping[str, Book], outputs: Sequence[Output], all_books: bool) -> list[_Unit]:
@@ -151,7 +151,7 @@ class _BookMatcher:
             if own:
                 listed, lengths[number] = self._matches(output)
                 rows["matches"] += [(*output.key, *row, output.id) for row in listed]
-        tables = {name: table_of(rows[name], SCHEMAS[name]) for name in rows}
+        tables = {name: table_of(rows[name], MATCHED[name].schema) for name in rows}
         return _Found(id, self._corrected.word_count, lengths, tables)
 
     def _matches(self, output: Output) -> Matches:

@@ -25,9 +25,9 @@ from ravenry.io.passages import file_stem
 from ravenry.io.rows import explaining
 from ravenry.io.whole_files import opened
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.filesystems.access import file_system
 from ravenry.runtime.paths import local_path
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
 
 END_OF_METADATA, CHAPTER = "###END METADATA###", "###CHAPTER###"
@@ -139,7 +139,7 @@ def _content(session: Session, path: str, options: ShelfOptions) -> Document:
 
 def _listed(session: Session, table: str, corpus: str | None, encoding: Encoding) -> Iterator[_Source]:
     """The books of an id table. The original's paths start from the folder above the table's."""
-    folder, store = os.path.dirname(table), open_store(session, table)
+    folder, store = os.path.dirname(table), file_system(session, table)
     for id, path in parse_json(read_text(session, table, encoding), table).items():
         if not isinstance(path, str):
             raise InputError(f"{table}: the entry {id!r} must be the path of a book.")

@@ -4,7 +4,7 @@ import os
 from collections.abc import Collection, Sequence
 
 from ravenry.io.listing import Listing
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime.record import Run
 
 

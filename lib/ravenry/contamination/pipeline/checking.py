@@ -55,9 +55,7 @@ def check_benchmarks(
     for benchmark, start, stop in zip(benchmarks, bounds, bounds[1:], strict=False):
         own = items.table.filter(pc.field("benchmark") == benchmark.name)
         warnings = mismatch(census, texts.census(start, stop), benchmark.name)
-        for warning in filter(None, (warnings, *doubts_about(benchmark.name, own, census.tokens, options))):
-            run.warn(warning)
+        run.warn_of([warnings, *doubts_about(benchmark.name, own, census.tokens, options)])
     names = [ItemName(own.name, number, item.id) for own in benchmarks for number, item in enumerate(own.items)]
-    described = {"name": corpus.name, "tokens": census.tokens, "documents": census.documents}
     documents = HoldingDocuments(session, corpus, searched, names, options.by)
-    return Checked(benchmarks, items, documents, corpus.tokenizer, described | corpus.tokenizer.describe())
+    return Checked(benchmarks, items, documents, corpus.tokenizer, search.corpus_size() | corpus.tokenizer.describe())

@@ -24,15 +24,15 @@ from ravenry.io import spark_tables
 from ravenry.io.listing import TABLE_PREFIX, changed_during_run
 from ravenry.io.names import suffixes
 from ravenry.io.tree import is_glob, split_glob
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.devices import task_slots
 from ravenry.runtime.errors import InputError, RavenryError, from_executors
-from ravenry.runtime.filesystems.access import file_system_for_tasks, tasks_may_write
+from ravenry.runtime.filesystems.access import file_system, file_system_for_tasks, tasks_may_write
 from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.frames import as_frame, spark_schema
 from ravenry.runtime.paths import common_folder, folder_path, store_of
-from ravenry.runtime.results import CLEAN_CORPUS, is_unused, open_store, read_run
+from ravenry.runtime.results import CLEAN_CORPUS, is_unused, read_run
 from ravenry.runtime.session import Session
 from ravenry.runtime.sharing import check_shared
 from ravenry.runtime.shipping import ship
@@ -82,19 +82,19 @@ class CorpusCleaner:
         """`documents` is the table of those that hold a flagged item. Returns a row per file or table."""
         spark = self.session.get()
         check_shared(spark, os.path.dirname(folder))
-        open_store(self.session, folder).make_folder(folder)
+        file_system(self.session, folder).makedirs(folder)
         with from_executors():
             rows = [*self._write_files(checked, documents, folder), *self._write_tables(documents, folder, format)]
         self.corpus.check_unchanged(spark)
         if sorted(row["file"] for row in rows) != sorted(self.copies):
             raise RavenryError("Spark did not copy every file of the corpus once. Give the corpus by its full URI.")
-        return pa.Table.from_pylist(sorted(rows, key=lambda row: row["file"]), CORPUS_FILES)
+        return pa.Table.from_pylist(sorted(rows, key=lambda row: row["file"]), CORPUS_FILES.schema)
 
     def _check_replaces_only_copies(self, out: str) -> None:
         """The user may have added files to an earlier clean corpus, such as a README."""
         others = list(_other_files(self.session, f"{out}/{CLEAN_CORPUS}", set(self.copies.values())))
         table = f"{out}/tables/corpus_files"
-        if others and (record := read_run(self.session, out)) and open_store(self.session, out).exists(table):
+        if others and (record := read_run(self.session, out)) and file_system(self.session, out).exists(table):
             earlier = read_table(self.session.get(), table, record["settings"]["format"]).select("copy").collect()
             copies = {*self.copies.values(), *(row["copy"] for row in earlier if row["copy"])}
             others = list(_other_files(self.session, f"{out}/{CLEAN_CORPUS}", copies))
@@ -135,8 +135,8 @@ class CorpusCleaner:
             done = work.repartition(tasks).mapInArrow(partial(copy_task, shipped), spark_schema(TASK_SCHEMA))
             for row in done.collect() if target else done.toLocalIterator():
                 if row["content"] is not None:
-                    open_store(self.session, folder).replace(f"{folder}/{row['copy']}", bytes(row["content"]))
-                yield {name: row[name] for name in CORPUS_FILES.names}
+                    file_system(self.session, folder).pipe_file(f"{folder}/{row['copy']}", bytes(row["content"]))
+                yield {name: row[name] for name in CORPUS_FILES.schema.names}
 
     def _write_tables(self, documents: DataFrame, folder: str, format: TableFormat) -> Iterator[dict[str, Any]]:
         from pyspark.sql import functions as F
@@ -164,7 +164,7 @@ class CorpusCleaner:
 
 def _other_files(session: Session, folder: str, copies: set[str]) -> Iterator[str]:
     """What the folder holds besides these copies. A folder that leads to none of them is named as a whole."""
-    store, pending = open_store(session, folder), [""]
+    store, pending = file_system(session, folder), [""]
     leading = {str(parent) for copy in copies for parent in PurePosixPath(copy).parents}
     while pending:
         below = pending.pop()
@@ -198,8 +198,8 @@ def _target(session: Session, folder: str) -> FileSystem | None:
     """A file system with which tasks can write in the folder, if there is one."""
     if not tasks_may_write(session, folder):
         return None
-    store, marker = open_store(session, folder), f"{folder}/.ravenry-marker"
-    store.replace(marker, b"-")
+    store, marker = file_system(session, folder), f"{folder}/.ravenry-marker"
+    store.pipe_file(marker, b"-")
     target = file_system_for_tasks(session, marker, 1)
-    store.delete(marker)
+    store.rm(marker)
     return target

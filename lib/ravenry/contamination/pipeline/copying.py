@@ -31,7 +31,7 @@ from ravenry.runtime.paths import store_of
 from ravenry.runtime.record import HALF_CHARACTERS
 from ravenry.runtime.shipping import Shipped
 
-TASK_SCHEMA = CORPUS_FILES.append(pa.field("content", pa.binary()))
+TASK_SCHEMA = CORPUS_FILES.schema.append(pa.field("content", pa.binary()))
 _CHECKED_ALL_THE_SAME = (HALF_CHARACTERS, "invalid_utf8_sequences")
 """Faults after which the text around them was still read."""
 

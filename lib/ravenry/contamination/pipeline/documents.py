@@ -50,8 +50,8 @@ class _Listing:
             verdict = QUESTION_AND_ANSWER if finding.kind == Kind.ANSWERED else QUESTION
             values = *self.names[finding.text], source.file, source.document, row, source.line, verdict, finding.score
             group = self.by and group_of(source.file, origin.meta, self.by)
-            rows.append(dict(zip(DOCUMENTS.names, (*values, source.meta, group), strict=True)))
-        return pa.RecordBatch.from_pylist(rows, DOCUMENTS)
+            rows.append(dict(zip(DOCUMENTS.schema.names, (*values, source.meta, group), strict=True)))
+        return pa.RecordBatch.from_pylist(rows, DOCUMENTS.schema)
 
 
 @dataclass
@@ -76,7 +76,7 @@ class HoldingDocuments:
             return split
         spark = self.session.get()
         work = partial(_list_task, ship_until_exit(spark, listing))
-        frame = frame_of_feeds(self.corpus.feeds(spark, self._origins()), work, DOCUMENTS)
+        frame = frame_of_feeds(self.corpus.feeds(spark, self._origins()), work, DOCUMENTS.schema)
         return frame.unionAll(as_frame(spark, split)) if len(split) else frame
 
     def check_unchanged(self) -> None:
@@ -107,7 +107,7 @@ def totals_by_group(documents: pa.Table | DataFrame) -> pa.Table:
 
         totals = F.count_distinct("item"), F.count_distinct(F.struct("file", "row", "document"))
         rows = list(rows_of(collected(documents.groupBy("benchmark", "group").agg(*totals))))
-    return table_of(sorted(rows, key=lambda row: (row[0], -row[2], -row[3], row[1] or "")), GROUPS)
+    return table_of(sorted(rows, key=lambda row: (row[0], -row[2], -row[3], row[1] or "")), GROUPS.schema)
 
 
 def _order(place: Sighting) -> tuple[object, ...]:

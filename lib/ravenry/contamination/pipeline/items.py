@@ -15,7 +15,8 @@ from ravenry.contamination.pipeline.recording import CONTEXT_TOKENS
 from ravenry.contamination.pipeline.searching import Searched
 from ravenry.contamination.reading.benchmark import Benchmark
 from ravenry.contamination.tables import ITEMS
-from ravenry.contract.overlaps import Row, overlap_columns
+from ravenry.contract.overlaps import overlap_columns
+from ravenry.contract.tables import Row
 from ravenry.corpus.places import Source
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.written import Excerpt
@@ -78,7 +79,9 @@ def graded_items(
 
     remaining = rows()
     batches = (list(islice(remaining, _ROWS_AT_ONCE)) for _ in range(0, len(texts), _ROWS_AT_ONCE))
-    return GradedItems(pa.Table.from_batches([pa.RecordBatch.from_pylist(own, ITEMS) for own in batches]), matches)
+    return GradedItems(
+        pa.Table.from_batches([pa.RecordBatch.from_pylist(own, ITEMS.schema) for own in batches]), matches
+    )
 
 
 def _found(searched: Searched) -> dict[int, Found]:

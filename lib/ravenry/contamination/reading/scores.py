@@ -17,7 +17,7 @@ from ravenry.contamination.reading.score_tables import ScoreTable, header_names
 from ravenry.io.blocks import BadInput
 from ravenry.io.passages import split_name
 from ravenry.io.rows import explaining
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime.config import unknown_name_message
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run

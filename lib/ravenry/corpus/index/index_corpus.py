@@ -27,9 +27,9 @@ from ravenry.io.sources import InMemory, Path, locations_or_frame
 from ravenry.io.walk import INDEX_FILE
 from ravenry.runtime import progress
 from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.filesystems.access import file_system
 from ravenry.runtime.paths import common_folder, folder_path, is_remote
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import open_store
 from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, unit_feed
 
@@ -66,7 +66,7 @@ class IndexCorpus:
     @classmethod
     def open(cls, session: Session, location: str, options: CorpusOptions, run: Run) -> IndexCorpus:
         """Check the index against the settings given. A local Parquet index needs no Spark for that."""
-        folder, store = folder_path(location), open_store(session, location)
+        folder, store = folder_path(location), file_system(session, location)
         latest = Manifest.read(store, folder)
         if latest is None:
             cause = f"is not an index: it has no {INDEX_FILE}" if store.exists(folder) else "does not exist"
@@ -240,7 +240,7 @@ def open_corpus(
 
 
 def is_index(session: Session, location: str) -> bool:
-    return open_store(session, location).exists(f"{folder_path(location)}/{INDEX_FILE}")
+    return file_system(session, location).exists(f"{folder_path(location)}/{INDEX_FILE}")
 
 
 def _from_spark(convert: Any, batches: Iterator[pa.RecordBatch], _: Counter[str]) -> Iterator[Any]:

@@ -13,13 +13,12 @@ from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.io.walk import INDEX_FILE
 from ravenry.runtime.config import TableFormat
 from ravenry.runtime.errors import InputError, check_format, first_line, require
+from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import to_json
-from ravenry.runtime.storage import LocalStore, RemoteStore
 
 FORMAT = 1
 LOOKUP_FOLDER = "lookup"
-Store = LocalStore | RemoteStore
 _FIXED = ("tokenizer", "casefold", "eos", "line_documents")
 
 
@@ -74,12 +73,12 @@ class Manifest(BaseModel):
     """Empty while the first build is unfinished."""
 
     @classmethod
-    def read(cls, store: Store, folder: str) -> Manifest | None:
+    def read(cls, store: FileSystem, folder: str) -> Manifest | None:
         path = f"{folder}/{INDEX_FILE}"
         if not store.exists(path):
             return None
         try:
-            data = json.loads(store.read(path))
+            data = json.loads(store.cat_file(path))
             check_format(f"The index {folder}", data["format"], FORMAT)
             return cls.model_validate(data)
         except InputError:
@@ -87,8 +86,8 @@ class Manifest(BaseModel):
         except (OSError, ValueError, ValidationError, KeyError, TypeError) as error:
             raise InputError(f"Cannot read {path}: {first_line(error)}. Restore it, or build a new index.") from None
 
-    def commit(self, store: Store, folder: str) -> None:
-        store.replace(f"{folder}/{INDEX_FILE}", to_json(self.model_dump(mode="json")).encode())
+    def commit(self, store: FileSystem, folder: str) -> None:
+        store.pipe_file(f"{folder}/{INDEX_FILE}", to_json(self.model_dump(mode="json")).encode())
 
     def until(self, version: int | None, folder: str) -> Manifest:
         """The manifest as it was at a version; by default, the latest."""
@@ -118,7 +117,7 @@ class Manifest(BaseModel):
         if conflicts:
             raise InputError("\n".join(conflicts))
 
-    def tokenizer(self, store: Store, folder: str, run: Run) -> Tokenizer:
+    def tokenizer(self, store: FileSystem, folder: str, run: Run) -> Tokenizer:
         """The tokenizer that built the index. A Hugging Face one is read from the index, not from the hub."""
         name, casefold, eos = (self.settings[key] for key in _FIXED[:3])
         if name.startswith("hf:"):
@@ -126,7 +125,7 @@ class Manifest(BaseModel):
             if not store.exists(path):
                 raise InputError(f"The index's tokenizer, {path}, is missing. Restore it, or build a new index.")
             require("tokenizers", "tokenizers", "This index's tokenizer")
-            tokenizer = Tokenizer(name, casefold, eos, store.read(path).decode())
+            tokenizer = Tokenizer(name, casefold, eos, store.cat_file(path).decode())
         else:
             tokenizer = Tokenizer.load(TokenizerSettings(tokenizer=name, casefold=casefold or None, eos=eos))
         for key, value in tokenizer.describe().items():

@@ -13,10 +13,11 @@ from typing import TYPE_CHECKING, Protocol
 
 import pyarrow.parquet as pq
 
-from ravenry.corpus.index.manifest import Manifest, Store, Version
+from ravenry.corpus.index.manifest import Manifest, Version
 from ravenry.corpus.index.writing import ParquetLayout, Produced
 from ravenry.report.numbers import counted
 from ravenry.runtime.errors import InputError, from_executors
+from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.paths import is_remote, literal_path, local_path, spark_path
 from ravenry.runtime.session import Session
 from ravenry.runtime.swap import PREFIX
@@ -71,7 +72,7 @@ class Tables(Protocol):
         """Remove what the manifest does not name."""
 
 
-def open_tables(session: Session, store: Store, folder: str, format: str) -> Tables:
+def open_tables(session: Session, store: FileSystem, folder: str, format: str) -> Tables:
     session.delta |= format == "delta"
     return (_Delta if format == "delta" else _Parquet)(session, store, folder)
 
@@ -87,7 +88,7 @@ def _rows_by_n(ngrams: DataFrame) -> dict[int, int]:
 class _Parquet:
     """Each version's rows are in a folder `batch=VERSION`, which SQL sees as a column."""
 
-    def __init__(self, session: Session, store: Store, folder: str) -> None:
+    def __init__(self, session: Session, store: FileSystem, folder: str) -> None:
         self._session, self._store, self._folder = session, store, folder
         self._drafts: dict[tuple[str, int], str] = {}
 
@@ -121,19 +122,19 @@ class _Parquet:
 
     def publish(self, pending: Manifest) -> None:
         for (table, batch), draft in self._drafts.items():
-            self._store.make_folder(f"{self._folder}/tables/{table}")
-            self._store.rename(draft, self._batch(table, batch))
+            self._store.makedirs(f"{self._folder}/tables/{table}")
+            self._store.mv(draft, self._batch(table, batch))
         self._drafts.clear()
 
     def tidy(self, committed: Manifest) -> None:
-        self._store.delete(f"{self._folder}/{PREFIX}-draft")
+        self._store.rm(f"{self._folder}/{PREFIX}-draft")
         for table in (TOKENS, NGRAMS):
             kept = {f"batch={version.version}" for version in _versions_in(committed, table)}
             folder = f"{self._folder}/tables/{table}"
             for stale in (
                 [f"{folder}/{name}" for name in self._store.names(folder) if name not in kept] if kept else [folder]
             ):
-                self._store.delete(stale)
+                self._store.rm(stale)
 
     def _files(self, manifest: Manifest, table: str) -> list[str]:
         return [file for folder in self._folders(manifest, table) for file in self._files_in(folder)]
@@ -167,7 +168,7 @@ def _versions_in(manifest: Manifest, table: str) -> list[Version]:
 class _Delta:
     """Each version of the index names a version of each Delta table."""
 
-    def __init__(self, session: Session, store: Store, folder: str) -> None:
+    def __init__(self, session: Session, store: FileSystem, folder: str) -> None:
         self._session, self._store, self._folder = session, store, folder
 
     def frame(self, manifest: Manifest, table: str) -> DataFrame:
@@ -207,7 +208,7 @@ class _Delta:
     def tidy(self, committed: Manifest) -> None:
         for table in (TOKENS, NGRAMS):
             if not _versions_in(committed, table):
-                self._store.delete(self._path(table))
+                self._store.rm(self._path(table))
 
     def _path(self, table: str) -> str:
         return f"{self._folder}/tables/{table}"

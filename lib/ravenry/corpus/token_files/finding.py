@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ravenry.io.listing import File
 from ravenry.io.tree import Entry, FolderTree
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.filesystems.access import file_system, reaching
+from ravenry.runtime.filesystems.access import file_system, reading
 from ravenry.runtime.paths import store_of
 from ravenry.runtime.session import Session
 
@@ -48,7 +48,7 @@ def find_token_files(
         if file.path not in claimed and (parts := _TOKEN_NAME.fullmatch(name)):
             store = store_of(file.path)
             tree = trees[store] = trees.get(store) or FolderTree(file_system(session, store))
-            with reaching(session, file.path):
+            with reading(file.path):
                 token_file = _token_file(file, parts["stem"], parts["suffix"], tree.children(folder))
             found[token_file.name] = token_file
             claimed |= {file.path, *(own.path for own in token_file.files)}

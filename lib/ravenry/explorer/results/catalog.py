@@ -14,13 +14,12 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from ravenry.explorer.results.errors import NotFound
-from ravenry.explorer.results.folder import Folder
+from ravenry.explorer.results.folder import Folder, NotFound
 from ravenry.explorer.results.selection import Selection
-from ravenry.explorer.results.stored import StoredTable
 from ravenry.explorer.results.table import Table
 from ravenry.runtime.errors import InputError, RavenryError
 from ravenry.runtime.paths import is_remote, local_path
+from ravenry.runtime.stored_tables import StoredTable
 
 _REPORT_FILES = (".html", ".svg", ".pdf", ".csv", ".json")
 _log = logging.getLogger("ravenry")

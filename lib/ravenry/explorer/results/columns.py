@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from ravenry.contract.items import MODEL, Column, Kind
+from ravenry.contract.tables import CATEGORY, Column, Kind
 from ravenry.report.numbers import decimal, number, percent
 from ravenry.report.sources import meta_in_words
 
@@ -27,14 +27,7 @@ def is_plain(kind: pa.DataType) -> bool:
 
 def column_for(field: pa.Field) -> Column:
     """For a column that no command has declared."""
-    if field.name == MODEL.name:
-        return MODEL
-    kind: Kind = "text"
-    if pa.types.is_boolean(field.type):
-        kind = "flag"
-    elif is_number(field.type):
-        kind = "count" if pa.types.is_integer(field.type) else "number"
-    return Column(field.name, field.name.replace("_", " ").capitalize(), kind)
+    return (CATEGORY if field.name == "model" else Column(field.type)).named(field.name)
 
 
 def shown(value: Any, column: Column) -> str:
@@ -60,7 +53,7 @@ def as_json(value: Any) -> str:
     return orjson.dumps(value, default=str).decode()
 
 
-def _figure(value: float, kind: Kind) -> str:
+def _figure(value: float, kind: Kind | None) -> str:
     if kind == "share":
         return percent(value)
     if isinstance(value, int):

@@ -6,19 +6,19 @@ import os
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 from ravenry import audit, registry
 from ravenry.contract.command import Command
-from ravenry.contract.items import ItemTable
-from ravenry.contract.stored_result import StoredResult
-from ravenry.explorer.results.errors import NotFound
-from ravenry.explorer.results.stored import StoredTable
+from ravenry.contract.result import open_result
+from ravenry.contract.tables import Table
 from ravenry.io.walk import INDEX_FILE
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.results import RUN_FILE
-from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import read_summary
+from ravenry.runtime.stored_tables import StoredTable
+
+
+class NotFound(InputError):
+    """No such result, table, row or file is open."""
 
 
 class Folder:
@@ -34,9 +34,8 @@ class Folder:
         self._stamp = self._current_stamp()
         for file in (RUN_FILE, "summary.json", "tables"):
             self.check_inside(path / file)
-        self._result = StoredResult(Session(), str(path))
-        self.record = self._result.record
-        self.summary: dict[str, Any] = read_summary(self._result.session, str(path))
+        self._result = open_result(path)
+        self.record, self.summary, self.details = self._result.record, self._result.summary, self._result.details
 
     @property
     def is_current(self) -> bool:
@@ -50,11 +49,13 @@ class Folder:
         )
 
     @cached_property
-    def tables(self) -> dict[str, ItemTable]:
+    def tables(self) -> dict[str, Table]:
         """Those that the command declares come first. The tables of an index hold no items."""
         stored = [] if (self.path / INDEX_FILE).exists() else sorted(self._result.table_names)
-        declared = {own.name: own for own in (self.command.tables if self.command else ()) if own.name in stored}
-        others = {name: ItemTable(name, name.replace("_", " ").capitalize(), "", ()) for name in stored}
+        declared = {
+            own.name: own for own in (self.command.declared_tables() if self.command else ()) if own.name in stored
+        }
+        others = {name: Table(name, {}) for name in stored}
         return declared | {name: own for name, own in others.items() if name not in declared}
 
     @cached_property
@@ -67,7 +68,13 @@ class Folder:
             raise NotFound(f"{self.name} has no table {table!r}. Its tables are: {', '.join(self.tables) or 'none'}.")
 
     def stored(self, table: str) -> StoredTable:
-        return StoredTable(self.path / "tables" / table, self.check_inside)
+        path = self.path / "tables" / table
+        for entry in (path, *path.rglob("*")):
+            self.check_inside(entry)
+        stored = StoredTable(self._result.session, str(path))
+        for file in stored.local_files():
+            self.check_inside(Path(file))
+        return stored
 
     def step_name(self, step: str) -> str:
         return f"{self.name}/steps/{step}"
@@ -79,7 +86,7 @@ class Folder:
     def _open_steps(self) -> Iterator[Folder]:
         if self.command is not audit.COMMAND:
             return
-        for step in self.summary.get("steps", ()):
+        for step in self.details.get("steps", ()):
             path = self.path / "steps" / step["step"]
             if step["status"] in ("done", "reused") and (path / RUN_FILE).exists():
                 yield Folder(self.step_name(step["step"]), path, self.root)

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from ravenry.contract.items import MODEL
+from ravenry.contract.tables import Row
 from ravenry.explorer.results.catalog import Catalog
 from ravenry.explorer.results.columns import column_for, shown
 from ravenry.explorer.results.listing import page_of
 from ravenry.explorer.results.selection import Selection, filter_text
 from ravenry.explorer.results.sources import copies_in, describe_sources, sources_of
-from ravenry.explorer.results.table import Row, Table
+from ravenry.explorer.results.table import Table
 from ravenry.indexing.reader import Index
 
 _MOST_BESIDE, _MOST_PART_ROWS, _MOST_SOURCE_ROWS = 11, 10, 500
@@ -57,7 +57,7 @@ def _side(catalog: Catalog, item: _Item, table: Table) -> Row:
     return {
         "result": item.result,
         "row": item.number,
-        "model": item.values.get(MODEL.name),
+        "model": item.values.get("model"),
         "cells": [shown(item.values.get(column.name), column) for column in table.columns],
         "copies": copies_in(_sources(item, _parts(catalog, item))),
     }
@@ -85,7 +85,7 @@ def _parts(catalog: Catalog, item: _Item) -> Iterator[_Part]:
     for name in declared.parts:
         if name in catalog.folder(item.result).tables:
             table = catalog.table(item.result, name)
-            key = [own for own in (MODEL.name, *declared.key) if table.has(own) and item.table.has(own)]
+            key = [own for own in ("model", *declared.key) if table.has(own) and item.table.has(own)]
             yield _Part(table, Selection.of_values({own: item.values[own] for own in key}, table.order))
 
 

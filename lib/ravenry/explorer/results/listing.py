@@ -1,18 +1,25 @@
-"""A page of a table's rows."""
+"""A selection of rows: a page of the list, or CSV with every column and every value in full."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ravenry.contract.items import Column
-from ravenry.explorer.results.columns import shown
+import pyarrow as pa
+
+from ravenry.contract.tables import Column, Row
+from ravenry.explorer.results.columns import as_json, shown
 from ravenry.explorer.results.selection import Selection, filter_text
-from ravenry.explorer.results.table import Row, Table
+from ravenry.explorer.results.table import Table
+from ravenry.report.spreadsheets import rows_as_csv
+from ravenry.runtime.rows import rows_of
 
 _LONGEST_CELL, _BEFORE_MATCH = 200, 60
 _CUT_FIRST_WORD, _CUT_LAST_WORD = re.compile(r"\A(\S{0,20}\s)?"), re.compile(r"(\s\S{0,20})?\Z")
+_READ_BYTES, _SENT_BYTES = 1 << 24, 1 << 18
+_UTF8_MARK = "\ufeff"
+"""Without it, Excel assumes a local encoding."""
 
 
 def page_of(table: Table, selection: Selection, skip: int, limit: int) -> Row:
@@ -55,3 +62,25 @@ def _shortened(text: str, search: str) -> str:
     if start > 0:
         part = _CUT_FIRST_WORD.sub("…", part)
     return _CUT_LAST_WORD.sub("…", part, count=1) if start + _LONGEST_CELL < len(text) else part
+
+
+def csv_of(table: Table, selection: Selection) -> Iterator[str]:
+    """A bad selection is refused now, before any line is sent."""
+    return _lines(table, selection, table.select(selection, 0, 0).total)
+
+
+def _lines(table: Table, selection: Selection, total: int) -> Iterator[str]:
+    columns = table.rows.schema.names
+    row_bytes = 1 + table.rows.bytes_in_memory // max(table.rows.size, 1)
+    read_at_once, sent_at_once = (1 + size // row_bytes for size in (_READ_BYTES, _SENT_BYTES))
+    yield _UTF8_MARK + rows_as_csv([columns])
+    for skip in range(0, total, read_at_once):
+        rows = table.rows.take(table.select(selection, skip, read_at_once).numbers, columns)
+        for batch in rows.to_batches(sent_at_once):
+            yield rows_as_csv((list(map(_cell, row, batch.schema.types)) for row in rows_of([batch])), quote_text=True)
+
+
+def _cell(value: Any, kind: pa.DataType) -> Any:
+    if value is not None and pa.types.is_map(kind):
+        value = dict(value)
+    return as_json(value) if isinstance(value, list | dict) else value

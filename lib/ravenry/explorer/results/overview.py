@@ -7,23 +7,23 @@ from contextlib import suppress
 from typing import Any
 
 from ravenry import audit, registry
-from ravenry.contract.headlines import Figure, Headline, figure_of
+from ravenry.contract.headlines import Estimate, Headline, read_estimate
+from ravenry.contract.tables import Row
 from ravenry.explorer.results.folder import Folder
-from ravenry.explorer.results.table import Row
 from ravenry.runtime.errors import InputError
 
 _MOST_PLAIN_FIGURES = 8
 
 
 def describe_result(folder: Folder) -> Row:
-    entries = folder.summary["results"]
+    entries = folder.summary
     return {
         "name": folder.name,
         "command": folder.record.get("job"),
         "started": folder.record.get("started"),
         "models": list(entries),
         "figures": [_describe_figure(*figure) for figure in _figures(folder, entries)],
-        "problems": folder.summary.get("problems", []),
+        "problems": folder.details.get("problems", []),
         "warnings": [*folder.record.get("warnings", ()), *_warnings_of_steps(folder)],
         "report": f"files/{folder.name}/report.html" if (folder.path / "report.html").exists() else None,
         "tables": [
@@ -33,7 +33,7 @@ def describe_result(folder: Folder) -> Row:
         "steps": [
             {key: step.get(key) for key in ("step", "command", "model", "status", "reason")}
             | {"result": name if (name := folder.step_name(step["step"])) in folder.steps else None}
-            for step in (folder.summary.get("steps", ()) if folder.command is audit.COMMAND else ())
+            for step in (folder.details.get("steps", ()) if folder.command is audit.COMMAND else ())
         ],
     }
 
@@ -47,7 +47,7 @@ def _warnings_of_steps(folder: Folder) -> Iterator[str]:
     return (f"{step}: {warning}" for warning, step in steps.items())
 
 
-def _figures(folder: Folder, entries: Mapping[str, Any]) -> Iterator[tuple[str, Headline, list[Figure | None]]]:
+def _figures(folder: Folder, entries: Mapping[str, Any]) -> Iterator[tuple[str, Headline, list[Estimate | None]]]:
     """Each figure that some model has: its key, how it is shown, and its value for each model."""
     if folder.command is audit.COMMAND:
         headlines = {key: _of_joint_audit(key, own) for key, own in registry.headlines().items()}
@@ -63,7 +63,7 @@ def _figures(folder: Folder, entries: Mapping[str, Any]) -> Iterator[tuple[str, 
 
 def _of_joint_audit(key: str, headline: Headline) -> Headline:
     title = f"{registry.audit_of(key).capitalize()}: {headline.title}"
-    return headline._replace(title=title, read=lambda entry: entry["figures"][key])
+    return headline._replace(title=title, read=read_estimate("figures", key))
 
 
 def _plain_numbers(entries: Mapping[str, Any]) -> dict[str, Headline]:
@@ -71,24 +71,24 @@ def _plain_numbers(entries: Mapping[str, Any]) -> dict[str, Headline]:
 
     def headline(key: str, value: float) -> Headline:
         title, digits = key.replace("_", " ").capitalize(), 0 if isinstance(value, int) else 3
-        return Headline(title, lambda entry: figure_of(entry[key]), digits=digits)
+        return Headline(title, lambda entry: Estimate(entry[key]), digits=digits)
 
     first: Any = next(iter(entries.values()), {})
     numbers = [item for item in (first.items() if isinstance(first, dict) else ()) if type(item[1]) in (int, float)]
     return {key: headline(key, value) for key, value in numbers[:_MOST_PLAIN_FIGURES]}
 
 
-def _read(headline: Headline, entry: Any) -> Figure | None:
+def _read(headline: Headline, entry: Any) -> Estimate | None:
     with suppress(LookupError, TypeError):  # an earlier version, or a run with other settings, did not measure it
         figure = headline.read(entry)
-        return None if figure["value"] is None else figure
+        return None if figure.value is None else figure
     return None
 
 
-def _describe_figure(key: str, headline: Headline, figures: list[Figure | None]) -> Row:
-    def with_text(figure: Figure) -> Row:
-        interval = figure["interval"] and " to ".join(map(headline.text, figure["interval"]))
-        return figure | {"text": headline.text(figure["value"]), "interval_text": interval}
+def _describe_figure(key: str, headline: Headline, figures: list[Estimate | None]) -> Row:
+    def with_text(figure: Estimate) -> Row:
+        interval = figure.interval and figure.interval_text(headline.text)
+        return figure.as_entry(text=headline.text(figure.value), interval_text=interval)
 
     values = [figure and with_text(figure) for figure in figures]
     return {"key": key, "title": headline.title, "meaning": headline.meaning, "values": values}

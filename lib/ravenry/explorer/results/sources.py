@@ -6,9 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from ravenry.contract.alignments import ALIGNMENT_COLUMNS
-from ravenry.contract.items import Sources
+from ravenry.contract.tables import Row, Sources
 from ravenry.corpus.places import SOURCE_TYPE
-from ravenry.explorer.results.table import Row
 from ravenry.indexing.reader import Index
 from ravenry.runtime.errors import InputError
 

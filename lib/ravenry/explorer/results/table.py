@@ -13,14 +13,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from ravenry.contract.items import Column, ItemTable
+from ravenry.contract import tables
+from ravenry.contract.tables import Column, Row
 from ravenry.explorer.results import queries
 from ravenry.explorer.results.columns import column_for, is_list, is_plain
-from ravenry.explorer.results.errors import NotFound
+from ravenry.explorer.results.folder import NotFound
 from ravenry.explorer.results.row_file import RowFile
 from ravenry.explorer.results.selection import Selection
 
-Row = dict[str, Any]
 MOST_CHOICES = 200
 """A category with more values than this is found by searching."""
 _KEPT_SELECTIONS = 32
@@ -41,7 +41,7 @@ class Table:
         choices: For each column that is a filter, its values and how many rows have each.
     """
 
-    def __init__(self, declared: ItemTable, schema: pa.Schema, parts: Iterable[pa.Table], scratch: Path) -> None:
+    def __init__(self, declared: tables.Table, schema: pa.Schema, parts: Iterable[pa.Table], scratch: Path) -> None:
         self.declared, self._scratch = declared, scratch
         self._filled: set[str] = set()
         self.rows = RowFile(scratch / "rows.arrow", schema, self._noting_filled(parts))
@@ -90,8 +90,9 @@ class Table:
             yield part
 
     def _listed_columns(self) -> list[Column]:
-        declared = [own for own in self.declared.columns if self.has(own.name)]
-        columns = declared or [column_for(field) for field in self.rows.schema if is_plain(field.type)]
+        declared = [own for own in self.declared.listed if self.has(own.name)]
+        plain = [field for field in self.rows.schema if is_plain(field.type)]
+        columns = declared or [self.declared.columns.get(field.name) or column_for(field) for field in plain]
         return [own for own in columns if own.name in self._filled] or columns
 
     def _count_choices(self) -> Iterator[tuple[str, list[tuple[Any, int]]]]:

@@ -10,7 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from ravenry.explorer.results.errors import NotFound
+from ravenry.explorer.results.folder import NotFound
 from ravenry.runtime.errors import InputError, first_line
 
 

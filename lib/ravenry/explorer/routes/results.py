@@ -8,9 +8,8 @@ from fastapi import APIRouter, Query, Request
 from starlette.responses import FileResponse, Response, StreamingResponse
 
 from ravenry.explorer.results.catalog import Catalog
-from ravenry.explorer.results.export import csv_of
 from ravenry.explorer.results.item import describe_item
-from ravenry.explorer.results.listing import page_of
+from ravenry.explorer.results.listing import csv_of, page_of
 from ravenry.explorer.results.overview import describe_result
 from ravenry.explorer.results.selection import Selection
 from ravenry.explorer.routes.replies import reply

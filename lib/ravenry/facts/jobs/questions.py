@@ -3,91 +3,59 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ravenry.contract.released_results import DictResult
-from ravenry.facts.config import CONTEXTS, TYPES, FactsQuestionsConfig
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
+from ravenry.facts.config import CONTEXTS, TYPES, FactsQuestionsConfig, QuestionOptions
 from ravenry.facts.jobs.extract import write_graph
 from ravenry.facts.method.questions.building import CHOICES
 from ravenry.facts.originals.writing import write_questions
 from ravenry.facts.pipeline.questions import questions_of
 from ravenry.facts.pipeline.wording import REASONS, word_triples
-from ravenry.facts.reading.graph import QUESTIONS_JOB, Graph, open_graph
-from ravenry.facts.tables import REJECTED, write_and_reopen, write_summary
-from ravenry.models.failures import stop_for_failures
-from ravenry.models.model import PACKAGES, Model, open_backend
+from ravenry.facts.reading.graph import Graph, open_graph
+from ravenry.facts.tables import QUESTIONS, REJECTED, VERSION
 from ravenry.report.items import MOST_ITEMS
 from ravenry.report.numbers import number
-from ravenry.report.page import render_page, write_report
-from ravenry.report.terminal import print_report, print_table
-from ravenry.runtime.answers import locked_store
+from ravenry.report.terminal import print_table
 from ravenry.runtime.frames import collected
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
-from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     import pyarrow as pa
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import DataFrame
 
 _SHOWN_SUBJECTS = 12
 
 
-def run_facts_questions(config: FactsQuestionsConfig, spark: SparkSession | None = None) -> DictResult:
-    """Run `ravenry facts questions`. The result is also a dict of the summary by graph.
-
-    A model is not asked again for what an earlier run stored.
-
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
-
-    Example:
-        config = ravenry.FactsQuestionsConfig(kg="trex/", layout="trex", out="out/questions")
-        ravenry.run_facts_questions(config, spark).summary
-    """
-    run, session = Run(QUESTIONS_JOB, config, PACKAGES if config.model else ()), Session(spark, config.spark_conf)
-    folder = ResultFolder(session, config.out, run.job, config.format, [config.kg])
-    graph = open_graph(session, run, config.kg, config)
-    pieces, rejected = None, REJECTED.empty_table()
-    if config.model:
-        with run.step("Checking the model"):
-            backend = open_backend(config.model, "generate", config)
-        session.start(backend.preload)
-        with locked_store(session, folder.location) as store:
-            table = collected(graph.triples(run.spark(session)))
-            pieces, rejected = word_triples(Model(backend, session, run, store), table, graph.relations, config, run)
-    spark = run.spark(session)
-    with folder.writing(run) as draft:
-        triples, summary = write_graph(session, run, draft, graph, config)
-        with run.step("Building questions", spark), questions_of(triples, graph.relations, config, pieces) as frame:
-            questions = write_and_reopen(session, draft, "questions", frame, config.format)
-        with run.step("Counting questions", spark):
-            summary |= _count_questions(questions, summary.pop("triples"), rejected, config.generator, run)
-            examples = _examples(questions, graph)
-        draft.write_table("rejected", rejected)
-        if config.original_files:
-            with run.step("Writing the original's questions", spark):
-                write_questions(draft, graph.name, questions)
-        write_summary(draft, {graph.name: summary})
-        shown = {
-            "examples": examples,
-            "rejected": rejected[:MOST_ITEMS].to_pylist(),
-            "rejected_count": len(rejected),
-            "reasons": REASONS,
-        }
-        page = render_page("ravenry.facts", "questions.html", run, graph=graph, summary=summary, types=TYPES, **shown)
-        write_report(draft, page)
-    stop_for_failures(summary["rejected"].get("failed", 0), config.allow_failures, config.out)
-    return DictResult(session, folder.location, {graph.name: summary})
+def questions(job: Job, config: FactsQuestionsConfig) -> Output:
+    run = job.run
+    graph = open_graph(job.session, run, config.kg, config)
+    pieces, rejected = word_with_model(job, graph, config)
+    triples, summary = write_graph(job, graph, config)
+    with run.step("Building questions", job.spark()), questions_of(triples, graph.relations, config, pieces) as frame:
+        made = job.write_table(QUESTIONS, frame)
+    with run.step("Counting questions", job.spark()):
+        summary |= _count_questions(made, summary.pop("triples"), rejected, config.generator, run)
+        examples = _examples(made, graph)
+    if config.original_files:
+        with run.step("Writing the original's questions", job.spark()):
+            write_questions(job.draft, graph.name, made)
+    shown = {"examples": examples, "rejected": rejected[:MOST_ITEMS].to_pylist(), "rejected_count": len(rejected)}
+    page = job.page(
+        "questions.html", graph=graph, summary=summary, types=TYPES, reasons=REASONS, table=REJECTED, **shown
+    )
+    return Output({graph.name: summary}, {REJECTED: rejected}, page, partial(_print_summary, summary), VERSION)
 
 
-def count_question_requests(config: FactsQuestionsConfig, spark: SparkSession | None = None) -> int:
-    """How many requests the job would make of its model: one per triple, or none for templates."""
-    if config.model is None:
-        return 0
-    graph = open_graph(Session(spark, config.spark_conf), Run(QUESTIONS_JOB, config), config.kg, config)
-    return len(graph.distinct("relation", "subject_id", "object_id"))
+def word_with_model(job: Job, graph: Graph, options: QuestionOptions) -> tuple[pa.Table | None, pa.Table]:
+    """A model's wordings of the triples, and those that were rejected. Templates need no model."""
+    if not options.model:
+        return None, REJECTED.of([])
+    model = job.open_model(options.model, "generate", options)
+    job.session.start(model.backend.preload)
+    return word_triples(model, collected(graph.triples(job.spark())), graph.relations, options, job.run)
 
 
 def _count_questions(
@@ -132,8 +100,6 @@ def _examples(questions: DataFrame, graph: Graph) -> list[list[dict[str, Any]]]:
     return [own[:4] for name in graph.relations if (own := [row for row in rows if row["relation"] == name])]
 
 
-def print_summary(result: DictResult, config: FactsQuestionsConfig) -> None:
-    (summary,) = result.values()
+def _print_summary(summary: dict[str, Any]) -> None:
     rows = [[name, *map(number, counts.values())] for name, counts in summary["counts"].items()]
     print_table(("Relation", "Triples", "One\nanswer", "Several\nanswers", "True or\nfalse", "Multiple\nchoice"), rows)
-    print_report(config.out)

@@ -17,7 +17,8 @@ from numpy.typing import NDArray
 from ravenry.facts.config import CONTEXTS, SHORT_TYPES, FactsScoreOptions
 from ravenry.facts.method.grading.verdicts import UNSETTLED
 from ravenry.facts.pipeline.judge import OUTCOMES
-from ravenry.report.lists import some
+from ravenry.facts.tables import COUNTS, FACETS, FLAGS, RATES
+from ravenry.report.numbers import some
 from ravenry.runtime import spill
 from ravenry.runtime.intervals import PERCENT, Bounds, bounded_intervals
 from ravenry.runtime.record import Run
@@ -26,20 +27,8 @@ from ravenry.runtime.seeding import generator
 
 SHORT = "short_answer"
 """Single and multiple answers together."""
-FACETS = ("context", "generator", "relation", "answer_type")
-_COUNTS, _RATES = ["correct", "incorrect", "abstain"], ("precision", "recall", "f1")
-_FLAGS = ["invalid", "unsettled"]
 _LABELS = ("model", *FACETS, "verdict", "rule", "judge")
 SCORED_COLUMNS = (*_LABELS, "id", "subject_id", "question", "invalid", "position")
-SCORES = pa.schema(
-    {
-        **dict.fromkeys(("model", *FACETS), pa.string()),
-        **dict.fromkeys(("size", *_COUNTS, *_FLAGS), pa.int64()),
-        **dict.fromkeys((*_RATES, "invalid_ratio"), pa.float64()),
-        **dict.fromkeys((f"{rate}_interval" for rate in _RATES), pa.list_(pa.float64())),
-    }
-)
-"""A null facet is pooled."""
 
 
 class ScoredRows:
@@ -75,7 +64,7 @@ class VerdictScorer:
             rows[name] = rows[name].cat.reorder_categories(sorted(rows[name].cat.categories))
         rows["unsettled"] = rows["rule"].isin(UNSETTLED)
         rows["unit"] = np.unique(rows["unit"], return_inverse=True)[1].astype(np.int32)
-        for name in _COUNTS:
+        for name in COUNTS:
             rows[name] = rows["verdict"] == name
         self._rows = rows
         self.scores = list(self._scores())
@@ -123,9 +112,9 @@ class VerdictScorer:
 
     def _figures_of(self, places: NDArray[np.int32]) -> dict[str, Any]:
         units, unit_of_row = np.unique(self._rows["unit"].to_numpy()[places], return_inverse=True)
-        marks = {name: self._rows[name].to_numpy()[places] for name in (*_COUNTS, *_FLAGS)}
-        counts = [np.bincount(unit_of_row[marks[name]], minlength=len(units)) for name in _COUNTS]
-        return self._figures(np.stack(counts, axis=1), *(int(marks[flag].sum()) for flag in _FLAGS))
+        marks = {name: self._rows[name].to_numpy()[places] for name in (*COUNTS, *FLAGS)}
+        counts = [np.bincount(unit_of_row[marks[name]], minlength=len(units)) for name in COUNTS]
+        return self._figures(np.stack(counts, axis=1), *(int(marks[flag].sum()) for flag in FLAGS))
 
     def _figures(self, units: NDArray[np.int64], invalid: int, unsettled: int) -> dict[str, Any]:
         totals = units.sum(0)
@@ -134,14 +123,12 @@ class VerdictScorer:
         intervals = bounded_intervals(rates(self._resampled(units)), values, sizes, PERCENT)
         return {
             "size": int(totals.sum()),
-            **dict(zip(_COUNTS, totals.tolist(), strict=True)),
+            **dict(zip(COUNTS, totals.tolist(), strict=True)),
             "invalid": invalid,
             "unsettled": unsettled,
-            **dict(zip(_RATES, values.tolist(), strict=True)),
+            **dict(zip(RATES, values.tolist(), strict=True)),
             "invalid_ratio": 100 * invalid / int(totals.sum()),
-            **{
-                f"{rate}_interval": one if len(units) > 1 else None for rate, one in zip(_RATES, intervals, strict=True)
-            },
+            **{f"{rate}_interval": one if len(units) > 1 else None for rate, one in zip(RATES, intervals, strict=True)},
         }
 
     def _resampled(self, units: NDArray[np.int64]) -> NDArray[np.int64]:

@@ -11,6 +11,7 @@ import pyarrow as pa
 from ravenry.facts.config import FactsScoreOptions
 from ravenry.facts.method.self_bleu import self_bleu
 from ravenry.facts.pipeline.similarity import Similarity
+from ravenry.facts.tables import DIVERSITY
 from ravenry.runtime.answers import AnswerStore
 from ravenry.runtime.frames import collected, spark_schema
 from ravenry.runtime.intervals import percentile_intervals, resample_ratios
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 _GROUP = ["generator", "relation", "kind"]
-_DIVERSITY = pa.schema({**dict.fromkeys((*_GROUP, "id", "question"), pa.string()), "self_bleu": pa.float64()})
 
 
 def with_kinds(questions: DataFrame) -> DataFrame:
@@ -34,7 +34,7 @@ def with_kinds(questions: DataFrame) -> DataFrame:
 
 def diversity(questions: DataFrame) -> DataFrame:
     """Each question's BLEU against the others of its generator, relation and kind. Null if there are none."""
-    return with_kinds(questions).groupBy(*_GROUP).applyInArrow(_with_self_bleu, spark_schema(_DIVERSITY))
+    return with_kinds(questions).groupBy(*_GROUP).applyInArrow(_with_self_bleu, spark_schema(DIVERSITY.schema))
 
 
 def _with_self_bleu(group: pa.Table) -> pa.Table:

@@ -16,10 +16,9 @@ from ravenry.facts.method.grading.rules import gives_answer
 from ravenry.facts.method.grading.verdicts import Asked
 from ravenry.facts.reading.prompts import checked, family_of, own_turn, render
 from ravenry.facts.tables import ANSWERS, MASK
-from ravenry.models.failures import stop_if_all_failed
 from ravenry.models.interface import Backend, Continuation, Request
-from ravenry.models.model import Model, ends_by_itself, open_backend, with_room
-from ravenry.report.lists import some
+from ravenry.models.model import Model, ends_by_itself, open_backend, stop_if_all_failed, with_room
+from ravenry.report.numbers import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.rows import dicts_of, rows_of
@@ -143,7 +142,7 @@ class Asker:
             {**one.question, **reply, "model": self._options.label, "context": one.context, "position": position}
             for position, (one, reply) in enumerate(zip(self._posed, replies, strict=True))
         )
-        answers = spilled_table(rows, ANSWERS)
+        answers = spilled_table(rows, ANSWERS.schema)
         doubt_replies(in_pieces(answers), run)
         return answers
 

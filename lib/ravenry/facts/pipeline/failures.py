@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ravenry.facts.tables import ANSWERS, VERDICTS
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import for_spark
 from ravenry.runtime.record import Run
@@ -20,12 +20,12 @@ IS_FAILED = pc.field("status") == "failed"
 
 def verdicts_of(graded: pa.Table) -> pa.Table:
     """`VERDICTS` for a piece of `GRADED`."""
-    return graded.filter(~IS_FAILED).select(VERDICTS.names)
+    return graded.filter(~IS_FAILED).select(VERDICTS.schema.names)
 
 
 def failed_requests(graded: pa.Table) -> pa.Table:
     """The rest of the piece, as `ANSWERS`."""
-    return for_spark(graded.filter(IS_FAILED).select(ANSWERS.names))
+    return for_spark(graded.filter(IS_FAILED).select(ANSWERS.schema.names))
 
 
 @dataclass

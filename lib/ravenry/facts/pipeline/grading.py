@@ -171,7 +171,7 @@ def _read(unit: Unit, _: Counter[str]) -> Iterator[Piece]:
 
 def _frame_pieces(origin: int, batches: Iterator[pa.RecordBatch], _: Counter[str]) -> Iterator[Piece]:
     for batch in filter(len, batches):
-        yield Piece(origin, batch["position"][0].as_py(), pa.table(batch).cast(ANSWERS), Counter())
+        yield Piece(origin, batch["position"][0].as_py(), pa.table(batch).cast(ANSWERS.schema), Counter())
 
 
 def _graded_pieces(typos: int, pieces: Iterator[Piece]) -> Iterator[pa.RecordBatch]:

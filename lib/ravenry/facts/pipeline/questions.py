@@ -27,7 +27,7 @@ from ravenry.runtime.shipping import Shipped, ship
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-_KEYED = pa.schema([("key", pa.string()), *TRIPLES, PIECES.field("pieces"), ("mirrored", pa.bool_())])
+_KEYED = pa.schema([("key", pa.string()), *TRIPLES.schema, PIECES.field("pieces"), ("mirrored", pa.bool_())])
 
 
 @contextmanager
@@ -44,11 +44,11 @@ def questions_of(
         worded = triples.join(as_frame(spark, pieces), PIECES.names[:-1], "left")
     with ship(spark, Builder(relations, _objects(triples), options.generator, options.seed)) as builder:
         yield (
-            worded.select(*TRIPLES.names, "pieces")
+            worded.select(*TRIPLES.schema.names, "pieces")
             .mapInArrow(partial(_keyed, builder), spark_schema(_KEYED))
             .repartition("key")
             .sortWithinPartitions("key", "relation", "subject_id", "position", "object_id")
-            .mapInArrow(partial(_built, builder), spark_schema(QUESTIONS))
+            .mapInArrow(partial(_built, builder), spark_schema(QUESTIONS.schema))
         )
 
 
@@ -83,4 +83,4 @@ def _built(builder: Shipped[Builder], batches: Iterable[pa.RecordBatch]) -> Iter
             yield from builder.get().questions([Triple._make(row[1:]) for row in namesakes])
 
     with on_executor():
-        yield from batches_of(rows(), QUESTIONS)
+        yield from batches_of(rows(), QUESTIONS.schema)

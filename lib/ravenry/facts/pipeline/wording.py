@@ -16,9 +16,8 @@ from ravenry.facts.method.questions.contexts import names_of
 from ravenry.facts.method.words import NEGATIONS
 from ravenry.facts.reading.relations import Relation
 from ravenry.facts.tables import MASK, REJECTED
-from ravenry.models.failures import stop_if_all_failed
 from ravenry.models.interface import Answer, Request
-from ravenry.models.model import Model
+from ravenry.models.model import Model, stop_if_all_failed
 from ravenry.runtime.record import Run
 from ravenry.runtime.rows import rows_of, table_of
 
@@ -100,7 +99,7 @@ def word_triples(
         f"The {options.generator} generator could not word some triples",
         "They are in the questions' tables/rejected.",
     )
-    return Wording(table_of(accepted, PIECES), table_of(rejected, REJECTED))
+    return Wording(table_of(accepted, PIECES), table_of(rejected, REJECTED.schema))
 
 
 def prompt_for(triple: Triple, relation: Relation, generator: str) -> str:

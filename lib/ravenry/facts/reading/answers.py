@@ -32,7 +32,7 @@ _TEXTS = ("model", "context", "generator", "relation", "question", "subject_id",
 _LISTS = ("choices", "answers", "aliases", "object_ids", "objects", "triple_ids")
 _TEXT_FIELDS = frozenset({"answer_type", "reasoning", *_TEXTS})
 _BLANK: Values = {
-    **dict.fromkeys(ANSWERS.names),
+    **dict.fromkeys(ANSWERS.schema.names),
     **{name: [] for name in _LISTS},
     "context": "none",
     "generator": UNSPECIFIED,
@@ -76,7 +76,7 @@ def frame_answers(frame: DataFrame, model: str, fields: Fields = _FIELDS) -> Dat
     """A table of answers as `ANSWERS`, in order of id. Rows without one are numbered in the order of their texts."""
     from pyspark.sql import functions as F
 
-    rows = fields.read_on_executors(frame, model, partial(parsed_answer, {"model": model}, {}), ANSWERS)
+    rows = fields.read_on_executors(frame, model, partial(parsed_answer, {"model": model}, {}), ANSWERS.schema)
     if rows.isEmpty():
         raise InputError(f"The table {model} holds no answer.")
     rows = numbered(rows, [*KEY, "question", "predicted"], "position")

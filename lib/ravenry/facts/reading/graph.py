@@ -1,9 +1,9 @@
-"""Opening a knowledge graph. Files are read and checked before Spark starts; tables stay with Spark."""
+"""Reading a knowledge graph in any layout, and the results of the steps that read one."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import chain, count
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,12 +11,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ravenry.contract.result import Result, find_step, open_step
+from ravenry.facts import FACTS_EXTRACT, FACTS_QUESTIONS
 from ravenry.facts.config import GraphOptions
 from ravenry.facts.reading.layouts import Fact, FileLayout, layout_of
 from ravenry.facts.reading.placeholders import Placeholders
 from ravenry.facts.reading.relations import GOOGLE_RE, Relation, read_relations
 from ravenry.facts.reading.triples import distinct_triples, table_rows
-from ravenry.facts.tables import RELATIONS, TRIPLES, Stored
+from ravenry.facts.tables import FORMAT, RELATIONS, TRIPLES, note_step
 from ravenry.io.blocks import Faults
 from ravenry.io.cells import row_id
 from ravenry.io.listing import TABLE_PREFIX, Listing, list_inputs
@@ -24,7 +26,7 @@ from ravenry.io.names import suffixes
 from ravenry.io.passages import file_stem
 from ravenry.io.rows import Values
 from ravenry.io.spark_tables import open_table
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import as_frame, collected
 from ravenry.runtime.paths import folder_path
@@ -34,8 +36,6 @@ from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
-
-EXTRACT_JOB, QUESTIONS_JOB = "facts extract", "facts questions"
 
 
 class Graph(NamedTuple):
@@ -57,14 +57,16 @@ class Graph(NamedTuple):
 
 def open_graph(session: Session, run: Run, location: str, options: GraphOptions) -> Graph:
     given = _relations_at(session, options.relations, options) if options.relations else None
-    if not location.startswith(TABLE_PREFIX) and (stored := Stored.find(session, location, EXTRACT_JOB, QUESTIONS_JOB)):
-        stored.note_in(run, warnings=stored.record["job"] == EXTRACT_JOB and given is None)
-        own = {row["relation"]: Relation(**row) for row in stored.arrow("relations", RELATIONS).to_pylist()}
+    jobs = FACTS_EXTRACT.name, FACTS_QUESTIONS.name
+    stored = None if location.startswith(TABLE_PREFIX) else find_step(session, location, jobs, FORMAT)
+    if stored:
+        note_step(stored, run, warnings=stored.record["job"] == FACTS_EXTRACT.name and given is None)
+        own = {row["relation"]: Relation(**row) for row in RELATIONS.stored(session, location).arrow().to_pylist()}
         relations = {name: (given or {}).get(name, relation) for name, relation in own.items()}
-        triples = stored.frame("triples", TRIPLES)
+        triples = TRIPLES.stored(session, location).frame()
         if "keep_placeholders" not in stored.record["settings"]:  # an earlier ravenry did not look for them
             triples = table_rows(triples, location, options, run)
-        return Graph(next(iter(stored.results)), relations, triples)
+        return Graph(next(iter(stored.summary)), relations, triples)
     if options.layout is None:
         raise InputError(f"Say how {location} is stored, with --layout trex, google_re, wiki_bio, umls or table.")
     listing, layout = list_inputs(session, [location], "knowledge graph"), layout_of(options)
@@ -159,7 +161,20 @@ def _rows(
                     yield relation or of_file, *entities, *more, next(positions), id
 
     with run.step("Reading the graph"):
-        rows = table_of(facts(), TRIPLES)
+        rows = table_of(facts(), TRIPLES.schema)
     run.skip(faults.counts, "Bad rows of the graph were skipped", "A fact that is lost may be drawn as a false one.")
     placeholders.report("the graph", run)
     return rows
+
+
+def open_questions(session: Session, folders: Sequence[str], run: Run) -> list[Result]:
+    """Two results may not be of one graph and one generator, since their questions would share ids."""
+    seen: dict[tuple[str, str], Result] = {}
+    for folder in folders:
+        stored = open_step(session, folder, FACTS_QUESTIONS.name, FORMAT)
+        ((graph, summary),) = stored.summary.items()
+        if (earlier := seen.setdefault((graph, summary["generator"]), stored)) is not stored:
+            both = f"{earlier.folder} and {folder} both hold the {summary['generator']} questions of {graph}"
+            raise InputError(f"{both}. Give one of them.")
+        note_step(stored, run)
+    return list(seen.values())

@@ -10,7 +10,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import collected
 from ravenry.runtime.record import Run

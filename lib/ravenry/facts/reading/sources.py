@@ -14,12 +14,13 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
 
+from ravenry.contract.result import find_step
+from ravenry.facts import FACTS_ANSWER
 from ravenry.facts.config import FactsGradeConfig
-from ravenry.facts.jobs.answer import ANSWER_JOB
 from ravenry.facts.originals import reading as original
 from ravenry.facts.reading.answers import answer_fields, frame_answers, parsed_answer
 from ravenry.facts.reading.graph import open_graph
-from ravenry.facts.tables import ANSWERS, Stored
+from ravenry.facts.tables import ANSWERS, FORMAT, note_step
 from ravenry.io.blocks import Faults
 from ravenry.io.config import UTF8, Encoding
 from ravenry.io.listing import TABLE_PREFIX, File, list_inputs
@@ -28,7 +29,7 @@ from ravenry.io.reasoning import tell_reasoning
 from ravenry.io.row_splits import SPLIT_BYTES, RowSplit, row_splits
 from ravenry.io.rows import Fields, Values
 from ravenry.io.spark_tables import open_table
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime import spill
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.frames import collected, packed, unpacked
@@ -107,7 +108,7 @@ class _Split:
         faults = Faults(self.skip_bad)
         source = self.split.open(self.fields.reading(self.encoding, skippable=True), faults)
         tables = _tables(self.fields.read_opened(source, self.parse, faults))
-        return Piece(self.origin, self.start, pa.concat_tables([ANSWERS.empty_table(), *tables]), faults.counts)
+        return Piece(self.origin, self.start, pa.concat_tables([ANSWERS.schema.empty_table(), *tables]), faults.counts)
 
 
 Unit = _Shipped | _Split
@@ -188,10 +189,18 @@ class _Finder:
         answers = self.answers
         answers.locations.append(location)
         before = len(answers.units), len(answers.frames)
-        stored = None if location.startswith(TABLE_PREFIX) else Stored.find(self._session, location, ANSWER_JOB)
+        stored = (
+            None
+            if location.startswith(TABLE_PREFIX)
+            else find_step(self._session, location, [FACTS_ANSWER.name], FORMAT)
+        )
         if stored:
-            stored.note_in(self._run)
-            answers.units.extend(shipped_units(self._origin(location, name), stored.pieces("answers", ANSWERS)))
+            note_step(stored, self._run)
+            answers.units.extend(
+                shipped_units(
+                    self._origin(location, name), ANSWERS.stored(self._session, location).sorted_pieces("position")
+                )
+            )
         else:
             self._add_listed(name, location)
         if (len(answers.units), len(answers.frames)) == before:
@@ -224,7 +233,7 @@ class _Finder:
 
 def _tables(rows: Iterator[Values]) -> Iterator[pa.Table]:
     while some := list(islice(rows, min(_PARSED_ROWS, spill.PIECE_ROWS))):
-        yield pa.Table.from_struct_array(pa.array(some, pa.struct(ANSWERS)))
+        yield pa.Table.from_struct_array(pa.array(some, pa.struct(ANSWERS.schema)))
 
 
 def _no_answer(location: str) -> InputError:

@@ -51,7 +51,7 @@ def table_rows(frame: DataFrame, name: str, options: GraphOptions, run: Run) -> 
         text("evidence"),
         (frame["position"] if is_ours else F.lit(0)).cast("long"),
         text("id"),
-    ).toDF(*TRIPLES.names)
+    ).toDF(*TRIPLES.schema.names)
     whole = F.col("relation").isNotNull() & F.col("subject").isNotNull() & F.col("object").isNotNull()
     with from_executors():
         if bad := rows.where(~whole).count():
@@ -91,4 +91,4 @@ def distinct_triples(rows: DataFrame) -> DataFrame:
     named = merged.select(
         "*", "first.position", "first.object", F.min("first").over(subject)["subject"].alias("subject")
     )
-    return named.select(*TRIPLES.names)
+    return named.select(*TRIPLES.schema.names)

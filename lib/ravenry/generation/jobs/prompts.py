@@ -1,15 +1,17 @@
-"""`ravenry prompts`: prompts and a human baseline from held-out text."""
+"""`ravenry prompts`: prompts and a human baseline from held-out text. `ravenry detokenize` serves it."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+import sys
+from collections.abc import Sequence
+from functools import partial
 
-import pyarrow as pa
-
-from ravenry.corpus.detokenize import check_detokenizer
-from ravenry.generation.config import PromptsConfig, PromptsOptions
-from ravenry.generation.method.drawing import Document, Drawn, draw, token_ends
-from ravenry.generation.result import TextsResult
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
+from ravenry.corpus.detokenize import check_detokenizer, detokenize
+from ravenry.generation.config import DetokenizeConfig, PromptsConfig, PromptsOptions
+from ravenry.generation.method import Document, Drawn, draw, one_line, token_ends
+from ravenry.generation.tables import DRAWN_PROMPTS, texts_output
 from ravenry.io.columns import Wanted
 from ravenry.io.listing import list_inputs
 from ravenry.io.names import suffixes
@@ -17,46 +19,37 @@ from ravenry.io.passages import Rows, read_rows
 from ravenry.io.sources import TextSource, location_of, read_source, tell_counts
 from ravenry.io.splits import SplitChoice
 from ravenry.report.numbers import counted
-from ravenry.report.terminal import print_line, print_report
+from ravenry.report.terminal import print_line
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
 
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+
+def prompts(job: Job, config: PromptsConfig) -> Output:
+    return draw_from(job, config.source, config)
 
 
-def run_prompts(config: PromptsConfig, spark: SparkSession | None = None) -> TextsResult:
-    """Run `ravenry prompts`. Spark starts only for a table, a remote path or Delta.
-
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
-
-    Example:
-        config = ravenry.PromptsConfig(source="held-out.txt", count=100, out="out/prompts")
-        ravenry.run_prompts(config, spark).summary
-    """
-    run, session = Run("prompts", config), Session(spark, config.spark_conf, brief=True)
-    folder = ResultFolder(session, config.out, run.job, config.format, [config.source])
-    result = draw_from(session, run, config.source, config)
-    result.write_to(folder)
-    return result
-
-
-def draw_from(session: Session, run: Run, source: TextSource, options: PromptsOptions) -> TextsResult:
+def draw_from(job: Job, source: TextSource, options: PromptsOptions) -> Output:
+    run = job.run
     if options.detokenize:
         check_detokenizer()
     ends_of = token_ends(options.tokenizer)
-    documents = _documents(session, source, options, run)
+    documents = _documents(job.session, source, options, run)
     texts = Rows([document.text for document in documents])
     run.inputs["source"] = {"location": location_of(source), **texts.fingerprint()}
     with run.step("Drawing prompts"):
         drawn, places = draw(documents, ends_of, options)
-    columns = dict(zip(Drawn._fields, zip(*drawn, strict=True), strict=True))
-    columns["id"] = pa.array(columns["id"], pa.string())
+    rows = DRAWN_PROMPTS.of({"passage": passage, **one._asdict()} for passage, one in enumerate(drawn))
     summary = {"passages": len(drawn), "starting_points": places, "documents": len(documents)}
-    return TextsResult.of(session, run, pa.table({"passage": range(len(drawn)), **columns}), {"human": summary})
+    terminal = partial(print_line, f"Drew {counted(len(drawn), 'prompt')} from {counted(places, 'place')}.")
+    output = texts_output(job, DRAWN_PROMPTS, rows, {"human": summary}, terminal)
+    output.files = partial(_write_lines, drawn, options.eos)
+    return output
+
+
+def _write_lines(drawn: Sequence[Drawn], eos: str | None, draft: Draft) -> None:
+    draft.write_text("prompts.txt", (one_line(one.prompt, eos) + "\n" for one in drawn))
+    draft.write_text("continuations.txt", (one_line(one.text, eos) + "\n" for one in drawn))
 
 
 def _documents(session: Session, source: TextSource, options: PromptsOptions, run: Run) -> list[Document]:
@@ -86,7 +79,9 @@ def _records(rows: Rows, file: str) -> list[Document]:
     ]
 
 
-def print_summary(result: TextsResult, config: PromptsConfig) -> None:
-    drawn = result.summary["human"]
-    print_line(f"Drew {counted(drawn['passages'], 'prompt')} from {counted(drawn['starting_points'], 'place')}.")
-    print_report(config.out)
+def detokenize_file(job: Job, config: DetokenizeConfig) -> Output:
+    """It prints one line for each of the file's, so that prompts and generations still pair up."""
+    check_detokenizer()
+    lines = read_rows(job.session, config.file, "file", Wanted(), "text", encoding=config.encoding_of_corpus).texts
+    plain = (f" {config.eos} ".join(detokenize(line, config.eos).split("\n")).strip() + "\n" for line in lines)
+    return Output(terminal=partial(sys.stdout.writelines, plain))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
-import pyarrow as pa
-
-from ravenry.contract.released_results import DictResult
+from ravenry.contract.result import Output, find_step
+from ravenry.contract.runner import Job
 from ravenry.grammar import tables
-from ravenry.grammar.config import GrammarMakeConfig, MakeOptions
+from ravenry.grammar.config import MakeOptions
 from ravenry.grammar.method.balance import Balance
 from ravenry.grammar.method.filling import make_paradigm, missing_words
 from ravenry.grammar.method.lexicon import Lexicon
@@ -18,53 +18,34 @@ from ravenry.grammar.reading.definitions import load_definitions
 from ravenry.grammar.reading.pairs import SIDE_SUFFIX, Pair, side_text, zorro_text
 from ravenry.grammar.reading.vocabulary import VOCABULARY_FILE, read_vocabulary
 from ravenry.grammar.reading.word_files import WordFiles, read_word_files
-from ravenry.report.lists import some
-from ravenry.report.numbers import number
-from ravenry.report.page import render_page, write_report
-from ravenry.report.terminal import print_report, print_table
+from ravenry.report.numbers import number, some
+from ravenry.report.terminal import print_table
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
+from ravenry.runtime.results import Draft
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import find_step
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
-
-MAKE_JOB = "grammar make"
-_PACKAGES = ("inflect",)
 
 
-def run_grammar_make(config: GrammarMakeConfig, spark: SparkSession | None = None) -> DictResult:
-    """Run `ravenry grammar make`. The result is also a dict of each paradigm's counts.
-
-    Local Parquet needs no Spark.
-
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
-
-    Example:
-        config = ravenry.GrammarMakeConfig(pairs=100, out="out/make")
-        ravenry.run_grammar_make(config, spark).summary
-    """
-    run, session = Run(MAKE_JOB, config, _PACKAGES), Session(spark, config.spark_conf, brief=True)
-    folder = ResultFolder(session, config.out, run.job, config.format, config.paradigms)
-    lexicon = open_lexicon(session, config, run)
-    with run.step("Filling the templates"):
-        suite = fill_suite(lexicon, config, run)
+def make(job: Job, options: MakeOptions) -> Output:
+    lexicon = open_lexicon(job.session, options, job.run)
+    with job.run.step("Filling the templates"):
+        suite = fill_suite(lexicon, options, job.run)
     summary = {name: _count_pairs(pairs) for name, pairs in suite.items()}
-    with folder.writing(run) as draft:
-        for name, pairs in suite.items():
-            draft.write_text(f"{name}.txt", zorro_text(pairs))
-            draft.write_text(f"{name}{SIDE_SUFFIX}", side_text(pairs))
-        draft.write_table("pairs", suite_table(suite))
-        draft.write_table("choices", tables.table_of(lexicon.choices(needs_of(lexicon.definitions)), tables.CHOICES))
-        totals = {"pairs": sum(map(len, suite.values())), "paradigms": summary}
-        draft.write_summary({"suite": totals}, **tables.VERSION)
-        values = {"suite": suite, "summary": summary, "paradigms": lexicon.definitions.paradigms}
-        write_report(draft, render_page("ravenry.grammar", "make.html", run, **values))
-    return DictResult(session, folder.location, summary)
+    rows = [pair._asdict() for pairs in suite.values() for pair in pairs]
+    return Output(
+        {"suite": {"pairs": len(rows), "paradigms": summary}},
+        {tables.SUITE: rows, tables.CHOICES: lexicon.choices(needs_of(lexicon.definitions))},
+        job.page("make.html", suite=suite, summary=summary, paradigms=lexicon.definitions.paradigms),
+        partial(_print_summary, summary),
+        details=tables.VERSION,
+        files=partial(_write_zorro_files, suite),
+    )
+
+
+def _write_zorro_files(suite: dict[str, list[Pair]], draft: Draft) -> None:
+    for name, pairs in suite.items():
+        draft.write_text(f"{name}.txt", zorro_text(pairs))
+        draft.write_text(f"{name}{SIDE_SUFFIX}", side_text(pairs))
 
 
 def open_lexicon(session: Session, options: MakeOptions, run: Run) -> Lexicon:
@@ -118,11 +99,6 @@ def _count_pairs(pairs: list[Pair]) -> dict[str, Any]:
     }
 
 
-def suite_table(suite: dict[str, list[Pair]]) -> pa.Table:
-    return tables.table_of((pair._asdict() for pairs in suite.values() for pair in pairs), tables.SUITE)
-
-
-def print_summary(result: DictResult, config: GrammarMakeConfig) -> None:
-    rows = [[name, number(own["pairs"]), number(len(own["templates"]))] for name, own in result.items()]
+def _print_summary(summary: dict[str, Any]) -> None:
+    rows = [[name, number(own["pairs"]), number(len(own["templates"]))] for name, own in summary.items()]
     print_table(("Paradigm", "Pairs", "Templates"), rows)
-    print_report(config.out)

@@ -3,64 +3,40 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Collection, Mapping, Sequence
+from functools import partial
+from typing import Any
 
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
+from ravenry.contract.tables import Row, Table
+from ravenry.grammar import tables
 from ravenry.grammar.config import GrammarScoreConfig, GrammarScoreOptions
 from ravenry.grammar.doubts import doubt_baseline, doubt_scores, looks_inverted
-from ravenry.grammar.method.accuracy import Judged
+from ravenry.grammar.method.accuracy import Estimator, Judged, accuracy_rows, series_of, summarise
 from ravenry.grammar.pipeline.line_order import REMEDY, check_order_is_known
 from ravenry.grammar.pipeline.scorers import SentenceScorer
 from ravenry.grammar.reading.pairs import Pair, read_pairs, sample_pairs
 from ravenry.grammar.reading.score_files import ScoreFiles, read_scores
 from ravenry.grammar.reading.vocabulary import read_vocabulary
-from ravenry.grammar.report import BASELINE
-from ravenry.grammar.result import GrammarResult
-from ravenry.io.passages import split_name
-from ravenry.models.model import PACKAGES, Model
+from ravenry.grammar.report import BASELINE, render
 from ravenry.models.naming import named_models
-from ravenry.report.lists import some
-from ravenry.report.numbers import number, percent
-from ravenry.report.terminal import print_report, print_table
-from ravenry.runtime.answers import AnswerStore, locked_store
+from ravenry.report.numbers import number, percent, some
+from ravenry.report.terminal import print_table
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
 
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
 
-SCORE_JOB = "grammar score"
-
-
-def run_grammar_score(config: GrammarScoreConfig, spark: SparkSession | None = None) -> GrammarResult:
-    """Run `ravenry grammar score`.
-
-    Sentences that an earlier run scored with the same model and method are not scored again.
-
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
-
-    Example:
-        config = ravenry.GrammarScoreConfig(pairs=["out/make"], model=["hf:distilbert/distilgpt2"], out="out/score")
-        ravenry.run_grammar_score(config, spark).summary
-    """
-    run, session = Run(SCORE_JOB, config, PACKAGES), Session(spark, config.spark_conf, brief=True)
-    inputs = [*config.pairs, *(split_name(item)[1] for item in config.scores)]
-    folder = ResultFolder(session, config.out, run.job, config.format, inputs)
-    with run.step("Reading the pairs"):
-        pairs, files, taken_for_zorros = _read(session, config, run)
-    with locked_store(session, folder.location) as store:
-        result = score_all(session, pairs, files, config, run, store, taken_for_zorros)
-        result.write_to(folder)
-    return result
+def score(job: Job, config: GrammarScoreConfig) -> Output:
+    with job.run.step("Reading the pairs"):
+        pairs, files, taken_for_zorros = _read(job.session, config, job.run)
+    return score_all(job, pairs, files, config, taken_for_zorros)
 
 
-def count_grammar_requests(config: GrammarScoreConfig, spark: SparkSession | None = None) -> int:
+def count_grammar_requests(session: Session, run: Run, config: GrammarScoreConfig) -> int:
     """How many sentences the job would send to its models if nothing were stored. It loads no model."""
-    pairs, *_ = _read(Session(spark, config.spark_conf, brief=True), config, Run(SCORE_JOB, config))
+    pairs, *_ = _read(session, config, run)
     return len({sentence for pair in pairs for sentence in pair.sentences}) * len(named_models(config.model))
 
 
@@ -74,14 +50,13 @@ def _read(session: Session, config: GrammarScoreConfig, run: Run) -> tuple[list[
 
 
 def score_all(
-    session: Session,
+    job: Job,
     pairs: list[Pair],
     files: Sequence[ScoreFiles],
     options: GrammarScoreOptions,
-    run: Run,
-    store: AnswerStore | None,
     taken_for_zorros: Collection[str] = (),
-) -> GrammarResult:
+) -> Output:
+    session, run = job.session, job.run
     models = named_models(options.model)
     names = Counter([BASELINE, *(model.name for model in models), *(source.name for source in files)])
     if repeated := [name for name, count in names.items() if count > 1]:
@@ -102,7 +77,7 @@ def score_all(
     given = {source.name: (unknown, [Judged(pair, *source.of(pair), lower_wins) for pair in pairs]) for source in files}
     scored = {}
     for scorer in scorers:
-        scores = scorer.score(pairs, Model(scorer.backend, session, run, store), run)
+        scores = scorer.score(pairs, job.model(scorer.backend), run)
         lower_wins = scorer.method == "holistic"
         judged = [Judged(pair, scores[pair.sentence_good], scores[pair.sentence_bad], lower_wins) for pair in pairs]
         scored[scorer.name] = scorer.settings, judged
@@ -118,7 +93,48 @@ def score_all(
         doubt_baseline(pairs, vocabulary, run)
         count = vocabulary.frequency
         baseline = [Judged(pair, count(pair.sentence_good), count(pair.sentence_bad)) for pair in pairs]
-    return GrammarResult(session, run, options, scored | given, baseline)
+    return _summed_up(job, options, scored | given, baseline)
+
+
+def _summed_up(
+    job: Job,
+    options: GrammarScoreOptions,
+    scored: Mapping[str, tuple[dict[str, Any], Sequence[Judged]]],
+    of_baseline: Sequence[Judged] | None,
+) -> Output:
+    """`scored` has, for each model, how it scored and its pairs."""
+    estimator = Estimator(options.ties, options.resamples, options.seed)
+    summary = {name: summarise(judged, estimator) | settings for name, (settings, judged) in scored.items()}
+    for series, steps in series_of(summary).items():
+        for step, name in steps.items():
+            summary[name] |= {"series": series, "step": step}
+    baseline = summarise(of_baseline, Estimator("half", options.resamples, options.seed)) if of_baseline else None
+    with_baseline = summary | ({BASELINE: baseline} if baseline else {})
+    judged = {name: own for name, (_, own) in scored.items()}
+    accuracy = [row for name, figures in with_baseline.items() for row in accuracy_rows(name, figures)]
+    return Output(
+        summary,
+        {**_pairs_and_sentences(judged), tables.ACCURACY: accuracy},
+        partial(render, with_baseline, judged, options, job.run),
+        partial(_print_summary, with_baseline),
+        details={"baseline": baseline, **tables.VERSION},
+        attributes={"baseline": baseline},
+    )
+
+
+def _pairs_and_sentences(by_model: Mapping[str, Sequence[Judged]]) -> dict[Table, list[Row]]:
+    pairs: list[Row] = []
+    scores: dict[tuple[str, str], float] = {}
+    for model, judged in by_model.items():
+        for one in judged:
+            figures = {"score_good": one.score_good, "score_bad": one.score_bad}
+            pairs.append(
+                {"model": model, **one.pair._asdict(), **figures, "won": one.margin > 0, "tied": not one.margin}
+            )
+            scores.setdefault((model, one.pair.sentence_bad), one.score_bad)
+            scores.setdefault((model, one.pair.sentence_good), one.score_good)
+    sentences = [{"model": model, "sentence": text, "score": score} for (model, text), score in scores.items()]
+    return {tables.SENTENCES: sentences, tables.PAIRS: pairs}
 
 
 def _drop_overlong_pairs(pairs: list[Pair], scorers: Sequence[SentenceScorer], skip: bool, run: Run) -> list[Pair]:
@@ -135,10 +151,9 @@ def _drop_overlong_pairs(pairs: list[Pair], scorers: Sequence[SentenceScorer], s
     return kept
 
 
-def print_summary(result: GrammarResult, config: GrammarScoreConfig) -> None:
-    rows = [[name, *_overall(own)] for name, own in result.with_baseline.items()]
+def _print_summary(summary: Mapping[str, Any]) -> None:
+    rows = [[name, *_overall(own)] for name, own in summary.items()]
     print_table(("Model", "Macro: mean\nof paradigms", "95% interval", "Micro: share\nof pairs", "Pairs", "Ties"), rows)
-    print_report(config.out)
 
 
 def _overall(figures: dict[str, Any]) -> list[str]:

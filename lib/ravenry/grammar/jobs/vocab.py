@@ -6,9 +6,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from ravenry.contract.released_results import DictResult
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
+from ravenry.contract.tables import Table
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.grammar import tables
@@ -22,48 +24,29 @@ from ravenry.io.fields import plain
 from ravenry.io.passages import file_stem, split_name
 from ravenry.report.items import MOST_ITEMS
 from ravenry.report.numbers import number
-from ravenry.report.page import render_page, write_report
-from ravenry.report.terminal import print_line, print_report, print_table
+from ravenry.report.terminal import print_line, print_table
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
 from ravenry.runtime.shipping import ship
 from ravenry.runtime.tasks import over_feeds
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import DataFrame
 
-VOCAB_JOB = "grammar vocab"
-_PACKAGES = ("spacy", "tokenizers")
 _SPLIT_BYTES = 1 << 18
 """Tagging is slow, so even a small file is worth dividing."""
 _MOST_SPLITS = 100_000
 
 
-def run_grammar_vocab(config: GrammarVocabConfig, spark: SparkSession | None = None) -> DictResult:
-    """Run `ravenry grammar vocab`. The result is also a dict of its summary.
-
-    Paths with the same name form one corpus.
-
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
-
-    Example:
-        config = ravenry.GrammarVocabConfig(corpus=["train/"], tokenizer="hf:distilbert/distilgpt2", out="out/vocab")
-        ravenry.run_grammar_vocab(config, spark).summary
-    """
-    run, session = Run(VOCAB_JOB, config, _PACKAGES), Session(spark, config.spark_conf, brief=True)
+def vocab(job: Job, config: GrammarVocabConfig) -> Output:
     sources: dict[str, list[str]] = {}
     for name, location in map(split_name, config.corpus):
         stem = re.sub(r"[^\w.-]+", "", file_stem(location)).strip("._-") or "corpus"
         if not name and stem in sources:
             raise InputError(f"Two corpora would be named {stem}. Name them, as --corpus NAME=PATH.")
         sources.setdefault(name or stem, []).append(location)
-    paths = [path for own in sources.values() for path in own]
-    folder = ResultFolder(session, config.out, run.job, config.format, paths)
-    vocabulary, tokens = count_entries(session, sources, config, run)
+    vocabulary, tokens = count_entries(job.session, sources, config, job.run)
     usable = {word: entry for word, entry in vocabulary.entries.items() if not entry.is_excluded}
     summary = {
         "entries": len(vocabulary.entries),
@@ -74,17 +57,19 @@ def run_grammar_vocab(config: GrammarVocabConfig, spark: SparkSession | None = N
             for name, total in tokens.items()
         },
     }
-    with folder.writing(run) as draft:
-        draft.write_table("vocabulary", vocabulary.to_arrow())
-        draft.write_text(VOCABULARY_FILE, vocabulary.to_csv())
-        draft.write_summary({config.tokenizer: summary}, **tables.VERSION)
-        commonest = [
-            {"word": word, "total": entry.total, "tags": {tag: entry.tags[tag] for tag in TAGS}}
-            for word, entry in list(usable.items())[:MOST_ITEMS]
-        ]
-        values = {"summary": summary, "commonest": commonest, "tags": TAGS}
-        write_report(draft, render_page("ravenry.grammar", "vocab.html", run, **values))
-    return DictResult(session, folder.location, summary)
+    commonest = [
+        {"word": word, "total": entry.total, "tags": {tag: entry.tags[tag] for tag in TAGS}}
+        for word, entry in list(usable.items())[:MOST_ITEMS]
+    ]
+    rows = vocabulary.to_arrow()  # it has a column for each corpus
+    return Output(
+        {config.tokenizer: summary},
+        {Table("vocabulary", {field.name: field.type for field in rows.schema}): rows},
+        job.page("vocab.html", summary=summary, commonest=commonest, tags=TAGS),
+        partial(_print_summary, summary),
+        details=tables.VERSION,
+        files=lambda draft: draft.write_text(VOCABULARY_FILE, vocabulary.to_csv()),
+    )
 
 
 def count_entries(
@@ -149,8 +134,7 @@ def _open(session: Session, source: Sequence[str] | DataFrame, options: VocabOpt
     return corpus
 
 
-def print_summary(result: DictResult, config: GrammarVocabConfig) -> None:
-    rows = [[name, number(own["words"]), number(own["in_vocabulary"])] for name, own in result["corpora"].items()]
+def _print_summary(summary: dict[str, Any]) -> None:
+    rows = [[name, number(own["words"]), number(own["in_vocabulary"])] for name, own in summary["corpora"].items()]
     print_table(("Corpus", "Words", "That are entries"), rows)
-    print_line(f"{number(result['usable'])} of {number(result['entries'])} entries may go into test sentences.")
-    print_report(config.out)
+    print_line(f"{number(summary['usable'])} of {number(summary['entries'])} entries may go into test sentences.")

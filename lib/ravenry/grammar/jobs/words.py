@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
 
-from ravenry.contract.released_results import DictResult
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
 from ravenry.grammar import tables
 from ravenry.grammar.config import GrammarWordsConfig
 from ravenry.grammar.method.balance import Balance
@@ -17,62 +19,54 @@ from ravenry.grammar.pipeline.review import Ask, Review
 from ravenry.grammar.reading.definitions import load_definitions
 from ravenry.grammar.reading.vocabulary import VOCABULARY_FILE, read_vocabulary
 from ravenry.grammar.reading.word_files import LEGAL_TAGS, WordFiles, read_word_files
-from ravenry.report.lists import some
-from ravenry.report.numbers import number
-from ravenry.report.page import render_page, write_report
-from ravenry.report.terminal import errors, harmless_text, print_report, print_table
+from ravenry.report.numbers import number, some
+from ravenry.report.terminal import errors, harmless_text, print_table
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.lock import run_lock
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
-from ravenry.runtime.session import Session
-
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+from ravenry.runtime.results import Draft
 
 _ZORRO_CORPORA = ["aochildes", "wikipedia1"]
 
 
-def run_grammar_words(config: GrammarWordsConfig, spark: SparkSession | None = None, ask: Ask = input) -> DictResult:
-    """Run `ravenry grammar words`. The result is also a dict of its summary. Local Parquet needs no Spark.
+def words(job: Job, config: GrammarWordsConfig) -> Output:
+    """A review's questions go to standard error."""
+    return choose_words(job, config, lambda question: errors.input(harmless_text(question)))
 
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
-        ask: Puts a review's question to a person, and returns the answer.
 
-    Example:
-        config = ravenry.GrammarWordsConfig(vocab="out/vocab", out="out/words")
-        ravenry.run_grammar_words(config, spark).summary
-    """
-    run, session = Run("grammar words", config, ("inflect",)), Session(spark, config.spark_conf, brief=True)
-    folder = ResultFolder(session, config.out, run.job, config.format, config.paradigms)
+def choose_words(job: Job, config: GrammarWordsConfig, ask: Ask) -> Output:
+    session, run = job.session, job.run
     encoding = config.encoding_of_passages
     definitions = load_definitions(session, config.paradigms, config.only, encoding)
     needs, vocabulary = needs_of(definitions), read_vocabulary(session, config.vocab, encoding, run)
     given = read_word_files(session, config.legal, encoding, run) if config.legal else WordFiles()
     balance = _balance(config, vocabulary.corpora)
     run.inputs["balance"] = balance and balance._asdict()
-    with run_lock(session, folder.location):
-        review = Review(session, folder.location)
-        if config.review:
-            review.ask_about(review_candidates(vocabulary, given, definitions), ask)
-        with run.step("Choosing words"):
-            decisions = list(decide(vocabulary, given, review.decisions, config))
-            legal = {tag: {one.word: one.is_legal for one in decisions if one.tag == tag} for tag in LEGAL_TAGS}
-            files = replace(given, legal=legal)
-            choices = Lexicon(definitions, files, vocabulary, balance).choices(needs)
-        _warn(choices, run)
-        summary = {"tags": {tag: _count_decisions(tag, decisions) for tag in LEGAL_TAGS}, "choices": choices}
-        with folder.writing(run) as draft:
-            for name, text in (*files.as_text(), (VOCABULARY_FILE, vocabulary.to_csv())):
-                draft.write_text(name, text)
-            draft.write_table("decisions", tables.table_of(map(Decision._asdict, decisions), tables.DECISIONS))
-            draft.write_table("choices", tables.table_of(choices, tables.CHOICES))
-            draft.write_summary({"words": summary}, **tables.VERSION)
-            page = render_page("ravenry.grammar", "words.html", run, summary=summary, balance=balance)
-            write_report(draft, page)
-    return DictResult(session, folder.location, summary)
+    review = Review(session, job.lock() or config.out)
+    if config.review:
+        review.ask_about(review_candidates(vocabulary, given, definitions), ask)
+    with run.step("Choosing words"):
+        decisions = list(decide(vocabulary, given, review.decisions, config))
+        legal = {tag: {one.word: one.is_legal for one in decisions if one.tag == tag} for tag in LEGAL_TAGS}
+        files = replace(given, legal=legal)
+        choices = Lexicon(definitions, files, vocabulary, balance).choices(needs)
+    _warn(choices, run)
+    summary: dict[str, Any] = {
+        "tags": {tag: _count_decisions(tag, decisions) for tag in LEGAL_TAGS},
+        "choices": choices,
+    }
+
+    def write_word_files(draft: Draft) -> None:
+        for name, text in (*files.as_text(), (VOCABULARY_FILE, vocabulary.to_csv())):
+            draft.write_text(name, text)
+
+    return Output(
+        {"words": summary},
+        {tables.DECISIONS: [one._asdict() for one in decisions], tables.CHOICES: choices},
+        job.page("words.html", summary=summary, balance=balance),
+        partial(_print_summary, summary["tags"]),
+        details=tables.VERSION,
+        files=write_word_files,
+    )
 
 
 def _balance(config: GrammarWordsConfig, known: list[str]) -> Balance | None:
@@ -100,13 +94,6 @@ def _count_decisions(tag: str, decisions: list[Decision]) -> dict[str, Any]:
     return {"words": len(own), "legal": sum(one.is_legal for one in own), "decided_by": dict(sorted(by.items()))}
 
 
-def run_in_terminal(config: GrammarWordsConfig) -> DictResult:
-    """A review's questions go to standard error."""
-    return run_grammar_words(config, ask=lambda question: errors.input(harmless_text(question)))
-
-
-def print_summary(result: DictResult, config: GrammarWordsConfig) -> None:
-    tags = result["tags"]
+def _print_summary(tags: dict[str, Any]) -> None:
     rows = [[tag, number(own["legal"]), number(own["decided_by"].get("review", 0))] for tag, own in tags.items()]
     print_table(("Tag", "Legal words", "Reviewed"), rows)
-    print_report(config.out)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from ravenry.grammar.config import Ties
 from ravenry.grammar.reading.pairs import Pair
+from ravenry.models.naming import step_of
 from ravenry.runtime.intervals import PERCENT, bounded_intervals
 from ravenry.runtime.seeding import generator
 
@@ -135,3 +136,11 @@ def accuracy_rows(model: str, summary: Figures) -> Iterator[Figures]:
         yield row(own, "paradigm", paradigm, paradigm)
         yield from (row(figures, "template", paradigm, id) for id, figures in own["templates"].items())
         yield from feature_rows(own["features"], paradigm)
+
+
+def series_of(names: Iterable[str]) -> dict[str, dict[int, str]]:
+    """The name at each step, in order, of every series that has several checkpoints."""
+    series: dict[str, dict[int, str]] = {}
+    for (title, step), name in sorted((found, name) for name in names if (found := step_of(name))):
+        series.setdefault(title, {})[step] = name
+    return {title: steps for title, steps in series.items() if len(steps) > 1}

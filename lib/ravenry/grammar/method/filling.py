@@ -12,7 +12,7 @@ from ravenry.grammar.method.inflection import article_for
 from ravenry.grammar.method.lexicon import Lexicon, Word, head_of
 from ravenry.grammar.method.patterns import ARTICLE, Pattern, Slot, patterns_of
 from ravenry.grammar.reading.pairs import Pair, phenomenon_of
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.seeding import stable_hash
 

@@ -10,7 +10,7 @@ from ravenry.grammar.reading.pairs import SIDE_SUFFIX, Pair
 from ravenry.io.config import UTF8
 from ravenry.io.passages import file_stem
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.results import open_store
+from ravenry.runtime.filesystems.access import file_system
 from ravenry.runtime.session import Session
 
 REMEDY = "Give --order bad-first, as for Zorro's files, or --order good-first, as for UnMasked's."
@@ -25,11 +25,11 @@ def check_order_is_known(session: Session, pairs: Sequence[Pair]) -> set[str]:
     undescribed = [path for path in paths if not _has_side_file(session, path)]
     paradigms = load_definitions(session, [], [], UTF8).paradigms if undescribed else {}
     for path in undescribed:
-        if file_stem(path) not in paradigms or not open_store(session, path).read(path).endswith(b"\n"):
+        if file_stem(path) not in paradigms or not file_system(session, path).cat_file(path).endswith(b"\n"):
             raise InputError(f"{path} does not show which line of each pair is the grammatical one. {REMEDY}")
     return set(undescribed)
 
 
 def _has_side_file(session: Session, path: str) -> bool:
     side = f"{os.path.dirname(path)}/{file_stem(path)}{SIDE_SUFFIX}"
-    return open_store(session, side).exists(side)
+    return file_system(session, side).exists(side)

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable, Mapping, Sequence
 
 from ravenry.runtime.errors import InputError, check_format
-from ravenry.runtime.results import open_store
+from ravenry.runtime.filesystems.access import file_system
 from ravenry.runtime.session import Session
 from ravenry.runtime.swap import PREFIX
 
@@ -29,11 +29,11 @@ class Review:
     """The decisions made so far in a result folder, by tag and word."""
 
     def __init__(self, session: Session, folder: str) -> None:
-        self._store, self._path = open_store(session, folder), f"{folder}/{PREFIX}-review.json"
+        self._store, self._path = file_system(session, folder), f"{folder}/{PREFIX}-review.json"
         self.decisions: dict[str, dict[str, bool]] = {}
         if self._store.exists(self._path):
             try:
-                stored = json.loads(self._store.read(self._path))
+                stored = json.loads(self._store.cat_file(self._path))
                 format, self.decisions = stored["format"], stored["decisions"]
             except (ValueError, KeyError, TypeError):
                 raise InputError(f"{self._path} is damaged. Restore it, or delete it to review afresh.") from None
@@ -67,4 +67,4 @@ class Review:
                 self._save()
 
     def _save(self) -> None:
-        self._store.replace(self._path, json.dumps({"format": FORMAT, "decisions": self.decisions}).encode())
+        self._store.pipe_file(self._path, json.dumps({"format": FORMAT, "decisions": self.decisions}).encode())

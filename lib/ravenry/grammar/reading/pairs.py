@@ -24,8 +24,8 @@ from ravenry.io.passages import file_stem
 from ravenry.io.rows import Fields, explaining, frame_rows
 from ravenry.io.spark_tables import open_table
 from ravenry.runtime.errors import InputError, check_format
+from ravenry.runtime.filesystems.access import file_system
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import open_store
 from ravenry.runtime.seeding import stable_hash
 from ravenry.runtime.session import Session
 
@@ -214,7 +214,7 @@ def _id_of(fields: Mapping[str, str]) -> str | None:
 
 def _with_side_file(session: Session, path: str, pairs: list[Pair], encoding: Encoding) -> list[Pair]:
     side = f"{os.path.dirname(path)}/{file_stem(path)}{SIDE_SUFFIX}"
-    if not open_store(session, side).exists(side):
+    if not file_system(session, side).exists(side):
         return pairs
     described: dict[str, dict[str, Any]] = {}
     for record in read_records(session, side, _SIDE_COLUMNS, encoding):

@@ -6,6 +6,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ravenry.contract.result import find_step
 from ravenry.grammar.tables import FORMAT
 from ravenry.io import rows
 from ravenry.io.blocks import Row
@@ -14,10 +15,10 @@ from ravenry.io.listing import Listing, list_inputs
 from ravenry.io.row_text import label
 from ravenry.io.rows import Fields, RowSource, Values, open_rows
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.filesystems.access import file_system
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import open_store, read_run
+from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
-from ravenry.runtime.stored_tables import find_step
 
 
 class PlacedRecord(NamedTuple):
@@ -75,7 +76,7 @@ def one_file(session: Session, location: str, what: str) -> str:
 
 def written_by(session: Session, location: str, job: str) -> list[str] | None:
     """The entries of a result folder of `job`, with any that the user added; None for any other location."""
-    return open_store(session, location).names(location) if find_step(session, location, [job], FORMAT) else None
+    return file_system(session, location).names(location) if find_step(session, location, [job], FORMAT) else None
 
 
 def list_data(session: Session, locations: Sequence[str], what: str, run: Run) -> Listing:

@@ -16,7 +16,7 @@ from ravenry.io.config import Encoding
 from ravenry.io.listing import list_inputs
 from ravenry.io.passages import file_stem
 from ravenry.io.rows import Fields
-from ravenry.report.lists import some
+from ravenry.report.numbers import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session

@@ -5,18 +5,24 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
 
 from ravenry.contract.groups import doubt_field, print_groups
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job, run_command
+from ravenry.contract.tables import GROUP, INTEGER, OWN_ID, TEXT, Column, Row, Sources, Table, struct_of
 from ravenry.corpus.census import mismatch
 from ravenry.corpus.index.index_corpus import open_corpus
+from ravenry.corpus.places import SOURCE_TYPE
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Corpus
+from ravenry.indexing import COUNT, INDEX
 from ravenry.indexing.config import CountConfig, CountOptions, IndexConfig
-from ravenry.indexing.jobs.index import run_index
 from ravenry.indexing.phrases import longest_part, tokenize_phrases
 from ravenry.indexing.reader import open_index
-from ravenry.indexing.result import CountResult
 from ravenry.io.columns import TEXT_NAMES, Wanted
 from ravenry.io.passages import read_rows
 from ravenry.io.sources import tell_counts
@@ -24,35 +30,39 @@ from ravenry.report.numbers import counted
 from ravenry.report.sources import SourceName
 from ravenry.report.terminal import print_line
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.session import Session
 from ravenry.sample import FOLDER
 from ravenry.search.groups import count_by_group
 from ravenry.search.methods import open_search
 from ravenry.search.questions import Limits, Questions
 
-if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
-
 _TYPOGRAPHY = re.compile(r"['\"-]|[^\x00-\x7f]")
 _NO_SPANS = 1 << 30
 _PHRASES = Wanted(usual=(("phrase", "phrases", "query", "queries"), TEXT_NAMES), text_flag="a header that says phrase")
 
 
-def run_count(config: CountConfig, spark: SparkSession | None = None) -> CountResult:
-    """Run `ravenry count`. The result is also a list, with an item per phrase.
+_SAMPLE = pa.struct([*SOURCE_TYPE, *(pa.field(name, TEXT) for name in ("before", "match", "after"))])
+_GROUP = {"group": GROUP, "count": INTEGER, "documents": INTEGER}
+COUNTS = Table(
+    "counts",
+    {
+        "query": Column(TEXT, "Phrase"),
+        "count": Column(INTEGER, "Times in the corpus"),
+        "documents": INTEGER,
+        "samples": pa.list_(_SAMPLE),
+        "longest_part": pa.struct({"text": TEXT, "tokens": INTEGER, "of": INTEGER}),
+        "groups": pa.list_(struct_of(_GROUP)),
+        "id": OWN_ID,
+    },
+    about="A row per phrase.",
+    listed="query count documents",
+    sources=[Sources("match", within="samples")],
+)
+GROUPS = Table("groups", {"query": TEXT, **_GROUP})
 
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
 
-    Example:
-        config = ravenry.CountConfig(index="out/index", phrases=["of the"])
-        ravenry.run_count(config, spark).summary
-    """
-    run, session = Run("count", config), Session(spark, config.spark_conf, brief=True)
-    inputs = [*config.corpus, *filter(None, (config.index, config.phrase_file))]
-    folder = ResultFolder(session, config.out, run.job, config.format, inputs) if config.out else None
+def count(job: Job, config: CountConfig) -> Output:
+    session, run = job.session, job.run
     corpus = open_corpus(session, config.corpus, config.index, config, run)
     phrases = list(config.phrases)
     ids: list[str | None] = [None] * len(phrases)
@@ -67,10 +77,15 @@ def run_count(config: CountConfig, spark: SparkSession | None = None) -> CountRe
     counts = count_with_samples(session, corpus, phrases, config, run)
     if any(ids):
         counts = [{**item, "id": id} for item, id in zip(counts, ids, strict=True)]
-    result = CountResult(session, run, corpus.name, counts)
-    if folder:
-        result.write_to(folder)
-    return result
+    tables = {COUNTS: counts}
+    if config.by:
+        tables[GROUPS] = [{"query": item["query"]} | group for item in counts for group in item["groups"]]
+    return Output(
+        {corpus.name: {"phrases": len(counts), "found": sum(item["count"] > 0 for item in counts)}},
+        tables,
+        job.page("counts.html", counts=counts, corpus=corpus.name),
+        partial(_print_summary, counts, run.inputs["corpus"]["root"], config),
+    )
 
 
 def count_with_samples(
@@ -111,8 +126,8 @@ def count_with_samples(
     return rows
 
 
-def print_summary(result: CountResult, config: CountConfig) -> None:
-    for item in result:
+def _print_summary(counts: Sequence[Row], root: str | None, config: CountConfig) -> None:
+    for item in counts:
         if config.json_lines:
             print(json.dumps(item))
             continue
@@ -121,13 +136,13 @@ def print_summary(result: CountResult, config: CountConfig) -> None:
             print_line(f"  The longest part that occurs, {part['tokens']} of its {part['of']} tokens: {part['text']}")
         for sample in item["samples"]:
             context = " ".join(f"{sample['before']} [{sample['match']}] {sample['after']}".split())
-            print_line(f"  {SourceName.of(sample, result.run.inputs['corpus']['root'])}: {context}")
+            print_line(f"  {SourceName.of(sample, root)}: {context}")
         print_groups(f"By {config.by}", item.get("groups", []), {"Times": "count", "Documents": "documents"})
 
 
 def warm_up(folder: str) -> None:
-    run_index(IndexConfig(corpus=[str(FOLDER / "corpus.jsonl")], ngrams=3, out=folder))
-    run_count(CountConfig(index=folder, phrases=["the"]))
+    run_command(INDEX, IndexConfig(corpus=[str(FOLDER / "corpus.jsonl")], ngrams=3, out=folder), None)
+    run_command(COUNT, CountConfig(index=folder, phrases=["the"]), None)
     index = open_index(folder)
     text = index.document(index.find("the")[0])
     index.trace(text)

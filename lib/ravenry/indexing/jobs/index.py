@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ravenry.contract.released_results import DictResult
-from ravenry.corpus.index.manifest import Manifest, Store
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
+from ravenry.corpus.index.manifest import Manifest
 from ravenry.corpus.index.storage import Tables, open_tables
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
@@ -16,38 +18,25 @@ from ravenry.indexing.config import IndexConfig, IndexOptions
 from ravenry.indexing.losses import lost_by_rebuilding, outdated_content
 from ravenry.io.walk import INDEX_FILE
 from ravenry.report.numbers import counted, number
-from ravenry.report.page import render_page
 from ravenry.report.terminal import print_line, print_table
-from ravenry.runtime import swap
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.filesystems.access import file_system
+from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.paths import folder_path, is_remote
-from ravenry.runtime.record import Run
-from ravenry.runtime.results import RUN_FILE, is_unused, open_store, refuse_hub, summary_json, to_json
-from ravenry.runtime.session import Session
+from ravenry.runtime.results import RUN_FILE, is_unused
 from ravenry.search.methods import SEARCH_KERNELS
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
 
 
-def run_index(config: IndexConfig, spark: SparkSession | None = None) -> DictResult:
-    """Run `ravenry index`. The result is also a dict of what `summary.json` says of the index, with `changed` added.
-
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
-
-    Example:
-        config = ravenry.IndexConfig(corpus=["train/"], out="out/index")
-        ravenry.run_index(config, spark).summary
-    """
-    return write_index(Session(spark, config.spark_conf), config.corpus, config)
+def index(job: Job, config: IndexConfig) -> Output:
+    return write_index(job, config.corpus, config)
 
 
-def write_index(session: Session, source: Sequence[str] | DataFrame, options: IndexOptions) -> DictResult:
-    run, folder = Run("index", options), folder_path(options.out)
-    session.delta |= options.format == "delta"  # before a remote folder makes Spark start
-    store = open_store(session, folder)
+def write_index(job: Job, source: Sequence[str] | DataFrame, options: IndexOptions) -> Output:
+    session, run, folder = job.session, job.run, folder_path(options.out)
+    store = file_system(session, folder)
     committed = _existing(store, folder)
     earlier = committed if committed and committed.versions else None
     if earlier and options.append:
@@ -73,14 +62,15 @@ def write_index(session: Session, source: Sequence[str] | DataFrame, options: In
     session.start(SEARCH_KERNELS)
     if earlier and not _can_append(run.spark(session), corpus, earlier, tables, options):
         pending.versions = []
-    changed = Build(session, run, store, folder, tables, committed, pending, options).update(corpus)
+    changed = Build(job, store, folder, tables, committed, pending, options).update(corpus)
     summary = _summary(pending)
-    if changed or not store.exists(f"{folder}/{RUN_FILE}"):
-        store.replace(f"{folder}/summary.json", summary_json({os.path.basename(folder): summary}).encode())
-        page = render_page("ravenry.indexing", "report.html", run, manifest=pending, folder=folder)
-        store.replace(f"{folder}/report.html", page.encode(errors="backslashreplace"))
-        store.replace(f"{folder}/{RUN_FILE}", to_json(run.as_json()).encode())
-    return DictResult(session, folder, {**summary, "changed": changed})
+    return Output(
+        {os.path.basename(folder): summary},
+        page=job.page("report.html", manifest=pending, folder=folder),
+        terminal=partial(_print_summary, summary, changed, options.out),
+        attributes={"changed": changed},
+        writes=changed or not store.exists(f"{folder}/{RUN_FILE}"),
+    )
 
 
 def _can_append(
@@ -103,10 +93,7 @@ def _can_append(
     return not outdated
 
 
-def _existing(store: Store, folder: str) -> Manifest | None:
-    refuse_hub(folder)
-    if not is_remote(folder):
-        swap.check_writable(folder)
+def _existing(store: FileSystem, folder: str) -> Manifest | None:
     manifest = Manifest.read(store, folder)
     if manifest is None and not is_unused(store.names(folder)):
         raise InputError(
@@ -129,11 +116,11 @@ def _summary(manifest: Manifest) -> dict[str, Any]:
     }
 
 
-def print_summary(result: DictResult, config: IndexConfig) -> None:
-    if not result["changed"]:
+def _print_summary(summary: dict[str, Any], changed: bool, out: str) -> None:
+    if not changed:
         print_line("Nothing was added: the index already holds all of this.")
-    elif result["distinct_ngrams"]:
-        print_table(("n", "Distinct n-grams"), [(n, number(rows)) for n, rows in result["distinct_ngrams"].items()])
-    size = f"{counted(result['tokens'], 'token')} in {counted(result['documents'], 'document')}"
-    lookup = f", {counted(result['lookup_shards'], 'lookup shard')}" if result["lookup_shards"] else ""
-    print_line(f"Index: {config.out}, version {result['version']}, {size}{lookup}")
+    elif summary["distinct_ngrams"]:
+        print_table(("n", "Distinct n-grams"), [(n, number(rows)) for n, rows in summary["distinct_ngrams"].items()])
+    size = f"{counted(summary['tokens'], 'token')} in {counted(summary['documents'], 'document')}"
+    lookup = f", {counted(summary['lookup_shards'], 'lookup shard')}" if summary["lookup_shards"] else ""
+    print_line(f"Index: {out}, version {summary['version']}, {size}{lookup}")

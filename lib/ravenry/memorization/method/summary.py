@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ravenry.contract.estimates import Estimate, ratios
+from ravenry.contract.estimates import ratios
+from ravenry.contract.tables import Row
 from ravenry.memorization.config import MemorizationOptions
 from ravenry.memorization.method.drawing import band_name, bands_of
 from ravenry.memorization.method.membership import SCORES, auc, blind_scores, shows_membership
@@ -81,13 +82,13 @@ def _by_band(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {band_name(band): own for band, own in distinct.groupby(bands_of(distinct["count"].to_numpy()))}
 
 
-def _share(rows: pd.DataFrame, flags: pd.Series) -> Estimate:
+def _share(rows: pd.DataFrame, flags: pd.Series) -> Row:
     """Windows are drawn independently, except from rows of a table that nothing tells apart."""
     value, draws = float(flags.astype(bool).mean()), _places(rows).nunique()
     return {"value": value, "interval": wilson_interval(value * draws, draws), "items": len(rows)}
 
 
-def _corpus_share(rows: pd.DataFrame, flags: pd.Series) -> Estimate:
+def _corpus_share(rows: pd.DataFrame, flags: pd.Series) -> Row:
     """The same with the windows' weights. Unequal weights are worth fewer draws, by Kish's formula."""
     value = math.fsum(rows.weight[flags.astype(bool)]) / math.fsum(rows.weight)
     draws = _places(rows).nunique() * rows.weight.mean() ** 2 / (rows.weight**2).mean()

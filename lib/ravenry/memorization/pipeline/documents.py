@@ -54,26 +54,14 @@ def open_text(
     options: MemorizationOptions,
     run: Run,
     template: WriteChat | None = None,
+    held_out: bool = False,
 ) -> Documents:
-    corpus = TextCorpus.open(session, source, CorpusOptions(**options.model_dump(include=_READING)), tokenizer, run)
-    extras = (options.by,) if options.by else ()
+    """Held-out text is read as the corpus is, but of a data set with several splits it takes the test split."""
+    splits = SplitChoice(options.held_out_split, "--held-out-split", held_out=True) if held_out else None
+    reading = CorpusOptions(**options.model_dump(include=_READING))
+    corpus = TextCorpus.open(session, source, reading, tokenizer, run, splits)
+    extras = (options.by,) if options.by and not held_out else ()
     return Documents(corpus.name, corpus.fingerprint(), replace(corpus, extras=extras, chat_template=template))
-
-
-def open_held_out(
-    session: Session,
-    source: Sequence[str] | DataFrame,
-    tokenizer: Tokenizer,
-    options: MemorizationOptions,
-    run: Run,
-    template: WriteChat | None = None,
-) -> Documents:
-    """It is read as the corpus is. Of a data set with several splits, the test split is taken."""
-    splits = SplitChoice(options.held_out_split, "--held-out-split", held_out=True)
-    text = TextCorpus.open(
-        session, source, CorpusOptions(**options.model_dump(include=_READING)), tokenizer, run, splits
-    )
-    return Documents(text.name, text.fingerprint(), replace(text, chat_template=template))
 
 
 def open_indexed(

@@ -4,20 +4,24 @@ from __future__ import annotations
 
 import unicodedata
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
 from ravenry.corpus.census import mismatch
 from ravenry.corpus.tokens import Corpus, Ints
+from ravenry.novelty import originals as raven
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.doubts import doubts_about
 from ravenry.novelty.method.examples import novel_bigrams, supercopies
 from ravenry.novelty.method.matches import CorpusMatches
 from ravenry.novelty.method.passages import SOURCES, ModelPassages, Passages, Scored
 from ravenry.novelty.method.scores import cap_scores, context_scores
-from ravenry.novelty.method.statistics import figures
+from ravenry.novelty.method.statistics import abridged, figures
 from ravenry.novelty.pipeline.copies import (
     listed_spans,
     longest_spans,
@@ -30,26 +34,20 @@ from ravenry.novelty.pipeline.copies import (
 )
 from ravenry.novelty.pipeline.finished_batches import FinishedBatches
 from ravenry.novelty.pipeline.searching import choose_search
-from ravenry.novelty.result import NoveltyResult
+from ravenry.novelty.report import print_summary, render
+from ravenry.novelty.tables import PASSAGES, SPANS, passage_pieces, span_pieces
+from ravenry.runtime.frames import Pieces
 from ravenry.runtime.record import Run
-from ravenry.runtime.session import Session
+from ravenry.runtime.results import Draft
 from ravenry.runtime.spill import Spool
 from ravenry.search.interface import LocatingSearch, Search
 
 
 def analyse(
-    session: Session,
-    corpus: Corpus | None,
-    passages: Passages,
-    options: NoveltyOptions,
-    run: Run,
-    given: dict[str, Ints] | None = None,
-    folder: str | None = None,
-) -> NoveltyResult:
-    """Score and measure the passages. Scores that are `given` are used as they are, and then the corpus is optional.
-
-    Finished batches of a scan are kept in `folder`.
-    """
+    job: Job, corpus: Corpus | None, passages: Passages, options: NoveltyOptions, given: dict[str, Ints] | None = None
+) -> Output:
+    """Score and measure the passages. Scores that are `given` are used as they are, and then the corpus is optional."""
+    session, run = job.session, job.run
     scores = dict(given or {})
     if given is None:
         scores["context"] = context_scores(passages, options.context)
@@ -59,7 +57,7 @@ def analyse(
         if "training" in scores:
             matches.spans = spans_of_scores(passages, scores["training"], options.min_span)
     else:
-        finished = FinishedBatches.of(folder, search, passages, options) if folder else None
+        finished = FinishedBatches.of(job, search, passages, options)
         matches = match_passages(search, passages, options, finished)
         _record_and_doubt(search, passages, matches, run)
         if "training" in scores and not _agree(scores["training"], matches.scores, options.max_n):
@@ -68,26 +66,53 @@ def analyse(
     scores, spans = cap_scores(passages, scores, options.max_n), matches.spans or Spool()
     outlines = span_outlines(spans)
     longest = {model.name: longest_spans(passages, spans, outlines, model.rows) for model in passages.models}
-    result = NoveltyResult(session, run, options, passages, scores, spans, longest)
-    result.listed = listed_spans(passages, spans, outlines)
-    if search and (census := search.census):
-        result.corpus = {"name": search.corpus.name, "tokens": census.tokens, "documents": census.documents}
-
+    size: dict[str, Any] = search.corpus_size() if search and search.census else {}
+    excerpts = {}
     with run.step("Measuring"), ThreadPoolExecutor(1) as pool:
         measuring = pool.submit(
             lambda: {m.name: _summary(m, passages, scores, matches, outlines, options) for m in passages.models}
         )
         if isinstance(search, LocatingSearch):
-            shown = [span for own in longest.values() for span in own]
-            result.excerpts = source_excerpts(search, shown)
-        result.set_figures(measuring.result())
-    for name, summary in result.summary.items() if "training" in scores else ():
-        for doubt in doubts_about(name, summary, result.corpus.get("tokens", 0)):
-            run.warn(doubt)
+            excerpts = source_excerpts(search, [span for own in longest.values() for span in own])
+        whole = measuring.result()
+    summary = {name: _abridged(figures) for name, figures in whole.items()}
+    if "training" in scores:
+        for name, entry in summary.items():
+            run.warn_of(doubts_about(name, entry, size.get("tokens", 0)))
     if isinstance(search, LocatingSearch) and options.random_counts:
         with run.step("Counting random 100-grams", session.get()):
-            result.corpus["random_counts"] = random_counts(search, options.seed)
-    return result
+            size["random_counts"] = random_counts(search, options.seed)
+
+    def write_raven_files(draft: Draft) -> None:
+        for model in passages.models:
+            perplexity = (summary[model.name]["perplexity"] or {}).get("value")
+            for source, own in scores.items():
+                name = raven.pointwise_name(passages, model, source, options.context)
+                draft.write_text(name, raven.pointwise_lines(passages, model, source, own))
+                report = raven.ngram_report(model.file_name, whole[model.name][source], size, perplexity)
+                draft.write_text(f"{name}.ngram_report", report)
+
+    tables = {
+        PASSAGES: Pieces(partial(passage_pieces, passages, scores)),
+        SPANS: Pieces(partial(span_pieces, passages, spans)),
+    }
+    copies: dict[str, Any] = {"listed": listed_spans(passages, spans, outlines), "copy_count": len(spans)}
+    return Output(
+        summary,
+        tables,
+        partial(
+            render, passages, scores, longest, excerpts, run, summary=summary, corpus=size, options=options, **copies
+        ),
+        partial(print_summary, summary),
+        details={"corpus": size or None},
+        raven_files=write_raven_files,
+        attributes={"corpus": size},
+    )
+
+
+def _abridged(figures: dict[str, Any]) -> dict[str, Any]:
+    """The summary has a model's figures abridged. RAVEN's files have them whole."""
+    return figures | {source: abridged(figures[source]) for source in SOURCES if figures[source]}
 
 
 def _record_and_doubt(search: Search, passages: Passages, matches: CorpusMatches, run: Run) -> None:

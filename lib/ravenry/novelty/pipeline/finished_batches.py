@@ -6,18 +6,20 @@ import hashlib
 import json
 import zlib
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import islice
 from typing import Any
 
 import pyarrow as pa
 
+from ravenry.contract.runner import Job
 from ravenry.corpus.places import Source
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokens import Origin, Part
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.novelty.method.matches import CopiedSpan, CorpusMatches
 from ravenry.novelty.method.passages import Passages
-from ravenry.runtime.results import open_store
+from ravenry.runtime.filesystems.access import file_system
 from ravenry.runtime.resume import WorkStore, work_key
 from ravenry.runtime.session import Session
 from ravenry.runtime.swap import PREFIX
@@ -33,13 +35,18 @@ class FinishedBatches:
     """A batch is one row: its scores, its counts of 100-grams, and its spans as compressed JSON."""
 
     def __init__(self, session: Session, folder: str, key: str) -> None:
-        self._session, self._folder, self._key = session, f"{folder}/{_FOLDER}/v{FORMAT}/{key}", key
+        self._session, self._folder, self._key = session, f"{folder}/v{FORMAT}/{key}", key
 
     @classmethod
-    def of(cls, folder: str, search: Search, passages: Passages, options: NoveltyOptions) -> FinishedBatches | None:
-        """None if there is nothing to resume, or if another run could not tell that it has the same corpus."""
+    def of(cls, job: Job, search: Search, passages: Passages, options: NoveltyOptions) -> FinishedBatches | None:
+        """None if there is nothing to resume, or if another run could not tell that it has the same corpus.
+
+        Whatever an earlier run left is removed once this one has written its result.
+        """
         sequences = passages.sequences
-        if search.method != "scan" or len(sequences.ids) <= options.batch_tokens:
+        if job.out:
+            job.after_writing(partial(file_system(job.session, job.out).rm, f"{job.out}/{_FOLDER}"))
+        if not job.out or search.method != "scan" or len(sequences.ids) <= options.batch_tokens:
             return None
         in_units = [feed.tasks is not None for feed in search.corpus.feeds(search.run.spark(search.session))]
         if isinstance(search.corpus, TextCorpus) and (search.corpus.frames or not all(in_units)):
@@ -51,6 +58,7 @@ class FinishedBatches:
         of_search = set(NoveltyOptions.model_fields) - {"seed", "resamples", "perplexity", "context"}
         settings = options.model_dump(mode="json", include=of_search)
         key = work_key(__version__, search.corpus.fingerprint(), in_units, settings, digest.hexdigest())
+        folder = f"{job.lock()}/{_FOLDER}"
         return cls(search.session, folder, key)
 
     def add(self, matches: CorpusMatches, tokens: slice, first_span: int) -> None:
@@ -79,11 +87,6 @@ class FinishedBatches:
 
     def _store(self, tokens: slice) -> WorkStore:
         return WorkStore(self._session, f"{self._folder}/{tokens.start}-{tokens.stop}")
-
-
-def forget_batches(session: Session, folder: str) -> None:
-    """Call this once the result has been written."""
-    open_store(session, folder).delete(f"{folder}/{_FOLDER}")
 
 
 def _packed(spans: Sequence[CopiedSpan]) -> bytes:

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.errors import InputError
 from ravenry.runtime.filesystems import hub
-from ravenry.runtime.filesystems.base import FileSystem
+from ravenry.runtime.filesystems.base import FileSystem, unreachable
 from ravenry.runtime.filesystems.local import LocalFiles
 from ravenry.runtime.paths import is_remote, store_of
 from ravenry.runtime.session import Session, is_connect, spark_setting
@@ -23,8 +23,6 @@ _CLIENT_REMEDY = (
     "Under Spark Connect the client reaches S3 itself, so it needs credentials of its own, such as AWS_ACCESS_KEY_ID "
     "and AWS_SECRET_ACCESS_KEY."
 )
-_JAR_REMEDY = "Add org.apache.hadoop:hadoop-aws, at the version of Spark's Hadoop, to spark.jars.packages."
-_HUB_REMEDY = "Check its name and revision. A gated or private data set needs HF_TOKEN."
 
 
 def is_on_hub(location: str) -> bool:
@@ -41,14 +39,13 @@ def file_system(session: Session, location: str) -> FileSystem:
 
     spark = session.get()
     if not is_connect(spark):
-        with reaching(session, location):
-            return hadoop.HadoopFiles(spark, location)
+        return hadoop.HadoopFiles(spark, location)
     if not location.startswith(s3.SCHEMES):
         raise InputError(
             f"Spark Connect cannot manage files at {location}. Use s3a://, a table, or a folder that is mounted on "
             "the client and the executors, such as a Databricks volume."
         )
-    return s3.S3Files(_bucket(spark, location).for_client())
+    return s3.S3Files(_bucket(spark, location).for_client(), _CLIENT_REMEDY)
 
 
 def file_systems(session: Session, paths: Iterable[str]) -> dict[str, FileSystem]:
@@ -83,21 +80,14 @@ def tasks_may_write(session: Session, location: str) -> bool:
 
 
 @contextmanager
-def reaching(session: Session, location: str) -> Iterator[None]:
-    """Turn a failure of the storage into a message with its remedy."""
+def reading(location: str) -> Iterator[None]:
+    """Turn an input that is missing or may not be read into a message."""
     try:
         yield
     except OSError as error:
-        if not is_remote(location):
-            raise InputError(f"Cannot read {error.filename or location}: {error.strerror}.") from None
-        cause = first_line(error)
-        if is_on_hub(location):
-            remedy = _HUB_REMEDY
-        elif is_connect(session.get()):
-            remedy = _CLIENT_REMEDY
-        else:
-            remedy = _JAR_REMEDY if "S3AFileSystem not found" in cause else ""
-        raise InputError(f"Cannot reach {location}: {cause}. {remedy}".strip()) from None
+        if is_remote(location):
+            raise unreachable(location, error, hub.REMEDY if is_on_hub(location) else "") from None
+        raise InputError(f"Cannot read {error.filename or location}: {error.strerror}.") from None
 
 
 def _bucket(spark: SparkSession, location: str) -> Bucket:
@@ -115,6 +105,6 @@ def _try(files: FileSystem, path: str, size: int, batches: Iterable[Any]) -> Ite
 
     try:
         opens = files.info(path)["size"] == size and len(files.cat_file(path, 0, 1)) == min(size, 1)
-    except (OSError, pa.ArrowException):
+    except (OSError, InputError, pa.ArrowException):
         opens = False
     return (pa.record_batch({"opens": [opens]}) for _ in batches)

@@ -7,8 +7,10 @@ from typing import Any
 from py4j.protocol import Py4JError, Py4JJavaError
 from pyspark.errors import PySparkException
 
-from ravenry.runtime.errors import first_line
-from ravenry.runtime.filesystems.base import FileSystem, Info, file_info, folder_info
+from ravenry.runtime.errors import InputError, first_line
+from ravenry.runtime.filesystems.base import FileSystem, Info, file_info, folder_info, unreachable
+
+_JAR_REMEDY = "Add org.apache.hadoop:hadoop-aws, at the version of Spark's Hadoop, to spark.jars.packages."
 
 
 def hadoop_settings(spark: Any) -> Any:
@@ -20,28 +22,28 @@ class HadoopFiles(FileSystem):
         super().__init__()
         self._hadoop = spark._jvm.org.apache.hadoop
         self._path = self._hadoop.fs.Path
-        with _as_os_errors():
+        with _reaching(location):
             self._fs = self._path(location).getFileSystem(hadoop_settings(spark))
 
     def info(self, path: str, **_: Any) -> Info:
-        with _as_os_errors():
+        with _reaching(path):
             return _described(self._fs.getFileStatus(self._path(path)))
 
     def exists(self, path: str, **_: Any) -> bool:
-        with _as_os_errors():
+        with _reaching(path):
             return self._fs.exists(self._path(path))
 
     def ls(self, path: str, detail: bool = True, **_: Any) -> list[Info]:
-        with _as_os_errors():
+        with _reaching(path):
             return [_described(status) for status in self._fs.listStatus(self._path(path))]
 
     def find(self, path: str, **_: Any) -> dict[str, Info]:
-        with _as_os_errors():
+        with _reaching(path):
             files = self._hadoop.util.functional.RemoteIterators.toList(self._fs.listFiles(self._path(path), True))
             return {info["name"]: info for info in map(_described, files)}
 
     def cat_file(self, path: str, start: int | None = None, end: int | None = None, **_: Any) -> bytes:
-        with _as_os_errors():
+        with _reaching(path):
             stream = self._fs.open(self._path(path))
             try:
                 if start:
@@ -51,22 +53,22 @@ class HadoopFiles(FileSystem):
                 stream.close()
 
     def pipe_file(self, path: str, value: bytes, **_: Any) -> None:
-        with _as_os_errors():
+        with _reaching(path):
             stream = self._fs.create(self._path(path), True)
             stream.write(value)
             stream.close()
 
     def makedirs(self, path: str, exist_ok: bool = True) -> None:
-        with _as_os_errors():
+        with _reaching(path):
             self._fs.mkdirs(self._path(path))
 
-    def mv(self, path1: str, path2: str, **_: Any) -> None:
-        with _as_os_errors():
-            if not self._fs.rename(self._path(path1), self._path(path2)):
-                raise PermissionError(f"it refuses to move {path1} to {path2}. Check the folder's permissions")
+    def _move(self, source: str, target: str) -> None:
+        with _reaching(source):
+            if not self._fs.rename(self._path(source), self._path(target)):
+                raise InputError(f"The store refuses to move {source} to {target}. Check the folder's permissions.")
 
     def rm(self, path: str, **_: Any) -> None:
-        with _as_os_errors():
+        with _reaching(path):
             self._fs.delete(self._path(path), True)
 
 
@@ -78,9 +80,11 @@ def _described(status: Any) -> Info:
 
 
 @contextmanager
-def _as_os_errors() -> Iterator[None]:
+def _reaching(path: str) -> Iterator[None]:
     try:
         yield
     except (Py4JError, PySparkException) as error:
-        is_missing = isinstance(error, Py4JJavaError) and "FileNotFoundException" in first_line(error)
-        raise (FileNotFoundError if is_missing else OSError)(first_line(error)) from None
+        cause = first_line(error)
+        if isinstance(error, Py4JJavaError) and "FileNotFoundException" in cause:
+            raise FileNotFoundError(cause) from None
+        raise unreachable(path, error, _JAR_REMEDY if "S3AFileSystem not found" in cause else "") from None

@@ -9,10 +9,11 @@ from contextlib import contextmanager
 from typing import Any
 from urllib.parse import unquote
 
-from ravenry.runtime.errors import InputError, first_line, require
-from ravenry.runtime.filesystems.base import FileSystem, Info, file_info, folder_info
+from ravenry.runtime.errors import InputError, require
+from ravenry.runtime.filesystems.base import FileSystem, Info, file_info, folder_info, unreachable
 
 SCHEME = "hf://"
+REMEDY = "Check its name and revision. A gated or private data set needs HF_TOKEN."
 _ADDRESS = re.compile(r"hf://datasets/([\w.-]+/[\w.-]+)(?:@(refs/(?:convert|pr)/\w+|[^/]+))?(/.*)?")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
 
@@ -40,7 +41,7 @@ class HubFiles(FileSystem):
             raise InputError(f"{location} is not a data set's address. Write hf://datasets/OWNER/NAME[@REVISION]/PATH.")
         name, revision, path = address[1], unquote(address[2] or "main"), address[3] or ""
         if not _COMMIT.fullmatch(revision):
-            with _as_os_errors():
+            with _reaching(location):
                 revision = HfApi(**self._options).dataset_info(name, revision=revision).sha or revision
         return f"hf://datasets/{name}@{revision}{path}"
 
@@ -51,19 +52,19 @@ class HubFiles(FileSystem):
         return HfFileSystem(**self._options)
 
     def info(self, path: str, **_: Any) -> Info:
-        with _as_os_errors():
+        with _reaching(path):
             return _described(self._hub.info(path))
 
     def ls(self, path: str, detail: bool = True, **_: Any) -> list[Info]:
-        with _as_os_errors():
+        with _reaching(path):
             return [_described(entry) for entry in self._hub.ls(path, detail=True)]
 
     def find(self, path: str, **_: Any) -> dict[str, Info]:
-        with _as_os_errors():
+        with _reaching(path):
             return {info["name"]: info for info in map(_described, self._hub.find(path, detail=True).values())}
 
     def cat_file(self, path: str, start: int | None = None, end: int | None = None, **_: Any) -> bytes:
-        with _as_os_errors(), self._hub.open(path, "rb", cache_type="none") as file:
+        with _reaching(path), self._hub.open(path, "rb", cache_type="none") as file:
             file.seek(start or 0)
             return file.read((file.size if end is None else end) - (start or 0))
 
@@ -75,10 +76,10 @@ def _described(entry: Info) -> Info:
 
 
 @contextmanager
-def _as_os_errors() -> Iterator[None]:
+def _reaching(path: str) -> Iterator[None]:
     try:
         yield
     except FileNotFoundError:
         raise
     except Exception as error:  # the library's versions use several HTTP clients, each with errors of its own
-        raise OSError(first_line(error)) from None
+        raise unreachable(path, error, REMEDY) from None

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import IO, Any
@@ -13,7 +14,7 @@ from typing import IO, Any
 from pyarrow import fs
 
 from ravenry.runtime.errors import InputError
-from ravenry.runtime.filesystems.base import FileSystem, Info, file_info, folder_info
+from ravenry.runtime.filesystems.base import FileSystem, Info, file_info, folder_info, unreachable
 
 SCHEMES = ("s3a://", "s3://")
 _LARGEST_COPY = 5 << 30
@@ -56,9 +57,10 @@ class Bucket:
 
 
 class S3Files(FileSystem):
-    def __init__(self, bucket: Bucket) -> None:
+    def __init__(self, bucket: Bucket, remedy: str = "") -> None:
+        """`remedy` tells the user what to do if the bucket cannot be reached."""
         super().__init__()
-        self._bucket = bucket
+        self._bucket, self._remedy = bucket, remedy
 
     @property
     def _s3(self) -> fs.S3FileSystem:
@@ -68,19 +70,20 @@ class S3Files(FileSystem):
         return self._described(self._entry(path))
 
     def ls(self, path: str, detail: bool = True, **_: Any) -> list[Info]:
-        return [self._described(entry) for entry in self._s3.get_file_info(fs.FileSelector(self._key(path)))]
+        with self._reaching(path):
+            return [self._described(entry) for entry in self._s3.get_file_info(fs.FileSelector(self._key(path)))]
 
     def find(self, path: str, **_: Any) -> dict[str, Info]:
         files = (self._described(entry) for entry in self._with_all_below(path) if entry.is_file)
         return {info["name"]: info for info in files}
 
     def cat_file(self, path: str, start: int | None = None, end: int | None = None, **_: Any) -> bytes:
-        with self._s3.open_input_file(self._key(path)) as file:
+        with self._reaching(path), self._s3.open_input_file(self._key(path)) as file:
             file.seek(start or 0)
             return file.read(None if end is None else end - (start or 0))
 
     def pipe_file(self, path: str, value: bytes, **_: Any) -> None:
-        with self.created(path) as file:
+        with self._reaching(path), self.created(path) as file:
             file.write(value)
 
     def created(self, path: str) -> IO[bytes]:
@@ -89,25 +92,36 @@ class S3Files(FileSystem):
 
     def makedirs(self, path: str, exist_ok: bool = True) -> None:
         self._check_writable()
-        self._s3.create_dir(self._key(path))
+        with self._reaching(path):
+            self._s3.create_dir(self._key(path))
 
-    def mv(self, path1: str, path2: str, **_: Any) -> None:
+    def _move(self, source: str, target: str) -> None:
         """Copy, then delete, as Hadoop does. A copy that fails leaves the source whole and no target."""
         self._check_writable()
-        entries = self._with_all_below(path1)
-        targets = [self._key(path2) + entry.path[len(entries[0].path) :] for entry in entries]
+        entries = self._with_all_below(source)
+        targets = [self._key(target) + entry.path[len(entries[0].path) :] for entry in entries]
         try:
             with ThreadPoolExecutor(_COPIES_AT_ONCE) as pool:
                 list(pool.map(self._copy, entries, targets))
-        except OSError:
-            self.rm(path2)
-            raise
-        self.rm(path1)
+        except OSError as error:
+            self.rm(target)
+            raise unreachable(target, error, self._remedy) from None
+        self.rm(source)
 
     def rm(self, path: str, **_: Any) -> None:
-        found = self._s3.get_file_info(self._key(path))
-        if found.type != fs.FileType.NotFound:
-            (self._s3.delete_file if found.is_file else self._s3.delete_dir)(found.path)
+        with self._reaching(path):
+            found = self._s3.get_file_info(self._key(path))
+            if found.type != fs.FileType.NotFound:
+                (self._s3.delete_file if found.is_file else self._s3.delete_dir)(found.path)
+
+    @contextmanager
+    def _reaching(self, path: str) -> Iterator[None]:
+        try:
+            yield
+        except FileNotFoundError:
+            raise
+        except OSError as error:
+            raise unreachable(path, error, self._remedy) from None
 
     def _check_writable(self) -> None:
         if self._bucket.encryption:
@@ -130,7 +144,8 @@ class S3Files(FileSystem):
                 copy.upload(source, 64 << 20)
 
     def _entry(self, path: str) -> fs.FileInfo:
-        entry = self._s3.get_file_info(self._key(path))
+        with self._reaching(path):
+            entry = self._s3.get_file_info(self._key(path))
         if entry.type == fs.FileType.NotFound:
             raise FileNotFoundError(f"{path} does not exist")
         return entry
@@ -139,7 +154,8 @@ class S3Files(FileSystem):
         top = self._entry(path)
         if top.is_file:
             return [top]
-        return [top, *self._s3.get_file_info(fs.FileSelector(top.path, allow_not_found=True, recursive=True))]
+        with self._reaching(path):
+            return [top, *self._s3.get_file_info(fs.FileSelector(top.path, allow_not_found=True, recursive=True))]
 
     def _described(self, entry: fs.FileInfo) -> Info:
         path = self._bucket.scheme + entry.path

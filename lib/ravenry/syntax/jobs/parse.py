@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from ravenry.io.passages import split_name
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
 from ravenry.report.numbers import counted, number
 from ravenry.report.terminal import print_line, print_table
 from ravenry.runtime.errors import from_executors, require
-from ravenry.runtime.lock import run_lock
-from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder, read_run
+from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
 from ravenry.runtime.sharing import check_shared
 from ravenry.runtime.shipping import ship
@@ -23,67 +23,50 @@ from ravenry.syntax.pipeline.parsing.preparation import ParsePlan, Sentences
 from ravenry.syntax.pipeline.parsing.splitters import spark_nlp_package
 from ravenry.syntax.pipeline.parsing.store import ParseStore
 from ravenry.syntax.pipeline.parsing.udf import ChunkParser
-from ravenry.syntax.result import ParseResult
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
-
-_PACKAGES = ("spacy", "supar", "torch", "nltk", "spark-nlp", "sacremoses")
+    from pyspark.sql import DataFrame
 
 
-def run_parse(config: ParseConfig, spark: SparkSession | None = None) -> ParseResult:
-    """Run `ravenry parse`.
-
-    Args:
-        config: The command's flags, with underscores for hyphens.
-        spark: The session to use; None for the active one, or a new local one.
-
-    Example:
-        config = ravenry.ParseConfig(corpus=["train/"], generations=["answers.txt"], out="out/parse")
-        ravenry.run_parse(config, spark).summary
-    """
-    return write_parses(spark, config.corpus, config)
+def parse(job: Job, config: ParseConfig) -> Output:
+    return parse_corpus(job, config.corpus, config)
 
 
-def write_parses(spark: SparkSession | None, corpus: Sequence[str] | DataFrame, options: ParseOptions) -> ParseResult:
-    run, session = Run("parse", options, _PACKAGES), _session(spark, options)
-    inputs = [split_name(item)[1] for item in (*options.generations, *options.prompts)]
-    folder = ResultFolder(session, options.out, run.job, options.format, inputs + _locations(corpus))
-    plan = ParsePlan.check(session, corpus, options, run)
+def parse_corpus(job: Job, corpus: Sequence[str] | DataFrame, options: ParseOptions) -> Output:
+    session = job.session
+    plan = ParsePlan.check(session, corpus, options, job.run)
     session.start(_modules_to_preload(plan))
-    with run_lock(session, folder.location):
-        if session.provided:
-            check_shared(session.get(), folder.location)
-        store = ParseStore(session, folder.location, plan.pipeline.name)
-        with store.open():
-            sentences = plan.split(store)
-            result = ParseResult(
-                session, run, options, sentences.counts, _parse_missing(plan, sentences.distinct, store)
-            )
-            if not options.sample:
-                _write(result, plan, sentences, store.parses(), folder)
-            elif (earlier := read_run(session, folder.location)) is None or earlier["settings"].get("sample"):
-                with folder.writing(run) as draft:  # an estimate never replaces parses
-                    result.write_overview(draft)
-    return result
+    folder = job.lock()
+    assert folder is not None
+    if session.provided:
+        check_shared(session.get(), folder)
+    store = ParseStore(session, folder, plan.pipeline.name)
+    with store.open():
+        sentences = plan.split(store)
+        parsing = _parse_missing(plan, sentences.distinct, store)
+        if not options.sample:
+            parsing |= _write_parses(job, plan, sentences, store.parses(), parsing["parsed"])
+    earlier = read_run(session, folder)
+    holds_parses = earlier is not None and not earlier["settings"].get("sample")
+    return Output(
+        sentences.counts,
+        page=job.page("parse.html", summary=sentences.counts, parsing=parsing),
+        terminal=partial(_print_summary, sentences.counts, parsing, options.out),
+        details={"parsing": parsing},
+        attributes={"parsing": parsing},
+        writes=not (options.sample and holds_parses),  # an estimate never replaces parses
+    )
 
 
-def _locations(corpus: Sequence[str] | DataFrame) -> list[str]:
-    return list(corpus) if isinstance(corpus, Sequence) else []
-
-
-def _session(spark: SparkSession | None, options: ParseOptions) -> Session:
+def add_spark_nlp(session: Session, options: ParseOptions) -> None:
     """A session started here gets Spark NLP's jar, unless the user's settings supply one."""
-    conf = list(options.spark_conf)
-    if (
-        options.splitter == "spark-nlp"
-        and not Session(spark).provided
-        and not any("spark-nlp" in item for item in conf)
-    ):
+    if options.splitter != "spark-nlp":
+        return
+    session.brief = False
+    if not session.provided and not any("spark-nlp" in item for item in options.spark_conf):
         require("sparknlp", "spark-nlp", "The Spark NLP splitter")
-        others = [item.partition("=")[2] for item in conf if item.startswith("spark.jars.packages=")]
-        conf.append(f"spark.jars.packages={','.join([*others[-1:], spark_nlp_package()])}")
-    return Session(spark, conf, brief=options.splitter != "spark-nlp")
+        packages = [session.conf.get("spark.jars.packages"), spark_nlp_package()]
+        session.conf["spark.jars.packages"] = ",".join(filter(None, packages))
 
 
 def _modules_to_preload(plan: ParsePlan) -> list[str]:
@@ -110,28 +93,25 @@ def _parse_missing(plan: ParsePlan, distinct: DataFrame, store: ParseStore) -> d
     return {**counts, "parsed": size}
 
 
-def _write(result: ParseResult, plan: ParsePlan, sentences: Sentences, parses: DataFrame, folder: ResultFolder) -> None:
-    run = result.run
+def _write_parses(job: Job, plan: ParsePlan, sentences: Sentences, parses: DataFrame, attempted: int) -> dict[str, Any]:
+    """Returns the counts of the sentences that were parsed and that failed."""
     tables = {
         name: with_parses(own, parses, plan.pipeline.name, plan.splitter.name) for name, own in sentences.tables.items()
     }
     failures = parses.where("error IS NOT NULL").select("sentence", "error")
-    with folder.writing(run) as draft, run.step("Writing the result", plan.session.get()), from_executors():
+    with job.run.step("Writing the parses", job.spark()), from_executors():
         failed = failures.count()
-        result.parsing |= {"parsed": result.parsing["parsed"] - failed, "failed": failed, "failures": []}
         if failed:
-            result.parsing["failures"] = listed_failures(failures)
-            run.skip({"failed_sentences": failed}, "Some sentences broke the parser", "tables/failures lists them.")
+            job.run.skip({"failed_sentences": failed}, "Some sentences broke the parser", "tables/failures lists them.")
         for name, table in {**tables, "failures": failures.coalesce(1)}.items():
-            draft.write_table(name, table)
+            job.draft.write_table(name, table)
         if plan.options.raven_files:
-            write_raven_files(draft, tables, sentences.models)
-        result.write_overview(draft)
+            write_raven_files(job.draft, tables, sentences.models)
+        return {"parsed": attempted - failed, "failed": failed, "failures": listed_failures(failures) if failed else []}
 
 
-def print_summary(result: ParseResult, config: ParseConfig) -> None:
-    counts = result.parsing
-    print_table(("Text", "Sentences"), [(name, number(own["sentences"])) for name, own in result.summary.items()])
+def _print_summary(summary: dict[str, Any], counts: dict[str, Any], out: str) -> None:
+    print_table(("Text", "Sentences"), [(name, number(own["sentences"])) for name, own in summary.items()])
     if estimate := counts.get("estimate"):
         print_line(
             f"Estimated time to parse {counted(estimate['to_parse'], 'distinct sentence')}: "
@@ -141,4 +121,4 @@ def print_summary(result: ParseResult, config: ParseConfig) -> None:
         return
     outcomes = ", ".join(f"{number(counts[outcome])} {outcome}" for outcome in ("parsed", "reused", "failed"))
     print_line(f"{counted(counts['distinct'], 'distinct sentence')}: {outcomes}.")
-    print_line(f"Parses: {config.out}")
+    print_line(f"Parses: {out}")

@@ -6,18 +6,18 @@ import copy
 import os
 import tempfile
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ravenry.contract.released_results import DictResult
+from ravenry.contract.result import Output
+from ravenry.contract.runner import Job
 from ravenry.report.numbers import percent
-from ravenry.report.page import render_page, write_report
 from ravenry.report.terminal import print_line
 from ravenry.runtime.devices import check_device
 from ravenry.runtime.errors import InputError, require
 from ravenry.runtime.paths import is_remote
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import ResultFolder
 from ravenry.runtime.seeding import generator
 from ravenry.runtime.session import Session
 from ravenry.syntax.config import Kind, TrainConfig
@@ -30,35 +30,21 @@ _BUCKETS = 32
 _UNSCORED_TAGS = {"ROOT", "TOP", ",", ":", "``", "''", ".", ""}
 
 
-def run_train_parser(config: TrainConfig) -> DictResult:
-    """Run `ravenry train-parser`. The result is also a dict of the summary.
-
-    It trains in this process, and writes `model.pt`.
-
-    Args:
-        config: The command's flags, with underscores for hyphens.
-
-    Example:
-        config = ravenry.TrainConfig(treebank="train.conllu", out="out/parser")
-        ravenry.run_train_parser(config).summary
-    """
+def train_parser(job: Job, config: TrainConfig) -> Output:
     require("supar", "supar", "Training a parser")
     if is_remote(config.out):
         raise InputError(f"A parser must be written to a local or mounted folder, and {config.out} is not one.")
-    run, session = Run("train-parser", config, ("supar", "torch")), Session(None, config.spark_conf)
     given = {"train": config.treebank, "dev": config.dev, "test": config.test}
     locations = {split: location for split, location in given.items() if location}
-    folder = ResultFolder(session, config.out, run.job, inputs=locations.values())
-    kind, splits = _read_splits(session, locations, config, run)
-    with folder.writing(run) as draft, tempfile.TemporaryDirectory() as scratch:
+    kind, splits = _read_splits(job.session, locations, config, job.run)
+    summary = {"kind": kind, "sentences": {split: len(entries) for split, entries in splits.items()}}
+    with tempfile.TemporaryDirectory() as scratch:
         files = {split: os.path.join(scratch, split) for split in splits}
         for split, entries in splits.items():
             Path(files[split]).write_text("".join(entry.text for entry in entries))  # supar reads the default encoding
-        summary = {"kind": kind, "sentences": {split: len(entries) for split, entries in splits.items()}}
-        summary |= _train(kind, files, draft.claim(MODEL_FILE), config, run)
-        draft.write_summary({"parser": summary})
-        write_report(draft, render_page("ravenry.syntax", "training.html", run, summary=summary))
-    return DictResult(session, folder.location, summary)
+        summary |= _train(kind, files, job.draft.claim(MODEL_FILE), config, job.run)
+    page = job.page("training.html", summary=summary)
+    return Output({"parser": summary}, page=page, terminal=partial(_print_summary, summary, config))
 
 
 def _read_splits(
@@ -144,7 +130,7 @@ def _new_parser(kind: Kind, treebank: str, config: TrainConfig) -> Any:
     return parser
 
 
-def print_summary(result: DictResult, config: TrainConfig) -> None:
-    scores = (f"{split} {percent(result[split])}" for split in ("dev", "test") if result[split] is not None)
-    print_line(f"Epoch {result['best_epoch']} was best. Its {result['metric']}: {', '.join(scores)}.")
-    print_line(f"Use it with: ravenry parse --{result['kind']} {config.out}")
+def _print_summary(summary: dict[str, Any], config: TrainConfig) -> None:
+    scores = (f"{split} {percent(summary[split])}" for split in ("dev", "test") if summary[split] is not None)
+    print_line(f"Epoch {summary['best_epoch']} was best. Its {summary['metric']}: {', '.join(scores)}.")
+    print_line(f"Use it with: ravenry parse --{summary['kind']} {config.out}")

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from itertools import chain, islice
 from typing import NamedTuple
 
-from ravenry.generation.method.spacing import lost_their_spaces
+from ravenry.generation.method import lost_their_spaces
 from ravenry.syntax.config import SplitSettings
 from ravenry.syntax.method.parses import ParsedSentence, Place
 from ravenry.syntax.pipeline.parsing.limits import SentenceLimits

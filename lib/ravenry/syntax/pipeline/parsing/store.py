@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING
 from ravenry.report.numbers import number
 from ravenry.runtime.devices import task_slots
 from ravenry.runtime.errors import from_executors
+from ravenry.runtime.filesystems.access import file_system
 from ravenry.runtime.paths import literal_path
 from ravenry.runtime.record import Run
-from ravenry.runtime.results import open_store
 from ravenry.runtime.resume import WAVE_SECONDS, WorkStore, work_key
 from ravenry.runtime.session import Session
 from ravenry.runtime.swap import PREFIX
@@ -41,7 +41,7 @@ class ParseStore:
     """The parses that one parser has finished, in a hidden folder of the result."""
 
     def __init__(self, session: Session, folder: str, parser: str) -> None:
-        self._session, self._files = session, open_store(session, folder)
+        self._session, self._files = session, file_system(session, folder)
         self._store = WorkStore(session, f"{folder}/{PREFIX}-parses/v{FORMAT}-{work_key(parser)}")
         self._scratch = f"{folder}/{PREFIX}-parses/scratch"
         self._earlier = self._store.waves()
@@ -50,11 +50,11 @@ class ParseStore:
     @contextmanager
     def open(self) -> Iterator[None]:
         """Scratch tables last as long as the block."""
-        self._files.delete(self._scratch)
+        self._files.rm(self._scratch)
         try:
             yield
         finally:
-            self._files.delete(self._scratch)
+            self._files.rm(self._scratch)
 
     def keep(self, frame: DataFrame) -> DataFrame:
         """Compute a frame once, into a scratch table."""

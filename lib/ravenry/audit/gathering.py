@@ -1,0 +1,138 @@
+"""Gathering the steps' results into each model's headline figures, evidence, differences and checks."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from datetime import datetime, timezone
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+
+from ravenry import registry
+from ravenry.audit import report
+from ravenry.audit.comparison.differences import Differences
+from ravenry.audit.comparison.models import Models, models_of_audit
+from ravenry.audit.comparison.report import report_values
+from ravenry.audit.config import AuditConfig
+from ravenry.audit.evidence import evidence_schema, open_tracers
+from ravenry.audit.history import append_history
+from ravenry.audit.planning import EVIDENCE, Plan
+from ravenry.audit.running import StepOutcome
+from ravenry.audit.tables import EVIDENCE_ROWS, FIGURES
+from ravenry.audit.thresholds import checks
+from ravenry.contract.result import Output, Result, read_result
+from ravenry.contract.runner import Job
+from ravenry.contract.step import Step
+from ravenry.contract.tables import Row
+from ravenry.registry import audit_of
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
+from ravenry.runtime.resume import work_key
+
+Finished = Mapping[Step, Result]
+"""The steps whose summaries hold figures, and the evidence step."""
+
+
+def gather(job: Job, config: AuditConfig, plan: Plan, outcomes: Sequence[StepOutcome]) -> Output:
+    done = [outcome.step for outcome in outcomes if outcome.record]
+    results = {step: read_result(job.session, step.out) for step in done if step.has_figures or step.name == EVIDENCE}
+    entries: dict[str, dict[str, Any]] = defaultdict(dict)
+    evidence, corpus = evidence_schema(open_tracers(config)).empty_table(), None
+    for step, result in results.items():
+        entries[step.audit] |= result.summary
+        if step.name == EVIDENCE:
+            evidence, corpus = result.to_arrow()[EVIDENCE], result.details["corpus"]
+    models = dict.fromkeys([*config.models, *(model for result in results.values() for model in result.summary)])
+    summary = {model: _model_summary(model, entries) for model in models}
+    differences = _compare(job.run, config, list(models), results, evidence)
+    for model, by_figure in differences.by_model().items():
+        summary[model]["differences"] = by_figure
+
+    steps = [outcome.as_json() for outcome in outcomes]
+    _record_steps(job.run, steps)
+    checked = list(checks(plan.thresholds, summary, config.baseline))
+    problems = [f"{outcome.step.name} failed: {outcome.reason}" for outcome in outcomes if outcome.status == "failed"]
+    problems += [f"Threshold not met: {check}." for check in checked if not check.passed]
+    figures, history = _figure_rows(summary), None
+    if config.history:
+        try:
+            with job.run.step("Appending to the history"):
+                rows = _history_rows(job, config, plan, results, figures)
+                history = append_history(job.session, config.history, config.format, rows)
+        except InputError as error:
+            problems.append(str(error))
+
+    by_audit = {audit: list(by_model.values()) for audit, by_model in entries.items()}
+    comparison = report_values(differences) if differences.rows else None
+    page = report.Page(config, summary, steps, checked, problems, plan.left_out, corpus, by_audit, comparison)
+    return Output(
+        summary,
+        {EVIDENCE_ROWS: evidence, FIGURES: figures, **(differences.tables() if differences.rows else {})},
+        partial(report.render, page, evidence, history, job.run),
+        details={
+            "corpus": corpus,
+            "steps": [{key: value for key, value in step.items() if key != "trace"} for step in steps],
+            "left_out": plan.left_out,
+            "thresholds": [check._asdict() for check in checked],
+            "problems": problems,
+        },
+        attributes={"steps": steps, "checks": checked, "problems": problems, "history": history},
+    )
+
+
+def _model_summary(model: str, entries: Mapping[str, Mapping[str, Any]]) -> dict[str, Any]:
+    """`entries` has, by audit and for the evidence, each model's entry in that summary."""
+    figures, traced = {}, entries[EVIDENCE].get(model, {})
+    for key, headline in registry.headlines().items():
+        entry = traced.get(audit_of(key)) if headline.traced else entries[audit_of(key)].get(model)
+        if entry is not None:
+            figures[key] = headline.read(entry).as_entry()
+    return {"figures": figures, "evidence": traced}
+
+
+def _compare(run: Run, config: AuditConfig, names: Sequence[str], results: Finished, evidence: pa.Table) -> Differences:
+    models: Models = {}
+    if len(names) > 1:
+        try:
+            with run.step("Comparing the models"):
+                models = models_of_audit([result for step, result in results.items() if step.has_figures], evidence)
+        except InputError as error:
+            run.warn(f"The models were not compared. {error}")
+    differences = Differences(models, config.baseline or next(iter(names), ""))
+    run.warn_of(differences.doubts())
+    return differences
+
+
+def _record_steps(run: Run, steps: Sequence[Row]) -> None:
+    run.inputs["steps"] = {
+        step["step"]: {key: step[key] for key in ("status", "reason", "trace") if step[key]} for step in steps
+    }
+    for step in steps:
+        run.skipped.update(step["skipped"])
+
+
+def _figure_rows(summary: Mapping[str, Any]) -> list[Row]:
+    rows = []
+    for model, entry in summary.items():
+        for key, figure in entry["figures"].items():
+            low, high = figure["interval"] or (None, None)
+            rows.append({"model": model, "figure": key, "value": figure["value"], "low": low, "high": high})
+    return rows
+
+
+def _history_rows(job: Job, config: AuditConfig, plan: Plan, results: Finished, figures: Sequence[Row]) -> list[Row]:
+    records = {(model, step.audit): result.record for step, result in results.items() for model in result.summary}
+    corpus = job.run.inputs["corpus"]["name"]
+    shared = {"time": datetime.now(timezone.utc), "label": config.label, "corpus": corpus, "result": job.out}
+    rows = []
+    for row in figures:
+        model, figure = row["model"], row["figure"]
+        identity = plan.models.get(model.partition(" (")[0], {})
+        record = records[model, EVIDENCE if registry.headlines()[figure].traced else audit_of(figure)]
+        key = work_key(config.label, model, figure, record["started"], record["timings"])
+        rows.append(
+            row | shared | {"source": identity.get("name"), "fingerprint": identity.get("fingerprint"), "key": key}
+        )
+    return rows

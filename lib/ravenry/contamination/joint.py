@@ -1,0 +1,28 @@
+"""This audit beside others: its steps in a joint audit, and the items that `ravenry compare` pairs."""
+
+from ravenry.contamination.reading.benchmark import name_benchmarks
+from ravenry.contamination.reading.scores import read_with_scores
+from ravenry.contract.result import Result
+from ravenry.contract.section import Section
+from ravenry.contract.units import ModelUnits, Units, rows_by_model
+from ravenry.corpus.index.index_corpus import open_corpus
+
+
+def plan_contamination(section: Section) -> None:
+    """It reads the joint audit's corpus, but keeps its own way to tokenize, on which its rule depends."""
+    planner = section.planner
+    step = section.step("contamination", planner.reading_settings(), defaults=planner.tokenizer_for_copies())
+    with section.checking():
+        if config := step.config:
+            run = planner.scratch_run()
+            open_corpus(section.session, config.corpus, config.index, config, run)
+            read_with_scores(section.session, name_benchmarks(config.benchmark), config, run)
+    section.report_from(step)
+
+
+def read_units(result: Result) -> ModelUnits:
+    """What is compared is one benchmark against two corpora."""
+    columns = ["text", "contaminated", "covered", "tokens"]
+    for benchmark, rows in rows_by_model(result, "items", columns, ["item"], "benchmark"):
+        rate = Units.of(rows[["text"]], rows.text, rows.contaminated)
+        yield benchmark, {"rate": rate, "coverage": Units.of(rows[["text"]], rows.text, rows.covered, rows.tokens)}

@@ -1,1 +1,0 @@
-"""The method, as plain functions that need no Spark."""

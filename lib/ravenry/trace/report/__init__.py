@@ -1,1 +1,0 @@
-"""The report, and what the terminal shows."""
