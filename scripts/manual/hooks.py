@@ -17,7 +17,6 @@ from ravenry import audit, registry
 ROOT = Path(__file__).parents[2]
 _LINK = re.compile(r"(?<=\]\()\.\./[^)#]+")
 _CODE = re.compile(r"`[^`\n]+`")
-_INTERNAL = {"set_figures", "write_to"}
 _PART_TITLES = {"audit": "Joint audits", "contract": "Results", "indexing": "The index", "runtime": "Errors"}
 
 
@@ -100,7 +99,7 @@ def _api_page(part: str, names: list[str]) -> str:
 def _class_entry(kind: type) -> str:
     """Its methods and properties. Those that all results have are described once."""
     is_own_result = issubclass(kind, ravenry.Result) and kind is not ravenry.Result
-    left_out = _INTERNAL | set(dir(ravenry.Result) if is_own_result else ())
+    left_out = set(dir(ravenry.Result) if is_own_result else ())
     members = [
         name
         for name in (*vars(kind).get("__annotations__", ()), *vars(kind))
