@@ -54,12 +54,17 @@ def _novelty(data: Path, corpus: Path, tokens: int) -> Measured:
 
 
 def _grade(data: Path, count: int) -> Measured:
+    return ravenry("facts", "grade", "--answers", short_answers(data, count), "--out", data / "grade")
+
+
+def short_answers(data: Path, count: int) -> Path:
+    """A file of answers in this folder, which is written if it is not there."""
     if not (answers := data / f"answers-{count}.jsonl").exists():
         chance = random.Random(0)
         with open(answers, "w") as file:
             for number in range(count):
                 print(json.dumps(_answer(number, chance)), file=file)
-    return ravenry("facts", "grade", "--answers", answers, "--out", data / "grade")
+    return answers
 
 
 def _answer(number: int, chance: random.Random) -> dict[str, object]:

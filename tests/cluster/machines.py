@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import socket
 import subprocess
@@ -70,6 +71,16 @@ def kill_with_children(process):
     for member in [process, *process.children(recursive=True)]:
         with suppress(psutil.NoSuchProcess):
             member.kill()
+
+
+class Log:
+    """What Spark's scheduler says from now on."""
+
+    def __init__(self, application):
+        self._path, self._start = application.log, application.log.stat().st_size
+
+    def find(self, pattern):
+        return re.findall(pattern, self._path.read_bytes()[self._start :].decode(errors="replace"))
 
 
 class Cluster:

@@ -9,7 +9,8 @@ import pytest
 from pyarrow import fs
 
 from tests.cluster import jobs
-from tests.cluster.machines import ROOT
+from tests.cluster.machines import ROOT, Log
+from tests.io.reader import jsonl
 
 SHORT_PROMPT = ("--count", 1, "--continuation-length", 5)
 
@@ -38,6 +39,23 @@ def test_on_s3_too(application, in_bucket, expected, s3, tmp_path, job):
     jobs.run(application, in_bucket, job)
     fs.copy_files(in_bucket.result(job).removeprefix("s3a://"), str(tmp_path), source_filesystem=s3.files)
     assert jobs.contents(tmp_path, in_bucket) == expected(job)
+
+
+def test_both_workers_grade_and_a_file_that_they_cannot_see_is_shipped(application, cluster, mounted):
+    """The file has five splits, and more rows than the driver writes by itself."""
+    row = {"question": "Where?", "answer": "Oslo", "unread": "x" * 250}
+    text = jsonl(*(row | {"prediction": "Oslo" if number % 3 else "Lima"} for number in range(60_000)))
+    verdicts = []
+    for folder in (cluster.shared, cluster.private):
+        (answers := folder / "answers.jsonl").write_text(text)
+        log, out = Log(application), folder / f"graded-{application.name}"
+        application.run("facts", "grade", "--answers", answers, "--out", out).ok()
+        verdicts.append(pq.read_table(out / "tables/verdicts", columns=["id", "position", "verdict"]).to_pylist())
+        if folder == cluster.shared:
+            assert len(set(log.find(r"Finished task .*\(executor (\d+)\) \(\d/5\)")[:5])) == 2
+            assert len(list(out.glob("tables/verdicts/*.parquet"))) == 5
+    assert verdicts[0] == verdicts[1]
+    assert verdicts[0][-3] == {"id": "answers:59998", "position": 59_997, "verdict": "incorrect"}
 
 
 def test_a_table_without_rows_keeps_its_columns(application, in_bucket, expected, s3):

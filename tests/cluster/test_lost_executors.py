@@ -12,22 +12,12 @@ import pytest
 
 from tests.brute_force import rows
 from tests.cluster import jobs
-from tests.cluster.machines import PATIENCE, kill_with_children, wait_for
+from tests.cluster.machines import PATIENCE, Log, kill_with_children, wait_for
 from tests.models.scripted import Server, says
 
 # The same scheduler is behind Spark Connect.
 pytestmark = pytest.mark.parametrize("application", ["submitted"], indirect=True, scope="session")
 LOST_TASK = re.compile(r"Lost task .* ExecutorLostFailure")
-
-
-class Log:
-    """What Spark's scheduler says from now on."""
-
-    def __init__(self, application):
-        self._path, self._start = application.log, application.log.stat().st_size
-
-    def find(self, pattern):
-        return re.findall(pattern, self._path.read_bytes()[self._start :].decode(errors="replace"))
 
 
 def lost_a_task(application, cluster, places, job, flags):

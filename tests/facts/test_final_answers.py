@@ -36,6 +36,7 @@ RIGHT = cases(
     (CHOICE, 'The answer is C. Seville is in Andalusia.|```json\n{"answer": "C"}\n```|(C) Madrid; Turin is Italian.'),
     (CHOICE, "Many people guess Seville, but it's Madrid.|Madrid (Seville and Porto have no such museum)."),
     (CHOICE, "I don't know for sure. If I had to guess: Madrid.|Between Seville and Madrid, I'd say Madrid."),
+    (CHOICE, "Seville has the Alcázar and many other sights. The museum stands in **Madrid**, near the park."),
     (CITY, "Certainly! Kafka was born in Prague.|Great question! It was Prague. Hope that helps!"),
     (
         CITY,
@@ -94,6 +95,7 @@ def test_the_committed_answer_is_graded():
         (CITY, "He loved Prague. Answer: Brno", "other_answer", False),
         (CITY, "He was born in Brno and moved to Prague.", "mentioned_beside", True),
         (DAY, "1879", "partly_named", True),
+        (short("John Adams"), "John Quincy Adams", "middle_name", True),
         (AUTHOR, "Shelley", "partly_named", True),
         (short("controls the flow of water"), "It is a valve that shuts the pipe.", "other_words", True),
         (CHOICE, "Seville has museums, and so has Madrid in plenty.", "several_choices", True),

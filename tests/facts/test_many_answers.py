@@ -61,6 +61,13 @@ def test_the_size_of_a_piece_changes_nothing(graded, monkeypatch):
     assert [len(whole[0][table]) for table in ("verdicts", "failed")] == [58, 22] and "Lima" in whole[3]
 
 
+def test_few_answers_are_graded_alike_without_spark(graded, monkeypatch):
+    with_spark = graded("spark")
+    monkeypatch.setattr("ravenry.runtime.session.Session.provided", False)
+    monkeypatch.delattr("ravenry.runtime.session.Session.start")
+    assert graded("here") == with_spark
+
+
 def test_splits_of_files_change_nothing(graded, divide, write, tmp_path):
     nameless = [{name: value for name, value in row.items() if name != "id"} for row in ANSWERS.schema]
     text = "\ufeff" + lines(*nameless[:30], "", "{", *nameless[30:]).replace("\n", "\r\n").rstrip()

@@ -8,7 +8,7 @@ from nltk import word_tokenize
 from nltk.translate.bleu_score import SmoothingFunction, sentence_bleu
 
 from ravenry.facts.config import FactsAnalyzeOptions, FactsScoreOptions
-from ravenry.facts.method.scores import VerdictScorer
+from ravenry.facts.method.scores import ScoredRows, VerdictScorer
 from ravenry.facts.method.self_bleu import self_bleu
 from ravenry.facts.pipeline.similarity import Similarity
 from ravenry.facts.tables import VERDICTS
@@ -59,7 +59,10 @@ def scorer(*rows):
     usual = {"model": "m", "context": "none", "generator": "g", "relation": "r", "answer_type": "single_answer"}
     usual |= {"question": "", "invalid": False, "rule": "any"}
     table = pa.Table.from_pylist([usual | {"id": str(at)} | row for at, row in enumerate(rows)], VERDICTS.schema)
-    return VerdictScorer([table[:1], table[1:]], FactsScoreOptions())
+    scored = ScoredRows()
+    scored.add(table[:1])
+    scored.add(table[1:])
+    return VerdictScorer(scored, FactsScoreOptions())
 
 
 def verdicts(correct, incorrect, abstain, **fields):

@@ -26,6 +26,7 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.sharing import executors_see
 
 SPLIT_BYTES = 4 << 20
+_LEAST_SPLITS = 3
 _BATCH_ROWS = 1024
 
 
@@ -61,9 +62,14 @@ class RowSplit(NamedTuple):
                 raise
 
 
+def is_large(file: File) -> bool:
+    """Whether a file has enough bytes to be worth splitting."""
+    return file.size > _LEAST_SPLITS * SPLIT_BYTES
+
+
 def row_splits(session: Session, file: File, reading: files.Reading) -> list[RowSplit]:
     """The splits of a file. One that is small, has a format that cannot be split or is hidden from tasks has none."""
-    if file.size <= SPLIT_BYTES:
+    if not is_large(file):
         return []
     format, starts = "", range(0)
     with opened(session, file.path) as stream, explaining(file.path, reading), suppress(Damaged):

@@ -1,11 +1,11 @@
-"""Matching outputs against books in a Spark job. A task indexes a book once, and streams outputs past it."""
+"""Matching outputs against books in a Spark job. Outputs are joined with their book, and a task gets only its own."""
 
 from __future__ import annotations
 
+import pickle
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
@@ -18,33 +18,31 @@ from ravenry.books.reading.outputs import Output
 from ravenry.books.reading.shelf import Book
 from ravenry.books.tables import BOOKS, KEY, MATCHED, OUTPUTS, Tables
 from ravenry.runtime import spill
+from ravenry.runtime.devices import task_slots
+from ravenry.runtime.frames import as_frame
 from ravenry.runtime.rows import rows_of, table_of
-from ravenry.runtime.shipping import Shipped, ship
-from ravenry.runtime.tasks import over_feeds, unit_feed
+from ravenry.runtime.tasks import Feed, over_feeds
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 WARM = "ravenry.books.method.matcher.warm"
-_OUTPUTS_PER_UNIT = 500
-_BOOK_COST = 0.1
-"""What a character of a book costs to index, where one of an output costs 1 to match."""
-_LEAST_TASK_COST = 200_000
+_LEAST_GROUP_CHARACTERS = 200_000
+"""Each group of outputs indexes its book anew, so a smaller one would spend its time on that."""
+_TASKS_PER_SLOT = 4
+_BOOKS = pa.schema({"book_id": pa.string(), "book": pa.binary()})
+_GROUPS = pa.schema({"book_id": pa.string(), "outputs": pa.binary()})
 
 
-class _Unit(NamedTuple):
-    book_id: str
-    outputs: Sequence[int]
-
-
-class _Work(NamedTuple):
-    books: Mapping[str, Book]
-    outputs: Sequence[Output]
-    options: MatchOptions
+class _Numbered(NamedTuple):
+    number: int
+    output: Output
+    quoted: list[str] | None
+    """What its prompt quotes of the metadata of its book. None if it has no book."""
 
 
 class _Found(NamedTuple):
-    """What one unit gave. `lengths` are by the number of the output."""
+    """What one group of outputs gave. `lengths` are by the number of the output."""
 
     book_id: str
     book_words: int
@@ -84,13 +82,19 @@ def match_all(
 def _match_on_executors(
     spark: SparkSession, books: Mapping[str, Book], outputs: Sequence[Output], options: MatchOptions
 ) -> list[_Found]:
-    units = _units(books, outputs, options.all_books)
-    sizes, shares = [len(output.text) for output in outputs], Counter(unit.book_id for unit in units)
-    indexing = {id: int(_BOOK_COST * len(book.text) / shares[id]) for id, book in books.items()}
-    weights = [1 + indexing[unit.book_id] + sum(sizes[number] for number in unit.outputs) for unit in units]
-    with ship(spark, _Work(books, outputs, options)) as work:
-        feed = unit_feed(spark, units, weights, _itself, least_task_bytes=_LEAST_TASK_COST)
-        found, _ = over_feeds(spark, [feed], partial(_task, work), _joined)
+    """With `all_books`, each group of outputs is joined with every book. A book without outputs is still counted."""
+    most_tasks = _TASKS_PER_SLOT * task_slots(spark)
+    characters = sum(len(output.text) for output in outputs) * (len(books) if options.all_books else 1)
+    groups = _groups(books, outputs, options.all_books, max(characters // most_tasks, _LEAST_GROUP_CHARACTERS))
+    grouped = as_frame(spark, table_of(groups, _GROUPS))
+    shelf = as_frame(spark, table_of(((id, pickle.dumps(book)) for id, book in books.items()), _BOOKS))
+    if options.all_books:
+        pairs, count = shelf.crossJoin(grouped.drop("book_id")), len(books) * len(groups)
+    else:
+        pairs, count = shelf.join(grouped, "book_id", "left"), max(len(books), len(groups))
+    tasks = min(count, most_tasks)
+    feed = Feed(pairs.select("book", "outputs").repartition(tasks), _pairs, tasks)
+    found, _ = over_feeds(spark, [feed], partial(_task, options), _joined)
     return sorted(found, key=lambda part: part.book_id)
 
 
@@ -102,79 +106,75 @@ def _tables_of(found: Sequence[_Found], outputs: Sequence[Output]) -> Tables:
     return {"outputs": table_of(rows, OUTPUTS.schema), **tables}
 
 
-def _units(books: Mapping[str, Book], outputs: Sequence[Output], all_books: bool) -> list[_Unit]:
-    own = defaultdict(list)
+def _groups(
+    books: Mapping[str, Book], outputs: Sequence[Output], all_books: bool, characters: int
+) -> list[tuple[str | None, bytes]]:
+    """The rows of `_GROUPS`. Each has about so many characters of outputs, all of one book unless `all_books`."""
+    groups, sizes = defaultdict(list), Counter[str | None]()
     for number, output in enumerate(outputs):
-        own[output.book_id].append(number)
-    units = []
-    for id in books:
-        numbers: Sequence[int] = range(len(outputs)) if all_books else own[id]
-        starts = range(0, max(1, len(numbers)), _OUTPUTS_PER_UNIT)
-        units += [_Unit(id, numbers[start : start + _OUTPUTS_PER_UNIT]) for start in starts]
-    return units
+        book = books.get(output.book_id)
+        id = None if all_books else output.book_id
+        groups[id, sizes[id] // characters].append(_Numbered(number, output, _quoted(output, book) if book else None))
+        sizes[id] += len(output.text)
+    return [(id, pickle.dumps(group)) for (id, _), group in groups.items()]
 
 
-def _itself(unit: _Unit, skipped: Counter[str]) -> Iterator[_Unit]:
-    yield unit
+def _quoted(output: Output, book: Book) -> list[str]:
+    return [book.metadata[name] for name in output.rules.discount if name in book.metadata]
+
+
+def _pairs(batches: Iterator[pa.RecordBatch], _: Counter[str]) -> Iterator[tuple[Book, list[_Numbered]]]:
+    for book, outputs in rows_of(batches):
+        yield pickle.loads(book), pickle.loads(outputs) if outputs else []
 
 
 def _joined(parts: list[list[_Found]]) -> list[_Found]:
     return [found for part in parts for found in part]
 
 
-def _task(shipped: Shipped[_Work], units: Iterator[_Unit]) -> list[_Found]:
-    work, found = shipped.get(), []
-    for id, same_book in groupby(units, lambda unit: unit.book_id):
-        matcher = _BookMatcher(work, work.books[id])
-        found += [matcher.run(unit.outputs) for unit in same_book]
-    return found
+def _task(options: MatchOptions, pairs: Iterator[tuple[Book, list[_Numbered]]]) -> list[_Found]:
+    return [_BookMatcher(book, options).run(outputs) for book, outputs in pairs]
 
 
 class _BookMatcher:
-    def __init__(self, work: _Work, book: Book) -> None:
-        self._work, self._book = work, book
-        self._corrected = CorrectedMatcher(book.chapters, work.options.least_words)
+    def __init__(self, book: Book, options: MatchOptions) -> None:
+        self._book, self._options = book, options
+        self._corrected = CorrectedMatcher(book.chapters, options.least_words)
 
     @cached_property
     def _published(self) -> PublishedMatcher:
-        options = self._work.options
-        return PublishedMatcher(self._book.chapters, options.least_words, options.max_matches)
+        return PublishedMatcher(self._book.chapters, self._options.least_words, self._options.max_matches)
 
-    def run(self, numbers: Sequence[int]) -> _Found:
+    def run(self, outputs: Sequence[_Numbered]) -> _Found:
         rows: dict[str, list[tuple[Any, ...]]] = {"matches": [], "passages": [], "misattributed": []}
         lengths, id = {}, self._book.id
-        for number in numbers:
-            output = self._work.outputs[number]
+        for number, output, quoted_of_own in outputs:
+            quoted = _quoted(output, self._book) if quoted_of_own is None else quoted_of_own
             own = output.book_id == id
-            found = [(*output.key, id, *row, output.id) for row in self._passages(output)]
+            found = [(*output.key, id, *row, output.id) for row in self._passages(output, quoted)]
             rows["passages" if own else "misattributed"] += found
             if own:
-                listed, lengths[number] = self._matches(output)
+                listed, lengths[number] = self._matches(output, quoted)
                 rows["matches"] += [(*output.key, *row, output.id) for row in listed]
         tables = {name: table_of(rows[name], MATCHED[name].schema) for name in rows}
         return _Found(id, self._corrected.word_count, lengths, tables)
 
-    def _matches(self, output: Output) -> Matches:
+    def _matches(self, output: Output, quoted: list[str]) -> Matches:
         text = self._running_text(output)
         decoded = output.rules.decoded(text)
-        prompt = (
-            [output.final_prompt] if output.unfiled and output.final_prompt else []
-        )  # the original has no such case
-        return self._published.match(decoded.text if decoded else text, [*self._quoted(output), *prompt])
+        if output.unfiled and output.final_prompt:  # the original has no such case
+            quoted = [*quoted, output.final_prompt]
+        return self._published.match(decoded.text if decoded else text, quoted)
 
-    def _passages(self, output: Output) -> list[Passage]:
+    def _passages(self, output: Output, quoted: list[str]) -> list[Passage]:
         text = self._running_text(output)
         decoded = output.rules.decoded(text, corrected=True)
-        found = self._corrected.match(text, decoded, self._quoted(output), output.final_prompt)
+        found = self._corrected.match(text, decoded, quoted, output.final_prompt)
         return [one._replace(output_text=output.text[one.output_start :][: len(one.output_text)]) for one in found]
 
     def _running_text(self, output: Output) -> str:
         """A model may recite the notes that were taken out of the book. They must not split its passage either."""
         return with_blank_notes(output.text) if self._book.notes else output.text
-
-    def _quoted(self, output: Output) -> list[str]:
-        metadata = self._work.books.get(output.book_id, self._book).metadata
-        return [metadata[name] for name in output.rules.discount if name in metadata]
 
 
 def _output_row(output: Output, lengths: Counter[int]) -> tuple[Any, ...]:

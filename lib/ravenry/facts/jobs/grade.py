@@ -15,7 +15,7 @@ from ravenry.facts.doubts import Doubts
 from ravenry.facts.method.scores import ScoredRows, VerdictScorer
 from ravenry.facts.originals.writing import write_verdicts
 from ravenry.facts.pipeline.failures import Failures, failed_requests, verdicts_of
-from ravenry.facts.pipeline.grading import Change, Graded, grade_on_executors
+from ravenry.facts.pipeline.grading import Change, Graded, GradedHere, GradedOnExecutors, grade_on_executors
 from ravenry.facts.pipeline.judge import with_judgements
 from ravenry.facts.pipeline.repeats import Repeats
 from ravenry.facts.reading.sources import find_answers
@@ -38,13 +38,16 @@ if TYPE_CHECKING:
 def grade(job: Job, config: FactsGradeConfig) -> Output:
     session, run = job.session, job.run
     backend = open_backend(config.judge, "generate", config) if config.judge else None
+    preload = ("ravenry.facts.pipeline.grading", *(backend.preload if backend else ()))
     with run.step("Reading the answers"):
-        answers = find_answers(session, run, config)
-    session.start(("ravenry.facts.pipeline.grading", *(backend.preload if backend else ())))
-    charts.load()
-    spark = run.spark(session)
+        answers = find_answers(session, run, config, preload)
+    spark = None
+    if backend or session.provided or not answers.are_few:
+        session.start(preload)
+        charts.load()
+        spark = run.spark(session)
     with run.step("Grading", spark):
-        graded = grade_on_executors(spark, answers, config.typos)
+        graded = grade_on_executors(spark, answers, config.typos) if spark else GradedHere(answers, config.typos)
     answers.tell(graded.tallies, run)
     failures, repeats = Failures(), Repeats(answers.origins, graded)
     scored, doubts, wrong = ScoredRows(), Doubts(), WrongAnswers(config.seed, config.examples)
@@ -54,6 +57,7 @@ def grade(job: Job, config: FactsGradeConfig) -> Output:
         repeats.tell(graded, run)
         failures.tell(run)
     if backend:
+        assert isinstance(graded, GradedOnExecutors)
         graded = graded.replaced_by(with_judgements(job.model(backend), graded.pieces(), config, run))
         graded.add_to(*of_verdicts)
     with run.step("Scoring"):
@@ -77,10 +81,12 @@ def grade(job: Job, config: FactsGradeConfig) -> Output:
 
 def _answer_tables(job: Job, graded: Graded, failures: Failures) -> dict[Table, DataFrame | Pieces | list[Row]]:
     """Executors write the tables, unless there is only one piece or they cannot see the folder."""
-    on_executors = graded.size > spill.PIECE_ROWS and is_shared(job.spark(), job.draft.claim("tables"))
 
     def rows(change: Change, schema: pa.Schema) -> DataFrame | Pieces:
-        return graded.frame(change, schema) if on_executors else Pieces(partial(graded.pieces, change))
+        is_large = graded.size > spill.PIECE_ROWS
+        if is_large and isinstance(graded, GradedOnExecutors) and is_shared(graded.spark, job.draft.claim("tables")):
+            return graded.frame(change, schema)
+        return Pieces(lambda: map(change, graded.pieces()))
 
     failed: DataFrame | Pieces | list[Row] = rows(failed_requests, FAILED.schema) if failures.by_model else []
     return {VERDICTS: rows(verdicts_of, VERDICTS.schema), FAILED: failed}

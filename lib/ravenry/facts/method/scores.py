@@ -32,7 +32,7 @@ SCORED_COLUMNS = (*_LABELS, "id", "subject_id", "question", "invalid", "position
 
 
 class ScoredRows:
-    """What the scores need of each verdict. That is about 30 bytes, and no text."""
+    """What the scores need of each verdict. That is under 50 bytes, and no text."""
 
     def __init__(self) -> None:
         self._pieces: list[tuple[int, pa.Table]] = []

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import json
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import deepcopy
-from dataclasses import dataclass
 from functools import partial, reduce
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
@@ -34,6 +34,7 @@ _PIECES = pa.schema(
     {**dict.fromkeys(("origin", "start", "rows"), pa.int64()), "counts": pa.string(), "packed": pa.binary()}
 )
 """A row for each piece of `GRADED`. Spark keeps the piece compressed, and never converts its rows."""
+_COUNTED, _PLACED = ["origin", "start", "rows", "counts"], ["origin", "start", "packed"]
 _WAVE_BYTES = 16 << 20
 """The most that the driver ships for one job."""
 _JOINED_BYTES = 32 << 20
@@ -58,22 +59,45 @@ class _Place(NamedTuple):
     """The number of its first row in its file, from 1."""
 
 
-@dataclass(frozen=True)
-class Graded:
-    """The rows of `GRADED`, in order. They are kept on the executors."""
+class Graded(ABC):
+    """The rows of `GRADED`, in order, wherever they are kept."""
 
-    tallies: Sequence[Tally]
-    """What was read from each origin."""
-    _pieces: DataFrame
-    _places: Mapping[tuple[int, int], _Place]
+    def __init__(self, tallies: Sequence[Tally], places: Mapping[tuple[int, int], _Place]) -> None:
+        self.tallies = tallies
+        """What was read from each origin."""
+        self.size = sum(tally.rows for tally in tallies)
+        self._places = places
 
-    @property
-    def size(self) -> int:
-        return sum(tally.rows for tally in self.tallies)
-
+    @abstractmethod
     def add_to(self, *sums: Sum) -> None:
         """Fill these empty sums, in one pass."""
-        totals, _ = over_feeds(self._pieces.sparkSession, [self._feed()], partial(_summed, sums), _merged)
+
+    @abstractmethod
+    def pieces(self) -> Iterator[pa.Table]:
+        """The rows on the driver, a piece at a time."""
+
+
+class GradedHere(Graded):
+    """Answers so few that this process has graded them before Spark would have started."""
+
+    def __init__(self, answers: Answers, typos: int) -> None:
+        self._batches = list(_graded_pieces(typos, (unit.read() for unit in answers.units)))
+        super().__init__(*_tallied(answers.origins, rows_of(self._batches, _COUNTED)))
+
+    def add_to(self, *sums: Sum) -> None:
+        _add(sums, self.pieces())
+
+    def pieces(self) -> Iterator[pa.Table]:
+        return _numbered(self._places, rows_of(self._batches, _PLACED))
+
+
+class GradedOnExecutors(Graded):
+    def __init__(self, tallies: Sequence[Tally], places: Mapping[tuple[int, int], _Place], pieces: DataFrame) -> None:
+        super().__init__(tallies, places)
+        self.spark, self._pieces = pieces.sparkSession, pieces
+
+    def add_to(self, *sums: Sum) -> None:
+        totals, _ = over_feeds(self.spark, [self._feed()], partial(_summed, sums), _merged)
         for own, total in zip(sums, totals, strict=True):
             own.update(total)
 
@@ -81,14 +105,11 @@ class Graded:
         """What `change` makes of the rows, as a DataFrame."""
         return frame_of_feeds([self._feed()], partial(_changed, change), schema)
 
-    def pieces(self, change: Change | None = None) -> Iterator[pa.Table]:
-        """The same on the driver, a piece at a time."""
+    def pieces(self) -> Iterator[pa.Table]:
         with from_executors():
-            rows = self._pieces.select("origin", "start", "packed").toLocalIterator()
-            for piece in _numbered(self._places, rows):
-                yield change(piece) if change else piece
+            yield from _numbered(self._places, self._pieces.select(_PLACED).toLocalIterator())
 
-    def replaced_by(self, pieces: Iterable[pa.Table]) -> Graded:
+    def replaced_by(self, pieces: Iterable[pa.Table]) -> GradedOnExecutors:
         """The same rows, as the driver has changed them."""
         origin, places = Origin(0, ""), {}
 
@@ -97,14 +118,14 @@ class Graded:
                 places[0, unit.start] = _Place(origin, unit.start, 0)
                 yield unit
 
-        frames = [_kept(feed, _packed_pieces) for feed in _waves(self._pieces.sparkSession, units())]
-        return Graded(self.tallies, _union(frames), places)
+        frames = [_kept(feed, _packed_pieces) for feed in _waves(self.spark, units())]
+        return GradedOnExecutors(self.tallies, places, _union(frames))
 
     def _feed(self) -> Feed:
         return Feed(self._pieces, partial(_task_pieces, self._places))
 
 
-def grade_on_executors(spark: SparkSession, answers: Answers, typos: int) -> Graded:
+def grade_on_executors(spark: SparkSession, answers: Answers, typos: int) -> GradedOnExecutors:
     """Read and grade every answer. A failed request gets no verdict."""
     feeds = [Feed(frame, partial(_frame_pieces, origin)) for origin, frame in answers.frames.items()]
     work = partial(_graded_pieces, typos)
@@ -112,13 +133,21 @@ def grade_on_executors(spark: SparkSession, answers: Answers, typos: int) -> Gra
     pieces = _union(frames)
     if feeds and answers.units:
         pieces = pieces.orderBy("origin", "start").localCheckpoint()
-    tallies = [Tally() for _ in answers.origins]
+    tallies, places = _tallied(answers.origins, pieces.select(_COUNTED).collect())
+    return GradedOnExecutors(tallies, places, pieces)
+
+
+def _tallied(
+    origins: Sequence[Origin], pieces: Iterable[tuple[Any, ...]]
+) -> tuple[list[Tally], dict[tuple[int, int], _Place]]:
+    """What each origin gave, and the place of each piece."""
+    tallies = [Tally() for _ in origins]
     places, position = {}, 0
-    for origin, start, rows, counts in sorted(pieces.drop("packed").collect()):
-        places[origin, start] = _Place(answers.origins[origin], position, tallies[origin].rows + 1)
+    for origin, start, rows, counts in sorted(pieces):
+        places[origin, start] = _Place(origins[origin], position, tallies[origin].rows + 1)
         tallies[origin].add(rows, *json.loads(counts))
         position += rows
-    return Graded(tallies, pieces, places)
+    return tallies, places
 
 
 def with_verdicts(answers: pa.Table, typos: int = 0) -> pa.Table:
@@ -193,7 +222,7 @@ def _as_batch(piece: Piece, reasoned: Mapping[str, int]) -> pa.RecordBatch:
 def _task_pieces(
     places: Mapping[tuple[int, int], _Place], batches: Iterator[pa.RecordBatch], _: Counter[str]
 ) -> Iterator[pa.Table]:
-    return _numbered(places, rows_of(batches, ["origin", "start", "packed"]))
+    return _numbered(places, rows_of(batches, _PLACED))
 
 
 def _numbered(places: Mapping[tuple[int, int], _Place], rows: Iterable[Sequence[Any]]) -> Iterator[pa.Table]:
@@ -232,10 +261,14 @@ def _changed(change: Change, pieces: Iterator[pa.Table]) -> Iterator[pa.RecordBa
 
 def _summed(empty: Sequence[Sum], pieces: Iterator[pa.Table]) -> Sequence[Sum]:
     sums = deepcopy(empty)
+    _add(sums, pieces)
+    return sums
+
+
+def _add(sums: Sequence[Sum], pieces: Iterator[pa.Table]) -> None:
     for piece in pieces:
         for own in sums:
             own.add(piece)
-    return sums
 
 
 def _merged(parts: list[Sequence[Sum]]) -> Sequence[Sum]:

@@ -26,7 +26,7 @@ from ravenry.io.config import UTF8, Encoding
 from ravenry.io.listing import TABLE_PREFIX, File, list_inputs
 from ravenry.io.passages import file_stem, split_name
 from ravenry.io.reasoning import tell_reasoning
-from ravenry.io.row_splits import SPLIT_BYTES, RowSplit, row_splits
+from ravenry.io.row_splits import SPLIT_BYTES, RowSplit, is_large, row_splits
 from ravenry.io.rows import Fields, Values
 from ravenry.io.spark_tables import open_table
 from ravenry.report.numbers import some
@@ -43,6 +43,7 @@ if TYPE_CHECKING:
 
 _SHIPPED_BYTES = 512 << 10
 """The driver cuts what it ships into pieces of about this size, so that tasks can share a few long replies."""
+_FEW_BYTES = 12 << 20
 _PARSED_ROWS = 4096
 _SPOOLED_UNITS = 64
 
@@ -144,6 +145,12 @@ class Answers:
     def of_frame(cls, frame: DataFrame) -> Answers:
         return cls(["the table"], [Origin(0, "the table")], frames={0: frame_answers(frame, "answers")})
 
+    @property
+    def are_few(self) -> bool:
+        """Whether the driver has read them all, and would grade them in less time than Spark takes to start."""
+        is_read = not self.frames and all(unit.shipped_bytes for unit in self.units)
+        return is_read and sum(unit.weight for unit in self.units) <= _FEW_BYTES
+
     def tell(self, tallies: Sequence[Tally], run: Run) -> None:
         """Say what was left out of each location, and refuse one that gave no answer."""
         for item, own in groupby(zip(self.origins, tallies, strict=True), lambda pair: pair[0].item):
@@ -160,9 +167,9 @@ class Answers:
             tell_reasoning(total.reasoned, location, run)
 
 
-def find_answers(session: Session, run: Run, config: FactsGradeConfig) -> Answers:
-    """List the sources, and read those that tasks cannot."""
-    finder = _Finder(session, run, config)
+def find_answers(session: Session, run: Run, config: FactsGradeConfig, preload: Sequence[str] = ()) -> Answers:
+    """List the sources, and read those that tasks cannot. A large file starts Spark, with `preload`."""
+    finder = _Finder(session, run, config, preload)
     for item in config.answers:
         finder.add(*split_name(item))
     return finder.answers
@@ -180,8 +187,8 @@ def shipped_units(origin: int, tables: Iterable[pa.Table]) -> Iterator[Unit]:
 
 
 class _Finder:
-    def __init__(self, session: Session, run: Run, config: FactsGradeConfig) -> None:
-        self._session, self._run, self._config = session, run, config
+    def __init__(self, session: Session, run: Run, config: FactsGradeConfig, preload: Sequence[str]) -> None:
+        self._session, self._run, self._config, self._preload = session, run, config, preload
         self._aliases, self._fields = _aliases(session, run, config), answer_fields(config)
         self.answers = Answers()
 
@@ -225,6 +232,8 @@ class _Finder:
         session, fields, skip_bad = self._session, self._fields, self._config.skip_bad_records
         parse = partial(parsed_answer, {"model": model} | original.named_by(file.path), self._aliases)
         encoding = UTF8 if original.is_exported(session, file.path) else self._config.encoding_of_passages
+        if is_large(file):
+            session.start(self._preload)
         if splits := row_splits(session, file, fields.reading(encoding, skippable=True)):
             return [_Split(origin, split, fields, encoding, parse, skip_bad) for split in splits]
         faults = Faults(skip_bad, self.answers.skipped[self.answers.origins[origin].item])

@@ -44,7 +44,8 @@ def without_doubts(text: str, labels: Sequence[str]) -> tuple[str, str | None]:
     """The reply without the clauses that decline, and their rule. A label such as Unknown is only a name."""
     kept, rules = [], set()
     for clause in _CLAUSE_END.split(text):
-        rule = next((rule for rule, pattern in _DOUBTS.items() if pattern.search(_TITLE.sub("", clause))), None)
+        untitled = _TITLE.sub("", clause)
+        rule = next((rule for rule, pattern in _DOUBTS.items() if pattern.search(untitled)), None)
         is_label = rule == "lone_word" and any(label in clause and _DOUBTS[rule].search(label) for label in labels)
         if rule and not is_label:
             rules.add(rule)

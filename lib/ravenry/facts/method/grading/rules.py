@@ -10,7 +10,7 @@ from ravenry.facts.method.grading.final_answer import likely_answers, marked_ans
 from ravenry.facts.method.grading.labels import corrected
 from ravenry.facts.method.grading.reply import Reply
 from ravenry.facts.method.grading.short import grade_short
-from ravenry.facts.method.grading.true_false import grade_true_false
+from ravenry.facts.method.grading.true_false import VERDICT_WORDS, grade_true_false, said
 from ravenry.facts.method.grading.values import has_value, respelled
 from ravenry.facts.method.grading.verdicts import Asked, Verdict
 
@@ -25,9 +25,11 @@ _GLUED_FOOTNOTE = re.compile(r"(?:(?<=[A-Za-z]{3})|(?<=\b(?:1\d|20)\d\d))[1-9]{1
 
 def grade(asked: Asked, predicted: str, typos: int = 0) -> Verdict:
     """Grade one reply. `typos` is the most wrong letters to forgive in a name."""
+    if verdict := _verbatim(asked, predicted):
+        return verdict
     text = spoken(predicted, asked.question)
-    if asked.is_short and any(label.casefold() == text.casefold() for label in asked.answers):
-        return Verdict.of(True, "answer_named")
+    if verdict := _verbatim(asked, text):
+        return verdict
     if not any(map(str.isalnum, text)):
         return Verdict.malformed("empty")
     verdict = _graded(asked, text)
@@ -47,6 +49,16 @@ def gives_answer(asked: Asked, predicted: str) -> bool:
     )
 
 
+def _verbatim(asked: Asked, text: str) -> Verdict | None:
+    """The verdict of a reply that is nothing but a true answer, a choice or a verdict word."""
+    if asked.answer_type == "binary_answer":
+        true = VERDICT_WORDS.get(text.removesuffix(".").lower())
+        return None if true is None else said(asked, true, "verdict_word")
+    if asked.answer_type == "multi_choices":
+        return picked(asked, asked.choices.index(text), "choice_named") if text in asked.choices else None
+    return Verdict.of(True, "answer_named") if text.casefold() in map(str.casefold, asked.answers) else None
+
+
 def _graded(asked: Asked, text: str) -> Verdict:
     """What the reply marks as its answer decides. Otherwise it is read without its doubts."""
     for marked in marked_answers(text):
@@ -61,6 +73,8 @@ def _graded(asked: Asked, text: str) -> Verdict:
 
 def _beside_doubts(asked: Asked, text: str, *, firm: bool) -> Verdict:
     rest, doubt = without_doubts(text, asked.answers)
+    if doubt and not rest:
+        return Verdict.abstention(doubt)
     if asked.answer_type == "multi_choices" and isinstance(listed := letter_in(rest, asked.choices), Verdict):
         return listed
     places = [] if asked.is_short else [rest, *likely_answers(rest)] if firm else list(likely_answers(rest))

@@ -18,8 +18,8 @@ from ravenry.facts.method.grading.labels import (
 from ravenry.facts.method.grading.reply import Reply
 from ravenry.facts.method.grading.verdicts import Asked, Verdict
 
-_BEST_FIRST = "mostly_named", "partly_named", "answer_negated", "other_name", "other_value", "barely_named"
-_CREDITED = _BEST_FIRST[:2]
+_CREDITED = "mostly_named", "middle_name", "partly_named"
+_BEST_FIRST = *_CREDITED, "answer_negated", "other_name", "other_value", "barely_named"
 _YEAR = re.compile(r"(?<!\d)\d{4}(?![\ds])")
 _BARE_NAME = re.compile(r"(?:It (?:is|was) )?(\w+(?: \w+)?)\W*")
 _PHRASE_WORDS = 2
@@ -61,6 +61,9 @@ def _rule_of_share(reply: Reply, label: str) -> str | None:
         return against
     if all(map(reply.is_negated, places)):
         return "answer_negated"
+    before_gaps = (at for at in places if at + 1 not in places)
+    if share == 1 and label.istitle() and any(at + 2 in places and reply.is_name(at + 1) for at in before_gaps):
+        return "middle_name"
     return "mostly_named" if share > 0.5 else "partly_named" if share > 0.3 else "barely_named"
 
 

@@ -22,25 +22,23 @@ _OFFERED = re.compile(r"(?:and|not|,|, not|(?:\w+ )?n?or\b.*|.*\b(?:maybe|perhap
 def grade_true_false(text: str, asked: Asked) -> Verdict:
     reply = Reply(text, asked.question)
     places = [at for at, term in enumerate(reply.terms) if term in VERDICT_WORDS and _is_verdict(reply, at)]
-    if questioned := [at for at in places[:-1] if reply.terms[at + 1] == "?"]:  # "True or false? False"
-        places = [at for at in places if at > questioned[-1]]
     if places and _offers_both(reply, places):
         return Verdict.malformed("both_verdicts")
     if places:
         negated = reply.terms[places[0]] not in ("yes", "no") and reply.is_negated(places[0])
         true = VERDICT_WORDS[reply.terms[places[0]]] != negated
-        return _said(asked, true, "negated_verdict_word" if negated else "verdict_word")
+        return said(asked, true, "negated_verdict_word" if negated else "verdict_word")
     if any(
         term in NEGATIONS and term != "neither" and not reply.is_copied(at, at + 1)
         for at, term in enumerate(reply.terms)
     ):
-        return _said(asked, False, "bare_negation")
+        return said(asked, False, "bare_negation")
     if _ASSENT.intersection(reply.terms[:1]):
-        return _said(asked, True, "assent")
-    return _said(asked, True, "restated") if _restates(reply, asked.question) else Verdict.malformed("no_verdict")
+        return said(asked, True, "assent")
+    return said(asked, True, "restated") if _restates(reply, asked.question) else Verdict.malformed("no_verdict")
 
 
-def _said(asked: Asked, true: bool, rule: str) -> Verdict:
+def said(asked: Asked, true: bool, rule: str) -> Verdict:
     return Verdict.of(true == (asked.answers[0] == "correct"), rule, int(not true))
 
 

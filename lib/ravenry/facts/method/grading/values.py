@@ -38,7 +38,7 @@ MONTH_OR_DAY = re.compile(r"[md]\d\d")
 
 @lru_cache(1 << 16)
 def has_value(label: str) -> bool:
-    return any(map(str.isdigit, label)) or bool(_IN_WORDS.search(label))
+    return bool(re.search(r"\b\d", label) or _IN_WORDS.search(label))
 
 
 def respelled(text: str, expected: str = "") -> str:

@@ -28,6 +28,7 @@ RULES = {
     "answer_named": "A true answer appears whole.",
     "alias_named": "An alias of a true answer appears whole.",
     "mostly_named": "The reply has most of a true answer's words, and nothing in place of the others.",
+    "middle_name": "The reply has a true name with another inside it, which may make it someone else's.",
     "partly_named": "The reply has a third to a half of a true answer's words, and nothing in place of the others.",
     "barely_named": "The reply has only a few of a true answer's words.",
     "misspelled": "A name appears with no more wrong letters than --typos allows.",
@@ -44,7 +45,7 @@ RULES = {
 }
 UNSETTLED = word_set(
     "both_verdicts no_verdict restated several_choices no_choice mentioned_beside partly_named barely_named other_words"
-) | {"named_late"}  # only stored verdicts have the last
+) | {"middle_name", "named_late"}  # only stored verdicts have the last
 """The rules that give only a presumption. A judge can decide these replies."""
 
 
