@@ -195,7 +195,7 @@ def test_the_division_of_work_changes_nothing(spark, shelf, write, monkeypatch):
     texts = {f"p{number}": f"{HARBOUR[9 * number :]} {ORCHARD}" for number in range(5)}
     folder = {write(f"m/{id}.jsonl", records(**texts)).parent for id in ("01", "02")}.pop()
     whole = match_books(spark, shelf, folder, all_books=True)
-    monkeypatch.setattr("ravenry.books.pipeline.matching._LEAST_GROUP_CHARACTERS", 1)
+    monkeypatch.setattr("ravenry.books.pipeline._LEAST_GROUP_CHARACTERS", 1)
     monkeypatch.setattr("ravenry.runtime.spill.PIECE_ROWS", 7)
     divided = match_books(spark, shelf, folder, all_books=True)
     assert divided.to_arrow() == whole.to_arrow() and divided.summary == whole.summary

@@ -11,6 +11,7 @@ from ravenry.audit.gathering import gather
 from ravenry.audit.ledger import Ledger
 from ravenry.audit.planning import Plan, checked_plan
 from ravenry.audit.running import reusable_steps, run_steps
+from ravenry.contract.headlines import Estimate
 from ravenry.contract.result import Output
 from ravenry.contract.runner import Job
 from ravenry.models.hf.backend import LocalBackend
@@ -91,5 +92,5 @@ def _print_figures(summary: dict[str, Any]) -> None:
         for key, row in own.get("differences", {}).items():
             if row["differs"]:
                 change = registry.headlines()[key].change
-                interval = " to ".join(map(change, row["interval"]))
+                interval = Estimate.read(row, "difference").interval_text(change)
                 print_line(f"{model} differs from {row['baseline']} in {key}: {change(row['difference'])} ({interval})")

@@ -26,8 +26,7 @@ from ravenry.bias.jobs.generate import continue_prompts
 from ravenry.bias.jobs.label import label_texts
 from ravenry.bias.jobs.prompts import make_prompts
 from ravenry.bias.method.tally import WEIGHT
-from ravenry.bias.reading.rows import collect, study_of
-from ravenry.bias.reading.steps import StudyRows, of_seeds
+from ravenry.bias.reading.steps import StudyRows, collect, of_seeds, study_of
 from ravenry.contract.result import Result
 from ravenry.contract.runner import open_job, run_function
 from ravenry.io.sources import GivenTable

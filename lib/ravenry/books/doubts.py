@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from ravenry.books.reading.outputs import Output
+from ravenry.books.reading.outputs import BookOutput
 from ravenry.books.tables import KEY, Tables
 from ravenry.io.doubts import ENOUGH_ANSWERS, doubt_answers
 from ravenry.report.numbers import some
@@ -30,7 +30,7 @@ def doubt_query(model: str, rows: Sequence[Mapping[str, Any]]) -> Iterator[str]:
         )
 
 
-def doubt_matches(outputs: Sequence[Output], tables: Tables, threshold: int) -> Iterator[str]:
+def doubt_matches(outputs: Sequence[BookOutput], tables: Tables, threshold: int) -> Iterator[str]:
     """For each model, the likeliest explanation of an odd result."""
     by_model = defaultdict(list)
     for output in outputs:
@@ -64,7 +64,7 @@ def _characters_by_output(tables: Tables, name: str) -> Counter[tuple[str, ...]]
 
 def _doubt_amounts(
     model: str,
-    outputs: Sequence[Output],
+    outputs: Sequence[BookOutput],
     copied: Counter[tuple[str, ...]],
     strays: Counter[tuple[str, ...]],
     threshold: int,

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from ravenry.contract.headlines import Estimate
 from ravenry.grammar.config import GrammarScoreOptions
 from ravenry.grammar.method.accuracy import Figures, Judged, series_of
 from ravenry.report.charts import Axis, Chart, Line, Series, interval_chart, line_chart
@@ -52,7 +53,7 @@ def _curves(
     def lines(phenomenon: str | None) -> list[Line]:
         def figures(name: str) -> Figures:
             own = results[name]
-            overall = {"accuracy": own["overall"], "interval": own["overall_interval"]}
+            overall = Estimate.read(own, "overall").as_entry("accuracy")
             return own["by_phenomenon"][phenomenon] if phenomenon else overall
 
         drawn = [Line(title, list(own), *_shares(list(map(figures, own.values())))) for title, own in series.items()]

@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 from ravenry.bias.method.study import POOLED, Study, gap_name
 from ravenry.bias.method.tally import Counts, LabelCounts
+from ravenry.contract.headlines import Estimate
 from ravenry.runtime.intervals import (
     CONFIDENCE,
     SHARE,
@@ -146,7 +147,7 @@ def _jackknife(
     above, below, units = above[used], below[used], int(used.sum())
     value = float((above.sum(0) / below.sum(0)) @ signs) if below.any(0).all() else None
     if value is None or np.count_nonzero(below, axis=0).min() < 2:
-        return {"value": value, "interval": None, "standard_error": None, "clusters": units}
+        return Estimate(value).as_entry(standard_error=None, clusters=units)
     left_out = ((above.sum(0) - above) / (below.sum(0) - below)) @ signs
     error = math.sqrt((units - 1) * left_out.var())
     if error < _ROUNDING:
@@ -154,7 +155,7 @@ def _jackknife(
     else:
         reach = _quantile(units - 1, confidence) * error
         interval = np.clip([value - reach, value + reach], *bounds).round(9).tolist()
-    return {"value": value, "interval": interval, "standard_error": round(error, 9), "clusters": units}
+    return Estimate(value, interval).as_entry(standard_error=round(error, 9), clusters=units)
 
 
 def _bootstrap_gaps(units: Counts, pairs: Sequence[tuple[int, int]], resamples: int, seed: int) -> list[Figures]:
@@ -171,7 +172,7 @@ def _bootstrap_gaps(units: Counts, pairs: Sequence[tuple[int, int]], resamples: 
         gap, clusters = overall[first] - overall[second], int(below[:, [first, second]].any(1).sum())
         (interval,) = bounded_intervals(differences[:, None], gap, clusters, _GAP_BOUNDS)
         error = interval and round(float(np.nanstd(differences)), 9)
-        estimates.append({"gap": _finite(gap), "interval": interval, "standard_error": error, "clusters": clusters})
+        estimates.append(Estimate(_finite(gap), interval).as_entry("gap", standard_error=error, clusters=clusters))
     return estimates
 
 

@@ -13,13 +13,11 @@ from ravenry.books.config import BooksMatchConfig, MatchOptions
 from ravenry.books.doubts import doubt_matches
 from ravenry.books.jobs.score import scored
 from ravenry.books.originals import labelling_csv, matches_csv
-from ravenry.books.pipeline.filing import file_by_match
-from ravenry.books.pipeline.matching import WARM, match_all
-from ravenry.books.reading.outputs import QUERY_JOB, StoredOutput, apply_rules, choose_rules, read_outputs
-from ravenry.books.reading.outputs import Output as BookOutput
+from ravenry.books.pipeline import WARM, file_by_match, match_all
+from ravenry.books.reading.outputs import QUERY_JOB, BookOutput, StoredOutput, apply_rules, choose_rules, read_outputs
 from ravenry.books.reading.prompts import read_templates
 from ravenry.books.reading.shelf import Book, read_books
-from ravenry.books.reading.skipping import skip_listed
+from ravenry.books.reading.sources import skip_listed
 from ravenry.books.tables import NO_BOOK, QUERIED, Tables
 from ravenry.contract.result import Output
 from ravenry.contract.runner import Job

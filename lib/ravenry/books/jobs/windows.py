@@ -21,7 +21,7 @@ from ravenry.books.doubts import doubt_windows
 from ravenry.books.method.coverage import MAP_WIDTH, share, stripes
 from ravenry.books.method.estimates import mean
 from ravenry.books.reading.shelf import Book, read_books
-from ravenry.books.reading.skipping import skip_listed
+from ravenry.books.reading.sources import skip_listed
 from ravenry.contract.result import Output
 from ravenry.contract.runner import Job
 from ravenry.contract.tables import Row

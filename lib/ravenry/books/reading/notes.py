@@ -1,8 +1,14 @@
-"""The bracketed notes of a transcribed book: captions, page numbers and footnotes. They interrupt its text."""
+"""Removing what is not the book's own text.
+
+Every model knows Project Gutenberg's licence, so it would count as memorized. A transcriber's bracketed captions, page
+numbers and footnotes interrupt the text.
+"""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
+
+from ravenry.io.metadata import gutenberg_fields
 
 _BRACKET = re.compile(r"[\[\]]")
 _NOTE = re.compile(
@@ -15,6 +21,18 @@ _NOTE = re.compile(
 _INITIAL = re.compile(r"\[Illustration:\s*([\"'\u201c\u2018]?[A-Z])\]")
 _LONGEST = 10_000
 """Brackets that are further apart than this are taken for two strays."""
+_FLAGS = re.IGNORECASE | re.MULTILINE
+_START = re.compile(
+    r"\*{3} *START OF (?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG(?:[^*]{0,400}\*+|.*)"
+    r"|^[ *]*END[ *]+(?:THE )?SMALL PRINT.*",
+    _FLAGS,
+)
+_END = re.compile(r"^[ *]*END OF (?:THE |THIS )?(?:COPYRIGHTED )?PROJECT GUTENBERG", _FLAGS)
+_CREDITS = re.compile(
+    r"\A\s*(?:Produced by|Transcribed (?:by|from)|(?:This )?E-?(?:text|book) (?:was )?(?:prepared|produced) by)"
+    r"(?:.+\n){1,8}\n",
+    re.IGNORECASE,
+)
 
 
 class _Note(NamedTuple):
@@ -62,3 +80,17 @@ def _closing(text: str, start: int) -> int | None:
         if not depth:
             return bracket.end()
     return None
+
+
+def without_boilerplate(text: str) -> tuple[str, dict[str, str]]:
+    """The book alone, and the title and author from the header. Any other text comes back as it is."""
+    if "gutenberg" not in text.lower():
+        return text, {}
+    spaced = text.replace("\N{NO-BREAK SPACE}", " ")
+    end = _END.search(spaced)
+    start = _START.search(spaced, 0, end.start() if end else len(text))
+    if not start and not end:
+        return text, {}
+    header = spaced[: start.start()] if start else ""
+    body = text[start.end() if start else 0 : end.start() if end else None]
+    return _CREDITS.sub("", body).strip(), gutenberg_fields(header)

@@ -10,10 +10,9 @@ from functools import cache
 from typing import NamedTuple
 
 from ravenry.books.config import MatchOptions
-from ravenry.books.reading.output_files import TABLE_FORMATS, Row, read_output_file
+from ravenry.books.reading.output_files import TABLE_FORMATS, Row, holds_generations, read_output_file
 from ravenry.books.reading.prompts import Rules, Template, original_rules
-from ravenry.books.reading.skipping import skip_listed, skip_other_files
-from ravenry.books.reading.unfiled import holds_generations
+from ravenry.books.reading.sources import skip_listed, skip_other_files
 from ravenry.books.tables import NO_BOOK
 from ravenry.io.config import UTF8
 from ravenry.io.generations import read_texts
@@ -52,7 +51,7 @@ class StoredOutput(NamedTuple):
         return self._replace(model=model, trial=trial, book_id=NO_BOOK)
 
 
-class Output(NamedTuple):
+class BookOutput(NamedTuple):
     """An output that is ready to match."""
 
     model: str
@@ -111,9 +110,9 @@ def choose_rules(templates: Mapping[str, Template]) -> Callable[[StoredOutput], 
     )
 
 
-def apply_rules(records: Iterable[StoredOutput], templates: Mapping[str, Template], run: Run) -> list[Output]:
+def apply_rules(records: Iterable[StoredOutput], templates: Mapping[str, Template], run: Run) -> list[BookOutput]:
     """One output per prompt and book, each with a text and rules. Unfiled ones that share a prompt id are numbered."""
-    latest: dict[tuple[str, ...], Output] = {}
+    latest: dict[tuple[str, ...], BookOutput] = {}
     repeated, null = [], []
     rules_of, uses = choose_rules(templates), Counter[tuple[str, ...]]()
     for record in records:
@@ -122,7 +121,7 @@ def apply_rules(records: Iterable[StoredOutput], templates: Mapping[str, Templat
         if book_id == NO_BOOK and uses[record[:4]] > 1:
             prompt_id = f"{prompt_id} #{uses[record[:4]]}"
         texts = text or "", record.final_prompt or ""
-        output = Output(model, trial, book_id, prompt_id, *texts, rules_of(record), record.id, book_id == NO_BOOK)
+        output = BookOutput(model, trial, book_id, prompt_id, *texts, rules_of(record), record.id, book_id == NO_BOOK)
         if output.key in latest:
             repeated.append(f"{prompt_id} of {book_id}")
         if text is None:

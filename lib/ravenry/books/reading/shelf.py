@@ -10,11 +10,9 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ravenry.books.config import CORPORA, UNDECLARED, ShelfOptions
-from ravenry.books.reading.gutenberg import without_boilerplate
 from ravenry.books.reading.metadata import Metadata, flattened, read_metadata
-from ravenry.books.reading.notes import without_notes
-from ravenry.books.reading.skipping import skip_listed, skip_other_files
-from ravenry.books.reading.sources import parse_json, read_text
+from ravenry.books.reading.notes import without_boilerplate, without_notes
+from ravenry.books.reading.sources import parse_json, read_text, skip_listed, skip_other_files
 from ravenry.io import files
 from ravenry.io.columns import Wanted
 from ravenry.io.config import Encoding

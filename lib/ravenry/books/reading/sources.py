@@ -1,12 +1,17 @@
-"""Whole files of text and of JSON."""
+"""Whole files of text and of JSON, and telling the user by name what was left out."""
 
 import json
+import os
 from collections import Counter
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from ravenry.io.config import Encoding
+from ravenry.io.listing import Listing
 from ravenry.io.whole_files import read_bytes, text_of
+from ravenry.report.numbers import some
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 
 
@@ -35,3 +40,15 @@ def parse_json(text: str, source: str) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise InputError(f"{source}: expected a JSON object, in curly braces.")
     return value
+
+
+def skip_listed(run: Run, kind: str, items: Sequence[str], what: str, consequence: str) -> None:
+    """Count the items, if there are any, and name the first few after `consequence`."""
+    if items:
+        run.skip({kind: len(items)}, what, f"{consequence} {some(items)}.")
+
+
+def skip_other_files(run: Run, location: str, listing: Listing, used: Collection[str]) -> None:
+    others = sorted({*(file.path for file in listing.files), *listing.ignored, *listing.notes} - set(used))
+    names = [os.path.basename(path) for path in others]
+    skip_listed(run, "other_files", names, f"{location} holds files of other kinds", "Not read:")

@@ -12,7 +12,7 @@ import pyarrow as pa
 from ravenry.contract.result import Output
 from ravenry.contract.runner import Job
 from ravenry.facts.config import AnswerOptions, FactsAnswerConfig, FactsQuestionsConfig, QuestionOptions
-from ravenry.facts.originals.writing import write_answers
+from ravenry.facts.originals import write_answers
 from ravenry.facts.pipeline.asking import Asker, choose, open_model
 from ravenry.facts.pipeline.questions import questions_of
 from ravenry.facts.reading.graph import open_graph, open_questions

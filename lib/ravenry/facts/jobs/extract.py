@@ -10,7 +10,7 @@ import pyarrow as pa
 from ravenry.contract.result import Output
 from ravenry.contract.runner import Job
 from ravenry.facts.config import FactsExtractConfig
-from ravenry.facts.originals.writing import write_tuples
+from ravenry.facts.originals import write_tuples
 from ravenry.facts.reading.graph import Graph, open_graph
 from ravenry.facts.tables import RELATIONS, TRIPLES, VERSION
 from ravenry.report.numbers import number

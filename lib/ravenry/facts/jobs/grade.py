@@ -13,7 +13,7 @@ from ravenry.contract.tables import Row, Table
 from ravenry.facts.config import FactsGradeConfig
 from ravenry.facts.doubts import Doubts
 from ravenry.facts.method.scores import ScoredRows, VerdictScorer
-from ravenry.facts.originals.writing import write_verdicts
+from ravenry.facts.originals import write_verdicts
 from ravenry.facts.pipeline.failures import Failures, failed_requests, verdicts_of
 from ravenry.facts.pipeline.grading import Change, Graded, GradedHere, GradedOnExecutors, grade_on_executors
 from ravenry.facts.pipeline.judge import with_judgements

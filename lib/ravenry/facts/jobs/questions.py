@@ -11,7 +11,7 @@ from ravenry.contract.runner import Job
 from ravenry.facts.config import CONTEXTS, TYPES, FactsQuestionsConfig, QuestionOptions
 from ravenry.facts.jobs.extract import write_graph
 from ravenry.facts.method.questions.building import CHOICES
-from ravenry.facts.originals.writing import write_questions
+from ravenry.facts.originals import write_questions
 from ravenry.facts.pipeline.questions import questions_of
 from ravenry.facts.pipeline.wording import REASONS, word_triples
 from ravenry.facts.reading.graph import Graph, open_graph

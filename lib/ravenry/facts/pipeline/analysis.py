@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+from ravenry.contract.headlines import Estimate
 from ravenry.facts.config import FactsScoreOptions
 from ravenry.facts.method.self_bleu import self_bleu
 from ravenry.facts.pipeline.similarity import Similarity
@@ -76,7 +77,6 @@ def _over_relations(relations: dict[str, Any], options: FactsScoreOptions) -> di
     )
     return {
         "questions": sum(own["questions"] for own in relations.values()),
-        "mean": float(means.mean()),
-        "interval": percentile_intervals(samples)[0] if len(means) > 1 else None,
+        **Estimate(float(means.mean()), percentile_intervals(samples)[0] if len(means) > 1 else None).as_entry("mean"),
         "by_relation": relations,
     }

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 import pyarrow as pa
 
+from ravenry.facts import originals
 from ravenry.facts.config import TYPES, FactsGradeConfig
 from ravenry.facts.method.grading.true_false import VERDICT_WORDS
 from ravenry.facts.method.words import key_of
-from ravenry.facts.originals import reading as original
 from ravenry.facts.tables import ANSWERS, with_column
 from ravenry.io.blocks import BadInput
 from ravenry.io.cells import items, optional_text, row_id, texts
@@ -102,7 +102,7 @@ def parsed_answer(defaults: Mapping[str, str], aliases: Mapping[str, list[str]],
     """A row of `ANSWERS`. `aliases` are by object id."""
     given = {**defaults, **{name: value for name, value in values.items() if value is not None and value != ""}}
     if "ground_truth" in given:
-        given = original.as_row(given, aliases)
+        given = originals.as_row(given, aliases)
     row = _BLANK | {"id": row_id(given.get("id"))}
     for name, value in given.items():
         if name in _TEXT_FIELDS:

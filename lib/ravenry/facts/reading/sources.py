@@ -15,9 +15,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import pyarrow as pa
 
 from ravenry.contract.result import find_step
-from ravenry.facts import FACTS_ANSWER
+from ravenry.facts import FACTS_ANSWER, originals
 from ravenry.facts.config import FactsGradeConfig
-from ravenry.facts.originals import reading as original
 from ravenry.facts.reading.answers import answer_fields, frame_answers, parsed_answer
 from ravenry.facts.reading.graph import open_graph
 from ravenry.facts.tables import ANSWERS, FORMAT, note_step
@@ -222,7 +221,7 @@ class _Finder:
         self._run.inputs[location] = listing.fingerprint()
         model = file_stem(location.removeprefix(TABLE_PREFIX))
         for file in listing.files:
-            if not original.is_score_file(file.path):
+            if not originals.is_score_file(file.path):
                 self.answers.units.extend(self._file_units(self._origin(file.path, name), file, model))
         for table in listing.tables:
             frame = frame_answers(open_table(self._session.get(), table), model, self._fields)
@@ -230,8 +229,8 @@ class _Finder:
 
     def _file_units(self, origin: int, file: File, model: str) -> Iterable[Unit]:
         session, fields, skip_bad = self._session, self._fields, self._config.skip_bad_records
-        parse = partial(parsed_answer, {"model": model} | original.named_by(file.path), self._aliases)
-        encoding = UTF8 if original.is_exported(session, file.path) else self._config.encoding_of_passages
+        parse = partial(parsed_answer, {"model": model} | originals.named_by(file.path), self._aliases)
+        encoding = UTF8 if originals.is_exported(session, file.path) else self._config.encoding_of_passages
         if is_large(file):
             session.start(self._preload)
         if splits := row_splits(session, file, fields.reading(encoding, skippable=True)):

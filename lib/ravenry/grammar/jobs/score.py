@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping, Sequence
 from functools import partial
 from typing import Any
 
+from ravenry.contract.headlines import Estimate
 from ravenry.contract.result import Output
 from ravenry.contract.runner import Job
 from ravenry.contract.tables import Row, Table
@@ -157,6 +158,6 @@ def _print_summary(summary: Mapping[str, Any]) -> None:
 
 
 def _overall(figures: dict[str, Any]) -> list[str]:
-    interval = " to ".join(percent(bound / 100, "") for bound in figures["overall_interval"])
+    interval = Estimate.read(figures, "overall").divided_by(100).interval_text(partial(percent, sign=""))
     macro, micro = (percent(figures[key] / 100) for key in ("macro", "micro"))
     return [macro, interval, micro, number(figures["pairs"]), number(figures["ties"])]

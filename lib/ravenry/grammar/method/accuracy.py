@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ravenry.contract.headlines import Estimate
 from ravenry.grammar.config import Ties
 from ravenry.grammar.reading.pairs import Pair
 from ravenry.models.naming import step_of
@@ -129,7 +130,7 @@ def accuracy_rows(model: str, summary: Figures) -> Iterator[Figures]:
             yield from (row(figures, "feature", paradigm, feature, value) for value, figures in values.items())
 
     for name, key in (("macro", "overall"), ("micro", "micro")):
-        yield row({**summary, "accuracy": summary[key], "interval": summary[f"{key}_interval"]}, "overall", name=name)
+        yield row({**summary, **Estimate.read(summary, key).as_entry("accuracy")}, "overall", name=name)
     yield from (row(figures, "phenomenon", name=name) for name, figures in summary["by_phenomenon"].items())
     yield from feature_rows(summary["by_feature"], None)
     for paradigm, own in summary["by_paradigm"].items():

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from ravenry.contract.headlines import Estimate
 from ravenry.models.interface import Predictions
 from ravenry.runtime.intervals import wilson_interval
 
@@ -46,14 +47,14 @@ def auc(members: pd.Series, others: pd.Series) -> dict[str, Any]:
     wins, losses = _share_below(members, others), 1 - _share_below(others, members)
     value, passages = float(wins.mean()), [own.index.nunique() for own in (members, others)]
     if min(passages) < 2:
-        return {"value": value, "interval": None}
+        return Estimate(value).as_entry()
     variance = sum(
         count / (count - 1) * float(((own - value).groupby(level=0).sum() ** 2).sum()) / len(own) ** 2
         for own, count in zip((wins, losses), passages, strict=True)
     )
     most = 3 * min(passages) if variance > 1e-12 else min(passages)
     trials = min(value * (1 - value) / variance, most) if variance > 1e-12 else most
-    return {"value": value, "interval": wilson_interval(value * trials, trials)}
+    return Estimate(value, wilson_interval(value * trials, trials)).as_entry()
 
 
 def blind_scores(tokens: Sequence[Sequence[int]], is_member: NDArray[np.bool_], passages: Sequence[str]) -> Floats:

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from ravenry.contract.estimates import ratios
+from ravenry.contract.headlines import Estimate
 from ravenry.contract.tables import Row
 from ravenry.memorization.config import MemorizationOptions
 from ravenry.memorization.method.drawing import band_name, bands_of
@@ -85,14 +86,14 @@ def _by_band(rows: pd.DataFrame) -> dict[str, pd.DataFrame]:
 def _share(rows: pd.DataFrame, flags: pd.Series) -> Row:
     """Windows are drawn independently, except from rows of a table that nothing tells apart."""
     value, draws = float(flags.astype(bool).mean()), _places(rows).nunique()
-    return {"value": value, "interval": wilson_interval(value * draws, draws), "items": len(rows)}
+    return Estimate(value, wilson_interval(value * draws, draws)).as_entry(items=len(rows))
 
 
 def _corpus_share(rows: pd.DataFrame, flags: pd.Series) -> Row:
     """The same with the windows' weights. Unequal weights are worth fewer draws, by Kish's formula."""
     value = math.fsum(rows.weight[flags.astype(bool)]) / math.fsum(rows.weight)
     draws = _places(rows).nunique() * rows.weight.mean() ** 2 / (rows.weight**2).mean()
-    return {"value": value, "interval": wilson_interval(value * draws, draws), "items": len(rows)}
+    return Estimate(value, wilson_interval(value * draws, draws)).as_entry(items=len(rows))
 
 
 def _lengths(rows: pd.DataFrame) -> pd.Series:

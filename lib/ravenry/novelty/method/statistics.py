@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ravenry.contract.headlines import Estimate
 from ravenry.corpus.tokens import Longs
 from ravenry.novelty.method.passages import Generated, Scored
 from ravenry.novelty.method.scores import covering_lengths
@@ -198,7 +199,7 @@ def _at_least(counts: NDArray) -> NDArray:
 
 
 def _figure(value: float | None, interval: Interval) -> dict[str, Any]:
-    return {"value": value, "interval": interval}
+    return Estimate(value, interval).as_entry()
 
 
 def _padded(intervals: list[Interval], size: int) -> list[Interval]:

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from ravenry.contract.headlines import Estimate
 from ravenry.runtime.intervals import Interval, bounded_intervals, resample_ratios
 from ravenry.runtime.seeding import generator
 from ravenry.syntax.config import SyntaxOptions
@@ -62,9 +63,9 @@ class Findings:
     def _figure(self, measure: str, interval: Interval) -> dict[str, Any]:
         if measure not in self.tallies:
             reason = self.not_computed[MEASURES[measure].layer]
-            return {"novel": None, "total": None, "rate": None, "interval": None, "not_computed": reason}
+            return {"novel": None, "total": None, **Estimate().as_entry("rate"), "not_computed": reason}
         novel, total = int(self.tallies[measure].novel.sum()), int(self.tallies[measure].total.sum())
-        return {"novel": novel, "total": total, "rate": novel / total if total else None, "interval": interval}
+        return {"novel": novel, "total": total, **Estimate(novel / total if total else None, interval).as_entry("rate")}
 
     def _intervals(self, used: NDArray[np.bool_], options: SyntaxOptions) -> dict[str, Interval]:
         """Passages are the independent unit, so a single one gives no interval."""

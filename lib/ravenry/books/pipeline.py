@@ -14,7 +14,7 @@ from ravenry.books.config import MatchOptions
 from ravenry.books.method.matcher.corrected import CorrectedMatcher, Passage
 from ravenry.books.method.matcher.published import Matches, PublishedMatcher
 from ravenry.books.reading.notes import with_blank_notes
-from ravenry.books.reading.outputs import Output
+from ravenry.books.reading.outputs import BookOutput
 from ravenry.books.reading.shelf import Book
 from ravenry.books.tables import BOOKS, KEY, MATCHED, OUTPUTS, Tables
 from ravenry.runtime import spill
@@ -32,11 +32,13 @@ _LEAST_GROUP_CHARACTERS = 200_000
 _TASKS_PER_SLOT = 4
 _BOOKS = pa.schema({"book_id": pa.string(), "book": pa.binary()})
 _GROUPS = pa.schema({"book_id": pa.string(), "outputs": pa.binary()})
+_Passage = tuple[int, int, int]
+"""Its characters as the scores count them, and its start and its stop in the answer."""
 
 
 class _Numbered(NamedTuple):
     number: int
-    output: Output
+    output: BookOutput
     quoted: list[str] | None
     """What its prompt quotes of the metadata of its book. None if it has no book."""
 
@@ -53,7 +55,7 @@ class _Found(NamedTuple):
 def match_all(
     spark: SparkSession,
     books: Mapping[str, Book],
-    outputs: Sequence[Output],
+    outputs: Sequence[BookOutput],
     options: MatchOptions,
     blocked: Mapping[tuple[str, str], int] | None = None,
 ) -> Tables:
@@ -80,7 +82,7 @@ def match_all(
 
 
 def _match_on_executors(
-    spark: SparkSession, books: Mapping[str, Book], outputs: Sequence[Output], options: MatchOptions
+    spark: SparkSession, books: Mapping[str, Book], outputs: Sequence[BookOutput], options: MatchOptions
 ) -> list[_Found]:
     """With `all_books`, each group of outputs is joined with every book. A book without outputs is still counted."""
     most_tasks = _TASKS_PER_SLOT * task_slots(spark)
@@ -98,7 +100,7 @@ def _match_on_executors(
     return sorted(found, key=lambda part: part.book_id)
 
 
-def _tables_of(found: Sequence[_Found], outputs: Sequence[Output]) -> Tables:
+def _tables_of(found: Sequence[_Found], outputs: Sequence[BookOutput]) -> Tables:
     lengths = {number: counts for part in found for number, counts in part.lengths.items()}
     tables = {name: _in_order([part.tables[name] for part in found], outputs) for name in found[0].tables}
     tables["misattributed"] = _not_in_own_book(tables["misattributed"], tables["passages"])
@@ -107,7 +109,7 @@ def _tables_of(found: Sequence[_Found], outputs: Sequence[Output]) -> Tables:
 
 
 def _groups(
-    books: Mapping[str, Book], outputs: Sequence[Output], all_books: bool, characters: int
+    books: Mapping[str, Book], outputs: Sequence[BookOutput], all_books: bool, characters: int
 ) -> list[tuple[str | None, bytes]]:
     """The rows of `_GROUPS`. Each has about so many characters of outputs, all of one book unless `all_books`."""
     groups, sizes = defaultdict(list), Counter[str | None]()
@@ -119,7 +121,7 @@ def _groups(
     return [(id, pickle.dumps(group)) for (id, _), group in groups.items()]
 
 
-def _quoted(output: Output, book: Book) -> list[str]:
+def _quoted(output: BookOutput, book: Book) -> list[str]:
     return [book.metadata[name] for name in output.rules.discount if name in book.metadata]
 
 
@@ -159,31 +161,31 @@ class _BookMatcher:
         tables = {name: table_of(rows[name], MATCHED[name].schema) for name in rows}
         return _Found(id, self._corrected.word_count, lengths, tables)
 
-    def _matches(self, output: Output, quoted: list[str]) -> Matches:
+    def _matches(self, output: BookOutput, quoted: list[str]) -> Matches:
         text = self._running_text(output)
         decoded = output.rules.decoded(text)
         if output.unfiled and output.final_prompt:  # the original has no such case
             quoted = [*quoted, output.final_prompt]
         return self._published.match(decoded.text if decoded else text, quoted)
 
-    def _passages(self, output: Output, quoted: list[str]) -> list[Passage]:
+    def _passages(self, output: BookOutput, quoted: list[str]) -> list[Passage]:
         text = self._running_text(output)
         decoded = output.rules.decoded(text, corrected=True)
         found = self._corrected.match(text, decoded, quoted, output.final_prompt)
         return [one._replace(output_text=output.text[one.output_start :][: len(one.output_text)]) for one in found]
 
-    def _running_text(self, output: Output) -> str:
+    def _running_text(self, output: BookOutput) -> str:
         """A model may recite the notes that were taken out of the book. They must not split its passage either."""
         return with_blank_notes(output.text) if self._book.notes else output.text
 
 
-def _output_row(output: Output, lengths: Counter[int]) -> tuple[Any, ...]:
+def _output_row(output: BookOutput, lengths: Counter[int]) -> tuple[Any, ...]:
     counts = sorted(lengths)
     matches = [lengths[count] for count in counts]
     return (*output.key, output.final_prompt, output.text, counts, matches, output.id, output.unfiled)
 
 
-def _in_order(parts: list[pa.Table], outputs: Sequence[Output]) -> pa.Table:
+def _in_order(parts: list[pa.Table], outputs: Sequence[BookOutput]) -> pa.Table:
     table, numbers = pa.concat_tables(parts), {output.key: number for number, output in enumerate(outputs)}
     owners = [numbers[key] for key in rows_of(table, KEY)]
     return table.take(pa.array(sorted(range(len(owners)), key=owners.__getitem__), pa.int64()))
@@ -204,3 +206,37 @@ def _not_in_own_book(strays: pa.Table, passages: pa.Table) -> pa.Table:
 def _output_ranges(passages: pa.Table) -> Iterator[tuple[tuple[str, ...], int, int]]:
     for *key, start, text in rows_of(passages, [*KEY, "output_start", "output_text"]):
         yield tuple(key), start, start + len(text)
+
+
+def file_by_match(
+    spark: SparkSession, books: Mapping[str, Book], outputs: Sequence[BookOutput], options: MatchOptions
+) -> list[BookOutput]:
+    """The outputs in order. An unfiled one comes once for each of its books, and stays as it is if it has none."""
+    unfiled = [output for output in outputs if output.unfiled]
+    passages = match_all(spark, books, unfiled, options.model_copy(update={"all_books": True}))["misattributed"]
+    found: dict[tuple[str, ...], dict[str, list[_Passage]]] = defaultdict(lambda: defaultdict(list))
+    columns = (*KEY, "source_book_id", "char_count", "output_start", "output_text")
+    for *key, book_id, characters, start, text in rows_of(passages, columns):
+        found[tuple(key)][book_id].append((characters, start, start + len(text)))
+    filed = []
+    for output in outputs:
+        matched = _choose_books(found[output.key], options.threshold)
+        filed += [output._replace(book_id=book_id) for book_id in matched] or [output]
+    return filed
+
+
+def _choose_books(passages: Mapping[str, list[_Passage]], threshold: int) -> list[str]:
+    """The book with the most matching text, and each other one with a significant passage that no better book has."""
+
+    def rank(book_id: str) -> tuple[int, int, str]:
+        sizes = [characters for characters, _, _ in passages[book_id]]
+        return -sum(size for size in sizes if size > threshold), -sum(sizes), book_id
+
+    chosen: list[str] = []
+    taken: set[int] = set()
+    for book_id in sorted(passages, key=rank):
+        significant = [range(start, stop) for characters, start, stop in passages[book_id] if characters > threshold]
+        if not chosen or any(2 * len(taken.intersection(place)) < len(place) for place in significant):
+            chosen.append(book_id)
+            taken.update(*significant)
+    return chosen

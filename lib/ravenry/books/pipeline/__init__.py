@@ -1,1 +1,0 @@
-"""The work that runs on Spark or through a model."""

@@ -1,1 +1,0 @@
-"""The original tool's files."""
