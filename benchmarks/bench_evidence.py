@@ -22,8 +22,9 @@ import gc, sys
 from ravenry.runtime.daemon import GC_THRESHOLD
 gc.set_threshold(GC_THRESHOLD)
 from ravenry.audit.config import EvidenceConfig
-from ravenry.audit.evidence.job import run_evidence
-run_evidence(EvidenceConfig.model_validate_json(sys.argv[1]))
+from ravenry.audit.planning import TRACE_ITEMS
+from ravenry.contract.runner import run_command
+run_command(TRACE_ITEMS, EvidenceConfig.model_validate_json(sys.argv[1]), None)
 gc.freeze()
 """
 """The evidence step in a process of its own, which is set up as the `ravenry` command sets up its."""

@@ -74,3 +74,12 @@ def excerpt_tokens(excerpt, eos):
     written, start, stop = excerpt
     tokens = [written.text[first:last] or eos for first, last in zip(written.starts, written.ends, strict=True)]
     return tokens[:start], tokens[start:stop], tokens[stop:]
+
+
+def shown_copies(result):
+    """What a novelty result's report is given: each model's longest spans, and their excerpts by their starts."""
+    return result._output.page.args[2:4]
+
+
+def spans_of(result):
+    return result.to_arrow()["spans"].to_pylist()

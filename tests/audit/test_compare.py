@@ -40,9 +40,9 @@ def compared(run):
         result = ravenry.open_result(run("compared", "compare", *folders))
         (differences,) = result.summary.values()
         expected = {
-            f"{audit}.{key}": pytest.approx([headline.read(entry)["value"] for entry in entries])
+            f"{audit}.{key}": pytest.approx([headline.read(entry).value for entry in entries])
             for key, headline in registry.audits()[audit].headlines.items()
-            if headline.paired and not headline.traced and headline.read(entries[0])["value"] is not None
+            if headline.paired and not headline.traced and headline.read(entries[0]).value is not None
         }
         assert {key: [own["baseline_value"], own["value"]] for key, own in differences.items()} == expected
         assert any(own["difference"] for own in differences.values())

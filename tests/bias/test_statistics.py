@@ -21,7 +21,7 @@ STUDY = Study.of(["a", "b"])
 def figures(rows, resamples=200, seed=0):
     """Rows of template, group, structure, label and, if they have one, mention."""
     names = ("template", "group", "structure", "label", "mention")
-    table = pa.Table.from_pylist([dict(zip(names, row, strict=False)) for row in rows], tables.LABELS)
+    table = pa.Table.from_pylist([dict(zip(names, row, strict=False)) for row in rows], tables.LABELS.schema)
     return summarise(tally(table, STUDY), STUDY, resamples, seed)
 
 

@@ -116,7 +116,7 @@ def test_the_headline_counts_a_refrain_once_and_no_book_that_was_not_asked_about
         write("02.txt", ORCHARD),
     ]
     summary = match_books(spark, books, write("m/01.jsonl", records(a=HARBOUR))).summary["m"]
-    figures = [HEADLINES[key].read(summary)["value"] for key in ("srr", "srr_published")]
+    figures = [HEADLINES[key].read(summary).value for key in ("srr", "srr_published")]
     assert figures == [chars(HARBOUR), 5 * chars(HARBOUR) / 2] and summary["per_book"]["02"]["srr_corrected"] is None
 
 

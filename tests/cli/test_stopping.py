@@ -12,7 +12,7 @@ import pytest
 JOB = """
 import pathlib, sys, time
 import ravenry.cli
-from ravenry.contract.command import Command
+import ravenry.contract.runner
 
 def write_slowly(command, config):
     from ravenry.runtime.results import ResultFolder
@@ -27,7 +27,7 @@ def write_slowly(command, config):
     with ResultFolder(session, "results/out", "slow").writing({}) as draft:
         draft.write_table("slow", session.get().range(1, numPartitions=1).mapInArrow(task, "id long"))
 
-Command.run_in_terminal = write_slowly
+ravenry.contract.runner.run_in_terminal = write_slowly
 sys.argv[1:] = ["warm"]
 ravenry.cli.main()
 """

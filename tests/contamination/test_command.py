@@ -145,7 +145,7 @@ def test_a_published_benchmark_is_its_test_split_without_its_notes(spark, write,
     write("b/test.jsonl", '{"task_id": "T/0", "question": "w1 w2 \\ud83d"}')
     result = find_contamination(spark, write("c.txt", LEAKED), tmp_path / "b")
     assert [(item["id"], item["text"]) for item in result.to_arrow()["items"].to_pylist()] == [("T/0", "w1 w2 \ufffd")]
-    assert result.run.skipped == {"notes_and_metadata": 1, "unchosen_files": 1, "half_characters_replaced": 1}
+    assert result.record["skipped"] == {"notes_and_metadata": 1, "unchosen_files": 1, "half_characters_replaced": 1}
     assert (
         find_contamination(spark, tmp_path / "c.txt", tmp_path / "b", benchmark_split="train").summary["b"]["clean"]
         == 0

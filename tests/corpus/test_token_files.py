@@ -23,6 +23,7 @@ from ravenry.runtime.filesystems.local import LocalFiles
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.sample import FOLDER as SAMPLE
+from tests.brute_force import shown_copies, spans_of
 from tests.corpus import token_writers as writers
 from tests.io.reader import jsonl, remote
 
@@ -111,9 +112,12 @@ def test_the_audits_agree_with_plain_documents(spark, written, write, tmp_path):
 
     def outcome(corpus, **settings):
         result = audit_novelty(spark, corpus, GENERATIONS, tokenizer=name, **settings)
-        spans = [(*span[:4], [(s.document, s.token_offset) for s in span.sources]) for span in result.copies]
+        spans = [
+            span | {"sources": [(s["document"], s["token_offset"]) for s in span["sources"]]}
+            for span in spans_of(result)
+        ]
         # Tokens keep no blank lines or carriage returns.
-        excerpts = {at: [part.split() for part in own.shown().values()] for at, own in result.excerpts.items()}
+        excerpts = {at: [part.split() for part in own.shown().values()] for at, own in shown_copies(result)[1].items()}
         return result.to_arrow()["passages"], spans, result.summary, excerpts, result.corpus["tokens"]
 
     plain = write("plain.jsonl", jsonl(*({"text": text} for text in DOCUMENTS)))

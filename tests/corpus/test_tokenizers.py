@@ -57,7 +57,7 @@ def test_both_sides_get_the_same_treatment(spark, write, bpe, name):
     result = audit_novelty(spark, corpus, [f"{RAW.upper()} <eos> {RAW}"], split_bytes=20, **settings)
     (span,) = result.to_arrow()["spans"].to_pylist()
     assert span["length"] == 2 * len(tokens(RAW, **settings)) + 1 and span["sources"][0]["line"] == 3
-    assert settings.items() <= result.run.inputs["corpus"].items()
+    assert settings.items() <= result.record["inputs"]["corpus"].items()
     assert not [warning for warning in result.warnings if not warning.startswith("Nearly all")]
 
 

@@ -164,7 +164,7 @@ def test_the_index_keeps_its_tokenizer_and_its_skips(spark, write, tmp_path):
     file.unlink()
     result = audit_novelty(spark, tmp_path / "index", ["lower lowest"])
     assert result.scores["training"].tolist() == list(range(2, len(tokenizer.encode("lower lowest").ids) + 2))
-    assert result.run.skipped == {"broken_json_lines": 1} and "skipped when it was indexed" in result.warnings[0]
+    assert result.record["skipped"] == {"broken_json_lines": 1} and "skipped when it was indexed" in result.warnings[0]
 
 
 def test_the_join_runs_only_on_request_however_large_the_corpus(spark, write, tmp_path):

@@ -21,6 +21,7 @@ from ravenry.io.licenses import license_in
 from ravenry.io.row_text import GAP
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
+from tests.brute_force import spans_of
 from tests.io.documents import notebook, pdf
 from tests.io.reader import arrow, jsonl, parquet, read, remote, texts
 
@@ -266,4 +267,4 @@ def test_generations_in_the_corpus_folder_are_no_part_of_it(spark, write):
     write("data/train.txt", "the mill is of stone")
     own = write("data/model.txt", "a river runs by it")
     result = audit_novelty(spark, own.parent, own, min_span=3)
-    assert not result.copies and result.record["skipped"] == {"generation_files": 1}
+    assert not spans_of(result) and result.record["skipped"] == {"generation_files": 1}

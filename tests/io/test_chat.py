@@ -21,6 +21,7 @@ from ravenry.io.rows import file_rows
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
+from tests.brute_force import spans_of
 from tests.io.reader import arrow, jsonl, parquet, remote, texts, workbook
 
 DOCUMENT = Wanted(chat="document", all_text=True)
@@ -196,7 +197,7 @@ def test_tables_and_remote_files(spark, write):
 def test_a_chat_beside_a_text_column_is_read_too(spark, write):
     corpus = write("c.jsonl", jsonl({"text": "a title", "messages": messages(*TURNS)}))
     result = audit_novelty(spark, corpus, ["Who built it?"], min_span=3)
-    assert not result.warnings and [copy.count for copy in result.copies] == [1]
+    assert not result.warnings and [span["count"] for span in spans_of(result)] == [1]
 
 
 @pytest.mark.parametrize(

@@ -16,6 +16,7 @@ from ravenry.io.spark_tables import open_table
 from ravenry.io.streams import zstd
 from ravenry.runtime import tasks
 from ravenry.runtime.session import Session
+from tests.brute_force import shown_copies, spans_of
 from tests.io import globs
 from tests.io.reader import remote
 
@@ -31,7 +32,7 @@ def outcome(spark, corpus, **settings):
         (span["text"], span["count"], [(source["document"], source["token_offset"]) for source in span["sources"]])
         for span in tables["spans"].to_pylist()
     ]
-    return tables["passages"], spans, result.summary, result.excerpts
+    return tables["passages"], spans, result.summary, shown_copies(result)[1]
 
 
 @pytest.fixture(scope="module")
@@ -79,7 +80,13 @@ def test_a_large_remote_file_is_streamed_in_splits(spark, write):
         )
     finally:
         spark.conf.unset("spark.sql.files.maxPartitionBytes")
-    places = [[[source[1:4] for source in span.sources] for span in result.copies] for result in (local, streamed)]
+    places = [
+        [
+            [(source["document"], source["line"], source["token_offset"]) for source in span["sources"]]
+            for span in spans_of(result)
+        ]
+        for result in (local, streamed)
+    ]
     assert places[0] == places[1] and (local.summary, local.excerpts) == (streamed.summary, streamed.excerpts)
     assert streamed.copies[0].sources[0].origin.part.start > 0
 
@@ -175,7 +182,7 @@ def test_skipping_every_record_of_a_split_file_or_a_table_is_refused(spark, writ
         outcome(spark, corpus, skip_bad_records=True, split_bytes=40)
     write("c/b.jsonl", '{"text": null}\n' * 20 + '{"text": "a"}')
     result = audit_novelty(spark, corpus, ["a"], skip_bad_records=True, split_bytes=40)
-    assert result.run.skipped == {"records_without_text": 20}
+    assert result.record["skipped"] == {"records_without_text": 20}
     with pytest.raises(InputError, match="null in every row"):
         outcome(spark, spark.sql("select cast(null as string) as text"), skip_bad_records=True)
 

@@ -12,6 +12,7 @@ from ravenry.io.splits import SplitChoice
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
+from tests.brute_force import spans_of
 from tests.io import hub
 from tests.io.reader import arrow, jsonl, parquet
 
@@ -167,7 +168,7 @@ def test_the_hub_is_read_at_one_commit(spark, monkeypatch, tmp_path):
 
     def found(location):
         result = audit_novelty(spark, f"hf://datasets/{location}", ["a b c d e f"], min_span=2, split_bytes=200)
-        return [(span.count, span.sources[0].file) for span in result.copies]
+        return [(span["count"], span["sources"][0]["file"]) for span in spans_of(result)]
 
     with hub.serving() as server:
         monkeypatch.setenv("HF_ENDPOINT", server.endpoint)

@@ -61,12 +61,13 @@ def test_scores_spans_and_sources_equal_brute_force(spark, tmp_path, seed):
     assert tables["spans"].to_pylist() == pa.Table.from_pylist(spans, tables["spans"].schema).to_pylist()
     assert result.corpus["tokens"] == sum(len(document.tokens) for document in documents)
     assert result.corpus["documents"] == len(documents)
-    for span in result.longest["generations"]:
+    longest, excerpts = brute_force.shown_copies(result)
+    for span in longest["generations"]:
         source = span.sources[0]
         tokens = next(d.tokens for d in documents if (d.file, d.name) == (source.file, source.document))
         start, stop = source.token_offset, source.token_offset + span.length
         expected = tokens[max(start - 15, 0) : start], tokens[start:stop], tokens[stop:][:15]
-        assert brute_force.excerpt_tokens(result.excerpts[span.start], eos) == expected
+        assert brute_force.excerpt_tokens(excerpts[span.start], eos) == expected
 
 
 def test_a_long_copy_is_found_whole_across_many_splits(spark, write):
@@ -122,7 +123,7 @@ def test_nothing_depends_on_partitioning(spark):
     for partitions in (1, 7, 40):
         corpus = spark.createDataFrame(rng.sample(rows, len(rows)), "id string, text string").repartition(partitions)
         result = audit_novelty(spark, corpus, generations, min_span=5, max_sources=2, random_counts=True)
-        results.append((result.summary, result.corpus, result.to_arrow(), result.excerpts))
+        results.append((result.summary, result.corpus, result.to_arrow(), brute_force.shown_copies(result)[1]))
     assert results[0] == results[1] == results[2]
     assert results[0][0]["generations"]["training"]["supercopies"]["training_counts"]["maximum"] == 10
 

@@ -21,7 +21,7 @@ from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 
 EVIDENCE = "evidence"
-_EVIDENCE = Command(
+TRACE_ITEMS = Command(
     "audit",
     EvidenceConfig,
     "ravenry.audit.evidence:evidence",
@@ -55,7 +55,7 @@ def checked_plan(config: AuditConfig, session: Session, out: str, run: Run) -> P
     if planner.traced:
         own = set(EvidenceConfig.model_fields) - {"spark_conf", "tokenizer", "casefold", "eos"}
         settings = config.model_dump(include=own, exclude_unset=True) | planner.corpus_settings()
-        step = Step(EVIDENCE, _EVIDENCE, f"{out}/steps/{EVIDENCE}", gathers={"results": planner.traced})
+        step = Step(EVIDENCE, TRACE_ITEMS, f"{out}/steps/{EVIDENCE}", gathers={"results": planner.traced})
         planner.add(step, settings | {"results": list(planner.traced)}, "corpus")
         with planner.checking("corpus"):
             if corpus and step.config:

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING, Any
 from ravenry.books import MATCH, QUERY, SCORE, WINDOWS
 from ravenry.books.config import BooksMatchConfig, BooksQueryConfig, BooksScoreConfig, BooksWindowsConfig, MatchOptions
 from ravenry.books.jobs.match import match_outputs
-from ravenry.books.reading.output_files import collect_records
-from ravenry.books.reading.outputs import read_outputs, without_reasoning
+from ravenry.books.reading.outputs import collect_records, read_outputs, without_reasoning
 from ravenry.contract.result import Result
 from ravenry.contract.runner import open_job, run_function
 from ravenry.io.in_memory import spark_frame

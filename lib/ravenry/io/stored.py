@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
 from typing import Any
 
-from ravenry.io.passages import Rows, split_name
+from ravenry.io.passages import Rows
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
@@ -44,9 +43,9 @@ def stored_prompts(session: Session, location: str) -> Rows | None:
     return _as_rows(list({row["passage"]: row for row in _rows(session, location, record)}.values()), "prompt")
 
 
-def stored_eos(session: Session, items: Iterable[str]) -> str | None:
-    """The token that stands for a line break in the first result folder, among these `[NAME=]PATH`s, that has one."""
-    records = (_record(session, split_name(item)[1]) for item in items)
+def stored_eos(session: Session, *locations: str) -> str | None:
+    """The token that stands for a line break in the first of these result folders that has one."""
+    records = (_record(session, location) for location in locations)
     tokens = (record["settings"].get("eos") for record in records if record)
     return next(filter(None, tokens), None)
 

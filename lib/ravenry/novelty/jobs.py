@@ -12,6 +12,7 @@ from ravenry.corpus.tokens import Corpus
 from ravenry.generation.config import PerplexityOptions
 from ravenry.generation.jobs.perplexity import measure_perplexity
 from ravenry.io.generations import Texts, read_texts
+from ravenry.io.passages import split_name
 from ravenry.io.stored import stored_eos
 from ravenry.models.model import open_backend
 from ravenry.novelty import NOVELTY
@@ -63,7 +64,8 @@ def _line_break_token(job: Job, config: NoveltyConfig, options: NoveltyOptions) 
     """The token that stands for a line break when perplexity is measured."""
     if options.eos or not options.perplexity:
         return options.eos
-    return stored_eos(job.session, [*config.generations, *config.prompts, *config.pointwise])
+    locations = [split_name(item)[1] for item in (*config.generations, *config.prompts, *config.pointwise)]
+    return stored_eos(job.session, *locations)
 
 
 def _open_perplexity(

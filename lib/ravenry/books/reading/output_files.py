@@ -9,14 +9,12 @@ import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pydantic import ValidationError
 
 from ravenry.books.config import MatchOptions
-from ravenry.books.reading.outputs import StoredOutput
 from ravenry.books.reading.prompts import Rules, explained
-from ravenry.books.tables import NO_BOOK
 from ravenry.io.blocks import BadInput, Faults
 from ravenry.io.columns import Wanted
 from ravenry.io.config import Encoding
@@ -29,12 +27,8 @@ from ravenry.io.row_text import RowText, label
 from ravenry.io.rows import Fields, RowSource, open_rows
 from ravenry.io.whole_files import read_bytes, text_of
 from ravenry.runtime.errors import InputError, check_format
-from ravenry.runtime.frames import collected
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
 
 FORMAT = 1
 TABLE_FORMATS = ("csv", "tsv", "parquet", "arrow", "xlsx")
@@ -43,8 +37,6 @@ _KEYS = ("model", "trial", "book_id")
 """Columns of a table. The original's JSON Lines have these in their path."""
 _UNDECODABLE = "records_with_invalid_utf8"
 _ANY_BYTES = Encoding("latin-1")
-_FILED = ("book_id", "prompt_id", "output")
-_DEFAULTS = {"model": "outputs", "trial": "1", "final_prompt": "", "id": None}
 
 
 class Row(NamedTuple):
@@ -128,24 +120,6 @@ def _rows(source: RowSource, wanted: Wanted, faults: Faults) -> Iterator[tuple[i
 @cache
 def _rules(text: str) -> Rules:
     return Rules.model_validate_json(text)
-
-
-def collect_records(frame: DataFrame) -> list[StoredOutput]:
-    """The rows in sorted order, so that the result does not depend on the partitioning."""
-    required = _FILED if "book_id" in frame.columns else ("output",)
-    if missing := [name for name in required if name not in frame.columns]:
-        raise InputError(f"The outputs have no column {missing[0]}. The columns are: {', '.join(frame.columns)}.")
-    present = [name for name in (*_FILED, *_DEFAULTS) if name in frame.columns]
-    rows = collected(frame.select([frame[name].cast("string").alias(name) for name in present])).to_pylist()
-    if "book_id" not in present:
-        rows = [
-            row | {"book_id": NO_BOOK, "prompt_id": row.get("prompt_id") or row.get("id") or "answer"} for row in rows
-        ]
-    if any(row["book_id"] is None or row["prompt_id"] is None for row in rows):
-        raise InputError("Every output needs a book_id and a prompt_id, and some are null.")
-    filled = (row | {name: row.get(name) or default for name, default in _DEFAULTS.items()} for row in rows)
-    records = [StoredOutput(text=row.pop("output"), **row) for row in filled]
-    return sorted(records, key=lambda record: [value or "" for value in record])
 
 
 def holds_generations(session: Session, location: str, listing: Listing, options: MatchOptions) -> bool:

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ravenry.books.config import MatchOptions
 from ravenry.books.reading.output_files import TABLE_FORMATS, Row, holds_generations, read_output_file
@@ -21,14 +21,20 @@ from ravenry.io.names import suffixes
 from ravenry.io.passages import file_stem, split_name
 from ravenry.io.reasoning import split_logged
 from ravenry.runtime.errors import InputError
+from ravenry.runtime.frames import collected
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
 from ravenry.runtime.session import Session
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame
 
 QUERY_JOB, OUTPUTS_FOLDER = "books query", "outputs"
 _TRIAL_NUMBER = re.compile(r"(^|[-_ .])(run|trial)[-_= ]?\d+$|^t?\d+$", re.IGNORECASE)
 _SHARD = re.compile(r"^part-|-\d+-of-\d+$")
 _IN_RESULT = re.compile(rf"(.*)/{OUTPUTS_FOLDER}/trial-\d+/[^/]+")
+_FILED = ("book_id", "prompt_id", "output")
+_DEFAULTS = {"model": "outputs", "trial": "1", "final_prompt": "", "id": None}
 
 
 class StoredOutput(NamedTuple):
@@ -177,3 +183,21 @@ def _records(path: str, rows: Sequence[Row], name: str | None) -> Iterator[Store
 
 def _model_and_trial(place: str, row: Row, name: str | None) -> tuple[str, str]:
     return name or row.model or _model_of(place), f"{place}/{row.trial}" if row.trial else place
+
+
+def collect_records(frame: DataFrame) -> list[StoredOutput]:
+    """The rows in sorted order, so that the result does not depend on the partitioning."""
+    required = _FILED if "book_id" in frame.columns else ("output",)
+    if missing := [name for name in required if name not in frame.columns]:
+        raise InputError(f"The outputs have no column {missing[0]}. The columns are: {', '.join(frame.columns)}.")
+    present = [name for name in (*_FILED, *_DEFAULTS) if name in frame.columns]
+    rows = collected(frame.select([frame[name].cast("string").alias(name) for name in present])).to_pylist()
+    if "book_id" not in present:
+        rows = [
+            row | {"book_id": NO_BOOK, "prompt_id": row.get("prompt_id") or row.get("id") or "answer"} for row in rows
+        ]
+    if any(row["book_id"] is None or row["prompt_id"] is None for row in rows):
+        raise InputError("Every output needs a book_id and a prompt_id, and some are null.")
+    filled = (row | {name: row.get(name) or default for name, default in _DEFAULTS.items()} for row in rows)
+    records = [StoredOutput(text=row.pop("output"), **row) for row in filled]
+    return sorted(records, key=lambda record: [value or "" for value in record])

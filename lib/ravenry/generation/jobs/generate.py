@@ -32,7 +32,7 @@ def generate(job: Job, config: GenerateConfig) -> Output:
 def generate_from(job: Job, source: TextSource, name: str, options: GenerateOptions) -> Output:
     run, location = job.run, location_of(source)
     if location and not options.eos:
-        run.settings["eos"] = stored_eos(job.session, [location])
+        run.settings["eos"] = stored_eos(job.session, location)
         options = options.model_copy(update={"eos": run.settings["eos"]})
     given = prompts_at(job.session, source, options, options.passage_id_column)
     tell_counts(given, location or "the prompts", run)

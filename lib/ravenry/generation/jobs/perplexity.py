@@ -18,6 +18,7 @@ from ravenry.generation.config import PerplexityConfig, PerplexityOptions
 from ravenry.generation.method import lost_their_spaces
 from ravenry.generation.tables import PERPLEXITIES, texts_output
 from ravenry.io.generations import Texts, read_texts
+from ravenry.io.passages import split_name
 from ravenry.io.stored import stored_eos
 from ravenry.models.interface import Continuation, Scores
 from ravenry.models.model import Model
@@ -30,7 +31,8 @@ from ravenry.runtime.spill import Spool
 
 def perplexity(job: Job, config: PerplexityConfig) -> Output:
     if not config.eos:
-        job.run.settings["eos"] = stored_eos(job.session, [*config.generations, *config.prompts])
+        locations = [split_name(item)[1] for item in (*config.generations, *config.prompts)]
+        job.run.settings["eos"] = stored_eos(job.session, *locations)
         config = config.model_copy(update={"eos": job.run.settings["eos"]})
     texts = read_texts(job.session, config.generations, config.prompts, config, job.run)
     return score_texts(job, texts, config.model, config)

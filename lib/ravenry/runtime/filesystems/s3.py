@@ -95,9 +95,12 @@ class S3Files(FileSystem):
         with self._reaching(path):
             self._s3.create_dir(self._key(path))
 
+    def mv(self, path1: str, path2: str, **_: Any) -> None:
+        self._check_writable()
+        super().mv(path1, path2)
+
     def _move(self, source: str, target: str) -> None:
         """Copy, then delete, as Hadoop does. A copy that fails leaves the source whole and no target."""
-        self._check_writable()
         entries = self._with_all_below(source)
         targets = [self._key(target) + entry.path[len(entries[0].path) :] for entry in entries]
         try:
