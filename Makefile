@@ -2,6 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 SPARK_VERSIONS ?= 4.0.1 4.1.2 4.2.0
+WORKERS ?= 2
 OLDEST_PYTHON ?= python3.10
 USERS_EXTRAS := spark,explorer,delta,tokenizers,hub,models,api,syntax,facts
 CORE_TESTS ?= tests/runtime tests/cli tests/indexing/test_count.py tests/io/test_corpora.py \
@@ -32,8 +33,8 @@ explore: $(VENV)/.with-spark $(VENV)/.with-explorer java ## Open the explorer on
 audit-demo: install ## Run every audit on bundled data, with two small models
 	@$(BIN)/ravenry audit --config conf/audit-demo.yaml --out out/audit-demo
 
-test: install ## Run the tests; ARGS goes to pytest
-	$(BIN)/pytest $(ARGS)
+test: install ## Run the tests in WORKERS processes; ARGS goes to pytest
+	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile $(ARGS)
 
 test-cluster: install ## Run the jobs on a standalone cluster, through Spark Connect and on S3 (Linux only)
 	@sh scripts/ensure-cluster-tools.sh $(VENV)
@@ -43,10 +44,10 @@ test-llama: install ## Install llama.cpp's server, start it with a small model, 
 	@sh scripts/ensure-llama.sh $(VENV)
 	$(BIN)/pytest -m lengthy tests/models/test_llama_cpp.py $(ARGS)
 
-test-lengthy: install ## Run the slow tests that `test` and `test-cluster` leave out (Linux only)
+test-lengthy: install ## Run the slow tests that `test` leaves out, and all of the cluster's (Linux only)
 	@sh scripts/ensure-llama.sh $(VENV)
 	$(BIN)/pytest -m lengthy $(ARGS)
-	$(MAKE) test-cluster ARGS="-m lengthy $(ARGS)"
+	$(MAKE) test-cluster ARGS="-m '' $(ARGS)"
 
 test-install: install ## Install from the wheel, a git URL, a clone and a packed environment, and run each
 	$(BIN)/pytest tests/install $(ARGS)

@@ -83,3 +83,13 @@ def shown_copies(result):
 
 def spans_of(result):
     return result.to_arrow()["spans"].to_pylist()
+
+
+def scores_of(result, source="training"):
+    """The scores of all of a novelty result's tokens."""
+    return [score for passage in result.to_arrow()["passages"][source].to_pylist() for score in passage]
+
+
+def index_summary(result):
+    (summary,) = result.summary.values()
+    return summary

@@ -2,13 +2,15 @@
 
 import json
 from pathlib import Path
+from types import SimpleNamespace
 from typing import NamedTuple
 
+import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, settings
 
 import ravenry.cli
-from ravenry.runtime import local_spark
+from ravenry.runtime import local_spark, tasks
 from ravenry.runtime.errors import RavenryError
 
 settings.register_profile(
@@ -44,6 +46,30 @@ def reference():
     if not REFERENCE.is_dir():
         pytest.skip("the reference data is not in ../shared/reference")
     return REFERENCE
+
+
+@pytest.fixture
+def tasks_here(monkeypatch):
+    """Call this to run the tasks that read files in this process, with no Spark job. Most random cases need none."""
+    runs, on_spark = {}, tasks._merged_on_executors
+
+    def remembering(spark, values, make=tasks.one_per_task):
+        frame = make(spark, values)
+        runs[id(frame)] = frame, values
+        return frame
+
+    def here(spark, feeds, work, merge):
+        if any(id(feed.frame) not in runs for feed in feeds):
+            return on_spark(spark, feeds, work, merge)
+        batches = [(feed, pa.record_batch({"value": [run]})) for feed in feeds for run in runs[id(feed.frame)][1]]
+        results = [result for feed, batch in batches for result in tasks._task(feed.blocks, work, [batch])]
+        return SimpleNamespace(collect=lambda: [result[0].to_pylist() for result in results])
+
+    def switch_on():
+        monkeypatch.setattr(tasks, "one_per_task", remembering)
+        monkeypatch.setattr(tasks, "_merged_on_executors", here)
+
+    return switch_on
 
 
 class Outcome(NamedTuple):

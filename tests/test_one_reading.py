@@ -54,7 +54,9 @@ def test_ravens_names_select_it_in_yaml_and_python_but_not_over_a_named_one(spar
     for flags, expected in (((), "whitespace"), (("--tokenizer", "word"), "word")):
         cli("novelty", "--config", config, *flags).ok()
         assert tokenizer_of(tmp_path / "out") == expected
-    assert ravenry.audit_novelty(spark, corpus, texts, eos="<eos>").run.inputs["corpus"]["tokenizer"] == "whitespace"
+    assert (
+        ravenry.audit_novelty(spark, corpus, texts, eos="<eos>").record["inputs"]["corpus"]["tokenizer"] == "whitespace"
+    )
 
 
 def test_an_index_with_another_tokenizer_is_named_or_its_text_is_read(spark, cli, corpus, texts, tmp_path):

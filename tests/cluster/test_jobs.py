@@ -12,6 +12,7 @@ from tests.cluster import jobs
 from tests.cluster.machines import ROOT, Log
 from tests.io.reader import jsonl
 
+SMOKE = pytest.param("novelty", marks=pytest.mark.smoke)
 SHORT_PROMPT = ("--count", 1, "--continuation-length", 5)
 
 
@@ -24,14 +25,14 @@ def test_executors_see_neither_the_checkout_nor_the_drivers_files(application, c
     assert all(Path(package).is_relative_to(cluster.folder) for package, _ in executors), executors
 
 
-@pytest.mark.parametrize("job", jobs.COMMANDS)
+@pytest.mark.parametrize("job", [SMOKE if job == "novelty" else job for job in jobs.COMMANDS])
 def test_the_result_equals_the_local_one(application, mounted, expected, job):
     jobs.run(application, mounted, job)
     assert jobs.contents(mounted.result(job), mounted) == expected(job)
 
 
 @pytest.mark.parametrize(
-    "job", ["novelty", "index", "contamination", pytest.param("parse", marks=pytest.mark.lengthy), "generate"]
+    "job", [SMOKE, "index", "contamination", pytest.param("parse", marks=pytest.mark.lengthy), "generate"]
 )
 def test_on_s3_too(application, in_bucket, expected, s3, tmp_path, job):
     if (job, application.name) == ("contamination", "submitted"):

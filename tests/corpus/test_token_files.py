@@ -122,7 +122,7 @@ def test_the_audits_agree_with_plain_documents(spark, written, write, tmp_path):
 
     plain = write("plain.jsonl", jsonl(*({"text": text} for text in DOCUMENTS)))
     expected = outcome(plain)
-    assert max(span[2] for span in expected[1]) > 40
+    assert max(span["length"] for span in expected[1]) > 40
     build_index(spark, folder, tmp_path / "index", tokenizer=name, split_bytes=3000, lookup=True)
     assert outcome(tmp_path / "index", method="scan") == expected
     assert outcome(folder, split_bytes=3000) == outcome(remote(folder)) == outcome(tmp_path / "index") == expected

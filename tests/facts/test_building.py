@@ -45,7 +45,7 @@ def test_one_subject_with_two_true_objects():
 
 
 LABELS = st.sampled_from(["Paris", "PARIS", "Páris", "The Hague", "Hague", "Rome", "Roma", "Oslo", "Lima", "Bern"])
-TRIPLES.schema = st.builds(
+TRIPLES = st.builds(
     born,
     st.sampled_from(["Ann", "ANN", "Bo", "Cy"]),
     LABELS,
@@ -56,7 +56,7 @@ TRIPLES.schema = st.builds(
 
 
 @given(
-    st.lists(TRIPLES.schema, min_size=1, max_size=14, unique_by=lambda one: (one.subject_id, one.object_id)),
+    st.lists(TRIPLES, min_size=1, max_size=14, unique_by=lambda one: (one.subject_id, one.object_id)),
     st.integers(),
 )
 def test_no_false_object_is_true_and_no_choice_repeats(triples, seed):

@@ -14,7 +14,7 @@ from tests.facts.test_reading import lines
 from tests.models.scripted import says
 
 REPLIES = ["Oslo", "Lima", "<think>Hm.</think> Oslo", "I don't know.", None, "<think>Hm, and", "Oslo or Lima"]
-ANSWERS.schema = [
+ANSWERS = [
     {
         "id": f"q{number % 40:02}",
         "context": ["none", "relevance"][number // 40],
@@ -42,7 +42,7 @@ def divide(monkeypatch):
 
 @pytest.fixture
 def graded(cli, write, tmp_path):
-    whole = write("answers.jsonl", lines(*ANSWERS.schema))
+    whole = write("answers.jsonl", lines(*ANSWERS))
 
     def grade(name, *answers, flags=()):
         given = [word for path in answers or [whole] for word in ("--answers", path)]
@@ -69,12 +69,12 @@ def test_few_answers_are_graded_alike_without_spark(graded, monkeypatch):
 
 
 def test_splits_of_files_change_nothing(graded, divide, write, tmp_path):
-    nameless = [{name: value for name, value in row.items() if name != "id"} for row in ANSWERS.schema]
+    nameless = [{name: value for name, value in row.items() if name != "id"} for row in ANSWERS]
     text = "\ufeff" + lines(*nameless[:30], "", "{", *nameless[30:]).replace("\n", "\r\n").rstrip()
     pq.write_table(pa.Table.from_pylist(nameless), tmp_path / "b.parquet", row_group_size=25)
     files = (
         write("a.jsonl", text.encode()),
-        write("small.jsonl", lines(ANSWERS.schema[0])),
+        write("small.jsonl", lines(ANSWERS[0])),
         f"mine={tmp_path / 'b.parquet'}",
     )
     whole = graded("whole", *files, flags=["--skip-bad-records"])
@@ -87,14 +87,14 @@ def test_splits_of_files_change_nothing(graded, divide, write, tmp_path):
 
 def test_a_bad_row_of_a_split_is_named_by_its_place_in_the_file(cli, divide, write, tmp_path):
     divide()
-    records = [*ANSWERS.schema[:70], ANSWERS.schema[70] | {"answer_type": "essay"}, *ANSWERS.schema[71:]]
+    records = [*ANSWERS[:70], ANSWERS[70] | {"answer_type": "essay"}, *ANSWERS[71:]]
     pq.write_table(pa.Table.from_pylist(records), tmp_path / "a.parquet", row_group_size=25)
     for path, place in ((write("a.jsonl", lines("", *records)), "line 72"), (tmp_path / "a.parquet", "row 71")):
         cli("facts", "grade", "--answers", path, "--out", tmp_path / "out").refused(f"{path}, {place}: the answer_type")
 
 
 def test_an_answer_that_two_sources_hold_is_refused(cli, write, tmp_path):
-    one, other = write("one.jsonl", lines(*ANSWERS.schema[:6])), write("other.jsonl", lines(*ANSWERS.schema[5:9]))
+    one, other = write("one.jsonl", lines(*ANSWERS[:6])), write("other.jsonl", lines(*ANSWERS[5:9]))
     outcome = cli("facts", "grade", "--answers", f"m={one}", "--answers", f"m={other}", "--out", tmp_path / "out")
     outcome.refused("More than one of --answers holds the answer of m to q05")
 
@@ -102,7 +102,7 @@ def test_an_answer_that_two_sources_hold_is_refused(cli, write, tmp_path):
 def test_a_dataframe_gets_the_commands_verdicts(spark, graded, caplog):
     tables, _, warnings, _ = graded("command")
     caplog.clear()
-    verdicts = api.grade_answers(spark.createDataFrame(ANSWERS.schema[::-1]).repartition(5))
+    verdicts = api.grade_answers(spark.createDataFrame(ANSWERS[::-1]).repartition(5))
     assert verdicts.toArrow().to_pylist() == tables["verdicts"]
     assert api.score_verdicts(verdicts).toArrow().to_pylist() == tables["scores"]
     assert "failed requests: 22" in warnings[1] and warnings[1] in caplog.text
@@ -111,10 +111,10 @@ def test_a_dataframe_gets_the_commands_verdicts(spark, graded, caplog):
 def test_a_judge_gets_a_dataframes_short_answers(spark, server):
     server.default = lambda call: says("No.")
     settings = {"judge": "openai:judge", "base_url": server.url}
-    verdicts = api.grade_answers(spark.createDataFrame(ANSWERS.schema[:4]), **settings).collect()
+    verdicts = api.grade_answers(spark.createDataFrame(ANSWERS[:4]), **settings).collect()
     assert [(row.position, row.judge) for row in verdicts] == [(0, "no"), (1, "no"), (2, "no"), (3, None)]
 
 
 def test_a_bad_row_of_a_dataframe_is_quoted(spark):
     with pytest.raises(InputError, match=r"answers, the row \{'id': 'q01'.*the answer_type is 'essay'"):
-        api.grade_answers(spark.createDataFrame([ANSWERS.schema[0], ANSWERS.schema[1] | {"answer_type": "essay"}]))
+        api.grade_answers(spark.createDataFrame([ANSWERS[0], ANSWERS[1] | {"answer_type": "essay"}]))

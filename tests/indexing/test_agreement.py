@@ -7,7 +7,7 @@ import pytest
 
 from ravenry import audit_novelty, build_index, count_phrases, read_index
 from tests import random_corpus
-from tests.brute_force import excerpt_tokens, rows, summary
+from tests.brute_force import excerpt_tokens, rows, scores_of, shown_copies, summary
 
 
 def needs(request, format):
@@ -51,14 +51,13 @@ def test_random_corpora(request, tmp_path, monkeypatch, seed, format, place):
     scanned = audit_novelty(spark, index, generations, prompts, min_span=3)
     assert (scanned.to_arrow(), scanned.summary) == (direct.to_arrow(), direct.summary)
     rebuilt, written = (
-        {at: excerpt_tokens(excerpt, eos) for at, excerpt in own.excerpts.items()} for own in (scanned, direct)
+        {at: excerpt_tokens(excerpt, eos) for at, excerpt in shown_copies(own)[1].items()} for own in (scanned, direct)
     )
     assert rebuilt == written
     assert scanned.corpus == direct.corpus | {"name": index}
     joined = audit_novelty(spark, index, generations, prompts, method="join")
-    assert all(
-        joined.scores[source].tolist() == direct.scores[source].clip(max=k + 1).tolist() for source in direct.scores
-    )
+    for source in ("training", "context", "both"):
+        assert scores_of(joined, source) == [min(score, k + 1) for score in scores_of(direct, source)]
 
     phrases = [tokens[:size] for _, tokens in pairs for size in (1, 2, 4, 20) if tokens]
     corpus, settings = (index, {}) if seed % 3 else (tmp_path / "corpus", reading | {"split_bytes": 5})

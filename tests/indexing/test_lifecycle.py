@@ -16,7 +16,7 @@ from ravenry.corpus.index import manifest
 from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.runtime.lock import run_lock
 from ravenry.runtime.session import Session
-from tests.brute_force import snapshot
+from tests.brute_force import index_summary, scores_of, snapshot
 
 
 @pytest.fixture(params=["parquet", "delta"])
@@ -60,7 +60,7 @@ def test_append_and_earlier_versions(spark, cli, write, tmp_path, format):
     assert snapshot(index) == before
 
     if format == "delta":
-        assert audit_novelty(spark, index, ["b a"], as_of=0, method="join").scores["training"].tolist() == [2, 2]
+        assert scores_of(audit_novelty(spark, index, ["b a"], as_of=0, method="join")) == [2, 2]
         spark.sql(f"OPTIMIZE delta.`{index}/tables/tokens`")
         spark.conf.set("spark.databricks.delta.retentionDurationCheck.enabled", False)
         spark.conf.set("spark.sql.sources.parallelPartitionDiscovery.parallelism", 1)
@@ -78,8 +78,11 @@ def test_appending_a_table_adds_only_its_new_rows(spark, tmp_path):
         return spark.createDataFrame(rows, "id int, text string")
 
     build_index(spark, table((1, "a b"), (2, "a b")), tmp_path)
-    assert build_index(spark, table((1, "a b"), (2, "a b"), (3, "a b")), tmp_path, append=True)["documents"] == 3
-    assert not build_index(spark, table((3, "a b")), tmp_path, append=True)["changed"]
+    assert (
+        index_summary(build_index(spark, table((1, "a b"), (2, "a b"), (3, "a b")), tmp_path, append=True))["documents"]
+        == 3
+    )
+    assert not build_index(spark, table((3, "a b")), tmp_path, append=True).changed
     assert [sample.document for sample in count_phrases(spark, tmp_path, "a b").first().samples] == ["1", "2", "3"]
 
 
@@ -163,17 +166,17 @@ def test_the_index_keeps_its_tokenizer_and_its_skips(spark, write, tmp_path):
     build_index(spark, corpus, tmp_path / "index", tokenizer=f"hf:{file}", skip_bad_records=True, split_bytes=9)
     file.unlink()
     result = audit_novelty(spark, tmp_path / "index", ["lower lowest"])
-    assert result.scores["training"].tolist() == list(range(2, len(tokenizer.encode("lower lowest").ids) + 2))
+    assert scores_of(result) == list(range(2, len(tokenizer.encode("lower lowest").ids) + 2))
     assert result.record["skipped"] == {"broken_json_lines": 1} and "skipped when it was indexed" in result.warnings[0]
 
 
 def test_the_join_runs_only_on_request_however_large_the_corpus(spark, write, tmp_path):
     build_index(spark, write("c.txt", "a b c"), tmp_path / "index", ngrams=2, lookup=False)
-    assert audit_novelty(spark, tmp_path / "index", ["a b"], max_n=2).run.inputs["corpus"]["method"] == "scan"
+    assert audit_novelty(spark, tmp_path / "index", ["a b"], max_n=2).record["inputs"]["corpus"]["method"] == "scan"
     file = tmp_path / "index" / "ravenry-index.json"
     file.write_text(file.read_text().replace('"tokens": 3', '"tokens": 30000000000'))
     joined = audit_novelty(spark, tmp_path / "index", ["a b"], max_n=2, method="join")
-    assert joined.run.inputs["corpus"]["method"] == "join"
+    assert joined.record["inputs"]["corpus"]["method"] == "join"
     beside_max_n = [{}, {"min_span": 2}, {"method": "auto"}, {"method": "scan"}]
     for settings in ({}, {"max_n": 3}, *({"max_n": 2} | further for further in beside_max_n)):
         with pytest.raises(InputError, match="should hold"):  # only a scan notices the forged size

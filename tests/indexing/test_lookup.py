@@ -13,7 +13,7 @@ from ravenry import audit_novelty, build_index, count_phrases, open_index, trace
 from ravenry.corpus.lookup.sorting import sort_suffixes
 from ravenry.search.lookup import search
 from tests import random_corpus
-from tests.brute_force import offsets, training_scores
+from tests.brute_force import index_summary, offsets, training_scores
 from tests.trace.prose import edited, json_lines, words
 
 PLACE = ("file", "document", "line", "token_offset", "meta")
@@ -51,7 +51,7 @@ def test_lookup_scan_and_brute_force_agree_over_shards_appends_and_versions(spar
     settings = {"tokenizer": "whitespace", "eos": eos, "split_bytes": split_bytes, "shard_tokens": 40}
     later, earlier = (random_corpus.write_corpus(rng, tmp_path / name, eos) for name in ("a", "b"))
     build_index(spark, tmp_path / "b", out, lookup=True, **settings)
-    assert build_index(spark, tmp_path / "a", out, append=True, **settings)["lookup_shards"] > 2
+    assert index_summary(build_index(spark, tmp_path / "a", out, append=True, **settings))["lookup_shards"] > 2
     check_against_brute_force(open_index(out, as_of=0), earlier, rng)
     check_against_brute_force(open_index(out), later + earlier, rng)
     prompts, generations = zip(

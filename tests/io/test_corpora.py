@@ -87,8 +87,9 @@ def test_a_large_remote_file_is_streamed_in_splits(spark, write):
         ]
         for result in (local, streamed)
     ]
-    assert places[0] == places[1] and (local.summary, local.excerpts) == (streamed.summary, streamed.excerpts)
-    assert streamed.copies[0].sources[0].origin.part.start > 0
+    assert places[0] == places[1] and local.summary == streamed.summary
+    assert shown_copies(local)[1] == shown_copies(streamed)[1]
+    assert shown_copies(streamed)[0]["generations"][0].sources[0].origin.part.start > 0
 
 
 def test_remote_faults_are_named(spark, write):
@@ -202,6 +203,6 @@ def test_skipping_is_counted_and_joins_nothing(cli, write, tmp_path):
 @pytest.mark.parametrize(("name", "form"), [("c.txt", b"%s"), ("c.jsonl", b'{"text": "%s"}')])
 def test_a_100_mb_line(spark, write, name, form):
     corpus = write(name, form % (b"somewhat lengthy padding " * 4_000_000 + b"the cat sat"))
-    (span,) = audit_novelty(spark, corpus, ["the cat sat"], min_span=3).copies
-    assert span.sources[0][2:4] == (1, 12_000_000)
+    (span,) = spans_of(audit_novelty(spark, corpus, ["the cat sat"], min_span=3))
+    assert (span["sources"][0]["line"], span["sources"][0]["token_offset"]) == (1, 12_000_000)
     corpus.unlink()

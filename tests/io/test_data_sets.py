@@ -12,7 +12,7 @@ from ravenry.io.splits import SplitChoice
 from ravenry.novelty.config import NoveltyOptions
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
-from tests.brute_force import spans_of
+from tests.brute_force import index_summary, spans_of
 from tests.io import hub
 from tests.io.reader import arrow, jsonl, parquet
 
@@ -180,7 +180,12 @@ def test_the_hub_is_read_at_one_commit(spark, monkeypatch, tmp_path):
         second = server.commit(files | {"more/y.jsonl": jsonl({"text": "e f"}).encode()})
         assert [second in file for _, file in found(f"{hub.NAME}/**/*.jsonl*")] == [True, True]
         assert found(f"{hub.NAME}@{first}/more") == [(1, f"{root}/more/x.jsonl.gz")]
-        assert build_index(spark, f"hf://datasets/{hub.NAME}/more", tmp_path / "index", append=True)["tokens"] == 4
+        assert (
+            index_summary(build_index(spark, f"hf://datasets/{hub.NAME}/more", tmp_path / "index", append=True))[
+                "tokens"
+            ]
+            == 4
+        )
         for wrong in (f"{hub.NAME}@v9", "someone/else"):
             with pytest.raises(InputError, match=r"Cannot reach .* Check its name and revision"):
                 found(wrong)

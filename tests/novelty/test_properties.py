@@ -36,7 +36,9 @@ def expected_spans(pairs, documents, least, limit):
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_scores_spans_and_sources_equal_brute_force(spark, tmp_path, seed):
+def test_scores_spans_and_sources_equal_brute_force(spark, tmp_path, tasks_here, seed):
+    if seed >= 4:
+        tasks_here()
     rng = random.Random(seed)
     eos, context = rng.choice([None, "<eos>"]), rng.choice(["context", "context", "prompt", "previous_generation"])
     documents = random_corpus.write_corpus(rng, tmp_path / "corpus", eos)

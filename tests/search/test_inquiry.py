@@ -51,7 +51,9 @@ def json_of(sources):
 
 
 @pytest.mark.parametrize("seed", range(16))
-def test_answers_equal_brute_force(spark, tmp_path, seed, monkeypatch):
+def test_answers_equal_brute_force(spark, tmp_path, tasks_here, seed, monkeypatch):
+    if seed % 4 != 1:
+        tasks_here()
     rng = random.Random(seed)
     eos = rng.choice([None, "<eos>"])
     documents = random_corpus.write_corpus(rng, tmp_path / "corpus", eos)

@@ -3,9 +3,9 @@
 import pytest
 
 from ravenry.runtime.errors import InputError
-from ravenry.syntax import originals
 from ravenry.syntax.method.labels import detect_scheme, to_stanford
 from ravenry.syntax.method.parses import Arcs, BadParse, Tree
+from ravenry.syntax.originals import parsed
 from ravenry.syntax.reading import conllu
 
 
@@ -14,9 +14,9 @@ def test_escapes_and_several_parses_survive_a_round_trip():
         '"Ça, R&D (x)\t(NP (NN Ça) (, ,) )&(NP (NN R-AMPERSAND-D) (-LRB- -LRB-) )\t'
         "root,Ça,1,ROOT,0 punct,-COMMA-,2,Ça,1&root,R-AMPERSAND-D,1,ROOT,0 punct,(,2,R-AMPERSAND-D,1\t3\t1\t2"
     )
-    sentence = originals.read_line(line)
+    sentence = parsed.read_line(line)
     assert [list(parse.words) for parse in (*sentence.trees, *sentence.arcs)] == [["Ça", ","], ["R&D", "("]] * 2
-    assert originals.write_line(sentence) == line + "\n"
+    assert parsed.write_line(sentence) == line + "\n"
 
 
 def test_spacing_does_not_change_a_tree():
@@ -40,7 +40,7 @@ def test_spacing_does_not_change_a_tree():
 )
 def test_malformed_lines(tree, arcs, cause):
     with pytest.raises(BadParse, match=cause):
-        originals.read_line(f"a b\t{tree}\t{arcs}")
+        parsed.read_line(f"a b\t{tree}\t{arcs}")
 
 
 def test_a_long_chain_is_no_cycle():

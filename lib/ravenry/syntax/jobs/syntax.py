@@ -24,7 +24,8 @@ from ravenry.syntax.method.findings import Findings
 from ravenry.syntax.method.labels import sentence_to_stanford
 from ravenry.syntax.method.measures import MEASURES, Layer
 from ravenry.syntax.method.parses import ParsedSentence
-from ravenry.syntax.originals import parsed_name, report_lines, write_line
+from ravenry.syntax.originals.parsed import parsed_name, write_line
+from ravenry.syntax.originals.syntax_report import report_lines
 from ravenry.syntax.pipeline.scan import peek, scan
 from ravenry.syntax.reading.generated import ModelParses, read_models
 from ravenry.syntax.reading.sources import ParseSource

@@ -16,7 +16,7 @@ from ravenry.runtime.frames import collected
 from ravenry.runtime.session import Session
 from ravenry.syntax.method.census import ParseCensus
 from ravenry.syntax.method.parses import ParsedSentence, place_of
-from ravenry.syntax.originals import parsed_name
+from ravenry.syntax.originals.parsed import parsed_name
 from ravenry.syntax.reading import conllu, table
 from ravenry.syntax.reading.sentences import by_lines, file_sentences, is_conllu, table_sentences
 from ravenry.syntax.reading.sources import ParseSource, file_lines

@@ -15,8 +15,8 @@ from ravenry.io.blocks import BadInput, Faults, Records
 from ravenry.io.columns import Wanted
 from ravenry.io.config import Encoding
 from ravenry.runtime.paths import is_remote
-from ravenry.syntax import originals
 from ravenry.syntax.method.parses import BadParse, ParsedSentence
+from ravenry.syntax.originals import parsed
 from ravenry.syntax.reading import conllu, table
 
 T = TypeVar("T")
@@ -46,7 +46,7 @@ def file_sentences(part: Part, lines: Lines, faults: Faults, *, offer_skip: bool
         if is_conllu(part.file):
             yield from _read_each(conllu.paragraphs(lines), conllu.read_sentence, faults)
         else:
-            yield from _read_each((line for line in lines if line[1].strip()), originals.read_line, faults)
+            yield from _read_each((line for line in lines if line[1].strip()), parsed.read_line, faults)
     except BadInput as fault:
         if part.start and is_remote(part.file):
             raise fault.explained(f"{part.file} (counting lines from byte {part.start})") from None

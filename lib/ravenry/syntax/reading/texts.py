@@ -17,7 +17,7 @@ from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.syntax.config import ParseOptions
 from ravenry.syntax.method.parses import BadParse, ParsedSentence
-from ravenry.syntax.originals import read_place
+from ravenry.syntax.originals.parsed import read_place
 from ravenry.syntax.pipeline.parsing.passages import Split
 from ravenry.syntax.reading.sentences import by_lines
 from ravenry.syntax.reading.sources import file_lines

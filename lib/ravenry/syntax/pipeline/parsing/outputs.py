@@ -13,7 +13,7 @@ from ravenry.runtime.frames import as_frame
 from ravenry.runtime.results import Draft
 from ravenry.runtime.rows import table_of
 from ravenry.syntax.method.parses import place_of
-from ravenry.syntax.originals import parsed_name, write_line
+from ravenry.syntax.originals.parsed import parsed_name, write_line
 from ravenry.syntax.pipeline.parsing.passages import Split
 from ravenry.syntax.reading import table
 

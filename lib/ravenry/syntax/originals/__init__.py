@@ -1,0 +1,1 @@
+"""The original tool's files."""
