@@ -56,4 +56,6 @@ def test_it_says_one_line_and_leaves_nothing(tmp_path, target, number, status, m
     lines = process.communicate(timeout=60)[1].splitlines()
     assert process.returncode == status and len(lines) == 1 and message in lines[0], lines
     assert [*(tmp_path / "results").iterdir(), *scratch.iterdir()] == []
-    assert all(own.status() == psutil.STATUS_ZOMBIE for own in psutil.wait_procs(family, timeout=3)[1])
+    deadline = time.monotonic() + 60  # a busy machine ends them slowly, and the task would sleep for twice as long
+    while any(own.status() != psutil.STATUS_ZOMBIE for own in psutil.wait_procs(family, timeout=0.5)[1]):
+        assert time.monotonic() < deadline

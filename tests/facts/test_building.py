@@ -12,7 +12,7 @@ from ravenry.facts.method.questions.negatives import Entity, ObjectPool
 from ravenry.facts.method.words import key_of
 from ravenry.facts.pipeline.wording import Rejected, checked_question, masked_sentence
 from ravenry.facts.reading.relations import Relation
-from ravenry.facts.tables import QUESTIONS, TRIPLES
+from ravenry.facts.tables import QUESTIONS
 
 BORN = Relation("born", "[X] was born in [Y].", "place of birth", "N-1")
 

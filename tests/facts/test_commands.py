@@ -176,13 +176,13 @@ def test_context_precedes_the_instruction_in_every_style(style):
 def test_requests_are_counted_without_a_model(spark, tiny, write, tmp_path):
     def calls(**settings):
         facts = {"kg": str(KG), "layout": "table", **settings}
-        models = {"m": {"model": tiny("causal")}}
+        models = {"m": {"model": tiny("gpt2")}}
         config = ravenry.AuditConfig(
             corpus=write("c.txt", "a"), models=models, audits={"facts": facts}, out=tmp_path / "o"
         )
         return {step["step"]: step["model_calls"] for step in ravenry.plan_audit(config, spark)["steps"]}
 
-    assert calls(questions={"generator": "qa", "model": tiny("causal")})["facts/questions"] == 40
+    assert calls(questions={"generator": "qa", "model": tiny("gpt2")})["facts/questions"] == 40
     assert calls(context="none,relevance")["facts/answer-m"] == 2 * 158
     assert calls(context="none,relevance", method="likelihood")["facts/answer-m"] == 2 * (80 * 2 + 40 * 4)
 

@@ -8,7 +8,6 @@ import pytest
 
 from ravenry import InputError
 from ravenry.facts import api
-from ravenry.facts.tables import ANSWERS
 from tests.brute_force import rows, summary
 from tests.facts.test_reading import lines
 from tests.models.scripted import says
