@@ -1,4 +1,4 @@
-"""The whole `facts grade` command beside version 0.1, whose `lib` folder `RELEASE` names. `CASES` picks some."""
+"""The whole `facts grade` command beside another version, whose `lib` folder `RELEASE` names. `CASES` picks some."""
 
 import json
 import os
@@ -41,7 +41,7 @@ def _compare(label: str, target: float, answers: Path) -> None:
     theirs = released("facts", "grade", "--answers", answers, "--out", answers.with_name("released-grade"))
     if theirs:
         ratio = theirs.seconds / ours.seconds
-        report("  version 0.1", _figures(theirs))
+        report("  the other version", _figures(theirs))
         report(f"  speed-up (target {target}x)", f"{ratio:.2f}x", ratio >= target)
 
 

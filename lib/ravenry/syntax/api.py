@@ -15,7 +15,7 @@ from ravenry.runtime.errors import InputError
 from ravenry.syntax import PARSE, SYNTAX, TRAIN
 from ravenry.syntax.config import ParseConfig, ParseOptions, SyntaxConfig, SyntaxOptions, TrainConfig
 from ravenry.syntax.jobs.parse import parse_corpus
-from ravenry.syntax.jobs.syntax import analyse
+from ravenry.syntax.jobs.syntax import analyse, not_computed
 from ravenry.syntax.reading.sources import ParseSource
 from ravenry.syntax.reading.table import GENERATIONS, TRAINING
 
@@ -31,8 +31,11 @@ class SyntaxResult(Result):
 
     training: dict[str, Any]
     """The name and size of the training parses."""
-    not_computed: list[str]
-    """Why some measures are missing, and how to get them."""
+
+    @property
+    def not_computed(self) -> list[str]:
+        """Why some measures are missing, and how to get them."""
+        return not_computed(self.summary)
 
     @property
     def passages(self) -> DataFrame:

@@ -97,16 +97,21 @@ def analyse(
         summary = {own.model.name: own.summary(options) for own in findings}
     run.warn_of(starmap(doubt_novelty, summary.items()))
     size = {"name": training.name, "sentences": census.counts["sentences"], "unparsed": census.counts["unparsed"]}
-    not_computed = list(dict.fromkeys(reason for own in findings for reason in own.not_computed.values()))
     return Output(
         summary,
         {PASSAGES: passages_table(findings), EXAMPLES: examples_table(findings, history)},
-        partial(render, findings, history, options, run, summary=summary, training=size, missing=not_computed),
-        partial(_print_summary, summary, not_computed),
+        partial(render, findings, history, options, run, summary=summary, training=size, missing=not_computed(summary)),
+        partial(_print_summary, summary),
         details={"training": size},
         raven_files=partial(_write_raven_files, findings, history, summary),
-        attributes={"training": size, "not_computed": not_computed},
+        attributes={"training": size},
     )
+
+
+def not_computed(summary: dict[str, Any]) -> list[str]:
+    """The distinct reasons why measures are missing."""
+    figures = (figure for model in summary.values() for figure in model["measures"].values())
+    return list(dict.fromkeys(figure["not_computed"] for figure in figures if "not_computed" in figure))
 
 
 def _named_once(models: list[ModelParses]) -> list[ModelParses]:
@@ -153,14 +158,14 @@ def _write_raven_files(findings: Sequence[Findings], history: History, summary: 
         draft.write_text(f"{name}.syntax_report", report_lines(own, summary[own.model.name]["measures"], history))
 
 
-def _print_summary(summary: dict[str, Any], not_computed: Sequence[str]) -> None:
+def _print_summary(summary: dict[str, Any]) -> None:
     rows = [
         (measure.title, *(_figure(model["measures"][name]) for model in summary.values()))
         for name, measure in MEASURES.items()
         if measure.has_examples
     ]
     print_table(("Novel", *summary), rows)
-    for reason in not_computed:
+    for reason in not_computed(summary):
         print_line(f"Not computed: {reason}")
 
 
