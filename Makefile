@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 SPARK_VERSIONS ?= 4.0.1 4.1.2 4.2.0
 WORKERS ?= 2
 OLDEST_PYTHON ?= python3.10
-USERS_EXTRAS := spark,explorer,delta,tokenizers,hub,models,api,syntax,facts
+USERS_EXTRAS := spark,explorer,delta,tokenizers,hub,models,embedder,api,syntax,facts
 CORE_TESTS ?= tests/runtime tests/cli tests/indexing/test_count.py tests/io/test_corpora.py \
 	tests/novelty/test_api.py tests/novelty/test_command.py tests/books/test_commands.py tests/syntax/test_audit.py
 FLOOR_TESTS ?= $(CORE_TESTS) tests/test_one_reading.py tests/indexing/test_default_index.py tests/explorer \

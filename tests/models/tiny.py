@@ -4,7 +4,7 @@ import functools
 
 import torch
 import transformers
-from tokenizers import Tokenizer, decoders, models, pre_tokenizers, processors, trainers
+from tokenizers import Tokenizer, decoders, models, normalizers, pre_tokenizers, processors, trainers
 
 from ravenry.models.config import ModelOptions
 from ravenry.models.model import open_backend
@@ -72,6 +72,29 @@ def build(folder, kind, seed=0):
     network.save_pretrained(folder)
     words.save_pretrained(folder)
     return f"hf:{folder}"
+
+
+def build_embedder(folder, dictionary):
+    """A sentence model whose vector is that of a bag of words, in which a word and its translation are one."""
+    from sentence_transformers import SentenceTransformer
+
+    words = ["<unk>", "<pad>", *dict.fromkeys([*dictionary.values(), *dictionary])]
+    backend = Tokenizer(models.WordLevel({word: number for number, word in enumerate(words)}, "<unk>"))
+    backend.normalizer, backend.pre_tokenizer = normalizers.Lowercase(), pre_tokenizers.Whitespace()
+    shape = {"hidden_size": 256, "num_hidden_layers": 0, "num_attention_heads": 1, "vocab_size": len(words)}
+    torch.manual_seed(0)
+    network = transformers.BertModel(transformers.BertConfig(**shape)).requires_grad_(False)
+    embeddings = network.embeddings
+    for table in (embeddings.position_embeddings, embeddings.token_type_embeddings):
+        table.weight.zero_()
+    embeddings.word_embeddings.weight[0] = 0
+    for word, meaning in dictionary.items():
+        embeddings.word_embeddings.weight[words.index(word)] = embeddings.word_embeddings.weight[words.index(meaning)]
+    network.save_pretrained(folder / "network")
+    tokens = {"unk_token": "<unk>", "pad_token": "<pad>"}
+    transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **tokens).save_pretrained(folder / "network")
+    SentenceTransformer(str(folder / "network")).save(str(folder / "model"), create_model_card=False)
+    return f"hf:{folder / 'model'}"
 
 
 @functools.cache

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import base64
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
 
 from ravenry.io.reasoning import split_reasoning
 from ravenry.models.config import Decoding
@@ -15,7 +19,7 @@ from ravenry.runtime.seeding import stable_hash
 from ravenry.runtime.session import Session
 from ravenry.runtime.waves import Finished, Spread
 
-Method = Literal["generate", "score", "score_masked", "score_sentences", "predict", "classify"]
+Method = Literal["generate", "score", "score_masked", "score_sentences", "predict", "classify", "embed"]
 """What a back end is opened for. Each is a method of `Model`, but `score_masked`, which asks for a masked model."""
 Scoring = Literal["pll", "pll-word-l2r", "holistic", "causal"]
 Status = Literal["ok", "empty", "refused", "blocked", "failed"]
@@ -149,6 +153,21 @@ class Classified(NamedTuple):
     label: str
     probabilities: dict[str, float]
     truncated: bool = False
+
+
+class Embedded(NamedTuple):
+    packed: str
+    """A unit vector of 16-bit floats, in Base64."""
+    truncated: bool = False
+    """Never, since a sentence model is meant to judge a long text by its start."""
+
+    @classmethod
+    def of(cls, vector: NDArray) -> Embedded:
+        return cls(base64.b64encode(vector.astype("<f2").tobytes()).decode())
+
+    @property
+    def vector(self) -> NDArray[np.float32]:
+        return np.frombuffer(base64.b64decode(self.packed), "<f2").astype(np.float32)
 
 
 class Backend(Protocol):

@@ -15,6 +15,7 @@ from ravenry.models.interface import (
     Backend,
     Classified,
     Continuation,
+    Embedded,
     Method,
     Predictions,
     Request,
@@ -38,7 +39,7 @@ _CHARACTERS_PER_TOKEN = 4
 _LOCAL_ROOM = 512
 """Tokens for a local chat model's answer. A batch goes on until its last text ends, and small models loop."""
 _MOST_PROBES = 5
-R = TypeVar("R", Answer, Scores, Predictions, Classified)
+R = TypeVar("R", Answer, Scores, Predictions, Classified, Embedded)
 HoldsAnswer = Callable[[Request, str], bool]
 """Whether the text of a reply that was cut off already answers its request."""
 
@@ -74,7 +75,7 @@ class Model:
 
     def __init__(self, backend: Backend, session: Session, run: Run, store: AnswerStore | None = None) -> None:
         backend = backend.placed(session)
-        self.backend, self.session, self._run, self._store = backend, session, run, store and backend.answers_in(store)
+        self.backend, self.session, self._run, self.store = backend, session, run, store and backend.answers_in(store)
         self._has_answered = False
         records, identity = run.inputs.setdefault("models", {}), backend.identity
         name, fingerprint = identity["name"], identity.get("fingerprint")
@@ -118,8 +119,8 @@ class Model:
         run.count_cut_texts(name, sum(answer.finish_reason == "length" for answer in answers), len(answers))
         if doubt_cut_off and ends_by_itself(self.backend):
             doubts.doubt_cut_off(name, answers, run)
-        if self._store and run.skipped["failed_answers"] and not run.settings.get("allow_failures"):
-            self._store.leave_unfinished()
+        if self.store and run.skipped["failed_answers"] and not run.settings.get("allow_failures"):
+            self.store.leave_unfinished()
         return answers
 
     def score(self, continuations: Iterable[Continuation]) -> Sequence[Scores]:
@@ -137,6 +138,15 @@ class Model:
     def classify(self, texts: Sequence[str]) -> Sequence[Classified]:
         """Each text's most probable label. A text longer than the model's window is judged by its start."""
         return self._ask("classify", "Classifying", texts, Classified)
+
+    def embed(self, texts: Sequence[str]) -> Sequence[Embedded]:
+        """Each text's vector under a sentence model."""
+        return self._ask("embed", "Embedding", texts, Embedded)
+
+    def count(self, computed: int, reused: int) -> None:
+        """Add to the run's record of how many results were new, and how many came from the store."""
+        self._record["computed"] += computed
+        self._record["reused"] += reused
 
     def _ask(
         self,
@@ -163,8 +173,8 @@ class Model:
     @contextmanager
     def _store_for(self, questions: int) -> Iterator[AnswerStore | None]:
         """Equal questions in different pieces get the same result only through a store."""
-        if self._store or questions <= spill.PIECE_ROWS:
-            yield self._store
+        if self.store or questions <= spill.PIECE_ROWS:
+            yield self.store
             return
         with tempfile.TemporaryDirectory(prefix="ravenry-") as folder:
             yield AnswerStore(self.session, folder)
@@ -183,8 +193,7 @@ class Model:
         # Like goes with like, so that batches need little padding; the longest go first, so that tasks end together.
         places = {key: order(question) for key, question in distinct.items() if key not in found}
         ordered = sorted(places, key=places.__getitem__, reverse=True)
-        self._record["reused"] += len(found)
-        self._record["computed"] += len(ordered)
+        self.count(len(ordered), len(found))
         items = [Item(key, distinct[key], 1 + places[key][1]) for key in ordered]
         return found | self._compute(method, label, items, store)
 

@@ -17,6 +17,7 @@ from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from ravenry.runtime.errors import check_format
 from ravenry.runtime.filesystems.access import file_system
@@ -85,6 +86,12 @@ class AnswerStore:
         self.take_in_journals()
         stored = ((key, json.loads(value)) for rows in self._store.find("key", keys) for key, value in rows_of(rows))
         return {key: value for key, value in stored if usable(key, value)}
+
+    def read_all(self, prefix: str) -> dict[str, Any]:
+        """The values whose keys start so, for work that only its tasks can name."""
+        self.take_in_journals()
+        tables = self._store.where(pc.starts_with(pc.field("key"), prefix))
+        return {key: json.loads(value) for rows in tables for key, value in rows_of(rows)}
 
     def add(self, values: Mapping[str, Any]) -> None:
         """Store results from the driver."""

@@ -65,7 +65,9 @@ class WorkStore:
 
     def find(self, column: str, values: Collection[str]) -> Iterator[pa.Table]:
         """The rows with these values, for work that the driver holds. What a damaged file held counts as missing."""
-        wanted = pc.field(column).isin(pa.array(list(values), pa.string()))
+        return self.where(pc.field(column).isin(pa.array(list(values), pa.string())))
+
+    def where(self, wanted: pc.Expression) -> Iterator[pa.Table]:
         for wave in self.waves():
             for name in self._files.names(f"{self.folder}/{wave}"):
                 if name.endswith(".parquet"):

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from typing_extensions import Self
 
 
-Kind = Literal["causal", "sequence-to-sequence", "masked", "classifier"]
+Kind = Literal["causal", "sequence-to-sequence", "masked", "classifier", "sentence"]
 
 _NEEDS: dict[Method, tuple[str, tuple[Kind, ...]]] = {
     "generate": ("generate text", ("causal", "sequence-to-sequence")),
@@ -29,6 +29,7 @@ _NEEDS: dict[Method, tuple[str, tuple[Kind, ...]]] = {
     "score_sentences": ("score whole sentences", ("causal", "masked")),
     "predict": ("predict each next token", ("causal",)),
     "classify": ("classify text", ("classifier",)),
+    "embed": ("embed sentences", ("sentence",)),
 }
 _LOADERS = {
     "causal": "AutoModelForCausalLM",
@@ -37,8 +38,11 @@ _LOADERS = {
     "classifier": "AutoModelForSequenceClassification",
 }
 _WEIGHTS = ("model.safetensors", "model.safetensors.index.json", "pytorch_model.bin", "pytorch_model.bin.index.json")
+_POOLING_STEPS = "modules.json"
+"""What makes a checkpoint one of sentence-transformers."""
 _PROCESSOR_TEMPLATE = "chat_template.json"
-_WEIGHT_FILES = ("*.safetensors", "pytorch_model*.bin")
+_WEIGHT_FILES = ("*.safetensors", "pytorch_model*.bin", "[0-9]_*/*")
+"""The last are the later steps of a sentence model."""
 _OTHER_FILES = ("*config*.json", "*token*", "*vocab*", "merges.txt", "*.model", "*.jinja", _PROCESSOR_TEMPLATE)
 _LARGE = 10**9
 """From this many parameters on, a model runs in half precision on a GPU."""
@@ -77,6 +81,8 @@ class Checkpoint:
     def open(cls, name: str, method: Method, options: ModelOptions) -> Self:
         for package in ("torch", "transformers", "accelerate"):
             require(package, "models", "A Hugging Face model")
+        if method == "embed":
+            require("sentence_transformers", "embedder", "A sentence model")
         if options.base_url:
             raise InputError(f"--base-url is for a model behind an API. Did you mean openai:{name}?")
         if options.device != "auto" and options.partitions is None:
@@ -197,7 +203,7 @@ def _commit(name: str, revision: str | None) -> str:
 def _inspect(source: str, commit: str | None, method: Method) -> _Traits:
     quiet_transformers()
     config = _config(source, commit)
-    kind = _kind(config)
+    kind = "sentence" if method == "embed" and _has_file(source, commit, _POOLING_STEPS) else _kind(config)
     action, kinds = _NEEDS[method]
     if kind not in kinds:
         raise InputError(f"hf:{source} is a {kind} model, so it cannot {action}. Choose a {' or '.join(kinds)} model.")
@@ -207,6 +213,14 @@ def _inspect(source: str, commit: str | None, method: Method) -> _Traits:
     stored_as = str(config.to_dict().get("dtype") or config.to_dict().get("torch_dtype"))
     parameters = _weight_bytes(source, commit) // _width(stored_as)
     return _Traits(kind, str(tokenizer.chat_template or ""), bool(opening_of(tokenizer)), parameters, stored_as)
+
+
+def _has_file(source: str, commit: str | None, name: str) -> bool:
+    from transformers.utils import cached_file
+
+    with suppress(OSError):
+        return cached_file(source, name, revision=commit) is not None
+    return False
 
 
 def _width(precision: str) -> int:

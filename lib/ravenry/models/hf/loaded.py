@@ -24,19 +24,19 @@ _SHARE_FOR_WEIGHTS = 0.8
 _residence: Residence[Loaded] = Residence()
 
 
-def run_with(checkpoint: Checkpoint, share: Share, work: Callable[[Loaded], Iterator[T]]) -> Iterator[T]:
+def run_with(checkpoint: Checkpoint, share: Share, work: Callable[[Any], Iterator[T]], kind: Any = None) -> Iterator[T]:
     """A task's results. The model then stays in the worker, unless another worker needs the room."""
     try:
-        yield from work(load(checkpoint, claim_device(share, checkpoint.options.device)))
+        yield from work(load(checkpoint, claim_device(share, checkpoint.options.device), kind))
     finally:
         _residence.offer()
 
 
-def load(checkpoint: Checkpoint, device: str) -> Loaded:
-    """The model, loaded once per worker. Only the latest one stays in memory."""
+def load(checkpoint: Checkpoint, device: str, kind: Any = None) -> Loaded:
+    """The model, as a `Loaded` or another `kind`, loaded once per worker. Only the latest one stays in memory."""
     devices = devices_beside(device)
-    key = checkpoint.source, checkpoint.fingerprint, checkpoint.precision, *devices
-    loaded = _residence.claim(key, devices[0], lambda: Loaded(checkpoint, devices))
+    key = checkpoint.source, checkpoint.fingerprint, checkpoint.precision, kind, *devices
+    loaded = _residence.claim(key, devices[0], lambda: (kind or Loaded)(checkpoint, devices))
     if loaded.batcher.requested != checkpoint.options.batch_size:
         loaded.batcher = Batcher(checkpoint.options.batch_size)
     return loaded

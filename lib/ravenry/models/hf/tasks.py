@@ -8,6 +8,7 @@ import transformers.modeling_utils  # noqa: F401  the slow part of loading any m
 
 from ravenry.models.hf.checkpoint import Checkpoint
 from ravenry.models.hf.classification import classify
+from ravenry.models.hf.embedding import SentenceModel
 from ravenry.models.hf.generation import generate
 from ravenry.models.hf.loaded import run_with
 from ravenry.models.hf.prediction import predict
@@ -26,5 +27,9 @@ def run(checkpoint: Checkpoint, method: Method, items: list[Any], share: Share) 
         "predict": predict,
         "classify": classify,
     }
-    for position, result in run_with(checkpoint, share, lambda model: methods[method](model, items)):
+    if method == "embed":
+        results = run_with(checkpoint, share, lambda model: model.embed(items), SentenceModel)
+    else:
+        results = run_with(checkpoint, share, lambda model: methods[method](model, items))
+    for position, result in results:
         yield Finished(position, result._asdict(), getattr(result, "status", None) != "failed")

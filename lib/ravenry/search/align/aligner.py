@@ -55,10 +55,25 @@ class BlockAlignments(NamedTuple):
     """Whatever depends on the tokens after the block needs none of its own before this."""
 
 
+class LooseSeeds(Protocol):
+    """Seeds whose words need not be neighbours."""
+
+    @property
+    def words(self) -> Longs:
+        """Those of the vocabulary that they are made of."""
+
+    @property
+    def reach(self) -> int:
+        """Nothing that they start depends on a token this far from their sites."""
+
+    def sites(self, positions: Ints, ids: Ints, stops: Longs) -> tuple[Longs, Longs]:
+        """The ranges in which they occur, given every occurrence of their words in some documents, in order."""
+
+
 class BlockAligner(Protocol):
     @property
-    def all_seeds(self) -> Sequence[Seeds]:
-        """It finds nothing further than `MARGIN` from where one of these occurs."""
+    def all_seeds(self) -> Sequence[Seeds | LooseSeeds]:
+        """It finds nothing further than `MARGIN`, or their own reach, from where one of these occurs."""
 
     def align_in_turns(self, ids: Ints, stops: Longs) -> Iterator[BlockAlignments]: ...
 
@@ -70,7 +85,7 @@ class Several:
     aligners: Sequence[BlockAligner]
 
     @property
-    def all_seeds(self) -> Sequence[Seeds]:
+    def all_seeds(self) -> Sequence[Seeds | LooseSeeds]:
         return [seeds for aligner in self.aligners for seeds in aligner.all_seeds]
 
     def align_in_turns(self, ids: Ints, stops: Longs) -> Iterator[BlockAlignments]:

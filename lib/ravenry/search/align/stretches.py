@@ -37,7 +37,7 @@ class Documents(Protocol):
         """In the texts' vocabulary. Any split of the corpus has those within `MARGIN` of an alignment's chain."""
 
     def quote(self, document: int, start: int, stop: int, context: int) -> Quotation:
-        """The source of an alignment, with up to `context` tokens on each side. That may be 40 at most."""
+        """The source of an alignment, with up to `context` tokens on each side. That may be 40 beyond its chain."""
 
 
 @dataclass

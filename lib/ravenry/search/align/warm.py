@@ -14,12 +14,20 @@ from ravenry.search.align.aligner import Aligner
 from ravenry.search.align.exact import exact_aligner
 from ravenry.search.align.listing import rank_within
 from ravenry.search.questions import NearCopyRule
+from ravenry.search.similar.bags import Bags, Pairs
+from ravenry.search.similar.comparing import common_neighbours, compare
+from ravenry.search.similar.windows import WindowAligner
 
 _texts = Sequences.of_texts(["one"], STANDARD_TOKENIZER)
 _ids = Vocabulary.of(_texts.words, None).lookup(spans_of(_texts.words))
 replace(Aligner.of(_texts.ids, _texts.stops, NearCopyRule()), follows_loops=True).align(_ids, _texts.stops)
 _exact = exact_aligner(_texts.ids, _texts.starts, _texts.stops, _texts.starts, _texts.sizes)
 list(_exact.align_in_turns(_ids, _texts.stops))
+_zero, _true = np.zeros(1, np.int64), np.ones(1, np.bool_)
+_bags = Bags.of(np.array([0, -1], np.int32), _ids, _texts.stops, _true, _zero, np.zeros(1))
+list(WindowAligner(_bags, Pairs.of(_bags, _zero, _true), _zero, _zero, 0).align_in_turns(_ids, _texts.stops))
+compare(_bags, _true, 0, _ids, _ids)
+common_neighbours(_ids, _ids)
 rank_within(np.zeros(1, np.int64), _texts.stops, 1)
 style_flags(*spans_of(_texts.words))
 Written.of_text("one", STANDARD_TOKENIZER)

@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import pairwise
+from itertools import pairwise, product
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -17,12 +17,14 @@ from numpy.typing import NDArray
 
 from ravenry.corpus.census import Census
 from ravenry.corpus.lookup.documents import Document
+from ravenry.corpus.lookup.shard import Shard
 from ravenry.corpus.places import Extent, Extents
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Ints, Longs, Origin, Part
-from ravenry.search.align.aligner import Alignments, BlockAligner
+from ravenry.search.align.aligner import Alignments, BlockAligner, LooseSeeds
 from ravenry.search.align.chains import MARGIN
 from ravenry.search.align.passes import Aligned, AlignmentPass, Rider
+from ravenry.search.align.seeds import Seeds
 from ravenry.search.align.stretches import Quotation
 from ravenry.search.lookup.kernels import CELL_BITS, mark_cells, short_matches
 from ravenry.search.lookup.query import Query, suffixes_of
@@ -30,6 +32,7 @@ from ravenry.search.lookup.workers import Workers
 
 R = TypeVar("R")
 _BATCH_TOKENS = 1 << 21
+_MOST_SORTED_SHARE = 0.1
 
 
 class Windows(NamedTuple):
@@ -77,9 +80,11 @@ def find_windows(query: Query, aligner: BlockAligner, workers: Workers) -> list[
     sought = [
         _Sought(Query(lookup, Sequences(own.ids, own.bounds[1:], words)), own.length, own.seeded[:-1])
         for own in aligner.all_seeds
+        if isinstance(own, Seeds)
     ]
+    loose = [own for own in aligner.all_seeds if not isinstance(own, Seeds)]
     reach = MARGIN + max(own.length for own in sought)
-    found = workers.over_shards(lookup, partial(_seed_cells, sought), len(query.sequences.ids))
+    found = workers.over_shards(lookup, partial(_seed_cells, sought, loose), len(query.sequences.ids))
     windows, in_long = [], defaultdict(list)
     for number, (shard, cells) in enumerate(zip(lookup.shards, found, strict=True)):
         firsts, lasts = shard.piece_at(cells), shard.piece_at(cells + (1 << CELL_BITS) - 1)
@@ -102,6 +107,9 @@ def find_windows(query: Query, aligner: BlockAligner, workers: Workers) -> list[
         for seam, _, before, after in texts.crossings:
             if before + after >= length:
                 in_long[seam.document.origin.part.file].append(np.array([seam.token - length]))
+    for seeds, seam in product(loose, lookup.seams):
+        around = np.arange(max(seam.token - 2 * seeds.reach, 0), seam.token + 2 * seeds.reach, 1 << CELL_BITS)
+        in_long[seam.document.origin.part.file].append(around[around < seam.document.size])
     for file, own in in_long.items():
         tokens, size = np.concatenate(own), lookup.long_documents[file].size
         starts, stops = np.maximum(tokens - reach, 0), np.minimum(tokens + (1 << CELL_BITS) + reach, size)
@@ -109,8 +117,8 @@ def find_windows(query: Query, aligner: BlockAligner, workers: Workers) -> list[
     return [batch for own in windows for batch in own.batches()]
 
 
-def _seed_cells(sought: Sequence[_Sought], number: int) -> Longs:
-    """The first position of each cell in which a seed starts."""
+def _seed_cells(sought: Sequence[_Sought], loose: Sequence[LooseSeeds], number: int) -> Longs:
+    """The first position of each cell in which a seed starts, or which is within the reach of a loose one."""
     shard, ranges = sought[0].texts.lookup.shards[number], []
     for texts, length, seeded in sought:
         occurs = shard.file.run(short_matches, suffixes_of(shard), texts.ids_in(shard), texts.room, length) == length
@@ -119,7 +127,28 @@ def _seed_cells(sought: Sequence[_Sought], number: int) -> Longs:
         distinct = np.unique(lows, return_index=True)[1]
         ranges.append((lows[distinct], highs[distinct]))
     lows, highs = np.concatenate(ranges, axis=1)
-    return np.flatnonzero(mark_cells(shard.suffixes_between(lows, highs), lows, highs)) << CELL_BITS
+    marked = mark_cells(shard.suffixes_between(lows, highs), lows, highs)
+    for seeds in loose:
+        starts, stops = _within_reach(seeds, sought[0].texts, shard)
+        depths = np.bincount(starts >> CELL_BITS, minlength=len(marked) + 1)
+        depths -= np.bincount((stops - 1 >> CELL_BITS) + 1, minlength=len(marked) + 1)
+        marked |= np.cumsum(depths)[:-1] > 0
+    return np.flatnonzero(marked) << CELL_BITS
+
+
+def _within_reach(seeds: LooseSeeds, query: Query, shard: Shard) -> tuple[Longs, Longs]:
+    """Ranges of positions. They are found from the places of the seeds' words, unless those are all over the shard."""
+    words, bounds = seeds.words.astype(np.int32), shard.arrays.piece_positions.astype(np.int64)
+    each = Query(query.lookup, Sequences(words, np.arange(1, len(words) + 1), query.sequences.words))
+    lows, highs = each.ranges_in(shard, np.arange(len(words)), np.ones(len(words), np.int64))
+    if (highs - lows).sum() > _MOST_SORTED_SHARE * bounds[-1]:
+        return bounds[:-1], bounds[1:] - 1
+    suffixes = shard.suffixes_between(lows, highs)
+    positions = np.concatenate([suffixes[low:high] for low, high in zip(lows, highs, strict=True)]).astype(np.int64)
+    places = np.sort(positions << 32 | np.repeat(words, highs - lows))
+    starts, stops = seeds.sites((places >> 32).astype(np.int32), places.astype(np.int32), bounds[1:])
+    pieces = shard.piece_at(starts)
+    return np.maximum(starts - seeds.reach, bounds[pieces]), np.minimum(stops + seeds.reach, bounds[pieces + 1] - 1)
 
 
 def align_windows(query: Query, windows: Sequence[Windows], rider: Rider[R], workers: Workers) -> Aligned[R]:
