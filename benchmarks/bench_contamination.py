@@ -28,14 +28,14 @@ def run(folder: Path, quick: bool) -> None:
     ours, theirs = [], []
     for _ in range(1 if quick else 3):  # in turn, so that a slow spell of the machine falls on both
         ours.append(_contamination(folder, REFERENCE / "benchmarks/gsm8k_test.jsonl"))
-        theirs += [_decon(folder, items)] if has_peer else []
+        theirs += [run_decon(folder, items)] if has_peer else []
     rows = pq.read_table(folder / "result/tables/items", columns=["item", "contaminated"]).to_pylist()
     shares = flagged_shares(
         truth, {"gsm8k": len(items)}, {("gsm8k", row["item"]) for row in rows if row["contaminated"]}
     )
-    cpu = _report_times("ravenry", ours)
+    cpu = report_times("ravenry", ours)
     if has_peer:
-        speed = _report_times("decon", theirs) / cpu
+        speed = report_times("decon", theirs) / cpu
         report("Speed in CPU seconds (target 2x)", f"{speed:.2f}x", speed >= 2)
         peer = flagged_shares(truth, {"gsm8k": len(items)}, _flagged_by_decon(folder))
         for kind, share in shares.items():
@@ -48,7 +48,7 @@ def run(folder: Path, quick: bool) -> None:
     _many_items(folder, items, (100, 1000) if quick else (10_000, 100_000))
 
 
-def _report_times(name: str, runs: list[Measured]) -> float:
+def report_times(name: str, runs: list[Measured]) -> float:
     cpu = sorted(own.cpu_seconds for own in runs)[len(runs) // 2]
     report(name, f"{cpu:.1f} CPU s ({', '.join(f'{own.cpu_seconds:.1f}' for own in runs)}), {median(runs)}")
     return cpu
@@ -58,7 +58,7 @@ def _contamination(folder: Path, benchmark: Path) -> Measured:
     return ravenry("contamination", "--corpus", folder / "corpus", "--benchmark", benchmark, "--out", folder / "result")
 
 
-def _decon(folder: Path, items: list[Item]) -> Measured:
+def run_decon(folder: Path, items: list[Item]) -> Measured:
     """It gets the questions alone, since with the answers it asks more of a leak."""
     shutil.rmtree(folder / "decon", ignore_errors=True)
     (evals := folder / "decon/evals").mkdir(parents=True)

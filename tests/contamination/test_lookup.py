@@ -8,8 +8,9 @@ from benchmarks.leaks import KINDS
 from ravenry import ContaminationConfig, build_index, find_contamination, run_contamination
 from ravenry.runtime.session import Session
 from ravenry.search.lookup import search
-from tests.contamination.material import PROSE, lines, page
+from tests.contamination.material import BAKER, FERRY, PROSE, lines, page
 from tests.contamination.test_graded import invented
+from tests.search.rewordings import BAKER_REWORDED, FERRY_REWORDED
 
 
 @pytest.fixture(scope="module")
@@ -19,6 +20,7 @@ def leaked(spark, tmp_path_factory):
     items = [{"question": invented(rng), "answer": f"{invented(rng)}\n#### 5"} for _ in range(3 * len(KINDS))]
     leaks = [page(rewrite(item, rng)) for rewrite, item in zip([*KINDS.values()] * 2, items, strict=False)]
     items.append({"question": "What is 2 + 2?", "answer": "4"})
+    leaks += [page(BAKER_REWORDED), page(FERRY_REWORDED)]
     (corpus := folder / "corpus").mkdir()
     (corpus / "long.txt").write_text(f"\n{PROSE * 40}\n".join([*leaks[::2], "What is\n2 + 2?"]))
     (corpus / "one.txt").write_text(leaks[0])
@@ -43,6 +45,14 @@ def test_lookup_and_scan_agree(spark, leaked, rule, monkeypatch, list_on_executo
     if rule == "graded":
         list_on_executors()
         assert found(spark, *leaked, rule) == looked_up
+
+
+def test_they_agree_on_rewordings(spark, leaked, monkeypatch, list_on_executors):
+    looked_up = found(spark, leaked[0], [BAKER, FERRY], "graded")
+    assert [row["verdict"] for row in looked_up[0]] == ["reworded"] * 2
+    monkeypatch.setattr(search, "_MOST_READ", 0)
+    list_on_executors()
+    assert found(spark, leaked[0], [BAKER, FERRY], "graded") == looked_up
 
 
 def test_it_needs_no_spark(leaked, write, tmp_path, monkeypatch):

@@ -5,7 +5,9 @@ from ravenry.contract.command import Audit, Command
 from ravenry.contract.headlines import Headline, read_estimate
 
 HEADLINES = {
-    "rate": Headline("Flagged items", read_estimate("rate"), meaning="Those whose question is in the corpus"),
+    "rate": Headline(
+        "Flagged items", read_estimate("rate"), meaning="Those whose question is in the corpus, as it is or reworded"
+    ),
     "coverage": Headline("Tokens in overlaps", read_estimate("coverage")),
 }
 
@@ -15,7 +17,7 @@ CONTAMINATION = Command(
     ContaminationConfig,
     "ravenry.contamination.jobs:contamination",
     "Find which items of a benchmark are in the corpus, and give the scores and the corpus without them.",
-    tables="ravenry.contamination.tables:ITEMS DOCUMENTS GROUPS",
+    tables="ravenry.contamination.tables:ITEMS DOCUMENTS PAIRS GROUPS",
     headlines=HEADLINES,
     units="ravenry.contamination.joint:read_units",
 )

@@ -14,6 +14,7 @@ from ravenry.contract.result import Result
 from ravenry.contract.runner import open_job, run_function
 from ravenry.corpus.index.index_corpus import CorpusSource, open_source
 from ravenry.io.sources import TextSource
+from ravenry.runtime.answers import Folder
 from ravenry.runtime.config import load_settings
 
 if TYPE_CHECKING:
@@ -49,7 +50,12 @@ run_contamination = run_function(
 
 
 def find_contamination(
-    spark: SparkSession | None, corpus: CorpusSource, benchmark: TextSource, **settings: Unpack[ContaminationKeywords]
+    spark: SparkSession | None,
+    corpus: CorpusSource,
+    benchmark: TextSource,
+    *,
+    resume: Folder = None,
+    **settings: Unpack[ContaminationKeywords],
 ) -> ContaminationResult:
     """Look up each item of a benchmark.
 
@@ -57,6 +63,7 @@ def find_contamination(
         spark: The session to use; None for the active one, or a new local one.
         corpus: A DataFrame or a list with a document per row, one or more locations, or the folder of an index.
         benchmark: A location, a DataFrame or a list, with an item per row.
+        resume: A folder for the finished work of an embedder or a judge, which a second call reuses.
         **settings: The flags of `ravenry contamination`, with underscores for hyphens.
 
     Example:
@@ -66,6 +73,6 @@ def find_contamination(
     sources: Mapping[str, TextSource] = {"benchmark": benchmark}
     if isinstance(benchmark, str | os.PathLike):
         sources = name_benchmarks([os.fspath(benchmark)])
-    with open_job(CONTAMINATION, options, spark) as job:
+    with open_job(CONTAMINATION, options, spark, resume) as job:
         opened = open_source(job.session, corpus, options, job.run)
         return job.finish(check_corpus(job, opened, sources, options), ContaminationResult)

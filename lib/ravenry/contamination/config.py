@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from pydantic import model_validator
 
-from ravenry.contract.config import OverlapOptions, RequiredCorpus
+from ravenry.contract.config import OverlapOptions, RequiredCorpus, RewordingOptions
 from ravenry.corpus.config import GroupingSettings
 from ravenry.io.config import FileFormat, PassageEncoding, SplitNames
 from ravenry.runtime.config import InputPath, JobConfig, NamedInputPaths, Repeated, option
@@ -15,7 +15,7 @@ Rule = Literal["graded", "gpt3", "palm", "tulu3", "llama2"]
 _COLUMN = "[BENCHMARK=]NAME"
 
 
-class ContaminationOptions(PassageEncoding, GroupingSettings, OverlapOptions):
+class ContaminationOptions(RewordingOptions, PassageEncoding, GroupingSettings, OverlapOptions):
     """How to check a benchmark. `find_contamination` takes these as keyword arguments."""
 
     rule: Rule = option(
@@ -62,6 +62,8 @@ class ContaminationOptions(PassageEncoding, GroupingSettings, OverlapOptions):
         for name, rule in (("ngram", "gpt3"), ("threshold", "graded")):
             if self.rule != rule and getattr(self, name) != type(self).model_fields[name].default:
                 raise ValueError(f"--{name} belongs to --rule {rule}, and the rule is {self.rule}. Leave one out.")
+        if self.rule != "graded" and self.deciding_flags:
+            raise ValueError(f"--rule {self.rule} seeks no rewordings, so leave out {self.deciding_flags[0]}.")
         if "tokenizer" not in self.model_fields_set and self.rule != "graded":
             self.__dict__["tokenizer"] = "bare"  # it stays a default, which an index may differ from
         return self

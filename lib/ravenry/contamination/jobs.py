@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ravenry.contamination.config import ContaminationConfig, ContaminationOptions
-from ravenry.contamination.method.findings import SHARED, VERDICTS
+from ravenry.contamination.method.findings import REWORDED, SHARED, VERBATIM, VERDICTS
 from ravenry.contamination.method.gain import Scored, gain_figures
 from ravenry.contamination.pipeline.checking import Checked, check_benchmarks
 from ravenry.contamination.pipeline.cleaning import CorpusCleaner
@@ -20,17 +20,21 @@ from ravenry.contamination.pipeline.documents import totals_by_group
 from ravenry.contamination.reading.benchmark import Benchmark, name_benchmarks
 from ravenry.contamination.reading.scores import Metrics, read_with_scores
 from ravenry.contamination.report import render_report
-from ravenry.contamination.tables import CORPUS_COUNTS, CORPUS_FILES, DOCUMENTS, GROUPS, ITEMS
+from ravenry.contamination.tables import CORPUS_COUNTS, CORPUS_FILES, DOCUMENTS, GROUPS, ITEMS, PAIRS
 from ravenry.contamination.terminal import print_summary
 from ravenry.contract.estimates import ratio, top_documents
 from ravenry.contract.groups import doubt_field
 from ravenry.contract.result import Output
+from ravenry.contract.rewordings import open_deciders, search_figures, what_was_not_sought
 from ravenry.contract.runner import Job
 from ravenry.contract.tables import Row
 from ravenry.corpus.index.index_corpus import open_corpus
 from ravenry.corpus.tokens import Corpus
 from ravenry.io.sources import TextSource
+from ravenry.report.numbers import counted
+from ravenry.report.spreadsheets import flat_csv
 from ravenry.runtime.results import CLEAN_CORPUS, Draft
+from ravenry.search.similar.shortlist import DOUBTFUL
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -54,11 +58,20 @@ def check_corpus(
     cleaner: CorpusCleaner | None = None,
 ) -> Output:
     benchmarks, scores = read_with_scores(job.session, sources, options, job.run)
-    checked = check_benchmarks(job.session, corpus, benchmarks, options, job.run)
+    deciders = open_deciders(job, corpus, options)
+    checked = check_benchmarks(job.session, corpus, benchmarks, options, deciders, job.run)
+    job.run.warn_of(deciders.doubts())
+    search = search_figures(options, corpus, deciders, checked.corpus["tokens"])
+    search["sought"] &= options.rule == "graded"
     items = {own.name: checked.items.table.filter(pc.field("benchmark") == own.name) for own in benchmarks}
     with job.run.step("Measuring"):
         summary = {own.name: _figures(own, items[own.name], scores[own.name], options) for own in benchmarks}
+    for name, figures in summary.items():
+        figures |= _rewording_figures(name, items[name], checked, options) if search["sought"] else {}
     tables = {ITEMS: checked.items.table, DOCUMENTS: checked.documents.table()}
+    if search["sought"]:
+        tables[PAIRS] = PAIRS.of(row if options.examples else row | {"source_text": None} for row in checked.pairs)
+    limits = _limits(search, summary, options, corpus)
     groups: dict[str, list[Row]] = {name: [] for name in summary}
     if options.by:
         tables[GROUPS] = totals_by_group(tables[DOCUMENTS])
@@ -72,13 +85,13 @@ def check_corpus(
     output = Output(
         summary,
         tables,
-        partial(render_report, job.run, options, checked, summary, cleaned, groups),
-        details={"corpus": checked.corpus} | ({"clean_corpus": cleaned} if cleaned else {}),
-        files=partial(_write_clean_subsets, checked, items),
+        partial(render_report, job.run, options, checked, summary, cleaned, groups, limits),
+        details={"corpus": checked.corpus, "rewordings": search} | ({"clean_corpus": cleaned} if cleaned else {}),
+        files=partial(_write_files, checked, items, tables.get(PAIRS)),
         attributes={"cleaned": cleaned},
     )
     if isinstance(options, ContaminationConfig):
-        output.terminal = partial(print_summary, summary, benchmarks, groups, cleaned, options)
+        output.terminal = partial(print_summary, summary, benchmarks, groups, cleaned, limits, options)
     return output
 
 
@@ -91,8 +104,10 @@ def _write_clean_corpus(job: Job, cleaner: CorpusCleaner, checked: Checked, list
         return cleaner.write(checked, documents, job.draft.claim(CLEAN_CORPUS), job.draft.format)
 
 
-def _write_clean_subsets(checked: Checked, items: Mapping[str, pa.Table], draft: Draft) -> None:
+def _write_files(checked: Checked, items: Mapping[str, pa.Table], pairs: pa.Table | None, draft: Draft) -> None:
     checked.documents.check_unchanged()  # the table of documents has just read the corpus again
+    if pairs is not None:
+        draft.write_text("pairs.csv", flat_csv(pairs))
     for benchmark in checked.benchmarks:
         clean = iter(pc.invert(items[benchmark.name]["contaminated"]).to_pylist())
         for file in benchmark.files:
@@ -119,10 +134,36 @@ def _figures(benchmark: Benchmark, table: pa.Table, metrics: Metrics, options: C
     }
 
 
+def _rewording_figures(name: str, table: pa.Table, checked: Checked, options: ContaminationOptions) -> dict[str, Any]:
+    rows = table.select(_MEASURED).to_pandas()
+    doubted = {row["item"] for row in checked.pairs if (row["benchmark"], row["decision"]) == (name, DOUBTFUL)}
+    return {
+        "verbatim_rate": ratio(rows.verdict.isin(VERBATIM), 1, rows["item"], options),
+        "reworded_rate": ratio(rows.verdict == REWORDED, 1, rows["item"], options),
+        "doubtful": len(doubted.intersection(rows["item"][~rows.contaminated])),
+        "unsought": checked.unsought[name],
+    }
+
+
+def _limits(
+    search: Mapping[str, Any], summary: Mapping[str, Any], options: ContaminationOptions, corpus: Corpus
+) -> list[str]:
+    """What the search for rewordings left open, in sentences."""
+    without = f"the tokenizer is {corpus.tokenizer.name}" if options.rule == "graded" else f"--rule {options.rule}"
+    limits = [what_was_not_sought(search, without if options.reworded else "--no-reworded")]
+    for key, wording in (
+        ("unsought", "Too short or too much like other items to be found by their words if reworded: {}."),
+        ("doubtful", "Kept, with a doubtful rewording in pairs.csv, which --judge or --verdicts can decide: {}."),
+    ):
+        counts = [f"{counted(own[key], 'item')} of {name}" for name, own in summary.items() if own.get(key)]
+        limits += [wording.format(", ".join(counts))] * bool(counts)
+    return limits
+
+
 def _gain(rows: pd.DataFrame, metrics: Metrics, name: str, options: ContaminationOptions) -> dict[str, Any]:
     items = sorted(metrics[name])
     totals, weights = np.array([metrics[name][item] for item in items], float).T
     scored = rows.iloc[items]
-    leak_scores = scored.score.where(scored.verdict != SHARED, 0).to_numpy()
+    leak_scores = scored.score.where(scored.verdict != SHARED, 0).mask(scored.verdict == REWORDED, 1).to_numpy()
     figures = Scored(totals, weights, scored.contaminated.to_numpy(), leak_scores)
     return gain_figures(figures, options.resamples, options.seed)

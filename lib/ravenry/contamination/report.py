@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ravenry.contamination.config import ContaminationOptions
-from ravenry.contamination.method.findings import CLEAN, FLAGGED, PARTIAL, SHARED
+from ravenry.contamination.method.findings import CLEAN, FLAGGED, PARTIAL, REWORDED, SHARED, VERBATIM
 from ravenry.contamination.pipeline.checking import Checked
 from ravenry.contamination.pipeline.items import Match
 from ravenry.contract.tables import Row
@@ -21,8 +21,15 @@ from ravenry.report.charts import Axis, Chart, Line, line_chart
 from ravenry.report.page import render_page
 from ravenry.runtime.record import Run
 from ravenry.search.align.differences import common_runs
+from ravenry.search.similar.passages import Shared
+from ravenry.search.similar.rewordings import digest, matched_text
 
-_KINDS = {"Flagged": FLAGGED, "Partial": (PARTIAL,), "Only shared wording": (SHARED,)}
+_KINDS = {
+    "Flagged": VERBATIM,
+    "Flagged as reworded": (REWORDED,),
+    "Partial": (PARTIAL,),
+    "Only shared wording": (SHARED,),
+}
 _MOST_SIDE_BY_SIDE = 5000
 """Of one kind in one benchmark, and in its list of items, so that a browser can still open the page."""
 _CHARTED_METRICS = 6
@@ -41,6 +48,7 @@ def render_report(
     summary: Mapping[str, Any],
     cleaned: Mapping[str, int] | None,
     by_group: Mapping[str, Sequence[Row]],
+    limits: Sequence[str],
 ) -> str:
     table = checked.items.table.drop_columns(list(_UNSHOWN))
     numbers = np.flatnonzero(pc.not_equal(table["verdict"], CLEAN).to_numpy())
@@ -56,10 +64,10 @@ def render_report(
     }
     charts = {name: _gain_chart(own["scores"]) for name, own in summary.items() if own["scores"]}
     values: dict[str, Any] = {"summary": summary, "options": options, "corpus": checked.corpus, "cleaned": cleaned}
-    rows.sort(key=lambda row: (row["verdict"] not in FLAGGED, -row["score"]))
+    rows.sort(key=lambda row: (row["verdict"] not in FLAGGED, row["verdict"] == REWORDED, -row["score"]))
     suspects = {name: [row for row in rows if row["benchmark"] == name] for name in summary}
     values |= {"listed": listed, "suspects": suspects, "charts": charts, "most": _MOST_SIDE_BY_SIDE}
-    return render_page("ravenry.contamination", "report.html", run, by_group=by_group, **values)
+    return render_page("ravenry.contamination", "report.html", run, by_group=by_group, limits=limits, **values)
 
 
 def _groups(rows: Sequence[Row], checked: Checked) -> list[_Group]:
@@ -69,8 +77,11 @@ def _groups(rows: Sequence[Row], checked: Checked) -> list[_Group]:
         by_cause[row["cause"]].append(row)
     groups = sorted(map(_Group, by_cause, by_cause.values()), key=lambda own: (own.cause is None, -len(own.rows)))
     matches = checked.items.matches
+    deciders = {(own["row"], digest(own["excerpt"])): own["decided_by"] for own in checked.pairs}
     for row in [row for group in groups for row in group.rows if row["row"] in matches][:_MOST_SIDE_BY_SIDE]:
-        row["sides"] = _sides(row[row["part"]], matches[row["row"]], checked.tokenizer)
+        sides = _reworded_sides if row["verdict"] == REWORDED else _sides
+        row["sides"] = sides(row[row["part"]], matches[row["row"]], checked.tokenizer)
+        row["decided_by"] = deciders.get((row["row"], digest(matches[row["row"]].excerpt)))
     return groups
 
 
@@ -85,6 +96,13 @@ def _sides(text: str, match: Match, tokenizer: Tokenizer) -> tuple[list[str], li
     return (
         Written.of_text(text, tokenizer).pieces([(match.start + a, match.start + a + size) for a, _, size in blocks]),
         written.pieces([(start + b, start + b + size) for _, b, size in blocks]),
+    )
+
+
+def _reworded_sides(text: str, match: Match, tokenizer: Tokenizer) -> tuple[list[str], list[str]]:
+    shared, excerpt = Shared.of(text, matched_text(match.excerpt), tokenizer), match.excerpt
+    return Written.of_text(text, tokenizer).pieces(shared.ranges(0)), excerpt.written.pieces(
+        shared.ranges(1, excerpt.start)
     )
 
 

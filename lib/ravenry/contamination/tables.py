@@ -1,6 +1,7 @@
 """The tables of a result."""
 
 from ravenry.contract.overlaps import OVERLAP_COLUMNS
+from ravenry.contract.rewordings import pairs_table
 from ravenry.contract.tables import (
     CATEGORY,
     FLAG,
@@ -43,7 +44,7 @@ ITEMS = Table(
     key=["benchmark", "item", "text"],
     order="-score",
     sources=[Sources("excerpt.match", "source"), Sources("text", "sources", within="spans")],
-    parts=["documents"],
+    parts=["documents", "pairs"],
     traced="text",
 )
 DOCUMENTS = Table(
@@ -60,6 +61,7 @@ DOCUMENTS = Table(
     listed="benchmark item id file document meta verdict score",
     sources=[Sources()],
 )
+PAIRS = pairs_table(_ITEM)
 GROUPS = Table(
     "groups",
     {"benchmark": CATEGORY, "group": GROUP, "items": Column(INTEGER, "Flagged items"), "documents": INTEGER},

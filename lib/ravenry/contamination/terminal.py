@@ -22,17 +22,18 @@ def print_summary(
     benchmarks: Sequence[Benchmark],
     groups: Mapping[str, Sequence[Row]],
     cleaned: Mapping[str, int] | None,
+    limits: Sequence[str],
     config: ContaminationConfig,
 ) -> None:
     for benchmark, (name, own) in zip(benchmarks, summary.items(), strict=True):
         print_line(f"The first item of {name}, as it was read (layout: {', '.join(own['layouts'])})")
         for part, text in _parts_of_first_item(benchmark).items():
             print_line(f"  {part + ':':<9} {_one_line(text)}")
-    counts = [
-        [name, *map(number, _counts(own)), number(own["verdicts"]["partial"]), number(own["verdicts"]["shared"])]
-        for name, own in summary.items()
-    ]
-    print_table(("Benchmark", "Items", "Flagged", "Kept", "Of these,\npartial", "Only shared\nwording"), counts)
+    counts = {name: _counts(own) for name, own in summary.items()}
+    header = ("Benchmark", *next(iter(counts.values())))
+    print_table(header, [[name, *map(number, own.values())] for name, own in counts.items()])
+    for limit in limits:
+        print_line(limit)
     for name, own in summary.items():
         print_groups(f"{name} by {config.by}", groups[name], {"Flagged": "items", "Documents": "documents"})
         if own["scores"]:
@@ -54,8 +55,15 @@ def _parts_of_first_item(benchmark: Benchmark) -> dict[str, str]:
     return {name: text for name, text in parts.items() if text}
 
 
-def _counts(figures: dict[str, Any]) -> Iterator[int]:
-    return (figures[key] for key in ("items", "contaminated", "clean"))
+def _counts(figures: dict[str, Any]) -> dict[str, int]:
+    verdicts, counts = figures["verdicts"], {"Items": figures["items"], "Flagged": figures["contaminated"]}
+    if "reworded_rate" in figures:
+        counts |= {"Of these,\nreworded": verdicts["reworded"]}
+    return counts | {
+        "Kept": figures["clean"],
+        "Of these,\npartial": verdicts["partial"],
+        "Shared\nwording": verdicts["shared"],
+    }
 
 
 def _one_line(text: str) -> str:

@@ -7,7 +7,8 @@ from typing import Any
 from pydantic import model_validator
 
 from ravenry.corpus.index.config import CorpusChoice, CorpusOptions
-from ravenry.runtime.config import JobConfig, Settings, option
+from ravenry.models.config import DecodingOptions, ModelName
+from ravenry.runtime.config import InputPath, JobConfig, Settings, option
 
 
 class IntervalOptions(Settings):
@@ -22,6 +23,38 @@ class OverlapOptions(IntervalOptions, CorpusOptions):
     max_sources: int = option(3, "How many places in the corpus to list for each.", ge=1, le=100_000)
     examples: int = option(10, "How many items of each kind the report shows beside their source.", ge=0, le=1000)
     batch_tokens: int = option(8_000_000, "The items' tokens per pass over the corpus.", ge=1, le=400_000_000)
+
+
+class RewordingOptions(DecodingOptions):
+    """Whether reworded copies are sought, and who decides what the words alone cannot."""
+
+    reworded: bool = option(True, "Also find copies in other words, by the rare words and numbers that they keep.")
+    embedder: ModelName | None = option(
+        None, "A sentence model, hf:NAME_OR_FOLDER, that judges rewordings and finds translations.", metavar="MODEL"
+    )
+    embed_all: bool = option(False, "Embed all of the corpus, and not only its text in other languages.")
+    judge: ModelName | None = option(
+        None, "A model that decides the doubtful pairs: hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL"
+    )
+    verdicts: InputPath | None = option(
+        None, "A copy of an earlier result's pairs.csv, with yes or no in its column verdict.", metavar="FILE"
+    )
+    max_new_tokens: int | None = option(None, "The judge's longest reply, its reasoning included.", ge=1)
+    allow_failures: bool = option(False, "Succeed even if some requests to the judge failed.")
+
+    @property
+    def deciding_flags(self) -> list[str]:
+        return [f"--{name}" for name in ("embedder", "judge", "verdicts") if getattr(self, name)]
+
+    @model_validator(mode="after")
+    def _has_rewordings_to_decide(self) -> RewordingOptions:
+        if self.deciding_flags and not self.reworded:
+            raise ValueError(f"{self.deciding_flags[0]} is for reworded copies. Leave it out, or else --no-reworded.")
+        if self.embed_all and not self.embedder:
+            raise ValueError("--embed-all needs an --embedder.")
+        if self.embedder and not self.embedder.startswith("hf:"):
+            raise ValueError("--embedder runs beside the corpus, on the executors, so it must be hf:NAME_OR_FOLDER.")
+        return self
 
 
 class RequiredCorpus(CorpusChoice):

@@ -23,6 +23,14 @@ def table_as_csv(table: pa.Table, columns: Sequence[str], *, quote_text: bool = 
         yield rows_as_csv(rows_of([batch], columns), quote_text=quote_text)
 
 
+def flat_csv(table: pa.Table) -> Iterator[str]:
+    """A result's table for people, with its maps as columns and without its lists."""
+    flat = with_maps_as_columns(table)
+    return table_as_csv(
+        flat, [field.name for field in flat.schema if not pa.types.is_nested(field.type)], quote_text=True
+    )
+
+
 def with_maps_as_columns(table: pa.Table) -> pa.Table:
     """The table with a further column, such as `meta.title`, for each of the most frequent keys of its maps."""
     for field in [field for field in table.schema if pa.types.is_map(field.type)]:

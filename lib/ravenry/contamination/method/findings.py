@@ -13,27 +13,32 @@ if TYPE_CHECKING:
     from ravenry.search.align.stretches import Documents
     from ravenry.search.questions import Span
 
-VERDICTS = QUESTION_AND_ANSWER, QUESTION, PARTIAL, SHARED, CLEAN = (
+VERDICTS = QUESTION_AND_ANSWER, QUESTION, REWORDED, PARTIAL, SHARED, CLEAN = (
     "question_and_answer",
     "question",
+    "reworded",
     "partial",
     "shared",
     "clean",
 )
-FLAGGED = (QUESTION_AND_ANSWER, QUESTION)
+VERBATIM = (QUESTION_AND_ANSWER, QUESTION)
+FLAGGED = (*VERBATIM, REWORDED)
 Ranges = Collection[tuple[int, int]]
 
 
 class Kind(IntEnum):
-    """How much of an item a place holds. From `QUOTED` on, that is enough to flag it."""
+    """How much of an item a place holds. From `REWORDED` on, that is enough to flag it."""
 
+    DOUBTFUL = -1
+    """Nearly a rewording. It counts for nothing, unless a model or a reviewer accepts it."""
     TEMPLATE = 0
     """A question that several items ask, without what tells them apart."""
     FRAGMENT = 1
-    QUOTED = 2
+    REWORDED = 2
+    QUOTED = 3
     """As much as a well-known line would be, so it counts only if few documents have it."""
-    ASKED = 3
-    ANSWERED = 4
+    ASKED = 4
+    ANSWERED = 5
 
 
 class Finding(NamedTuple):
@@ -53,6 +58,10 @@ class Finding(NamedTuple):
     def strength(self) -> tuple[Kind, float, int]:
         return self.kind, self.score, self.stop - self.start
 
+    @property
+    def verbatim_score(self) -> float:
+        return 0.0 if self.kind == Kind.REWORDED else self.score
+
     def moved(self, tokens: int) -> Finding:
         """The same, with its source counted from a place that is so many tokens earlier."""
         return Finding(*self[:6], self.source_start + tokens, self.source_stop + tokens) if tokens else self
@@ -63,7 +72,7 @@ class Tally(NamedTuple):
 
     best: Mapping[int, Finding]
     scores: Mapping[int, float]
-    """The highest. The best finding may have a lower one, if it has the answer too."""
+    """The highest verbatim one. The best finding may have a lower one, if it has the answer too."""
     documents: Longs
     """A row per text and a column per kind."""
     covered: Mapping[int, Ranges]
@@ -78,7 +87,7 @@ class Grade(NamedTuple):
     part: str | None = None
     """What that text is of the item: `question`, `passage`, `answer` or `text`."""
     least_kind: Kind = Kind.QUOTED
-    """For a flagged item, a document holds it if it has a finding of at least this kind."""
+    """For a flagged item, a document holds it if it has a finding of at least this kind, or a rewording."""
     documents: int = 0
     """How many have what the verdict says."""
     wording: str | None = None

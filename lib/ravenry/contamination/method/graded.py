@@ -16,6 +16,7 @@ from ravenry.contamination.method.findings import (
     PARTIAL,
     QUESTION,
     QUESTION_AND_ANSWER,
+    REWORDED,
     SHARED,
     Finding,
     Grade,
@@ -36,6 +37,7 @@ from ravenry.search.align.aligner import Aligner, Alignments, Several
 from ravenry.search.align.exact import exact_aligner
 from ravenry.search.align.seeds import Seeds
 from ravenry.search.questions import NearCopyRule, Span
+from ravenry.search.similar.rewordings import Rewordings
 
 if TYPE_CHECKING:
     from ravenry.search.align.stretches import Documents
@@ -54,10 +56,11 @@ _SENTENCE_WORDS = 8
 @dataclass
 class GradedRule:
     questions: WeighedQuestions
-    aligner: Several
+    verbatim: Several
     """Its texts are the questions, passages and answers, and then the questions again for their cores."""
     tokenizer: Tokenizer
     threshold: float
+    rewordings: Rewordings | None = None
     pools_documents: ClassVar[bool] = False
 
     @classmethod
@@ -73,12 +76,26 @@ class GradedRule:
 
     @property
     def texts(self) -> Sequences:
-        return self.questions.texts
+        return self.rewordings.sought.sequences if self.rewordings else self.questions.texts
+
+    @property
+    def aligner(self) -> Several:
+        return Several((self.verbatim, self.rewordings.aligner)) if self.rewordings else self.verbatim
 
     def text_of(self, alignments: Alignments) -> Longs:
-        return alignments.text % self.questions.sought
+        texts = alignments.text % self.questions.sought
+        if self.rewordings:
+            is_reworded = alignments.text >= self.rewordings.first_number
+            texts[is_reworded] = self.rewordings.text_of(alignments.text[is_reworded])
+        return texts
 
     def findings(self, documents: Documents, alignments: Alignments) -> Iterator[Finding]:
+        yield from self._verbatim_findings(documents, alignments.take(alignments.text < 2 * self.questions.sought))
+        for match in self.rewordings.matches(documents, alignments) if self.rewordings else ():
+            kind, size = Kind.REWORDED if match.is_accepted else Kind.DOUBTFUL, int(self.texts.sizes[match.text])
+            yield Finding(kind, match.score, match.text, 0, size, match.document, match.source_start, match.source_stop)
+
+    def _verbatim_findings(self, documents: Documents, alignments: Alignments) -> Iterator[Finding]:
         base, sums = self.texts.starts[self.text_of(alignments)], self._running_weights
         own = (sums[base + alignments.stop] - sums[base + alignments.start]).round(3)
         is_anchor = (alignments.words >= _LEAST_ANCHOR_TOKENS) & (own >= _LEAST_OWN_WORDS)
@@ -190,11 +207,13 @@ class GradedRule:
     def _grade(self, item: int, tally: Tally) -> Grade:
         best, documents = tally.best.get(item), tally.documents[item].tolist()
         score = tally.scores.get(item, 0.0)
+        if best and best.kind == Kind.REWORDED:
+            return Grade(REWORDED, best.score, item, "question", documents=documents[Kind.REWORDED])
         if best and best.kind > Kind.TEMPLATE:
             least = Kind.ASKED if documents[Kind.QUOTED] >= MANY_DOCUMENTS else Kind.QUOTED
             if best.kind >= least:
                 verdict = QUESTION_AND_ANSWER if best.kind == Kind.ANSWERED else QUESTION
-                return Grade(verdict, score, item, "question", least, sum(documents[least:]))
+                return Grade(verdict, score, item, "question", least, sum(documents[least:]) + documents[Kind.REWORDED])
             if documents[best.kind] < MANY_DOCUMENTS:
                 return Grade(PARTIAL, score, item, "question", documents=documents[best.kind])
         for part, texts in (("passage", self.questions.passages), ("answer", self.questions.answers)):

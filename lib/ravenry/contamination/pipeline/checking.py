@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,10 +11,13 @@ import pyarrow.compute as pc
 
 from ravenry.contamination.config import ContaminationOptions
 from ravenry.contamination.doubts import doubts_about
+from ravenry.contamination.method.findings import FLAGGED, VERBATIM
 from ravenry.contamination.pipeline.documents import HoldingDocuments, ItemName
 from ravenry.contamination.pipeline.items import GradedItems, graded_items
 from ravenry.contamination.pipeline.searching import grade_items
 from ravenry.contamination.reading.benchmark import Benchmark
+from ravenry.contract.rewordings import pair_row
+from ravenry.contract.tables import Row
 from ravenry.corpus.census import mismatch
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
@@ -23,6 +27,8 @@ from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.search.methods import ALIGNMENT_KERNELS, SEARCH_KERNELS, open_search, start_for_search
+from ravenry.search.similar.deciding import Deciders
+from ravenry.search.similar.shortlist import BY_WORDS
 
 
 class Checked(NamedTuple):
@@ -32,10 +38,19 @@ class Checked(NamedTuple):
     tokenizer: Tokenizer
     corpus: dict[str, Any]
     """What `summary.json` says of it."""
+    pairs: list[Row]
+    """The rows of that table. Each also has its `excerpt`, and its item's `row` among all items."""
+    unsought: Counter[str]
+    """For each benchmark, how many of its kept items are too short or too alike to be sought in other words."""
 
 
 def check_benchmarks(
-    session: Session, corpus: Corpus, benchmarks: Sequence[Benchmark], options: ContaminationOptions, run: Run
+    session: Session,
+    corpus: Corpus,
+    benchmarks: Sequence[Benchmark],
+    options: ContaminationOptions,
+    deciders: Deciders,
+    run: Run,
 ) -> Checked:
     texts = Sequences.of_texts([item.text for own in benchmarks for item in own.items], corpus.tokenizer)
     bounds = np.append(0, texts.stops)[np.cumsum([0, *(len(own.items) for own in benchmarks)])].tolist()
@@ -49,7 +64,7 @@ def check_benchmarks(
     run.inputs["corpus"] = corpus.fingerprint()
     start_for_search(session, corpus, [*SEARCH_KERNELS, *ALIGNMENT_KERNELS])
     search = open_search(session, corpus, run)
-    searched = grade_items(search, [own.items for own in benchmarks], texts, options)
+    searched = grade_items(search, [own.items for own in benchmarks], texts, options, deciders)
     items, census = graded_items(search, benchmarks, texts, searched, options.examples), search.census
     assert census is not None
     for benchmark, start, stop in zip(benchmarks, bounds, bounds[1:], strict=False):
@@ -58,4 +73,15 @@ def check_benchmarks(
         run.warn_of([warnings, *doubts_about(benchmark.name, own, census.tokens, options)])
     names = [ItemName(own.name, number, item.id) for own in benchmarks for number, item in enumerate(own.items)]
     documents = HoldingDocuments(session, corpus, searched, names, options.by)
-    return Checked(benchmarks, items, documents, corpus.tokenizer, search.corpus_size() | corpus.tokenizer.describe())
+    every, is_sought = [item for own in benchmarks for item in own.items], searched.is_sought
+    pairs = [
+        pair_row(pair, every[pair.text].question, every[pair.text].passage)
+        | names[pair.text]._asdict()
+        | {"row": pair.text, "excerpt": pair.quotation.excerpt}
+        for pair in searched.pairs
+        if searched.grades[pair.text].verdict not in VERBATIM or pair.decided_by != BY_WORDS
+    ]
+    unsought = [] if is_sought is None else np.flatnonzero(~is_sought).tolist()
+    kept = Counter(names[item].benchmark for item in unsought if searched.grades[item].verdict not in FLAGGED)
+    described = search.corpus_size() | corpus.tokenizer.describe()
+    return Checked(benchmarks, items, documents, corpus.tokenizer, described, pairs, kept)

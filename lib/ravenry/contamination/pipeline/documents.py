@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pyarrow as pa
 
-from ravenry.contamination.method.findings import FLAGGED, QUESTION, QUESTION_AND_ANSWER, Kind
+from ravenry.contamination.method.findings import FLAGGED, QUESTION, QUESTION_AND_ANSWER, REWORDED, Kind
 from ravenry.contamination.pipeline.recording import MOST_HOLDERS, FindingRecorder, Notes, Sighting, is_listed
 from ravenry.contamination.pipeline.searching import Searched
 from ravenry.contamination.tables import DOCUMENTS, GROUPS
@@ -47,7 +47,7 @@ class _Listing:
         for place in places:
             finding, origin, source = place.finding, place.origin, place.source(self.extents)
             row = None if origin.row is None else self.extents.before(origin.part).rows + origin.row
-            verdict = QUESTION_AND_ANSWER if finding.kind == Kind.ANSWERED else QUESTION
+            verdict = {Kind.ANSWERED: QUESTION_AND_ANSWER, Kind.REWORDED: REWORDED}.get(finding.kind, QUESTION)
             values = *self.names[finding.text], source.file, source.document, row, source.line, verdict, finding.score
             group = self.by and group_of(source.file, origin.meta, self.by)
             rows.append(dict(zip(DOCUMENTS.schema.names, (*values, source.meta, group), strict=True)))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,8 +15,11 @@ from ravenry.corpus.places import Extents, Source
 from ravenry.corpus.tokens import Origin, Part
 from ravenry.search.align.aligner import Alignments
 from ravenry.search.align.stretches import Documents, Quotation
+from ravenry.search.similar.rewordings import Match
+from ravenry.search.similar.shortlist import Shortlist
 
 CONTEXT_TOKENS = 30
+PAIRS_PER_ITEM = 3
 MOST_HOLDERS = 10_000
 """So many reach the driver at most. If there are more, executors list them in a pass of their own."""
 _Ranges = set[tuple[int, int]]
@@ -78,10 +82,11 @@ class Notes:
     """Those with a settled document that holds enough of a text to flag it."""
     holders: list[Sighting] = field(default_factory=list)
     """Those documents, each with its text. They are all there, if they are not over `MOST_HOLDERS`."""
+    pairs: Shortlist = field(default_factory=partial(Shortlist, PAIRS_PER_ITEM))
 
     @classmethod
     def merged(cls, several: Sequence[Notes]) -> Notes:
-        notes = cls()
+        notes = cls(pairs=Shortlist.merged([own.pairs for own in several]))
         for own in several:
             notes.best |= {text: place for text, place in own.best.items() if place.is_before(notes.best.get(text))}
             notes.scores |= {text: score for text, score in own.scores.items() if score > notes.scores.get(text, 0)}
@@ -107,7 +112,12 @@ class FindingRecorder:
     def record(self, documents: Documents, alignments: Alignments) -> None:
         if self._listed is not None:
             alignments = alignments.take(np.isin(self._rule.text_of(alignments), self._listed_texts))
-        if not (findings := list(self._rule.findings(documents, alignments))):
+        findings = list(self._rule.findings(documents, alignments))
+        for own in findings if self._listed is None else ():
+            if own.kind in (Kind.DOUBTFUL, Kind.REWORDED):
+                stretch = own.document, own.source_start, own.source_stop
+                self._notes.pairs.note(documents, Match(own.text, *stretch, own.score, own.kind == Kind.REWORDED))
+        if not (findings := [own for own in findings if own.kind != Kind.DOUBTFUL]):
             return
         origins = documents.origins(np.array([own.document for own in findings], np.int64))
         long_document = origins[0].part if origins[0].row is None else None
@@ -117,7 +127,7 @@ class FindingRecorder:
         for finding, origin in zip(findings, origins, strict=True):
             place = Sighting(finding.moved(documents.offset), origin)
             held = self._open.setdefault((finding.text, finding.document), Holding(place))
-            held.add(place, [(finding.start, finding.stop)], finding.score)
+            held.add(place, [(finding.start, finding.stop)], finding.verbatim_score)
         if long_document:  # its next block takes the place of this one
             for text in {finding.text for finding in findings}:
                 self._open[text, 0].best = self._quoted(self._open[text, 0].best)
@@ -134,7 +144,8 @@ class FindingRecorder:
         for own in by_document.values():
             findings = self._rule.in_document([held.best.finding for held in own], [held.covered for held in own])
             for held, finding in zip(own, findings, strict=True):
-                place = held.best._replace(finding=finding._replace(score=max(finding.score, held.score)))
+                score = finding.score if finding.kind == Kind.REWORDED else max(finding.score, held.score)
+                place = held.best._replace(finding=finding._replace(score=score))
                 if self._listed is None:
                     self._note(place, held)
                 elif is_listed(place, self._listed):
@@ -147,7 +158,7 @@ class FindingRecorder:
         notes.scores[text] = max(notes.scores.get(text, 0.0), held.score)
         if self._rule.pools_documents:
             notes.covered[text] |= held.covered
-        if kind >= Kind.QUOTED:
+        if kind >= Kind.REWORDED:
             notes.parts.add(place.origin.part)
             if len(notes.holders) <= MOST_HOLDERS:
                 notes.holders.append(place)
@@ -171,7 +182,8 @@ class FindingRecorder:
 
 
 def is_listed(place: Sighting, listed: Mapping[int, Kind]) -> bool:
-    return place.finding.text in listed and place.finding.kind >= listed[place.finding.text]
+    text, kind = place.finding.text, place.finding.kind
+    return text in listed and (kind >= listed[text] or kind == Kind.REWORDED)
 
 
 def join_splits(holdings: Iterable[Holding], extents: Extents) -> list[Holding]:
