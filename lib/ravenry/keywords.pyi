@@ -179,6 +179,14 @@ class GraphKeywords(PlaceholderKeywords, CorpusEncodingKeywords, total=False):
     object_column: str | None
     skip_bad_records: bool
 
+class RewordingKeywords(DecodingKeywords, total=False):
+    reworded: bool
+    embedder: str | None
+    embed_all: bool
+    judge: str | None
+    verdicts: _Path | None
+    allow_failures: bool
+
 class IntervalKeywords(TypedDict, total=False):
     seed: int
     resamples: int
@@ -189,7 +197,7 @@ class OverlapKeywords(IntervalKeywords, CorpusKeywords, total=False):
     examples: int
     batch_tokens: int
 
-class ContaminationKeywords(PassageEncodingKeywords, GroupingKeywords, OverlapKeywords, total=False):
+class ContaminationKeywords(RewordingKeywords, PassageEncodingKeywords, GroupingKeywords, OverlapKeywords, total=False):
     rule: Literal["graded", "gpt3", "palm", "tulu3", "llama2"]
     threshold: float
     ngram: int
@@ -349,7 +357,9 @@ class PerplexityKeywords(ScoringKeywords, _PassageKeywords, GenerationKeywords, 
     seed: int
     resamples: int
 
-class TraceKeywords(IntervalKeywords, GenerationKeywords, GroupingKeywords, CorpusKeywords, total=False):
+class TraceKeywords(
+    RewordingKeywords, IntervalKeywords, GenerationKeywords, GroupingKeywords, CorpusKeywords, total=False
+):
     min_words: int
     min_identity: float
     max_sources: int

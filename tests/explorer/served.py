@@ -15,6 +15,7 @@ from ravenry.runtime.config import Settings
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import ResultFolder, summary_json
 from ravenry.runtime.session import Session
+from tests.search.rewordings import BAKER
 
 MARKUP = "<img src=x onerror=alert(1)><script>alert(2)</script>"
 
@@ -30,6 +31,7 @@ EDITED = ORIGINAL.replace("original", "altered")
 NOTICE, DEEP = prose(5, 25), prose(6, 25)
 DOCUMENTS = {
     "<b>bold</b>": f"🦉🦉 {prose(7, 30)} {EXACT} {prose(8, 30)}",
+    "baker": BAKER,
     "edited": f"{prose(9, 30)} {ORIGINAL}",
     **{f"notice-{number:02}": f"{prose(100 + number, 9)}, {NOTICE}." for number in range(45)},
 }

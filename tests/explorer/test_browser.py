@@ -8,6 +8,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.explorer.served import ANSWERS, DEEP, DOCUMENTS, EDITED, EXACT, MARKUP, NOTICE, ORIGINAL, PASTED
 from tests.report.browser import CHROMIUM, PHONE, QUIET, needs_chromium
+from tests.search.rewordings import BAKER_REWORDED
 
 pytestmark = needs_chromium
 expect.set_options(timeout=30_000)
@@ -66,6 +67,14 @@ def test_a_pasted_text_leads_to_its_source_by_keyboard_alone(page):
     page.go_back()
     page.reload()
     expect(page.locator(".card h3")).to_have_text(["Document edited"])
+
+
+def test_a_reworded_passage_is_shown_with_what_both_sides_share(page):
+    visit(page, "trace", text=BAKER_REWORDED)
+    expect(page.locator(".lead")).to_contain_text("None of its 42 words lies in a copy. Reworded passages")
+    expect(page.locator(".card .badge")).to_contain_text("Reworded")
+    expect(page.locator(".span.reworded .shared", has_text="sixty loaves")).to_be_visible()
+    expect(page.locator(".card .reworded .shared", has_text="60 loaves")).to_be_visible()
 
 
 def test_the_example_is_ready_to_trace(page):

@@ -93,7 +93,7 @@ def test_the_figures_are_those_of_the_summary(served, material):
     assert result["models"] == ["parrot", "poet"] and [own["interval"] for own in copying["values"]] == stored
     assert [own["text"] for own in copying["values"]] == ["66.7%", "33.3%"]
     assert {own["name"]: own["rows"] for own in result["tables"]} == {
-        name: len(rows(material / "traced", name)) for name in ("texts", "alignments", "documents")
+        name: len(rows(material / "traced", name)) for name in ("texts", "alignments", "documents", "pairs")
     }
 
 

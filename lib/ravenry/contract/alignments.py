@@ -8,11 +8,14 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from ravenry.contract.tables import CATEGORY, FLAG, INTEGER, NAME, SHARE, SOURCE_META, TEXT, Column, Row
+from ravenry.contract.tables import CATEGORY, FLAG, INTEGER, NAME, REAL, SHARE, SOURCE_META, TEXT, Column, Row
+from ravenry.corpus.places import Source
 from ravenry.corpus.written import Excerpt
-from ravenry.search.align.differences import Run
-from ravenry.search.questions import NearCopy
-from ravenry.search.tracing import TracedText
+from ravenry.search.align.differences import Run, common_runs
+from ravenry.search.similar.passages import Shared
+from ravenry.search.similar.rewordings import matched_text
+from ravenry.search.similar.shortlist import ACCEPTED, Pair
+from ravenry.search.tracing import Rewording, TracedText
 
 _CONTEXT = 12
 _BOUNDS = dict.fromkeys(("start", "end", "source_start", "source_end"), pa.int64())
@@ -28,7 +31,9 @@ ALIGNMENT_COLUMNS = {
     "source_text": pa.string(),
     "words": Column(INTEGER, "Words in common"),
     "identity": SHARE._replace(help="The words in common, over those of the longer stretch."),
-    "kind": CATEGORY._replace(help="An exact copy has the same words in the same order as its source."),
+    "kind": CATEGORY._replace(
+        help="An exact copy has its source's words in their order, and a reworded one has others."
+    ),
     "from_prompt": Column(FLAG, "From the prompt", help="Such a copy is left out of the totals."),
     "prompt_words": pa.int64(),
     **dict.fromkeys(("before", "after", "source_before", "source_after"), pa.string()),
@@ -36,29 +41,47 @@ ALIGNMENT_COLUMNS = {
     "meta": SOURCE_META,
 }
 """The bounds of a difference are counted in `text` and `source_text`. One side may be empty."""
+_RANGES = Column(pa.list_(pa.struct({"start": pa.int64(), "end": pa.int64()})), added="0.2.0")
+REWORDING_COLUMNS = {"score": Column(REAL, added="0.2.0"), "shared": _RANGES, "source_shared": _RANGES}
+"""Only a reworded alignment has them. The ranges are the words that both sides have, in any order."""
 
 
 def alignment_rows(text: TracedText) -> list[Row]:
-    """The longest are first."""
-    return [_row(text, copy) for copy in text.listed]
+    """The longest copies are first, and rewordings are last."""
+    rows = []
+    for match, source, excerpt, _ in text.listed:
+        row = _row(text, match.start, match.stop, source, excerpt, match.runs)
+        rows.append(row | {"kind": match.kind, "from_prompt": match.from_prompt} | dict.fromkeys(REWORDING_COLUMNS))
+    for own in text.rewordings:
+        rows += [_reworded_row(text, own, pair) for pair in own.pairs if pair.decision == ACCEPTED]
+    return rows
 
 
-def _row(text: TracedText, copy: NearCopy) -> Row:
-    match = copy.match
-    own = Excerpt.around(text.written, match.start, match.stop, _CONTEXT)
+def _reworded_row(text: TracedText, rewording: Rewording, pair: Pair) -> Row:
+    start, stop, _, from_prompt, _ = rewording
+    own, excerpt = Excerpt(text.written, start, stop), pair.quotation.excerpt
+    shared = Shared.of(matched_text(own), pair.source_text, text.tokenizer)
+    assert pair.source is not None
+    row = _row(text, start, stop, pair.source, excerpt, common_runs(*shared.ids))
+    for side, (name, whole) in enumerate({"shared": own, "source_shared": excerpt}.items()):
+        bounds = (_characters(whole, *tokens) for tokens in shared.ranges(side))
+        row[name] = [{"start": first, "end": end} for first, end in bounds]
+    return row | {"kind": "reworded", "from_prompt": from_prompt, "score": pair.score}
+
+
+def _row(text: TracedText, start: int, stop: int, source: Source, excerpt: Excerpt, runs: Sequence[Run]) -> Row:
+    own, words = Excerpt.around(text.written, start, stop, _CONTEXT), sum(run.length for run in runs)
     return {
         **_side(own),
-        **{f"source_{name}": value for name, value in _side(copy.excerpt).items()},
-        "file": copy.source.file,
-        "document": copy.source.document,
-        "line": copy.source.line,
-        "words": match.words,
-        "identity": match.identity,
-        "kind": match.kind,
-        "from_prompt": match.from_prompt,
-        "prompt_words": int(np.count_nonzero(text.echoed[match.start : match.stop])),
-        "differences": _differences(own, copy.excerpt, match.runs),
-        "meta": copy.source.meta,
+        **{f"source_{name}": value for name, value in _side(excerpt).items()},
+        "file": source.file,
+        "document": source.document,
+        "line": source.line,
+        "words": words,
+        "identity": words / max(own.length, excerpt.length),
+        "prompt_words": int(np.count_nonzero(text.echoed[start:stop])),
+        "differences": _differences(own, excerpt, runs),
+        "meta": source.meta,
     }
 
 

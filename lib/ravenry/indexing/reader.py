@@ -35,6 +35,7 @@ from ravenry.search.lookup.neighbours import documents_with_all, following_words
 from ravenry.search.lookup.search import LookupSearch
 from ravenry.search.lookup.stored_text import StoredTextSearch
 from ravenry.search.questions import Limits, NearCopyRule
+from ravenry.search.similar.deciding import Deciders
 from ravenry.search.tracing import trace_to_sources
 
 
@@ -173,27 +174,42 @@ class Index:
         return _occurrence(document.source(found.start), document.excerpt(found.start, found.stop, window))
 
     def trace(
-        self, text: str, prompt: str = "", min_words: int = 20, min_identity: float = 0.5, max_sources: int = 10
+        self,
+        text: str,
+        prompt: str = "",
+        min_words: int = 20,
+        min_identity: float = 0.5,
+        max_sources: int = 10,
+        reworded: bool = True,
     ) -> list[Row]:
-        """The text's near copies, the longest first, as rows of the table `alignments` of `ravenry trace`.
+        """The text's near copies and then its rewordings, as rows of the table `alignments` of `ravenry trace`.
 
         If the index's tokenizer keeps case or punctuation, this reads all of its text under `standard`.
         """
-        return self.trace_with_totals(text, prompt, min_words, min_identity, max_sources)["alignments"]
+        return self.trace_with_totals(text, prompt, min_words, min_identity, max_sources, reworded)["alignments"]
 
     def trace_with_totals(
-        self, text: str, prompt: str = "", min_words: int = 20, min_identity: float = 0.5, max_sources: int = 10
+        self,
+        text: str,
+        prompt: str = "",
+        min_words: int = 20,
+        min_identity: float = 0.5,
+        max_sources: int = 10,
+        reworded: bool = True,
     ) -> Row:
-        """Those `alignments`, the text's `words` and `copied_words`, and how many `documents` hold a copy in all."""
+        """Those `alignments`; the text's `words`, `copied_words` and `reworded_words`; and its copies' `documents`."""
         _refuse_below(1, min_words=min_words, max_sources=max_sources)
         if not 0 <= min_identity <= 1:
             raise InputError("min_identity must be from 0 to 1.")
         rule, limits = NearCopyRule(min_words, min_identity=min_identity), Limits(sources=max_sources)
-        (traced,) = trace_to_sources(self._copy_search, [prompt], [text], rule, limits)
+        (traced,) = trace_to_sources(
+            self._copy_search, [prompt], [text], rule, limits, Deciders() if reworded else None
+        )
         return {
             "alignments": [{"model": "text", "passage": 0, "id": None} | row for row in alignment_rows(traced)],
             "words": traced.words,
             "copied_words": traced.copied_words,
+            "reworded_words": traced.reworded_words,
             "documents": traced.documents,
         }
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 Row = Mapping[str, Any]
@@ -37,6 +38,12 @@ class Pair:
             at, source_at = own["end"], own["source_end"]
             pieces.append(Piece(text[start:at], source_text[source_start:source_at], True))
         return [*pieces, Piece(text[at:], source_text[source_at:], False)]
+
+    def shared_pieces(self, side: str = "") -> list[str]:
+        """Of a rewording's text, or with `source_` its source. Every second piece has words that both sides have."""
+        text, ranges = self.row[f"{side}text"], self.row[f"{side}shared"]
+        cuts = [0, *(own[bound] for own in ranges for bound in ("start", "end")), len(text)]
+        return [text[start:end] for start, end in pairwise(cuts)]
 
 
 def fold_pairs(alignments: Iterable[Row]) -> list[Pair]:

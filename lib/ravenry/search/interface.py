@@ -17,6 +17,7 @@ from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.search.align.passes import Aligned, Rider
 from ravenry.search.questions import Answers, Limits, NearCopies, NearCopyRule, PhraseCount, Questions
+from ravenry.search.similar.passages import Passages
 
 R = TypeVar("R")
 
@@ -91,9 +92,17 @@ class LocatingSearch(Search):
 
     @abstractmethod
     def near_copies(
-        self, texts: Sequences, counted: NDArray[np.bool_], rule: NearCopyRule, limits: Limits
+        self,
+        texts: Sequences,
+        counted: NDArray[np.bool_],
+        rule: NearCopyRule,
+        limits: Limits,
+        passages: Passages | None = None,
     ) -> list[NearCopies]:
-        """Of each text. One counts if it matches at least `rule.min_words` of the tokens that are `counted`."""
+        """Of each text. One counts if it matches at least `rule.min_words` of the tokens that are `counted`.
+
+        The same pass notes the rewordings of the texts' `passages` in them.
+        """
 
     @abstractmethod
     def excerpts(self, matches: Sequence[tuple[Source, int]], context: int) -> list[Excerpt]:

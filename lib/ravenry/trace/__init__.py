@@ -20,10 +20,10 @@ TRACE = Command(
     "trace",
     TraceConfig,
     "ravenry.trace.jobs:trace",
-    "Trace exact and edited copies to their sources.",
+    "Trace exact, edited and reworded copies to their sources.",
     positional="text",
     warm_up="ravenry.trace.jobs:warm_up",
-    tables="ravenry.trace.tables:TRACED_TEXTS ALIGNMENTS DOCUMENTS GROUPS",
+    tables="ravenry.trace.tables:TRACED_TEXTS ALIGNMENTS DOCUMENTS PAIRS GROUPS",
     headlines=HEADLINES,
     units="ravenry.trace.joint:read_units",
 )

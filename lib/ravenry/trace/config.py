@@ -6,14 +6,14 @@ import os
 
 from pydantic import model_validator
 
-from ravenry.contract.config import IntervalOptions, RequiredCorpus
+from ravenry.contract.config import IntervalOptions, RequiredCorpus, RewordingOptions
 from ravenry.corpus.config import GroupingSettings
 from ravenry.corpus.index.config import CorpusOptions
 from ravenry.io.config import GenerationSettings
 from ravenry.runtime.config import Location, NamedInputPaths, SessionSettings, TableFormat, option
 
 
-class TraceOptions(IntervalOptions, GenerationSettings, GroupingSettings, CorpusOptions):
+class TraceOptions(RewordingOptions, IntervalOptions, GenerationSettings, GroupingSettings, CorpusOptions):
     """How to trace. `trace_texts` takes these as keyword arguments."""
 
     min_words: int = option(20, "A copy has at least this many words in common with its source.", ge=1, le=1 << 30)

@@ -32,7 +32,12 @@ def doubts_about(name: str, summary: dict[str, Any], options: TraceOptions) -> I
             f"{which} fewer than {counted(options.min_words, 'word')}, which is too short to count as a copy. "
             "Lower --min-words, or look up a phrase with ravenry count."
         )
-    elif texts >= _MANY_TEXTS and not summary["copying_texts"] and not summary["from_prompt"]:
+    elif (
+        texts >= _MANY_TEXTS
+        and not summary["copying_texts"]
+        and not summary["from_prompt"]
+        and not summary.get("rewording_texts")
+    ):
         yield (
             f"None of the {texts:,} texts of {name} has a near copy. Before you rely on that, trace a passage that you "
             "know the corpus to hold, which shows that both sides are read as you expect."

@@ -13,6 +13,7 @@ import pyarrow as pa
 from ravenry.contract.groups import doubt_field
 from ravenry.contract.overlaps import tell_skipped
 from ravenry.contract.result import Output
+from ravenry.contract.rewordings import open_deciders, search_figures, what_was_not_sought
 from ravenry.contract.runner import Job, run_command
 from ravenry.contract.tables import Row, Table
 from ravenry.corpus.index.index_corpus import open_corpus
@@ -21,7 +22,7 @@ from ravenry.corpus.tokens import Corpus
 from ravenry.io.generations import Texts, read_texts
 from ravenry.io.passages import Rows
 from ravenry.io.whole_files import text_of
-from ravenry.report.spreadsheets import table_as_csv, with_maps_as_columns
+from ravenry.report.spreadsheets import flat_csv
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import Draft
@@ -32,7 +33,7 @@ from ravenry.search.tracing import trace_to_sources
 from ravenry.trace import TRACE
 from ravenry.trace.config import TraceConfig, TraceOptions
 from ravenry.trace.doubts import doubts_about, doubts_about_corpus
-from ravenry.trace.method import Traced, summarise
+from ravenry.trace.method import Traced, summarise, summarise_rewordings
 from ravenry.trace.report import render
 from ravenry.trace.tables import ModelRows, tables_of
 from ravenry.trace.terminal import print_summary
@@ -53,6 +54,7 @@ def trace_models(job: Job, corpus: Corpus, models: Sequence[Texts], options: Tra
     session, run = job.session, job.run
     if isinstance(corpus, TextCorpus):
         corpus.leave_out_generations(run)
+    deciders = open_deciders(job, corpus, options)
     start_for_search(session, corpus, ALIGNMENT_KERNELS)
     run.inputs["corpus"] = corpus.fingerprint()
     search = open_search(session, corpus, run)
@@ -62,34 +64,38 @@ def trace_models(job: Job, corpus: Corpus, models: Sequence[Texts], options: Tra
     models = [*models, *(_reasoning_of(model) for model in models if model.reasoning)]
     prompts = [prompt for model in models for prompt in model.supplied or model.prompts]
     texts = [text for model in models for text in model.generations]
-    traced = iter(trace_to_sources(search, prompts, texts, rule, limits))
+    traced = iter(trace_to_sources(search, prompts, texts, rule, limits, deciders if options.reworded else None))
     tell_skipped(search)
+    size = search.corpus_size()
+    sought = search_figures(options, corpus, deciders, size["tokens"])
     with run.step("Measuring"):
         rows, summary = {}, {}
         for model in models:
             texts_of_model = list(islice(traced, len(model.generations)))
             rows[model.name] = ModelRows.of(model, texts_of_model, options.by)
             summary[model.name] = summarise(texts_of_model, rows[model.name], options)
+            if sought["sought"]:
+                summary[model.name] |= summarise_rewordings(texts_of_model, rows[model.name], options)
     if options.by:
         doubt_field(options.by, (row["group"] for own in rows.values() for row in own.groups or ()), run)
-    run.warn_of(doubts_about_corpus(corpus))
+    run.warn_of([*doubts_about_corpus(corpus), *deciders.doubts()])
     for name, figures in summary.items():
         if name in answering:
             run.warn_of(doubts_about(name, figures, options))
-    return Traced(rule, rows, summary, search.corpus_size(), run.inputs["corpus"]["root"])
+    without = f"the tokenizer is {corpus.tokenizer.name}" if options.reworded else "--no-reworded"
+    return Traced(rule, rows, summary, size, run.inputs["corpus"]["root"], sought, what_was_not_sought(sought, without))
 
 
 def output_of(job: Job, traced: Traced) -> Output:
-    tables, corpus = tables_of(traced.rows.values()), {"corpus": traced.corpus}
-    page = partial(render, job.run, traced.rule, traced.rows, traced.summary, traced.corpus)
-    return Output(traced.summary, tables, page, details=corpus, files=partial(_write_csv, tables), attributes=corpus)
+    tables, corpus = tables_of(traced.rows.values(), traced.search["sought"]), {"corpus": traced.corpus}
+    page = partial(render, job.run, traced.rule, traced.rows, traced.summary, traced.corpus, traced.not_sought)
+    details = corpus | {"rewordings": traced.search}
+    return Output(traced.summary, tables, page, details=details, files=partial(_write_csv, tables), attributes=corpus)
 
 
 def _write_csv(tables: Mapping[Table, list[Row] | pa.Table], draft: Draft) -> None:
     for table, rows in tables.items():
-        flat = with_maps_as_columns(table.of(rows) if isinstance(rows, list) else rows)
-        columns = [field.name for field in flat.schema if not pa.types.is_nested(field.type)]
-        draft.write_text(f"{table.name}.csv", table_as_csv(flat, columns, quote_text=True))
+        draft.write_text(f"{table.name}.csv", flat_csv(table.of(rows) if isinstance(rows, list) else rows))
 
 
 def _read_one_text(given: str, config: TraceConfig, run: Run) -> Texts:

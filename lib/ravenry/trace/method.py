@@ -26,6 +26,9 @@ class Traced(NamedTuple):
     """Its name and size."""
     root: str | None
     """The folder that the corpus's files are named from."""
+    search: dict[str, Any]
+    """What `summary.json` says of the search for rewordings."""
+    not_sought: str
 
 
 def summarise(traced: Sequence[TracedText], rows: ModelRows, options: TraceOptions) -> dict[str, Any]:
@@ -47,4 +50,17 @@ def summarise(traced: Sequence[TracedText], rows: ModelRows, options: TraceOptio
         "documents": len(rows.documents),
         "texts_with_unlisted_documents": sum(row["documents"] > row["listed_documents"] for row in rows.texts),
         "longest": longest if copying else None,
+    }
+
+
+def summarise_rewordings(traced: Sequence[TracedText], rows: ModelRows, options: TraceOptions) -> dict[str, Any]:
+    words, reworded = (np.array([row[name] for row in rows.texts]) for name in ("words", "reworded_words"))
+    texts, rewording = len(words), int(np.count_nonzero(reworded))
+    best = [own.pairs[0].source for text in traced for own in text.rewordings if own.counts]
+    return {
+        "rewording_texts": rewording,
+        "rewording": Estimate(rewording / texts, wilson_interval(rewording, texts)).as_entry(items=texts),
+        "reworded_words": int(reworded.sum()),
+        "reworded": ratio(reworded, words, np.arange(texts), options),
+        "reworded_documents": len({(source.file, source.document) for source in best if source}),
     }

@@ -17,15 +17,23 @@ _MOST_LISTED = 5000
 
 
 def render(
-    run: Run, rule: NearCopyRule, rows: Mapping[str, ModelRows], summary: Mapping[str, Any], corpus: Mapping[str, Any]
+    run: Run,
+    rule: NearCopyRule,
+    rows: Mapping[str, ModelRows],
+    summary: Mapping[str, Any],
+    corpus: Mapping[str, Any],
+    not_sought: str,
 ) -> str:
     models = [_model(name, number, own, summary[name]) for number, (name, own) in enumerate(rows.items(), 1)]
     values = {"models": models, "corpus": corpus, "rule": rule, "echo": SHORTEST_ECHO, "most": _MOST_LISTED}
-    return render_page("ravenry.trace", "report.html", run, folding=FOLDING_TOKENIZERS, **values)
+    return render_page("ravenry.trace", "report.html", run, folding=FOLDING_TOKENIZERS, not_sought=not_sought, **values)
 
 
 def _model(name: str, number: int, rows: ModelRows, figures: Mapping[str, Any]) -> dict[str, Any]:
-    ranked, pairs = sorted(rows.texts, key=lambda row: -row["copied_words"]), pairs_by_passage(rows)
+    ranked, pairs = (
+        sorted(rows.texts, key=lambda row: (-row["copied_words"], -row["reworded_words"])),
+        pairs_by_passage(rows),
+    )
     side_by_side = [row for row in ranked if row["passage"] in pairs][:_MOST_LISTED]
     return {
         "name": name,

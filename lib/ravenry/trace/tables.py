@@ -11,7 +11,8 @@ from itertools import islice
 import numpy as np
 import pyarrow as pa
 
-from ravenry.contract.alignments import ALIGNMENT_COLUMNS, alignment_rows
+from ravenry.contract.alignments import ALIGNMENT_COLUMNS, REWORDING_COLUMNS, alignment_rows
+from ravenry.contract.rewordings import pair_row, pairs_table
 from ravenry.contract.tables import (
     ALIGNMENT,
     CATEGORY,
@@ -42,9 +43,9 @@ _SHARE_OF_TEXTS = dict.fromkeys(("share_of_texts", "share_of_texts_low", "share_
 
 ALIGNMENTS = Table(
     "alignments",
-    PASSAGE_KEY | ALIGNMENT_COLUMNS,
+    PASSAGE_KEY | ALIGNMENT_COLUMNS | REWORDING_COLUMNS,
     "Copies",
-    "A row per stretch of a text that has mostly the same words as a stretch of a document.",
+    "A row per stretch of a text that copies or rewords a stretch of a document.",
     listed="model passage id text document meta kind words identity from_prompt",
     order="-words",
     sources=[ALIGNMENT],
@@ -66,9 +67,10 @@ TRACED_TEXTS = Table(
         **dict.fromkeys(("prompt", "text", "reasoning"), TEXT),
         "meta": TEXT_META,
         "source_meta": SOURCE_META,
+        "reworded_words": Column(INTEGER, "Words reworded", help="They are not among the copied ones.", added="0.2.0"),
     },
     about="A row per text that was traced.",
-    listed="model passage id text words share longest documents meta",
+    listed="model passage id text words share longest documents reworded_words meta",
     key=["passage", "prompt"],
     order="-longest",
     parts=["alignments"],
@@ -98,6 +100,7 @@ DOCUMENTS = Table(
     sources=[Sources()],
     parts=["alignments"],
 )
+PAIRS = pairs_table(PASSAGE_KEY)
 GROUPS = Table(
     "groups",
     {
@@ -128,20 +131,22 @@ class ModelRows:
     """Those with the most recovered words are first."""
     groups: list[Row] | None
     """None unless they were asked for. Those with the most texts are first."""
+    pairs: list[Row]
 
     @classmethod
     def of(cls, texts: Texts, traced: Sequence[TracedText], by: str | None) -> ModelRows:
-        rows = cls([], [], _documents(texts.name, traced), _groups(texts, traced, by) if by else None)
+        rows = cls([], [], _documents(texts.name, traced), _groups(texts, traced, by) if by else None, [])
         for passage, (id, prompt, text) in enumerate(zip(texts.ids, texts.prompts, traced, strict=True)):
             key = {"model": texts.name, "passage": passage, "id": id}
             rows.alignments += [key | row for row in alignment_rows(text)]
+            rows.pairs += [key | pair_row(pair, own.passage) for own in text.rewordings for pair in own.pairs]
             reasoning = texts.reasoning[passage] if texts.reasoning else None
             given = {"prompt": prompt, "text": text.text, "reasoning": reasoning, "meta": texts.meta_of(passage)}
             rows.texts.append(key | _totals_of_text(text) | given)
         return rows
 
 
-def tables_of(models: Collection[ModelRows]) -> dict[Table, list[Row] | pa.Table]:
+def tables_of(models: Collection[ModelRows], has_pairs: bool) -> dict[Table, list[Row] | pa.Table]:
     tables = {
         ALIGNMENTS: [row for model in models for row in model.alignments],
         TRACED_TEXTS: [row for model in models for row in model.texts],
@@ -149,6 +154,8 @@ def tables_of(models: Collection[ModelRows]) -> dict[Table, list[Row] | pa.Table
     }
     if any(model.groups is not None for model in models):
         tables[GROUPS] = [row for model in models for row in model.groups or ()]
+    if has_pairs:
+        tables[PAIRS] = [row for model in models for row in model.pairs]
     return tables
 
 
@@ -161,6 +168,7 @@ def _totals_of_text(text: TracedText) -> Row:
         "prompt_words": int(np.count_nonzero(text.echoed)),
         "alignments": text.count_alignments(),
         "documents": text.documents,
+        "reworded_words": text.reworded_words,
         "listed_documents": len({copy.document for copy in listed}),
     }
     if not listed:

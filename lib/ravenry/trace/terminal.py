@@ -9,7 +9,7 @@ from rich.text import Text
 
 from ravenry.contract.groups import print_groups
 from ravenry.contract.tables import Row
-from ravenry.report.numbers import MISSING, counted, number, percent
+from ravenry.report.numbers import MISSING, counted, decimal, number, percent
 from ravenry.report.pairs import Pair, fold_pairs
 from ravenry.report.sources import SourceName
 from ravenry.report.terminal import harmless_text, output, print_line, print_table
@@ -25,8 +25,10 @@ def print_summary(result: Traced, config: TraceConfig) -> None:
         _print_json_lines(result)
     elif config.text is not None:
         _print_one_text(result, config.by)
+        print_line(result.not_sought)
     else:
         _print_totals(result, config.by)
+        print_line(result.not_sought)
         if not config.out:
             print_line("Add --out DIR for the report, which shows every copy beside its source.")
 
@@ -47,12 +49,18 @@ def _print_one_text(result: Traced, by: str | None) -> None:
             f"of the corpus's {counted(result.corpus['documents'], 'document')}."
         )
         return
-    print_line(
-        f"{number(text['copied_words'])} of the text's {counted(text['words'], 'word')} ({percent(text['share'])}) "
-        f"are copied from {counted(text['documents'], 'document')}."
-    )
+    if text["documents"] or not text["reworded_words"]:
+        print_line(
+            f"{number(text['copied_words'])} of the text's {counted(text['words'], 'word')} ({percent(text['share'])}) "
+            f"are copied from {counted(text['documents'], 'document')}."
+        )
+    if text["reworded_words"]:
+        print_line(
+            f"{number(text['reworded_words'])} of the text's {counted(text['words'], 'word')} are in reworded "
+            "passages. Those are not counted as copied."
+        )
     pairs = fold_pairs(rows.alignments)
-    if any(pair.row["differences"] for pair in pairs):
+    if any(pair.row["kind"] == "edited" for pair in pairs):
         print_line("[-Only the source has this.-] {+Only the text has this.+}")
     for pair in pairs:
         print_line("")
@@ -60,13 +68,16 @@ def _print_one_text(result: Traced, by: str | None) -> None:
             output.print(harmless_text(_describe_source(source, result)), style="bold", soft_wrap=True)
         repeats = f" The text has it {counted(len(pair.starts), 'time')}." * (len(pair.starts) > 1)
         print_line(_describe_copy(pair.row) + repeats)
-        output.print(_mark_differences(pair), soft_wrap=True)
+        output.print(_mark_shared(pair) if pair.row["kind"] == "reworded" else _mark_differences(pair), soft_wrap=True)
     _print_groups(rows, by)
 
 
 def _print_totals(result: Traced, by: str | None) -> None:
-    header = ("Model", "Texts", "With a\ncopy", "Words\ncopied", "Documents", "Longest,\nin words")
+    header: tuple[str, ...] = ("Model", "Texts", "With a\ncopy", "Words\ncopied", "Documents", "Longest,\nin words")
     print_table(header, [_totals_row(name, own) for name, own in result.summary.items()])
+    if result.search["sought"]:
+        header = ("Model", "With a\nrewording", "Words\nreworded", "Documents")
+        print_table(header, [_rewordings_row(name, own) for name, own in result.summary.items()])
     for name, rows in result.rows.items():
         if len(rows.documents):
             print_line(f"The documents that {name} reproduces most:")
@@ -87,7 +98,15 @@ def _totals_row(name: str, figures: Row) -> list[str]:
     return [name, texts, copying, percent(figures["copied"]["value"]), documents, longest]
 
 
+def _rewordings_row(name: str, figures: Row) -> list[str]:
+    texts, documents = number(figures["rewording_texts"]), number(figures["reworded_documents"])
+    return [name, texts, percent(figures["reworded"]["value"]), documents]
+
+
 def _describe_copy(row: Mapping[str, Any]) -> str:
+    if row["kind"] == "reworded":
+        prompted = " The prompt has it, so it is not counted." * row["from_prompt"]
+        return f"A reworded passage, with a score of {decimal(row['score'])}. [Both sides have this.]{prompted}"
     if row["kind"] == "exact":
         return f"An exact copy of {counted(row['words'], 'word')}."
     return f"An edited copy: {counted(row['words'], 'word')} in common, {percent(row['identity'])} identical."
@@ -110,6 +129,15 @@ def _mark_differences(pair: Pair) -> Text:
             _append(marked, space + "[-" + re.sub(r"\s+", " ", source_text) + "-]", "red")
         if text:
             _append(marked, f"{{+{text}+}}" if differs else text, "green" if differs else "")
+    return marked
+
+
+def _mark_shared(pair: Pair) -> Text:
+    marked = Text()
+    for label, side in (("Text:   ", ""), ("\nSource: ", "source_")):
+        marked.append(label, "bold")
+        for at, piece in enumerate(pair.shared_pieces(side)):
+            _append(marked, f"[{piece}]" if at % 2 else piece, "green" if at % 2 else "")
     return marked
 
 

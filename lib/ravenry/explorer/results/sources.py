@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from ravenry.contract.alignments import ALIGNMENT_COLUMNS
+from ravenry.contract.alignments import ALIGNMENT_COLUMNS, REWORDING_COLUMNS
 from ravenry.contract.tables import Row, Sources
 from ravenry.corpus.places import SOURCE_TYPE
 from ravenry.indexing.reader import Index
@@ -21,7 +21,9 @@ def sources_of(row: Row, declared: Sequence[Sources]) -> Iterator[Row]:
             match = _field(part, own.text) if own.text else None
             places = (part.get(own.places) or []) if own.places else part
             is_alignment = "differences" in part and "source_text" in part
-            alignment = {name: part.get(name) for name in ALIGNMENT_COLUMNS} if is_alignment else None
+            alignment = (
+                {name: part.get(name) for name in ALIGNMENT_COLUMNS | REWORDING_COLUMNS} if is_alignment else None
+            )
             for place in places if isinstance(places, list) else [places]:
                 if place.get("document") is not None:
                     yield {name: place.get(name) for name in SOURCE_TYPE.names} | {
@@ -43,7 +45,7 @@ def copies_in(sources: Iterable[Row]) -> list[Row]:
     for source in sources:
         copy = source["alignment"] or {"text": source["match"], "identity": 1.0, "differences": []}
         if copy["text"]:
-            kept = {name: copy[name] for name in ("text", "identity", "differences")}
+            kept = {name: copy.get(name) for name in ("text", "identity", "differences", "kind", "shared")}
             copies.setdefault((copy["text"], copy["identity"]), kept)
     return list(copies.values())
 

@@ -26,6 +26,7 @@ class TraceRequest(BaseModel):
     min_words: int = Field(20, ge=5, le=LONGEST_TEXT)
     min_identity: float = Field(0.5, ge=0, le=1)
     max_sources: int = Field(10, ge=1, le=100)
+    reworded: bool = True
 
 
 def corpus_routes(opened: Index | None) -> APIRouter:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -18,12 +18,15 @@ from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Longs, Origin
 from ravenry.runtime.jit import kernel
-from ravenry.search.align.aligner import Aligner, Alignments
+from ravenry.search.align.aligner import Aligner, Alignments, Several
 from ravenry.search.align.matches import Matcher
 from ravenry.search.align.passes import Aligned, AlignmentPass
 from ravenry.search.align.repeats import find_repeats, repeated
 from ravenry.search.align.stretches import Documents, Quotation
 from ravenry.search.questions import CopiedDocument, CopyGroup, CopyPlace, NearCopies, NearCopy, NearCopyRule
+from ravenry.search.similar.passages import PassageBatch
+from ravenry.search.similar.rewordings import Rewordings
+from ravenry.search.similar.shortlist import Shortlist
 
 CONTEXT = 12
 """The tokens that are kept on each side of a source."""
@@ -68,9 +71,9 @@ class _Entry(NamedTuple):
 
 @dataclass
 class _Listing:
-    """Both are by text."""
-
+    pairs: Shortlist
     groups: dict[int, list[_Group]] = field(default_factory=dict)
+    """By text. So are the quotations."""
     quoted: dict[int, dict[_Entry, Quotation]] = field(default_factory=dict)
     """The best copies."""
 
@@ -79,7 +82,13 @@ class NearCopyFinder:
     """One batch of texts. Equal ones are aligned once."""
 
     def __init__(
-        self, texts: Sequences, counted: NDArray[np.bool_], tokenizer: Tokenizer, rule: NearCopyRule, limit: int
+        self,
+        texts: Sequences,
+        counted: NDArray[np.bool_],
+        tokenizer: Tokenizer,
+        rule: NearCopyRule,
+        limit: int,
+        reworded: PassageBatch | None = None,
     ) -> None:
         numbers: dict[bytes, int] = {}
         marked = np.where(counted, texts.ids, ~texts.ids)
@@ -89,14 +98,22 @@ class NearCopyFinder:
         is_first[np.unique(self._numbers, return_index=True)[1]] = True
         kept = np.repeat(is_first, texts.sizes)
         self.texts = Sequences(texts.ids[kept], np.cumsum(texts.sizes[is_first]), texts.words)
-        self._matcher = Matcher(self.texts, counted[kept], rule)
-        self.plan = AlignmentPass.of(self.texts, tokenizer, rule, partial(_Lister, self._matcher, limit))
+        self._matcher, self._reworded = Matcher(self.texts, counted[kept], rule), reworded
+        rewordings = reworded.rewordings(first_number=len(self.texts)) if reworded else None
+        if rewordings:
+            self.texts = replace(self.texts, words=rewordings.sought.sequences.words)
+        self.plan = AlignmentPass.of(self.texts, tokenizer, rule, partial(_Lister, self._matcher, limit, rewordings))
         self.merge = partial(_merge, limit)
         assert isinstance(self.plan.aligner, Aligner)
         self.aligner = self.plan.aligner
+        if rewordings:
+            self.plan = replace(self.plan, aligner=Several((self.aligner, rewordings.aligner)))
 
     def near_copies(self, aligned: Aligned[_Listing]) -> list[NearCopies]:
+        """The pairs of a passage and a rewording go to the batch of passages."""
         extents, found = aligned.extents, {}
+        if self._reworded:
+            self._reworded.note(aligned.in_parts.pairs.settled(aligned.across_parts.pairs, extents))
         listing = self.merge([_in_files(aligned.in_parts, extents), aligned.across_parts])
         for text, groups in listing.groups.items():
             groups, dropped = _with_whole_files(groups)
@@ -121,13 +138,17 @@ class NearCopyFinder:
 
 
 class _Lister:
-    def __init__(self, matcher: Matcher, limit: int) -> None:
-        self._matcher, self._limit = matcher, limit
-        self._listing = _Listing()
+    def __init__(self, matcher: Matcher, limit: int, rewordings: Rewordings | None) -> None:
+        self._matcher, self._limit, self._rewordings = matcher, limit, rewordings
+        self._listing = _Listing(Shortlist(limit, by_document=True))
         self._groups: dict[_Key, _Group] = {}
         """The alignments of duplicated documents are judged once."""
 
     def record(self, documents: Documents, alignments: Alignments) -> None:
+        if self._rewordings:
+            for match in self._rewordings.matches(documents, alignments):
+                self._listing.pairs.note(documents, match)
+            alignments = alignments.take(alignments.text < self._rewordings.first_number)
         distinct = np.unique(alignments.document)
         origins = zip(distinct.tolist(), documents.origins(distinct), strict=True)
         holders = {number: _Holder(origin, documents.size(number)) for number, origin in origins}
@@ -186,7 +207,7 @@ def _by_text_and_document(documents: Documents, alignments: Alignments) -> Itera
 
 
 def _merge(limit: int, listings: list[_Listing]) -> _Listing:
-    merged = _Listing()
+    merged = _Listing(Shortlist.merged([own.pairs for own in listings]))
     for listing in listings:
         for text, groups in listing.groups.items():
             merged.groups.setdefault(text, []).extend(groups)
@@ -240,7 +261,7 @@ def _is_nested(place: CopyPlace, better: CopyPlace) -> bool:
 
 def _in_files(listing: _Listing, extents: Extents) -> _Listing:
     """The listing as the driver records it: a long document's places are counted from the start of its file."""
-    moved = _Listing()
+    moved = _Listing(listing.pairs)
     for text, groups in listing.groups.items():
         moved.groups[text] = [
             _Group(places, [own for own in holders if not _is_split(own)]) for places, holders in groups

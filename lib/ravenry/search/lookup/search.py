@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain
 from typing import Any, TypeVar
 
 import numpy as np
@@ -26,6 +25,7 @@ from ravenry.search.lookup.workers import Workers
 from ravenry.search.overlaps import overlaps_of
 from ravenry.search.questions import Answers, Limits, NearCopies, NearCopy, NearCopyRule, PhraseCount, Questions
 from ravenry.search.scan.search import ScanSearch
+from ravenry.search.similar.passages import Passages
 
 R = TypeVar("R")
 # Rough costs on one core. They choose the method, and change no result.
@@ -93,11 +93,21 @@ class LookupSearch(ScanSearch):
         return self._align_windows(query, windows, rider)
 
     def near_copies(
-        self, texts: Sequences, counted: NDArray[np.bool_], rule: NearCopyRule, limits: Limits
+        self,
+        texts: Sequences,
+        counted: NDArray[np.bool_],
+        rule: NearCopyRule,
+        limits: Limits,
+        passages: Passages | None = None,
     ) -> list[NearCopies]:
-        batches = texts.batches(limits.batch_tokens)
-        found = (self._near_copies(own, counted[start : start + len(own.ids)], rule, limits) for start, own in batches)
-        return list(chain.from_iterable(found))
+        results = []
+        for start, batch in texts.batches(limits.batch_tokens):
+            own = counted[start : start + len(batch.ids)]
+            reworded = passages.batch(start, len(batch.ids)) if passages else None
+            results += self._near_copies(
+                NearCopyFinder(batch, own, self.corpus.tokenizer, rule, limits.sources, reworded)
+            )
+        return results
 
     def excerpts(self, matches: Sequence[tuple[Source, int]], context: int) -> list[Excerpt]:
         return [self._excerpt(source, length, context) for source, length in matches]
@@ -153,15 +163,11 @@ class LookupSearch(ScanSearch):
         with self.run.step("Aligning with their sources"):
             return align_windows(query, windows, rider, self._workers())
 
-    def _near_copies(
-        self, texts: Sequences, counted: NDArray[np.bool_], rule: NearCopyRule, limits: Limits
-    ) -> list[NearCopies]:
-        if self.is_quicker(len(texts.ids)):
-            finder = NearCopyFinder(texts, counted, self.corpus.tokenizer, rule, limits.sources)
-            query, rider = Query(self.lookup, finder.texts), Rider(finder.plan, finder.merge)
-            if (windows := self._windows(query, rider)) is not None:
-                return finder.near_copies(self._align_windows(query, windows, rider))
-        scanned = super().near_copies(texts, counted, rule, limits)
+    def _near_copies(self, finder: NearCopyFinder) -> list[NearCopies]:
+        query, rider = Query(self.lookup, finder.texts), Rider(finder.plan, finder.merge)
+        if (windows := self._windows(query, rider)) is not None:
+            return finder.near_copies(self._align_windows(query, windows, rider))
+        scanned = finder.near_copies(super().align(finder.texts, rider))
         return [own._replace(listed=list(map(self._as_written, own.listed))) for own in scanned]
 
     def _as_written(self, copy: NearCopy) -> NearCopy:

@@ -22,6 +22,7 @@ from ravenry.search.scan.copies import CopyFinder
 from ravenry.search.scan.inquiry import RIDER, Inquiry, question_batches
 from ravenry.search.scan.passes import WARM, Scanned, Scanner, scan
 from ravenry.search.scan.phrases import phrase_scanner
+from ravenry.search.similar.passages import Passages
 
 T = TypeVar("T")
 
@@ -88,7 +89,12 @@ class ScanSearch(LocatingSearch):
         return answers, aligned
 
     def near_copies(
-        self, texts: Sequences, counted: NDArray[np.bool_], rule: NearCopyRule, limits: Limits
+        self,
+        texts: Sequences,
+        counted: NDArray[np.bool_],
+        rule: NearCopyRule,
+        limits: Limits,
+        passages: Passages | None = None,
     ) -> list[NearCopies]:
         results = []
         for which, (start, batch) in _label_batches(texts.batches(limits.batch_tokens)):
@@ -96,7 +102,8 @@ class ScanSearch(LocatingSearch):
             with self.run.step(f"Indexing the texts{which}"):
                 import_module(ALIGN_WARM)  # or else the driver and each worker would compile the same kernels
                 own = counted[start : start + len(batch.ids)]
-                finder = NearCopyFinder(batch, own, self.corpus.tokenizer, rule, limits.sources)
+                reworded = passages.batch(start, len(batch.ids)) if passages else None
+                finder = NearCopyFinder(batch, own, self.corpus.tokenizer, rule, limits.sources, reworded)
             with self.run.step(f"Aligning with the corpus{which}", self.run.spark(self.session)):
                 aligned = align_corpus(self.session.get(), self.corpus, finder.plan, finder.merge)
             self.census, self.skipped = aligned.census, aligned.skipped

@@ -3,7 +3,7 @@
 import { documentAddress } from "../address.js";
 import { element } from "../dom.js";
 import { counted, documentTitle, percent, whereInFile } from "../format.js";
-import { changedWords, codePoints, kindOf, withRanges } from "./marks.js";
+import { codePoints, kindOf, marksOf, withRanges } from "./marks.js";
 
 /** Lists of those that have the same key, in the order of their first members. */
 export function grouped(members, keyOf) {
@@ -18,13 +18,17 @@ export function placeOfAlignment(alignment) {
 export function alignmentBadge(alignment) {
   const kind = kindOf(alignment);
   const words = counted(alignment.words, "word");
-  const said = kind === "exact" ? `Exact · ${words}` : `Edited · ${words} in common, ${percent(alignment.identity)}`;
+  const said = {
+    exact: `Exact · ${words}`,
+    edited: `Edited · ${words} in common, ${percent(alignment.identity)}`,
+    reworded: `Reworded · score ${alignment.score?.toFixed(2)}`,
+  }[kind];
   return element("span", { class: `badge ${kind}` }, alignment.from_prompt ? `${said} · from the prompt` : said);
 }
 
 export function alignmentQuote(alignment) {
-  const changes = alignment.differences.map((own) => ({ start: own.source_start, end: own.source_end }));
-  const match = withRanges(codePoints(alignment.source_text), changes, changedWords);
+  const { ranges, wrap } = marksOf(alignment, "source_");
+  const match = withRanges(codePoints(alignment.source_text), ranges, wrap);
   return quote([alignment.source_before, match, alignment.source_after], kindOf(alignment));
 }
 

@@ -21,7 +21,7 @@ export function withRanges(characters, ranges, wrap, start = 0, end = characters
   return [...pieces, characters.slice(reached, end).join("")];
 }
 
-export function changedWords(text) {
+function changedWords(text) {
   return element("span", { class: "changed" }, text);
 }
 
@@ -58,7 +58,19 @@ function lettersOf(text) {
 }
 
 export function kindOf(alignment) {
+  if (alignment.kind === "reworded") return "reworded";
   return alignment.identity === 1 ? "exact" : "edited";
+}
+
+/** What to mark within an alignment's text, or with "source_" its source: its changes, or what a rewording shares. */
+export function marksOf(alignment, side = "") {
+  if (kindOf(alignment) === "reworded") return { ranges: alignment[`${side}shared`], wrap: sharedWords };
+  const ranges = alignment.differences.map((own) => ({ start: own[`${side}start`], end: own[`${side}end`] }));
+  return { ranges, wrap: changedWords };
+}
+
+function sharedWords(text) {
+  return element("span", { class: "shared" }, text);
 }
 
 export function legend() {
@@ -67,5 +79,6 @@ export function legend() {
     { class: "legend" },
     element("mark", { class: "exact" }, "Exact copy"),
     element("mark", { class: "edited" }, "Edited copy, with ", changedWords("changed words")),
+    element("mark", { class: "reworded" }, "Reworded, with ", sharedWords("shared words")),
   );
 }

@@ -1,6 +1,6 @@
 // A text with its copies lit up.
 
-import { changedWords, codePoints, kindOf, withRanges } from "./marks.js";
+import { codePoints, kindOf, marksOf, withRanges } from "./marks.js";
 
 /** Stretches that do not overlap, in order. Where copies do, the closer one is shown, and then the earlier in the list. */
 export function spansOf(alignments) {
@@ -25,8 +25,9 @@ export function overlap(one, other) {
 export function litText(text, spans, wrap) {
   const characters = codePoints(text);
   return withRanges(characters, spans, (_, span) => {
-    const { start, differences } = span.alignment;
-    const changes = differences.map((own) => ({ start: start + own.start, end: start + own.end }));
-    return wrap(kindOf(span.alignment), withRanges(characters, changes, changedWords, span.start, span.end), span);
+    const { start } = span.alignment;
+    const marks = marksOf(span.alignment);
+    const ranges = marks.ranges.map((own) => ({ start: start + own.start, end: start + own.end }));
+    return wrap(kindOf(span.alignment), withRanges(characters, ranges, marks.wrap, span.start, span.end), span);
   });
 }

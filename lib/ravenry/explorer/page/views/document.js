@@ -12,7 +12,7 @@ export async function documentView(parameters) {
   if (!(await about()).index) return { title: "Document", content: noIndex() };
   const read = await get("document", { ...parameters, limit: TOKENS_SHOWN });
   const title = documentTitle(read);
-  const match = read.match ? element("mark", { class: ["edited", "passage"].includes(parameters.kind) ? parameters.kind : "exact" }, read.match) : null;
+  const match = read.match ? element("mark", { class: ["edited", "reworded", "passage"].includes(parameters.kind) ? parameters.kind : "exact" }, read.match) : null;
   const stop = Math.min(read.skip + TOKENS_SHOWN, read.tokens);
   const isWhole = read.skip === 0 && stop === read.tokens;
   const extent = isWhole ? counted(read.tokens, "token") : `tokens ${number(read.skip + 1)} to ${number(stop)} of ${number(read.tokens)}`;

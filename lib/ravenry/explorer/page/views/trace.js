@@ -62,7 +62,7 @@ function pasteForm(asked, { example, limits }) {
   return form(
     { class: "paste" },
     (fields) => go("trace", fields),
-    element("label", { for: "text", class: "lead" }, "Find the passages of a text that are in the corpus, word for word or edited."),
+    element("label", { for: "text", class: "lead" }, "Find the passages of a text that are in the corpus, word for word, edited or reworded."),
     box,
     element(
       "div",
@@ -74,11 +74,12 @@ function pasteForm(asked, { example, limits }) {
   );
 }
 
-function totals({ words, copied_words, documents }) {
-  if (!documents) return element("p", { class: "lead" }, `None of its ${counted(words, "word")} lies in a copy.`);
+function totals({ words, copied_words, reworded_words, documents }) {
+  const reworded = reworded_words ? ` Reworded passages, which are counted apart, have ${counted(reworded_words, "word")}.` : "";
+  if (!documents) return element("p", { class: "lead" }, `None of its ${counted(words, "word")} lies in a copy.`, reworded);
   const share = element("strong", {}, percent(copied_words / words));
   const rest = ` of this text (${number(copied_words)} of ${counted(words, "word")}) is copied from `;
-  return element("p", { class: "lead" }, share, rest, element("strong", {}, counted(documents, "document")), ".");
+  return element("p", { class: "lead" }, share, rest, element("strong", {}, counted(documents, "document")), ".", reworded);
 }
 
 function textPanel(asked, { alignments }, selected) {
@@ -108,7 +109,7 @@ function textPanel(asked, { alignments }, selected) {
 function documentsPanel(asked, { alignments, documents }, selected) {
   if (!alignments.length) return noCopies(asked);
   const shown = alignments.filter((alignment) => !selected || overlap(alignment, selected));
-  const listed = new Set(alignments.map(({ file, document }) => `${file}\n${document}`)).size;
+  const listed = new Set(alignments.filter(({ kind }) => kind !== "reworded").map(({ file, document }) => `${file}\n${document}`)).size;
   const hint = selected
     ? element("a", { id: "all-documents", href: addressOf("trace", asked) }, "Show all documents")
     : element("span", { class: "faint" }, "Select a lit span to narrow them");
