@@ -55,6 +55,7 @@ nav:
       - Several at once: audit.md
       - Tracing copies: trace.md
       - Benchmark contamination: contamination.md
+      - Reworded and translated copies: rewordings.md
       - Memorization of the corpus: memorization.md
       - N-gram novelty: novelty.md
       - Syntactic novelty: syntax.md
