@@ -33,8 +33,9 @@ explore: $(VENV)/.with-spark $(VENV)/.with-explorer java ## Open the explorer on
 audit-demo: install ## Run every audit on bundled data, with two small models
 	@$(BIN)/ravenry audit --config conf/audit-demo.yaml --out out/audit-demo
 
+# Idle threads of the numerical libraries must not spin while the other process needs the core.
 test: install ## Run the tests in WORKERS processes; ARGS goes to pytest
-	$(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile $(ARGS)
+	OMP_WAIT_POLICY=PASSIVE OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --numprocesses $(WORKERS) --dist loadfile $(ARGS)
 
 test-cluster: install ## Run the jobs on a standalone cluster, through Spark Connect and on S3 (Linux only)
 	@sh scripts/ensure-cluster-tools.sh $(VENV)

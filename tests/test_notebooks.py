@@ -20,7 +20,11 @@ def kernel(tmp_path_factory):
     manager.shutdown_kernel()
 
 
-@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "path",
+    [pytest.param(path, marks=[pytest.mark.lengthy] if path.stem == "audit" else []) for path in NOTEBOOKS],
+    ids=lambda path: path.stem,
+)
 def test_it_runs_and_shows_its_results(kernel, path):
     notebook = nbformat.read(path, as_version=4)
     nbformat.validate(notebook)

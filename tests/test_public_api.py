@@ -47,6 +47,7 @@ def test_a_function_documents_its_arguments_and_some_test_calls_it(name):
     assert any(re.search(rf"\b{name}\(", text) for text in tests)
 
 
+@pytest.mark.lengthy
 def test_mypy_accepts_every_example_and_rejects_mistakes(tmp_path):
     examples = [
         f"def example_{name}(spark: SparkSession, frame: DataFrame) -> None:\n"

@@ -57,7 +57,9 @@ def item_from(rng, documents):
 
 @pytest.mark.parametrize("split_bytes", [None, 150])
 @pytest.mark.parametrize("rule", [gpt3, palm, tulu3, llama2])
-def test_a_rule_is_its_definition(spark, write, tmp_path, list_on_executors, rule, split_bytes):
+def test_a_rule_is_its_definition(spark, write, tmp_path, list_on_executors, tasks_here, rule, split_bytes):
+    if rule is not gpt3:
+        tasks_here()
     if split_bytes:
         list_on_executors()
     rng = random.Random(f"{rule.__name__} {split_bytes}")

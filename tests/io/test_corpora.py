@@ -200,7 +200,9 @@ def test_skipping_is_counted_and_joins_nothing(cli, write, tmp_path):
     assert pq.read_table(tmp_path / "out" / "tables" / "passages")["training"].to_pylist() == [[2, 2, 3]]
 
 
-@pytest.mark.parametrize(("name", "form"), [("c.txt", b"%s"), ("c.jsonl", b'{"text": "%s"}')])
+@pytest.mark.parametrize(
+    ("name", "form"), [("c.txt", b"%s"), pytest.param("c.jsonl", b'{"text": "%s"}', marks=pytest.mark.lengthy)]
+)
 def test_a_100_mb_line(spark, write, name, form):
     corpus = write(name, form % (b"somewhat lengthy padding " * 4_000_000 + b"the cat sat"))
     (span,) = spans_of(audit_novelty(spark, corpus, ["the cat sat"], min_span=3))

@@ -65,6 +65,7 @@ def test_workers_that_take_turns_hold_one_copy_between_them(tmp_path, monkeypatc
     assert len(copies) == 2
 
 
+@pytest.mark.lengthy
 def test_sparks_idle_workers_give_up_their_copies(spark, tiny):
     opened = open_backend(tiny("gpt2"), "generate")
 

@@ -130,6 +130,7 @@ def test_nothing_depends_on_partitioning(spark):
     assert results[0][0]["generations"]["training"]["supercopies"]["training_counts"]["maximum"] == 10
 
 
+@pytest.mark.lengthy
 def test_more_tasks_than_the_driver_collects(spark, write, monkeypatch):
     monkeypatch.setattr("ravenry.runtime.tasks.local_cores", lambda spark: None)  # plan as on a cluster
     monkeypatch.setattr("ravenry.runtime.shipping.local_cores", lambda spark: None)

@@ -35,6 +35,7 @@ def as_task(monkeypatch, *addresses):
     monkeypatch.setattr(TaskContext, "get", lambda: SimpleNamespace(resources=lambda: resources, cpus=lambda: 3))
 
 
+@pytest.mark.lengthy
 def test_tasks_on_a_cluster_use_the_gpus_that_spark_assigns(write, tmp_path, monkeypatch):
     import pyspark
 
