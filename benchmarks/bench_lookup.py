@@ -5,6 +5,7 @@ import random
 import shutil
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from statistics import median as middle
 from typing import Any
@@ -59,9 +60,11 @@ def build(data: Path) -> float:
 
 def query_times(data: Path) -> tuple[float, float]:
     index, (phrases, texts) = open_index(data / "lookup-index"), questions(data)
-    if not all(index.count(phrase)["count"] for phrase in phrases) or not all(map(index.trace, texts)):
+    if not all(index.count(phrase)["count"] for phrase in phrases) or not all(
+        map(partial(index.trace, reworded=False), texts)
+    ):
         raise SystemExit("Text of the corpus was not found.")
-    times = milliseconds(index.count, phrases), milliseconds(index.trace, texts)
+    times = milliseconds(index.count, phrases), milliseconds(partial(index.trace, reworded=False), texts)
     report("  a count with its documents, and a trace", "{:.3f} ms, {:.1f} ms".format(*times))
     return times
 

@@ -8,7 +8,6 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.lengthy
 def test_from_held_out_text_to_a_novelty_report(cli, tmp_path, monkeypatch):
     script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/workflow.md").read_text(), re.DOTALL)[1]
     commands = [shlex.split(line)[1:] for line in script.replace("\\\n", " ").splitlines()]
