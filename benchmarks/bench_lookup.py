@@ -60,11 +60,10 @@ def build(data: Path) -> float:
 
 def query_times(data: Path) -> tuple[float, float]:
     index, (phrases, texts) = open_index(data / "lookup-index"), questions(data)
-    if not all(index.count(phrase)["count"] for phrase in phrases) or not all(
-        map(partial(index.trace, reworded=False), texts)
-    ):
+    trace = partial(index.trace, reworded=False)  # the peer seeks only verbatim copies
+    if not all(index.count(phrase)["count"] for phrase in phrases) or not all(map(trace, texts)):
         raise SystemExit("Text of the corpus was not found.")
-    times = milliseconds(index.count, phrases), milliseconds(partial(index.trace, reworded=False), texts)
+    times = milliseconds(index.count, phrases), milliseconds(trace, texts)
     report("  a count with its documents, and a trace", "{:.3f} ms, {:.1f} ms".format(*times))
     return times
 

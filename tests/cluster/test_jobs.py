@@ -25,7 +25,7 @@ def test_executors_see_neither_the_checkout_nor_the_drivers_files(application, c
     assert all(Path(package).is_relative_to(cluster.folder) for package, _ in executors), executors
 
 
-@pytest.mark.parametrize("job", [SMOKE if job == "novelty" else job for job in jobs.COMMANDS])
+@pytest.mark.parametrize("job", jobs.COMMANDS)
 def test_the_result_equals_the_local_one(application, mounted, expected, job):
     jobs.run(application, mounted, job)
     assert jobs.contents(mounted.result(job), mounted) == expected(job)

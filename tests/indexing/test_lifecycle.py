@@ -39,6 +39,7 @@ def in_sql(spark, index, format, ngram="a b"):
     return [row[0] for row in spark.sql(query).collect()]
 
 
+@pytest.mark.parametrize("format", ["parquet", pytest.param("delta", marks=pytest.mark.lengthy)], indirect=True)
 def test_append_and_earlier_versions(spark, cli, write, tmp_path, format):
     index, first = tmp_path / "index", write("c/1.txt", "a b c")
     cli("index", "--corpus", first, "--ngrams", 2, "--casefold", "--format", format, "--out", index).ok()
@@ -87,6 +88,7 @@ def test_appending_a_table_adds_only_its_new_rows(spark, tmp_path):
 
 
 @pytest.mark.parametrize("append", [True, pytest.param(False, marks=pytest.mark.lengthy)])
+@pytest.mark.parametrize("format", ["parquet", pytest.param("delta", marks=pytest.mark.lengthy)], indirect=True)
 def test_a_build_that_stops_before_its_commit(spark, write, tmp_path, monkeypatch, format, append):
     index, more = tmp_path / "index", write("2.txt", "a b a b")
     build_index(spark, write("1.txt", "a b"), index, ngrams=2, format=format)

@@ -85,7 +85,8 @@ def start(
             raise _failure_to_start(conf) from None
     _jvm = gateway.proc
     SparkContext(conf=spark_conf, gateway=gateway)
-    for name in ("py4j", "SQLQueryContextLogger", "DataFrameQueryContextLogger"):
+    logging.getLogger("py4j").propagate = False  # this also silences the loggers of its modules
+    for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         logging.getLogger(name).disabled = True
     logging.getLogger().addFilter(lambda record: "py4j" not in record.pathname)  # it logs on the root logger too
     spark = SparkSession.builder.getOrCreate()
