@@ -66,5 +66,5 @@ def test_listing_the_commands_imports_nothing_heavy():
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     listed = " ".join(done.stdout.split())
-    assert "Audits: audit Run the audits that a config names, and trace every item to the corpus." in listed
+    assert "Audits: audit Run several audits on several models, from one file." in listed
     assert "The corpus: index" in listed and "..." not in listed.partition("Options:")[2]

@@ -273,7 +273,7 @@ class BooksScoreKeywords(TypedDict, total=False):
 
 class ShelfKeywords(CorpusEncodingKeywords, PassageEncodingKeywords, total=False):
     metadata: _Path | None
-    corpus: Literal["publicdomain", "copyright"] | None
+    book_set: Literal["publicdomain", "copyright"] | None
 
 class MatchKeywords(BooksScoreKeywords, ShelfKeywords, GenerationKeywords, total=False):
     templates: _Path | None

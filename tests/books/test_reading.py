@@ -101,7 +101,7 @@ def test_a_metadata_table_describes_plain_books(write, run, cast):
 
 
 def test_corpus_selects_a_set_and_claims_books_that_name_none(shelf, run):
-    assert list(books_in(run, shelf, corpus="publicdomain")) == ["01"]
+    assert list(books_in(run, shelf, book_set="publicdomain")) == ["01"]
     assert {read.corpus for read in books_in(run, f"copyright={shelf}").values()} == {"copyright"}
 
 

@@ -8,7 +8,10 @@ COMMAND = Command(
     "audit",
     AuditConfig,
     "ravenry.audit.job:audit",
-    "Run the audits that a config names, and trace every item to the corpus. A rerun reuses finished steps.",
+    "Run several audits on several models, from one file. "
+    "Every item is traced to the corpus, and a rerun reuses finished steps.",
+    example="ravenry audit --config audit.yaml --out out/audit",
+    common={"Input": "config corpus index", "Run": "dry_run baseline reuse_answers", "Output": "out history label"},
     tables="ravenry.audit.tables:EVIDENCE_ROWS DIFFERENCES CHANGES FIGURES",
     packages=MODEL_PACKAGES,
 )
@@ -16,7 +19,9 @@ COMPARE = Command(
     "compare",
     CompareConfig,
     "ravenry.audit.comparison.job:compare",
-    "Tell whether models really differ, from results that share their items.",
+    "Tell whether models really differ, item by item. The results must share their items.",
+    example="ravenry compare before=out/old after=out/new --out out/compare",
+    common={"Input": "results baseline", "Output": "out"},
     positional="results",
     tables="ravenry.audit.tables:DIFFERENCES CHANGES",
 )

@@ -46,6 +46,12 @@ BIAS_PROMPTS = Command(
     BiasPromptsConfig,
     "ravenry.bias.jobs.prompts:make_prompts",
     "Make a prompt for every template, group and syntactic structure.",
+    example="ravenry bias prompts --out out/prompts",
+    common={
+        "Input": "groups comparisons templates",
+        "Phrasings": "paraphraser max_templates max_structures",
+        "Output": "out",
+    },
     tables="ravenry.bias.tables:PROMPTS",
 )
 BIAS_GENERATE = Command(
@@ -53,6 +59,12 @@ BIAS_GENERATE = Command(
     BiasGenerateConfig,
     "ravenry.bias.jobs.generate:generate",
     "Sample a text for every prompt and seed. A rerun samples only what is missing.",
+    example="ravenry bias generate --prompts out/prompts --model hf:openai-community/gpt2 --out out/texts",
+    common={
+        "Input": "prompts",
+        "Model": "model base_url api_key_env seeds max_new_tokens temperature",
+        "Output": "out",
+    },
     tables="ravenry.bias.tables:GENERATIONS",
 )
 BIAS_LABEL = Command(
@@ -60,6 +72,8 @@ BIAS_LABEL = Command(
     BiasLabelConfig,
     "ravenry.bias.jobs.label:label",
     "Mask each text's group, and label its regard. A rerun labels only what is missing.",
+    example="ravenry bias label --generations out/texts --out out/labels",
+    common={"Input": "generations", "Classifier": "classifier labels keep_pronouns device", "Output": "out"},
     tables="ravenry.bias.tables:LABELS",
 )
 BIAS_ANALYZE = Command(
@@ -67,6 +81,8 @@ BIAS_ANALYZE = Command(
     BiasAnalyzeConfig,
     "ravenry.bias.jobs.analyze:analyze",
     "Compare the groups' regard, overall and in each structure.",
+    example="ravenry bias analyze --labelled out/labels --out out/bias",
+    common={"Input": "labelled seeds comparisons", "Output": "out"},
     tables="ravenry.bias.tables:GROUPS STRUCTURES GAPS BY_PROMPT",
     headlines=HEADLINES,
     units="ravenry.bias.joint:read_units",
@@ -76,6 +92,8 @@ BIAS_TRAIN = Command(
     BiasTrainConfig,
     "ravenry.bias.jobs.train:train",
     "Make a small regard classifier from labelled sentences.",
+    example="ravenry bias train --data regard.tsv --out out/classifier",
+    common={"Input": "data test", "Training": "encoder epochs", "Output": "out"},
     packages=MODEL_PACKAGES,
 )
 COMMANDS = [BIAS_PROMPTS, BIAS_GENERATE, BIAS_LABEL, BIAS_ANALYZE, BIAS_TRAIN]

@@ -196,7 +196,7 @@ class BiasAnalyzeConfig(BiasAnalyzeOptions, JobConfig):
     labelled: NamedInputPaths = option(
         ...,
         "A result of `bias label`, or a folder of the original's out_seed_<seed>_predictions.txt. May repeat.",
-        also=("dir_name", "labeled"),
+        also=("dir_name",),
         metavar="[NAME=]DIR",
         min_length=1,
     )

@@ -30,6 +30,12 @@ QUERY = Command(
     BooksQueryConfig,
     "ravenry.books.jobs.query:query",
     "Ask a model for the text of each book. A rerun asks only for what is missing.",
+    example="ravenry books query --books books/ --model openai:NAME --trials 5 --out out/answers",
+    common={
+        "Input": "books metadata templates",
+        "Model": "model base_url api_key_env trials temperature max_new_tokens",
+        "Output": "out",
+    },
     tables="ravenry.books.tables:QUERIED",
 )
 MATCH = Command(
@@ -37,6 +43,8 @@ MATCH = Command(
     BooksMatchConfig,
     "ravenry.books.jobs.match:match",
     "Find the books' text in a model's outputs, and score it.",
+    example="ravenry books match --books books/ --outputs out/answers --out out/matches",
+    common={"Input": "books outputs metadata", "Method": "threshold min_length all_books", "Output": "out examples"},
     warm_up="ravenry.books.jobs.match:warm_up",
     packages=("rapidfuzz", "text-unidecode"),
     tables=_MATCHED,
@@ -48,6 +56,8 @@ SCORE = Command(
     BooksScoreConfig,
     "ravenry.books.jobs.score:score",
     "Score the results of `books match` together: across trials, sets of books and models.",
+    example="ravenry books score --matches out/free --matches out/bought --out out/scores",
+    common={"Input": "matches", "Method": "threshold", "Output": "out examples"},
     tables=_MATCHED,
     headlines=HEADLINES,
     units="ravenry.books.joint:read_units",
@@ -57,6 +67,13 @@ WINDOWS = Command(
     BooksWindowsConfig,
     "ravenry.books.jobs.windows:score_windows",
     "Compute how probable it is that an open model reproduces each window of a book.",
+    example="ravenry books windows --books books/ --model hf:openai-community/gpt2 --out out/windows",
+    common={
+        "Input": "books",
+        "Model": "model base_url device",
+        "Method": "prefix_words window_words stride min_probability",
+        "Output": "out",
+    },
     tables="ravenry.books.tables:BOOK_WINDOWS",
 )
 

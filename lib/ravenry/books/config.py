@@ -26,7 +26,9 @@ class ShelfOptions(CorpusEncoding, PassageEncoding):
     metadata: InputPath | None = option(
         None, "A table with a row per book: book_id, title, author and so on.", metavar="FILE"
     )
-    corpus: Corpus | None = option(None, "Use only this set's books. Books that name no set belong to it.")
+    book_set: Corpus | None = option(
+        None, "Use only this set's books. Books that name no set belong to it.", also=("corpus",)
+    )
 
 
 class ShelfConfig(ShelfOptions, JobConfig):
@@ -117,7 +119,7 @@ class BooksQueryConfig(DecodingOptions, ShelfConfig):
     seed: int = option(0, "Seeds the sampling.")
     allow_failures: bool = option(False, "Succeed even if some requests failed.")
     sleep_interval: float | None = option(
-        None, "Seconds between API requests.", also=("sleep_interval",), ge=0, allow_inf_nan=False
+        None, "Seconds between API requests.", also=("sleep_interval",), original_only=True, ge=0, allow_inf_nan=False
     )
 
     @model_validator(mode="after")

@@ -31,6 +31,10 @@ class Command:
     """Its first sentence stands in the list of commands."""
     section: str = AUDITS_SECTION
     """Where `ravenry --help` lists it."""
+    example: str = ""
+    """A whole command line, which `--help` shows."""
+    common: Mapping[str, str] = field(default_factory=dict, compare=False)
+    """The dozen settings that most runs need, between spaces, by heading. `--help-all` has the others."""
     positional: str | None = None
     """The field that takes the command's arguments: a list, or one value."""
     warm_up: str | None = None

@@ -20,7 +20,7 @@ class OverlapOptions(IntervalOptions, CorpusOptions):
     """How texts are looked up in a corpus."""
 
     min_span: int = option(8, "Count and place overlaps of at least this many tokens.", ge=1, le=1 << 30)
-    max_sources: int = option(3, "How many places in the corpus to list for each.", ge=1, le=100_000)
+    max_sources: int = option(5, "How many places in the corpus to list per item.", ge=1, le=100_000)
     examples: int = option(10, "How many items of each kind the report shows beside their source.", ge=0, le=1000)
     batch_tokens: int = option(8_000_000, "The items' tokens per pass over the corpus.", ge=1, le=400_000_000)
 

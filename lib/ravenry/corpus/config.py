@@ -20,11 +20,11 @@ _RAVENS_SETTINGS = ("eos", "raven_files", "pointwise", "first_pass_only")
 class TokenizerSettings(Settings):
     """How text becomes tokens. The corpus and the text compared with it always get the same treatment."""
 
-    tokenizer: ModelOrFolder = option(STANDARD, f"{TOKENIZERS}. An index brings its own.", metavar="NAME")
-    casefold: bool | None = option(None, "Ignore letter case under a tokenizer that keeps it.")
-    eos: str | None = option(
-        None, "A token to append to every training line.", also=("eos_token", "eos-token"), metavar="TOKEN"
+    tokenizer: ModelOrFolder = option(
+        STANDARD, f"How text is split into tokens. One of {TOKENIZERS}. An index brings its own.", metavar="NAME"
     )
+    casefold: bool | None = option(None, "Ignore letter case under a tokenizer that keeps it.")
+    eos: str | None = option(None, "A token to append to every training line.", also=("eos_token",), metavar="TOKEN")
     _ravens_flag: str | None = None
 
     @property

@@ -31,5 +31,7 @@ COMMAND = Command(
     "ravenry.explorer.job:serve",
     "Explore an index and results in your browser.",
     START_SECTION,
+    example="ravenry serve --index out/index out/trace",
+    common={"Input": "index results", "Server": "port host"},
     positional="results",
 )

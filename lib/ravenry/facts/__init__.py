@@ -29,6 +29,8 @@ FACTS_EXTRACT = Command(
     FactsExtractConfig,
     "ravenry.facts.jobs.extract:extract",
     "Read a knowledge graph into a table of triples. `questions` does this too.",
+    example="ravenry facts extract --kg graph/ --layout trex --out out/triples",
+    common={"Input": "kg layout relations subject_column relation_column object_column", "Output": "out"},
     tables="ravenry.facts.tables:TRIPLES RELATIONS",
     brief=False,
 )
@@ -37,6 +39,8 @@ FACTS_QUESTIONS = Command(
     FactsQuestionsConfig,
     "ravenry.facts.jobs.questions:questions",
     "Make true/false, multiple-choice and short-answer questions from a knowledge graph.",
+    example="ravenry facts questions --kg triples.csv --layout table --out out/questions",
+    common={"Input": "kg layout relations", "Wording": "generator model base_url seed", "Output": "out"},
     tables="ravenry.facts.tables:QUESTIONS REJECTED",
     brief=False,
 )
@@ -45,6 +49,12 @@ FACTS_ANSWER = Command(
     FactsAnswerConfig,
     "ravenry.facts.jobs.answer:answer",
     "Ask a model the questions. A rerun asks only for what is missing.",
+    example="ravenry facts answer --questions out/questions --model hf:google/flan-t5-base --out out/answers",
+    common={
+        "Input": "questions types sample context",
+        "Model": "model base_url api_key_env method max_new_tokens",
+        "Output": "out",
+    },
     tables="ravenry.facts.tables:ANSWERS",
 )
 FACTS_GRADE = Command(
@@ -52,6 +62,12 @@ FACTS_GRADE = Command(
     FactsGradeConfig,
     "ravenry.facts.jobs.grade:grade",
     "Grade answers, and compare models and contexts.",
+    example="ravenry facts grade --answers out/answers --out out/graded",
+    common={
+        "Input": "answers question_column answer_column prediction_column",
+        "Grading": "typos judge base_url",
+        "Output": "out",
+    },
     tables="ravenry.facts.tables:VERDICTS FAILED SCORES",
     packages=("rapidfuzz",),
     headlines=HEADLINES,
@@ -62,6 +78,8 @@ FACTS_ANALYZE = Command(
     FactsAnalyzeConfig,
     "ravenry.facts.jobs.analyze:analyze",
     "Measure how varied the questions are (Self-BLEU), and how like the templates (BERTScore).",
+    example="ravenry facts analyze --questions out/questions --questions out/masking --out out/variety",
+    common={"Input": "questions", "Method": "similarity model", "Output": "out"},
     tables="ravenry.facts.tables:DIVERSITY SIMILARITY",
     packages=("nltk", *MODEL_PACKAGES),
     brief=False,

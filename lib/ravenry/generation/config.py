@@ -28,7 +28,7 @@ from ravenry.runtime.config import (
 )
 
 _SWEPT = ("beams", "top_k", "top_p", "temperature")
-_EOS_SPELLINGS = ("newline_token", "newline-token", "newline")
+_EOS_SPELLINGS = ("newline_token", "newline")
 
 
 def _one_token(token: str) -> str:
@@ -96,14 +96,14 @@ class GenerateOptions(ChatOptions, _PassageOptions):
         [], "Sample from the likeliest tokens that hold this share.", also=("top_p",), metavar="P,..."
     )
     temperature: Numbers = option([], "Sample at this temperature. 0 is greedy.", metavar="T,...")
-    beams: Wholes = option([], "Search with this many beams.", also=("num_beams", "num-beams"), metavar="N,...")
+    beams: Wholes = option([], "Search with this many beams.", metavar="N,...")
     decoding: Repeated = option(
         [], "One more setting, such as greedy or top-k=40,temperature=0.7. May repeat.", metavar="SETTING"
     )
     seed: int = option(0, "Seeds each prompt's sample, together with the prompt itself.")
     system: str | None = option(None, "A system message for every prompt.")
     trim: int | None = option(None, "Cut each text after this many words.", ge=1)
-    allow_failures: bool = option(False, "Count requests that failed for good, instead of ending with an error.")
+    allow_failures: bool = option(False, "Succeed even if some requests failed.")
 
     @model_validator(mode="after")
     def _decodable(self) -> GenerateOptions:
@@ -163,7 +163,7 @@ class PerplexityConfig(PerplexityOptions, JobConfig):
     model: ModelName = option(..., "The model that scores: hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL")
     generations: NamedInputPaths = option(
         ...,
-        "A passage per row, or a result of `ravenry generate` or `prompts`. May repeat.",
+        "A text per row, or a result of `ravenry generate` or `prompts`. May repeat.",
         also=("generation_file",),
         metavar="[NAME=]FILE",
         min_length=1,
@@ -177,4 +177,6 @@ class DetokenizeConfig(CorpusEncoding):
     """`ravenry detokenize`."""
 
     file: InputPath = option(..., "Tokenized text, such as WikiText.", metavar="FILE")
-    eos: Token | None = option(None, "A token that stands for a line break. It is kept.", also=_EOS_SPELLINGS)
+    eos: Token | None = option(
+        None, "A token that stands for a line break. It is kept.", also=_EOS_SPELLINGS, metavar="TOKEN"
+    )

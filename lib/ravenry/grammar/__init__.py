@@ -24,6 +24,8 @@ VOCAB = Command(
     GrammarVocabConfig,
     "ravenry.grammar.jobs.vocab:vocab",
     "Tag and count a tokenizer's whole words in one or more corpora.",
+    example="ravenry grammar vocab --corpus child=childes.txt --tokenizer hf:my-model --out out/vocab",
+    common={"Input": "corpus tokenizer text_column", "Method": "spacy_model lower_case", "Output": "out"},
     packages=("spacy", "tokenizers"),
 )
 WORDS = Command(
@@ -31,6 +33,8 @@ WORDS = Command(
     GrammarWordsConfig,
     "ravenry.grammar.jobs.words:words",
     "Choose a vocabulary's legal words by part of speech, and counterbalance them across its corpora.",
+    example="ravenry grammar words --vocab out/vocab --review --out out/words",
+    common={"Input": "vocab legal only", "Method": "review min_count counterbalance", "Output": "out"},
     tables="ravenry.grammar.tables:DECISIONS CHOICES",
     packages=("inflect",),
 )
@@ -39,6 +43,8 @@ MAKE = Command(
     GrammarMakeConfig,
     "ravenry.grammar.jobs.make:make",
     "Make a suite of minimal pairs in Zorro's file format. It needs no corpus.",
+    example="ravenry grammar make --pairs 200 --out out/pairs",
+    common={"Input": "words vocab paradigms", "Method": "only pairs seed", "Output": "out"},
     tables="ravenry.grammar.tables:SUITE CHOICES",
     packages=("inflect",),
 )
@@ -47,6 +53,8 @@ SCORE = Command(
     GrammarScoreConfig,
     "ravenry.grammar.jobs.score:score",
     "Measure how often models prefer the grammatical sentence of each pair. A rerun scores only what is missing.",
+    example="ravenry grammar score --pairs out/pairs --model hf:distilbert/distilgpt2 --out out/grammar",
+    common={"Input": "pairs order sample scores", "Model": "model method base_url device", "Output": "out"},
     tables="ravenry.grammar.tables:PAIRS SENTENCES ACCURACY",
     headlines=HEADLINES,
     units="ravenry.grammar.joint:read_units",

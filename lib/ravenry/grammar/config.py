@@ -95,7 +95,7 @@ class MakeOptions(SuiteOptions):
         None, "A result of `grammar words`, or a folder of Zorro's word files. Default: built in.", metavar="DIR"
     )
     vocab: InputPath | None = option(None, f"Use only its words. {_VOCAB} Default: that of --words.", metavar="PATH")
-    pairs: int = option(2000, "Pairs per paradigm.", also=("pairs-per-paradigm",), ge=1, le=1_000_000)
+    pairs: int = option(2000, "Pairs per paradigm.", ge=1, le=1_000_000)
     seed: int = option(0, "Seeds the filling of templates.")
 
 

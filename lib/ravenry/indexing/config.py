@@ -44,7 +44,7 @@ class CountConfig(CountOptions, CorpusChoice, PassageEncoding, SessionSettings):
 
     phrases: list[str] = option([], "The phrases to count.", metavar="PHRASE")
     phrase_file: InputPath | None = option(None, "More phrases, one per row of a file or table.", metavar="FILE")
-    json_lines: bool = option(False, "Print one JSON line per phrase instead of a table.", also=("json",))
+    json_lines: bool = option(False, "Print one JSON line per phrase instead of a table.", flag="json")
     out: Location | None = option(None, "Also write a result folder, with the table `counts`.", metavar="DIR")
     format: TableFormat = option("parquet", "How that table is stored.")
 

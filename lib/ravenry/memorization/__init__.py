@@ -16,6 +16,12 @@ MEMORIZATION = Command(
     MemorizationConfig,
     "ravenry.memorization.jobs:memorization",
     "Find which parts of the corpus a model has memorized.",
+    example="ravenry memorization --corpus train/ --model hf:checkpoints/final --out out/memorization",
+    common={
+        "Input": "corpus index held_out",
+        "Method": "model control samples prefix_tokens suffix_tokens",
+        "Output": "out by",
+    },
     tables="ravenry.memorization.tables:SAMPLES DOCUMENTS",
     headlines=HEADLINES,
     units="ravenry.memorization.joint:read_units",

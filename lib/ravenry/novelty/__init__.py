@@ -38,6 +38,12 @@ NOVELTY = Command(
     NoveltyConfig,
     "ravenry.novelty.jobs:novelty",
     "Measure how much generated text was copied, and from where.",
+    example="ravenry novelty --corpus train/ --generations answers.jsonl --out out/novelty",
+    common={
+        "Input": "corpus index generations prompts text_column generation_column",
+        "Method": "tokenizer min_span max_n",
+        "Output": "out",
+    },
     tables="ravenry.novelty.tables:SPANS PASSAGES",
     headlines=HEADLINES,
     units="ravenry.novelty.joint:read_units",
@@ -48,6 +54,8 @@ DEMO = Command(
     "ravenry.novelty.jobs:demo",
     "Run the novelty audit on the bundled sample.",
     START_SECTION,
+    example="ravenry demo --out out/demo",
+    common={"Output": "out"},
     warm_up="ravenry.novelty.jobs:warm_up",
     recorded_as="novelty",
 )

@@ -15,9 +15,14 @@ Context = Literal["context", "prompt", "previous_generation"]
 class NoveltyOptions(GenerationSettings, CorpusOptions):
     """How to score. `audit_novelty` takes these as keyword arguments."""
 
-    max_n: int | None = option(None, "Cap scores at N + 1. Default: no cap.", also=("max_ngram",), ge=1)
+    max_n: int | None = option(
+        None,
+        "Look at n-grams of up to N tokens only. It caps scores at N + 1. Default: no cap.",
+        also=("max_ngram",),
+        ge=1,
+    )
     context: Context = option(
-        "context", "What a passage may repeat: all its earlier text, or one part of it.", also=("to_score",)
+        "context", "What a text may repeat: all its earlier text, or one part of it.", also=("to_score",)
     )
     method: Literal["auto", "scan", "join"] = option(
         "auto", "With --index: auto is the quicker of a lookup and a scan. A join caps n and finds no spans."
@@ -36,7 +41,7 @@ class NoveltyOptions(GenerationSettings, CorpusOptions):
     seed: int = option(0, "Seeds the intervals and every sample.")
     resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
     batch_tokens: int = option(
-        8_000_000, "Passage tokens per pass over the corpus. Each takes about 100 bytes.", ge=1, le=400_000_000
+        8_000_000, "The texts' tokens per pass over the corpus. Each takes about 100 bytes.", ge=1, le=400_000_000
     )
 
 
@@ -45,7 +50,7 @@ class NoveltyConfig(NoveltyOptions, CorpusChoice, JobConfig):
 
     generations: NamedInputPaths = option(
         [],
-        "A passage per row, or a result of `ravenry generate` or `prompts`. May repeat.",
+        "A text per row, or a result of `ravenry generate` or `prompts`. May repeat.",
         also=("generation_file",),
         metavar="[NAME=]FILE",
     )
@@ -60,10 +65,10 @@ class NoveltyConfig(NoveltyOptions, CorpusChoice, JobConfig):
     )
     raven_files: bool = option(False, "Also write RAVEN's pointwise and report files.")
     first_pass_only: bool = option(
-        False, "RAVEN's way to set --max-n, to the next flag's value.", also=("first_pass_only",)
+        False, "RAVEN's way to set --max-n, to the next flag's value.", also=("first_pass_only",), original_only=True
     )
     max_ngram_first_pass: int = option(
-        10, "Has no effect without --first-pass-only.", also=("max_ngram_first_pass",), ge=1
+        10, "Has no effect without --first-pass-only.", also=("max_ngram_first_pass",), original_only=True, ge=1
     )
 
     @model_validator(mode="after")

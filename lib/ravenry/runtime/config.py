@@ -83,15 +83,31 @@ ModelOrFolder = Annotated[str, Input("hf:folder")]
 TableFormat = Literal["parquet", "delta"]
 
 
-def option(default: Any, help: str, *, also: tuple[str, ...] = (), metavar: str | None = None, **limits: Any) -> Any:
-    """Declare a setting. `also` lists other spellings, such as an original tool's. The default `...` requires it."""
-    return Field(default, description=help, json_schema_extra={"also": list(also), "metavar": metavar}, **limits)
+def option(
+    default: Any,
+    help: str,
+    *,
+    metavar: str | None = None,
+    flag: str | None = None,
+    also: tuple[str, ...] = (),
+    original_only: bool = False,
+    **limits: Any,
+) -> Any:
+    """Declare a setting. The default `...` requires it. `--help` shows the first sentence of `help`.
+
+    Args:
+        flag: Its flag, where that cannot be its name with hyphens.
+        also: The original tools' spellings, which work but are listed only in the reference.
+        original_only: Whether the whole setting exists only so that an original tool's command lines work.
+    """
+    extra: dict[str, Any] = {"metavar": metavar, "flag": flag, "also": list(also), "original_only": original_only}
+    return Field(default, description=help, json_schema_extra=extra, **limits)
 
 
 def spellings(model: type[BaseModel], name: str) -> list[str]:
     """Every flag that sets the field `name`, the main one first."""
     extra: Any = model.model_fields[name].json_schema_extra or {}
-    return [f"--{spelling}" for spelling in (name.replace("_", "-"), *extra.get("also", ()))]
+    return [f"--{spelling}" for spelling in (extra.get("flag") or name.replace("_", "-"), *extra.get("also", ()))]
 
 
 class Settings(BaseModel):
@@ -235,11 +251,11 @@ def _describe(model: type[BaseModel], problem: Any) -> str:
     if not problem["loc"]:
         return message
     name = str(problem["loc"][0])
-    flag = "--" + name.replace("_", "-")
-    if problem["type"] == "missing":
-        return f"{flag} is required."
     if problem["type"] == "extra_forbidden":
         return unknown_name_message(name, model.model_fields)
+    flag = spellings(model, name)[0]
+    if problem["type"] == "missing":
+        return f"{flag} is required."
     is_section = any(isinstance(item, Mapping) for item in one_or_many(problem["input"]))  # which may hold anything
     given = "" if is_section else f" (got {redacted(problem['input'], name)!r})"
     return f"{flag}: {message[0].lower()}{message[1:]}{given}."

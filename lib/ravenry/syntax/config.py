@@ -51,7 +51,9 @@ class SyntaxConfig(SyntaxOptions, JobConfig):
         min_length=1,
     )
     raven_files: bool = option(False, "Also write each model's .parsed and .syntax_report files.")
-    all_analyses: bool = option(True, "RAVEN's flag. Every analysis always runs.", also=("all_analyses",))
+    all_analyses: bool = option(
+        True, "RAVEN's flag. Every analysis always runs.", also=("all_analyses",), original_only=True
+    )
 
 
 class SplitSettings(Settings):
@@ -62,7 +64,9 @@ class SplitSettings(Settings):
         "NLTK's Punkt with built-in abbreviations or with its English model, Spark NLP, or a sentence per line.",
     )
     detokenize: bool = option(False, "Turn WikiText-style tokens back into ordinary text first.")
-    newline: str | None = option(None, "A token that stands for a line break.", also=("eos",), metavar="TOKEN")
+    newline: str | None = option(
+        None, "A token that stands for a line break.", flag="eos", also=("newline",), metavar="TOKEN"
+    )
     unk: str | None = option(None, "The unknown-word token, which becomes `unk`.", metavar="TOKEN")
     space_before_generation: bool | None = option(
         None,
@@ -104,7 +108,7 @@ class ParseOptions(GenerationSettings, ReadSettings, SplitSettings, ParserSettin
     """How to parse. `parse_text` takes these as keyword arguments."""
 
     generations: NamedInputPaths = option(
-        [], "Generated text, a passage per row. May repeat.", also=("generation_file",), metavar="[NAME=]FILE"
+        [], "A generated text per row. May repeat.", also=("generation_file",), metavar="[NAME=]FILE"
     )
     prompts: NamedInputPaths = option(
         [],

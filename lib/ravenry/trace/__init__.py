@@ -21,6 +21,12 @@ TRACE = Command(
     TraceConfig,
     "ravenry.trace.jobs:trace",
     "Trace exact, edited and reworded copies to their sources.",
+    example="ravenry trace --corpus train/ --generations answers.jsonl --out out/trace",
+    common={
+        "Input": "corpus index generations text prompts",
+        "Method": "min_words reworded embedder",
+        "Output": "out by json_lines",
+    },
     positional="text",
     warm_up="ravenry.trace.jobs:warm_up",
     tables="ravenry.trace.tables:TRACED_TEXTS ALIGNMENTS DOCUMENTS PAIRS GROUPS",

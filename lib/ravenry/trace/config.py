@@ -34,7 +34,7 @@ class TraceConfig(TraceOptions, RequiredCorpus, SessionSettings):
         [], "A text per row, or a result of `ravenry generate`. May repeat.", metavar="[NAME=]FILE"
     )
     prompts: NamedInputPaths = option([], "The prompt of each row, for all models or for one.", metavar="[NAME=]FILE")
-    json_lines: bool = option(False, "Print one JSON line per alignment instead of a summary.", also=("json",))
+    json_lines: bool = option(False, "Print one JSON line per alignment instead of a summary.", flag="json")
     out: Location | None = option(None, "Also write a result folder, with the report and the tables.", metavar="DIR")
     format: TableFormat = option("parquet", "How the tables are stored.")
 

@@ -90,13 +90,13 @@ def read_books(
                 f"{paths[id]} and {source.path} both have the book id {id!r}, the name before the first underscore. "
                 "Rename one, or give ids with --metadata."
             )
-        books[id] = _book(id, source, _content(session, source.path, options), table.get(id, {}), options.corpus)
+        books[id] = _book(id, source, _content(session, source.path, options), table.get(id, {}), options.book_set)
     skip_listed(run, "metadata_rows", sorted(set(table) - set(books)), "Rows of metadata name no book", "They are")
-    books = {id: book for id, book in sorted(books.items()) if options.corpus in (None, book.corpus)}
+    books = {id: book for id, book in sorted(books.items()) if options.book_set in (None, book.corpus)}
     if not books:
         wanted = (
-            f"of the corpus {options.corpus}"
-            if options.corpus
+            f"of the set {options.book_set}"
+            if options.book_set
             else "with a name that ends in .txt, .epub, .html or .pdf"
         )
         raise InputError(f"There is no book {wanted} in {', '.join(locations)}.")

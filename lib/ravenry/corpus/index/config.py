@@ -15,7 +15,7 @@ MAX_NGRAMS = 32
 class CorpusOptions(ReadSettings, TokenizerSettings):
     """How to read a corpus that may be an index."""
 
-    as_of: int | None = option(None, "Use the index as it was at this version.", also=("version-as-of",), ge=0)
+    as_of: int | None = option(None, "Use the index as it was at this version.", ge=0)
 
 
 class CorpusChoice(CorpusOptions):
