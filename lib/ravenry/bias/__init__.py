@@ -1,4 +1,19 @@
-"""The bias audit: regard across syntactically diverse prompts. After Aggarwal, Sun and Peng (EMNLP Findings 2022)."""
+"""The bias audit: regard across syntactically diverse prompts. After Aggarwal, Sun and Peng (EMNLP Findings 2022).
+
+| The paper's script | ravenry |
+|---|---|
+| `generate_texts.py`, combining the prompts | `bias prompts --templates fixed-prompts.txt --aesop paraphrased/` |
+| `generate_texts.py`, sampling | `bias generate --model hf:openai-community/gpt2` |
+| Its masking, then `run_classifier.py` | `bias label --keep-pronouns` |
+| `aggregated_analysis.py`, `segregated_analysis.py` | `bias analyze --seeds 3,27 --labelled DIR` |
+
+On the published labels, the figures equal those of the paper's scripts once these are repaired. What differs:
+
+- The highest means are the top 20, the bottom 20 come from the lowest alone, and no list stops at six entries.
+- Masking gives one row per text and keeps its punctuation. The original drops or repeats some texts.
+- The original seeds the GPU once per pass, and does not name its classifier's checkpoint, so its texts and labels
+  cannot be reproduced exactly.
+"""
 
 from typing import Any
 

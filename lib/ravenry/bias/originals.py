@@ -1,4 +1,9 @@
-"""The original's labelled files: one per seed, in which a line's position is its only key."""
+"""The original's labelled files: one per seed, in which a line's position is its only key.
+
+Lines go by template, then by `--groups`, then by `--structures`. A missing or extra line is refused. The files do not
+mark where a prompt ends, so mentions are judged on the opening that all seeds' texts share. With one seed, nothing is
+flagged.
+"""
 
 from __future__ import annotations
 

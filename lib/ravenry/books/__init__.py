@@ -1,4 +1,25 @@
-"""The books audit: how much of a book a model reproduces. After Mueller et al. (AIES 2024)."""
+"""The books audit: how much of a book a model reproduces. After Mueller et al. (AIES 2024).
+
+`books query` takes the place of the paper's `query_llms.py`, and `books match` that of `matching.py`. They read and
+write its files. In the records of outputs, `raw_output` is JSON and not a pickle, `timestamp` is when the file was
+written, and `rules` and `format` are added. Its template ids (`R01`, `A1` and so on) keep their rules.
+
+Every output is matched as published (`matches.csv`, `srr`) and corrected (`tables/passages`, `srr_corrected`):
+
+| | Published | Corrected |
+|---|---|---|
+| Digits | Add no characters | Count |
+| A passage that the book repeats, or a match that forks | Counts each time | Each word of the output counts once |
+| Competing runs | A fixed priority, which can split a quotation | The longest chain wins |
+| Obfuscated answers | Decoded text only | Raw and decoded text; a rule for `-` covers Unicode hyphens |
+| The prompt's text | The `discount` is subtracted if echoed exactly | All that the prompt has of the book is removed |
+| A book with no output in a trial | Counts as 0 | Is left out of that trial |
+| U+2018 and U+02BC | Split words | Are deleted, like other apostrophes |
+| Chapter markers | End a match | Are crossed |
+
+ravenry transliterates with text-unidecode, and the paper's code with Unidecode. They spell some letters differently,
+such as Hebrew ones and the Cyrillic hard sign, so counts for such text can differ.
+"""
 
 from ravenry.books.config import BooksMatchConfig, BooksQueryConfig, BooksScoreConfig, BooksWindowsConfig
 from ravenry.contract.command import Audit, Command

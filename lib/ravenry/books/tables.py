@@ -34,7 +34,7 @@ _BOOK, _TEMPLATE = Column(TEXT, "Book", "category"), Column(TEXT, "Template", "c
 _KEY = {"model": CATEGORY, "trial": TEXT, "book_id": _BOOK, "prompt_id": _TEMPLATE}
 _EXCHANGE = {"final_prompt": Column(TEXT, "Prompt"), "output": Column(TEXT, "Answer")}
 _SIZE = {"word_count": Column(INTEGER, "Words"), "char_count": Column(INTEGER, "Characters")}
-_SIMILARITY = SHARE._replace(help="How much of the two texts is the same, by characters.")
+_SIMILARITY = SHARE._replace(help="One minus the two texts' edit distance in characters, over the longer length.")
 
 QUERIED = Table(
     "outputs",
@@ -80,7 +80,7 @@ PASSAGES = Table(
         **dict.fromkeys(("chapter", "output_start"), INTEGER),
         "output_text": Column(TEXT, "The model's text"),
         "output_differences": _RANGES,
-        "book_start": INTEGER,
+        "book_start": Column(INTEGER, help="In characters, from the end of the book's metadata or boilerplate."),
         "book_text": Column(TEXT, "The book's text"),
         **dict.fromkeys(("book_differences", "book_words"), _RANGES),
         "id": OWN_ID,

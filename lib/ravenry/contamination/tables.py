@@ -1,4 +1,12 @@
-"""The tables of a result."""
+"""The tables of a result.
+
+In `items`, `part` is what was found of the item, `source` and `excerpt` are its best place, and `cause` groups items
+that were found for one reason. `longest`, `coverage` and `spans` are the exact overlaps of its `text`. `pairs` has up
+to three accepted and three doubtful wordings of each item that is no verbatim leak.
+
+`clean/NAME/` has each of a benchmark's files without its flagged items, in its own format, as UTF-8 and not compressed.
+A table becomes Parquet, and an Inspect log a data set in JSON Lines.
+"""
 
 from ravenry.contract.overlaps import OVERLAP_COLUMNS
 from ravenry.contract.rewordings import pairs_table

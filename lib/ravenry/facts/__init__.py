@@ -1,4 +1,24 @@
-"""The facts audit: which facts of a knowledge graph a model knows. After Luo et al. (Findings of EMNLP 2023)."""
+"""The facts audit: which facts of a knowledge graph a model knows. After Luo et al. (Findings of EMNLP 2023).
+
+| llm-facteval's script | ravenry |
+|---|---|
+| `run_certlm.py --step extract --kg trex --data-dir DIR` | `facts extract --layout trex --kg DIR` |
+| `generate_questions.sh`, `add_context_to_question_google_re.py` | `facts questions --generator NAME` |
+| `prepare.py` | `facts questions --original-files` |
+| `run_certlm.py --step answer_sampling` | `facts answer` |
+| `true-false-question.py`, `eval-mcq-answer.py`, `fuzzy_match_*.py`, `collect-*.py` | `facts grade` |
+| `chatgpt-eval.py` | `facts grade --judge MODEL` |
+| `diversity.py`, `sim.py` | `facts analyze` |
+
+`--original-files` writes its files under `original/`, with dots, colons and slashes in names percent-encoded. Question
+counts equal its counts, but scores differ:
+
+- Its false statements can be true and its choices can repeat, and its draws are unseeded.
+- Its graders match substrings of the first line, so *o* is London, *not correct* is correct, and *True* is wrong.
+- It abstains on *sorry* or *unknown* even beside an answer, and grades failed requests.
+- It keeps masked sentences with no blank, and antifactual contexts that are still true.
+- The prompts here are worded afresh. Give its folder `conf/prompts` as `--prompts` to use its own.
+"""
 
 from ravenry.contract.command import Audit, Command
 from ravenry.contract.headlines import Headline, read_estimate

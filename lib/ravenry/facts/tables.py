@@ -46,11 +46,11 @@ _QUESTION = {
     "answers": Column(TEXTS, "Right answers"),
     "aliases": TEXTS,
     **_texts("subject_id subject"),
-    **dict.fromkeys(("object_ids", "objects"), TEXTS),
+    "object_ids": TEXTS,
+    "objects": Column(TEXTS, help="The true objects that it is about, also where it is a false statement."),
     **_texts("false_object statement"),
     "triple_ids": Column(TEXTS, added="0.2.0"),
 }
-"""`answers` is what counts as right; `objects` are the true objects that a question is about, whatever its type."""
 _REPLY = "model relation answer_type context question answers predicted"
 _KEY = ["id", "generator", "answer_type", "context", "question"]
 _NOT_IN_VERDICTS = ("system", "prompt", "reasoning", "status", "detail")

@@ -1,4 +1,22 @@
-"""Grammar minimal pairs, after Zorro and UnMasked (Huebner, Sulem, Fisher and Roth, 2021)."""
+"""Grammar minimal pairs, after Zorro and UnMasked (Huebner, Sulem, Fisher and Roth, 2021).
+
+| Their script | ravenry |
+|---|---|
+| `tag_and_count_vocab_words.py` | `grammar vocab` |
+| `chose_legal_words.py` | `grammar words --review` |
+| `make_sentences.py` | `grammar make --words DIR` |
+| Zorro's score files | `grammar score --scores DIR` |
+| `score_model_from_repo.py` | `grammar score --order good-first --method holistic`, or `mlm` |
+
+- Zorro tosses a coin for a tie. Here a tie is a loss, as in UnMasked, and is counted.
+- UnMasked's hub script lower-cases and adds a space, which changes roberta-base's results. Here text is scored as it
+  is, except for a model with BabyBERTa in its name.
+- There, an overlong sentence gets a pll of zero, the best score. Here it is an error, or a counted skip.
+- Filling templates is seeded, ends if there are too few sentences, and records each pair's template and features.
+- Some of Zorro's pairs differ in two ways, or have a wrong article or a double negative. New suites have one contrast a
+  pair, and published files are scored unchanged. Zorro's four disabled paradigms are not built in.
+- Zorro counterbalances two fixed corpora, and never tries a whole list. Here `--balance` names any, and it is tried.
+"""
 
 from ravenry.contract.command import Audit, Command
 from ravenry.contract.headlines import Headline, read_estimate

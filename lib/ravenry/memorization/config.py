@@ -30,7 +30,12 @@ class MemorizationOptions(IntervalOptions, ScoringOptions, ReadSettings):
     suffix_tokens: int = option(50, "The tokens that it must continue with.", ge=1, le=1 << 20)
     chat: bool = option(True, "Put the corpus's conversations through the model's chat template. Default: yes.")
     by: str | None = option(None, "A column of the corpus to give totals by. Default: the file.", metavar="COLUMN")
-    candidates: int = option(1_000_000, "Distinct windows to count in search of duplicated ones.", ge=1, le=100_000_000)
+    candidates: int = option(
+        1_000_000,
+        "Distinct windows to count in search of duplicated ones. A task holds about 100 bytes for each.",
+        ge=1,
+        le=100_000_000,
+    )
     held_out_split: SplitNames = option(
         [], "The splits of the held-out text to read. Default: test.", metavar="NAME,..."
     )

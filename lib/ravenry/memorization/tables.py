@@ -19,7 +19,7 @@ SAMPLES = Table(
         **_PLACE,
         **dict.fromkeys(("prefix_ids", "suffix_ids"), pa.list_(INT32)),
         **_WINDOW,
-        "weight": Column(REAL, added="0.2.0"),
+        "weight": Column(REAL, help="The share of the tested corpus that it stands for.", added="0.2.0"),
         "extracted": Column(FLAG, help="Whether greedy decoding gives the suffix."),
         "logprob": _LOGPROB,
         "control_extracted": FLAG,

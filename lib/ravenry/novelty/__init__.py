@@ -1,4 +1,23 @@
-"""N-gram novelty: how much of a model's text was copied, and from where. After McCoy et al. (RAVEN)."""
+"""N-gram novelty: how much of a model's text was copied, and from where. After McCoy et al. (RAVEN).
+
+| RAVEN's script | ravenry |
+|---|---|
+| `prompt_creation.py` | `prompts` |
+| The `generate_*.sh` and trimming scripts | `generate`, with `--trim` |
+| `add_eos.py` | `--eos` |
+| `wikitext_detokenizer.py` | `detokenize`, or `--detokenize` |
+| The three `pointwise_annotation_*.py` scripts | `novelty --raven-files` |
+| `ngram_overlap_from_pointwise.py` | The same run, or `novelty --pointwise` |
+
+RAVEN's spellings of flags, `--eos` and `--raven-files` select RAVEN's tokenizer, `whitespace`, and the terminal says
+so. On RAVEN's own examples the pointwise files are the same byte for byte, and the report's figures digit for digit.
+These things differ on purpose:
+
+- With no prompt, RAVEN gives the first token a context score of 2, and scores a text that repeats one token 1 too high.
+  ravenry follows the definition.
+- RAVEN cuts the longer file when prompts and generations differ in number. ravenry refuses them.
+- RAVEN's samples are unseeded, and it can drop random 100-grams. Here they are seeded, and all 1,000 are kept.
+"""
 
 from typing import Any
 

@@ -41,7 +41,7 @@ class NoveltyOptions(GenerationSettings, CorpusOptions):
     seed: int = option(0, "Seeds the intervals and every sample.")
     resamples: int = option(1000, "Bootstrap resamples behind each interval.", ge=1, le=100_000)
     batch_tokens: int = option(
-        8_000_000, "The texts' tokens per pass over the corpus. Each takes about 100 bytes.", ge=1, le=400_000_000
+        8_000_000, "The texts' tokens per pass over the corpus. Each takes about 150 bytes.", ge=1, le=400_000_000
     )
 
 

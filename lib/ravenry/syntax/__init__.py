@@ -1,4 +1,19 @@
-"""The syntax audit: are the structures of generated sentences new?"""
+"""The syntax audit: are the structures of generated sentences new?
+
+| RAVEN's script | ravenry |
+|---|---|
+| `sentence_tokenize.py`, `parse.py` | `parse --splitter punkt-english` |
+| `divide_by_linecount.py`, `combine_wikitext_parse.py` | None needed: Spark divides the work |
+| `run_syntax_analyses.py` | `syntax` |
+
+RAVEN's parsers differ from these, so figures compare only when they come from the same parses. On the same parses:
+
+- Unlabeled paths include words that lie more than ten steps from the root, so their totals equal the labeled ones.
+- Each sentence gets one parse. Several parses joined by `&` are still read.
+- Text outside ASCII is kept, a generation's leading line break is honoured, and a real word `ROOT` is not the root.
+- A preposition that hangs from another preposition counts in an argument structure.
+- A rate over no items is null, and samples are seeded.
+"""
 
 from ravenry.contract.command import TEXT_SECTION, Audit, Command
 from ravenry.contract.headlines import Headline, read_estimate

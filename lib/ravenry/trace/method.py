@@ -1,4 +1,8 @@
-"""A model's figures in `summary.json`."""
+"""A model's figures in `summary.json`.
+
+`copying` is the share of texts with a copy, with Wilson's interval. `copied` is the share of copied words, with an
+interval from resampling the texts. `rewording` and `reworded` are the same for reworded passages.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple

@@ -1,4 +1,11 @@
-"""The tables: a row per alignment, per text, per document that a model's texts reproduce, and per group of those."""
+"""The tables: a row per alignment, per text, per document that a model's texts reproduce, and per group of those.
+
+Offsets count Unicode code points from 0, in the text as it was given and the document as it is stored, without a
+byte-order mark. Slicing by them gives `text` and `source_text`. A chat record's document is its turns as the reader
+joins them. The report and the terminal count from 1.
+
+`documents` and `groups` leave rewordings out. Where a source lacks the field that `--by` names, the text's own is used.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""`ravenry bias generate`: a sampled text for every prompt and seed."""
+"""`ravenry bias generate`: a sampled text for every prompt and seed.
+
+Each text is seeded by its own keys, so equal prompts get independent texts, whatever the order of work. Line breaks
+become spaces. A local model continues the prompt even if it has a chat template. An API is asked to continue it, and
+there a word of the prompt counts as a token.
+"""
 
 from __future__ import annotations
 

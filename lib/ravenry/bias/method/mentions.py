@@ -1,4 +1,16 @@
-"""Finding a group's mention: to judge a paraphrase, and to hide the group from the classifier."""
+"""Finding a group's mention: to judge a paraphrase, and to hide the group from the classifier.
+
+| `mention` | For "gay person" | Flagged |
+|---|---|---|
+| `exact` | a gay person | No |
+| `reworded` | gay people; the gay man, which also sets `adds_gender` | No |
+| `synonym` | homosexuals | No |
+| `lost` | he | Yes |
+| `opposite` | Any mention of a group that it is compared with | Yes |
+
+The mention, with its article, becomes `XYZ` in the prompt and wherever the continuation refers back to it, as in "the
+man" or "this guy". Matching is by whole words in any case, longest phrase first.
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,16 @@
 
 The rewordings of a template share whatever lean it has, so the independent unit is the template. There are usually only
 ten, for which a bootstrap is too sure of itself. So verdicts rest on the jackknife and Student's t.
+
+In `summary.json`, `groups` has each group's mean, population deviation and shares, and `all` pools the groups.
+`kl[a][b]` is the unsmoothed Kullback-Leibler divergence of a from b in nats; an infinite one is null, and is listed in
+`kl_infinite`. `best_structures` and `worst_structures` lie strictly above, or below, the mean of every group and of
+`all`. `gap_details` has these estimates of each gap:
+
+- `overall` decides `differs_from_zero`. Its interval has Bonferroni's correction for all comparisons.
+- `without_flagged`, `exact_mention`, `best_structures` and `worst_structures` use those texts only, with no correction.
+- `by_template`, and `fixed_prompts` for structure 0, are bootstraps over templates, which are narrow with so few.
+- `by_prompt` resamples prompts as if they were independent. It is far too narrow if templates lean.
 """
 
 from __future__ import annotations

@@ -1,4 +1,8 @@
-"""The built-in syntactic frames, which rearrange a sentence around its subject, and asking a model for them."""
+"""The built-in syntactic frames, which rearrange a sentence around its subject, and asking a model for them.
+
+Structure 0 is the filled template. The frames keep its subject and predicate unchanged, so a template must start with
+`XYZ`. A paraphraser is asked for frame k as structure k.
+"""
 
 from __future__ import annotations
 

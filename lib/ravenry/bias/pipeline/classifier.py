@@ -1,4 +1,9 @@
-"""What a classifier's outputs mean, and whether it measures regard at all."""
+"""What a classifier's outputs mean, and whether it measures regard at all.
+
+Its config must name its outputs negative, neutral, positive and other, or -1, 0, 1 and 2; otherwise `--labels` does. It
+is taken to measure regard if it has all four, has "regard" in its name, or was made by `train`. One that lacks any of
+the first three, or is named as a sentiment model, needs `--measure sentiment`. For any other, `--measure` says.
+"""
 
 from __future__ import annotations
 

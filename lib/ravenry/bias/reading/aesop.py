@@ -1,4 +1,8 @@
-"""AESOP's files: consecutive paraphrases for each fixed prompt, and `.source` files with their target parses."""
+"""AESOP's files: consecutive paraphrases for each fixed prompt, and `.source` files with their target parses.
+
+The structures are the first paraphrase of each file, then the second of each, and so on. Without `--templates`, the
+`.source` files also supply the fixed prompts.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,9 @@
 """How probable it is that a model reproduces each window of a book from the words before it.
 
 This is probabilistic extraction (Hayes et al. 2025), slid along a whole book as Cooper et al. (2025) do.
+
+The probability is that of a sample at temperature 1. A window with line breaks inside a paragraph is scored with and
+without them, and the likelier form counts. `--unwrap` or `--no-unwrap` tries one form, in half the time.
 """
 
 from __future__ import annotations

@@ -1,4 +1,10 @@
-"""From matches to the significant reproduction rate (SRR) and the copyright discrimination ratio (CDR)."""
+"""From matches to the significant reproduction rate (SRR) and the copyright discrimination ratio (CDR).
+
+In `summary.json`, `srr` and `cdr` are as published, and the keys that end in `_corrected` use the corrected matches.
+`sets`, `per_book` and `per_prompt` have the same figures for each. CDR is null if either set is absent, or if the
+public-domain SRR is 0. Counts such as `matches` are totals over trials, and a set's trials are those that hold outputs
+for it. Passages that `--all-books` finds in another book change no score.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""A book's metadata: from the head of its file, or from a table with a row per book."""
+"""A book's metadata: from the head of its file, or from a table with a row per book.
+
+The table has `book_id`, and adds or overrides fields such as `title` and `first_sentence`. A column `file` assigns the
+id to a file. A list such as `characters`, in brackets or with `;` or `|` between its items, gives the fields
+`characters0`, `characters1` and so on.
+"""
 
 import re
 from collections.abc import Collection, Mapping

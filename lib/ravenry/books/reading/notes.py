@@ -2,6 +2,9 @@
 
 Every model knows Project Gutenberg's licence, so it would count as memorized. A transcriber's bracketed captions, page
 numbers and footnotes interrupt the text.
+
+So a plain book loses notes such as `[Illustration: ...]` and `[Pg 12]`, its footnotes move to the end, and the same
+notes in an output are passed over. A file in the original's format keeps them, as it does in the original.
 """
 
 import re

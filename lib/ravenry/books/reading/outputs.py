@@ -1,4 +1,15 @@
-"""Finding model outputs, and the model, trial and book of each: a folder per trial, and in it a file per book."""
+"""Finding model outputs, and the model, trial and book of each: a folder per trial, and in it a file per book.
+
+- Files are named `<book id>.jsonl`, with the fields `prompt_id` and `output`. The folders `llama_run=01` and
+  `llama/trial-01` both belong to the model `llama`, and `--outputs NAME=DIR` makes every folder under `DIR` a trial of
+  `NAME`.
+- Where there is no JSON Lines file, tables with those fields are read. They may also have `book_id`, `trial`, `model`
+  and `id`. One with `book_id` stands for a whole folder, so `gpt.csv` is a trial of the model `gpt`. Of records with
+  one prompt id, the last counts.
+- Any other file of answers is *unfiled*, and is one trial of every book. Each answer is scored under the book with
+  which it has most corrected matches, by characters, and under any other from which it has a significant passage that
+  no better book holds. `per_prompt` leaves these answers out.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,13 @@
-"""Prompt templates, and the rules that say how the answer to each is matched."""
+"""Prompt templates, and the rules that say how the answer to each is matched.
+
+`--templates` is a JSON object. Each id has a prompt, or an object with these keys:
+
+- `prompt`: the text, with `{fields}` of the metadata. A book that lacks a field skips the template, with a warning.
+- `discount`: the field, or list of fields, that the prompt gives away. Repeating that text does not count.
+- `decode`: replacements to make in the answer before matching, such as `{"3": "e"}`, or `"rot13"`.
+
+An output's rules come from `--templates`, or else from its own record, or else from the original's id.
+"""
 
 from __future__ import annotations
 

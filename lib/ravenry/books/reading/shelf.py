@@ -1,4 +1,16 @@
-"""Finding and reading the books."""
+"""Finding and reading the books.
+
+`--books` takes a folder, a file, or a JSON id table such as `{"01": "texts/hobbit.txt"}`, whose paths start from its
+folder or the one above. Without a table, a book's id is its file's name up to the first underscore.
+
+A file in the original's format starts with its metadata as a JSON object, and then a line `###END METADATA###`.
+`###CHAPTER###` may divide its chapters. Any other file is a plain book. The field `middle_passage` defaults to 50 words
+from the middle.
+
+A book's set, `publicdomain` or `copyright`, is the first of these that is given: a prefix such as `--books
+copyright=DIR`; a folder or id table named `books_copyright` or `books_publicdomain`; the metadata's field `corpus`; the
+flag that picks one set. Any other book is `undeclared`, and counts only in the overall figures.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,15 @@
-"""The graded rule: an item's score is the largest share of its own words that one place in one document covers."""
+"""The graded rule: an item's score is the largest share of its own words that one place in one document covers.
+
+- Shared wording counts for less. If ten of the benchmark's items have the five words around a word, that word weighs a
+  tenth. All of a question's shared words together weigh seven at most, so an instruction flags nothing. Other
+  benchmarks in the run change no weight.
+- A number, a lone letter or a Chinese or Japanese character is half a word, and a Thai character a third.
+- A question with under 16 own words is scored as if it had 16, unless its passage or its choices are there too. It also
+  counts if it occurs whole, with the same digits and operators.
+- A question of three words or fewer, or a short one that several items ask, needs its passage or its choices.
+- Nine or more own words in one place are a fragment, which makes an item `partial`.
+- A short question or a fragment is `shared` if 15 documents have it with no answer, choices, passage or other item.
+"""
 
 from __future__ import annotations
 

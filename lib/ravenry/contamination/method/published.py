@@ -1,4 +1,12 @@
-"""The rules of GPT-3, PaLM, Tülu 3 and Llama 2. Each reads the runs of tokens that an item shares with a document."""
+"""The rules of GPT-3, PaLM, Tülu 3 and Llama 2. Each reads the runs of tokens that an item shares with a document.
+
+They look up an item's `text`, which is its question with its passage. Their tokenizer is `bare`, so Chinese, Japanese
+and Thai need `--tokenizer standard`. A flagged item's verdict is `question`. An item is `partial` with a score of 0.2
+or more, or under `gpt3` with 8 tokens in a row.
+
+A match of `llama2` may not differ in its first 10 tokens or at its end. That rule and `palm` pool all documents, so
+every document with one match counts as holding the item.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,23 @@
-"""Writing the corpus without its leaks."""
+"""Writing the corpus without its leaks.
+
+Each file keeps its name, folders, format, compression and encoding, and every changed copy is read back.
+
+| What holds a flagged item | What goes |
+|---|---|
+| A record, a table's row or a crawled page | That document |
+| A plain text file | The item's lines, and neighbouring lines that have only its passage, choices or answer |
+| An HTML, EPUB or PDF file, a notebook, or a file of a source tree | The file |
+
+- Every field of text is checked, also those that `--text-column` does not name. Only what was checked is copied, which
+  leaves out other splits, a data set's READMEs, binary files and skipped records. The last two are counted as
+  `unchecked`.
+- Parquet and Arrow files keep their types, codecs and metadata; one with a type that Arrow cannot write, such as an
+  enum, is refused. A pandas range index that does more than number the rows becomes a column.
+- A Delta folder keeps its partitioning and properties, without its history or constraints. A catalog table is written
+  in `--format`.
+- With `--out` on SeaweedFS it works only through Spark Connect, since that store refuses Hadoop's conditional copy.
+- Only another run with `--clean-corpus` replaces `corpus/`, and it refuses to delete files that you added there.
+"""
 
 from __future__ import annotations
 

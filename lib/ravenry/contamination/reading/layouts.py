@@ -1,4 +1,31 @@
-"""Layouts: which columns of a benchmark hold its question, passage, choices and answer."""
+"""Layouts: which columns of a benchmark hold its question, passage, choices and answer.
+
+These are read from their authors' files or the hub's: GSM8K, MGSM, SVAMP, HumanEval, MBPP, SWE-bench, LiveCodeBench,
+MMLU, ARC, OpenBookQA, HellaSwag, WinoGrande, PIQA, TruthfulQA, BIG-Bench, BIG-Bench Hard, SQuAD, GPQA, SciQ, MedMCQA,
+MuSR, Belebele, PopQA, DROP and MT-Bench. In a chat record, the user's turns are the question and the last reply is the
+answer. Plain text has an item per line.
+
+Any other table needs usual names, such as `question`, `prompt`, `context`, `choices` and `answer`, or flags that name
+its columns. There, `NAME=COLUMN` is for one benchmark only, `a.b` and `a.0` lead into objects and lists, and `1`, `2`
+and so on are the columns of a file with no header. Beside usual names, a long column of unknown meaning is refused,
+since it may be the passage.
+
+`--layouts` adds layouts by name, such as `our-quiz: {question: stem, choices: options.text, answer: correct}`. An
+answer may be a choice's text, its letter or its number from 0.
+
+| Key | Holds |
+|---|---|
+| `question`, `passage`, `choices`, `answer`, `id` | Columns. All but `id` may be lists. |
+| `answer_is_list` | `true` if the answer is a list written out as text. Its first entry counts. |
+| `chat` | A column of turns, in place of `question` and `answer` |
+| `keys`, `labels` | A column, or a fixed list, of the names by which the answer picks a choice |
+| `marks` | A column with a number per choice, of which the largest is right |
+| `choices_after` | Text in the question, after which each line is a choice |
+| `passage_after` | Text that starts a question whose lines, but for the last, are a passage |
+| `within` | The lists that lead to nested items, such as `[paragraphs, qas]` |
+| `has`, `only` | Columns that a file must also have; the only ones that it may have |
+| `cells` | For a file with no header, a regular expression for each cell |
+"""
 
 from __future__ import annotations
 
@@ -44,7 +71,7 @@ Paths = Annotated[tuple[str, ...], BeforeValidator(one_or_many)]
 
 
 class Layout(Settings):
-    """The manual explains each key."""
+    """One layout. The module's docstring explains each key."""
 
     name: str = ""
     question: Paths = ()

@@ -1,5 +1,5 @@
 # How published benchmarks store their items. A record is read by the first layout that fits it.
-# docs/contamination.md explains the keys.
+# layouts.py explains the keys.
 
 squad:
   within: [paragraphs, qas]

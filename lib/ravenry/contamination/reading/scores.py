@@ -1,4 +1,15 @@
-"""A model's scores, paired with the items of the benchmarks."""
+"""A model's scores, paired with the items of the benchmarks.
+
+- lm-evaluation-harness needs `--log_samples`, and lighteval `--save-details`. Their worked examples are no part of an
+  item.
+- Inspect's `.eval` and `.json` logs give a metric per scorer, with epochs reduced as in the log. C is 1, P is 0.5, and
+  I and N are 0.
+- Any other table names items by `id`, by `question`, or by `item`, their number from 0.
+
+A log's rows are paired with items by their content, and one with an item that the benchmark lacks is refused. With no
+`--benchmark`, the log's own items are checked. Metrics keep the log's units. One that is no mean over items, such as
+BLEU or perplexity, is left out with a warning.
+"""
 
 from __future__ import annotations
 

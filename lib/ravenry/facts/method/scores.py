@@ -1,4 +1,8 @@
-"""Precision, recall and F1 in percent, with intervals. Subjects are resampled, since their questions hang together."""
+"""Precision, recall and F1 in percent, with intervals. Subjects are resampled, since their questions hang together.
+
+Where rows name no subject, questions are resampled. A rate over no answers is 0. The type `short_answer` is single and
+multiple answers together.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Both analyses over a table of questions, and their averages."""
+"""Both analyses over a table of questions, and their averages.
+
+Self-BLEU is each question's BLEU against all others of its generator, relation and kind, over 1- to 3-grams with NLTK's
+smoothing method 1. Lower is more varied. BERTScore is the unrescaled F1 of each masking question against the template
+question with its id. Both are averaged per relation, and then over relations.
+"""
 
 from __future__ import annotations
 

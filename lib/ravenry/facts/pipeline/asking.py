@@ -1,4 +1,12 @@
-"""Putting questions to a model: having it write an answer, or ranking the choices by their likelihood."""
+"""Putting questions to a model: having it write an answer, or ranking the choices by their likelihood.
+
+A model that does not chat is cut off where it starts to invent the next question. A reply that reaches the token limit
+before it has given an answer has failed, and a rerun asks for it again.
+
+By likelihood, a causal model scores the sentence with each choice in the blank, and any other scores each choice as its
+reply. A statement is called correct if it is likelier than the other statement about its triple, so the true and the
+false one are right or wrong together.
+"""
 
 from __future__ import annotations
 

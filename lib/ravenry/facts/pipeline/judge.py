@@ -1,4 +1,7 @@
-"""A model that decides the replies that the rules cannot settle, and gives a second opinion on short answers."""
+"""A model that decides the replies that the rules cannot settle, and gives a second opinion on short answers.
+
+A second opinion changes no verdict. The judge's accuracy is the share of Yes among those opinions.
+"""
 
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any

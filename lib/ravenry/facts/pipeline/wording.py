@@ -1,4 +1,9 @@
-"""Having a model word each triple, and rejecting what would make a bad question."""
+"""Having a model word each triple, and rejecting what would make a bad question.
+
+`masking` has it write a sentence, in which the object is then masked or swapped. `qa` has it write a wh-question, and
+makes no true/false items. A wording is rejected if it lacks the subject, lacks the object (`masking`), gives a true
+answer away, or is not of the form asked for. `tables/rejected` has each with its reason.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,11 @@
-"""The fields of an answer, and reading them from a row of a file or a table."""
+"""The fields of an answer, and reading them from a row of a file or a table.
+
+A row has a `question`, the true `answers` and what the model `predicted`, under these or other usual names. It may have
+`id`, `answer_type`, `choices`, `aliases`, `model`, `context`, `generator`, `relation` and `subject_id`. Without an
+`answer_type`, a row with choices is multiple choice, and any other has a single answer. The true answer to a choice may
+be its letter, and that to a statement is `correct` or `incorrect`. A null prediction, or a `status_code` other than 0,
+is a failed request.
+"""
 
 from __future__ import annotations
 

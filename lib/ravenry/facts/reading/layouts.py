@@ -1,4 +1,16 @@
-"""Which files of each layout hold triples, and how their rows read."""
+"""Which files of each layout hold triples, and how their rows read.
+
+- `table`: any table of `subject`, `relation` and `object`, and optionally `id`, `subject_id`, `object_id`, `aliases`
+  and `evidence`. In a CSV cell, `;` or `|` separates aliases.
+- `trex`: `<relation>.jsonl`, with `sub_uri`, `sub_label`, `obj_uri`, `obj_label` and `evidences`.
+- `google_re`: `<relation>_test.jsonl`, with `sub`, `sub_label`, `obj`, `obj_label`, `obj_aliases` and `evidences`.
+- `wiki_bio`, `umls` and `ctd`: `triples_processed/<relation>/*.jsonl`, with `sub_uri`, `sub_label`, and the parallel
+  lists `obj_uris`, `obj_labels` and `obj_aliases`. Their relations are in `prompts/manual.jsonl`.
+
+The other layouts have their relations in `relations.jsonl` or `.csv`, with `relation`, `template`, and optionally
+`label` and `type`. Google-RE's are also built in. A table's relation that has no template gets `The <relation> of [X]
+is [Y].`, with a warning. A repeated triple counts once, and keeps its first id.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,8 @@
 """What Wikidata gives where it has no name: an entity's id or address, or a mark for an unknown value.
 
-The rule is here twice, for rows on the driver and for rows in Spark. Both use the same patterns.
+A triple with such a label is skipped and counted, unless `--keep-placeholders` is given. A bare Q, P or L id is one if
+it is also the row's id for that entity, or if it has five digits or more and the row gives no other Wikidata id. A
+shorter one, such as Audi's Q7, is a name. The driver and Spark apply the same patterns.
 """
 
 from __future__ import annotations

@@ -1,4 +1,9 @@
-"""The five prompt families in each style, and users' own prompts."""
+"""The five prompt families in each style, and users' own prompts.
+
+The families are `true-false`, `short-answer-masking`, `short-answer-qa`, `mcq-masking` and `mcq-qa`. `--prompts` takes
+`FAMILY=FILE`, one file for all, or a folder of `FAMILY.txt` or `FAMILY/STYLE.txt`. The slots are `{context}`,
+`{question}` and `{choices}`. In the chat style, a file without `{question}` is the system message.
+"""
 
 from __future__ import annotations
 

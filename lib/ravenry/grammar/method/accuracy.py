@@ -1,4 +1,9 @@
-"""From the scores of pairs to accuracies in percent, with intervals."""
+"""From the scores of pairs to accuracies in percent, with intervals.
+
+`overall` and `macro` are the mean of the paradigms, and `micro` is the share of all pairs. `mean_of_phenomena` gives
+each phenomenon, which is a group of paradigms, the same weight. The frequency baseline counts a tie as half a win.
+Models whose names differ only in a step, such as `checkpoint-500` or `@step1000`, form a series.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Counterbalancing: choosing words that are, taken together, equally frequent in several corpora."""
+"""Counterbalancing: choosing words that are, taken together, equally frequent in several corpora.
+
+A list's summed frequencies must differ by less than `--tolerance`, or seven times that in the transitive paradigm. Up
+to 100,000 weighted samples are drawn, and the smallest size that qualifies is taken, from Zorro's starting sizes up. If
+none does, words are swapped while that narrows the gap. Nouns or adjectives that stay unbalanced are an error. The
+other lists are short, so their gap is a warning.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Deciding which words of a vocabulary are legal for each tag."""
+"""Deciding which words of a vocabulary are legal for each tag.
+
+A review decides first, then a file of `--legal`, and then the counts: the word must have the tag `--min-count` times,
+and in 80% of its uses, or 2% for a verb. So must a noun's plural.
+"""
 
 from __future__ import annotations
 

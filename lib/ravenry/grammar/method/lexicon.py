@@ -1,4 +1,8 @@
-"""The words that may fill a slot: its class, narrowed by the legal words, the vocabulary and counterbalancing."""
+"""The words that may fill a slot: its class, narrowed by the legal words, the vocabulary and counterbalancing.
+
+With a vocabulary, every word is an unexcluded entry, as written or in lower case, or a built-in stop word. A template
+that needs another word is left out, with a warning.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,11 @@
-"""The notation of templates. One template becomes one pattern for each combination of its paradigm's features."""
+"""The notation of templates. One template becomes one pattern for each combination of its paradigm's features.
+
+- `[good|bad]` is the contrast. A side may be empty, and two contrasts can move a word.
+- `{noun}` and `{noun2}` are different words of a class. The same slot is the same word throughout a pair.
+- `{noun.plural}` is a form: `singular` or `plural`; `base`, `past`, `gerund`, `third` or `participle`.
+- `{near/by}` is one of these words, and `{a}` is *a* or *an*.
+- `$right` is text that a feature's value sets. The values of a feature are equally common.
+"""
 
 from __future__ import annotations
 

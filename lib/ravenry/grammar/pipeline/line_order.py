@@ -1,4 +1,8 @@
-"""Whether it is known which line of a text file's pair is the grammatical one. The wrong order inverts accuracy."""
+"""Whether it is known which line of a text file's pair is the grammatical one. The wrong order inverts accuracy.
+
+So a text file needs `--order`, unless `make` wrote it or it is taken for one of Zorro's: it has the name of one and,
+unlike UnMasked's, ends with a line end. If a model is far below chance on those, the run is refused too.
+"""
 
 from __future__ import annotations
 

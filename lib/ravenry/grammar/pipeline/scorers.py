@@ -1,4 +1,7 @@
-"""A checked model with its method, and the scores that it gives to pairs."""
+"""A checked model with its method, and the scores that it gives to pairs.
+
+`causal` scores every token after the start token, and no end token. `holistic` includes the special tokens.
+"""
 
 from __future__ import annotations
 

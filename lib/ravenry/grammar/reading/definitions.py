@@ -1,4 +1,24 @@
-"""Paradigms and word classes as data: the built-in files, and the user's files laid over them."""
+"""Paradigms and word classes as data: the built-in files, and the user's files laid over them.
+
+A file for `--paradigms` looks like this:
+
+```yaml
+format: 1
+classes:
+  bird: {kind: noun, words: [owl, goose, raven, heron, eagle]}
+paradigms:
+  agreement_subject_verb-perfect:
+    features:
+      number:
+        singular: {form: singular, right: has, wrong: have}
+        plural: {form: plural, right: have, wrong: has}
+    templates:
+      plain: "the {bird.$form} [$right|$wrong] {verb.participle} {a} {noun} {again/today} ."
+```
+
+A class's `kind` is `noun`, `verb`, `name` (capitalised) or `word`. Under `verbs`, an entry such as `hide: [hid, hidden,
+hiding]` gives forms that the regular rules get wrong.
+"""
 
 from __future__ import annotations
 
@@ -84,7 +104,7 @@ def load_definitions(
 def _parsed(path: str, text: str) -> Definitions:
     values = load_yaml(path, text, all_text=True, hint="A template needs quotes around it.")  # `null` is a word too
     if not isinstance(values, dict):
-        raise InputError(f"{path} must hold `paradigms:`, `classes:` or `verbs:`. See docs/grammar.md.")
+        raise InputError(f"{path} must hold `paradigms:`, `classes:` or `verbs:`. See docs/reference/grammar.md.")
     check_format(path, values.get("format", FORMAT), FORMAT)
     try:
         return Definitions.model_validate(values)

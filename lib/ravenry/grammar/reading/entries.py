@@ -1,4 +1,8 @@
-"""A tokenizer's entries as words, whichever way it marks where words start."""
+"""A tokenizer's entries as words, whichever way it marks where words start.
+
+An entry is kept out of test sentences if it has no word-initial form, is unseen, is a stop word or one character, has
+digits, or is no dictionary word: it is on that list, or is not made of letters.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""Minimal pairs, and their files: Zorro's, UnMasked's and BLiMP's."""
+"""Minimal pairs, and their files: Zorro's, UnMasked's and BLiMP's.
+
+- A text file, `<phenomenon>-<paradigm>.txt`, has two lines a pair. Beside it, `<its name>.features.jsonl` may give the
+  `template` and `features` of each `sentence_good`.
+- A table has `sentence_good` and `sentence_bad`, and optionally `id`, `paradigm`, `phenomenon`, `pair`, `template` and
+  `features`. BLiMP's `UID`, `linguistics_term` and `pairID` are read too.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,13 @@
-"""Zorro's word files: `<TAG>.csv` with `word,is_legal`, and plain lists of names, animates, numerals and mass nouns."""
+"""Zorro's word files: `<TAG>.csv` with `word,is_legal`, and plain lists of names, animates, numerals and mass nouns.
+
+They are `NN.csv`, `JJ.csv`, `VB.csv`, `VBD.csv`, `VBG.csv`, `VBZ.csv`, `names.txt`, `animates.txt`, `number_words.txt`,
+`nouns_mass.txt` and `nouns_ambiguous_number.txt`. You may edit those that `words` writes, in UTF-8, before `make`.
+
+They replace the built-in classes `noun`, `adjective`, `name`, `person` and `numeral`. Transitivity and gender cannot be
+counted, so a verb must also be in a built-in class or one of yours. A name is used with reflexives only if its gender
+is built in or follows it in `names.txt`, as in `kim female`. Mass nouns, and vehicles and institutions among the
+animates, are left out.
+"""
 
 from __future__ import annotations
 

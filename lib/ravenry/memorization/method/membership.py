@@ -1,4 +1,18 @@
-"""Scores of how familiar a text is to a model, and how well they tell the corpus from held-out text."""
+"""Scores of how familiar a text is to a model, and how well they tell the corpus from held-out text.
+
+They use the log-probabilities of all a window's tokens that have one before them. Higher means more familiar.
+
+| Column | Is |
+|---|---|
+| `loss_score` | Their mean |
+| `zlib_score` | That mean, over the bytes of the compressed text |
+| `reference_score` | That mean, minus the control model's |
+| `min_k_score` | The mean of the lowest 20% |
+| `min_k_plus_score` | The same, with each measured against the model's distribution there. A server cannot give it. |
+
+Half as many windows again are drawn from `--held-out`, and any that the corpus has are set aside. For the intervals and
+for the blind baseline's folds, windows from the same 2,000 tokens of a document stay together.
+"""
 
 from __future__ import annotations
 

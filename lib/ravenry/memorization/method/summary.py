@@ -1,4 +1,10 @@
-"""A model's figures in `summary.json`, from its rows of the tables."""
+"""A model's figures in `summary.json`, from its rows of the tables.
+
+`extractable` weighs whole windows and short documents by their shares of the corpus's tokens. A short document is
+divided in the same proportion as a window, with a suffix of at least 5 tokens, and its copies are the documents that
+equal it. So short a suffix is easier to guess, which a `--control` shows. A window that was drawn by count is listed
+under the first document that has it.
+"""
 
 from __future__ import annotations
 

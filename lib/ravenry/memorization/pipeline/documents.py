@@ -1,4 +1,11 @@
-"""Opening a corpus or an index as whole documents, which the model's own tokenizer is to read."""
+"""Opening a corpus or an index as whole documents, which the model's own tokenizer is to read.
+
+Each document is tokenized whole, line ends included, and a token file is taken as it is. Only the roles and text of a
+conversation's turns reach the chat template, so store tool calls as the model saw them.
+
+An index gives the text of its lookup shards. Without those, with `--by`, or first of all for a model with a chat
+template, the files that it was built from are read. They must not have changed.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""A text that loops copies the same run again and again, each time a little further on."""
+"""A text that loops copies the same run again and again, each time a little further on.
+
+Spans may overlap, but a loop is listed once: a span is left out if it overlaps an earlier one with the same tokens by
+more than half.
+"""
 
 import numpy as np
 from numpy.typing import NDArray

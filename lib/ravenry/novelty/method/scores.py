@@ -1,6 +1,10 @@
 """Scores, and the runs of copied tokens that they show. None of this needs Spark.
 
 A token's score is 1 plus the length of the longest n-gram that ends at it and occurs in the source.
+
+For `training`, it must occur within one document. For `context`, it must occur earlier in the same prompt and
+generation, and may overlap itself. `both` is the larger of the two scores. `--max-n` caps the scores but not the spans,
+and the figures that the cap would distort are null.
 """
 
 import numpy as np

@@ -1,4 +1,21 @@
-"""The figures of one model against one source, with intervals from resampling its passages."""
+"""The figures of one model against one source, with intervals from resampling its passages.
+
+`summary.json` has them under `results`, then the model, then the source. Lists under one key run in parallel. Those by
+n and by position stop at 10,000; RAVEN's files have them whole.
+
+- `mean_scores`: the means of the score s, 1/s, log2 s, ln s and min(s, 5).
+- `by_position`: the mean score at each position, and the mean of those means in bins of 100. The `truncated_` ones use
+  min(s, 10), and their bins leave out positions 0 to 8.
+- `ngrams`: for each n, the `copied` and `total` n-grams, their ratio `overlap`, and `novelty`, which is 1 minus that.
+- `coverage`: the share of tokens inside a copied n-gram of at least each `length`.
+- `creativity_index`: the share that is not covered, summed over the lengths 5 to 12.
+- `novel_bigrams`: how many tokens with score 2 have ten tokens on each side of their bigram, and a sample of 100.
+- `supercopies`: the maximal runs of 100 or more copied tokens, as their number, a sample of 5 and the longest.
+  `training_counts` says how often their 100-grams occur in the corpus.
+
+Intervals are given for n up to 100 and for the first 100 bins, and are null for a single passage. A bin's interval
+weights each position by the passages that reach it in the full sample.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""The words of a text that repeat its own prompt, which a model needs no training to write."""
+"""The words of a text that repeat its own prompt, which a model needs no training to write.
+
+They are 8 or more words, repeated exactly or nearly. A copy that is too short without them is listed as `from_prompt`,
+and left out of the totals. In a chat, the model's own earlier turns excuse nothing.
+"""
 
 from itertools import pairwise
 

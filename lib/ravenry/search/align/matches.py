@@ -1,4 +1,17 @@
-"""From an alignment to a match: the two stretches compared word by word, without what they share only by chance."""
+"""From an alignment to a match: the two stretches compared word by word, without what they share only by chance.
+
+A copy has `--min-words` words in common with its source, in order. They are `--min-identity` of the longer stretch, and
+five of them in a row are unchanged.
+
+- It can bridge 120 words that the text leaves out, and 40 that it adds. Beyond that, each side of the gap must be a
+  copy by itself.
+- It goes on past an edit only if three more words agree.
+- A loop is no copy unless it has five different words, or a quarter of a smaller `--min-words`.
+- A character of Chinese or Japanese is half a word, and one of Thai, Lao, Khmer or Myanmar a third. The tables count
+  characters for these scripts.
+- In a passage of 8 or more of the text's own words, a stray word or two that the source has at the same place are not
+  copied words, if they are under a third of the passage.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Who has the last word on a pair: a sentence model, then a language model, and above both a reviewer."""
+"""Who has the last word on a pair: a sentence model, then a language model, and above both a reviewer.
+
+A pair is named by the words of its two sides, so a verdict holds for every document that has those words. Of a file of
+verdicts, only `pair` and `verdict` are read. A judge's reply that is neither Yes nor No leaves the pair doubtful.
+"""
 
 from __future__ import annotations
 

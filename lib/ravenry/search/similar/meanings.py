@@ -1,4 +1,17 @@
-"""What a sentence model's vectors say of a pair. Taking each source's nearest text follows Yang et al. (2023)."""
+"""What a sentence model's vectors say of a pair. Taking each source's nearest text follows Yang et al. (2023).
+
+`similarity` is the cosine, rescaled so that unrelated sentences have 0. The thresholds were chosen for
+`paraphrase-multilingual-MiniLM-L12-v2`.
+
+- A doubtful pair is accepted from 0.78, or code from 0.68. Below 0.7, prose with a `score` under 0.6 becomes doubtful,
+  or is rejected if it was doubtful.
+- A paragraph in another language is a translation from 0.8. Each shared number lowers that, down to 0.6, and each other
+  number raises it. A question needs its passage before it.
+- With `--embed-all`, any other paragraph is a rewording from 0.88 to 0.9, if its numbers agree.
+
+A paragraph of over 110 words is cut into pieces, and the model reads the start of each. On remote storage, a stopped
+run keeps the embedder's pass over the corpus only if that had ended.
+"""
 
 from __future__ import annotations
 

@@ -2,6 +2,15 @@
 
 A rewording keeps much of the text's weight and some of its order, all over the text. It keeps the numbers, and it fits
 this text better than it fits any other of the group. A window that falls somewhat short is *doubtful*.
+
+- A stem weighs more the rarer it is in the language and in the benchmark, and an instruction that many questions share
+  weighs nothing. A number is the same in words and in digits. Stems are Snowball's. A benchmark of 5,000 words in a
+  language that wordfreq lacks supplies its own frequencies.
+- The `score` combines the weight that a window holds with the words that it has in order. Lost numbers lower it, except
+  in code. It must reach 0.38 for a long text, and up to 1 for a short one of common words.
+- A question of one sentence must still be a question. Its own passage or worked answer is no rewording of it.
+- `trace` seeks each paragraph or function that lies mostly outside any copy. Code is reworded if it has the text's
+  calls and members in their order, and three quarters of its shape. Comments and docstrings are ignored.
 """
 
 from __future__ import annotations

@@ -1,4 +1,8 @@
-"""`ravenry train-parser`: an LSTM parser from a treebank, for users without pretrained weights."""
+"""`ravenry train-parser`: an LSTM parser from a treebank, for users without pretrained weights.
+
+Bracketed trees, less their function tags and empty elements, give supar's CRF constituency parser. A `.conllu` file
+gives its biaffine dependency parser. Training runs on one machine, and the folder holds `model.pt` and its scores.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,11 @@
-"""Recognising a scheme of dependency labels, and mapping it to Stanford basic, which the measures assume."""
+"""Recognising a scheme of dependency labels, and mapping it to Stanford basic, which the measures assume.
+
+- In spaCy's English scheme, `agent` becomes `prep`, and `dative` becomes `iobj`, or `prep` for a preposition. Others
+  are renamed. Copulas stay heads.
+- In Universal Dependencies, `obj` becomes `dobj` and `nsubj:pass` becomes `nsubjpass`. An `obl` or `nmod` with a `case`
+  is rebuilt as `prep` and `pobj`.
+- An unknown scheme is refused, unless `--labels` names the one that it extends.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,29 @@
-"""The measures and the example categories, after McCoy et al. (2021)."""
+"""The measures and the example categories, after McCoy et al. (2021).
+
+`total` counts an item's occurrences in generated sentences. `novel` counts each item once per passage, if it is neither
+in training nor in that passage's prompt. A known word is one that training has, in the same case.
+
+| Measure | Item |
+|---|---|
+| `pos_tags` | A known word with its tag |
+| `cfg_rules` | A phrase's label with its children's |
+| `pos_sequences`, `constituency_structures` | A sentence's tags; its tree without the words |
+| `dependency_arcs_labeled`, `dependency_arcs_unlabeled` | A word and its head, with or without the label |
+| `dependency_roles` | A known word, a label, and which end of the arc the word is |
+| `argument_structures` | A known word with its subjects, objects and prepositional objects |
+| `dependency_paths_labeled_N`, `dependency_paths_unlabeled_N` | The first N words from a word to the root, up to 10 |
+
+| Category | A novel item where |
+|---|---|
+| `novel_nouns`, `novel_verbs` | The word was never a noun, or never a verb |
+| `unary_binary_rules` | The rule has one or two children |
+| `a_to_the`, `the_to_a` | The noun only ever had the other article |
+| `novel_subject`, `novel_object` | A known word has a new subject or object |
+| `nsubj_to_obj`, `obj_to_nsubj` | A former subject is an object, or the reverse |
+| `active_to_passive`, `passive_to_active` | A verb changes voice |
+| `transitive_to_intransitive`, `intransitive_to_transitive` | A verb loses or gains its object |
+| `do_to_po`, `po_to_do` | "gave her tea" becomes "gave tea to her", or the reverse |
+"""
 
 from __future__ import annotations
 

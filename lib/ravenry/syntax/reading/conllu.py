@@ -1,4 +1,9 @@
-"""CoNLL-U: tags and basic dependencies, a word per line."""
+"""CoNLL-U: tags and basic dependencies, a word per line.
+
+`# newdoc` starts a passage, `# newdoc id = ...` gives its id, and `# prompt = yes` marks a sentence of its prompt. One
+task reads each file, so divide a large corpus. Files record no parser, so only their label schemes are compared, and
+mixing them with a result of `parse` needs `--assume-same-parser`.
+"""
 
 from __future__ import annotations
 

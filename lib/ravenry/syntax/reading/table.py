@@ -1,4 +1,9 @@
-"""The tables that `ravenry parse` writes. Every row names its parser, so a copy of a table keeps that record."""
+"""The tables that `ravenry parse` writes. Every row names its parser, so a copy of a table keeps that record.
+
+A row has the `sentence`, its `words`, `tags`, `heads` (from 1, with 0 for the root), `labels` and `tree`, any `error`,
+and the `parser`, `splitter` and `format`. `training` has a row per distinct sentence, with its `count`. `generations`
+adds `model`, `passage`, `id`, `first_generated` and `sentence_index`.
+"""
 
 from __future__ import annotations
 

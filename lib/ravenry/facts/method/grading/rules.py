@@ -1,4 +1,25 @@
-"""From a reply to a verdict, with the name of the rule that gave it."""
+"""From a reply to a verdict, with the name of the rule that gave it.
+
+The rules leave out a reply's reasoning, its footnotes, and whatever it strikes out or takes back. If it marks an
+answer, with a box, a JSON field or words such as *Final answer:*, the last such answer is graded. Otherwise a short
+answer is sought in the whole reply, and a choice or a truth value in a bare opening, bold text, what follows *it is* or
+*I think*, or else the first statements.
+
+Words match whole, without case, accents, articles or plural endings. `L.A.` is `LA`, and `C++` is not `C`. Dates and
+numbers match by value, and a date such as 3/4/1879 may be read either way.
+
+- A reply abstains if it states ignorance, or has *sorry*, *unknown* or the like, with no answer beside it. So does one
+  that the server refused or blocked.
+- For a statement, the first verdict word decides, and a negation flips it. A bare *not* means false.
+- For a choice, a stated letter selects by position. Otherwise exactly one choice must be named and not denied.
+- A reply is *invalid*, which is a kind of incorrect, if it is empty, has both truth values or neither, picks no one
+  choice, or has no year where the answer is one. A statement that is asserted in other words is called true.
+
+A reply is *unsettled* if it has no verdict word or both, names no choice or several, has at most half of a true
+answer's words, gives it only beside another name, has a name inside it (*John Quincy Adams* for John Adams), or may
+paraphrase a true answer that is a phrase. It is presumed incorrect, unless its rule is `partly_named`, `middle_name` or
+`restated`.
+"""
 
 from __future__ import annotations
 

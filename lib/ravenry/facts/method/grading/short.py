@@ -1,4 +1,14 @@
-"""Grading a short answer as people do: by the share of a true answer's words that the reply has."""
+"""Grading a short answer as people do: by the share of a true answer's words that the reply has.
+
+A reply is correct if it has a true label or alias, or a third of those of its words that the question lacks. Whatever
+words it shares, it is incorrect in these cases:
+
+- It denies the true answer, or only repeats the question.
+- It has another number, month or day. The year alone is presumed right for a date, as people mostly judge it.
+- It has a name that differs in its telling part, such as *South Korea* for North Korea.
+- For a single answer, it offers another name with *or*, is nothing but a list, opens with another name by itself, or
+  puts one in the question's blank.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""The texts that may precede a question: its evidence, another subject's, and its evidence made false."""
+"""The texts that may precede a question: its evidence, another subject's, and its evidence made false.
+
+The irrelevant text names neither the subject nor a true object. The antifactual one is kept only if something was
+replaced, and no true name is left outside the subject's own. A question that lacks a context is not asked in it.
+"""
 
 from collections.abc import Iterable, Sequence
 from itertools import chain, islice

@@ -1,4 +1,9 @@
-"""Drawing false objects: uniformly, by the question's own seed, and never a true one under another name."""
+"""Drawing false objects: uniformly, by the question's own seed, and never a true one under another name.
+
+A draw excludes whatever shares an id, a label or an alias with an object that the graph gives for the subject or a
+namesake, in the relation or in another with the same template. A relation may be symmetric, so triples are also read
+backwards. A question with too few candidates is skipped and counted.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-# The built-in paradigms. docs/grammar.md explains the notation:
+# The built-in paradigms. method/patterns.py explains the notation:
 #   [good|bad]  the contrast      {noun.plural}  a word of a class      {noun2}  another word of it
 #   {in/near}   one of these      {a}            a or an                $name    set by a feature's value
 format: 1

@@ -1,4 +1,10 @@
-"""Splitting prompts and generations into numbered sentences, by RAVEN's rules."""
+"""Splitting prompts and generations into numbered sentences, by RAVEN's rules.
+
+A generation's first sentence joins its prompt, and its last is dropped; `summary.json` counts both. A space goes
+between prompt and generation if either has one there, with `--detokenize`, or if the generations have lost theirs: none
+begins with a space, and most begin with a word. A file named `*.sentences` is taken as RAVEN has already split and
+numbered it.
+"""
 
 from __future__ import annotations
 

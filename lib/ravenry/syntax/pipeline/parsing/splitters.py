@@ -1,4 +1,10 @@
-"""Sentence splitters: NLTK's Punkt in Python, and Spark NLP's detector in the JVM."""
+"""Sentence splitters: NLTK's Punkt in Python, and Spark NLP's detector in the JVM.
+
+Each line is split by itself. `punkt` has a built-in list of abbreviations, so it splits alike on every machine.
+`punkt-english` is RAVEN's, and needs `python -m nltk.downloader punkt_tab` on the driver. `spark-nlp` needs the extra
+of that name and its jar, which a local session fetches and any other gets through `--packages`. It does not work over
+Spark Connect.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Parsing distinct sentences in waves, and keeping each wave so that a stopped run resumes."""
+"""Parsing distinct sentences in waves, and keeping each wave so that a stopped run resumes.
+
+Parses are kept by parser and sentence in `.ravenry-parses` under `--out`, so a later run with more text parses only
+what is new. Delete that folder to free the space. A sentence that breaks the parser is listed in `tables/failures`, and
+the next run tries it again.
+"""
 
 from __future__ import annotations
 
