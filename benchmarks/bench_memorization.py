@@ -68,7 +68,7 @@ def _draw(corpus: str, samples: str) -> None:
     options, session = MemorizationOptions(model=[f"hf:{MODEL}"], samples=int(samples)), Session(brief=True)
     record, tokenizer = Run("memorization", options), open_subjects(options).tokenizer
     documents = open_text(session, [corpus], tokenizer, options, record)
-    if len(draw_samples(session.get(), documents, None, tokenizer, options, record).samples) != options.samples:
+    if len(draw_samples(session, documents, None, tokenizer, options, record).samples) != options.samples:
         raise SystemExit("Too few windows were drawn.")
 
 

@@ -1,17 +1,17 @@
 """Fixtures for all tests. They share one Spark session, with the real Delta jars."""
 
 import json
+import math
 from pathlib import Path
-from types import SimpleNamespace
 from typing import NamedTuple
 
-import pyarrow as pa
 import pytest
 from hypothesis import HealthCheck, settings
 
 import ravenry.cli
-from ravenry.runtime import local_spark, tasks
+from ravenry.runtime import local_spark, session, tasks
 from ravenry.runtime.errors import RavenryError
+from ravenry.runtime.session import Session
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -50,24 +50,12 @@ def reference():
 
 @pytest.fixture
 def tasks_here(monkeypatch):
-    """Call this to run the tasks that read files in this process, with no Spark job. Most random cases need none."""
-    runs, on_spark = {}, tasks._merged_on_executors
-
-    def remembering(spark, values, make=tasks.one_per_task):
-        frame = make(spark, values)
-        runs[id(frame)] = frame, values
-        return frame
-
-    def here(spark, feeds, work, merge):
-        if any(id(feed.frame) not in runs for feed in feeds):
-            return on_spark(spark, feeds, work, merge)
-        batches = [(feed, pa.record_batch({"value": [run]})) for feed in feeds for run in runs[id(feed.frame)][1]]
-        results = [result for feed, batch in batches for result in tasks._task(feed.blocks, work, [batch])]
-        return SimpleNamespace(collect=lambda: [result[0].to_pylist() for result in results])
+    """Call this to run the tasks that read files in this process, even on a given session, divided as for two cores."""
+    runs = tasks.Units.runs
 
     def switch_on():
-        monkeypatch.setattr(tasks, "one_per_task", remembering)
-        monkeypatch.setattr(tasks, "_merged_on_executors", here)
+        monkeypatch.setattr(Session, "needs_spark", lambda session, weight: math.isinf(weight))
+        monkeypatch.setattr(tasks.Units, "runs", lambda units, cores: runs(units, 2))
 
     return switch_on
 
@@ -94,13 +82,33 @@ class Outcome(NamedTuple):
 
 
 @pytest.fixture
-def cli(spark, capsys):
-    """Run a command in this process, on the shared session."""
+def cli_on_spark(spark, capsys):
+    """Run a command in this process, which finds the shared session running, as it would under spark-submit."""
 
     def run(*arguments):
         capsys.readouterr()
         status = ravenry.cli.run([str(argument) for argument in arguments])
         return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def cli(cli_on_spark, spark, monkeypatch):
+    """The same as at a terminal, where small input takes no Spark job. A command that starts Spark gets the shared one.
+
+    Tasks that are called directly are divided as for two cores, so that their results have to be merged.
+    """
+    runs = tasks.Units.runs
+
+    def run(*arguments):
+        with monkeypatch.context() as patch:
+            patch.setattr(session, "_PROVIDED_BY", ())
+            patch.setattr(session, "_running", lambda: None)
+            patch.setattr(local_spark, "start", lambda conf, **tuning: spark)
+            patch.setattr(local_spark, "check_java", lambda: None)
+            patch.setattr(tasks.Units, "runs", lambda units, cores: runs(units, cores and max(cores, 2)))
+            return cli_on_spark(*arguments)
 
     return run
 

@@ -34,10 +34,10 @@ def test_a_task_gets_only_its_files_and_returns_only_what_it_touched(spark, writ
         folder = write(f"corpus/{number:04}.txt", f"w{number:04} w{number + 1:04} other\n").parent
     settings = ReadSettings(split_bytes=100)
     corpus = TextCorpus.open(Session(spark), [str(folder)], settings, Tokenizer(), Run("test", settings))
-    (feed,) = corpus.feeds(spark)
+    feed = corpus.feeds(Session(spark))[0].as_frame(spark)
     passages = Sequences.of_texts([" ".join(f"w{number:04}" for number in range(200_000))], Tokenizer())
     scanner = CopyFinder(passages, None, 8, 5).scanner
-    with ship(spark, scanner) as shipped:
+    with ship(Session(spark), scanner) as shipped:
         task = partial(tasks._task, feed.blocks, partial(passes._scan_task, shipped))
         (own,) = feed.frame.where("spark_partition_id() = 1234").collect()
         (result,) = task([pa.record_batch({"value": [bytes(own.value)]})])
@@ -65,8 +65,8 @@ def test_results_are_merged_in_that_tree(spark, as_on_a_cluster, monkeypatch, is
     def merge(results):
         return sum(total for total, _ in results), 1 + max(depth for _, depth in results)
 
-    feed = tasks.unit_feed(spark, range(12), np.ones(12, int).tolist(), read, least_task_bytes=1)
-    feed = feed if is_counted else feed._replace(tasks=None)
-    (total, depth), skipped = tasks.over_feeds(spark, [feed], lambda units: (sum(units), 0), merge)
+    feed = tasks.unit_feed(range(12), np.ones(12, int).tolist(), read, least_task_bytes=1)
+    feed = feed if is_counted else feed.as_frame(spark)._replace(tasks=None)
+    (total, depth), skipped = tasks.over_feeds(Session(spark), [feed], lambda units: (sum(units), 0), merge)
     assert (total, skipped) == (66, Counter(odd=6))
     assert depth >= 3  # two levels on executors, and the driver

@@ -21,6 +21,7 @@ from ravenry.runtime import spill
 from ravenry.runtime.devices import task_slots
 from ravenry.runtime.frames import as_frame
 from ravenry.runtime.rows import rows_of, table_of
+from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, over_feeds
 
 if TYPE_CHECKING:
@@ -96,7 +97,7 @@ def _match_on_executors(
         pairs, count = shelf.join(grouped, "book_id", "left"), max(len(books), len(groups))
     tasks = min(count, most_tasks)
     feed = Feed(pairs.select("book", "outputs").repartition(tasks), _pairs, tasks)
-    found, _ = over_feeds(spark, [feed], partial(_task, options), _joined)
+    found, _ = over_feeds(Session(spark), [feed], partial(_task, options), _joined)
     return sorted(found, key=lambda part: part.book_id)
 
 

@@ -66,8 +66,8 @@ class Job:
     def __init__(
         self, command: Command, settings: Settings, spark: SparkSession | None, resume: Folder, held: ExitStack
     ) -> None:
-        self.run = Run(command.recorded_as or command.name, settings, command.packages)
         self.session = Session(spark, getattr(settings, "spark_conf", ()), brief=command.brief)
+        self.run = Run(command.recorded_as or command.name, settings, command.packages, self.session)
         if command.prepare_session:
             resolve_name(command.prepare_session)(self.session, settings)
         self._command, self._settings, self._held = command, settings, held

@@ -17,9 +17,10 @@ from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Corpus, Origin, Part, TokenBlock, over_corpus
 from ravenry.corpus.written import Excerpt, Written
 from ravenry.io.listing import changed_during_run
+from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    pass
 
 T = TypeVar("T")
 _Take = Callable[[BlockText, int, int, int], T]
@@ -36,7 +37,7 @@ class Window(NamedTuple):
 
 
 def read_excerpts(
-    spark: SparkSession, corpus: Corpus, extents: Extents, matches: Sequence[tuple[Source, int]], context: int
+    session: Session, corpus: Corpus, extents: Extents, matches: Sequence[tuple[Source, int]], context: int
 ) -> list[Excerpt]:
     """The text at each source, given its number of tokens, with up to `context` tokens on each side."""
     windows = [
@@ -44,7 +45,7 @@ def read_excerpts(
         for source, length in matches
     ]
     excerpts = []
-    read = _read_pieces(spark, corpus, extents, windows, BlockText.written)
+    read = _read_pieces(session, corpus, extents, windows, BlockText.written)
     for (source, length), pieces in zip(matches, read, strict=True):
         start = min(source.token_offset, context)
         if sum(map(len, pieces)) < start + length:
@@ -54,14 +55,14 @@ def read_excerpts(
     return excerpts
 
 
-def read_windows(spark: SparkSession, corpus: Corpus, extents: Extents, windows: Sequence[Window]) -> list[list[str]]:
+def read_windows(session: Session, corpus: Corpus, extents: Extents, windows: Sequence[Window]) -> list[list[str]]:
     """The tokens of each window."""
-    read = _read_pieces(spark, corpus, extents, windows, BlockText.tokens)
+    read = _read_pieces(session, corpus, extents, windows, BlockText.tokens)
     return [[token for piece in pieces for token in piece] for pieces in read]
 
 
 def _read_pieces(
-    spark: SparkSession, corpus: Corpus, extents: Extents, windows: Sequence[Window], take: _Take[T]
+    session: Session, corpus: Corpus, extents: Extents, windows: Sequence[Window], take: _Take[T]
 ) -> list[list[T]]:
     """What `take` makes of each block's share of each window. Only the parts that hold them are read."""
     wanted: dict[Part, list[tuple[int, Window]]] = defaultdict(list)
@@ -71,7 +72,7 @@ def _read_pieces(
     by_window: list[list[T]] = [[] for _ in windows]
     if wanted:
         origins = {share.origin for shares in wanted.values() for _, share in shares}
-        pieces, _ = over_corpus(spark, corpus, partial(_read, dict(wanted), corpus.tokenizer, take), _merge, origins)
+        pieces, _ = over_corpus(session, corpus, partial(_read, dict(wanted), corpus.tokenizer, take), _merge, origins)
         for key in sorted(pieces):
             by_window[key[0]].append(pieces[key])
     return by_window

@@ -95,7 +95,7 @@ class HadoopPlan:
                 )
         return plan
 
-    def feeds(self, spark: SparkSession, reader: UnitReader, only: Collection[Origin] | None) -> list[Feed]:
+    def feeds(self, session: Session, reader: UnitReader, only: Collection[Origin] | None) -> list[Feed]:
         names = None if only is None else {origin.part.file for origin in only}
 
         def wanted(paths: Iterable[str]) -> list[str]:
@@ -103,16 +103,16 @@ class HadoopPlan:
 
         feeds = []
         if paths := wanted(file.path for file in self.whole):
-            contents = spark_tables.load(spark, "binaryFile", paths).select(
+            contents = spark_tables.load(session.get(), "binaryFile", paths).select(
                 spark_tables.file_path().alias("file"), "content"
             )
             feeds.append(Feed(contents, partial(_whole_file_blocks, reader.reading)))
         if paths := wanted(file.path for file in self.parquet):
-            feeds.append(parquet_feed(spark, paths, reader.reading))
+            feeds.append(parquet_feed(session.get(), paths, reader.reading))
         if wanted(self.by_lines):
-            feeds.append(_line_feed(spark, self.by_lines, reader.reading, only))
+            feeds.append(_line_feed(session.get(), self.by_lines, reader.reading, only))
         if units := [unit for unit in self.spooled if wanted([unit.part.file])]:
-            feeds.append(_spooling_feed(spark, units, reader))
+            feeds.append(_spooling_feed(session.get(), units, reader))
         return feeds
 
 

@@ -20,9 +20,10 @@ from ravenry.corpus.excerpts import Window, read_windows
 from ravenry.corpus.places import Extents
 from ravenry.corpus.tokens import Corpus, Origin, TokenBlock, over_corpus
 from ravenry.runtime.seeding import generator, stable_hash
+from ravenry.runtime.session import Session
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    pass
 
 
 class _Document(NamedTuple):
@@ -32,14 +33,12 @@ class _Document(NamedTuple):
     origin: Origin
 
 
-def sample_ngrams(
-    spark: SparkSession, corpus: Corpus, extents: Extents, n: int, count: int, seed: int
-) -> list[list[str]]:
+def sample_ngrams(session: Session, corpus: Corpus, extents: Extents, n: int, count: int, seed: int) -> list[list[str]]:
     """`count` n-grams from distinct places, in corpus order; all of them if the corpus has fewer."""
-    documents, _ = over_corpus(spark, corpus, partial(_earliest, extents, n, count, seed), partial(_merge, count))
+    documents, _ = over_corpus(session, corpus, partial(_earliest, extents, n, count, seed), partial(_merge, count))
     arrivals = heapq.merge(*(_arrivals(document, seed) for document in documents), key=lambda draw: draw[0])
     draws = sorted(islice(arrivals, count), key=lambda draw: (draw[1].order, draw[2]))
-    return read_windows(spark, corpus, extents, [Window(origin, start, start + n) for _, origin, start in draws])
+    return read_windows(session, corpus, extents, [Window(origin, start, start + n) for _, origin, start in draws])
 
 
 def _document(origin: Origin, extents: Extents, ngrams: int, seed: int) -> _Document:

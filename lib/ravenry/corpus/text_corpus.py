@@ -30,13 +30,13 @@ from ravenry.report.numbers import some
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.filesystems.access import file_system, file_system_for_tasks
 from ravenry.runtime.filesystems.base import FileSystem
-from ravenry.runtime.paths import common_folder, local_path, store_of
+from ravenry.runtime.paths import common_folder, is_remote, local_path, store_of
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, unit_feed
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import DataFrame
 
 _CHECKED_FOLDERS = 8
 
@@ -181,21 +181,25 @@ class TextCorpus:
     def has_text(self) -> bool:
         return not self.token_files
 
+    @property
+    def is_local(self) -> bool:
+        return not (self.frames or self.listing.tables or any(is_remote(file.path) for file in self.listing.files))
+
     def under(self, tokenizer: Tokenizer) -> TextCorpus:
         """The same corpus under another tokenizer. Token files have no other tokens than their own."""
         return self if self.token_files else replace(self, tokenizer=tokenizer, _plan=None)
 
-    def in_whole_documents(self, spark: SparkSession) -> TextCorpus:
+    def in_whole_documents(self, session: Session) -> TextCorpus:
         """The same corpus with no document divided among tasks, and with a token file's ids as they are stored."""
         corpus = replace(self, _as_written=True, _line_tokens=copy(self._line_tokens), _plan=None)
         if corpus._line_tokens:
             corpus._line_tokens.as_stored = True
-        if self.splits_documents(spark):
+        if self.splits_documents(session):
             corpus.settings = self.settings.model_copy(update={"split_bytes": sys.maxsize})
         return corpus
 
-    def splits_files(self, spark: SparkSession) -> bool:
-        plan = self._planned(spark)
+    def splits_files(self, session: Session) -> bool:
+        plan = self._planned(session)
         return any(unit.part.split for unit in plan.units) or bool(plan.through_hadoop.by_lines)
 
     def restricted(self, kept: Collection[str]) -> TextCorpus:
@@ -208,29 +212,29 @@ class TextCorpus:
         frames = {name: frame for name, frame in self.frames.items() if name in kept}
         return replace(self, listing=listing, frames=frames, token_files=token_files, _plan=None)
 
-    def tables(self, spark: SparkSession) -> dict[str, DataFrame]:
+    def tables(self, session: Session) -> dict[str, DataFrame]:
         """The corpus's tables, opened once."""
         for table in self.listing.tables:
             if table.name not in self.frames:
-                self.frames[table.name] = spark_tables.open_table(spark, table)
+                self.frames[table.name] = spark_tables.open_table(session.get(), table)
         return self.frames
 
-    def feeds(self, spark: SparkSession, only: Collection[Origin] | None = None) -> list[Feed]:
-        feeds = self._feeds(spark, self.reading, only)
+    def feeds(self, session: Session, only: Collection[Origin] | None = None) -> list[Feed]:
+        feeds = self._feeds(session, self.reading, only)
         return [tokenized_feed(feed, self.tokenizer) for feed in feeds]
 
-    def text_feeds(self, spark: SparkSession) -> list[Feed]:
+    def text_feeds(self, session: Session) -> list[Feed]:
         """Feeds of `Read` items, not tokenized. A file that is one document comes in pieces that end at line ends."""
-        return self._feeds(spark, replace(self.reading, cuts_at_spaces=False), None)
+        return self._feeds(session, replace(self.reading, cuts_at_spaces=False), None)
 
-    def check_unchanged(self, spark: SparkSession, only: Collection[Origin] | None = None) -> None:
+    def check_unchanged(self, session: Session, only: Collection[Origin] | None = None) -> None:
         """Call this after a pass, with the origins that it read."""
         names = None if only is None else {origin.part.file for origin in only}
-        check_unchanged(Session(spark), [file for file in self.listing.files if names is None or file.path in names])
+        check_unchanged(session, [file for file in self.listing.files if names is None or file.path in names])
 
-    def splits_documents(self, spark: SparkSession) -> bool:
+    def splits_documents(self, session: Session) -> bool:
         """Whether a file that is one document may be read in several parts."""
-        plan = self._planned(spark)
+        plan = self._planned(session)
         shapes = [*(unit.shape for unit in plan.units if unit.part.split), *plan.through_hadoop.by_lines.values()]
         return not self.settings.line_documents and any(shape and shape.format == "text" for shape in shapes)
 
@@ -242,24 +246,26 @@ class TextCorpus:
         of_tokens = {file.path for own in self.token_files for file in own.files}
         return [file for file in self.listing.files if file.path not in of_tokens]
 
-    def _feeds(self, spark: SparkSession, reading: files.Reading, only: Collection[Origin] | None) -> list[Feed]:
-        feeds, plan = [], self._planned(spark)
+    def _feeds(self, session: Session, reading: files.Reading, only: Collection[Origin] | None) -> list[Feed]:
+        if not self.is_local:
+            session.start()
+        feeds, plan = [], self._planned(session)
         reader = self.unit_reader(reading, plan.stores)
         if units := plan.units if only is None else narrowed(plan.units, only):
             small = {"least_task_bytes": 1} if self.settings.split_bytes else {}
-            feeds.append(unit_feed(spark, units, [reader.weight(unit) for unit in units], reader.read, **small))
-        feeds += plan.through_hadoop.feeds(spark, reader, only)
+            feeds.append(unit_feed(units, [reader.weight(unit) for unit in units], reader.read, **small))
+        feeds += plan.through_hadoop.feeds(session, reader, only)
         if feeds:
-            feeds[0] = feeds[0]._replace(after=partial(self.check_unchanged, spark, only))
-        for name, frame in self.tables(spark).items():
+            feeds[0] = feeds[0]._replace(after=partial(self.check_unchanged, session, only))
+        for name, frame in self.tables(session).items():
             ids = None if only is None else {origin.id for origin in only if origin.part.file == name}
             if ids is None or ids:
                 feeds.append(table_feed(frame, name, reading, ids, self.known_rows))
         return feeds
 
-    def _planned(self, spark: SparkSession) -> _Plan:
+    def _planned(self, session: Session) -> _Plan:
         if self._plan is None:
-            session, split_bytes = Session(spark), self.settings.split_bytes
+            split_bytes = self.settings.split_bytes
             samples = {store_of(file.path): file for file in self.listing.files}
             tried = {store: file_system_for_tasks(session, file.path, file.size) for store, file in samples.items()}
             stores = {store: opener for store, opener in tried.items() if opener is not None}

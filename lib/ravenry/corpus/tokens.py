@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
@@ -25,10 +25,11 @@ from ravenry.io.documents import PAGE_BREAK
 from ravenry.io.metadata import Meta
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.jit import kernel
+from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, over_feeds
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    pass
 
 T = TypeVar("T")
 Ints = NDArray[np.int32]
@@ -293,22 +294,33 @@ class Corpus(Protocol):
     def has_text(self) -> bool:
         """Whether its documents can be read as they were written, and not only as tokens."""
 
+    @property
+    def is_local(self) -> bool:
+        """Whether it is all in local files that can be read without Spark."""
+
     def fingerprint(self) -> dict[str, Any]:
         """What to record about the corpus in `run.json`."""
 
-    def feeds(self, spark: SparkSession, only: Collection[Origin] | None = None) -> list[Feed]:
+    def feeds(self, session: Session, only: Collection[Origin] | None = None) -> list[Feed]:
         """The whole corpus, or enough of it to hold the origins in `only`."""
 
 
+def start_for_corpus(session: Session, corpus: Corpus, preload: Sequence[str] = (), scans: float = 1) -> None:
+    """Let Spark come up in the background, if work that takes as long as so many scans of the corpus needs it."""
+    is_settled = session.uses_spark or not corpus.is_local
+    if is_settled or session.needs_spark(scans * sum(feed.weight for feed in corpus.feeds(session))):
+        session.start(preload)
+
+
 def over_corpus(
-    spark: SparkSession,
+    session: Session,
     corpus: Corpus,
     work: Callable[[Iterator[TokenBlock]], T],
     merge: Callable[[list[T]], T],
     only: Collection[Origin] | None = None,
 ) -> tuple[T, Counter[str]]:
     """`over_feeds` for a corpus's blocks of tokens."""
-    return over_feeds(spark, corpus.feeds(spark, only), work, merge)
+    return over_feeds(session, corpus.feeds(session, only), work, merge)
 
 
 def check_pass(corpus: Corpus, census: Census, skipped: Counter[str]) -> None:

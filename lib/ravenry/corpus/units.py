@@ -32,6 +32,7 @@ _REMOTE_SPLITS = 4
 _MOST_SPLITS = 100_000
 _COMPRESSION_RATIO = 4
 _SLOW_TOKENIZER_COST = 16
+_SLOW_FORMAT_COSTS = {"notebook": 2, "html": 4, "warc": 4, "epub": 16, "pdf": 16, "xlsx": 256}
 _FILE_COST_BYTES = 16 << 10
 _PROBES_AT_ONCE = 16
 
@@ -97,6 +98,7 @@ class UnitReader:
         """About as many bytes of plain text as take as long to read."""
         format, compression = suffixes(unit.part.file)
         ratio = _COMPRESSION_RATIO if compression or format == "parquet" or unit.token_file else 1
+        ratio *= _SLOW_FORMAT_COSTS.get(format or "", 1)
         cost = (unit.stop - unit.part.start) * ratio + _FILE_COST_BYTES
         return cost * (_SLOW_TOKENIZER_COST if _is_slow(self.tokenizer, unit.token_file is not None) else 1)
 

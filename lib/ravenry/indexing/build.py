@@ -2,15 +2,11 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from datetime import datetime, timezone
 from functools import partial
-from typing import Any
-
-import pyarrow as pa
 
 from ravenry.contract.runner import Job
 from ravenry.corpus.census import Census
@@ -48,7 +44,7 @@ class Build:
     ) -> None:
         self._run, self._store, self._folder, self._tables = job.run, store, folder, tables
         self._committed, self._pending = committed, pending
-        self._job, self._spark = job, job.spark()
+        self._job, self._session = job, job.session
         self._shard_tokens = options.shard_tokens
         if pending.versions:
             self._has_lookup = bool(options.lookup or pending.versions[-1].lookup)
@@ -64,11 +60,11 @@ class Build:
 
     def _add_lookup(self, corpus: TextCorpus) -> None:
         """For all that the index holds already. Only the files that it was built from have the text."""
-        spark, pending, latest = self._spark, self._pending, self._pending.versions[-1]
+        session, pending, latest = self._session, self._pending, self._pending.versions[-1]
         indexed = [file for version in pending.versions for file in version.files]
         paths = {file.path for file in indexed}
         given = [file for file in corpus.listing.files if file.path in paths]
-        new_files(spark, given, indexed)  # refuses one that has changed
+        new_files(session, given, indexed)  # refuses one that has changed
         source: Corpus = corpus.restricted(paths)
         if len(given) < len(paths) or any(version.tables for version in pending.versions):
             source = IndexCorpus(self._folder, corpus.tokenizer, pending, self._tables)
@@ -86,23 +82,23 @@ class Build:
             corpus.settings.model_dump(mode="json", include=_READ_SETTINGS) if isinstance(corpus, TextCorpus) else None
         )
         identity = self._pending.versions[-1].version, self._pending.settings, corpus.fingerprint(), reading
-        with self._run.step("Building the lookup shards", self._spark):
-            return build_segment(self._spark, corpus, self._folder, tokens, self._shard_tokens, identity)
+        with self._step("Building the lookup shards"):
+            return build_segment(self._session, corpus, self._folder, tokens, self._shard_tokens, identity)
 
     def _add_version(self, corpus: TextCorpus) -> bool:
         """Add what is new in the corpus as the next version. False if nothing is."""
-        spark, run, pending = self._spark, self._run, self._pending
-        with run.step("Checking the corpus", spark):
+        session, run, pending = self._session, self._run, self._pending
+        with self._step("Checking the corpus"):
             files = new_files(
-                spark, corpus.listing.files, [file for version in pending.versions for file in version.files]
+                session, corpus.listing.files, [file for version in pending.versions for file in version.files]
             )
             if known := len(corpus.listing.files) - len(files):
                 run.skipped["files_already_indexed"] = known
-            names = list(corpus.tables(spark))
+            names = list(corpus.tables(session))
             corpus = corpus.restricted({*(file.path for file in files), *names})
             if names and pending.versions:
                 corpus = replace(corpus, known_rows=self._tables.frame(pending, TOKENS))
-            found, skipped = survey(spark, corpus)
+            found, skipped = survey(session, corpus)
         run.skip(skipped, "Part of the corpus was skipped", "Text copied from there will count as novel.")
         if not pending.versions and not found.has_text:
             raise InputError(f"The corpus {corpus.name} is empty: it holds no tokens.")
@@ -114,28 +110,28 @@ class Build:
         write_rows = partial(
             shards.token_rows, extents=extents, following=found.following(extents), tokenizer=corpus.tokenizer
         )
-        steps = [(feed.frame, partial(_rows, feed.blocks, write_rows)) for feed in corpus.feeds(spark)]
+        rows = Produced(corpus.feeds(session), write_rows, shards.SPARK_SCHEMA)
         tokens_before = pending.versions[-1].census.tokens if pending.versions else 0
         with self._changing() as committed:
             pending.versions.append(
                 Version(version=number, created=created, files=files, tables=names, skipped=skipped, census=Census())
             )
-            self._write(committed, Produced(list(steps), shards.SPARK_SCHEMA), corpus.tokenizer)
+            self._write(committed, rows, corpus.tokenizer)
             if self._has_lookup:
                 added = pending.versions[-1]
                 added.lookup = self._build_lookup(corpus, added.census.tokens - tokens_before)
-            corpus.check_unchanged(spark)
+            corpus.check_unchanged(session)
         return True
 
     def _write(self, committed: Manifest, rows: Produced, tokenizer: Tokenizer) -> None:
-        spark, run, pending, version = self._spark, self._run, self._pending, self._pending.versions[-1]
+        session, pending, version = self._session, self._pending, self._pending.versions[-1]
         index = IndexCorpus(self._folder, tokenizer, pending, self._tables, True)
-        with run.step("Writing the tokens", spark):
+        with self._step("Writing the tokens"):
             self._tables.write(committed, pending, TOKENS, rows)
-            version.census = over_corpus(spark, index, _census, _total)[0]
+            version.census = over_corpus(session, index, _census, _total)[0]
         if k := pending.settings["ngrams"]:
-            with run.step("Counting the n-grams", spark):
-                self._tables.write(committed, pending, NGRAMS, count_ngrams(spark, index, k))
+            with self._step("Counting the n-grams"):
+                self._tables.write(committed, pending, NGRAMS, count_ngrams(session.get(), index, k))
                 counted = self._tables.ngram_rows(pending)
                 version.ngram_rows = {n: counted.get(n, 0) for n in range(1, k + 1)}
         if tokenizer.definition:
@@ -159,13 +155,12 @@ class Build:
         if not is_remote(folder):
             tidy_segments(folder, self._pending)
 
+    def _step(self, label: str) -> AbstractContextManager[None]:
+        return self._run.step(label, self._run.spark_if_used(self._session))
+
     def _check_unchanged(self, expected: Manifest | None) -> None:
         if Manifest.read(self._store, self._folder) != expected:
             raise InputError(f"Another run changed the index {self._folder} during this one. Run this one again.")
-
-
-def _rows(blocks: Any, write_rows: Any, batches: Iterator[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    return write_rows(blocks(batches, Counter()))
 
 
 def _census(blocks: Iterator[TokenBlock]) -> Census:

@@ -1,4 +1,4 @@
-"""Building the shards of a lookup index in Spark tasks. A build that was stopped keeps those that were finished."""
+"""Building the shards of a lookup index in tasks. A build that was stopped keeps those that were finished."""
 
 from __future__ import annotations
 
@@ -20,31 +20,36 @@ from ravenry.runtime.errors import InputError
 from ravenry.runtime.filesystems.local import LocalFiles
 from ravenry.runtime.paths import local_path
 from ravenry.runtime.resume import work_key
-from ravenry.runtime.session import local_cores
-from ravenry.runtime.tasks import Feed, over_feeds
+from ravenry.runtime.session import Session, local_cores
+from ravenry.runtime.tasks import Feed, over_feeds, task_number
 from ravenry.version import __version__
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    pass
 
 _LEAST_SHARD_TOKENS = 1 << 20
 """A small corpus is not divided just to keep every core busy."""
 
 
 def build_segment(
-    spark: SparkSession, corpus: Corpus, folder: str, tokens: int, shard_tokens: int, identity: Any
+    session: Session, corpus: Corpus, folder: str, tokens: int, shard_tokens: int, identity: Any
 ) -> LookupSegment:
     """The corpus has so many `tokens`, and `identity` tells it apart."""
     tasks = max(1, math.ceil(tokens / shard_tokens))
-    if cores := local_cores(spark):
-        tasks = max(tasks, min(math.ceil(tasks / cores) * cores, tokens // _LEAST_SHARD_TOKENS))
-    feeds = corpus.feeds(spark)
-    # The rows of a table may fall to other tasks next time, so its shards are never used again.
-    plan = [feed.tasks or uuid.uuid4().hex for feed in feeds]
+    feeds = corpus.feeds(session)
+    plan = None
+    if session.needs_spark(sum(feed.weight for feed in feeds)):
+        spark = session.get()
+        if cores := local_cores(spark):
+            tasks = max(tasks, min(math.ceil(tasks / cores) * cores, tokens // _LEAST_SHARD_TOKENS))
+        feeds = [feed.as_frame(spark) for feed in feeds]
+        # The rows of a table may fall to other tasks next time, so its shards are never used again.
+        plan = [feed.tasks or uuid.uuid4().hex for feed in feeds]
+        feeds = [_in_fewer_tasks(feed, tasks) for feed in feeds]
     name = work_key(FORMAT, __version__, identity, plan, tasks, shard_tokens)[:16]
     os.makedirs(path := f"{local_path(folder)}/{LOOKUP_FOLDER}/{name}", exist_ok=True)
     work = partial(_build_task, corpus.tokenizer, path, shard_tokens * 3 // 2)
-    shards, _ = over_feeds(spark, [_in_fewer_tasks(feed, tasks) for feed in feeds], work, _join)
+    shards, _ = over_feeds(session, feeds, work, _join)
     if (found := sum(shard.tokens for shard in shards)) != tokens:
         LocalFiles().rm(path)
         raise InputError(
@@ -70,17 +75,14 @@ def tidy_segments(folder: str, committed: Manifest) -> None:
 
 
 def _in_fewer_tasks(feed: Feed, tasks: int) -> Feed:
-    return feed._replace(frame=feed.frame.coalesce(tasks), tasks=min(tasks, feed.tasks or tasks))
+    return feed._replace(source=feed.frame.coalesce(tasks), tasks=min(tasks, feed.tasks or tasks))
 
 
 def _build_task(tokenizer: Tokenizer, folder: str, most_tokens: int, blocks: Iterator[TokenBlock]) -> list[ShardFile]:
-    from pyspark import TaskContext
-
-    context, store = TaskContext.get(), LocalFiles()
-    assert context is not None
+    store = LocalFiles()
     if not os.path.isdir(folder):
         raise InputError(f"An executor cannot see {folder}. Choose an --out that all machines share.")
-    prefix = f"{folder}/shard-{context.partitionId():05}"
+    prefix = f"{folder}/shard-{task_number():05}"
     if store.exists(finished := f"{prefix}.json"):
         shards = [ShardFile(**own) for own in json.loads(store.cat_file(finished))]
         if all(store.exists(path := f"{folder}/{own.name}") and os.path.getsize(path) == own.size for own in shards):

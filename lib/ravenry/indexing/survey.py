@@ -27,17 +27,17 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import over_feeds, unit_feed
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    pass
 
 _DIGEST_BYTES = 32 << 20
 
 
-def new_files(spark: SparkSession, files: list[File], indexed: list[IndexedFile]) -> list[IndexedFile]:
+def new_files(session: Session, files: list[File], indexed: list[IndexedFile]) -> list[IndexedFile]:
     """The files that the index lacks. One with the name and content of an indexed file has only moved."""
     by_path = {file.path: file for file in indexed}
     by_content = {_content(file) for file in indexed if file.digest}
     new = []
-    for file in _touched_files(spark, files, indexed):
+    for file in _touched_files(session, files, indexed):
         if file.path in by_path and (file.digest is None or file.digest != by_path[file.path].digest):
             raise InputError(f"{file.path} has changed since it was indexed. Build the index again with --replace.")
         if _content(file) not in by_content:
@@ -45,13 +45,13 @@ def new_files(spark: SparkSession, files: list[File], indexed: list[IndexedFile]
     return new
 
 
-def missing_files(spark: SparkSession, files: list[File], indexed: list[IndexedFile]) -> list[str]:
+def missing_files(session: Session, files: list[File], indexed: list[IndexedFile]) -> list[str]:
     """The indexed files that are not among these, in their place or moved, with the same content."""
     given = set(files)
     doubted = [file for file in indexed if File(file.path, file.size, file.modified) not in given]
     names = {os.path.basename(file.path) for file in doubted}
     namesakes = [file for file in files if os.path.basename(file.path) in names]
-    contents = {_content(file) for file in _touched_files(spark, namesakes, indexed) if file.digest}
+    contents = {_content(file) for file in _touched_files(session, namesakes, indexed) if file.digest}
     return [file.path for file in doubted if _content(file) not in contents]
 
 
@@ -59,24 +59,24 @@ def _content(file: IndexedFile) -> tuple[str, str | None]:
     return os.path.basename(file.path), file.digest
 
 
-def _touched_files(spark: SparkSession, files: list[File], indexed: list[IndexedFile]) -> list[IndexedFile]:
+def _touched_files(session: Session, files: list[File], indexed: list[IndexedFile]) -> list[IndexedFile]:
     """Those whose path, size or time the index does not have, with their digests."""
     known = {File(file.path, file.size, file.modified) for file in indexed}
     touched = [file for file in files if file not in known]
-    digests = _digests(spark, [file for file in touched if not is_remote(file.path) or is_on_hub(file.path)])
+    digests = _digests(session, [file for file in touched if not is_remote(file.path) or is_on_hub(file.path)])
     return [IndexedFile(**file._asdict(), digest=digests.get(file.path)) for file in touched]
 
 
-def _digests(spark: SparkSession, files: list[File]) -> dict[str, str]:
+def _digests(session: Session, files: list[File]) -> dict[str, str]:
     """SHA-256 of the SHA-256 of each 32 MiB, so that tasks can share a large file."""
     ranges = [
         (file.path, start, min(_DIGEST_BYTES, file.size - start))
         for file in files
         for start in range(0, file.size, _DIGEST_BYTES)
     ]
-    stores = file_systems(Session(spark), (file.path for file in files))
-    feeds = [unit_feed(spark, ranges, [size for _, _, size in ranges], partial(_digest, stores))] if ranges else []
-    hashed, _ = over_feeds(spark, feeds, list, lambda lists: list(chain.from_iterable(lists)))
+    stores = file_systems(session, (file.path for file in files))
+    feeds = [unit_feed(ranges, [size for _, _, size in ranges], partial(_digest, stores))] if ranges else []
+    hashed, _ = over_feeds(session, feeds, list, lambda lists: list(chain.from_iterable(lists)))
     digests = {file.path: hashlib.sha256() for file in files}
     for path, _, digest in sorted(hashed):
         digests[path].update(digest)
@@ -110,11 +110,11 @@ class Survey:
         return following
 
 
-def survey(spark: SparkSession, corpus: TextCorpus) -> tuple[Survey, Counter[str]]:
+def survey(session: Session, corpus: TextCorpus) -> tuple[Survey, Counter[str]]:
     """Read the whole corpus, so that a fault stops the build before anything is written."""
-    if not corpus.tokenizer.is_compiled and not corpus.token_files and not corpus.splits_documents(spark):
+    if not corpus.tokenizer.is_compiled and not corpus.token_files and not corpus.splits_documents(session):
         corpus = replace(corpus, tokenizer=Tokenizer())  # only rows and lines need counting, so skip the slow tokenizer
-    return over_corpus(spark, corpus, partial(_survey, corpus.tokenizer.eos), _merge)
+    return over_corpus(session, corpus, partial(_survey, corpus.tokenizer.eos), _merge)
 
 
 def _survey(eos: str | None, blocks: Iterator[TokenBlock]) -> Survey:

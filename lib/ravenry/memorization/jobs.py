@@ -61,7 +61,7 @@ def _analyse(
     if held_out:
         run.inputs["held_out"] = held_out.fingerprint
     job.session.start(subjects.models[0].backend.preload)
-    drawn = draw_samples(job.spark(), corpus, held_out, subjects.tokenizer, options, run)
+    drawn = draw_samples(job.session, corpus, held_out, subjects.tokenizer, options, run)
     samples = [*drawn.samples, *drawn.held_out]
     subjects.check_can_read(max(max(one.ids) for one in samples))
 

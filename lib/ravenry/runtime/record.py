@@ -31,7 +31,9 @@ _log = logging.getLogger("ravenry")
 class Run:
     """What produced a result: settings, inputs, versions, timings, warnings and all that was skipped."""
 
-    def __init__(self, job: str, settings: BaseModel, packages: Sequence[str] = ()) -> None:
+    def __init__(
+        self, job: str, settings: BaseModel, packages: Sequence[str] = (), session: Session | None = None
+    ) -> None:
         self.job = job
         self.settings = settings.model_dump(mode="json")
         self.inputs: dict[str, Any] = {}
@@ -42,14 +44,12 @@ class Run:
         self.timings: dict[str, float] = {}
         self.packages = ["pyspark", "pyarrow", "numpy", "numba", *packages]
         """Those whose versions are recorded."""
-        self._spark_version: str | None = None
+        self._session = session
         self._started, self._clock = _now(), time.perf_counter()
 
     @contextmanager
     def step(self, label: str, spark: SparkSession | None = None) -> Iterator[None]:
         """Time a step and show it in the terminal, with the progress of its tasks if `spark` runs them."""
-        if spark is not None:
-            self._spark_version = spark.version
         start = time.perf_counter()
         with progress.showing(label, spark):
             yield
@@ -61,6 +61,10 @@ class Run:
             with self.step("Starting Spark"):
                 session.get()
         return session.get()
+
+    def spark_if_used(self, session: Session) -> SparkSession | None:
+        """The same, or None if tasks run in this process."""
+        return self.spark(session) if session.uses_spark else None
 
     def warn(self, message: str) -> None:
         """Tell the user now, and keep the message for `run.json` and the report."""
@@ -102,7 +106,8 @@ class Run:
 
     def as_json(self) -> dict[str, Any]:
         """The record as results hold it, which is without secrets."""
-        versions = {"ravenry": __version__, "python": platform.python_version(), "spark": self._spark_version}
+        spark = self._session and self._session.version_used
+        versions = {"ravenry": __version__, "python": platform.python_version(), "spark": spark}
         for package in self.packages:
             with suppress(importlib.metadata.PackageNotFoundError):
                 versions[package] = importlib.metadata.version(package)
@@ -111,6 +116,7 @@ class Run:
             "format": FORMAT,
             "tool": "ravenry",
             "job": self.job,
+            "engine": "spark" if spark else "python",
             "started": self._started.isoformat(timespec="seconds"),
             "settings": redacted(self.settings),
             "seeds": {name: value for name, value in self.settings.items() if "seed" in name},

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 _PROVIDED_BY = ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION")
+QUICKER_THAN_SPARK = 128 << 20
+"""The bytes of plain text that one process scans in the few seconds that a local Spark takes to start."""
 _supported: WeakSet[SparkSession] = WeakSet()
 
 
@@ -28,6 +30,9 @@ class Session:
     `delta` loads Delta's jars into a local session. `brief` tunes its JVM for a quick start rather than for
     throughput, which suits jobs whose work is all in Python tasks. Both, and `conf`, may be set until the session
     starts. A session started here lasts as long as the process.
+
+    Attributes:
+        version_used: Spark's version, once something has asked for the session.
     """
 
     def __init__(
@@ -37,6 +42,7 @@ class Session:
         self._spark = spark and _checked(spark)
         self.conf = dict(item.split("=", 1) for item in conf)
         self._starting: Future[SparkSession] | None = None
+        self.version_used: str | None = None
 
     @property
     def provided(self) -> bool:
@@ -44,6 +50,15 @@ class Session:
         if self._spark is not None or any(name in os.environ for name in _PROVIDED_BY):
             return True
         return "pyspark.sql" in sys.modules and _running() is not None
+
+    @property
+    def uses_spark(self) -> bool:
+        """Whether tasks go to Spark however small they are: it is there already, or the user has asked for it."""
+        return self._starting is not None or self.provided or bool(self.conf) or self.delta
+
+    def needs_spark(self, weight: float) -> bool:
+        """Whether tasks go to Spark, if they take as long as a scan of `weight` bytes of plain text."""
+        return self.uses_spark or weight > QUICKER_THAN_SPARK
 
     @property
     def ready(self) -> bool:
@@ -69,6 +84,7 @@ class Session:
         if self._spark is None:
             assert self._starting is not None
             self._spark = _checked(self._starting.result())
+        self.version_used = self.version_used or self._spark.version
         return self._spark
 
     def _attach(self) -> SparkSession:

@@ -11,14 +11,14 @@ import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.filesystems.local import LocalFiles
-from ravenry.runtime.session import is_connect, local_cores
+from ravenry.runtime.session import Session, is_connect, local_cores
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    pass
 
 T = TypeVar("T")
 
@@ -31,10 +31,21 @@ _PRIVATE_BYTES = 256 << 20
 _loaded: dict[str, Any] = {}
 
 
-@dataclass(frozen=True)
 class Shipped(Generic[T]):
-    """A small handle to put in a task's closure."""
+    """A handle to put in a task's closure. On the driver it holds the object, and elsewhere only its file."""
 
+    def __init__(self, value: T | None, file: _File[T] | None) -> None:
+        self._value, self._file = value, file
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Shipped, (None if self._file else self._value, self._file)
+
+    def get(self) -> T:
+        return self._file.get() if self._value is None and self._file else cast(T, self._value)
+
+
+@dataclass(frozen=True)
+class _File(Generic[T]):
     path: str
     is_artifact: bool
     extents: tuple[tuple[int, int], ...]
@@ -70,9 +81,12 @@ class Shipped(Generic[T]):
 
 
 @contextmanager
-def ship(spark: SparkSession, value: T) -> Iterator[Shipped[T]]:
+def ship(session: Session, value: T) -> Iterator[Shipped[T]]:
     """Make `value` available to the tasks that run inside the block. Its arrays travel as raw bytes."""
-    shared = os.environ.get(SHARED_DIR)
+    if not session.uses_spark:
+        yield Shipped(value, None)
+        return
+    spark, shared = session.get(), os.environ.get(SHARED_DIR)
     if shared and not os.path.isdir(shared):
         raise InputError(f"{SHARED_DIR} is {shared}, which is not a folder.")
     is_artifact = not shared and local_cores(spark) is None
@@ -87,13 +101,13 @@ def ship(spark: SparkSession, value: T) -> Iterator[Shipped[T]]:
                 extents.append((start, start + file.write(data)))
         if is_artifact:
             spark.addArtifacts(path, file=True)
-        yield Shipped(path, is_artifact, tuple(extents))
+        yield Shipped(value, _File(path, is_artifact, tuple(extents)))
 
 
-def ship_until_exit(spark: SparkSession, value: T) -> Shipped[T]:
+def ship_until_exit(session: Session, value: T) -> Shipped[T]:
     """The same, for the tasks of a DataFrame that is handed to the caller."""
     atexit.register((stack := ExitStack()).close)
-    return stack.enter_context(ship(spark, value))
+    return stack.enter_context(ship(session, value))
 
 
 @contextmanager

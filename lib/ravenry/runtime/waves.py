@@ -23,7 +23,7 @@ from ravenry.runtime.answers import AnswerStore, Journal
 from ravenry.runtime.devices import Share, copies_that_fit, task_slots
 from ravenry.runtime.errors import InputError, RavenryError, from_executors, on_executor
 from ravenry.runtime.resume import WAVE_SECONDS
-from ravenry.runtime.session import local_cores
+from ravenry.runtime.session import Session, local_cores
 from ravenry.runtime.shipping import Shipped, ship
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ def _divide_by_cost(items: Sequence[Item], parts: int) -> list[Sequence[Item]]:
 def _run_wave(spark: SparkSession, parts: list[Sequence[Item]], work: Work, journal: Journal | None) -> list[_Report]:
     # Each part is packed by itself, so that a task unpacks only its own.
     packed = [np.frombuffer(pickle.dumps(part), np.uint8) for part in parts]
-    with ship(spark, packed) as shipped, from_executors():
+    with ship(Session(spark), packed) as shipped, from_executors():
         task = partial(_task, shipped, work, Share.of(spark, len(parts)), journal)
         reports = spark.range(0, len(parts), 1, len(parts)).mapInArrow(task, "report string").collect()
     return [_Report(*json.loads(row[0])) for row in reports]

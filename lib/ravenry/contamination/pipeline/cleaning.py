@@ -104,7 +104,7 @@ class CorpusCleaner:
         file_system(self.session, folder).makedirs(folder)
         with from_executors():
             rows = [*self._write_files(checked, documents, folder), *self._write_tables(documents, folder, format)]
-        self.corpus.check_unchanged(spark)
+        self.corpus.check_unchanged(self.session)
         if sorted(row["file"] for row in rows) != sorted(self.copies):
             raise RavenryError("Spark did not copy every file of the corpus once. Give the corpus by its full URI.")
         return pa.Table.from_pylist(sorted(rows, key=lambda row: row["file"]), CORPUS_FILES.schema)
@@ -150,7 +150,7 @@ class CorpusCleaner:
         firsts = accumulate((len(own.items) for own in checked.benchmarks), initial=0)
         first_items = dict(zip((own.name for own in checked.benchmarks), firsts, strict=False))
         copier = Copier(self.corpus.reading, self._sources, target, folder, _leaked_lines(checked), first_items)
-        with ship(spark, copier) as shipped:
+        with ship(self.session, copier) as shipped:
             done = work.repartition(tasks).mapInArrow(partial(copy_task, shipped), spark_schema(TASK_SCHEMA))
             for row in done.collect() if target else done.toLocalIterator():
                 if row["content"] is not None:
@@ -162,7 +162,7 @@ class CorpusCleaner:
 
         spark = self.session.get()
         in_folders = {table.name for table in self.corpus.listing.tables if not table.in_catalog}
-        for name, frame in self.corpus.tables(spark).items():
+        for name, frame in self.corpus.tables(self.session).items():
             keys = documents.where(F.col("file") == name).select("document", "row").toDF("_ravenry_id", "_ravenry_row")
             id, row = row_keys(frame, name, self.corpus.reading)
             is_dropped = (id == keys["_ravenry_id"]) & (row == keys["_ravenry_row"])

@@ -75,13 +75,13 @@ class HoldingDocuments:
         if not searched.notes.parts:
             return split
         spark = self.session.get()
-        work = partial(_list_task, ship_until_exit(spark, listing))
-        frame = frame_of_feeds(self.corpus.feeds(spark, self._origins()), work, DOCUMENTS.schema)
+        work = partial(_list_task, ship_until_exit(self.session, listing))
+        frame = frame_of_feeds(spark, self.corpus.feeds(self.session, self._origins()), work, DOCUMENTS.schema)
         return frame.unionAll(as_frame(spark, split)) if len(split) else frame
 
     def check_unchanged(self) -> None:
         """Call this once the table has been written."""
-        for feed in self.corpus.feeds(self.session.get(), self._origins()) if self._are_many else ():
+        for feed in self.corpus.feeds(self.session, self._origins()) if self._are_many else ():
             if feed.after:
                 feed.after()
 

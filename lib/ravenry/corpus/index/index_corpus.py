@@ -34,7 +34,7 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, unit_feed
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import DataFrame
 
 CorpusSource = Union["DataFrame", Path, Sequence[Path], InMemory]
 """A DataFrame or a list with a document per row, one or more locations of text, or the folder of an index."""
@@ -128,6 +128,10 @@ class IndexCorpus:
         return self.scanned_text is not None or (self.lookup is not None and self.lookup.has_text)
 
     @property
+    def is_local(self) -> bool:
+        return not is_remote(self.name) and self.manifest.table_format == "parquet"
+
+    @property
     def version(self) -> Version:
         return self.manifest.versions[-1]
 
@@ -168,15 +172,14 @@ class IndexCorpus:
             cause = cause if self.has_own_tokenizer else "was built with another tokenizer"
             raise InputError(f"The index {self.name} has no n-grams to join: it {cause}.")
 
-    def feeds(self, spark: SparkSession, only: Collection[Origin] | None = None) -> list[Feed]:
+    def feeds(self, session: Session, only: Collection[Origin] | None = None) -> list[Feed]:
         if self.scanned_text is None:
-            return [self.feed(spark, shards.token_blocks, only)]
-        text = text_feed(spark, self.scanned_text, only, as_written=False, splits_documents=self.has_own_tokenizer)
+            return [self.feed(shards.token_blocks, only)]
+        text = text_feed(self.scanned_text, only, as_written=False, splits_documents=self.has_own_tokenizer)
         return [tokenized_feed(text, self.tokenizer)]
 
     def feed(
         self,
-        spark: SparkSession,
         convert: Callable[[pa.RecordBatch, int], Iterator[Any]],
         only: Collection[Origin] | None = None,
     ) -> Feed:
@@ -192,9 +195,9 @@ class IndexCorpus:
             self._row_groups if only is None else [self._row_groups[u] for u in sorted({o.part.unit for o in only})]
         )
         weights = [_BYTES_PER_TOKEN * group.items + 1 for group in groups]
-        return unit_feed(spark, groups, weights, partial(_from_file, convert))
+        return unit_feed(groups, weights, partial(_from_file, convert))
 
-    def ngram_feeds(self, spark: SparkSession, max_n: int) -> list[Feed]:
+    def ngram_feeds(self, max_n: int) -> list[Feed]:
         """Feeds of arrays of the n-grams of up to `max_n` tokens."""
         self.check_ngrams()
         if (paths := self.tables.local_files(self.manifest, NGRAMS)) is None:
@@ -205,7 +208,7 @@ class IndexCorpus:
             if not (sizes := group.column(0).statistics) or sizes.min <= max_n
         ]
         weights = [_BYTES_PER_NGRAM * group.items + 1 for group in groups]
-        return [unit_feed(spark, groups, weights, partial(_ngrams_in, max_n))] if groups else []
+        return [unit_feed(groups, weights, partial(_ngrams_in, max_n))] if groups else []
 
     @cached_property
     def _row_groups(self) -> list[_RowGroup] | None:

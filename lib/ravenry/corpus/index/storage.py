@@ -115,9 +115,9 @@ class _Parquet:
         draft = self._drafts[table, pending.versions[-1].version] = f"{self._folder}/{PREFIX}-draft/{table}"
         if is_remote(draft):
             with from_executors():
-                _writer(rows.frame(), table).parquet(draft)
+                _writer(rows.frame(self._session.get()), table).parquet(draft)
         else:
-            rows.write_files(draft, _LAYOUTS[table])
+            rows.write_files(self._session, draft, _LAYOUTS[table])
         pending.versions[-1].parquet_files[table] = len(self._files_in(draft))
 
     def publish(self, pending: Manifest) -> None:
@@ -193,7 +193,9 @@ class _Delta:
         appending = table == TOKENS and len(pending.versions) > 1
         if appending and (last := self._version(committed, table)) != delta_version(spark, path):
             spark.sql(f"RESTORE TABLE {delta_name(path)} TO VERSION AS OF {last}")
-        frame = rows.frame().withColumn("batch", F.lit(version.version)) if table == TOKENS else rows.frame()
+        frame = rows.frame(spark)
+        if table == TOKENS:
+            frame = frame.withColumn("batch", F.lit(version.version))
         # Without deletion vectors, a version's rows are exactly those of its files.
         writer = _writer(frame, table).format("delta").option("delta.enableDeletionVectors", "false")
         writer = writer.option("delta.logRetentionDuration", "interval 36500 days")  # or else versions last 30 days

@@ -11,18 +11,20 @@ import uuid
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
-from functools import partial, reduce
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from ravenry.runtime.errors import InputError, from_executors, on_executor
+from ravenry.runtime.errors import InputError
+from ravenry.runtime.session import Session
+from ravenry.runtime.tasks import Feed, frame_of_feeds, over_feeds, task_number
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+    from pyspark.sql import DataFrame, SparkSession
 
-Producer = Callable[[Iterator[pa.RecordBatch]], Iterator[pa.RecordBatch]]
+Producer = Callable[[Iterator[Any]], Iterator[pa.RecordBatch]]
 
 
 class ParquetLayout(NamedTuple):
@@ -37,45 +39,27 @@ class ParquetLayout(NamedTuple):
 
 
 class Produced(NamedTuple):
-    """A table that does not exist yet: DataFrames, each with the function that turns its rows into the table's."""
+    """A table that does not exist yet: feeds, and the function that turns a task's blocks into its rows."""
 
-    steps: list[tuple[DataFrame, Producer]]
+    feeds: list[Feed]
+    rows: Producer
     schema: str
 
-    def frame(self) -> DataFrame:
-        return _union(frame.mapInArrow(partial(_produce, producer), self.schema) for frame, producer in self.steps)
+    def frame(self, spark: SparkSession) -> DataFrame:
+        return frame_of_feeds(spark, self.feeds, self.rows, self.schema)
 
-    def write_files(self, folder: str, layout: ParquetLayout) -> None:
+    def write_files(self, session: Session, folder: str, layout: ParquetLayout) -> None:
         os.makedirs(folder)
-        writers = (
-            frame.mapInArrow(partial(_write_file, producer, folder, layout), "unused int")
-            for frame, producer in self.steps
-        )
-        with from_executors():
-            _union(writers).collect()
+        over_feeds(session, self.feeds, partial(_write_file, self.rows, folder, layout), lambda _: None)
 
 
-def _union(frames: Iterable[DataFrame]) -> DataFrame:
-    return reduce(lambda left, right: left.unionAll(right), frames)
-
-
-def _produce(producer: Producer, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    with on_executor():
-        yield from producer(iter(batches))
-
-
-def _write_file(
-    producer: Producer, folder: str, layout: ParquetLayout, batches: Iterable[pa.RecordBatch]
-) -> Iterator[Any]:
-    """The file is hidden until it is whole, and is named after its partition, so a repeated task replaces its own."""
-    from pyspark import TaskContext
-
-    context, draft, writer = TaskContext.get(), os.path.join(folder, f".{uuid.uuid4().hex}"), None
-    assert context is not None
-    with on_executor(), ExitStack() as stack:
+def _write_file(producer: Producer, folder: str, layout: ParquetLayout, blocks: Iterator[Any]) -> None:
+    """The file is hidden until it is whole, and is named after its task, so a repeated task replaces its own."""
+    draft, writer = os.path.join(folder, f".{uuid.uuid4().hex}"), None
+    with ExitStack() as stack:
         if not os.path.isdir(folder):
             raise InputError(f"An executor cannot see {folder}. Choose an --out that all machines share.")
-        for group in _row_groups(producer(iter(batches)), layout):
+        for group in _row_groups(producer(blocks), layout):
             options = {
                 "compression": "zstd",
                 "write_page_checksum": True,
@@ -85,8 +69,7 @@ def _write_file(
             writer = writer or stack.enter_context(pq.ParquetWriter(draft, group.schema, **options))
             writer.write_table(group, row_group_size=len(group))
     if writer:
-        os.replace(draft, os.path.join(folder, f"part-{context.partitionId():05}.parquet"))
-    yield from ()
+        os.replace(draft, os.path.join(folder, f"part-{task_number():05}.parquet"))
 
 
 def _row_groups(batches: Iterable[pa.RecordBatch], layout: ParquetLayout) -> Iterator[pa.Table]:

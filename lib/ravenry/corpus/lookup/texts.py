@@ -19,7 +19,7 @@ from ravenry.io.blocks import Records
 from ravenry.runtime.tasks import Feed, unit_feed
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    pass
 
 _UNIT_BYTES = 2 << 20
 _BYTES_PER_TOKEN = 5
@@ -40,7 +40,6 @@ class _LongDocument(NamedTuple):
 
 
 def text_feed(
-    spark: SparkSession,
     lookup: Lookup,
     only: Collection[Origin] | None = None,
     *,
@@ -56,9 +55,7 @@ def text_feed(
     if only is not None:
         units = [units[number] for number in sorted({origin.part.unit for origin in only})]
     weights = [_BYTES_PER_TOKEN * tokens + 1 for _, (_, tokens) in units]
-    return unit_feed(
-        spark, [(number, unit) for number, (unit, _) in units], weights, partial(_read, lookup, as_written)
-    )
+    return unit_feed([(number, unit) for number, (unit, _) in units], weights, partial(_read, lookup, as_written))
 
 
 def read_text(lookup: Lookup) -> Iterator[Read]:

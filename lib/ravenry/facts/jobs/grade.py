@@ -42,7 +42,7 @@ def grade(job: Job, config: FactsGradeConfig) -> Output:
     with run.step("Reading the answers"):
         answers = find_answers(session, run, config, preload)
     spark = None
-    if backend or session.provided or not answers.are_few:
+    if backend or session.needs_spark(answers.weight):
         session.start(preload)
         charts.load()
         spark = run.spark(session)

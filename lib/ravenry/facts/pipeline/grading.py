@@ -22,6 +22,7 @@ from ravenry.runtime import spill
 from ravenry.runtime.errors import from_executors
 from ravenry.runtime.frames import for_spark, packed, unpacked
 from ravenry.runtime.rows import rows_of, table_of
+from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, frame_of_feeds, over_feeds, unit_feed
 
 if TYPE_CHECKING:
@@ -97,13 +98,13 @@ class GradedOnExecutors(Graded):
         self.spark, self._pieces = pieces.sparkSession, pieces
 
     def add_to(self, *sums: Sum) -> None:
-        totals, _ = over_feeds(self.spark, [self._feed()], partial(_summed, sums), _merged)
+        totals, _ = over_feeds(Session(self.spark), [self._feed()], partial(_summed, sums), _merged)
         for own, total in zip(sums, totals, strict=True):
             own.update(total)
 
     def frame(self, change: Change, schema: pa.Schema) -> DataFrame:
         """What `change` makes of the rows, as a DataFrame."""
-        return frame_of_feeds([self._feed()], partial(_changed, change), schema)
+        return frame_of_feeds(self.spark, [self._feed()], partial(_changed, change), schema)
 
     def pieces(self) -> Iterator[pa.Table]:
         with from_executors():
@@ -118,7 +119,7 @@ class GradedOnExecutors(Graded):
                 places[0, unit.start] = _Place(origin, unit.start, 0)
                 yield unit
 
-        frames = [_kept(feed, _packed_pieces) for feed in _waves(self.spark, units())]
+        frames = [_kept(self.spark, feed, _packed_pieces) for feed in _waves(units())]
         return GradedOnExecutors(self.tallies, places, _union(frames))
 
     def _feed(self) -> Feed:
@@ -129,7 +130,7 @@ def grade_on_executors(spark: SparkSession, answers: Answers, typos: int) -> Gra
     """Read and grade every answer. A failed request gets no verdict."""
     feeds = [Feed(frame, partial(_frame_pieces, origin)) for origin, frame in answers.frames.items()]
     work = partial(_graded_pieces, typos)
-    frames = [_kept(feed, work) for own in (_waves(spark, answers.units), feeds) for feed in own]
+    frames = [_kept(spark, feed, work) for own in (_waves(answers.units), feeds) for feed in own]
     pieces = _union(frames)
     if feeds and answers.units:
         pieces = pieces.orderBy("origin", "start").localCheckpoint()
@@ -170,7 +171,7 @@ def _verdict(typos: int, predicted: str, status: str, logprobs: list[float] | No
     return grade(asked, predicted, typos)
 
 
-def _waves(spark: SparkSession, units: Iterable[Unit]) -> Iterator[Feed]:
+def _waves(units: Iterable[Unit]) -> Iterator[Feed]:
     """A feed for each run of units that the driver can ship at once."""
     remaining = iter(units)
     while True:
@@ -182,12 +183,12 @@ def _waves(spark: SparkSession, units: Iterable[Unit]) -> Iterator[Feed]:
                 break
         if not wave:
             return
-        yield unit_feed(spark, wave, [unit.weight for unit in wave], _read, least_task_bytes=_LEAST_TASK_BYTES)
+        yield unit_feed(wave, [unit.weight for unit in wave], _read, least_task_bytes=_LEAST_TASK_BYTES)
 
 
-def _kept(feed: Feed, work: Callable[[Iterator[Piece]], Iterator[pa.RecordBatch]]) -> DataFrame:
+def _kept(spark: SparkSession, feed: Feed, work: Callable[[Iterator[Piece]], Iterator[pa.RecordBatch]]) -> DataFrame:
     with from_executors():
-        return frame_of_feeds([feed], work, _PIECES).localCheckpoint()
+        return frame_of_feeds(spark, [feed], work, _PIECES).localCheckpoint()
 
 
 def _union(frames: Sequence[DataFrame]) -> DataFrame:

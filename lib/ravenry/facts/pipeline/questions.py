@@ -22,6 +22,7 @@ from ravenry.facts.tables import QUESTIONS, TRIPLES
 from ravenry.runtime.errors import on_executor
 from ravenry.runtime.frames import as_frame, collected, spark_schema
 from ravenry.runtime.rows import batches_of, rows_of
+from ravenry.runtime.session import Session
 from ravenry.runtime.shipping import Shipped, ship
 
 if TYPE_CHECKING:
@@ -42,7 +43,7 @@ def questions_of(
         worded = triples.withColumn("pieces", F.lit(None).cast("array<string>"))
     else:
         worded = triples.join(as_frame(spark, pieces), PIECES.names[:-1], "left")
-    with ship(spark, Builder(relations, _objects(triples), options.generator, options.seed)) as builder:
+    with ship(Session(spark), Builder(relations, _objects(triples), options.generator, options.seed)) as builder:
         yield (
             worded.select(*TRIPLES.schema.names, "pieces")
             .mapInArrow(partial(_keyed, builder), spark_schema(_KEYED))

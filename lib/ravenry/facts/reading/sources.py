@@ -5,6 +5,7 @@ Tasks read tables and large files themselves. The driver reads the rest, and shi
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -42,7 +43,7 @@ if TYPE_CHECKING:
 
 _SHIPPED_BYTES = 512 << 10
 """The driver cuts what it ships into pieces of about this size, so that tasks can share a few long replies."""
-_FEW_BYTES = 12 << 20
+_SCANS_PER_GRADING = 10
 _PARSED_ROWS = 4096
 _SPOOLED_UNITS = 64
 
@@ -145,10 +146,10 @@ class Answers:
         return cls(["the table"], [Origin(0, "the table")], frames={0: frame_answers(frame, "answers")})
 
     @property
-    def are_few(self) -> bool:
-        """Whether the driver has read them all, and would grade them in less time than Spark takes to start."""
+    def weight(self) -> float:
+        """The bytes of plain text that take as long to scan as these to grade; infinite if Spark must read them."""
         is_read = not self.frames and all(unit.shipped_bytes for unit in self.units)
-        return is_read and sum(unit.weight for unit in self.units) <= _FEW_BYTES
+        return _SCANS_PER_GRADING * sum(unit.weight for unit in self.units) if is_read else math.inf
 
     def tell(self, tallies: Sequence[Tally], run: Run) -> None:
         """Say what was left out of each location, and refuse one that gave no answer."""

@@ -90,11 +90,11 @@ def count_entries(
     spark, tokens = run.spark(session), {}
     by_tag: dict[str, Counter[str]] = defaultdict(Counter)
     by_corpus: dict[str, Counter[str]] = defaultdict(Counter)
-    with ship(spark, frozenset(entries.words)) as wanted:
+    with ship(session, frozenset(entries.words)) as wanted:
         for name, corpus in corpora.items():
             with run.step(f"Tagging {name}", spark):
                 work = partial(count_words, tagger, wanted, lower_case)
-                counts, skipped = over_feeds(spark, corpus.text_feeds(spark), work, merge_counts)
+                counts, skipped = over_feeds(session, corpus.text_feeds(session), work, merge_counts)
             run.skip(skipped, f"Damaged parts of the corpus {name} were skipped", "Its counts are too low.")
             if not counts.tokens:
                 raise InputError(f"The corpus {name} holds no words.")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import os
 from collections.abc import Sequence
 from functools import partial
@@ -13,6 +14,7 @@ from ravenry.corpus.index.manifest import Manifest
 from ravenry.corpus.index.storage import Tables, open_tables
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
+from ravenry.corpus.tokens import start_for_corpus
 from ravenry.indexing.build import Build
 from ravenry.indexing.config import IndexConfig, IndexOptions
 from ravenry.indexing.losses import lost_by_rebuilding, outdated_content
@@ -24,10 +26,14 @@ from ravenry.runtime.filesystems.access import file_system
 from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.paths import folder_path, is_remote
 from ravenry.runtime.results import RUN_FILE, is_unused
+from ravenry.runtime.session import Session
 from ravenry.search.methods import SEARCH_KERNELS
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import DataFrame
+
+_SCANS_PER_BUILD = 5
+"""A build takes about as long as this many scans of its corpus."""
 
 
 def index(job: Job, config: IndexConfig) -> Output:
@@ -59,8 +65,8 @@ def write_index(job: Job, source: Sequence[str] | DataFrame, options: IndexOptio
     session.brief = pending.table_format == "parquet" and not is_remote(folder)
     corpus = TextCorpus.open(session, source, options, tokenizer, run)
     run.inputs["corpus"] = corpus.fingerprint()
-    session.start(SEARCH_KERNELS)
-    if earlier and not _can_append(run.spark(session), corpus, earlier, tables, options):
+    start_for_corpus(session, corpus, SEARCH_KERNELS, math.inf if options.ngrams else _SCANS_PER_BUILD)
+    if earlier and not _can_append(session, corpus, earlier, tables, options):
         pending.versions = []
     changed = Build(job, store, folder, tables, committed, pending, options).update(corpus)
     summary = _summary(pending)
@@ -73,18 +79,16 @@ def write_index(job: Job, source: Sequence[str] | DataFrame, options: IndexOptio
     )
 
 
-def _can_append(
-    spark: SparkSession, corpus: TextCorpus, index: Manifest, tables: Tables, options: IndexOptions
-) -> bool:
+def _can_append(session: Session, corpus: TextCorpus, index: Manifest, tables: Tables, options: IndexOptions) -> bool:
     """If not, the index is built anew. Without --replace, that is refused where it would lose something."""
     if not options.append:
-        if not options.replace and (lost := lost_by_rebuilding(spark, corpus, index, tables)):
+        if not options.replace and (lost := lost_by_rebuilding(session, corpus, index, tables)):
             raise InputError(
                 f"Building the index {options.out} again would drop {lost}. Give --append to add to the index, or "
                 "--replace to start afresh."
             )
         return False
-    outdated = outdated_content(spark, corpus, index, tables)
+    outdated = outdated_content(session, corpus, index, tables)
     if outdated and not options.replace:
         raise InputError(
             f"Appending to the index {options.out} would keep {outdated}. Give --replace, with the whole corpus, to "

@@ -34,7 +34,7 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, over_feeds
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import DataFrame
 
 _READING = set(ReadSettings.model_fields)
 
@@ -45,13 +45,13 @@ class Documents:
     fingerprint: dict[str, Any]
     source: TextCorpus | Lookup
 
-    def feeds(self, spark: SparkSession) -> tuple[list[Feed], Extents]:
+    def feeds(self, session: Session) -> tuple[list[Feed], Extents]:
         """Of `Read` items; and the rows of each split, which take a quick pass of their own if there are splits."""
         if isinstance(self.source, Lookup):
-            return [text_feed(spark, self.source)], Extents({})
-        corpus = self.source.in_whole_documents(spark)
-        feeds = corpus.text_feeds(spark)
-        return feeds, Extents(over_feeds(spark, feeds, _sizes, _joined)[0] if corpus.splits_files(spark) else {})
+            return [text_feed(self.source)], Extents({})
+        corpus = self.source.in_whole_documents(session)
+        feeds = corpus.text_feeds(session)
+        return feeds, Extents(over_feeds(session, feeds, _sizes, _joined)[0] if corpus.splits_files(session) else {})
 
 
 def open_text(
@@ -121,7 +121,7 @@ def _open_files(
             session, [file.path for file in indexed], tokenizer, options.model_copy(update=reading), run, template
         )
         assert isinstance(documents.source, TextCorpus)
-        new_files(run.spark(session), documents.source.listing.files, indexed)
+        new_files(session, documents.source.listing.files, indexed)
     except InputError as error:
         cause = str(error).partition(". ")[0].partition(", and appending")[0]
         raise InputError(f"{lacks}, and the files that it was built from cannot stand in: {cause}. {remedy}") from None

@@ -22,10 +22,11 @@ from ravenry.memorization.method.fields import in_fields
 from ravenry.memorization.pipeline.documents import Documents
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
+from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, over_feeds
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    pass
 
 
 class Sample(NamedTuple):
@@ -54,7 +55,7 @@ class _Surveyed(NamedTuple):
 
 
 def draw_samples(
-    spark: SparkSession,
+    session: Session,
     corpus: Documents,
     held_out: Documents | None,
     tokenizer: Tokenizer,
@@ -70,10 +71,10 @@ def draw_samples(
         Extents({}),
         options.shortest_document,
     )
-    with run.step("Drawing windows", spark):
+    with run.step("Drawing windows", run.spark_if_used(session)):
         unseen_draw = draw._replace(samples=max(options.samples // 2, 1), candidates=0, column=None)
-        unseen = held_out and _survey(spark, held_out, tokenizer, unseen_draw, "held-out text", run)
-        seen = _survey(spark, corpus, tokenizer, draw, "corpus", run)
+        unseen = held_out and _survey(session, held_out, tokenizer, unseen_draw, "held-out text", run)
+        seen = _survey(session, corpus, tokenizer, draw, "corpus", run)
     by_count = drawing.stratified(seen.found.tally, options.samples // 2)
     uniform, short = drawing.shared_out(seen.found, options.samples - len(by_count))
     others = list(chain(*drawing.shared_out(unseen.found, unseen.draw.samples))) if unseen else []
@@ -85,9 +86,9 @@ def draw_samples(
     wanted = np.unique(
         np.array([*by_count, *(window.content_hash for window in (*uniform, *short, *others))], np.uint64)
     )
-    with run.step("Counting their copies", spark):
+    with run.step("Counting their copies", run.spark_if_used(session)):
         work = partial(_on_ids, partial(drawing.find_copies, seen.draw, wanted), tokenizer, draw.size)
-        copies, _ = over_feeds(spark, seen.feeds, work, drawing.merge_copies)
+        copies, _ = over_feeds(session, seen.feeds, work, drawing.merge_copies)
     first_places = {window.content_hash: window for _, window in sorted(copies.values(), key=lambda own: own[1].ids)}
     samples = [_sample("uniform", window, copies, seen.draw) for window in uniform]
     samples += [_sample("short", window, copies, seen.draw) for window in short]
@@ -98,13 +99,11 @@ def draw_samples(
     )
 
 
-def _survey(
-    spark: SparkSession, documents: Documents, tokenizer: Tokenizer, draw: Draw, what: str, run: Run
-) -> _Surveyed:
-    feeds, extents = documents.feeds(spark)
+def _survey(session: Session, documents: Documents, tokenizer: Tokenizer, draw: Draw, what: str, run: Run) -> _Surveyed:
+    feeds, extents = documents.feeds(session)
     draw = draw._replace(extents=extents)
     work = partial(_on_ids, partial(drawing.survey, draw), tokenizer, draw.size)
-    found, skipped = over_feeds(spark, feeds, work, partial(drawing.merge_surveys, draw))
+    found, skipped = over_feeds(session, feeds, work, partial(drawing.merge_surveys, draw))
     run.skip(skipped, f"Part of the {what} was skipped", "No window is drawn or counted there.")
     if not (found.windows or found.short_documents):
         raise InputError(

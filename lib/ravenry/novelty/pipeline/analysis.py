@@ -80,7 +80,7 @@ def analyse(
         for name, entry in summary.items():
             run.warn_of(doubts_about(name, entry, size.get("tokens", 0)))
     if isinstance(search, LocatingSearch) and options.random_counts:
-        with run.step("Counting random 100-grams", session.get()):
+        with run.step("Counting random 100-grams", run.spark_if_used(session)):
             size["random_counts"] = random_counts(search, options.seed)
 
     def write_raven_files(draft: Draft) -> None:

@@ -23,6 +23,7 @@ from ravenry.runtime.filesystems.access import file_system
 from ravenry.runtime.resume import WorkStore, work_key
 from ravenry.runtime.session import Session
 from ravenry.runtime.swap import PREFIX
+from ravenry.runtime.tasks import Units
 from ravenry.search.interface import Search
 from ravenry.version import __version__
 
@@ -48,7 +49,7 @@ class FinishedBatches:
             job.after_writing(partial(file_system(job.session, job.out).rm, f"{job.out}/{_FOLDER}"))
         if not job.out or search.method != "scan" or len(sequences.ids) <= options.batch_tokens:
             return None
-        in_units = [feed.tasks is not None for feed in search.corpus.feeds(search.run.spark(search.session))]
+        in_units = [isinstance(feed.source, Units) or bool(feed.tasks) for feed in search.corpus.feeds(search.session)]
         if isinstance(search.corpus, TextCorpus) and (search.corpus.frames or not all(in_units)):
             return None  # Spark may divide it differently next time, and sources are named by their parts
         digest = hashlib.sha256(json.dumps(sequences.words.to_pylist()).encode())

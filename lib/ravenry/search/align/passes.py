@@ -23,13 +23,14 @@ from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Corpus, Part, TokenBlock, check_pass, over_corpus
 from ravenry.corpus.vocabulary import Vocabulary
+from ravenry.runtime.session import Session
 from ravenry.runtime.shipping import Shipped, ship
 from ravenry.search.align.aligner import Aligner, Alignments, BlockAligner
 from ravenry.search.align.stretches import BlockDocuments, Documents, Stretch
 from ravenry.search.questions import NearCopyRule
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    pass
 
 WARM = "ravenry.search.align.warm"
 """The module that a session which will align should preload."""
@@ -85,12 +86,10 @@ class _Tally(Generic[R]):
     seams: list[Stretch] = field(default_factory=list)
 
 
-def align_corpus(
-    spark: SparkSession, corpus: Corpus, plan: AlignmentPass[R], merge: Callable[[list[R]], R]
-) -> Aligned[R]:
+def align_corpus(session: Session, corpus: Corpus, plan: AlignmentPass[R], merge: Callable[[list[R]], R]) -> Aligned[R]:
     """`merge` joins the results of recorders, in any order and grouping."""
-    with ship(spark, plan) as shipped:
-        tally, skipped = over_corpus(spark, corpus, partial(_align_task, shipped), partial(_merge, merge))
+    with ship(session, plan) as shipped:
+        tally, skipped = over_corpus(session, corpus, partial(_align_task, shipped), partial(_merge, merge))
     check_pass(corpus, tally.census, skipped)
     return _finished(plan, tally, skipped)
 

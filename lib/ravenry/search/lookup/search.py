@@ -182,4 +182,4 @@ class LookupSearch(ScanSearch):
     def _workers(self) -> Workers:
         if self._only or not self.session.provided or local_cores(self.session.get()) is not None:
             return Workers(keeps_pages=self._only)
-        return Workers(self.session.get())
+        return Workers(self.session)

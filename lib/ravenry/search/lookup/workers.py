@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from ravenry.corpus.lookup.documents import Lookup
 from ravenry.runtime.machine import usable_cores
+from ravenry.runtime.session import Session
 from ravenry.runtime.shipping import Shipped, ship
 from ravenry.runtime.tasks import over_feeds, unit_feed
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    pass
 
 J = TypeVar("J")
 R = TypeVar("R")
@@ -23,7 +24,7 @@ _WORTH_THREADS = 20_000
 
 
 class Workers(NamedTuple):
-    cluster: SparkSession | None = None
+    cluster: Session | None = None
     keeps_pages: bool = False
     """Whether what was read of a shard stays mapped. That makes the next question quicker, and the process larger."""
 
@@ -36,7 +37,7 @@ class Workers(NamedTuple):
         """The result of each job, in order. `tokens` says about how much there is to do in each."""
         if self.cluster is not None and jobs:
             with ship(self.cluster, work) as shipped:
-                feed = unit_feed(self.cluster, list(enumerate(jobs)), [1] * len(jobs), _pass_on, least_task_bytes=1)
+                feed = unit_feed(list(enumerate(jobs)), [1] * len(jobs), _pass_on, least_task_bytes=1)
                 results, _ = over_feeds(self.cluster, [feed], partial(_task, shipped), _join)
             return [result for _, result in sorted(results, key=lambda own: own[0])]
         if tokens < _WORTH_THREADS or len(jobs) < 2:

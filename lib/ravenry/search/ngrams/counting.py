@@ -22,6 +22,7 @@ from ravenry.corpus.index.writing import Produced
 from ravenry.corpus.table_feeds import runs
 from ravenry.corpus.vocabulary import encode, spans_of
 from ravenry.runtime.session import local_cores
+from ravenry.runtime.tasks import Feed
 from ravenry.search.ngrams import kernels
 from ravenry.search.ngrams.kernels import NONE
 
@@ -44,11 +45,13 @@ def count_ngrams(spark: SparkSession, index: IndexCorpus, k: int) -> Produced:
     cores = local_cores(spark) or 16
     tasks = min(buckets, cores * -(-tokens // (cores * _TASK_TOKENS)))
     buckets = tasks * -(-buckets // tasks)
-    feed = index.feed(spark, partial(_parcels, k, buckets))
-    blocks = feed.blocks
-    parcels = Produced([(feed.frame, lambda batches: blocks(batches, Counter()))], _PARCELS).frame()
+    parcels = Produced([index.feed(partial(_parcels, k, buckets))], iter, _PARCELS).frame(spark)
     grouped = parcels.repartition(tasks, "bucket").sortWithinPartitions("bucket")
-    return Produced([(grouped, partial(_counting_task, k))], "n int, ngram string, count long")
+    return Produced([Feed(grouped, _as_they_are, tasks)], partial(_counting_task, k), "n int, ngram string, count long")
+
+
+def _as_they_are(batches: Iterator[pa.RecordBatch], _: Counter[str]) -> Iterator[pa.RecordBatch]:
+    return batches
 
 
 def _parcels(k: int, buckets: int, batch: pa.RecordBatch, _: int) -> Iterator[pa.RecordBatch]:

@@ -45,9 +45,9 @@ class JoinSearch(Search):
         spark = self.run.spark(self.session)
         for start, batch in sequences.batches(min(_BROADCAST_NGRAMS // self._max_n, limits.batch_tokens)):
             texts = _Texts(batch.ids, batch.stops, batch.words, self._max_n)
-            with self.run.step("Joining the n-grams", spark), ship(spark, texts) as shipped:
-                feeds, merge = self._index.ngram_feeds(spark, self._max_n), partial(Touched.merged, combine=np.maximum)
-                lengths, _ = over_feeds(spark, feeds, partial(_join_task, shipped), merge)
+            with self.run.step("Joining the n-grams", spark), ship(self.session, texts) as shipped:
+                feeds, merge = self._index.ngram_feeds(self._max_n), partial(Touched.merged, combine=np.maximum)
+                lengths, _ = over_feeds(self.session, feeds, partial(_join_task, shipped), merge)
             yield LongestMatches(start, lengths.whole().astype(np.int32))
 
 

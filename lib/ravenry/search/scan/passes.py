@@ -20,12 +20,13 @@ from ravenry.corpus.census import Census
 from ravenry.corpus.places import Extent, Extents, Marks, covering, no_marks
 from ravenry.corpus.tokens import Corpus, Ints, Part, TokenBlock, check_pass, no_longs, over_corpus
 from ravenry.corpus.vocabulary import Vocabulary
+from ravenry.runtime.session import Session
 from ravenry.runtime.shipping import Shipped, ship
 from ravenry.search.scan.automaton import Automaton
 from ravenry.search.scan.matching import match
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    pass
 
 WARM = "ravenry.search.scan.warm"
 """The module that a session which will scan should preload."""
@@ -96,32 +97,17 @@ class Scanned(NamedTuple):
     skipped: Counter[str]
 
 
-def scan(spark: SparkSession, corpus: Corpus, scanner: Scanner[R]) -> tuple[R, Scanned]:
+def scan(session: Session, corpus: Corpus, scanner: Scanner[R]) -> tuple[R, Scanned]:
     """Run the corpus through the scanner's automaton."""
-    with ship(spark, scanner) as shipped:
-        tally, skipped = over_corpus(
-            spark, corpus, partial(_scan_task, shipped), partial(_merge, _Held(scanner, shipped))
-        )
+    with ship(session, scanner) as shipped:
+        tally, skipped = over_corpus(session, corpus, partial(_scan_task, shipped), partial(_merge, shipped))
     check_pass(corpus, tally.census, skipped)
     found = scanner.merge([tally.found, _replay(scanner, tally.seams)])
     marks = [(part, marks) for part, seam in tally.seams.items() for marks in (*seam.head_marks, seam.tail_marks)]
     return found, Scanned(tally.census, Extents(tally.sizes), marks, skipped)
 
 
-class _Held(Generic[R]):
-    """The scanner itself on the driver, and its shipped copy anywhere else."""
-
-    def __init__(self, scanner: Scanner[R] | None, shipped: Shipped[Scanner[R]]) -> None:
-        self._scanner, self._shipped = scanner, shipped
-
-    def __reduce__(self) -> tuple[object, ...]:
-        return _Held, (None, self._shipped)
-
-    def get(self) -> Scanner[R]:
-        return self._scanner or self._shipped.get()
-
-
-def _merge(scanner: _Held[R], tallies: list[_Tally[R]]) -> _Tally[R]:
+def _merge(scanner: Shipped[Scanner[R]], tallies: list[_Tally[R]]) -> _Tally[R]:
     return _Tally(
         scanner.get().merge([tally.found for tally in tallies]),
         sum((tally.census for tally in tallies), Census()),

@@ -11,6 +11,7 @@ from ravenry.corpus.excerpts import read_excerpts
 from ravenry.corpus.places import Extents, Source
 from ravenry.corpus.sampling import sample_ngrams
 from ravenry.corpus.sequences import Sequences
+from ravenry.corpus.tokens import start_for_corpus
 from ravenry.corpus.written import Excerpt
 from ravenry.runtime.spill import trim
 from ravenry.search.align.listing import NearCopyFinder
@@ -34,12 +35,12 @@ class ScanSearch(LocatingSearch):
 
     def longest_matches(self, sequences: Sequences, limits: Limits) -> Iterator[LongestMatches]:
         for which, (start, batch) in _label_batches(sequences.batches(limits.batch_tokens)):
-            self.session.start([WARM])
+            start_for_corpus(self.session, self.corpus, [WARM])
             with self.run.step(f"Indexing the passages{which}"):
                 import_module(WARM)  # or else the driver and each worker would compile the same kernels
                 trim()
                 finder = CopyFinder(batch, self.corpus.tokenizer.eos, limits.min_span, limits.sources)
-            with self.run.step(f"Scanning the corpus{which}", self.run.spark(self.session)):
+            with self.run.step(f"Scanning the corpus{which}", self.run.spark_if_used(self.session)):
                 copies = finder.copies(*self._scan(finder.scanner))
             del finder  # or else two automata would be in memory at once
             yield LongestMatches(start, copies.lengths, copies)
@@ -47,6 +48,7 @@ class ScanSearch(LocatingSearch):
 
     def count(self, phrases: Sequences, limits: Limits) -> list[PhraseCount]:
         results = []
+        start_for_corpus(self.session, self.corpus, [WARM])
         for _, batch in phrases.batches(limits.batch_tokens):
             scanner, numbers = phrase_scanner(batch, self.corpus.tokenizer.eos, limits.sources)
             counts = scanner.counts(*self._scan(scanner))
@@ -59,28 +61,28 @@ class ScanSearch(LocatingSearch):
     def answer_and_align(
         self, questions: Questions, limits: Limits, texts: Sequences, rider: Rider[T]
     ) -> tuple[Answers, Aligned[T]]:
-        self.session.start([WARM, ALIGN_WARM])
+        start_for_corpus(self.session, self.corpus, [WARM, ALIGN_WARM])
         import_module(ALIGN_WARM)  # or else the driver and each worker would compile the same kernels
         answers, aligned = self._answer(questions, limits, rider)
         assert aligned is not None
         return answers, aligned
 
     def align(self, texts: Sequences, rider: Rider[T]) -> Aligned[T]:
-        self.session.start([ALIGN_WARM])
+        start_for_corpus(self.session, self.corpus, [ALIGN_WARM])
         import_module(ALIGN_WARM)  # or else the driver and each worker would compile the same kernels
-        with self.run.step("Aligning with the corpus", spark := self.run.spark(self.session)):
-            return align_corpus(spark, self.corpus, rider.plan, rider.merge_found)
+        with self.run.step("Aligning with the corpus", self.run.spark_if_used(self.session)):
+            return align_corpus(self.session, self.corpus, rider.plan, rider.merge_found)
 
     def _answer(
         self, questions: Questions, limits: Limits, rider: Rider[T] | None
     ) -> tuple[Answers, Aligned[T] | None]:
         answers, aligned = Answers(), None
         for which, batch in _label_batches(question_batches(questions, limits.batch_tokens)):
-            self.session.start([WARM])
+            start_for_corpus(self.session, self.corpus, [WARM])
             with self.run.step(f"Indexing the items{which}"):
                 import_module(WARM)  # or else the driver and each worker would compile the same kernels
                 inquiry = Inquiry(batch, self.corpus.tokenizer.eos, limits, rider)
-            with self.run.step(f"Scanning the corpus{which}", self.run.spark(self.session)):
+            with self.run.step(f"Scanning the corpus{which}", self.run.spark_if_used(self.session)):
                 found, scanned = self._scan(inquiry.scanner)
             with self.run.step(f"Locating the sources{which}"):
                 inquiry.answer(answers, found, scanned)
@@ -98,14 +100,14 @@ class ScanSearch(LocatingSearch):
     ) -> list[NearCopies]:
         results = []
         for which, (start, batch) in _label_batches(texts.batches(limits.batch_tokens)):
-            self.session.start([ALIGN_WARM])
+            start_for_corpus(self.session, self.corpus, [ALIGN_WARM])
             with self.run.step(f"Indexing the texts{which}"):
                 import_module(ALIGN_WARM)  # or else the driver and each worker would compile the same kernels
                 own = counted[start : start + len(batch.ids)]
                 reworded = passages.batch(start, len(batch.ids)) if passages else None
                 finder = NearCopyFinder(batch, own, self.corpus.tokenizer, rule, limits.sources, reworded)
-            with self.run.step(f"Aligning with the corpus{which}", self.run.spark(self.session)):
-                aligned = align_corpus(self.session.get(), self.corpus, finder.plan, finder.merge)
+            with self.run.step(f"Aligning with the corpus{which}", self.run.spark_if_used(self.session)):
+                aligned = align_corpus(self.session, self.corpus, finder.plan, finder.merge)
             self.census, self.skipped = aligned.census, aligned.skipped
             results += finder.near_copies(aligned)
         return results
@@ -113,14 +115,14 @@ class ScanSearch(LocatingSearch):
     def excerpts(self, matches: Sequence[tuple[Source, int]], context: int) -> list[Excerpt]:
         if not matches:
             return []
-        with self.run.step("Reading the source passages", spark := self.session.get()):
-            return read_excerpts(spark, self.corpus, self._extents, matches, context)
+        with self.run.step("Reading the source passages", self.run.spark_if_used(self.session)):
+            return read_excerpts(self.session, self.corpus, self._extents, matches, context)
 
     def sample_ngrams(self, n: int, count: int, seed: int) -> list[list[str]]:
-        return sample_ngrams(self.session.get(), self.corpus, self._extents, n, count, seed)
+        return sample_ngrams(self.session, self.corpus, self._extents, n, count, seed)
 
     def _scan(self, scanner: Scanner[T]) -> tuple[T, Scanned]:
-        found, scanned = scan(self.session.get(), self.corpus, scanner)
+        found, scanned = scan(self.session, self.corpus, scanner)
         self.census, self.skipped, self._extents = scanned.census, scanned.skipped, scanned.extents
         return found, scanned
 

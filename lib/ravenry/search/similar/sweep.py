@@ -63,7 +63,7 @@ def sweep(search: LocatingSearch, model: Model, meanings: Meanings, embeds_all: 
     vocabulary = Vocabulary.of(Sequences.of_tokens([["any"]]).words, None)
     plan = AlignmentPass(search.corpus.tokenizer, vocabulary, _EveryToken(), recorder)
     with search.run.step("Embedding the corpus", spark):
-        aligned = align_corpus(spark, search.corpus, plan, _Found.merged)
+        aligned = align_corpus(search.session, search.corpus, plan, _Found.merged)
     found = _Found.merged([aligned.in_parts, aligned.across_parts])
     if store:
         store.take_in_journals()

@@ -83,7 +83,7 @@ def _parse_missing(plan: ParsePlan, distinct: DataFrame, store: ParseStore) -> d
         pending, total = store.missing(distinct), distinct.count()
         size = total if pending is distinct else pending.count()
     counts: dict[str, Any] = {"parser": plan.pipeline.name, "distinct": total, "reused": total - size}
-    with ship(spark, plan.pipeline) as shipped:
+    with ship(plan.session, plan.pipeline) as shipped:
         parser = ChunkParser(shipped, plan.options.device)
         if sample:
             with run.step("Parsing a sample", spark):

@@ -65,9 +65,10 @@ def scan(
     spark: SparkSession, training: ParseSource, inventory: Inventory, scheme: Scheme, options: SyntaxOptions
 ) -> tuple[ScannedParses, Counter[str]]:
     """One pass over the training parses. Also returns the counts of skipped input."""
-    with ship(spark, inventory) as shipped:
+    session = Session(spark)
+    with ship(session, inventory) as shipped:
         work = partial(_sift, shipped, scheme, training.name)
-        scanned, skipped = over_feeds(spark, _feeds(spark, training, options), work, _merged)
+        scanned, skipped = over_feeds(session, _feeds(spark, training, options), work, _merged)
     scanned.census.parsers |= training.parsers
     return scanned, skipped
 
@@ -89,7 +90,7 @@ def _feeds(spark: SparkSession, training: ParseSource, options: SyntaxOptions) -
             split_bytes=split_bytes,
             corpus_encoding=encoding,
         )
-        for feed in TextCorpus(training.name, Tokenizer(), settings, listing).text_feeds(spark):
+        for feed in TextCorpus(training.name, Tokenizer(), settings, listing).text_feeds(Session(spark)):
             feeds.append(feed._replace(blocks=partial(_file_blocks, feed.blocks, skip)))
     return feeds
 

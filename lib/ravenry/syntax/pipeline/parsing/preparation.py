@@ -107,7 +107,7 @@ class ParsePlan:
         kept = store.keep(rows.groupBy("text", "note").agg(F.sum("count").alias("count")))
         with from_executors():
             totals = {note: sums for note, *sums in kept.groupBy("note").agg(F.sum("count"), F.count("*")).collect()}
-        corpus.check_unchanged(self.session.get())
+        corpus.check_unchanged(self.session)
         if None not in totals:
             raise InputError(f"There are no sentences in the corpus {corpus.name}.")
         sentences, distinct = totals.pop(None)

@@ -13,6 +13,7 @@ import pyarrow as pa
 from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokens import texts_in
 from ravenry.runtime.errors import on_executor
+from ravenry.runtime.session import Session
 from ravenry.syntax.config import SplitSettings
 from ravenry.syntax.pipeline.parsing.limits import SentenceLimits
 from ravenry.syntax.pipeline.parsing.splitters import Splitter, paragraphs, with_sentences
@@ -33,7 +34,7 @@ def corpus_sentences(
     from pyspark.sql import functions as F
 
     step = partial(_split_and_cut, splitter.split, limits) if splitter.split else _unchanged
-    feeds = corpus.text_feeds(spark)
+    feeds = [feed.as_frame(spark) for feed in corpus.text_feeds(Session(spark))]
     frames = [feed.frame.mapInArrow(partial(_reading_task, feed.blocks, settings, step), _SCHEMA) for feed in feeds]
     rows = reduce(lambda left, right: left.unionAll(right), frames)
     if splitter.split:
