@@ -83,7 +83,8 @@ format: $(VENV)/.with-dev ## Format the code, and write the stub of keyword argu
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
 
-docs: $(VENV)/.with-docs ## Build the manual into build/docs
+docs: $(VENV)/.with-docs ## Write docs/reference from the code, and build the manual into build/docs
+	$(BIN)/python scripts/make_reference.py
 	$(BIN)/mkdocs build
 	@echo "Manual: build/docs/index.html"
 

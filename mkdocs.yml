@@ -47,45 +47,30 @@ validation:
 
 nav:
   - Overview: README.md
-  - Tutorials:
-      - Trace answers: tutorials/trace-answers.md
-      - Check a benchmark: tutorials/check-a-benchmark.md
-      - Audit a model: tutorials/audit-a-model.md
-  - Audits:
-      - Several at once: audit.md
-      - Tracing copies: trace.md
-      - Benchmark contamination: contamination.md
-      - Reworded and translated copies: rewordings.md
-      - Memorization of the corpus: memorization.md
-      - N-gram novelty: novelty.md
-      - Syntactic novelty: syntax.md
-      - Book memorization: books.md
-      - Factual knowledge: facts.md
-      - Grammar: grammar.md
-      - Regard bias: bias.md
+  - tutorial.md
   - Data and models:
-      - Inputs: inputs.md
-      - Data sets and chats: data-sets.md
-      - Answers: answers.md
-      - The index: indexing.md
-      - The lookup index: lookup.md
-      - Models: models.md
-      - Generating text: workflow.md
+      - inputs.md
+      - indexing.md
+      - models.md
+  - Audits:
+      - trace.md
+      - contamination.md
+      - memorization.md
+      - privacy.md
+      - novelty.md
+      - syntax.md
+      - books.md
+      - facts.md
+      - grammar.md
+      - bias.md
+      - audit.md
   - Results:
-      - Result folders: results.md
-      - Reports: reports.md
-      - The explorer: explorer.md
-      - Comparing models: compare.md
-  - Running:
-      - Installing and running: running.md
-      - Deployment and sizing: deployment.md
-      - Benchmarks: benchmarks.md
-      - Changelog: changelog.md
-  - Reference:
-      - Glossary: glossary.md
-      - From the original tools: originals.md
-      - Python API:
-          - Overview: api.md  # hooks.py adds a page for each part of the package
-  - Development:
-      - Architecture: architecture.md
-      - Adding an audit: adding-an-audit.md
+      - results.md
+      - explorer.md
+  - Running and changing it:
+      - cluster.md
+      - performance.md
+      - development.md
+      - changelog.md
+  - Reference:  # hooks.py adds the other pages
+      - reference/README.md

@@ -67,4 +67,4 @@ def test_listing_the_commands_imports_nothing_heavy():
     assert done.returncode == 0, done.stderr
     listed = " ".join(done.stdout.split())
     assert "Audits: audit Run several audits on several models, from one file." in listed
-    assert "The corpus: index" in listed and "..." not in listed.partition("Options:")[2]
+    assert "The corpus: index" in listed and "..." not in listed

@@ -1,6 +1,19 @@
 """Audit a language model against its training data, on Spark.
 
-The names below are the public API. Each is imported on first use, so `import ravenry` is instant.
+Everything is imported from `ravenry`. Each name is loaded on first use, so `import ravenry` is instant.
+
+| To | Call | It takes | It gives |
+|---|---|---|---|
+| Read what exists | `open_result`, `open_index` | A folder | A result or an index. Neither starts Spark. |
+| Work on data in memory | A function such as `trace_texts` | DataFrames, lists or paths | A result or a DataFrame |
+| Run a whole command | A `run_*` function | Its settings, such as `TraceConfig` | A result, also written to `out` |
+
+A function takes its command's flags as keywords, with underscores for hyphens. Where it takes a Spark session, `None`
+means the running one, or else a new local one. Using a result twice never calls a model twice. Bad input or settings
+raise `ravenry.InputError`.
+
+In a settings class, a type checker expects a list of strings for a flag that may repeat, though one string or path
+works too. `make docs` builds a page for every function, class and setting, and `help()` gives the same text.
 """
 
 import ast

@@ -1,4 +1,4 @@
-"""What MkDocs adds to the pages under docs/: the API reference, the changelog, and the files that they link to."""
+"""What MkDocs adds to the pages under docs/: the Python API, the changelog, and the files that they link to."""
 
 import posixpath
 import re
@@ -17,13 +17,16 @@ from ravenry import audit, registry
 ROOT = Path(__file__).parents[2]
 _LINK = re.compile(r"(?<=\]\()\.\./[^)#]+")
 _CODE = re.compile(r"`[^`\n]+`")
+_PYTHON_PAGE = "reference/python.md"
 _PART_TITLES = {"audit": "Joint audits", "contract": "Results", "indexing": "The index", "runtime": "Errors"}
 
 
 def on_config(config: MkDocsConfig) -> None:
     reference: Any = next(section["Reference"] for section in config.nav or () if "Reference" in section)
-    api = next(entry["Python API"] for entry in reference if "Python API" in entry)
-    api += [{_title(part): f"api/{part}.md"} for part in sorted(_public_names(), key=_title)]
+    generated = sorted(f"reference/{path.name}" for path in (ROOT / "docs" / "reference").glob("*.md"))
+    reference += [page for page in generated if page not in (*reference, _PYTHON_PAGE)]
+    api = [{_title(part): f"reference/python/{part}.md"} for part in sorted(_public_names(), key=_title)]
+    reference.append({"Python API": [_PYTHON_PAGE, *api]})
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
@@ -32,13 +35,13 @@ def on_files(files: Files, config: MkDocsConfig) -> None:
     changelog = (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
     files.append(File.generated(config, "changelog.md", content=changelog.replace("](docs/", "](")))
     for part, names in _public_names().items():
-        files.append(File.generated(config, f"api/{part}.md", content=_api_page(part, names)))
+        files.append(File.generated(config, f"reference/python/{part}.md", content=_api_page(part, names)))
 
 
 def on_page_markdown(markdown: str, page: Page, **_: Any) -> str:
-    if page.file.src_uri == "api.md":
+    if page.file.src_uri == _PYTHON_PAGE:
         parts = sorted(_public_names().items(), key=lambda part: _title(part[0]))
-        rows = [f"| [{_title(part)}](api/{part}.md) | {', '.join(map(_link_to, names))} |" for part, names in parts]
+        rows = [f"| [{_title(part)}](python/{part}.md) | {', '.join(map(_link_to, names))} |" for part, names in parts]
         markdown += "\n".join(["\n## Every name\n", "| Part | Names |", "|---|---|", *rows])
     return _CODE.sub(lambda code: code[0].replace(r"\|", "|"), markdown)  # GitHub's tables need the backslash
 

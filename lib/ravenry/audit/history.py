@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 FORMAT = 1
+"""The history table: its column `format`."""
 SCHEMA = pa.schema(
     {
         "format": pa.int32(),

@@ -19,6 +19,7 @@ from ravenry.runtime.swap import PREFIX
 from ravenry.version import __version__
 
 FORMAT = 1
+"""The note of a finished step: its key `format`. With another version, the step runs again."""
 _TIME_TO_FINISH = timedelta(days=3)
 """For so long, an audit that failed or was killed is finished with the API steps that it had done."""
 

@@ -22,6 +22,7 @@ from ravenry.contract.tables import (
 from ravenry.runtime.results import TABLES_FORMAT
 
 FORMAT = 1
+"""The tables that pass between its steps: `tables_format` in `summary.json`."""
 VERSION = {TABLES_FORMAT: FORMAT}
 """Goes into every `summary.json`."""
 LABEL_NAMES = {-1: "negative", 0: "neutral", 1: "positive", 2: "other"}

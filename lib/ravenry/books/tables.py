@@ -21,6 +21,7 @@ from ravenry.contract.tables import (
 from ravenry.runtime.results import TABLES_FORMAT
 
 FORMAT = 1
+"""The tables that pass between its steps: `tables_format` in `summary.json`."""
 VERSION = {TABLES_FORMAT: FORMAT}
 """Goes into every `summary.json`."""
 KEY = ["model", "trial", "book_id", "prompt_id"]

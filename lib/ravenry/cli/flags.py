@@ -25,7 +25,7 @@ from ravenry.runtime.config import JobConfig, Settings, bare_type, spellings
 
 _METAVARS = {int: "N", float: "X"}
 _OWN_HEADING, _GENERAL_HEADING = "More settings", "General"
-_SHARED_HEADINGS: dict[str, tuple[type[Settings], ...]] = {
+SHARED_HEADINGS: dict[str, tuple[type[Settings], ...]] = {
     "Reading the corpus": (CorpusEncoding, ReadSettings, GroupingSettings),
     "Tokenizing": (TokenizerSettings,),
     "Reading the files under audit": (PassageEncoding, GenerationSettings),
@@ -100,7 +100,7 @@ def common_flags(command: Command) -> dict[str, list[Flag]]:
 def other_flags(command: Command) -> dict[str, list[Flag]]:
     """The rest by heading, with the command's own first. Those that only an original tool needs are left out."""
     common = " ".join(command.common.values()).split()
-    groups: dict[str, list[Flag]] = {heading: [] for heading in (_OWN_HEADING, *_SHARED_HEADINGS)}
+    groups: dict[str, list[Flag]] = {heading: [] for heading in (_OWN_HEADING, *SHARED_HEADINGS)}
     for flag in flags_of(command):
         if flag.field not in common and not flag.original_only:
             groups[flag.heading].append(flag)
@@ -129,7 +129,7 @@ def _flag(command: Command, name: str) -> Flag:
 
 
 def _heading(settings: type[Settings], name: str) -> str:
-    for heading, classes in _SHARED_HEADINGS.items():
+    for heading, classes in SHARED_HEADINGS.items():
         if any(issubclass(settings, shared) and name in shared.model_fields for shared in classes):
             return heading
     return _GENERAL_HEADING if name in JobConfig.model_fields else _OWN_HEADING

@@ -25,11 +25,11 @@ _HEADERS = {
 
 class Guard:
     def __init__(self, app: ASGIApp, access: Access) -> None:
-        self._app, self._access = app, access
+        self.app, self._access = app, access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return await self._app(scope, receive, send)
+            return await self.app(scope, receive, send)
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -39,7 +39,7 @@ class Guard:
             await send(message)
 
         request = Request(scope)
-        answer = self._refuse_other_sites(request) or self._ask_for_token(request) or self._app
+        answer = self._refuse_other_sites(request) or self._ask_for_token(request) or self.app
         await answer(scope, receive, send_with_headers)
 
     def _refuse_other_sites(self, request: Request) -> Response | None:

@@ -25,6 +25,7 @@ from ravenry.runtime.record import Run
 from ravenry.runtime.results import TABLES_FORMAT
 
 FORMAT = 1
+"""The tables that pass between its steps: `tables_format` in `summary.json`."""
 VERSION = {TABLES_FORMAT: FORMAT}
 """Goes into every `summary.json`."""
 MASK = "[MASK]"

@@ -6,6 +6,7 @@ from ravenry.contract.tables import CATEGORY, FLAG, INTEGER, OWN_ID, REAL, TEXT,
 from ravenry.runtime.results import TABLES_FORMAT
 
 FORMAT = 1
+"""The tables that pass between its steps: `tables_format` in `summary.json`."""
 VERSION = {TABLES_FORMAT: FORMAT}
 """Goes into every `summary.json`."""
 

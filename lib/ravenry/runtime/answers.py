@@ -31,6 +31,7 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.swap import PREFIX
 
 FORMAT = 2
+"""Answers to resume from: the folder `v2`. Those of version 1 are moved into it, and any other is computed again."""
 _JOURNAL_SUFFIX = ".v1.jsonl"
 _MARKER = "shared"
 _ROUND_FILE, _ROUND_PREFIX = "round.json", "round-"

@@ -17,6 +17,7 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.swap import PREFIX
 
 FORMAT = 2
+"""The lock of a result folder."""
 LOCK_FILE = f"{PREFIX}-lock"
 LEASE_PREFIX = f"{PREFIX}-lease-v{FORMAT}-"
 LEASE_SECONDS = 60

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 FORMAT = 1
+"""A result folder and its tables: `format` in `run.json`."""
 HALF_CHARACTERS = "half_characters_replaced"
 """The one count of the reader's that is of text it mended, not of text it left out."""
 _log = logging.getLogger("ravenry")

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 SUMMARY_FORMAT = 1
+"""A result's figures: `format` in `summary.json`."""
 RUN_FILE = "run.json"
 TABLES_FORMAT = "tables_format"
 """The key of `summary.json` that holds the version of the tables which one step hands to the next."""

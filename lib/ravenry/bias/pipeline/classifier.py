@@ -19,7 +19,9 @@ from ravenry.report.numbers import percent
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 
-CARD_KEY, CARD_FORMAT = "ravenry_regard", 1
+CARD_FORMAT = 1
+"""A classifier that `bias train` made: `ravenry_regard.format` in its `config.json`."""
+CARD_KEY = "ravenry_regard"
 """Where `bias train` notes in a model's config what it learned from."""
 
 _SENTIMENT = re.compile(r"sentiment|(?<![a-z])sst-?[25]?(?![a-z])|imdb", re.IGNORECASE)

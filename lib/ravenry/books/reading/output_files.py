@@ -31,6 +31,7 @@ from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 
 FORMAT = 1
+"""A model's answers about a book: `format` in each record."""
 TABLE_FORMATS = ("csv", "tsv", "parquet", "arrow", "xlsx")
 _FIELDS = ("output", "final_prompt", "rules", "format")
 _KEYS = ("model", "trial", "book_id")

@@ -18,6 +18,7 @@ from ravenry.runtime.record import Run
 from ravenry.runtime.results import to_json
 
 FORMAT = 1
+"""An index: `format` in `ravenry-index.json`."""
 LOOKUP_FOLDER = "lookup"
 _FIXED = ("tokenizer", "casefold", "eos", "line_documents")
 

@@ -23,6 +23,7 @@ from ravenry.corpus.lookup.checksums import Blocks, DamagedBlock, check_ranges, 
 from ravenry.runtime.errors import InputError, check_format, first_line
 
 FORMAT = 2
+"""A lookup shard: `format` in its metadata, and under `lookup` in the manifest. Version 1 has no checksums."""
 FORMAT_WITHOUT_CHECKSUMS = 1
 CHECKSUMS_SUFFIX = ".checksums"
 _DESCRIPTION_BYTES = 16 << 10

@@ -11,6 +11,7 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.swap import PREFIX
 
 FORMAT = 1
+"""A review of words: its key `format`."""
 Ask = Callable[[str], str]
 """Shows a question and returns the answer, as `input` does."""
 

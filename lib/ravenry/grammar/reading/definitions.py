@@ -39,6 +39,7 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.yaml_files import load_yaml
 
 FORMAT = 1
+"""A file of paradigms: its key `format`."""
 Kind = Literal["noun", "verb", "name", "word"]
 Source = Literal["NN", "JJ", "animates", "names", "female", "male", "number_words"]
 _Word = Annotated[str, Field(pattern=r"\S"), AfterValidator(lambda word: " ".join(word.lower().split()))]

@@ -40,6 +40,7 @@ if TYPE_CHECKING:
 
 SIDE_SUFFIX = ".features.jsonl"
 SIDE_FORMAT = 1
+"""The side file of a suite of pairs: its key `format`."""
 _BAD = "sentence_bad"
 _IDS = ("id", "pair_id", "pairid", "_id", "uuid")
 _FIELDS = ("paradigm", "uid", "phenomenon", "linguistics_term", "pair", "template", "features", *_IDS)

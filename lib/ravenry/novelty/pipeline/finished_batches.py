@@ -28,6 +28,7 @@ from ravenry.search.interface import Search
 from ravenry.version import __version__
 
 FORMAT = 1
+"""The finished batches of a scan, which a rerun reuses."""
 _FOLDER = f"{PREFIX}-scans"
 _SPANS_PER_ITEM = 4096
 

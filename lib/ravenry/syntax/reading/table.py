@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 FORMAT = 1
+"""A table of parses: its column `format`."""
 TRAINING, GENERATIONS = "training", "generations"
 PARSE_COLUMNS = {
     "sentence": "string",
