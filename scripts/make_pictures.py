@@ -15,7 +15,7 @@ import ravenry
 from ravenry.sample import FOLDER as SAMPLE
 
 DOCS = Path(__file__).parents[1] / "docs"
-CORPUS, ANSWERS = SAMPLE / "corpus.jsonl", DOCS / "tutorials" / "answers.jsonl"
+CORPUS, ANSWERS = SAMPLE / "corpus.jsonl", DOCS / "examples" / "answers.jsonl"
 WINDOW = ViewportSize(width=1200, height=620)
 
 
