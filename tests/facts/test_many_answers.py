@@ -107,6 +107,11 @@ def test_a_dataframe_gets_the_commands_verdicts(spark, graded, caplog):
     assert "failed requests: 22" in warnings[1] and warnings[1] in caplog.text
 
 
+def test_a_dataframes_repeated_ids_are_warned_of(spark, caplog):
+    assert api.grade_answers(spark.createDataFrame([*ANSWERS[:3], *ANSWERS[:2]])).count() == 5
+    assert "2 of the answers repeat the id of an earlier one" in caplog.text
+
+
 def test_a_judge_gets_a_dataframes_short_answers(spark, server):
     server.default = lambda call: says("No.")
     settings = {"judge": "openai:judge", "base_url": server.url}

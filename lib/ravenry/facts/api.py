@@ -28,14 +28,13 @@ from ravenry.facts.config import (
     GraphOptions,
     QuestionOptions,
 )
-from ravenry.facts.doubts import Doubts
 from ravenry.facts.jobs.answer import ask
+from ravenry.facts.jobs.grade import give_verdicts
 from ravenry.facts.jobs.questions import word_with_model
 from ravenry.facts.method.scores import SCORED_COLUMNS, ScoredRows, VerdictScorer
 from ravenry.facts.pipeline.analysis import diversity, similarity
-from ravenry.facts.pipeline.failures import Failures, verdicts_of
-from ravenry.facts.pipeline.grading import grade_on_executors
-from ravenry.facts.pipeline.judge import with_judgements
+from ravenry.facts.pipeline.failures import verdicts_of
+from ravenry.facts.pipeline.grading import GradedOnExecutors
 from ravenry.facts.pipeline.questions import questions_of
 from ravenry.facts.pipeline.similarity import Similarity
 from ravenry.facts.reading.graph import Graph, open_graph, with_templates
@@ -46,6 +45,7 @@ from ravenry.facts.tables import QUESTIONS, RELATIONS, SCORES, VERDICTS
 from ravenry.io.blocks import BadInput
 from ravenry.io.in_memory import spark_frame
 from ravenry.io.sources import GivenTable
+from ravenry.models.model import open_backend
 from ravenry.runtime.answers import Folder
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError, from_executors, require
@@ -165,16 +165,9 @@ def grade_answers(answers: GivenTable, *, resume: Folder = None, **settings: Unp
     options = load_settings(GradeOptions, settings)
     frame = spark_frame(answers, "answers")
     with open_job(FACTS_GRADE, options, frame.sparkSession, resume) as job:
-        found = Answers.of_frame(frame)
-        graded = grade_on_executors(job.spark(), found, options.typos)
-        found.tell(graded.tallies, job.run)
-        failures, doubts = Failures(), Doubts()
-        if options.judge:
-            model = job.open_model(options.judge, "generate", options)
-            graded = graded.replaced_by(with_judgements(model, graded.pieces(), options, job.run))
-        graded.add_to(failures, doubts)
-        failures.tell(job.run)
-        doubts.tell(job.run)
+        judge = open_backend(options.judge, "generate", options) if options.judge else None
+        graded, _ = give_verdicts(job, job.spark(), Answers.of_frame(frame), options, judge)
+        assert isinstance(graded, GradedOnExecutors)
         return graded.frame(verdicts_of, VERDICTS.schema)
 
 

@@ -10,17 +10,18 @@ import pyarrow as pa
 from ravenry.contract.result import Output
 from ravenry.contract.runner import Job
 from ravenry.contract.tables import Row, Table
-from ravenry.facts.config import FactsGradeConfig
+from ravenry.facts.config import FactsGradeConfig, GradeOptions
 from ravenry.facts.doubts import Doubts
 from ravenry.facts.method.scores import ScoredRows, VerdictScorer
 from ravenry.facts.originals import write_verdicts
 from ravenry.facts.pipeline.failures import Failures, failed_requests, verdicts_of
-from ravenry.facts.pipeline.grading import Change, Graded, GradedHere, GradedOnExecutors, grade_on_executors
+from ravenry.facts.pipeline.grading import Change, Graded, GradedHere, GradedOnExecutors, Sum, grade_on_executors
 from ravenry.facts.pipeline.judge import with_judgements
 from ravenry.facts.pipeline.repeats import Repeats
-from ravenry.facts.reading.sources import find_answers
+from ravenry.facts.reading.sources import Answers, find_answers
 from ravenry.facts.report import WrongAnswers, render
 from ravenry.facts.tables import FAILED, SCORES, VERDICTS, VERSION
+from ravenry.models.interface import Backend
 from ravenry.models.model import open_backend
 from ravenry.report import charts
 from ravenry.report.numbers import decimal, number
@@ -32,7 +33,7 @@ from ravenry.runtime.rows import dicts_of
 from ravenry.runtime.sharing import is_shared
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame
+    from pyspark.sql import DataFrame, SparkSession
 
 
 def grade(job: Job, config: FactsGradeConfig) -> Output:
@@ -46,24 +47,11 @@ def grade(job: Job, config: FactsGradeConfig) -> Output:
         session.start(preload)
         charts.load()
         spark = run.spark(session)
-    with run.step("Grading", spark):
-        graded = grade_on_executors(spark, answers, config.typos) if spark else GradedHere(answers, config.typos)
-    answers.tell(graded.tallies, run)
-    failures, repeats = Failures(), Repeats(answers.origins, graded)
-    scored, doubts, wrong = ScoredRows(), Doubts(), WrongAnswers(config.seed, config.examples)
-    of_verdicts = (scored, doubts, wrong)
-    with run.step("Counting", spark):
-        graded.add_to(failures, repeats, *(() if backend else of_verdicts))
-        repeats.tell(graded, run)
-        failures.tell(run)
-    if backend:
-        assert isinstance(graded, GradedOnExecutors)
-        graded = graded.replaced_by(with_judgements(job.model(backend), graded.pieces(), config, run))
-        graded.add_to(*of_verdicts)
+    scored, wrong = ScoredRows(), WrongAnswers(config.seed, config.examples)
+    graded, failures = give_verdicts(job, spark, answers, config, backend, scored, wrong)
     with run.step("Scoring"):
         scorer = VerdictScorer(scored, config)
         scorer.warn_of_gaps(run)
-        doubts.tell(run)
         summary = {name: scorer.summary(name) | {"failed": failures.by_model[name]} for name in scorer.models}
 
     def write_original_files(draft: Draft) -> None:
@@ -77,6 +65,31 @@ def grade(job: Job, config: FactsGradeConfig) -> Output:
         details=VERSION,
         files=write_original_files if config.original_files else None,
     )
+
+
+def give_verdicts(
+    job: Job, spark: SparkSession | None, answers: Answers, options: GradeOptions, judge: Backend | None, *sums: Sum
+) -> tuple[Graded, Failures]:
+    """Grade and judge the answers, fill `sums` with the final verdicts, and warn of whatever looks like a mistake.
+
+    Without `spark`, this process grades them, and there can be no `judge`.
+    """
+    run = job.run
+    with run.step("Grading", spark):
+        graded = grade_on_executors(spark, answers, options.typos) if spark else GradedHere(answers, options.typos)
+    answers.tell(graded.tallies, run)
+    failures, repeats, doubts = Failures(), Repeats(answers.origins, graded), Doubts()
+    of_verdicts = (doubts, *sums)
+    with run.step("Counting", spark):
+        graded.add_to(failures, repeats, *(() if judge else of_verdicts))
+        repeats.tell(graded, run)
+        failures.tell(run)
+    if judge:
+        assert isinstance(graded, GradedOnExecutors)
+        graded = graded.replaced_by(with_judgements(job.model(judge), graded.pieces(), options, run))
+        graded.add_to(*of_verdicts)
+    doubts.tell(run)
+    return graded, failures
 
 
 def _answer_tables(job: Job, graded: Graded, failures: Failures) -> dict[Table, DataFrame | Pieces | list[Row]]:
