@@ -52,7 +52,7 @@ def test_vocab_counts_by_tag_and_corpus_however_the_text_is_split(grammar, write
     entries = numbered("Ġa Ġthe Ġdog dog Ġdogs Ġsaw Ġnull Ġ42 Ġx Ġunicorn ran Ġumm Ġ=x Ġ. ĠcafÃ©")
     name = saved(tmp_path / "t.json", models.WordLevel(entries, "<unk>"), pre_tokenizers.ByteLevel())
     text = "We saw the dog.\nThe dogs ran to the café. Dog x has 42 null umm\n" * 3
-    wiki = write("w.jsonl", '{"text": "A dog."}')
+    wiki = write("w.jsonl", '{"text": "A dog.", "summary": "Nothing else lives in this one small record of ours"}')
     corpora = ("--corpus", write("child.txt", text), "--corpus", f"wiki={wiki}")
     flags = (*corpora, "--tokenizer", name, "--non-dictionary", write("not.txt", "umm\n"), "--split-bytes", 40)
     result = grammar("vocab", *flags)
@@ -69,6 +69,7 @@ def test_vocab_counts_by_tag_and_corpus_however_the_text_is_split(grammar, write
     }
     assert "\n'=x," in (result.path / "vocab.csv").read_text()
     assert not result.run["warnings"]
+    assert result.only["corpora"]["wiki"]["words"] == 3 + 10  # the mark between two fields is no word
     assert vocabulary_in(result.path).to_arrow().to_pylist() == list(rows.values())
     frame = count_vocabulary({"child": [{"text": text}]}, name)
     assert {row["word"]: row["total-frequency"] for row in frame.collect()} == {

@@ -32,6 +32,12 @@ def texts(write):
     return [word for pair in zip(("--corpus", "--generations", "--prompts"), files, strict=True) for word in pair]
 
 
+def test_the_mark_between_a_records_fields_is_no_sentence(cli, write, tmp_path):
+    record = {"text": "The dog chased a cat.", "summary": "The baker gave the pilot a cake after the long flight home."}
+    cli("parse", "--corpus", write("train.jsonl", json.dumps(record)), "--out", tmp_path / "out").ok()
+    assert [row["sentence"] for row in rows(tmp_path / "out", "training")] == sorted(record.values())
+
+
 def test_spacy_alone_and_then_with_supar(cli, audit, texts, supar_models, tmp_path, write):
     plain, full = tmp_path / "plain", tmp_path / "full"
     cli("parse", *texts, "--raven-files", "--out", plain).ok()

@@ -23,6 +23,7 @@ from ravenry.io.blocks import DescribedText, Describer, Records
 from ravenry.io.cuts import WithAddedLineEnd, finished_pieces
 from ravenry.io.documents import PAGE_BREAK
 from ravenry.io.metadata import Meta
+from ravenry.io.row_text import GAP
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.jit import kernel
 from ravenry.runtime.session import Session
@@ -204,9 +205,14 @@ Read = tuple[Part, bytes | Records | TokenBlock]
 
 
 def texts_in(block: bytes | Records | TokenBlock) -> list[str]:
-    """For jobs that read text, and have refused token files."""
+    """For jobs that read text line by line, and have refused token files.
+
+    The reader's mark between the fields of a record is not part of the corpus, so its line is left blank.
+    """
     assert not isinstance(block, TokenBlock)
-    return block.texts.to_pylist() if isinstance(block, Records) else [block.decode()]
+    if isinstance(block, Records):
+        return pc.replace_substring_regex(block.texts, f"(?m)^{GAP}$", "").to_pylist()
+    return [block.decode()]
 
 
 def with_file_meta(reads: Iterable[Read]) -> Iterator[Read]:
