@@ -81,13 +81,23 @@ def test_numbers_and_switches_still_work(audit):
         ("audits: &a {<<: *a}", "line 1: this anchor holds an alias of itself"),
         ("audits: {<<: facts}", "line 1: `<<` takes a mapping"),
         ("label: {{date}}", "line 1: a key must be a name"),
-        ("label: !important", "line 1: !important is read as a YAML tag"),
+        ("label: !important", "line 1: a value that starts with ! is read as a YAML tag"),
         ("label: café".encode("cp1252"), "Save it as UTF-8"),
     ],
 )
 def test_faults_are_refused_with_their_place(audit, text, message):
     with pytest.raises(InputError, match=rf"a\.yaml.*{message}"):
         answer_step(audit(text))
+
+
+@pytest.mark.parametrize(
+    "value",
+    ["hunter2: x", '"hunter2', "[hunter2", "@hunter2", "*hunter2", "!hunter2", "!hunter2!x y", "&hunter2 [&hunter2 x]"],
+)
+def test_a_fault_is_placed_and_its_line_is_not_quoted(value):
+    with pytest.raises(InputError, match=r"a\.yaml.* line 2\b") as refusal:
+        load_yaml("a.yaml", f"model: m\napi_key: {value}\n")
+    assert "hunter" not in str(refusal.value)
 
 
 @pytest.mark.parametrize("level", ["[{}]", "{{<<: [{}]}}"])

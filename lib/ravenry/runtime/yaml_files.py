@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from ravenry.runtime.errors import InputError
 
 if TYPE_CHECKING:
-    from yaml import Node
+    from yaml import MarkedYAMLError, Node
 
 _TAG = "tag:yaml.org,2002:"
 _KINDS = {
@@ -21,6 +21,8 @@ _KINDS = {
 _MOST_COPIED = 1_000_000
 """How many characters a file's aliases may stand for, in all."""
 _LEAST_SIZE = 10
+_QUOTED_NAME = re.compile(r"(alias|anchor|tag handle) '[^']*'")
+"""A value that starts with `*`, `&` or `!` is taken for one of these, and the parser's message repeats it."""
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 
@@ -57,10 +59,22 @@ def load_yaml(file: str, content: str | bytes, *, all_text: bool = False, hint: 
     try:
         root = yaml.compose(content, yaml.SafeLoader)
         return None if root is None else _Document(file, all_text).value(root)
+    except yaml.MarkedYAMLError as error:
+        raise InputError(f"{file} is not valid YAML: {_cause(error)}. {hint}".rstrip()) from None
     except (yaml.YAMLError, RecursionError) as error:
         cause = " ".join(re.sub(r'in "<(unicode|byte) string>", ', "at ", str(error)).split())
         remedy = "Save it as UTF-8 text." if isinstance(error, yaml.reader.ReaderError) else hint
         raise InputError(f"{file} is not valid YAML: {cause} {remedy}".rstrip()) from None
+
+
+def _cause(error: MarkedYAMLError) -> str:
+    """The parser's message with lines and columns, but with none of the file's text, which may hold a secret."""
+    parts = []
+    for message, mark in ((error.context, error.context_mark), (error.problem, error.problem_mark)):
+        if message:
+            place = f" at line {mark.line + 1}, column {mark.column + 1}" if mark else ""
+            parts.append(_QUOTED_NAME.sub(r"\1", message) + place)
+    return ", ".join(parts)
 
 
 def refuse_repeats(keys: Iterable[Any], meaning: Callable[[str], str] = str) -> None:
@@ -95,7 +109,7 @@ class _Document:
 
     def _check(self, node: Node) -> None:
         if node.tag.removeprefix(_TAG) not in _KINDS[type(node).__name__]:
-            raise self._refusal(node, f"{node.tag.replace(_TAG, '!!')} is read as a YAML tag. Put the value in quotes.")
+            raise self._refusal(node, "a value that starts with ! is read as a YAML tag. Put it in quotes.")
         if node in self._unfinished:
             raise self._refusal(node, "this anchor holds an alias of itself, so it has no end. Write the value out.")
         if node in self._seen:
