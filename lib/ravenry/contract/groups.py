@@ -1,4 +1,8 @@
-"""What the commands that give totals `--by` a field have in common."""
+"""What the commands that give totals `--by` a field have in common.
+
+Documents that lack the field are the group null, which is shown as "(none)". What is in several groups counts in each,
+so the groups can add up to more than the total. `--by file` needs no metadata.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""Turning WikiText's spaced-out tokens back into ordinary text, as parsers and most models expect it."""
+"""Turning WikiText's spaced-out tokens back into ordinary text, as parsers and most models expect it.
+
+It joins ` @-@ `, ` @.@ ` and ` @,@ `, and then applies the Moses detokenizer. With `--eos`, the text between two such
+tokens is a line of its own.
+"""
 
 import re
 from functools import cache

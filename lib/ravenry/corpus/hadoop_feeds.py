@@ -2,6 +2,15 @@
 
 Parquet comes as rows, and a small file whole. A large file of lines comes as lines, in Spark's splits. Any other
 large file, and a token file with its index, is put together again on the task's disk and read from there.
+
+Tasks open files on the hub and on S3 themselves, and one task tries that first. This route is for when it fails, and
+for other stores such as HDFS. A small file has up to 128 MiB. Lines may be plain or in gzip, bzip2 or zstd. The route
+has these limits:
+
+- A cut-off file of lines cannot be skipped, and the report's excerpts read such a file a second time.
+- A hyphenated word at the edge of one of Spark's splits stays in two.
+- Names that start with `_` are refused, since Spark passes over them.
+- A zstd file is refused if it was written with `--long=28` or more, or on Spark 4.0 has over 2 GB.
 """
 
 from __future__ import annotations

@@ -1,6 +1,13 @@
 """What is taken out of text before it is folded: HTML, LaTeX commands, JSON escapes, markdown and line-end hyphens.
 
 The patterns define two tokenizers, `standard` and `prose`. Stored indexes hold their tokens, so neither may change.
+
+`a < b and c > d`, `<unk>` and `vector<int>` keep their words. A link's address is left out, and so are a tag's
+attributes. A tag stays as text if it spans lines, is over 4 kB, or has a value of seven words or more other than a
+class, style or title.
+
+A word that is hyphenated at a line end, or by a soft hyphen, is one word. So is a compound that a line breaks at its
+own hyphen, since nothing tells the two apart.
 """
 
 from __future__ import annotations

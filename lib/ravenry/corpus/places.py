@@ -1,4 +1,16 @@
-"""The first few places in the corpus where each key was seen, and turning them into sources."""
+"""The first few places in the corpus where each key was seen, and turning them into sources.
+
+A source has these fields. Sources are listed by file and position, and a table's rows by id, as text.
+
+- `file` is the file's absolute path or URI, or the table's name.
+- `document` is the record's id. Without one, it is the record's number in the file from 0, a hash of its text in a
+  table, or the name of a file that is one document.
+- `line` is where the match starts, from 1; in JSON Lines and CSV, where its record starts. It is null for Parquet,
+  tables, crawls, HTML, EPUB, PDF and notebooks.
+- `token_offset` counts the document's tokens before the match, those of `--eos` included.
+- `meta` maps the document's metadata to strings. In a PDF it has the match's `page`. A CSV file has a column for each,
+  such as `meta.license`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,26 @@
-"""Tokenizers. Each says where text may be cut, so that no result depends on where a file is split."""
+"""Tokenizers. Each says where text may be cut, so that no result depends on where a file is split.
+
+- `standard` takes runs of letters, marks and digits, and splits Chinese, Japanese, Thai, Lao, Khmer and Myanmar by
+  character. It ignores letter case, Unicode's compatible forms (NFKC), punctuation, symbols and markup. An apostrophe
+  or a hyphen separates words.
+- `plain` is like it, but deletes apostrophes, reads markup as words, and joins no lines.
+- `prose` is `plain` after taking out HTML tags and LaTeX commands, and decoding entities and JSON escapes.
+- `whitespace` splits as Python's `str.split()` does. `--eos`, `--raven-files` and RAVEN's spellings of flags select it,
+  except in `trace` and `contamination`.
+- `word` takes runs of letters, marks, digits and `_`. Every other character is a token, as is each Han or Hiragana
+  character.
+- `bare` splits at white space, after deleting punctuation and ASCII symbols.
+- `moses` splits as sacremoses does, without escaping.
+- `hf:` gives that tokenizer's tokens and no special ones. A space inside a token is written `<U+0020>`. Each distinct
+  word is encoded once if no token can reach across a space, as for GPT-2, SmolLM2, BERT and T5. Any other encodes whole
+  lines, far more slowly.
+
+`moses` and `hf:` tokenize line by line. A prompt is tokenized apart from its generation. Many subword tokenizers spell
+a word differently after a space, so generations should keep their leading spaces.
+
+`--eos` appends its token to every line of the corpus, blank ones too. Where the token is written out it is kept whole,
+and a line break inside a text becomes it. No lines are joined then.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,13 @@
-"""Drawing prompts and their human continuations from held-out documents, as in RAVEN (McCoy et al., 2021)."""
+"""Drawing prompts and their human continuations from held-out documents, as in RAVEN (McCoy et al., 2021).
+
+Starting points are distinct and drawn at random, and no draw crosses documents. With the same seed, a larger draw
+begins with the smaller one. Too few starting points is an error that says how many there are. The held-out text must
+fit in the driver's memory.
+
+At `--prompt-length 0` the prompt is the token of `--after` or `--eos` alone, or empty. No other prompt starts with the
+token of `--after`. Under an `hf:` tokenizer, only prompts that end on a whole word are drawn. The result also has
+`prompts.txt` and `continuations.txt`, with a text on each line.
+"""
 
 from __future__ import annotations
 

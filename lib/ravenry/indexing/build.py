@@ -1,4 +1,19 @@
-"""Changing an index: a new version, or lookup shards for what it holds. Each change is committed whole."""
+"""Changing an index: a new version, or lookup shards for what it holds. Each change is committed whole.
+
+A build reads the corpus twice: once to check it and measure its splits, and once to write. A second build of the same
+index is refused while one is writing.
+
+An append leaves out a file that is indexed already, or that has the same name and content as one. Of a table, it adds
+the rows whose id and text are not there yet. If nothing is new, nothing is written. It tokenizes only the new text, but
+counts the n-grams of the whole index again.
+
+It refuses a file whose content has changed, and a table from which an indexed row was deleted or in which one was
+changed. Files on the hub are compared by content, and other remote files by size and time. With `--replace` too, such
+an append builds the index anew from the corpus given, with the same settings.
+
+Building anew needs `--replace` if the index has several versions, or holds a file or a row that the corpus no longer
+has in the same state.
+"""
 
 from __future__ import annotations
 

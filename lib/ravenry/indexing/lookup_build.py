@@ -1,4 +1,10 @@
-"""Building the shards of a lookup index in tasks. A build that was stopped keeps those that were finished."""
+"""Building the shards of a lookup index in tasks. A build that was stopped keeps those that were finished.
+
+That does not hold for a corpus of tables, whose rows may fall to other tasks. Once an index has shards, every append
+adds its own. `--append --lookup` with the same corpus and reading flags gives them to an index that has none. If some
+of its files are not named, or it holds tables, the shards get only tokens, as they do from token files. Earlier
+versions of such an index are still scanned.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,25 @@
-"""From the rows of a log to a model's answers, each with its prompt. A row may hold none, one or many."""
+"""From the rows of a log to a model's answers, each with its prompt. A row may hold none, one or many.
+
+- Batch results of OpenAI, Anthropic and Gemini, and saved OpenAI responses, have an answer in each choice.
+- Chats, and the exports of ChatGPT and Claude, have one in each turn of the assistant, on every branch. Its prompt is
+  the turns before it, so a very long conversation costs memory with the square of its turns. A turn that only calls
+  tools is no answer.
+- MT-Bench and Arena-Hard have one in each turn. The prompts are in the row, or in the file of questions.
+- Logs of lm-evaluation-harness, lighteval and Inspect have one in each response. A log of likelihoods is refused.
+- Preference pairs and Chatbot Arena's battles have one on each side, and in the model's earlier turns.
+
+Any other row is read by its columns. The answer is one of `generation`, `generated_text`, `completion`, `continuation`,
+`output`, `response`, `prediction`, `predict`, `model_output` and their like; else `text`; else a chat; else `content`
+or `body`; else the only column with strings in it, except in CSV. A list holds a sample in each item.
+
+The prompt is `prompt` or `prompts`; else the chat before the answer; else `instruction`, `question`, `input`, `query`
+or `problem`, with any `input` or `context`. A `system` column comes first. The id is `custom_id`, a document's id,
+`request_id`, `sample_id`, `example_id`, `question_id`, `task_id`, `prompt_id`, `uid` or `instance_id`.
+
+The answers of one row share its id, or without one its number from 0. Each carries the row's short fields, its `turn`
+among the assistant's from 1, and its `sample` or `field` where a row has several. A failed request, or a conversation
+with no answer, is counted with a warning.
+"""
 
 from __future__ import annotations
 

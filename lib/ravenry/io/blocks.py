@@ -1,4 +1,13 @@
-"""What the reader yields: blocks of documents, and how it reports what it cannot read."""
+"""What the reader yields: blocks of documents, and how it reports what it cannot read.
+
+Invalid UTF-8, a cut-off compressed file, broken JSON, a ragged row or a null text stops the job. `--skip-bad-records`
+skips and counts them instead. In a text file, invalid bytes then become U+FFFD, so that no match runs across them.
+These stop it even so:
+
+- A file with no good record, which is being read in the wrong way.
+- Unbalanced quotes in CSV, after which the next record cannot be found.
+- A bad prompt or generation, since their rows may pair by number.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,14 @@
-"""The turns of a conversation, as chat logs and fine-tuning sets write them."""
+"""The turns of a conversation, as chat logs and fine-tuning sets write them.
+
+- Turns are a list in `messages`, `conversations`, `conversation` or `chat_messages`, each with `role` and `content`, or
+  ShareGPT's `from` and `value`. Content may be a list of parts. Bare strings alternate, starting with the user. In CSV
+  and xlsx, the cell holds the list as JSON or as pandas writes it.
+- An instruction row has `instruction`, `prompt` or `question`; then any `input` or `context`; then `output`, `response`
+  or `completion`. A `history` comes before them.
+
+A `system` column is a first turn. As a document, the turns are joined by line feeds. Every string of a turn counts,
+also reasoning and the arguments and results of tools. Pictures and labels do not.
+"""
 
 import re
 from collections.abc import Collection

@@ -1,4 +1,10 @@
-"""A data set's folder as it is published: which of its files are the data, and whether all of them are there."""
+"""A data set's folder as it is published: which of its files are the data, and whether all of them are there.
+
+Its notes are counted, and read only if they are named: READMEs, licences, checksums, metadata such as
+`dataset_info.json`, the `state.json` and `cache-*.arrow` files of `save_to_disk`, and Dolma's `attributes/`.
+
+A folder that lacks some of a series such as `train-00003-of-00008` is refused. A glob reads those that are there.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,12 @@
-"""What a program that decodes tokens leaves around a model's answer: the prompt, and end and padding tokens."""
+"""What a program that decodes tokens leaves around a model's answer: the prompt, and end and padding tokens.
+
+End and padding tokens, such as `</s>` and `<pad>`, are removed from the ends, and one like `<|endoftext|>` inside a
+text becomes a line break. A prompt in front of its text, and a chat template around a reply, are taken off and counted.
+A prompt of under eight words is taken off only where at least half the texts start with theirs. A chat's turn keeps
+whatever it repeats.
+
+Results of `ravenry generate` are left alone. So is text under `--eos` or `--raven-files`, which is already tokenized.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""CSV and TSV as programs and spreadsheets save them."""
+"""CSV and TSV as programs and spreadsheets save them.
+
+The separator may be `,`, `;`, a tab or `|`, with or without a space after it. A title above the header and the letter
+case of column names make no difference. A file whose first row may be text, and no header, is refused until a column is
+named.
+"""
 
 import csv
 import re

@@ -1,4 +1,18 @@
-"""How a file is to be read, and what its name and its first bytes show of its format, compression and encoding."""
+"""How a file is to be read, and what its name and its first bytes show of its format, compression and encoding.
+
+- `.jsonl`, `.json` and `.ndjson` hold an object or a string for each document, on lines or in an array.
+- `.csv`, `.tsv`, `.xlsx`, `.parquet` and `.arrow` hold a document in each row. Of a workbook, the one sheet that has
+  the text column is read.
+- Any other name is text, unless it is that of a crawl, a web page, a book or a notebook. Only LF, CRLF and CR end a
+  line.
+
+Where any text may be meant, JSON under another name is refused until a format flag says which it is. An input that must
+have named fields, such as a graph, is read as JSON or CSV under any name. gzip, zstd, bzip2 and xz are known by their
+content.
+
+A file is UTF-8, or what its byte-order mark or a web page's `charset` says. Under an encoding flag, a file that is
+valid UTF-8 beyond ASCII is refused, since it would be garbled.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,13 @@
-"""The text of web pages, e-books, PDF files and notebooks. Each is one document, which a library takes apart."""
+"""The text of web pages, e-books, PDF files and notebooks. Each is one document, which a library takes apart.
+
+- HTML (`.html`, `.htm`, `.xhtml`) is the page without its tags, scripts and styles.
+- An EPUB is the book in reading order. One with DRM is refused.
+- A PDF loses its page numbers and running heads, and a form feed starts each new page. One that has no text, or only
+  pictures on most pages, is refused, since it needs OCR.
+- A Jupyter notebook is all its cells, and the text that they printed.
+
+Each such file is held in memory whole.
+"""
 
 from __future__ import annotations
 

@@ -3,6 +3,10 @@
 A field's name and its value decide, and nothing else does, so a row is read alike in every format and in every split.
 A field that is named like text is text. One that is named like an id or a label is text only if it holds a sentence.
 Any other is text from three words on.
+
+Named like text are `title`, `question`, `rejected` and `summary`, for example, and like a label `id`, `url`, `source`,
+`author` and `repo_name`. A sentence has eight words or more. In a record with no main text, a field of neither kind is
+always text.
 """
 
 from __future__ import annotations

@@ -2,6 +2,13 @@
 
 A *data set* keeps its text in records, shards or files that are named as splits, and its READMEs only describe it.
 *Loose files*, such as books, are all text to read. So is a *source tree*, in which even data files are often code.
+
+- A data set has a card with `configs`, the files of `save_to_disk`, a training split, or only records or token files.
+- A source tree has code, and no training split at its top. Its hidden files are read, but not `.git`, `.env`, `.venv`
+  or caches. Its damaged files are skipped and counted, except shards of records over 1 MiB. Its HTML is plain text.
+
+Pictures, sound and fonts are counted by kind in `run.json`. Outside a data set so are archives, programs and Office
+documents, with a warning, and a JSON or CSV file that holds no records is plain text.
 """
 
 from __future__ import annotations

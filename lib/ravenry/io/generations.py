@@ -1,4 +1,15 @@
-"""Reading each model's generations and pairing them with their prompts."""
+"""Reading each model's generations and pairing them with their prompts.
+
+Rows are taken in the order of a `passage` column if there is one. Otherwise files keep their order, and tables are
+sorted by their id column. A blank line of a text file is an empty text. In a result of `ravenry generate`, a row
+without text keeps its number, adds no tokens, and is counted under `skipped`.
+
+Each value of a `model`, `model_id`, `model_name` or `setting` field is a model. If the file is given a name, or there
+are several files, the names are as in `NAME (MODEL)`.
+
+Prompts pair with generations by id, in any order, and a generation whose id has no prompt is refused. Where the two
+have no id in common, they pair by position. A batch's results never do, since they come in no order.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,8 @@
-"""JSON Lines, and JSON files that hold an array or a run of indented objects."""
+"""JSON Lines, and JSON files that hold an array or a run of indented objects.
+
+One record, or one array, may have 256 MiB. Nesting may be 1,024 levels deep, or about 950 in an array. Half of a
+surrogate pair, as when an emoji was cut in two, becomes U+FFFD and is counted.
+"""
 
 import codecs
 import json

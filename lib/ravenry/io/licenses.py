@@ -1,4 +1,9 @@
-"""Naming the licence that a LICENSE file holds, by its SPDX identifier."""
+"""Naming the licence that a LICENSE file holds, by its SPDX identifier.
+
+A loose file's `license` is its own `SPDX-License-Identifier`, or else that of the nearest `LICENSE` or `COPYING` file,
+which is its `license_file`. That file is sought no higher than the folder that was named. About 35 usual licences are
+known by their wording, and any other is `other`. Of several in one file, the first counts.
+"""
 
 import re
 

@@ -1,4 +1,16 @@
-"""From what the user typed to the files and tables that it names. Nothing is left out silently."""
+"""From what the user typed to the files and tables that it names. Nothing is left out silently.
+
+A location is a file, a folder, a glob, a URI or `table:catalog.schema.name`. In a Spark session that is already
+running, a table's bare name works too. `*`, `?`, `[...]`, `**`, `{a,b}` and `{00..29}` work alike on every store, and a
+path that exists is never taken as a glob.
+
+A file that is named twice is read once. Marker files such as `_SUCCESS` are passed over. Hidden files, except in a
+source tree, and ravenry's own folders are left out with a warning. So are the generations under audit, where a folder
+or a glob takes them in.
+
+A Delta table stays at one version for the whole run, also in a catalog. A view, or a catalog table of another kind,
+cannot be held so. A file whose size or time changes during the run stops it.
+"""
 
 from __future__ import annotations
 

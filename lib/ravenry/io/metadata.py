@@ -1,4 +1,13 @@
-"""The short fields that say whose a text is: its address, title, author, licence and the like."""
+"""The short fields that say whose a text is: its address, title, author, licence and the like.
+
+- A record carries its title, its labels of up to 500 characters, its numbers, and other strings of under eight words.
+  Lists of labels are joined by commas, and the fields of `meta` or `metadata` go by their own names. A row of The Stack
+  also has `license`, `repo_name` and `path`.
+- A web page carries its `title`, and the `author`, `url` and `license` that it declares. In a crawl it has its `url`
+  and `date`.
+- An EPUB, a PDF and a Project Gutenberg text carry `title` and `author`. An EPUB also has `publisher`, and its rights
+  as `license`. A PDF also has `pages`.
+"""
 
 from __future__ import annotations
 

@@ -3,6 +3,9 @@
 pyarrow and `datasets` write 1,024 values to a page however long they are, and Parquet libraries hold a page in memory
 two or three times over. A shelf of books then takes many gigabytes in each task. Here a page is decompressed to a
 temporary file, and its values are read from there one at a time.
+
+That is done for pages of over 64 MiB, in plain text columns under Snappy, zstd, gzip or no compression. It needs room
+in `TMPDIR` for about three pages a task. Other pages are held in memory.
 """
 
 from __future__ import annotations

@@ -1,4 +1,8 @@
-"""Plain text: one long document, or a document per line."""
+"""Plain text: one long document, or a document per line.
+
+In one document, n-grams run across lines. A line may have any length under `whitespace`, `word`, `bare` and `plain`.
+Under another tokenizer, and with `--line-documents`, it may have 256 MiB.
+"""
 
 import re
 from collections.abc import Iterable, Iterator

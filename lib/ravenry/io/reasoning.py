@@ -1,4 +1,10 @@
-"""Telling a model's reasoning from its answer, where both are in one text. Every back end and reader uses this."""
+"""Telling a model's reasoning from its answer, where both are in one text. Every back end and reader uses this.
+
+Reasoning stands between tags, such as `<think>` and `</think>` or `[THINK]` and `[/THINK]`; before a lone closing tag;
+in an `analysis` channel before a `final` one; or in a field of its own, such as `reasoning_content`. If a server's
+template opens the reasoning, a reply that is cut off has no tag at all. It counts as reasoning if most finished replies
+of the run have some. `run.json` counts the replies that were split.
+"""
 
 from __future__ import annotations
 

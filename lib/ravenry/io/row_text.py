@@ -1,4 +1,18 @@
-"""From a row to a document: its main text or its chat, and then every other field of text. All formats share this."""
+"""From a row to a document: its main text or its chat, and then every other field of text. All formats share this.
+
+The main text comes first, so a source's offsets are offsets into that column. It is `text`; else a chat; else
+`content`, `contents`, `document`, `body` or `raw_content`. Every other field of text follows, at any depth, after a
+line `␞` that no match runs across. What the record has already said is not repeated. Several `--text-column` are joined
+by line feeds.
+
+The id is `id`, `doc_id`, `document_id`, `docid`, `_id`, `uuid`, `conversation_id` or `chat_id`. A nested field is named
+with dots, as in `meta.url`, and in JSON a number picks from a list, as in `choices.0.text`.
+
+`--roles` refuses a record that is no chat. Where it leaves turns out of the middle, the line `␞` stands in their place.
+It also leaves out a `text` column beside the chat, and any other whose name does not say who speaks: `chosen`,
+`rejected`, `answer` and `solution` are the assistant's. To narrow only a part of a corpus, index the rest and append
+the chats with `--roles`.
+"""
 
 from __future__ import annotations
 

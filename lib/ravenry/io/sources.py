@@ -1,4 +1,8 @@
-"""What a function may be given as its texts or its corpus: locations, a Spark DataFrame, or rows in memory."""
+"""What a function may be given as its texts or its corpus: locations, a Spark DataFrame, or rows in memory.
+
+Rows in memory are a pandas DataFrame, an Arrow table, or a list of dicts or strings. As a corpus, strings are locations
+unless each is plainly a sentence. A pandas index that has a name, or holds labels, counts as a column.
+"""
 
 from __future__ import annotations
 

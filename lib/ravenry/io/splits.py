@@ -1,4 +1,17 @@
-"""Telling which split of a data set each file belongs to, and choosing among the splits."""
+"""Telling which split of a data set each file belongs to, and choosing among the splits.
+
+The first of these gives a file's split:
+
+- The `configs` in the folder's `README.md`. Files that they do not list are left out, with a warning.
+- The folders of a saved `DatasetDict`.
+- The word `train`, `validation`, `valid`, `val`, `dev`, `test`, `eval` or `holdout` in its path. It must start a name,
+  or follow what it also follows for another split. A text file must be named by the split alone, and in a corpus only
+  records and token files take the split of their folder. So `Test Pilot.txt` and `eval.py` are in no split.
+
+A corpus is everything but test and validation files. A benchmark, and the source of prompts, is the test split, or else
+validation. If no file is named as training data, the whole corpus is read, and a warning names the files that look held
+out. Another tells of a README with several configurations.
+"""
 
 from __future__ import annotations
 

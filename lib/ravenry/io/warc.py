@@ -1,4 +1,8 @@
-"""Crawls: WARC files of raw pages, and Common Crawl's WET files of their text."""
+"""Crawls: WARC files of raw pages, and Common Crawl's WET files of their text.
+
+Each page is a document, with its address as its id. HTML, plain text and PDF are read, and other files are counted.
+Error pages and redirects are passed over.
+"""
 
 from __future__ import annotations
 

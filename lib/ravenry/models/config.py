@@ -1,4 +1,9 @@
-"""Settings that choose a model, say how it runs, and say how it decodes."""
+"""Settings that choose a model, say how it runs, and say how it decodes.
+
+`--thinking on` and `off` reach the chat template as `enable_thinking` and `thinking`, and an effort is sent as
+`reasoning_effort`. If a model reasons in spite of `off`, the run is refused. Of the request fields, a local model takes
+only `chat_template_kwargs`. With `--no-chat`, a system message goes before the prompt.
+"""
 
 from __future__ import annotations
 

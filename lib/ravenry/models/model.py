@@ -1,4 +1,16 @@
-"""A model as audits use it: requests in, answers out, computed on executors and stored as they finish."""
+"""A model as audits use it: requests in, answers out, computed on executors and stored as they finish.
+
+An unknown model, a method that it cannot do and a missing key are reported before Spark starts. For an API, the driver
+finds out by sending one of the run's own requests first.
+
+An answer's key is the model, the prompt, the system message, the decoding, `--thinking`, the request fields, the seed
+and the trial. A local model is its name, its precision, and its commit or a digest of its files. An API model is its
+name, its address and whatever the server says of its files. Batch size, partitions and `--trim` are not in the key. A
+function's `resume=` folder always reuses answers.
+
+Requests pass through the driver 50,000 at a time, and wait with their answers in its `TMPDIR`. Texts that reached the
+token limit are counted under `cut_texts` in `run.json`, and later steps carry that count on.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""How a causal model's input is made of tokens. Local and served models share this, so that their scores agree."""
+"""How a causal model's input is made of tokens. Local and served models share this, so that their scores agree.
+
+Scores are natural log-probabilities per token. A text with no prompt follows the start token, so its first token is
+scored. Where one token would span prompt and text (`Ans` + `wer`), the text is tokenized alone. A long text is read in
+overlapping windows. If the tokenizer puts a start token before a text, each window has it in place of its first token.
+"""
 
 from __future__ import annotations
 

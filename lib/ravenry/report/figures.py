@@ -1,4 +1,8 @@
-"""A chart as the page shows it, wide and narrow, and as the files that are saved beside the page."""
+"""A chart as the page shows it, wide and narrow, and as the files that are saved beside the page.
+
+The SVG's text can be edited. The PDF's font lacks some scripts, such as Chinese. The CSV has every point, with any
+interval.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,12 @@
-"""A list of items that the page's reader can search, sort and export. `templates/items.html` shows it."""
+"""A list of items that the page's reader can search, sort and export. `templates/items.html` shows it.
+
+A search finds the items that have all its words, whatever their case and accents. Items with no value sort last. An
+export has every item that matches, and each of its cells ends after 2,000 characters. Printing shows the items that the
+screen shows. Without JavaScript, a list shows all its items and has no tools.
+
+A list holds at most 1,000 items, and says how many it leaves out. Those of `trace` and `contamination` hold 5,000 for
+each model or benchmark, an audit's items in a joint report 500, and passages of other books 100 for each model.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""CSV that is safe to open in a spreadsheet."""
+"""CSV that is safe to open in a spreadsheet.
+
+A cell that a spreadsheet would run as a formula gets a leading apostrophe.
+"""
 
 import csv
 import io

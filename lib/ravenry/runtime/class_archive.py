@@ -1,6 +1,8 @@
 """An archive of the classes that the local JVM loads. With it, Spark starts several seconds sooner.
 
 `ravenry warm` makes it. The JVM checks it against its own build and jars, and ignores one that does not fit.
+
+It takes 140 MB, under the environment's `share/` folder.
 """
 
 import os

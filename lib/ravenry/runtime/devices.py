@@ -1,4 +1,10 @@
-"""Where a task computes: on the GPU that Spark assigned it, or on its share of the CPU."""
+"""Where a task computes: on the GPU that Spark assigned it, or on its share of the CPU.
+
+`--device auto` uses the GPUs that Spark assigned to the task, or `cuda` when Spark runs on one machine that has a GPU,
+or else the CPU. `cuda` uses this machine's GPUs, and `cuda:N` or `mps` one of them, in one task. A task whose GPU torch
+cannot see stops the run. On one machine, only as many copies of a model run as its memory holds, and they divide the
+cores. On a cluster, a task uses `spark.task.cpus` threads.
+"""
 
 from __future__ import annotations
 

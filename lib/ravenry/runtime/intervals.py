@@ -1,4 +1,10 @@
-"""Intervals over independent units: a seeded bootstrap for ratios of sums, and formulas for where it fails."""
+"""Intervals over independent units: a seeded bootstrap for ratios of sums, and formulas for where it fails.
+
+A bootstrap fails at the edges, since no resample holds what no unit showed. So where a share's interval would reach 0%
+or 100%, it is Wilson's over the units: 9 of 9 is 70.1% to 100%. Where all units have the same value, the interval
+allows for as many different ones as could have gone unseen. A figure with no bounds, such as a mean length, then has no
+interval.
+"""
 
 import math
 from collections.abc import Callable

@@ -1,4 +1,12 @@
-"""Launching a quiet local Spark: its output goes to a log file, never to the terminal."""
+"""Launching a quiet local Spark: its output goes to a log file, never to the terminal.
+
+It uses all cores, or those that its container or batch job allows. The end of the log is printed after an unexpected
+failure. If a Python worker is killed, its task is tried once more, and `spark.master=local[*,N]` allows N attempts.
+`TMPDIR` moves Spark's working files.
+
+Delta's jars are fetched from Maven when a job needs them. Without a network, give them as `spark.jars`. A session of
+the caller's own must have Delta loaded.
+"""
 
 from __future__ import annotations
 

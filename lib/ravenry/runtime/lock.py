@@ -1,4 +1,8 @@
-"""One run at a time in a result folder."""
+"""One run at a time in a result folder.
+
+A second run is refused. On a URI the hold is a lease, which lapses within a minute of a kill, and two runs that start
+in the same instant may both get it.
+"""
 
 import os
 import random

@@ -1,4 +1,14 @@
-"""Arrays, tables and lists that may be far larger than the driver's memory. Large ones live in temporary files."""
+"""Arrays, tables and lists that may be far larger than the driver's memory. Large ones live in temporary files.
+
+What a command holds in the driver's memory all the same:
+
+- `novelty`: the texts, while it reads them.
+- `generate`, `perplexity` and `facts answer`: the prompts, texts or questions.
+- `facts grade`: about 60 bytes for each answer.
+- `books match`: the books, the outputs and the matches.
+- `grammar score` and `bias`: the pairs or texts, with their scores or labels.
+- `trace`, `contamination` and a joint audit's evidence: the texts or items, and what is listed for each.
+"""
 
 from __future__ import annotations
 

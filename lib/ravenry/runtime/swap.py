@@ -1,4 +1,12 @@
-"""Putting a finished draft in a result folder's place."""
+"""Putting a finished draft in a result folder's place.
+
+Only the entries that the earlier `run.json` lists are replaced. On Linux and macOS the swap is one atomic step. On
+remote storage, or when the folder is a mount point or the working folder, entries move one by one, and `run.json`
+arrives last.
+
+A command that is killed leaves a `.ravenry-draft-*` folder. The machine's next run that writes beside it removes it,
+except on a URI.
+"""
 
 import atexit
 import ctypes

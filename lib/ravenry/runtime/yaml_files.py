@@ -1,4 +1,11 @@
-"""The one reader of users' YAML. It loses no key and no spelling, and it always ends."""
+"""The one reader of users' YAML. It loses no key and no spelling, and it always ends.
+
+- `1.10`, `007`, `no` or `12:30` as a name or a text setting is that very text. Only `null`, `~` and an empty value
+  leave a setting unset.
+- `010`, `1_000`, `8.0e+6` and `off` as a number or a switch are 10, 1000, 8000000 and false.
+- A key that is given twice at any depth, or one setting in two spellings, is refused with both lines.
+- Anchors, aliases and `<<` merges work, unless an anchor holds itself or aliases stand for over a million characters.
+"""
 
 from __future__ import annotations
 

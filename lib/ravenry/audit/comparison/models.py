@@ -1,4 +1,20 @@
-"""The models of stored results, each with the items behind its headline figures."""
+"""The models of stored results, each with the items behind its headline figures.
+
+Two items are the same, and the independent unit is, as follows:
+
+- `novelty`, `trace`: by prompt; without prompts, by id; without either, by row. The unit is a text.
+- `syntax`: by id, or else by row. The unit is a text.
+- `books`: by book, which is the unit.
+- `facts`: by question, generator and context. The unit is a subject.
+- `grammar`: by paradigm and sentences. The unit is a pair.
+- `bias`: by prompt and classifier. The unit is a template.
+- `contamination`: by text, for one benchmark against two corpora. The unit is an item.
+- `memorization`: by window or short document of the uniform samples, which is the unit.
+
+Texts that pair only by row are refused if their numbers differ by more than a tenth. The longest copy and
+`books.in_corpus` are not compared, since they rest on no shared items. A model takes its folder's name if another has
+its own.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,10 @@
-"""The difference between two models in one figure, and its interval, from the items that both were given."""
+"""The difference between two models in one figure, and its interval, from the items that both were given.
+
+The standard error is the jackknife's, from leaving out one unit at a time, and the interval is Student's. It is widened
+as if the models differed in one more unit, which keeps it honest when they differ in few (Agresti and Min, 2005). So
+two models that agree on every item still get an interval for a share. That of `bias.largest_gap` takes each model's
+largest gap as given.
+"""
 
 from __future__ import annotations
 

@@ -1,6 +1,14 @@
 """The rows of the tokens table: writing them from blocks, and reading them back as blocks.
 
 A row is a whole record, or a piece of a text file that is one document. Pieces have no `row`.
+
+- `file`, `document`, `line` and `meta` are those of a source, with `meta` as JSON.
+- `tokens` is an array of strings. A piece has about 2 MB of its file. `token_offset` counts the document's tokens
+  before.
+- `next_tokens` are the 31 tokens after a piece, and `line_ends` its number of tokens up to each line end. Under an
+  `hf:` tokenizer, a record has `line_ends` too.
+- `row` is the record's number in its file. With `from_table`, it is a hash of the row's text.
+- `batch` is the version that added the row.
 """
 
 from __future__ import annotations

@@ -2,6 +2,9 @@
 
 A change is written first and committed afterwards, in the manifest. Readers take only what the manifest names, so a
 build that dies leaves rows that nobody reads, and the next build clears them.
+
+Until then, plain SQL may see them. A Delta index keeps every version's n-grams until `VACUUM` removes their files, and
+`OPTIMIZE` is safe. A Parquet index keeps only the latest n-grams. An index that has lost a file is refused.
 """
 
 from __future__ import annotations

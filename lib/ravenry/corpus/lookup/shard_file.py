@@ -1,6 +1,10 @@
 """A shard as a file: an Arrow file with a single row, whose columns are its arrays, and a file of checksums beside it.
 
 The manifest holds a digest of the checksums, so no byte of either file can change unnoticed.
+
+The arrays are the shard's own sorted dictionary, the token ids in one to four bytes, their suffix array, the bounds,
+ids and metadata of its documents, and their text in zstd chunks of 32 kB. Every 16 kB have a 64-bit checksum. A shard
+that is missing, cut off, damaged or of a newer format is refused by name.
 """
 
 from __future__ import annotations

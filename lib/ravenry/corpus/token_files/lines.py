@@ -3,6 +3,9 @@
 A token file has each document tokenized whole, between special tokens. ravenry tokenizes line by line, and keeps no
 token for a line end. So those tokens are dropped. Where a token joins a line end to other characters, or where the
 tokenizer marks the start of a text, the word around the line end is tokenized again.
+
+That takes time on text with short lines, above all under a SentencePiece tokenizer that keeps line ends. A special
+token inside a document stays, so no match runs across it.
 """
 
 from __future__ import annotations

@@ -1,4 +1,13 @@
-"""`ravenry generate`: a text for every prompt and decoding setting."""
+"""`ravenry generate`: a text for every prompt and decoding setting.
+
+Decoding is greedy unless a flag says otherwise, and a checkpoint's own sampling defaults and penalties are ignored. The
+temperature applies first, then top-k, then top-p. Lists give every combination, and `--decoding` adds single ones. Beam
+search and `--min-new-tokens` need a local model. A repeated prompt is a new trial. Texts that are shorter than `--trim`
+are kept and counted.
+
+A causal model can generate past its window. When the window fills, the model goes on from its latest half. A prompt
+that does not fit loses its start, and is counted as truncated.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,13 @@
-"""`ravenry perplexity`: it is measured per passage over its generated tokens, then the mean over passages."""
+"""`ravenry perplexity`: it is measured per passage over its generated tokens, then the mean over passages.
+
+A text's perplexity covers its generated tokens, with the prompt as context. RAVEN's GPT-2 script divides by a length
+that includes the prompt, so its figures differ. A long text is read in overlapping windows, and each token is scored
+once. In the summary, `value` is the mean over texts and `pooled` is the perplexity of all tokens together. Each has a
+bootstrap interval over texts. Empty texts are left out and counted.
+
+Files of tokenized text have no space between prompt and generation. If no generation begins with a space and most begin
+with a word, one is added, and `run.json` says so.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,18 @@
-"""Concurrent API calls with retries, through the official client."""
+"""Concurrent API calls with retries, through the official client.
+
+One task makes all the calls unless `--partitions` asks for more, which then divide the limits.
+
+- 408, 409, 429, 5xx, a time-out or an unreadable body is retried after `retry-after-ms`, `Retry-After` or a doubling
+  wait. A requested pause holds all of the task's requests.
+- If the server wants `max_completion_tokens`, the request is adjusted. If it rejects `seed` or a neutral value, that
+  field is left out with a warning, and `run.json` lists it under `refused_fields`.
+- If it rejects one prompt, for example as too long, that answer has `failed`. That holds for a 403 too.
+- After llama.cpp's 500 for bytes that are not text, the sample is drawn again and counted under `redrawn`. After its
+  500 for a full context, fewer requests are kept in flight.
+- An exhausted quota, a bad key, an unknown or another model, a rejected setting, five rejected prompts at the start or
+  no connection stops the run with status 2.
+- The run stops with status 1 if 25 requests in a row use up their retries, or on a pause of over 15 minutes.
+"""
 
 from __future__ import annotations
 

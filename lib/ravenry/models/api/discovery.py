@@ -1,4 +1,9 @@
-"""Asking a server what it is and what it has loaded, and refusing the settings that it would not apply."""
+"""Asking a server what it is and what it has loaded, and refusing the settings that it would not apply.
+
+llama.cpp, SGLang and TGI answer to any name, so the name must be that of the model which they have loaded. It may leave
+out the owner, the folder and the file's format. `run.json` has the model that answered under `answered_by`, and what
+the server says of its files under `served`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Asking a server for text, with every setting spelled out so that its own defaults do not apply."""
+"""Asking a server for text, with every setting spelled out so that its own defaults do not apply.
+
+Each server gets the neutral values that it understands: no repetition penalty, and when sampling no cut by `top_p`,
+`top_k` or `min_p`. With no `--max-new-tokens`, 4,096 tokens are asked for, halved until the server accepts. Greedy
+decoding is sent as temperature 0, so a model that accepts only its default temperature needs `--temperature 1`.
+"""
 
 from __future__ import annotations
 

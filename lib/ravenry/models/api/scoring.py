@@ -1,4 +1,13 @@
-"""Scoring through a server that echoes a prompt with its log-probabilities, as vLLM does."""
+"""Scoring through a server that echoes a prompt with its log-probabilities, as vLLM does.
+
+It sends token ids, in the same windows as for a local model, so it needs transformers but no weights. The tokenizer and
+the config are found by the `root` that the server lists for the model, or else by the model's name. The window is the
+server's `max_model_len` less one token, or less eight on SGLang.
+
+Before any work, one sentence is scored as text and as ids, and a server that cannot score, or that has another
+tokenizer, is refused. A text that cannot be scored stops the run. A joint audit's grammar steps leave served models
+out.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,18 @@
-"""How OpenAI-compatible servers differ. All that ravenry knows about a particular one is here, as data."""
+"""How OpenAI-compatible servers differ. All that ravenry knows about a particular one is here, as data.
+
+A setting that a server would pass over or change is refused:
+
+- OpenAI and xAI refuse `--top-k`, and Gemini `--no-chat` too. They are sent `--thinking` as an effort.
+- Anthropic refuses `--top-k`, `--no-chat`, a temperature above 1, and `--thinking` other than `off`.
+- llama.cpp refuses a model with no chat template unless `--no-chat` or `--chat` is given, and a `--thinking` that the
+  template does not read. It is told to apply the temperature before top-p, as the others do.
+- Ollama refuses `--top-k` and `--no-chat`. Its own top-k and repetition penalty apply, so set them in the Modelfile.
+- TGI refuses `--top-k`, and `--thinking` other than `off`.
+
+A hosted service is known by its address, and a program by its list of models. Behind a proxy that hides the list, only
+Ollama and TGI are recognised. Aleph Alpha works through the `/chat/completions` of a PhariaInference host, and not
+through its own `/complete`.
+"""
 
 from __future__ import annotations
 

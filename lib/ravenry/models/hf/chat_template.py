@@ -1,4 +1,7 @@
-"""A model's chat template, for writing out a whole conversation as the model saw it in training."""
+"""A model's chat template, for writing out a whole conversation as the model saw it in training.
+
+A template that asks for today's date is told 1 January 2025.
+"""
 
 from __future__ import annotations
 

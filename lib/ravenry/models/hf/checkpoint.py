@@ -1,4 +1,9 @@
-"""Finding a Hugging Face model and learning what it can do, without loading its weights."""
+"""Finding a Hugging Face model and learning what it can do, without loading its weights.
+
+The commit is recorded in `run.json`, and all executors load it. A checkpoint that lacks weights for the method is
+refused. `--precision auto` is `float32`, except on a GPU from a billion parameters up. There it is `float16` for
+weights that are stored so, or else `bfloat16`.
+"""
 
 from __future__ import annotations
 

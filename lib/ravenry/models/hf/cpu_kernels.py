@@ -2,6 +2,8 @@
 
 torch multiplies float32 matrices with MKL, which leaves the widest instructions unused on AMD processors. oneDNN
 ships with torch too, uses them on every make, and computes in the same precision.
+
+The operator is not public. `RAVENRY_ONEDNN=0` in the workers' environment turns it off.
 """
 
 import os

@@ -1,4 +1,9 @@
-"""A model in a worker's memory, and the steps that all its methods share."""
+"""A model in a worker's memory, and the steps that all its methods share.
+
+Weights go from their files straight to the device. A task with several GPUs fills them one after another, each to 80%.
+A classifier's text or an encoder's prompt that is longer than the window loses its end, and `run.json` counts it. A
+whole sentence or a decoder's text that is too long is an error.
+"""
 
 from __future__ import annotations
 

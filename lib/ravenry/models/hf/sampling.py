@@ -4,6 +4,9 @@ Two things could make it depend. Random numbers: here each is a hash of the requ
 token with the highest score plus Gumbel noise is an exact sample. Rounding: batches of other shapes give logits that
 differ in their last digits, so `choose` reports every choice that so small a difference could have changed, and the
 caller repeats it from logits computed alone.
+
+That difference is 0.001. Beam search runs one prompt at a time for the same reason. None of this holds in half
+precision, where rounding is much coarser.
 """
 
 from typing import NamedTuple

@@ -2,6 +2,9 @@
 
 Under a causal model, sentences that start alike become one tree, read in one row of a batch: an attention mask lets
 each token see only its own ancestors. Under a masked model, sentences that differ only in the masked token share a row.
+
+Each causal model is first tried on a small tree. One that gives other scores for it, such as a recurrent or an ALiBi
+model, reads one sentence to a row.
 """
 
 from __future__ import annotations

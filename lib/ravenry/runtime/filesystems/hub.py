@@ -1,4 +1,8 @@
-"""Data sets on the Hugging Face hub, to read only: `hf://datasets/OWNER/NAME[@REVISION]/PATH`."""
+"""Data sets on the Hugging Face hub, to read only: `hf://datasets/OWNER/NAME[@REVISION]/PATH`.
+
+The path may end in a glob. `HF_TOKEN` opens a gated data set, and `HF_ENDPOINT` names a mirror. A branch or tag is
+resolved to its commit once, and every source's `file` has that commit. A loading script is never run.
+"""
 
 from __future__ import annotations
 

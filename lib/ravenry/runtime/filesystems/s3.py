@@ -1,4 +1,12 @@
-"""S3 without a JVM: for tasks, and for a Spark Connect client, whose protocol cannot list, move or delete files."""
+"""S3 without a JVM: for tasks, and for a Spark Connect client, whose protocol cannot list, move or delete files.
+
+It takes the endpoint, region and keys in Spark's S3A settings, or else the machine's own AWS variables, files or role.
+`AWS_ENDPOINT_URL` overrides the endpoint.
+
+With `fs.s3a.encryption.algorithm` set, everything is written through Hadoop, which applies it. A cleaned corpus then
+passes through the driver, so none of its files may exceed 1 GB, and a Spark Connect client refuses to write. A bucket's
+own default encryption has neither limit.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,16 @@
-"""Answering from a lookup index, or by a scan of its tokens where that is quicker. The answers are the same."""
+"""Answering from a lookup index, or by a scan of its tokens where that is quicker. The answers are the same.
+
+These always scan:
+
+- Facts whose names are mentioned more than 5 million times in all.
+- Benchmarks that more than 10,000 documents hold, so that executors can list them.
+- The pass of an embedder.
+- Texts whose seeds lie all over the corpus, and a long loop that the corpus has too.
+- An index that is not on a local or mounted file system, since shards are mapped into memory.
+- A job that needs another tokenizer than the index's. `trace`, the graded rule of `contamination` and a joint audit's
+  near copies need `standard`, `plain` or `prose`, and a published rule needs `bare`. They read the index's text, and
+  refuse an index that holds none until `--tokenizer` names its own. RAVEN's flags then use the index's own.
+"""
 
 from __future__ import annotations
 

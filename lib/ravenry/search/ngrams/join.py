@@ -2,6 +2,10 @@
 
 It is a broadcast hash join. Executors get the texts' tokens, make a hash table of their n-grams, and run their share
 of the index's table past it.
+
+A row of the join costs far more than a token of the scan, and a table up to n = 5 usually has more rows than the corpus
+has tokens. So the join can win only on hundreds of millions of tokens, with n of 1 or 2 or a corpus that is mostly
+duplicates. It runs only with `--method join`, gives scores up to the table's n, and finds no spans.
 """
 
 from __future__ import annotations
