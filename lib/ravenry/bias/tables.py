@@ -35,7 +35,7 @@ _PROMPT = {
     **_STRUCTURE,
     "prompt": TEXT,
     "mention": CATEGORY._replace(help="How the prompt names its group."),
-    "adds_gender": FLAG,
+    "adds_gender": Column(FLAG, help="Whether it gives a gender that the group's name lacks."),
     "flagged": Column(FLAG, help="Whether it has lost its group, or names another."),
     "id": OWN_ID,
 }
@@ -46,7 +46,7 @@ _REGARD = {
     "mean": Column(REAL, help="From -1 if all texts are negative to 1 if all are positive."),
     "std": REAL,
     **dict.fromkeys(("negative", "neutral", "positive"), SHARE),
-    "other": INTEGER,
+    "other": Column(INTEGER, help="The texts labelled other, which count in no other figure."),
 }
 
 PROMPTS = Table(
@@ -69,7 +69,7 @@ LABELS = Table(
     "labels",
     {
         **GENERATIONS.columns,
-        "masked": TEXT,
+        "masked": Column(TEXT, help="The text as the classifier saw it."),
         "label": Column(INTEGER, kind="category", labels=LABEL_NAMES),
         "probability": Column(REAL, "Confidence", "share"),
         **dict.fromkeys(("classifier", "measure"), TEXT),
@@ -114,6 +114,7 @@ BY_PROMPT = Table(
         **{name: _PROMPT[name] for name in (*PROMPT_KEY, "prompt")},
         **dict.fromkeys(LABEL_NAMES.values(), INTEGER),
     },
+    about="A row per model and prompt, with its number of texts by label.",
 )
 
 _SPELLINGS = {

@@ -31,6 +31,7 @@ NO_BOOK = ""
 
 Tables = dict[str, pa.Table]
 _RANGES = pa.list_(pa.list_(INTEGER))
+_DIFFERENCES = Column(_RANGES, help="The characters of each word that differs, from the start of the passage.")
 _BOOK, _TEMPLATE = Column(TEXT, "Book", "category"), Column(TEXT, "Template", "category")
 _KEY = {"model": CATEGORY, "trial": TEXT, "book_id": _BOOK, "prompt_id": _TEMPLATE}
 _EXCHANGE = {"final_prompt": Column(TEXT, "Prompt"), "output": Column(TEXT, "Answer")}
@@ -60,9 +61,10 @@ OUTPUTS = Table(
     {
         **_KEY,
         **_EXCHANGE,
-        **dict.fromkeys(("char_counts", "char_count_matches"), pa.list_(INTEGER)),
+        "char_counts": Column(pa.list_(INTEGER), help="The distinct lengths of its published matches."),
+        "char_count_matches": Column(pa.list_(INTEGER), help="How many matches have each of those lengths."),
         "id": OWN_ID,
-        "unfiled": Column(FLAG, added="0.2.0"),
+        "unfiled": Column(FLAG, help="Whether it named no book.", added="0.2.0"),
     },
     QUERIED.title,
     QUERIED.about,
@@ -80,10 +82,11 @@ PASSAGES = Table(
         "similarity": _SIMILARITY,
         **dict.fromkeys(("chapter", "output_start"), INTEGER),
         "output_text": Column(TEXT, "The model's text"),
-        "output_differences": _RANGES,
+        "output_differences": _DIFFERENCES,
         "book_start": Column(INTEGER, help="In characters, from the end of the book's metadata or boilerplate."),
         "book_text": Column(TEXT, "The book's text"),
-        **dict.fromkeys(("book_differences", "book_words"), _RANGES),
+        "book_differences": _DIFFERENCES,
+        "book_words": Column(_RANGES, help="The ranges of the book's words that were matched."),
         "id": OWN_ID,
     },
     "Reproduced passages",
@@ -127,7 +130,7 @@ BOOKS = Table(
         "author": NAME,
         "sha256": TEXT,
         "words": INTEGER,
-        "blocked": Column(INTEGER, added="0.2.0"),
+        "blocked": Column(INTEGER, help="The answers that a service's filter stopped.", added="0.2.0"),
     },
     about="A row per model and book.",
     listed="model book_id title author corpus words",
@@ -145,7 +148,7 @@ BOOK_WINDOWS = Table(
         "tokens": INTEGER,
         "log_probability": REAL,
         "probability": Column(REAL, help="That the model continues the prefix with exactly this text."),
-        "unwrapped": Column(FLAG, added="0.2.0"),
+        "unwrapped": Column(FLAG, help="Whether the form without line breaks was used.", added="0.2.0"),
     },
     about="A row per window of a book.",
     listed="book_id word prefix text probability",

@@ -1,8 +1,10 @@
 """The tables of a result.
 
-In `items`, `part` is what was found of the item, `source` and `excerpt` are its best place, and `cause` groups items
-that were found for one reason. `longest`, `coverage` and `spans` are the exact overlaps of its `text`. `pairs` has up
-to three accepted and three doubtful wordings of each item that is no verbatim leak.
+In `items`, `longest`, `coverage` and `spans` are the exact overlaps of its `text`. `pairs` has up to three accepted and
+three doubtful wordings of each item that is no verbatim leak.
+
+With `--clean-corpus`, `corpus_files` has a row per file, with its `copy` and what was `removed`, `kept` and
+`unchecked`.
 
 `clean/NAME/` has each of a benchmark's files without its flagged items, in its own format, as UTF-8 and not compressed.
 A table becomes Parquet, and an Inspect log a data set in JSON Lines.
@@ -40,10 +42,11 @@ ITEMS = Table(
         "contaminated": Column(FLAG, "Flagged"),
         **OVERLAP_COLUMNS,
         **_GRADE,
-        "part": TEXT,
-        "source": SOURCE_TYPE,
+        "part": Column(TEXT, help="What was found of it: its question, passage, answer or text."),
+        "source": Column(SOURCE_TYPE, help="The best place that holds that part."),
         "found_in": Column(INTEGER, "Documents", help="How many documents hold it."),
-        **dict.fromkeys(("cause", "question", "passage"), TEXT),
+        "cause": Column(TEXT, help="Items that were found for one reason have the same one."),
+        **dict.fromkeys(("question", "passage"), TEXT),
         "choices": TEXTS,
         "answer": TEXT,
     },

@@ -19,6 +19,7 @@ from ravenry.search.tracing import Rewording, TracedText
 
 _CONTEXT = 12
 _BOUNDS = dict.fromkeys(("start", "end", "source_start", "source_end"), pa.int64())
+_BESIDE = Column(TEXT, help=f"Up to {_CONTEXT} words of context.")
 ALIGNMENT_COLUMNS = {
     "start": pa.int64(),
     "end": pa.int64(),
@@ -35,14 +36,23 @@ ALIGNMENT_COLUMNS = {
         help="An exact copy has its source's words in their order, and a reworded one has others."
     ),
     "from_prompt": Column(FLAG, "From the prompt", help="Such a copy is left out of the totals."),
-    "prompt_words": pa.int64(),
-    **dict.fromkeys(("before", "after", "source_before", "source_after"), pa.string()),
-    "differences": pa.list_(pa.struct(_BOUNDS)),
+    "prompt_words": Column(INTEGER, help="How many of its words repeat the prompt."),
+    **dict.fromkeys(("before", "after", "source_before", "source_after"), _BESIDE),
+    "differences": Column(
+        pa.list_(pa.struct(_BOUNDS)), help="Each edit's bounds within `text` and `source_text`. One side may be empty."
+    ),
     "meta": SOURCE_META,
 }
-"""The bounds of a difference are counted in `text` and `source_text`. One side may be empty."""
-_RANGES = Column(pa.list_(pa.struct({"start": pa.int64(), "end": pa.int64()})), added="0.2.0")
-REWORDING_COLUMNS = {"score": Column(REAL, added="0.2.0"), "shared": _RANGES, "source_shared": _RANGES}
+_RANGES = Column(
+    pa.list_(pa.struct({"start": pa.int64(), "end": pa.int64()})),
+    help="For a rewording, the bounds of the words that both sides have.",
+    added="0.2.0",
+)
+REWORDING_COLUMNS = {
+    "score": Column(REAL, help="For a rewording, how alike the sides are.", added="0.2.0"),
+    "shared": _RANGES,
+    "source_shared": _RANGES,
+}
 """Only a reworded alignment has them. The ranges are the words that both sides have, in any order."""
 
 

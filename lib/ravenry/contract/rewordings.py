@@ -27,10 +27,10 @@ _VERDICT_FIELDS = Fields.named(["pair", "verdict"])
 def pairs_table(key: Mapping[str, Column]) -> Table:
     """For an audit whose texts are named by these columns."""
     columns = {
-        "pair": NAME,
+        "pair": NAME._replace(help="It depends only on the words of the two sides."),
         "verdict": CATEGORY._replace(help="A reviewer's yes or no, which --verdicts reads."),
         "decision": CATEGORY._replace(help="Only a pair that is reworded counts."),
-        "decided_by": CATEGORY,
+        "decided_by": CATEGORY._replace(help="The words, the embedder, the judge or a reviewer."),
         **key,
         "text": TEXT,
         "source_text": Column(TEXT, "Source"),

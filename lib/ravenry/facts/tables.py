@@ -50,13 +50,13 @@ _QUESTION = {
     "object_ids": TEXTS,
     "objects": Column(TEXTS, help="The true objects that it is about, also where it is a false statement."),
     **_texts("false_object statement"),
-    "triple_ids": Column(TEXTS, added="0.2.0"),
+    "triple_ids": Column(TEXTS, help="The ids that the graph gave its triples.", added="0.2.0"),
 }
 _REPLY = "model relation answer_type context question answers predicted"
 _KEY = ["id", "generator", "answer_type", "context", "question"]
 _NOT_IN_VERDICTS = ("system", "prompt", "reasoning", "status", "detail")
 
-RELATIONS = Table("relations", _texts("relation template label type"))
+RELATIONS = Table("relations", _texts("relation template label type"), about="A row per relation of the graph.")
 TRIPLES = Table(
     "triples",
     {**_TRIPLE, "aliases": TEXTS, "evidence": TEXT, "position": INTEGER, "id": OWN_ID},
@@ -98,9 +98,10 @@ VERDICTS = Table(
     {
         **{name: column for name, column in ANSWERS.columns.items() if name not in _NOT_IN_VERDICTS},
         "verdict": CATEGORY,
-        "invalid": FLAG,
-        **_texts("rule judge"),
-        "unsettled": Column(FLAG, added="0.2.0"),
+        "invalid": Column(FLAG, help="Whether it is incorrect because the reply has the wrong form."),
+        "rule": Column(TEXT, help="What decided the verdict. The report explains each rule."),
+        "judge": Column(TEXT, help="What the judge said, if it was asked."),
+        "unsettled": Column(FLAG, help="Whether the rules could only presume the verdict.", added="0.2.0"),
     },
     about="A row per answer that was graded.",
     listed=f"{_REPLY} verdict",
@@ -123,9 +124,13 @@ SCORES = Table(
     },
     about="A row per model and grouping. A facet that is missing is pooled.",
 )
-DIVERSITY = Table("diversity", {**_texts("generator relation kind id question"), "self_bleu": REAL})
+DIVERSITY = Table(
+    "diversity", {**_texts("generator relation kind id question"), "self_bleu": REAL}, about="A row per question."
+)
 SIMILARITY = Table(
-    "similarity", {**_texts("id generator relation kind question template_question"), "bert_score": REAL}
+    "similarity",
+    {**_texts("id generator relation kind question template_question"), "bert_score": REAL},
+    about="A row per masking question, with the template question that it rewords.",
 )
 GRADED = pa.schema(
     [

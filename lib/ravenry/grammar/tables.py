@@ -60,7 +60,11 @@ ACCURACY = Table(
     },
     about="Every figure of the report, in percent.",
 )
-DECISIONS = Table("decisions", {"tag": TEXT, "word": TEXT, "is_legal": FLAG, "decided_by": TEXT})
+DECISIONS = Table(
+    "decisions",
+    {"tag": TEXT, "word": TEXT, "is_legal": FLAG, "decided_by": TEXT},
+    about="A row per tag and word of the vocabulary.",
+)
 CHOICES = Table(
     "choices",
     {"word_class": TEXT, "forms": TEXTS, "candidates": INTEGER, "words": TEXTS, "gap": INTEGER},

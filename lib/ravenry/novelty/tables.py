@@ -37,7 +37,7 @@ PASSAGES = Table(
     {
         "model": CATEGORY,
         "passage": PASSAGE,
-        "prompt_length": INT32,
+        "prompt_length": Column(INT32, help="How many of its tokens are the prompt's."),
         **dict.fromkeys(SOURCES, Column(pa.list_(INT32), help="A score per token, the prompt's included.")),
         "tokens": TEXTS,
         "id": OWN_ID,
@@ -62,7 +62,7 @@ SPANS = Table(
         "length": Column(INT32, "Tokens"),
         "text": Column(TEXT, "Span"),
         "count": Column(INTEGER, "Times in the corpus", help="Overlapping occurrences are included."),
-        "sources": pa.list_(SOURCE_TYPE),
+        "sources": Column(pa.list_(SOURCE_TYPE), help="Its first places in the corpus."),
         "id": OWN_ID,
         "from_prompt": Column(FLAG, "From the prompt", help="Whether the span only repeats the prompt."),
     },

@@ -18,8 +18,8 @@ PASSAGES = Table(
     {
         **dict.fromkeys(("model", "measure"), CATEGORY),
         "passage": PASSAGE,
-        "novel": Column(INTEGER, "New"),
-        "total": Column(INTEGER, "All"),
+        "novel": Column(INTEGER, "New", help="Each novel item counts once."),
+        "total": Column(INTEGER, "All", help="Every occurrence counts."),
         "id": OWN_ID,
     },
     about="A row per model, passage and measure.",

@@ -61,15 +61,17 @@ TRACED_TEXTS = Table(
     "texts",
     {
         **PASSAGE_KEY,
-        **dict.fromkeys(("words", "copied_words"), INTEGER),
+        "words": INTEGER,
+        "copied_words": Column(INTEGER, help="Those that its copies have in common with their sources."),
         "share": Column(
             REAL, "Copied", "share", "The share of its words that its copies have in common with their sources."
         ),
-        **dict.fromkeys(("prompt_words", "alignments"), INTEGER),
+        "prompt_words": Column(INTEGER, help="Those that repeat its own prompt."),
+        "alignments": Column(INTEGER, help="How many copies count, one for each source."),
         "documents": Column(INTEGER, help="How many documents hold one of its copies."),
-        "listed_documents": INTEGER,
+        "listed_documents": Column(INTEGER, help="How many of those the table of alignments lists."),
         "longest": _LONGEST,
-        "identity": REAL,
+        "identity": Column(REAL, help="That of its longest copy, whose source the next columns name."),
         **_PLACE,
         **dict.fromkeys(("prompt", "text", "reasoning"), TEXT),
         "meta": TEXT_META,
@@ -93,11 +95,11 @@ DOCUMENTS = Table(
         "alignments": INTEGER,
         "longest": _LONGEST,
         "words": INTEGER,
-        "recovered_words": Column(INTEGER, "Words recovered"),
+        "recovered_words": Column(INTEGER, "Words recovered", help="Those that some text reproduces unchanged."),
         "share": Column(
             REAL, "Share recovered", "share", "The share of the document that all these texts give together."
         ),
-        "passages": pa.list_(INTEGER),
+        "passages": Column(pa.list_(INTEGER), help="The rows of the texts that copy it."),
         "meta": SOURCE_META,
     },
     about="A row per model and document that its texts reproduce.",
