@@ -10,6 +10,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ravenry.corpus.config import ReadSettings, TokenizerSettings
+from ravenry.corpus.digest import Digest
 from ravenry.corpus.hadoop_feeds import HadoopPlan
 from ravenry.corpus.table_feeds import table_feed
 from ravenry.corpus.token_files.finding import TokenFile, find_token_files
@@ -66,6 +67,7 @@ class TextCorpus:
     """More columns for the records of `text_feeds`."""
     chat_template: Callable[[Sequence[Turn]], str] | None = None
     """What writes out a conversation as one model saw it."""
+    digest: Digest = field(default_factory=Digest, init=False)
     _named: tuple[str, ...] = ()
     _as_written: bool = False
     _shapes: Shapes = field(default_factory=Shapes)

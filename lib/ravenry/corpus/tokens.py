@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from ravenry.corpus.census import Census, style_flags
+from ravenry.corpus.digest import Content, Digest, over_feeds_with_digest
 from ravenry.corpus.splitting import Spans, line_ends_in
 from ravenry.corpus.stored_meta import PAGE_STARTS, packed
 from ravenry.corpus.tokenizers import Tokenizer
@@ -121,6 +122,13 @@ class TokenBlock:
     def __len__(self) -> int:
         return len(self.spans.starts if self.indices is None else self.indices)
 
+    def content(self) -> Content:
+        """What the corpus's digest is taken of: the text, or a token file's ids."""
+        if self.raw is None:
+            assert self.indices is not None
+            return Content(self.part, self.indices.astype("<i4"), 4 * self.stops)
+        return Content(self.part, self.raw.data, None if self.rows is None else self.raw.document_ends)
+
     def lookup(self, vocabulary: Vocabulary) -> NDArray[np.int32]:
         return self._per_token(f"ids in {id(vocabulary)}", lambda: vocabulary.lookup(self.spans))
 
@@ -215,6 +223,14 @@ def texts_in(block: bytes | Records | TokenBlock) -> list[str]:
     return [block.decode()]
 
 
+def content_of(read: Read) -> Content:
+    """The same as the content of its tokenized block."""
+    part, block = read
+    if isinstance(block, Records):
+        return Content(part, *_joined(block.texts)[:2])
+    return block.content() if isinstance(block, TokenBlock) else Content(part, block, None)
+
+
 def with_file_meta(reads: Iterable[Read]) -> Iterator[Read]:
     """The same, with the metadata of a file that is one document in its parts."""
     for part, block in reads:
@@ -304,6 +320,10 @@ class Corpus(Protocol):
     def is_local(self) -> bool:
         """Whether it is all in local files that can be read without Spark."""
 
+    @property
+    def digest(self) -> Digest:
+        """That of its content, which is settled at the latest by a whole pass."""
+
     def fingerprint(self) -> dict[str, Any]:
         """What to record about the corpus in `run.json`."""
 
@@ -326,7 +346,10 @@ def over_corpus(
     only: Collection[Origin] | None = None,
 ) -> tuple[T, Counter[str]]:
     """`over_feeds` for a corpus's blocks of tokens."""
-    return over_feeds(session, corpus.feeds(session, only), work, merge)
+    feeds = corpus.feeds(session, only)
+    if only is not None:
+        return over_feeds(session, feeds, work, merge)
+    return over_feeds_with_digest(session, feeds, work, merge, TokenBlock.content, corpus.digest)
 
 
 def check_pass(corpus: Corpus, census: Census, skipped: Counter[str]) -> None:

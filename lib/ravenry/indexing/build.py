@@ -26,6 +26,7 @@ from functools import partial
 from ravenry.contract.runner import Job
 from ravenry.corpus.census import Census
 from ravenry.corpus.config import ReadSettings
+from ravenry.corpus.digest import combined
 from ravenry.corpus.index import shards
 from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.index.manifest import LookupSegment, Manifest, Version, definition_path
@@ -127,9 +128,18 @@ class Build:
         )
         rows = Produced(corpus.feeds(session), write_rows, shards.SPARK_SCHEMA)
         tokens_before = pending.versions[-1].census.tokens if pending.versions else 0
+        digest = combined(pending.versions[-1].digest, found.digest) if pending.versions else found.digest
         with self._changing() as committed:
             pending.versions.append(
-                Version(version=number, created=created, files=files, tables=names, skipped=skipped, census=Census())
+                Version(
+                    version=number,
+                    created=created,
+                    files=files,
+                    tables=names,
+                    skipped=skipped,
+                    census=Census(),
+                    digest=digest,
+                )
             )
             self._write(committed, rows, corpus.tokenizer)
             if self._has_lookup:

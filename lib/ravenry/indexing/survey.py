@@ -97,6 +97,7 @@ class Survey:
     blocks: int = 0
     """How many hold a document or a piece of one."""
     has_text: bool = False
+    digest: str | None = None
     sizes: dict[Part, Extent] = field(default_factory=dict)
     heads: dict[Part, list[str]] = field(default_factory=dict)
 
@@ -114,7 +115,9 @@ def survey(session: Session, corpus: TextCorpus) -> tuple[Survey, Counter[str]]:
     """Read the whole corpus, so that a fault stops the build before anything is written."""
     if not corpus.tokenizer.is_compiled and not corpus.token_files and not corpus.splits_documents(session):
         corpus = replace(corpus, tokenizer=Tokenizer())  # only rows and lines need counting, so skip the slow tokenizer
-    return over_corpus(session, corpus, partial(_survey, corpus.tokenizer.eos), _merge)
+    found, skipped = over_corpus(session, corpus, partial(_survey, corpus.tokenizer.eos), _merge)
+    found.digest = corpus.digest.value
+    return found, skipped
 
 
 def _survey(eos: str | None, blocks: Iterator[TokenBlock]) -> Survey:

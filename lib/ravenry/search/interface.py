@@ -57,9 +57,10 @@ class Search(ABC):
         """What could not be read of the corpus, by kind."""
 
     def corpus_size(self) -> dict[str, Any]:
-        """The corpus's name and size, as a summary has them. A question must have been answered."""
+        """The corpus's name, size and digest, as a summary has them. A question must have been answered."""
         assert self.census is not None
-        return {"name": self.corpus.name, "tokens": self.census.tokens, "documents": self.census.documents}
+        size = {"tokens": self.census.tokens, "documents": self.census.documents}
+        return {"name": self.corpus.name, **size, "digest": self.corpus.digest.value}
 
     @abstractmethod
     def longest_matches(self, sequences: Sequences, limits: Limits) -> Iterator[LongestMatches]:

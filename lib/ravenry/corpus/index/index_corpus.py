@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from ravenry.corpus.config import STANDARD
+from ravenry.corpus.digest import Digest
 from ravenry.corpus.index import shards
 from ravenry.corpus.index.config import CorpusOptions
 from ravenry.corpus.index.manifest import Manifest, Version
@@ -146,6 +147,10 @@ class IndexCorpus:
     @property
     def known_tokens(self) -> int | None:
         return self.version.census.tokens if self.has_own_tokenizer else None
+
+    @property
+    def digest(self) -> Digest:
+        return Digest(self.version.digest, is_settled=True)
 
     def fingerprint(self) -> dict[str, Any]:
         version = self.version

@@ -57,6 +57,8 @@ class Version(BaseModel):
     skipped: dict[str, int]
     census: Census
     """Of the whole index at this version."""
+    digest: str | None = None
+    """Of the content of the whole index at this version. An index that was begun before 0.2.0 has none."""
     ngram_rows: dict[int, int] = {}
     """Distinct n-grams of the whole index at this version, by n."""
     parquet_files: dict[str, int] = {}

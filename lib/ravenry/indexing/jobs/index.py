@@ -115,6 +115,7 @@ def _summary(manifest: Manifest) -> dict[str, Any]:
         "settings": manifest.settings,
         "documents": version.census.documents,
         "tokens": version.census.tokens,
+        "digest": version.digest,
         "distinct_ngrams": {str(n): rows for n, rows in version.ngram_rows.items()},
         "lookup_shards": sum(len(segment.shards) for segment in manifest.lookup_segments()),
     }

@@ -15,6 +15,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 from ravenry.corpus.config import ReadSettings
+from ravenry.corpus.digest import Digest
 from ravenry.corpus.index.config import CorpusOptions
 from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.lookup.documents import Lookup
@@ -44,6 +45,8 @@ class Documents:
     name: str
     fingerprint: dict[str, Any]
     source: TextCorpus | Lookup
+    digest: Digest
+    """Text that a chat template has written out is not the corpus's own, and gives it none."""
 
     def feeds(self, session: Session) -> tuple[list[Feed], Extents]:
         """Of `Read` items; and the rows of each split, which take a quick pass of their own if there are splits."""
@@ -68,7 +71,8 @@ def open_text(
     reading = CorpusOptions(**options.model_dump(include=_READING))
     corpus = TextCorpus.open(session, source, reading, tokenizer, run, splits)
     extras = (options.by,) if options.by and not held_out else ()
-    return Documents(corpus.name, corpus.fingerprint(), replace(corpus, extras=extras, chat_template=template))
+    read = replace(corpus, extras=extras, chat_template=template)
+    return Documents(corpus.name, corpus.fingerprint(), read, Digest(is_settled=template is not None))
 
 
 def open_indexed(
@@ -93,7 +97,7 @@ def open_indexed(
                 f"The files behind {location} cannot be read again, so any conversations in it are tested without the "
                 "model's chat template. If it has some, give the documents with --corpus."
             )
-        return Documents(location, fingerprint, index.lookup)
+        return Documents(location, fingerprint, index.lookup, index.digest)
     return _open_files(session, location, index, tokenizer, options, run, template)
 
 
@@ -125,7 +129,9 @@ def _open_files(
     except InputError as error:
         cause = str(error).partition(". ")[0].partition(", and appending")[0]
         raise InputError(f"{lacks}, and the files that it was built from cannot stand in: {cause}. {remedy}") from None
-    return replace(documents, name=location, fingerprint=index.fingerprint() | tokenizer.describe())
+    return replace(
+        documents, name=location, fingerprint=index.fingerprint() | tokenizer.describe(), digest=index.digest
+    )
 
 
 def _sizes(reads: Iterator[Read]) -> dict[Part, Extent]:

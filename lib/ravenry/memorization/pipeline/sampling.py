@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from ravenry.corpus.digest import over_feeds_with_digest
 from ravenry.corpus.model_ids import IdBlock, id_blocks
 from ravenry.corpus.places import Extents
 from ravenry.corpus.tokenizers import Tokenizer
-from ravenry.corpus.tokens import Read
+from ravenry.corpus.tokens import Read, content_of
 from ravenry.io.blocks import Records
 from ravenry.memorization.config import MemorizationOptions
 from ravenry.memorization.method import drawing
@@ -94,16 +95,16 @@ def draw_samples(
     samples += [_sample("short", window, copies, seen.draw) for window in short]
     samples += [_sample("by_count", first_places[content], copies, seen.draw) for content in by_count]
     unseen_samples = [_sample("held_out", window, copies, unseen.draw) for window in others] if unseen else []
-    return Drawn(
-        samples, unseen_samples, {"name": corpus.name, **{name: getattr(seen.found, name) for name in drawing.SIZES}}
-    )
+    sizes = {name: getattr(seen.found, name) for name in drawing.SIZES}
+    return Drawn(samples, unseen_samples, {"name": corpus.name, **sizes, "digest": corpus.digest.value})
 
 
 def _survey(session: Session, documents: Documents, tokenizer: Tokenizer, draw: Draw, what: str, run: Run) -> _Surveyed:
     feeds, extents = documents.feeds(session)
     draw = draw._replace(extents=extents)
     work = partial(_on_ids, partial(drawing.survey, draw), tokenizer, draw.size)
-    found, skipped = over_feeds(session, feeds, work, partial(drawing.merge_surveys, draw))
+    merge = partial(drawing.merge_surveys, draw)
+    found, skipped = over_feeds_with_digest(session, feeds, work, merge, content_of, documents.digest)
     run.skip(skipped, f"Part of the {what} was skipped", "No window is drawn or counted there.")
     if not (found.windows or found.short_documents):
         raise InputError(

@@ -6,6 +6,7 @@ import numpy as np
 import pandas  # noqa: F401  pyarrow imports it on first use, in every worker
 
 from ravenry.corpus.census import style_flags
+from ravenry.corpus.digest import POWERS, polynomials
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import STANDARD_TOKENIZER
 from ravenry.corpus.vocabulary import Vocabulary, spans_of
@@ -29,5 +30,6 @@ list(WindowAligner(_bags, Pairs.of(_bags, _zero, _true), _zero, _zero, 0).align_
 compare(_bags, _true, 0, _ids, _ids)
 common_neighbours(_ids, _ids)
 rank_within(np.zeros(1, np.int64), _texts.stops, 1)
+polynomials(np.frombuffer(b"", np.uint8), np.zeros(0, np.int64), POWERS)
 style_flags(*spans_of(_texts.words))
 Written.of_text("one", STANDARD_TOKENIZER)

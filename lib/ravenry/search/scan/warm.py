@@ -8,6 +8,7 @@ import numpy as np
 import pandas  # noqa: F401  pyarrow imports it on first use, in every worker
 
 from ravenry.corpus.census import style_flags
+from ravenry.corpus.digest import POWERS, polynomials
 from ravenry.corpus.tokenizers import STANDARD_TOKENIZER
 from ravenry.corpus.vocabulary import Vocabulary, strings_of
 from ravenry.search.scan.automaton import Automaton
@@ -17,5 +18,6 @@ _spans = STANDARD_TOKENIZER.tokenize(b"", np.zeros(0, np.int64))[0]
 _one = np.zeros(1, np.int32)
 _ids = Vocabulary(np.zeros(2, np.uint64), _spans, 0, 0).lookup(_spans)
 keep_longest(_one, *match(Automaton(_one, _one, _one, _one), _ids, np.zeros(0, np.int64), 0, 0))
+polynomials(np.frombuffer(b"", np.uint8), np.zeros(0, np.int64), POWERS)
 style_flags(*_spans)
 strings_of(_spans, None)
