@@ -27,6 +27,12 @@ variables:
   baseline_model:
     description: The model to compare it with, such as the checkpoint before. It must have the same tokenizer.
     default: hf:distilbert/distilgpt2
+  checkpoint:
+    description: The model that the nightly gate judges, unless a run names another. New weights there are noticed.
+    default: hf:/Volumes/main/default/ravenry/latest
+  experiment:
+    description: The MLflow experiment that the nightly gate logs to.
+    default: /Shared/ravenry-gate
   runtime:
     description: A Databricks Runtime with Spark 4.
     default: 17.3.x-scala2.13

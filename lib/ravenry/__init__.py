@@ -27,7 +27,7 @@ from ravenry.version import __version__ as __version__
 if TYPE_CHECKING:
     from ravenry.audit.api import AuditResult, CompareResult, plan_audit, run_audit, run_compare
     from ravenry.audit.config import AuditConfig, CompareConfig
-    from ravenry.audit.job import AuditFailed
+    from ravenry.audit.job import AuditFailed, ThresholdCrossed
     from ravenry.bias.api import (
         BiasResult,
         analyze_regard,
@@ -130,6 +130,7 @@ __all__ = [
     "GrammarScoreConfig", "GrammarVocabConfig", "GrammarWordsConfig", "Index", "IndexConfig", "IndexResult",
     "InputError", "MemorizationConfig", "MemorizationResult", "NoveltyConfig", "NoveltyResult", "ParseConfig",
     "ParseResult", "PerplexityConfig", "PromptsConfig", "RavenryError", "Result", "SyntaxConfig", "SyntaxResult",
+    "ThresholdCrossed",
     "TraceConfig", "TraceResult", "TrainConfig", "analyze_regard", "answer_questions", "audit_novelty", "audit_syntax",
     "build_index", "continue_bias_prompts", "count_phrases", "count_vocabulary", "draw_prompts", "extract_triples",
     "find_contamination", "generate_texts", "grade_answers", "label_regard", "make_bias_prompts", "make_pairs",

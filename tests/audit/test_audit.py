@@ -3,20 +3,19 @@
 import shutil
 from contextlib import closing
 from datetime import date, timedelta
+from itertools import product
 
 import pyarrow.parquet as pq
 import pytest
 
 from benchmarks.planted import miscounts
 from ravenry import AuditConfig, AuditFailed, plan_audit, run_audit
-from ravenry.audit.history import append_history
 from ravenry.audit.ledger import Ledger
 from ravenry.audit.planning import checked_plan
 from ravenry.audit.running import run_steps
 from ravenry.contract.stamps import stamp_of
 from ravenry.explorer.results.catalog import Catalog
 from ravenry.explorer.results.overview import describe_result
-from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from tests.brute_force import rows, snapshot, summary
@@ -71,12 +70,14 @@ def test_a_rerun_reuses_every_step_and_checks_thresholds(audited, cli):
     calls, steps = len(audited.server.calls), snapshot(audited.out / "steps")
     thresholds = {"novelty.longest_copy": {"max": 17}, "facts.accuracy_seen": {"min": 0.5}}
     done = cli("audit", "--config", audited.file(thresholds=thresholds), "--out", audited.out, "--reuse-answers")
-    assert done.status == 1 and "novelty.longest_copy of parrot is 18, above the maximum of 17" in done.err
+    assert done.status == 3 and "novelty.longest_copy of parrot is 18, above the maximum of 17" in done.err
     assert [check["passed"] for check in summary(audited.out)["thresholds"]] == [False, True]
     assert set(statuses(audited.out).values()) == {"reused"}
     assert (len(audited.server.calls), snapshot(audited.out / "steps")) == (calls, steps)
+    cli("audit", "--config", audited.file(thresholds=thresholds), "--out", audited.out, "--reuse-answers")
     history = pq.read_table(audited.config["history"]).to_pylist()
-    assert sorted(row["figure"] for row in history) == sorted(summary(audited.out)["results"]["parrot"]["figures"])
+    figures = summary(audited.out)["results"]["parrot"]["figures"]
+    assert sorted((row["verdict"], row["figure"]) for row in history) == sorted(product(("passed", "failed"), figures))
 
 
 def test_a_change_repeats_only_the_steps_that_it_bears_on(audited, spark, tmp_path):
@@ -169,6 +170,7 @@ def test_a_failure_loses_no_other_model_or_audit(setting, spark, tmp_path):
     assert {step: status for step, status in statuses(tmp_path / "out").items() if status != "done"} == {
         "novelty/generate-down": "failed", "facts/answer-down": "failed", "facts/grade": "skipped"
     }  # fmt: skip
+    assert failure.value.exit_status == 1
     assert "novelty.copied of down could not be measured" in str(failure.value)
     assert set(failure.value.result.to_pandas("evidence").model) == {"parrot"}
     assert "facts/grade was skipped" in (tmp_path / "out/report.html").read_text()
@@ -224,13 +226,3 @@ def test_a_delta_corpus_is_known_by_its_last_commit(delta_spark, tmp_path):
         stamps += [stamp_of(session, str(tmp_path / "table")) for _ in range(2)]
     assert stamps[0] == stamps[1] != stamps[2] == stamps[3]
     assert stamp_of(session, "table:any") is None
-
-
-def test_a_history_in_the_catalog_takes_each_measurement_once(spark):
-    session, first, second = Session(spark), {"key": "a", "value": 1.0}, {"key": "b", "value": 2.0}
-    append_history(session, "table:audit_history", "parquet", [first])
-    assert len(append_history(session, "table:audit_history", "parquet", [first, second])) == 2
-    assert sorted(row.value for row in spark.table("audit_history").collect()) == [1, 2]
-    spark.range(1).write.saveAsTable("not_a_history")
-    with pytest.raises(InputError, match="not a history"):
-        append_history(session, "table:not_a_history", "parquet", [first])

@@ -225,6 +225,6 @@ def test_it_takes_part_in_a_joint_audit_with_its_own_tokenizer(cli, write, tmp_p
 
     audit(benchmark=str(benchmark), column="question").refused("audits.contamination", "has no columns")
     done = audit(benchmark=str(benchmark))
-    assert done.status == 1 and "contamination.rate of quiz is 0.5, above the maximum of 0.1" in done.err
+    assert done.status == 3 and "contamination.rate of quiz is 0.5, above the maximum of 0.1" in done.err
     assert "Flagged items" in (tmp_path / "out/report.html").read_text()
     assert ravenry.open_result(tmp_path / "out").to_pandas("figures").value.tolist() == [0.5, 8 / 11]

@@ -38,7 +38,7 @@ def test_it_is_a_command(cli, replies, tmp_path):
 
 def test_it_is_in_the_evidence_the_thresholds_and_the_report(cli, config, tmp_path):
     done = cli("audit", "--config", config, "--out", tmp_path / "out")
-    assert done.status == 1 and "shouting.share of crier is 0.5, above the maximum of 0.4" in done.err
+    assert done.status == 3 and "shouting.share of crier is 0.5, above the maximum of 0.4" in done.err
     assert [(check["value"], check["passed"]) for check in summary(tmp_path / "out")["thresholds"]] == [
         (0.5, False),
         (0.25, True),

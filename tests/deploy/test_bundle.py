@@ -33,8 +33,12 @@ JOBS = {
 CRON = re.compile(r"[0-5]?\d [0-5]?\d (1?\d|2[0-3]) (\* \* \?|\? \* (MON|TUE|WED|THU|FRI|SAT|SUN))")
 
 
+def filled(arguments, **parameters):
+    return [re.sub(r"\{\{job\.parameters\.(\w+)\}\}", lambda found: parameters[found[1]], one) for one in arguments]
+
+
 def test_it_has_its_jobs_and_declares_the_variables_they_use():
-    assert set(JOBS) == {"index", "audit", "parse", "memorization"}
+    assert set(JOBS) == {"index", "audit", "gate", "parse", "memorization"}
     assert set(VARIABLE.findall(RESOURCES)) == set(BUNDLE["variables"])
 
 
@@ -54,7 +58,20 @@ def test_each_task_runs_our_wheel_with_arguments_that_parse(name):
         assert task.libraries[0].whl == "../dist/*.whl"
         assert "pyspark" not in [Requirement(library.pypi.package).name for library in task.libraries if library.pypi]
         assert wheel.parameters[0] == task.task_key
-        parse(wheel.parameters)
+        parse(filled(wheel.parameters, checkpoint="hf:/Volumes/a/step-9", label="9"))
+
+
+@pytest.mark.parametrize("name", ["audit", "gate"])
+def test_a_crossed_threshold_is_not_retried(name):
+    assert [task.max_retries for task in Job.from_dict(JOBS[name]).tasks] == [0]
+
+
+def test_the_gate_judges_the_checkpoint_of_its_run():
+    job = Job.from_dict(JOBS["gate"])
+    values = {parameter.name: "hf:/Volumes/a/step-9" for parameter in job.parameters}
+    config = parse(filled(job.tasks[0].python_wheel_task.parameters, **values))
+    assert config.models["candidate"]["model"] == config.label == "hf:/Volumes/a/step-9"
+    assert config.mlflow == VALUES["experiment"]
 
 
 def test_the_checks_can_fail():

@@ -150,7 +150,7 @@ def test_a_joint_audit_bounds_a_figure_and_a_difference(world, spark, tmp_path):
     with pytest.raises(ravenry.AuditFailed, match=r"extractable of tuned, minus that of base, is 0.+above") as failure:
         ravenry.run_audit(config, spark)
     result = failure.value.result
-    assert [check.passed for check in result.checks] == [True, True, False]
+    assert [check.passed for check in result.checks] == [True, False]
     assert "Differences from base" in result.html() and len(result.to_pandas("differences")) == 2
 
 

@@ -121,7 +121,7 @@ def test_a_joint_audit_traces_in_plain_words_and_holds_thresholds(cli, corpus, a
     }
     out = tmp_path / "out"
     done = cli("audit", "--config", write("audit.yaml", yaml.safe_dump(config)), "--out", out)
-    assert done.status == 1 and "novelty.near_copied of chat is" in done.err and "not plain" not in done.err
+    assert done.status == 3 and "novelty.near_copied of chat is" in done.err and "not plain" not in done.err
     assert [check["passed"] for check in summary(out)["thresholds"]] == [False, True]
     figures = summary(out)["results"]["chat"]["figures"]
     near, traced = (figures[name]["value"] for name in ("novelty.near_copied", "trace.copied"))

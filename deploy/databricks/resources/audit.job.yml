@@ -1,4 +1,4 @@
-# Every Monday, run the audits that the config file names. API models are asked afresh, except in a retry.
+# Every Monday, run the audits that the config file names. API models are asked afresh, except in a repair on that day.
 resources:
   jobs:
     audit:
@@ -17,7 +17,8 @@ resources:
       tasks:
         - task_key: audit
           job_cluster_key: cpu
-          max_retries: 1
+          # Databricks retries every failure alike, whatever its exit status, and so would retry a crossed threshold.
+          max_retries: 0
           python_wheel_task:
             package_name: ravenry
             entry_point: ravenry

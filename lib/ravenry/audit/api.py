@@ -63,6 +63,8 @@ def plan_audit(config: AuditConfig, spark: SparkSession | None = None) -> dict[s
 def run_audit(config: AuditConfig, spark: SparkSession | None = None) -> AuditResult:
     """Run `ravenry audit`. If a step fails or a threshold is crossed, write the result and raise `AuditFailed`.
 
+    If thresholds alone were crossed, that is its subclass `ThresholdCrossed`.
+
     Args:
         config: The settings that `docs/audit.md` describes.
         spark: The session to use; None for the active one, or a new local one.

@@ -1,5 +1,6 @@
 """Settings of `ravenry audit`."""
 
+import os
 import re
 from collections.abc import Mapping
 from datetime import date
@@ -10,8 +11,18 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from ravenry import registry
 from ravenry.contract.config import EvidenceOptions, PlanSettings, RequiredCorpus
 from ravenry.contract.step import TracedResult
+from ravenry.models.config import MODEL
 from ravenry.registry import TracerSettings
-from ravenry.runtime.config import JobConfig, Location, NamedInputPaths, Repeated, Settings, one_or_many, option
+from ravenry.runtime.config import (
+    JobConfig,
+    Location,
+    NamedInputPaths,
+    Repeated,
+    Settings,
+    as_list,
+    one_or_many,
+    option,
+)
 from ravenry.sample import resolve_sample_paths
 
 _MODEL_NAME = re.compile(r"\w[\w.+-]{0,99}")
@@ -34,7 +45,7 @@ class Threshold(Settings):
     max_difference: float | None = Field(default=None, allow_inf_nan=False)
     """These two bound a model's figure minus the baseline's, on the items that both have."""
     models: Repeated = Field(default=[])
-    """Empty for every model that the audit ran on."""
+    """Empty for every model that the audit ran on, except the baseline."""
 
     @model_validator(mode="after")
     def _bounded(self) -> "Threshold":
@@ -86,19 +97,50 @@ def _folder_of(result: Any) -> Any:
     return folder
 
 
-def _models(value: Any) -> dict[str, dict[str, Any]]:
-    """A mapping of names to models, or a list of models that are named after their last part."""
-    if isinstance(value, Mapping):
-        entries = [(str(name), entry) for name, entry in value.items()]
-    else:
-        entries = [("", entry) for entry in (value if isinstance(value, list | tuple) else [value])]
-    models: dict[str, dict[str, Any]] = {}
-    for name, entry in entries:
+def _entries(value: Any) -> list[tuple[str, dict[str, Any]]]:
+    """The name and settings of each model in a mapping, or in a list whose models are named after their last part."""
+    pairs = value.items() if isinstance(value, Mapping) else [("", entry) for entry in one_or_many(value)]
+    entries = []
+    for name, entry in pairs:
         settings = dict(entry) if isinstance(entry, Mapping) else {"model": entry}
+        source = str(settings.get("model")).partition(":")[2]
+        last_part = re.sub(r"[^\w.+-]", "-", source.rstrip("/").rpartition("/")[2])
+        entries.append((str(settings.pop("name", name or last_part)), settings))
+    return entries
+
+
+def _given_models(items: Any) -> dict[str, dict[str, Any]]:
+    """The items of `--model`, by name. One without a name is named after its last part."""
+    given: dict[str, dict[str, Any]] = {}
+    for item in map(str, as_list(items)):
+        parts = MODEL.fullmatch(item)
+        if not parts:
+            raise ValueError(f"--model must be NAME=hf:NAME_OR_FOLDER or NAME=openai:NAME (got {item!r}).")
+        source, revision = parts["source"], ""
+        if parts["back_end"] == "hf" and not os.path.isdir(os.path.expanduser(source)):
+            source, _, revision = source.partition("@")
+        ((last_part, settings),) = _entries(f"{parts['back_end']}:{source}")
+        name = parts["name"] or last_part
+        if name in given:
+            raise ValueError(f"--model is given twice for {name!r}.")
+        given[name] = settings | {"revision": revision or None}
+    return given
+
+
+def _with_given_models(models: Any, items: Any) -> list[dict[str, Any]]:
+    """A given model takes the place of the config's model of that name, and keeps all its settings but `revision`."""
+    given = _given_models(items)
+    entries = [settings | given.pop(name, {}) | {"name": name} for name, settings in _entries(models)]
+    return entries + [settings | {"name": name} for name, settings in given.items()]
+
+
+def _models(value: Any) -> dict[str, dict[str, Any]]:
+    models: dict[str, dict[str, Any]] = {}
+    for name, settings in _entries(value):
+        if name and settings.get("model") is None:
+            raise ValueError(f"{name} has no model; give it with --model {name}=MODEL, or under the key `model`")
         if not re.fullmatch("(hf|openai):.+", str(settings.get("model"))):
             raise ValueError("each must be hf:NAME_OR_FOLDER or openai:NAME, alone or under the key `model`")
-        last_part = re.sub(r"[^\w.+-]", "-", settings["model"].partition(":")[2].rstrip("/").rpartition("/")[2])
-        name = str(settings.pop("name", name or last_part))
         if not _MODEL_NAME.fullmatch(name):
             raise ValueError(f"the name {name!r} must be made of letters, digits and . + - _")
         if name.casefold() in map(str.casefold, models):
@@ -126,13 +168,23 @@ class AuditConfig(TracerSettings, PlanSettings):
 
     out: Location = option("out/audit", "The folder to write. Steps that it holds are reused.", metavar="DIR")
     models: Annotated[dict[str, dict[str, Any]], BeforeValidator(_models)] = option({}, "The models, by name.")
+    model: Annotated[list[str], BeforeValidator(as_list)] = option(
+        [],
+        "Tonight's checkpoint. It replaces the config's model of that name, or is added. May repeat.",
+        metavar="NAME=MODEL",
+    )
     audits: Annotated[dict[str, dict[str, Any]], BeforeValidator(_audits)] = option({}, "Each audit's settings.")
     thresholds: dict[str, Any] = option({}, "For a headline figure: its bounds, and the models that they apply to.")
-    baseline: str | None = option(None, "The model to compare the others with. Default: the first.", metavar="NAME")
+    baseline: str | None = option(
+        None, "The model or texts to compare the others with, such as human. Thresholds spare it.", metavar="NAME"
+    )
     history: Location | None = option(
         None, "A table to append the headline figures to: a folder, or table:NAME.", metavar="PATH"
     )
-    label: _Tag | None = option(None, "What to call this run in the history, such as a training step.")
+    label: _Tag | None = option(None, "What to call this run, such as a date or a step. Its report is kept.")
+    mlflow: str | None = option(
+        None, "An MLflow experiment to log the figures, settings and report to.", metavar="EXPERIMENT", min_length=1
+    )
     refresh_key: _Tag | None = option(None, "Any text, such as a date. API models are asked once for each.")
     reuse_answers: bool = option(False, "Reuse what API models answered in the last audit, instead of asking afresh.")
     dry_run: bool = option(False, "Check the config, and print the plan with its number of model calls.")
@@ -144,4 +196,11 @@ class AuditConfig(TracerSettings, PlanSettings):
             raise ValueError(
                 "Give --config FILE, in which `audits` names at least one audit. See conf/audit-demo.yaml."
             )
+        if isinstance(values, Mapping) and values.get("model"):
+            values = {**values, "models": _with_given_models(values.get("models") or {}, values["model"])}
         return resolve_sample_paths(values)
+
+    @property
+    def given_models(self) -> list[str]:
+        """The names of the models that `--model` gave."""
+        return list(_given_models(self.model))

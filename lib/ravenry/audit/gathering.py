@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from datetime import datetime, timezone
 from functools import partial
 from typing import Any
 
@@ -18,10 +17,11 @@ from ravenry.audit.comparison.report import report_values
 from ravenry.audit.config import AuditConfig
 from ravenry.audit.evidence import evidence_schema, open_tracers
 from ravenry.audit.history import append_history
+from ravenry.audit.keeping import history_rows, kept_folder, resolved_models
 from ravenry.audit.planning import EVIDENCE, Plan
 from ravenry.audit.running import StepOutcome
 from ravenry.audit.tables import EVIDENCE_ROWS, FIGURES
-from ravenry.audit.thresholds import checks
+from ravenry.audit.thresholds import Verdict, checks
 from ravenry.contract.result import Output, Result, read_result
 from ravenry.contract.runner import Job
 from ravenry.contract.step import Step
@@ -29,7 +29,6 @@ from ravenry.contract.tables import Row
 from ravenry.registry import audit_of
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
-from ravenry.runtime.resume import work_key
 
 Finished = Mapping[Step, Result]
 """The steps whose summaries hold figures, and the evidence step."""
@@ -54,24 +53,34 @@ def gather(job: Job, config: AuditConfig, plan: Plan, outcomes: Sequence[StepOut
     _record_steps(job.run, steps)
     checked = list(checks(plan.thresholds, summary, config.baseline))
     problems = [f"{outcome.step.name} failed: {outcome.reason}" for outcome in outcomes if outcome.status == "failed"]
-    problems += [f"Threshold not met: {check}." for check in checked if not check.passed]
-    figures, history = _figure_rows(summary), None
+    crossed = [f"Threshold not met: {check}." for check in checked if not check.passed]
+    verdict: Verdict = "incomplete" if problems else "failed" if crossed else "passed"
+    figures, resolved, history = _figure_rows(summary), resolved_models(plan.models), None
+    corpus = corpus or _first_corpus(results)
     if config.history:
+        records = {(model, step.audit): result.record for step, result in results.items() for model in result.summary}
+        of_run = _of_run(job, config) | {"verdict": verdict, "corpus_digest": (corpus or {}).get("digest")}
         try:
             with job.run.step("Appending to the history"):
-                rows = _history_rows(job, config, plan, results, figures)
+                rows = history_rows(figures, checked, records, resolved, of_run)
                 history = append_history(job.session, config.history, config.format, rows)
         except InputError as error:
             problems.append(str(error))
+            verdict = "incomplete"
+    problems += crossed
 
     by_audit = {audit: list(by_model.values()) for audit, by_model in entries.items()}
     comparison = report_values(differences) if differences.rows else None
-    page = report.Page(config, summary, steps, checked, problems, plan.left_out, corpus, by_audit, comparison)
+    page = report.Page(
+        config, summary, steps, checked, problems, verdict, resolved, plan.left_out, corpus, by_audit, comparison
+    )
     return Output(
         summary,
         {EVIDENCE_ROWS: evidence, FIGURES: figures, **(differences.tables() if differences.rows else {})},
-        partial(report.render, page, evidence, history, job.run),
+        partial(report.render, page, evidence, history, job),
         details={
+            "verdict": verdict,
+            "models": resolved,
             "corpus": corpus,
             "steps": [{key: value for key, value in step.items() if key != "trace"} for step in steps],
             "left_out": plan.left_out,
@@ -122,17 +131,12 @@ def _figure_rows(summary: Mapping[str, Any]) -> list[Row]:
     return rows
 
 
-def _history_rows(job: Job, config: AuditConfig, plan: Plan, results: Finished, figures: Sequence[Row]) -> list[Row]:
-    records = {(model, step.audit): result.record for step, result in results.items() for model in result.summary}
-    corpus = job.run.inputs["corpus"]["name"]
-    shared = {"time": datetime.now(timezone.utc), "label": config.label, "corpus": corpus, "result": job.out}
-    rows = []
-    for row in figures:
-        model, figure = row["model"], row["figure"]
-        identity = plan.models.get(model.partition(" (")[0], {})
-        record = records[model, EVIDENCE if registry.headlines()[figure].traced else audit_of(figure)]
-        key = work_key(config.label, model, figure, record["started"], record["timings"])
-        rows.append(
-            row | shared | {"source": identity.get("name"), "fingerprint": identity.get("fingerprint"), "key": key}
-        )
-    return rows
+def _first_corpus(results: Finished) -> Row | None:
+    """The corpus as a step describes it, for an audit that has no evidence."""
+    described = (result.details.get("corpus") for result in results.values())
+    return next((corpus for corpus in described if corpus and {"name", "tokens", "documents"} <= corpus.keys()), None)
+
+
+def _of_run(job: Job, config: AuditConfig) -> Row:
+    report = f"{job.out}/{kept_folder(config.label)}/report.html" if config.label else None
+    return {"label": config.label, "corpus": job.run.inputs["corpus"]["name"], "result": job.out, "report": report}

@@ -7,15 +7,18 @@ from pkgutil import resolve_name
 from typing import Any, NamedTuple
 
 from ravenry import registry
-from ravenry.audit.config import AuditConfig, EvidenceConfig, Threshold
+from ravenry.audit.config import AuditConfig, EvidenceConfig
 from ravenry.audit.evidence import check_near_copies
 from ravenry.audit.history import check_history
-from ravenry.audit.thresholds import checked_threshold
+from ravenry.audit.thresholds import Bounded, Subjects, check_given_models, checked_threshold
+from ravenry.audit.tracking import check_tracking
 from ravenry.contract.command import Audit, Command
 from ravenry.contract.planner import Planner, refuse_unknown
 from ravenry.contract.section import Section
 from ravenry.contract.step import Step
 from ravenry.corpus.index.index_corpus import open_corpus
+from ravenry.io.generations import default_name
+from ravenry.io.passages import split_name
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
@@ -34,7 +37,7 @@ class Plan(NamedTuple):
     steps: list[Step]
     """Each comes after those that it builds on."""
     left_out: list[str]
-    thresholds: dict[str, Threshold]
+    thresholds: dict[str, Bounded]
     models: dict[str, dict[str, Any]]
     """The identity of each model."""
 
@@ -62,17 +65,35 @@ def checked_plan(config: AuditConfig, session: Session, out: str, run: Run) -> P
                 check_near_copies(corpus, {result.audit for result in planner.traced}, step.config)
     with planner.checking("baseline"):
         if config.baseline and config.models:
-            refuse_unknown([config.baseline.partition(" (")[0]], config.models, "model")
+            known = [*config.models, *_subjects(planner.steps, session).texts]
+            refuse_unknown([config.baseline.partition(" (")[0]], known, "model")
     thresholds = {}
     for figure, bounds in config.thresholds.items():
         with planner.checking(f"thresholds.{figure}"):
-            thresholds[figure] = checked_threshold(figure, bounds, config, planner.steps)
+            steps = [step for step in planner.steps if step.audit == registry.audit_of(figure)]
+            thresholds[figure] = checked_threshold(figure, bounds, config, _subjects(steps, session))
+    with planner.checking("--model"):
+        if not planner.problems:
+            check_given_models(config, thresholds.values())
+    with planner.checking("mlflow"):
+        if config.mlflow:
+            check_tracking()
     with planner.checking("history"):
         if config.history:
             check_history(session, config.history, config.format)
     if planner.problems:
         raise InputError("\n".join(f"{where}: {problem}" for problem, where in planner.problems.items()))
     return Plan(planner.steps, planner.left_out, thresholds, planner.identities)
+
+
+def _subjects(steps: Sequence[Step], session: Session) -> Subjects:
+    involved = [other for step in steps for other in (step, *step.needs, *step.gathered)]
+    models = list(dict.fromkeys(step.model for step in involved if step.model))
+    made = {step.out for step in involved}
+    items = [item for step in steps for item in step.gathers.get("generations", ())]
+    items += [item for step in steps for item in getattr(step.config, "generations", ()) if step.gathers]
+    texts = [name or default_name(session, path) for name, path in map(split_name, items) if name or path not in made]
+    return Subjects(models, [name for name in dict.fromkeys(texts) if name not in models])
 
 
 def _providers_first(audits: Sequence[Audit]) -> list[Audit]:

@@ -12,19 +12,20 @@ import pyarrow.compute as pc
 from ravenry import registry
 from ravenry.audit.config import AuditConfig
 from ravenry.audit.evidence import open_tracers
-from ravenry.audit.thresholds import Check
+from ravenry.audit.thresholds import Check, Verdict
+from ravenry.audit.trend import history_values
 from ravenry.contract.command import Audit
 from ravenry.contract.estimates import BANDS
 from ravenry.contract.evidence import Breakdown, Tracer
 from ravenry.contract.overlaps import shown_rows
+from ravenry.contract.runner import Job
 from ravenry.contract.tables import Row
 from ravenry.report.charts import Axis, Series, interval_chart
 from ravenry.report.items import in_turn
 from ravenry.report.page import render_page
 from ravenry.report.pairs import Pair, fold_pairs
-from ravenry.runtime.record import Run
 
-_MOST_ROWS, _MOST_CHARTED, _HISTORY_ROWS = 40, 7, 30
+_MOST_ROWS, _MOST_CHARTED = 40, 7
 _MOST_LISTED = 500
 """Items of one audit, over all models."""
 _HELD_MOST = [(name, "descending") for name in ("longest", "windows", "count")]
@@ -36,6 +37,9 @@ class Page(NamedTuple):
     steps: Sequence[Mapping[str, Any]]
     checks: Sequence[Check]
     problems: Sequence[str]
+    verdict: Verdict
+    models: Mapping[str, Row]
+    """The `source` and `fingerprint` of each."""
     left_out: Sequence[str]
     corpus: Mapping[str, Any] | None
     entries: Mapping[str, Sequence[Any]]
@@ -44,12 +48,13 @@ class Page(NamedTuple):
     """Of the models with the baseline, if any has items in common with it."""
 
 
-def render(page: Page, evidence: pa.Table, history: pa.Table | None, run: Run) -> str:
+def render(page: Page, evidence: pa.Table, history: pa.Table | None, job: Job) -> str:
     tracers = open_tracers(page.config)
     audits = [_audit_part(registry.audits()[name], tracers.get(name), page, evidence) for name in page.config.audits]
     crossed = {(check.figure, check.model) for check in page.checks if not check.passed}
-    values = {"audits": audits, "crossed": crossed, "history": _history_table(history)}
-    return render_page("ravenry.audit", "report.html", run, **page._asdict(), **values)
+    trend = None if history is None else history_values(history, page.checks, job.out or "")
+    values = {"audits": audits, "crossed": crossed, "history": trend, "headlines": registry.headlines()}
+    return render_page("ravenry.audit", "report.html", job.run, **page._asdict(), **values)
 
 
 def _audit_part(audit: Audit, tracer: Tracer | None, page: Page, evidence: pa.Table) -> dict[str, Any]:
@@ -118,16 +123,3 @@ def _breakdown_table(breakdown: Breakdown, traced: Mapping[str, Any]) -> dict[st
 def _in_band_order(label: str) -> tuple[str, int]:
     band, _, context = label.partition(", ")
     return (context, BANDS[band]) if band in BANDS else ("", 0)
-
-
-def _history_table(table: pa.Table | None) -> dict[str, Any] | None:
-    """The latest runs, a row per time and model, with a column per figure."""
-    if table is None:
-        return None
-    runs: dict[tuple[Any, ...], dict[str, Any]] = defaultdict(dict)
-    for row in table.sort_by([("time", "descending"), ("model", "ascending")]).to_pylist():
-        runs[row["time"], row["label"], row["model"]][row["figure"]] = row["value"]
-    shown = dict(list(runs.items())[:_HISTORY_ROWS])
-    measured = {key for figures in shown.values() for key in figures}
-    columns = {key: headline for key, headline in registry.headlines().items() if key in measured}
-    return {"runs": shown, "more": len(runs) - len(shown), "columns": columns}

@@ -1,19 +1,41 @@
-"""Bounds on headline figures, which make a scheduled audit fail."""
+"""Bounds on headline figures, which make a scheduled audit fail.
+
+A threshold applies to the models that it names. If it names none, it applies to every model that its audit runs on,
+except the `baseline`. Texts that exist already, such as `human`, are bounded only if they are named, or if the audit
+runs no model. A model with several decoding settings is checked under each. The value is compared, not its interval,
+and a figure that could not be measured does not pass.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, Literal, NamedTuple
 
 from ravenry import registry
 from ravenry.audit.config import AuditConfig, Threshold
 from ravenry.contract.headlines import Headline
-from ravenry.contract.step import Step
 from ravenry.registry import audit_of
 from ravenry.runtime.config import load_settings
 from ravenry.runtime.errors import InputError
 
 _ANY = "any model"
+Verdict = Literal["passed", "failed", "incomplete"]
+"""A run has failed if it crossed a threshold, and is incomplete if a step failed."""
+
+
+class Subjects(NamedTuple):
+    """The names under which an audit will have figures."""
+
+    models: list[str]
+    texts: list[str]
+    """Those of texts that exist already, and `human`."""
+
+
+class Bounded(NamedTuple):
+    """A threshold with the models that it applies to. None are named if texts stand in for models."""
+
+    threshold: Threshold
+    models: list[str]
 
 
 class Check(NamedTuple):
@@ -36,8 +58,7 @@ class Check(NamedTuple):
         return f"{subject} is {self.value:.6g}, {bound}"
 
 
-def checked_threshold(figure: str, bounds: Any, config: AuditConfig, steps: Sequence[Step]) -> Threshold:
-    """The threshold, with the models that it applies to spelled out. None are named if texts stand in for models."""
+def checked_threshold(figure: str, bounds: Any, config: AuditConfig, subjects: Subjects) -> Bounded:
     headlines = registry.headlines()
     if figure not in headlines:
         near = [key for key in headlines if audit_of(key) == audit_of(figure)] or list(headlines)
@@ -51,11 +72,26 @@ def checked_threshold(figure: str, bounds: Any, config: AuditConfig, steps: Sequ
         raise InputError("This figure is a share from 0 to 1. For 60%, write 0.6.")
     if threshold.bounds_difference:
         _check_difference(headlines[figure], threshold, config)
-    involved = [other for step in steps if step.audit == audit for other in (step, *step.needs, *step.gathered)]
-    audited = list(dict.fromkeys(step.model for step in involved if step.model))
-    if audited and (others := [name for name in threshold.models if name not in audited]):
-        raise InputError(f"The {audit} audit does not run on {others[0]!r}. Its models are: {', '.join(audited)}.")
-    return threshold.model_copy(update={"models": threshold.models or audited})
+    if not subjects.models:
+        return Bounded(threshold, threshold.models)
+    known = [*subjects.models, *subjects.texts]
+    compared = [config.baseline.partition(" (")[0]] if config.baseline and threshold.bounds_difference else []
+    if others := [name for name in (*threshold.models, *compared) if name not in known]:
+        raise InputError(f"The {audit} audit does not run on {others[0]!r}. Its models are: {', '.join(known)}.")
+    models = threshold.models or [name for name in subjects.models if name != config.baseline]
+    if not models:
+        raise InputError(
+            f"It bounds no model, since it spares the baseline. Add a model, or `models: {config.baseline}`."
+        )
+    return Bounded(threshold, models)
+
+
+def check_given_models(config: AuditConfig, thresholds: Collection[Bounded]) -> None:
+    """Refuse a gate that would pass without looking at the model that it was given, as after a misspelled name."""
+    bounded = list(dict.fromkeys(name for own in thresholds for name in own.models))
+    for name in config.given_models if bounded else ():
+        if name not in (*bounded, config.baseline):
+            raise InputError(f"No threshold applies to {name!r}. They apply to: {', '.join(bounded)}.")
 
 
 def _check_difference(headline: Headline, threshold: Threshold, config: AuditConfig) -> None:
@@ -67,15 +103,17 @@ def _check_difference(headline: Headline, threshold: Threshold, config: AuditCon
         raise InputError("This figure is a share from 0 to 1. For a fall of 2 points, write min_difference: -0.02.")
 
 
-def checks(thresholds: Mapping[str, Threshold], results: Mapping[str, Any], baseline: str | None) -> Iterator[Check]:
-    """Each threshold for each of its models. A model with several decoding settings is checked under each."""
-    for figure, threshold in thresholds.items():
+def checks(thresholds: Mapping[str, Bounded], results: Mapping[str, Any], baseline: str | None) -> Iterator[Check]:
+    """Each threshold for each of its models."""
+    for figure, (threshold, models) in thresholds.items():
         measured = {name: own["figures"][figure]["value"] for name, own in results.items() if figure in own["figures"]}
         names = [
             name
-            for model in threshold.models or measured or [_ANY]
+            for model in models or measured
             for name in [name for name in measured if _is_of(name, model)] or [model]
         ]
+        if not threshold.models:
+            names = [name for name in names if not _is_of(name, baseline)] or [_ANY]
         for name in names if threshold.bounds_value else ():
             yield _check(figure, name, measured.get(name), threshold.min, threshold.max)
         others = [name for name in names if not _is_of(name, baseline)] or [_ANY]

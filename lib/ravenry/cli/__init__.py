@@ -35,7 +35,8 @@ def main(argv: Sequence[str] | None = None) -> None:
 def run(argv: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status.
 
-    It is 0 for success, 2 for the user's input or settings, 128 plus the number of a signal, and 1 for anything else.
+    It is 0 for success, 2 for the user's input or settings, 3 for a crossed threshold, 128 plus the number of a
+    signal, and 1 for anything else.
     """
     log, printer = logging.getLogger("ravenry"), WarningPrinter()
     log.addHandler(printer)

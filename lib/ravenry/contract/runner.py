@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import cached_property, partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     from ravenry.models.interface import Backend, Method
     from ravenry.models.model import Model
 
+T = TypeVar("T")
 R = TypeVar("R", bound=Result, covariant=True)
 C = TypeVar("C", bound=Settings, contravariant=True)
 
@@ -128,6 +129,10 @@ class Job:
         """Write a table of the result now, and open it, so that later passes do not compute it again."""
         self.draft.write_table(table.name, rows)
         return StoredTable(self.session, self.draft.claim(f"tables/{table.name}")).frame()
+
+    def hold(self, resource: AbstractContextManager[T]) -> T:
+        """Enter a context, and leave it when the command ends."""
+        return self._held.enter_context(resource)
 
     def after_writing(self, action: Callable[[], None]) -> None:
         self._after_writing.append(action)

@@ -26,6 +26,7 @@ _COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#
 _MARKERS = "os^Dv<>P"
 _INK = "#1c2026"
 _REFERENCE_LINE: Any = {"color": "#777777", "linewidth": 0.9, "linestyle": "--", "zorder": 1}
+_CROSSING: Any = {"color": "#c4291c", "linestyle": "", "marker": "o", "fillstyle": "none", "ms": 12, "mew": 1.6}
 _MOST_POINTS, _MOST_MARKERS, _LONGEST_NAME = 1000, 25, 120
 _LETTER, _LINE, _SHARE_LABEL, _CELL = 0.074, 0.165, 0.33, 0.46
 """In inches: a letter's width, a line's height, and the least room for a figure inside a bar and inside a cell."""
@@ -61,6 +62,17 @@ class Series(NamedTuple):
     name: str
     values: Sequence[float | None]
     intervals: Sequence[Sequence[float] | None] = ()
+
+
+class Trend(NamedTuple):
+    """One figure from run to run. The lines' x is the run's place."""
+
+    title: str
+    lines: Sequence[Line]
+    percent: bool
+    bounds: Sequence[float]
+    crossings: Sequence[tuple[int, float | None]]
+    """The points that did not meet a threshold."""
 
 
 def line_chart(panels: Mapping[str, Sequence[Line]], x: Axis, y: Axis) -> Chart:
@@ -99,6 +111,43 @@ def line_chart(panels: Mapping[str, Sequence[Line]], x: Axis, y: Axis) -> Chart:
     return Chart(
         draw, f"{y.label}, by {x.label}", ("panel", "series", x.label, y.label, "low", "high"), points + details
     )
+
+
+def trend_chart(runs: Sequence[str], trends: Sequence[Trend]) -> Chart:
+    """A panel per figure, each with its own scale. Every panel lists its lines in the same order."""
+    keys = _keys([line.name for line in trends[0].lines])
+
+    def draw(width: float) -> Figure:
+        from matplotlib.ticker import PercentFormatter
+
+        names = [_wrapped(name, 1.0) for name in runs]
+        step = math.ceil(len(runs) * (_text_width(names) + 0.2) / (width - 0.9))
+        ticks = range(len(runs) - 1, -1, -step)
+        figure = _figure(width, 0.2 + _text_height(names) + 1.7 * len(trends), keys)
+        grid = figure.subplots(len(trends), sharex=True, squeeze=False)
+        for axes, trend in zip(grid.flat, trends, strict=True):
+            axes.set_title(_wrapped(trend.title, width - 1))
+            axes.grid(axis="y")
+            for key, line in zip(keys, trend.lines, strict=True):
+                _draw_line(axes, line, key)
+            for bound in trend.bounds:
+                axes.axhline(bound, **_REFERENCE_LINE)
+                axes.update_datalim([(0, bound)])
+            axes.plot(*np.array(trend.crossings, float).reshape(-1, 2).T, **_CROSSING)
+            _format_axis(axes.yaxis, Axis(""), width, most_ticks=4)
+            if trend.percent:
+                axes.yaxis.set_major_formatter(PercentFormatter(1))
+            axes.set_xticks(ticks, [names[place] for place in ticks])
+            axes.set_xlim(-0.4, len(runs) - 0.6)
+        return figure
+
+    points = [
+        (trend.title, line.name, *point)
+        for trend in trends
+        for line in trend.lines
+        for point in _points(runs, line.y, line.intervals)
+    ]
+    return Chart(draw, "Each figure from run to run", ("figure", "model", "run", "value", "low", "high"), points)
 
 
 def interval_chart(

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from rich.cells import cell_len
 from rich.console import Console
 from rich.text import Text
 
@@ -13,8 +14,10 @@ from ravenry.report.numbers import number
 output = Console(highlight=False, markup=False, emoji=False)
 errors = Console(stderr=True, highlight=False, markup=False, emoji=False)
 _UNFOLDED = 32
-"""The longest name of a row that is kept on one line."""
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+"""The longest word that is kept on one line."""
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+"""Control characters, and those that change the direction of the text around them."""
+_COLUMN_GAP = 3
 
 
 def harmless_text(text: str) -> Text:
@@ -31,20 +34,45 @@ def print_error(message: str) -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_columns: int = 1) -> None:
-    """A table whose first columns hold text, and whose other columns hold figures."""
+    """A table whose first columns hold text, and whose other columns hold figures.
+
+    No heading or figure is broken within a word. Figures that do not fit go into further tables, after the same text.
+    """
     from rich import box
     from rich.table import Table
 
-    table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
-    rows = list(rows)
-    for place, title in enumerate(header):
-        table.add_column(harmless_text(title), justify="left" if place < text_columns else "right", overflow="fold")
-    for row in rows:
-        table.add_row(*map(harmless_text, row))
-    if output.measure(table).maximum >= output.width:
-        # A fixed width leaves the narrowing to the other columns, which fold their text and lose none of it.
-        table.columns[0].width = min(max(len(row[0]) for row in [header, *rows]), _UNFOLDED)
-    output.print(table)
+    cells = [[harmless_text(cell) for cell in row] for row in (header, *rows)]
+    widths = [_least_width(column) for column in zip(*cells, strict=True)]
+    for places in _column_groups(widths, text_columns):
+        table = Table(box=box.SIMPLE_HEAD, pad_edge=False)
+        for place in places:
+            table.add_column(cells[0][place], justify="left" if place < text_columns else "right", overflow="fold")
+        for row in cells[1:]:
+            table.add_row(*(row[place] for place in places))
+        spare = output.width - _table_width([widths[place] for place in places])
+        for place, column in zip(places, table.columns, strict=True) if spare >= 0 else ():
+            column.width = min(max(row[place].cell_len for row in cells), widths[place] + spare)
+            spare -= column.width - widths[place]
+        output.print(table)
+
+
+def _least_width(column: Sequence[Text]) -> int:
+    words = (word for cell in column for word in cell.plain.split())
+    return min(max(map(cell_len, words), default=1), _UNFOLDED)
+
+
+def _table_width(widths: Sequence[int]) -> int:
+    return sum(widths) + _COLUMN_GAP * len(widths) - 1
+
+
+def _column_groups(widths: Sequence[int], text_columns: int) -> list[list[int]]:
+    """The columns of each table. All start with the text, and have as many figures as fit, or else one."""
+    groups = [list(range(min(text_columns + 1, len(widths))))]
+    for place in range(text_columns + 1, len(widths)):
+        if _table_width([widths[other] for other in (*groups[-1], place)]) > output.width:
+            groups.append(list(range(text_columns)))
+        groups[-1].append(place)
+    return groups
 
 
 def print_statuses(title: str, counts: Mapping[Any, Mapping[str, Any]], **more: str) -> None:
