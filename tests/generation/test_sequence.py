@@ -1,4 +1,4 @@
-"""The sequence in docs/workflow.md, run as it is written but with fewer prompts."""
+"""The sequence in docs/models.md, run as it is written but with fewer prompts."""
 
 import json
 import re
@@ -9,7 +9,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def test_from_held_out_text_to_a_novelty_report(cli, tmp_path, monkeypatch):
-    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/workflow.md").read_text(), re.DOTALL)[1]
+    script = re.search(r"```sh\n(.*?)```", (ROOT / "docs/models.md").read_text(), re.DOTALL)[1]
     commands = [shlex.split(line)[1:] for line in script.replace("\\\n", " ").splitlines()]
     assert [command[0] for command in commands] == ["prompts", "generate", "novelty"]
     (tmp_path / "lib").symlink_to(ROOT / "lib")

@@ -1,4 +1,9 @@
-"""Opt-in: against a real OpenAI-compatible server. docs/models.md says how to start one."""
+"""Opt-in: against a real OpenAI-compatible server.
+
+pip install "transformers[serving]"
+transformers serve HuggingFaceTB/SmolLM2-135M-Instruct --port 8000 &
+RAVENRY_TEST_SERVER=http://127.0.0.1:8000/v1 pytest tests/models/test_real_server.py
+"""
 
 import os
 

@@ -1,4 +1,4 @@
-"""The `ravenry` command: flags become a typed config, which goes to a job."""
+"""The `ravenry` command: its flags become typed settings, which go to a job."""
 
 import gc
 import logging

@@ -1,1 +1,1 @@
-"""The corpus layer: a guarded reader, tokenizers, the scan that finds passages in a corpus, and the index."""
+"""Tokenizers, token files, sources, and how an index is stored."""

@@ -48,10 +48,13 @@ COUNTS = Table(
     {
         "query": Column(TEXT, "Phrase"),
         "count": Column(INTEGER, "Times in the corpus"),
-        "documents": INTEGER,
-        "samples": pa.list_(_SAMPLE),
-        "longest_part": pa.struct({"text": TEXT, "tokens": INTEGER, "of": INTEGER}),
-        "groups": pa.list_(struct_of(_GROUP)),
+        "documents": Column(INTEGER, help="How many hold the phrase."),
+        "samples": Column(pa.list_(_SAMPLE), help="Its first occurrences: each a source, with the text around it."),
+        "longest_part": Column(
+            pa.struct({"text": TEXT, "tokens": INTEGER, "of": INTEGER}),
+            help="If the phrase does not occur, its longest run of tokens that does.",
+        ),
+        "groups": Column(pa.list_(struct_of(_GROUP)), help="The counts for --by, which take a scan of their own."),
         "id": OWN_ID,
     },
     about="A row per phrase.",
