@@ -6,11 +6,11 @@ from pathlib import Path
 
 from benchmarks.measure import measure, ravenry, report
 from benchmarks.prose import NOVELS, prose_workload
+from ravenry.contract.subjects import open_subjects
 from ravenry.corpus.subwords import subwords_of
+from ravenry.indexing.documents import open_text
 from ravenry.memorization.config import MemorizationOptions
-from ravenry.memorization.pipeline.documents import open_text
 from ravenry.memorization.pipeline.sampling import draw_samples
-from ravenry.memorization.pipeline.subjects import open_subjects
 from ravenry.runtime.devices import Share
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session

@@ -284,16 +284,18 @@ class MatchKeywords(BooksScoreKeywords, ShelfKeywords, GenerationKeywords, total
     max_matches: int
     skip_bad_records: bool
 
-class MemorizationKeywords(IntervalKeywords, ScoringKeywords, ReadKeywords, total=False):
+class ContinuationKeywords(ScoringKeywords, ReadKeywords, total=False):
     control: str | None
-    samples: int
     prefix_tokens: int
-    suffix_tokens: int
     chat: bool
+    as_of: int | None
+
+class MemorizationKeywords(IntervalKeywords, ContinuationKeywords, total=False):
+    samples: int
+    suffix_tokens: int
     by: str | None
     candidates: int
     held_out_split: str | Sequence[Any]
-    as_of: int | None
 
 class SplitKeywords(TypedDict, total=False):
     splitter: Literal["punkt", "punkt-english", "spark-nlp", "lines"]

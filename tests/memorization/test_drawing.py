@@ -10,17 +10,17 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ravenry.contract.subjects import open_subjects
 from ravenry.corpus import model_ids
 from ravenry.corpus.model_ids import IdBlock, id_blocks
 from ravenry.corpus.places import Extents
 from ravenry.corpus.subwords import subwords_of
 from ravenry.corpus.tokens import Part
+from ravenry.indexing.documents import open_indexed, open_text
 from ravenry.io.blocks import Record, block_of
 from ravenry.memorization.config import MemorizationOptions
 from ravenry.memorization.method import drawing
-from ravenry.memorization.pipeline.documents import open_indexed, open_text
 from ravenry.memorization.pipeline.sampling import draw_samples
-from ravenry.memorization.pipeline.subjects import open_subjects
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
@@ -38,7 +38,7 @@ def drawn(world, spark, tokenizer):
     def drawn(source, opening=open_text, **settings):
         options = MemorizationOptions(model=world.base, prefix_tokens=6, suffix_tokens=6, samples=100, **settings)
         documents = opening(Session(spark), source, tokenizer, options, run := Run("memorization", options))
-        samples = draw_samples(spark, documents, None, tokenizer, options, run).samples
+        samples = draw_samples(Session(spark), documents, None, tokenizer, options, run).samples
         return [sample._replace(file=None, group=sample.group if options.by else None) for sample in samples]
 
     return drawn

@@ -40,7 +40,8 @@ def gather(job: Job, config: AuditConfig, plan: Plan, outcomes: Sequence[StepOut
     entries: dict[str, dict[str, Any]] = defaultdict(dict)
     evidence, corpus = evidence_schema(open_tracers(config)).empty_table(), None
     for step, result in results.items():
-        entries[step.audit] |= result.summary
+        for model, entry in result.summary.items():  # several steps may each measure a part of one model
+            entries[step.audit][model] = entries[step.audit].get(model, {}) | entry
         if step.name == EVIDENCE:
             evidence, corpus = result.to_arrow()[EVIDENCE], result.details["corpus"]
     models = dict.fromkeys([*config.models, *(model for result in results.values() for model in result.summary)])
@@ -96,7 +97,7 @@ def _model_summary(model: str, entries: Mapping[str, Mapping[str, Any]]) -> dict
     figures, traced = {}, entries[EVIDENCE].get(model, {})
     for key, headline in registry.headlines().items():
         entry = traced.get(audit_of(key)) if headline.traced else entries[audit_of(key)].get(model)
-        if entry is not None:
+        if headline.is_in(entry):
             figures[key] = headline.read(entry).as_entry()
     return {"figures": figures, "evidence": traced}
 

@@ -6,9 +6,12 @@ from typing import Any
 
 from pydantic import model_validator
 
+from ravenry.corpus.config import ReadSettings
 from ravenry.corpus.index.config import CorpusChoice, CorpusOptions
-from ravenry.models.config import DecodingOptions, ModelName
-from ravenry.runtime.config import InputPath, JobConfig, Settings, option
+from ravenry.models.config import DecodingOptions, ModelName, ScoringModels, ScoringOptions
+from ravenry.runtime.config import InputPath, InputPaths, JobConfig, Settings, option
+
+MODELS_HELP = "hf:NAME, hf:NAME@REVISION, hf:FOLDER, a glob of checkpoint folders, or openai:NAME. May repeat."
 
 
 class IntervalOptions(Settings):
@@ -54,6 +57,49 @@ class RewordingOptions(DecodingOptions):
             raise ValueError("--embed-all needs an --embedder.")
         if self.embedder and not self.embedder.startswith("hf:"):
             raise ValueError("--embedder runs beside the corpus, on the executors, so it must be hf:NAME_OR_FOLDER.")
+        return self
+
+
+class ContinuationOptions(ScoringOptions, ReadSettings):
+    """For a command that tests whether models continue the corpus's own text."""
+
+    model: ScoringModels = option([], MODELS_HELP, metavar="[NAME=]MODEL")
+    control: ModelName | None = option(
+        None, "A model with the same tokenizer that was not trained on the corpus.", metavar="MODEL"
+    )
+    prefix_tokens: int = option(50, "The tokens that the model is given.", ge=1, le=1 << 20)
+    chat: bool = option(True, "Put the corpus's conversations through the model's chat template. Default: yes.")
+    as_of: int | None = option(None, "Use the index as it was at this version.", ge=0)
+
+    @property
+    def window(self) -> int:
+        """The tokens that a model must be able to read at once."""
+        return self.prefix_tokens + 1
+
+    @property
+    def window_flags(self) -> str:
+        return "--prefix-tokens"
+
+    @property
+    def extra_column(self) -> str | None:
+        """A column that every record must bring, which the text of an index cannot."""
+        return None
+
+
+class CorpusOrIndex(ContinuationOptions):
+    """Where the training text is, for a command that reads it as it was written."""
+
+    corpus: InputPaths = option([], "The training text: a file, folder, glob or table. May repeat.", metavar="PATH")
+    index: InputPath | None = option(None, "An index of the training text, in place of --corpus.", metavar="DIR")
+
+    @model_validator(mode="after")
+    def _one_corpus(self) -> CorpusOrIndex:
+        if bool(self.corpus) == bool(self.index):
+            raise ValueError(
+                "Give --corpus or --index, not both." if self.corpus else "--corpus or --index is required."
+            )
+        if self.as_of is not None and not self.index:
+            raise ValueError("--as-of picks a version of an index, so it needs --index.")
         return self
 
 

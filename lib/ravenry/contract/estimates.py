@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from typing import TypeVar
@@ -12,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from ravenry.contract.config import IntervalOptions
 from ravenry.contract.headlines import Estimate
 from ravenry.contract.tables import Row
-from ravenry.runtime.intervals import bounded_intervals, percentile_intervals, resample_ratios
+from ravenry.runtime.intervals import bounded_intervals, percentile_intervals, resample_ratios, wilson_interval
 
 K = TypeVar("K")
 BANDS = {"0": 0, "1": 1, "2-9": 2, "10-99": 10, "100-999": 100, "1000+": 1000}
@@ -53,6 +54,21 @@ def ratios(
 
 def ratio(above: ArrayLike, below: ArrayLike, units: ArrayLike, options: IntervalOptions) -> Row:
     return ratios(above, below, units, {"all": True}, options)["all"]
+
+
+def weighted_share(flags: ArrayLike, weights: ArrayLike, draws: int) -> Row:
+    """The share of the weight that is flagged, from so many independent `draws`.
+
+    Unequal weights are worth fewer draws, by Kish's formula.
+    """
+    weights = np.asarray(weights, float)
+    value = math.fsum(weights[np.asarray(flags, bool)]) / math.fsum(weights)
+    effective = float(draws * weights.mean() ** 2 / (weights**2).mean())
+    return Estimate(value, wilson_interval(value * effective, effective)).as_entry(items=len(weights))
+
+
+def band_of(count: int) -> str:
+    return next(name for name, least in reversed(BANDS.items()) if count >= least)
 
 
 def items_by_band(counts: ArrayLike) -> dict[str, NDArray[np.bool_]]:

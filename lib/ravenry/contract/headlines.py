@@ -44,6 +44,11 @@ class Headline(NamedTuple):
     """For a reader who does not know the term in its title."""
     paired: bool = True
     """Whether the audit supplies its `Units`, so that models can be compared in it."""
+    part: str | None = None
+    """The key under which an entry holds the figure, if a model may lack that part of the audit."""
+
+    def is_in(self, entry: Any) -> bool:
+        return entry is not None and (self.part is None or self.part in entry)
 
     def text(self, value: float | None) -> str:
         return percent(value) if self.digits is None else decimal(value, self.digits)

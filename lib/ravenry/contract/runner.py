@@ -89,12 +89,12 @@ class Job:
             backend = open_backend(name, method, options)
         return self.model(backend)
 
-    def model(self, backend: Backend) -> Model:
-        """The back end at work in this run. Its answers are stored, so that a rerun asks only for what is missing."""
+    def model(self, backend: Backend, store: bool = True) -> Model:
+        """The back end at work in this run. If it may `store` its answers, a rerun asks only for what is missing."""
         from ravenry.models.model import Model
 
         self.run.packages += MODEL_PACKAGES
-        return Model(backend, self.session, self.run, self.answers)
+        return Model(backend, self.session, self.run, self.answers if store else None)
 
     @cached_property
     def answers(self) -> AnswerStore | None:

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 
 from ravenry.contract.result import Result
 from ravenry.contract.runner import open_job, run_function
-from ravenry.corpus.index.index_corpus import CorpusSource, is_index
+from ravenry.corpus.index.index_corpus import CorpusSource
+from ravenry.indexing.documents import source_and_index
 from ravenry.io.sources import locations_or_frame
 from ravenry.memorization import MEMORIZATION
 from ravenry.memorization.config import MemorizationConfig, MemorizationOptions
@@ -61,8 +62,6 @@ def measure_memorization(
     """
     options = load_settings(MemorizationOptions, {**settings, "model": model})
     with open_job(MEMORIZATION, options, spark, resume) as job:
-        source = locations_or_frame(corpus, "corpus", job.session)
-        only = source[0] if isinstance(source, list) and len(source) == 1 else None
-        index = only if only and is_index(job.session, only) else None
+        source, index = source_and_index(job.session, corpus)
         unseen = None if held_out is None else locations_or_frame(held_out, "held-out text", job.session)
         return job.finish(measure(job, source, index, unseen, options), MemorizationResult)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING
@@ -12,27 +11,25 @@ import pyarrow as pa
 
 from ravenry.contract.result import Output
 from ravenry.contract.runner import Job
+from ravenry.contract.subjects import Subject, Subjects, open_subjects
 from ravenry.contract.tables import Table
 from ravenry.corpus.subwords import subwords_of
+from ravenry.indexing.documents import Documents, open_indexed, open_text
+from ravenry.io.splits import SplitChoice
 from ravenry.memorization.config import MemorizationConfig, MemorizationOptions
 from ravenry.memorization.doubts import doubt_model, doubt_sample
 from ravenry.memorization.method.membership import membership_scores
 from ravenry.memorization.method.summary import memorized_documents, summarise, weights_of
-from ravenry.memorization.pipeline.documents import Documents, open_indexed, open_text
 from ravenry.memorization.pipeline.sampling import Sample, draw_samples
-from ravenry.memorization.pipeline.subjects import Subject, Subjects, open_subjects
 from ravenry.memorization.report import print_summary, render
 from ravenry.memorization.tables import DOCUMENTS, HELD_OUT, SAMPLES
 from ravenry.models.interface import Predictions
-from ravenry.runtime.errors import InputError
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
 
 def memorization(job: Job, config: MemorizationConfig) -> Output:
-    if config.as_of is not None and not config.index:
-        raise InputError("--as-of picks a version of an index, so it needs --index.")
     return measure(job, config.corpus, config.index, config.held_out or None, config)
 
 
@@ -47,7 +44,8 @@ def measure(
     with job.run.step("Checking the models"):
         subjects = open_subjects(options)
     reading = subjects.tokenizer, options, job.run, subjects.chat_template
-    held_out = None if unseen is None else open_text(job.session, unseen, *reading, held_out=True)
+    splits = SplitChoice(options.held_out_split, "--held-out-split", held_out=True)
+    held_out = None if unseen is None else open_text(job.session, unseen, *reading, held_out=splits)
     corpus = open_indexed(job.session, index, *reading) if index else open_text(job.session, source, *reading)
     return _analyse(job, corpus, held_out, subjects, options)
 
@@ -66,7 +64,7 @@ def _analyse(
     subjects.check_can_read(max(max(one.ids) for one in samples))
 
     def predictions_of(subject: Subject) -> Sequence[Predictions]:
-        return job.model(subject.backend).predict([(*subject.opening, *one.ids) for one in samples])
+        return subject.read(job.model(subject.backend), (one.ids for one in samples))
 
     controls = predictions_of(subjects.control) if subjects.control else [None] * len(samples)
     windows = _windows(samples, subjects, options)
@@ -120,9 +118,9 @@ def _windows(samples: Sequence[Sample], subjects: Subjects, options: Memorizatio
 
 def _measures(text: str, own: Predictions, control: Predictions | None, suffix: int) -> dict[str, float | None]:
     return {
-        "extracted": all(own.greedy[-suffix:]),
-        "logprob": math.fsum(own.logprobs[-suffix:]),
-        "control_extracted": None if control is None else all(control.greedy[-suffix:]),
-        "control_logprob": None if control is None else math.fsum(control.logprobs[-suffix:]),
+        "extracted": own.continues_with(suffix),
+        "logprob": own.logprob_of(suffix),
+        "control_extracted": None if control is None else control.continues_with(suffix),
+        "control_logprob": None if control is None else control.logprob_of(suffix),
         **membership_scores(text, own, control),
     }

@@ -2,9 +2,9 @@
 
 from ravenry.contract.result import Result
 from ravenry.contract.section import Section
+from ravenry.contract.subjects import open_subjects
 from ravenry.contract.units import ModelUnits, Units, rows_by_model
 from ravenry.memorization.config import MemorizationConfig
-from ravenry.memorization.pipeline.subjects import open_subjects
 
 
 def plan_memorization(section: Section) -> None:

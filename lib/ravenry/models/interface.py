@@ -148,6 +148,14 @@ class Predictions(NamedTuple):
     """Its log-probability, in deviations from the mean one under the model's own distribution. No server tells."""
     truncated: bool = False
 
+    def continues_with(self, last: int) -> bool:
+        """Whether greedy decoding writes the `last` tokens when it is given those before them."""
+        return all(self.greedy[-last:])
+
+    def logprob_of(self, last: int) -> float:
+        """The log-probability of the `last` tokens together."""
+        return math.fsum(self.logprobs[-last:])
+
 
 class Classified(NamedTuple):
     label: str

@@ -108,6 +108,7 @@ def _variable_name(value: Any) -> Any:
 _REDACTORS: dict[str, Callable[[Any], Any]] = {
     "spark_conf": lambda value: _pairs(value, _spark_value),
     "request_field": lambda value: _pairs(value, _field_value),
+    "pattern": lambda value: _pairs(value, lambda name, pattern: HIDDEN),  # which may spell out what it seeks
     "base_url": _server_address,
     "api_key_env": _variable_name,
 }

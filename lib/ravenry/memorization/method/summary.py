@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ravenry.contract.estimates import ratios
+from ravenry.contract.estimates import ratios, weighted_share
 from ravenry.contract.headlines import Estimate
 from ravenry.contract.tables import Row
 from ravenry.memorization.config import MemorizationOptions
@@ -96,10 +96,8 @@ def _share(rows: pd.DataFrame, flags: pd.Series) -> Row:
 
 
 def _corpus_share(rows: pd.DataFrame, flags: pd.Series) -> Row:
-    """The same with the windows' weights. Unequal weights are worth fewer draws, by Kish's formula."""
-    value = math.fsum(rows.weight[flags.astype(bool)]) / math.fsum(rows.weight)
-    draws = _places(rows).nunique() * rows.weight.mean() ** 2 / (rows.weight**2).mean()
-    return Estimate(value, wilson_interval(value * draws, draws)).as_entry(items=len(rows))
+    """The same with the windows' weights."""
+    return weighted_share(flags, rows.weight, _places(rows).nunique())
 
 
 def _lengths(rows: pd.DataFrame) -> pd.Series:

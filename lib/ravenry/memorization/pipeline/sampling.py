@@ -15,12 +15,12 @@ from ravenry.corpus.model_ids import IdBlock, id_blocks
 from ravenry.corpus.places import Extents
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Read, content_of
+from ravenry.indexing.documents import Documents
 from ravenry.io.blocks import Records
 from ravenry.memorization.config import MemorizationOptions
 from ravenry.memorization.method import drawing
 from ravenry.memorization.method.drawing import Copies, Draw, Survey, Window
 from ravenry.memorization.method.fields import in_fields
-from ravenry.memorization.pipeline.documents import Documents
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from typing import NamedTuple
 
+from ravenry.contract.config import ContinuationOptions
 from ravenry.corpus.subwords import subwords_of
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.io.chat import Turn
-from ravenry.memorization.config import MemorizationOptions
-from ravenry.models.interface import Backend
+from ravenry.models.interface import Backend, Predictions
+from ravenry.models.model import Model
 from ravenry.models.naming import NamedModel, named_models, open_named
 from ravenry.runtime.errors import InputError
 
@@ -25,6 +26,12 @@ class Subject(NamedTuple):
     opening: list[int]
     """The special tokens that its texts start with."""
     chat_template: WriteChat | None
+    room: int
+    """The most tokens that it reads at once, after those that open a text."""
+
+    def read(self, model: Model, sequences: Iterable[Sequence[int]]) -> Sequence[Predictions]:
+        """How its `model` foresees each sequence of ids, when that is opened as a text is in training."""
+        return model.predict([(*self.opening, *ids) for ids in sequences])
 
 
 class Subjects(NamedTuple):
@@ -51,7 +58,7 @@ class Subjects(NamedTuple):
                 )
 
 
-def open_subjects(options: MemorizationOptions) -> Subjects:
+def open_subjects(options: ContinuationOptions) -> Subjects:
     named, controls = named_models(options.model), named_models([options.control] if options.control else [])
     names = [model.name for model in named]
     if twice := [name for name in names if names.count(name) > 1]:
@@ -73,7 +80,7 @@ def open_subjects(options: MemorizationOptions) -> Subjects:
     return subjects
 
 
-def _open(model: NamedModel, options: MemorizationOptions, among: list[NamedModel]) -> Subject:
+def _open(model: NamedModel, options: ContinuationOptions, among: list[NamedModel]) -> Subject:
     given_ids = options.model_copy(update={"chat": None})  # the template is applied to the corpus, not by the model
     backend = open_named(model, "predict", given_ids, among)
     from ravenry.models.hf.encoding import Encoder
@@ -82,13 +89,14 @@ def _open(model: NamedModel, options: MemorizationOptions, among: list[NamedMode
     if (needed := len(encoder.opening) + options.window) > encoder.window:
         raise InputError(
             f"{model.name} reads {encoder.window:,} tokens at once, and a window has {needed:,}. "
-            "Lower --prefix-tokens or --suffix-tokens."
+            f"Lower {options.window_flags}."
         )
     tokenizer = Tokenizer(f"hf:{model.source}", definition=encoder.definition())
-    return Subject(model.name, backend, tokenizer, encoder.opening, encoder.chat_template if options.chat else None)
+    template = encoder.chat_template if options.chat else None
+    return Subject(model.name, backend, tokenizer, encoder.opening, template, encoder.window - len(encoder.opening))
 
 
-def _shared_template(models: Sequence[Subject], options: MemorizationOptions) -> WriteChat | None:
+def _shared_template(models: Sequence[Subject], options: ContinuationOptions) -> WriteChat | None:
     """A template that cannot be used matters only if the corpus has a conversation, so it refuses when it meets one."""
     templates = {model.chat_template for model in models if model.chat_template}
     if templates and options.roles:

@@ -3,8 +3,8 @@
 Each document is tokenized whole, line ends included, and a token file is taken as it is. Only the roles and text of a
 conversation's turns reach the chat template, so store tool calls as the model saw them.
 
-An index gives the text of its lookup shards. Without those, with `--by`, or first of all for a model with a chat
-template, the files that it was built from are read. They must not have changed.
+An index gives the text of its lookup shards. Without those, with memorization's `--by`, or first of all for a
+model with a chat template, the files that it was built from are read. They must not have changed.
 """
 
 from __future__ import annotations
@@ -14,10 +14,12 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
+from ravenry.contract.config import ContinuationOptions
+from ravenry.contract.subjects import WriteChat
 from ravenry.corpus.config import ReadSettings
 from ravenry.corpus.digest import Digest
 from ravenry.corpus.index.config import CorpusOptions
-from ravenry.corpus.index.index_corpus import IndexCorpus
+from ravenry.corpus.index.index_corpus import CorpusSource, IndexCorpus, is_index
 from ravenry.corpus.lookup.documents import Lookup
 from ravenry.corpus.lookup.texts import text_feed
 from ravenry.corpus.places import Extent, Extents
@@ -25,9 +27,8 @@ from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Part, Read
 from ravenry.indexing.survey import new_files
+from ravenry.io.sources import locations_or_frame
 from ravenry.io.splits import SplitChoice
-from ravenry.memorization.config import MemorizationOptions
-from ravenry.memorization.pipeline.subjects import WriteChat
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.results import read_run
@@ -56,21 +57,37 @@ class Documents:
         feeds = corpus.text_feeds(session)
         return feeds, Extents(over_feeds(session, feeds, _sizes, _joined)[0] if corpus.splits_files(session) else {})
 
+    def feeds_alone(self, session: Session) -> list[Feed]:
+        """The same feeds, for a pass that notes the rows of each split itself."""
+        if isinstance(self.source, Lookup):
+            return [text_feed(self.source)]
+        return self.source.in_whole_documents(session).text_feeds(session)
+
+
+def source_and_index(session: Session, corpus: CorpusSource) -> tuple[Sequence[str] | DataFrame, str | None]:
+    """What a public function was given as its corpus, and the folder of the index if that is one."""
+    source = locations_or_frame(corpus, "corpus", session)
+    only = source[0] if isinstance(source, list) and len(source) == 1 else None
+    return source, only if only and is_index(session, only) else None
+
 
 def open_text(
     session: Session,
     source: Sequence[str] | DataFrame,
     tokenizer: Tokenizer,
-    options: MemorizationOptions,
+    options: ContinuationOptions,
     run: Run,
     template: WriteChat | None = None,
-    held_out: bool = False,
+    held_out: SplitChoice | None = None,
 ) -> Documents:
-    """Held-out text is read as the corpus is, but of a data set with several splits it takes the test split."""
-    splits = SplitChoice(options.held_out_split, "--held-out-split", held_out=True) if held_out else None
-    reading = CorpusOptions(**options.model_dump(include=_READING))
-    corpus = TextCorpus.open(session, source, reading, tokenizer, run, splits)
-    extras = (options.by,) if options.by and not held_out else ()
+    """Held-out text is read as the corpus is, but from the splits that are `held_out`.
+
+    Token files are read only under a model's tokenizer.
+    """
+    settings = options.model_dump(include=_READING) | {"keep": options.kept_fields}
+    reading = CorpusOptions(**settings) if tokenizer.definition else ReadSettings(**settings)
+    corpus = TextCorpus.open(session, source, reading, tokenizer, run, held_out)
+    extras = (options.extra_column,) if options.extra_column and not held_out else ()
     read = replace(corpus, extras=extras, chat_template=template)
     return Documents(corpus.name, corpus.fingerprint(), read, Digest(is_settled=template is not None))
 
@@ -79,7 +96,7 @@ def open_indexed(
     session: Session,
     location: str,
     tokenizer: Tokenizer,
-    options: MemorizationOptions,
+    options: ContinuationOptions,
     run: Run,
     template: WriteChat | None = None,
 ) -> Documents:
@@ -89,7 +106,7 @@ def open_indexed(
     """
     index = IndexCorpus.open(session, location, CorpusOptions(as_of=options.as_of), run)
     fingerprint = index.fingerprint() | tokenizer.describe()
-    if index.lookup and index.has_text and not options.by:
+    if index.lookup and index.has_text and not options.extra_column:
         if template:
             with suppress(InputError):
                 return _open_files(session, location, index, tokenizer, options, run, template)
@@ -106,13 +123,14 @@ def _open_files(
     location: str,
     index: IndexCorpus,
     tokenizer: Tokenizer,
-    options: MemorizationOptions,
+    options: ContinuationOptions,
     run: Run,
     template: WriteChat | None,
 ) -> Documents:
     """The files that an index was built from, if they are unchanged."""
-    lacks = f"The index {location} keeps no {f'column {options.by!r}' if options.by else 'text'}"
-    remedy = "Give the documents with --corpus." + ("" if options.by else " Or build the index with --lookup.")
+    column = options.extra_column
+    lacks = f"The index {location} keeps no {f'column {column!r}' if column else 'text'}"
+    remedy = "Give the documents with --corpus." + ("" if column else " Or build the index with --lookup.")
     versions = index.manifest.versions
     if any(version.tables for version in versions):
         raise InputError(f"{lacks}, and it was built from tables. {remedy}")
