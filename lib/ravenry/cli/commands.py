@@ -38,7 +38,7 @@ def add_command(app: typer.Typer, name: str, command: Command, section: str | No
     ]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    app.command(name, cls=DeclaredCommand, help=command.help, rich_help_panel=section)(run)
+    app.command(name, cls=DeclaredCommand, help=command.help, options_metavar="[FLAGS]", rich_help_panel=section)(run)
 
 
 def _parameter(flag: Flag) -> inspect.Parameter:

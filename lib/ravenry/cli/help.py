@@ -48,8 +48,11 @@ def write_command_help(command: Command, context: Any, formatter: Any) -> None:
 class ListingGroup(TyperGroup):
     """Lists its commands under their sections. `--help-all` also lists those of the groups below it."""
 
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["COMMAND", "[FLAGS]"]
+
     def format_help(self, ctx: Any, formatter: Any) -> None:
-        formatter.write_usage(ctx.command_path, "COMMAND [FLAGS]")
+        self.format_usage(ctx, formatter)
         formatter.write_paragraph()
         formatter.write_text(self.help or "")
         _write_example(self.epilog or "", formatter)
