@@ -51,6 +51,18 @@ def test_no_window_reaches_from_one_field_into_another(spark, world, write, tmp_
     assert set(zip(rows.document, rows.group, strict=True)) == {("r0", "t0"), ("r1", "t1")}
 
 
+def test_a_window_has_the_metadata_of_its_document(spark, world, write, tmp_path):
+    rng = random.Random(7)
+    records = [{"id": f"r{n}", "text": prose(rng, 10), "summary": prose(rng, 10), "license": f"l{n}"} for n in range(2)]
+    page = f"<html><head><title>Herons</title></head><body><p>{prose(rng, 10)}</p></body></html>"
+    corpus = [write("corpus.jsonl", jsonl(records)), write("page.html", page)]
+    ravenry.run_index(ravenry.IndexConfig(corpus=corpus, out=tmp_path / "index"), spark)
+    for source in corpus, tmp_path / "index":
+        rows = ravenry.measure_memorization(spark, source, world.base).to_pandas("samples")
+        found = {(row.document, *map(dict(row.meta).get, ("license", "title"))) for row in rows.itertuples()}
+        assert found == {("r0", "l0", None), ("r1", "l1", None), ("page.html", None, "Herons")}
+
+
 def test_conversations_go_through_the_chat_template(spark, world, write, tmp_path):
     folder = Path(shutil.copytree(world.opened[3:], tmp_path / "chat"))
     (folder / "chat_template.jinja").write_text(TEMPLATE)

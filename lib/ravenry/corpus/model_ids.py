@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from ravenry.corpus.stored_meta import packed
 from ravenry.corpus.subwords import subwords_of
-from ravenry.corpus.tokens import Ints, Longs, Origin, Part, Read, TokenBlock
+from ravenry.corpus.tokens import Ints, Longs, Origin, Part, Read, TokenBlock, with_file_meta
 from ravenry.corpus.word_cache import IdCache
 from ravenry.io.blocks import Records
 
@@ -40,7 +41,11 @@ class IdBlock(NamedTuple):
             return Origin(self.part)
         id = None if records.ids is None else records.ids[document].as_py()
         line = None if records.lines is None or records.lines[document] < 0 else int(records.lines[document])
-        return Origin(self.part, int(records.rows[document]), id, line)
+        if isinstance(records, Records):
+            meta = packed(records.meta_of(document))
+        else:
+            (meta,) = records.metas(np.array([document]))
+        return Origin(self.part, int(records.rows[document]), id, line, meta)
 
     def extra(self, name: str | None, document: int) -> str | None:
         values = self.records.extras.get(name) if name and isinstance(self.records, Records) else None
@@ -49,7 +54,7 @@ class IdBlock(NamedTuple):
 
 def id_blocks(reads: Iterable[Read], definition: str, overlap: int) -> Iterator[IdBlock]:
     """A stretch starts with the last `overlap` ids of the one before it. No document may be divided among parts."""
-    for (part, is_text), own in groupby(reads, key=lambda read: (read[0], isinstance(read[1], bytes))):
+    for (part, is_text), own in groupby(with_file_meta(reads), key=lambda read: (read[0], isinstance(read[1], bytes))):
         blocks = (block for _, block in own)
         if is_text:
             pieces = (block.decode().replace("\r\n", "\n") for block in blocks if isinstance(block, bytes))

@@ -2,10 +2,22 @@
 
 import pyarrow as pa
 
-from ravenry.contract.tables import CATEGORY, FLAG, INT32, INTEGER, NAME, REAL, TEXT, Column, Sources, Table
+from ravenry.contract.tables import (
+    CATEGORY,
+    FLAG,
+    INT32,
+    INTEGER,
+    NAME,
+    REAL,
+    SOURCE_META,
+    TEXT,
+    Column,
+    Sources,
+    Table,
+)
 from ravenry.memorization.method.membership import SCORES
 
-_PLACE = {"file": TEXT, "document": NAME, "line": INTEGER, "token_offset": INTEGER, "group": TEXT}
+_PLACE = {"file": TEXT, "document": NAME, "line": INTEGER, "token_offset": INTEGER, "group": TEXT, "meta": SOURCE_META}
 _COUNT = Column(INTEGER, "Copies", help="How often the whole window occurs in the corpus.")
 _WINDOW = {"prefix": TEXT, "suffix": TEXT, "count": _COUNT}
 _LOGPROB = Column(REAL, "Log-probability", help="Of the whole suffix. 0 is certainty.")
@@ -45,7 +57,7 @@ DOCUMENTS = Table(
         "logprob": _LOGPROB,
     },
     about="A row per model and document from which a window was extracted, with the likeliest of those.",
-    listed="model document extracted tested prefix suffix count logprob",
+    listed="model document meta extracted tested prefix suffix count logprob",
     key=["file", "document"],
     order="-extracted",
     sources=[Sources("suffix")],

@@ -21,5 +21,5 @@ def in_fields(block: Records) -> Records:
         ids=None if block.ids is None else block.ids.take(owners),
         lines=None if block.lines is None else block.lines[owners],
         extras={name: [values[owner] for owner in owners] for name, values in block.extras.items()},
-        meta=None,
+        meta=lambda numbers: [block.meta_of(int(owners[number])) for number in numbers],
     )

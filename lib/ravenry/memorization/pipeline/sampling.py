@@ -6,17 +6,19 @@ import os
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ravenry.corpus.digest import over_feeds_with_digest
 from ravenry.corpus.model_ids import IdBlock, id_blocks
 from ravenry.corpus.places import Extents
+from ravenry.corpus.stored_meta import meta_at
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Read, content_of
 from ravenry.indexing.documents import Documents
 from ravenry.io.blocks import Records
+from ravenry.io.metadata import Meta
 from ravenry.memorization.config import MemorizationOptions
 from ravenry.memorization.method import drawing
 from ravenry.memorization.method.drawing import Copies, Draw, Survey, Window
@@ -25,9 +27,6 @@ from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
 from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, over_feeds
-
-if TYPE_CHECKING:
-    pass
 
 
 class Sample(NamedTuple):
@@ -40,6 +39,7 @@ class Sample(NamedTuple):
     group: str | None
     count: int  # type: ignore[assignment]
     ids: list[int]
+    meta: Meta
 
 
 class Drawn(NamedTuple):
@@ -125,6 +125,6 @@ def _sample(kind: str, window: Window, copies: Copies, draw: Draw) -> Sample:
     if window.origin.row is not None:
         _, document, line, *_ = draw.extents.source_in_record(window.origin, window.offset)
     count = copies[window.ids][0] if window.ids in copies else 0
-    return Sample(
-        kind, file, document, line, window.offset, window.group if draw.column else file, count, window.tokens
-    )
+    group = window.group if draw.column else file
+    meta = meta_at(window.origin.meta, None)  # a PDF's pages are not counted in the model's tokens
+    return Sample(kind, file, document, line, window.offset, group, count, window.tokens, meta)
