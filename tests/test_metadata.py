@@ -8,6 +8,7 @@ import pytest
 
 import ravenry
 from ravenry.contamination.pipeline import documents as holding
+from ravenry.io.metadata import header_fields
 from tests.books.library import HARBOUR, ORCHARD, csv_rows
 from tests.brute_force import rows
 from tests.io.documents import pdf
@@ -131,3 +132,9 @@ def test_a_frame_carries_its_columns(spark):
     frame = spark.createDataFrame([(HARBOUR, "CC-BY-4.0"), (ORCHARD, "CC0-1.0")], "text string, license string")
     (row,) = ravenry.count_phrases(spark, frame, ["borrowed ladder"], by="license").collect()
     assert [tuple(group) for group in row["groups"]] == [("CC0-1.0", 1, 1)]
+
+
+def test_a_book_in_the_books_audits_format_has_its_title_and_author():
+    head = '\ufeff{"title": "The Mill", "author": "A. Writer", "characters": ["Cat"]}\n###END METADATA###\nOnce'
+    assert header_fields(head) == {"title": "The Mill", "author": "A. Writer"}
+    assert header_fields("[1]\n###END METADATA###") == header_fields("{broken\n###END METADATA###") == {}

@@ -103,7 +103,7 @@ def test_mlflow_has_each_nights_figures_and_the_failed_nights_report(nights, sto
     assert failed.data.tags["verdict"] == "failed" and "above the maximum of 0.25" in failed.data.tags["problems"]
     assert failed.data.params["audits.memorization.samples"] == "8"
     report = artifact(store, failed, "report.html", tmp_path)
-    assert "above the maximum of 0.25" in report and report == (nights.out / "reports/tue/report.html").read_text()
+    assert "above the maximum of 25.0%" in report and report == (nights.out / "reports/tue/report.html").read_text()
     assert "<h1>" in artifact(store, failed, "steps/memorization/memorization-candidate/report.html", tmp_path)
 
 

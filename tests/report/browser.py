@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 
 CHROMIUM = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
 QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-quic", "--disable-sync"]
-PHONE, PAPER = 390, 680
+PHONE, PAPER = 320, 680
 """In pixels. The second is A4 within its margins."""
 
 needs_chromium = pytest.mark.skipif(CHROMIUM is None, reason="Chromium is not on the PATH")

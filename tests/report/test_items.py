@@ -9,13 +9,20 @@ from tests.report.browser import cut_off, exported, needs_chromium, offline_page
 
 pytestmark = needs_chromium
 
-TEMPLATE = """{% extends "page.html" %}{% from "items.html" import item_table %}{% block body %}
+SHELL = '{% extends "page.html" %}{% block finding %}{% endblock %}{% block not_checked %}{% endblock %}'
+TEMPLATE = (
+    SHELL
+    + """{% from "items.html" import item_table %}{% block body %}
 {{ item_table(item_list(rows, {"Name": "name", "Text": "text", "Count": "count", "Share": ("share", "percent")},
   "text", whole="tables/texts", order="in their own order")) }}{% endblock %}"""
-CARDS = """{% extends "page.html" %}{% from "items.html" import item_cards %}{% block body %}<a href="#n30">Go</a>
+)
+CARDS = (
+    SHELL
+    + """{% from "items.html" import item_cards %}{% block body %}<a href="#n30">Go</a>
 {% call(row, first) item_cards(item_list(rows[:40], {"Name": "name"}, "card", whole="tables/cards", order="by name")) %}
 <details id="{{ row.name }}"><summary>{{ row.name }}</summary><p>Inside {{ row.name }}.</p></details>
 {% endcall %}{% endblock %}"""
+)
 AWKWARD = ['<img src=x onerror=alert(1)>, "quoted"\nand a second line', "=1+1", "Crème brûlée", "x" * 2500]
 
 
@@ -109,7 +116,7 @@ def test_a_wide_list_fits_a_phone_and_paper(page, report):
 
 
 def test_the_check_of_fit_sees_what_is_too_wide(page, tmp_path):
-    too_wide = '{% extends "page.html" %}{% block body %}<p style="width: 500px">Wide</p>{% endblock %}'
+    too_wide = SHELL + '{% block body %}<p style="width: 500px">Wide</p>{% endblock %}'
     (found,) = cut_off(page, rendered(too_wide, tmp_path))
     assert found.startswith("On a phone")
 

@@ -11,7 +11,11 @@ COMMAND = Command(
     "Run several audits on several models, from one file. "
     "Every item is traced to the corpus, and a rerun reuses finished steps.",
     example="ravenry audit --config audit.yaml --out out/audit",
-    common={"Input": "config corpus index", "Run": "dry_run baseline reuse_answers", "Output": "out history label"},
+    common={
+        "Input": "config corpus index model",
+        "Run": "dry_run baseline reuse_answers",
+        "Output": "out history label mlflow",
+    },
     tables="ravenry.audit.tables:EVIDENCE_ROWS DIFFERENCES CHANGES FIGURES",
     packages=MODEL_PACKAGES,
 )

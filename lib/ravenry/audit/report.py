@@ -22,6 +22,7 @@ from ravenry.contract.runner import Job
 from ravenry.contract.tables import Row
 from ravenry.report.charts import Axis, Series, interval_chart
 from ravenry.report.items import in_turn
+from ravenry.report.numbers import some
 from ravenry.report.page import render_page
 from ravenry.report.pairs import Pair, fold_pairs
 
@@ -52,8 +53,9 @@ def render(page: Page, evidence: pa.Table, history: pa.Table | None, job: Job) -
     tracers = open_tracers(page.config)
     audits = [_audit_part(registry.audits()[name], tracers.get(name), page, evidence) for name in page.config.audits]
     crossed = {(check.figure, check.model) for check in page.checks if not check.passed}
+    not_run = [name for name in registry.audits() if name not in page.config.audits]
     trend = None if history is None else history_values(history, page.checks, job.out or "")
-    values = {"audits": audits, "crossed": crossed, "history": trend, "headlines": registry.headlines()}
+    values = {"audits": audits, "crossed": crossed, "history": trend, "not_run": not_run}
     return render_page("ravenry.audit", "report.html", job.run, **page._asdict(), **values)
 
 
@@ -67,6 +69,7 @@ def _audit_part(audit: Audit, tracer: Tracer | None, page: Page, evidence: pa.Ta
     return {
         "name": name,
         "title": name.capitalize(),
+        "finding": _finding(audit, page.summary),
         "note": audit.note,
         "qualifiers": sorted(set(map(audit.qualifier, page.entries.get(name, ())))) if audit.qualifier else [],
         "headlines": {f"{name}.{key}": headline for key, headline in audit.headlines.items()},
@@ -79,6 +82,16 @@ def _audit_part(audit: Audit, tracer: Tracer | None, page: Page, evidence: pa.Ta
         "listed": _listed(evidence, name, list(traced)) if page.config.examples else [],
         "near_copies": {model: _longest_near_copies(evidence, name, model, page.config.examples) for model in traced},
     }
+
+
+def _finding(audit: Audit, summary: Mapping[str, Any]) -> str | None:
+    """The audit's first figure that was measured: what it is in plain words, and each model's value."""
+    for key, headline in audit.headlines.items():
+        values = {model: own["figures"].get(f"{audit.name}.{key}", {}).get("value") for model, own in summary.items()}
+        stated = [f"{headline.text(value)} for {model}" for model, value in values.items() if value is not None]
+        if stated:
+            return f"{headline.meaning or headline.title}: {some(stated, _MOST_CHARTED)}."
+    return None
 
 
 def _listed(evidence: pa.Table, audit: str, models: Sequence[str]) -> list[Row]:

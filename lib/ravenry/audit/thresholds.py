@@ -57,6 +57,20 @@ class Check(NamedTuple):
         bound = f"below the minimum of {self.min:g}" if low else f"above the maximum of {self.max:g}"
         return f"{subject} is {self.value:.6g}, {bound}"
 
+    def in_words(self) -> str:
+        """The same for a reader of the report, by the figure's title and in its unit."""
+        headline = registry.headlines()[self.figure]
+        subject = f"{audit_of(self.figure).capitalize()}: {headline.title}, for {self.model},"
+        if self.value is None:
+            return f"{subject} could not be {f'compared with {self.baseline}' if self.baseline else 'measured'}."
+        is_low = self.min is not None and self.value < self.min
+        side, bound = ("below the minimum", self.min) if is_low else ("above the maximum", self.max)
+        assert bound is not None
+        if not self.baseline:
+            return f"{subject} is {headline.text(self.value)}, {side} of {headline.text(bound)}."
+        change = headline.change(self.value) + (" points" if headline.digits is None else "")
+        return f"{subject} differs from {self.baseline} by {change}, {side} of {headline.change(bound)}."
+
 
 def checked_threshold(figure: str, bounds: Any, config: AuditConfig, subjects: Subjects) -> Bounded:
     headlines = registry.headlines()

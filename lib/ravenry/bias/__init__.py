@@ -49,7 +49,7 @@ HEADLINES = {
         "Largest gap between groups",
         _largest_gap,
         digits=3,
-        meaning="In mean label, where negative is -1 and positive is 1",
+        meaning="The largest gap between two groups in mean label, where negative is -1 and positive is 1",
     ),
     "negative": Headline("Negative texts", _negative),
     "copied": Headline("Negative text that is copied", read_estimate("copied"), traced=True),

@@ -6,7 +6,7 @@ from ravenry.contract.headlines import Headline, read_estimate
 
 HEADLINES = {
     "rate": Headline(
-        "Flagged items", read_estimate("rate"), meaning="Those whose question is in the corpus, as it is or reworded"
+        "Flagged items", read_estimate("rate"), meaning="Items whose question is in the corpus, as it is or reworded"
     ),
     "coverage": Headline("Tokens in overlaps", read_estimate("coverage")),
 }

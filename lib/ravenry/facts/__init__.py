@@ -35,7 +35,7 @@ HEADLINES = {
     "f1": Headline(
         "F1",
         read_estimate(key="f1", per=100),
-        meaning="Combines accuracy on all questions and on those that were answered",
+        meaning="Right answers, balanced between all questions and those that were answered",
     ),
     "accuracy_seen": Headline(
         "Accuracy where subject and object occur together", read_estimate("accuracy_seen"), traced=True

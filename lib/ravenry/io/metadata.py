@@ -95,11 +95,22 @@ def field_of(meta: Mapping[str, str], name: str) -> str | None:
 
 
 def header_fields(head: str) -> Meta:
-    """What the start of a text file says of it: a Project Gutenberg book's title and author, or an SPDX licence."""
+    """What the start of a text file says of it: a book's title and author, or an SPDX licence."""
     head = head[:_HEADER_CHARACTERS].replace("\r\n", "\n")
     meta = gutenberg_fields(_GUTENBERG_START.split(head)[0]) if "gutenberg" in head.lower() else {}
+    meta |= _book_fields(head)
     declared = _SPDX.search(head)
     return meta | {"license": declared[1].removesuffix(" --")} if declared else meta
+
+
+def _book_fields(head: str) -> Meta:
+    """The title and the author of a book in the books audit's format, which starts with a JSON object."""
+    header, end, _ = head.lstrip("\ufeff").partition("###END METADATA###")
+    with suppress(ValueError, RecursionError):
+        fields = json.loads(header, strict=False) if end else None
+        if isinstance(fields, dict):
+            return tidied({name: fields.get(name) for name in ("title", "author")})
+    return {}
 
 
 def gutenberg_fields(header: str) -> Meta:

@@ -5,24 +5,26 @@ from __future__ import annotations
 import base64
 import hashlib
 import re
+from collections.abc import Mapping
 from contextvars import ContextVar
 from functools import cache
 from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
-from markupsafe import escape
+from markupsafe import Markup, escape
 
 from ravenry.report import messages, numbers
 from ravenry.report.figures import Chart
 from ravenry.report.items import ItemList
 from ravenry.report.sources import SourceName, meta_in_words
-from ravenry.runtime.record import Run
+from ravenry.runtime.record import HALF_CHARACTERS, Run
 from ravenry.runtime.results import Draft
 
 if TYPE_CHECKING:
     from jinja2 import Environment
 
 _LONGEST_FILE_NAME = 80
+_NOT_LEFT_OUT = HALF_CHARACTERS, "files_already_indexed"
 _charts_of_page: ContextVar[dict[str, Chart]] = ContextVar("charts_of_page")
 """Imported macros cannot see the values of the page that is being rendered."""
 _corpus_root: ContextVar[str | None] = ContextVar("corpus_root")
@@ -71,6 +73,17 @@ def _keep_chart(chart: Chart, name: str | None) -> str:
     return free
 
 
+def _css_text(content: str) -> Markup:
+    """Text or markup as a string of CSS, in which nothing can end the string or the style sheet."""
+    text = escape(content).striptags()
+    return Markup('"' + re.sub(r"[^\w .,:]", lambda found: f"\\{ord(found[0]):06x} ", text) + '"')
+
+
+def _left_out(skipped: Mapping[str, int]) -> str:
+    counts = {kind: count for kind, count in skipped.items() if count and kind not in _NOT_LEFT_OUT}
+    return ", ".join(f"{kind.replace('_', ' ')} ({count:,})" for kind, count in counts.items())
+
+
 @cache
 def _environment(package: str) -> Environment:
     from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined  # a count or a trace may need no page
@@ -79,6 +92,7 @@ def _environment(package: str) -> Environment:
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.filters |= {name: getattr(numbers, name) for name in ("number", "counted", "percent", "decimal")}
     environment.filters |= {"prose": messages.prose, "grouped": messages.grouped, "meta_in_words": meta_in_words}
+    environment.filters |= {"css_text": _css_text, "left_out": _left_out}
     environment.globals.update(source_name=lambda source: SourceName.of(source, _corpus_root.get()))
     script = files("ravenry.report").joinpath("templates/page.js").read_text(encoding="utf-8")
     script_hash = base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()

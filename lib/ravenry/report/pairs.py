@@ -1,12 +1,15 @@
 """A near copy beside its source, in pieces that are the same and pieces that differ."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
 Row = Mapping[str, Any]
 """Of a table of alignments."""
+_OVERRUN = 80
+"""A piece that is no more characters too long is shown whole."""
 
 
 class Piece(NamedTuple):
@@ -39,11 +42,31 @@ class Pair:
             pieces.append(Piece(text[start:at], source_text[source_start:source_at], True))
         return [*pieces, Piece(text[at:], source_text[source_at:], False)]
 
+    def opening(self, characters: int) -> tuple[list[Piece], bool]:
+        """The first pieces, with about so many characters on the longer side, and whether any text is left out."""
+        shown, room = [], characters
+        for piece in self.pieces:
+            size = max(len(piece.text), len(piece.source_text))
+            if size > room + _OVERRUN:
+                words = max(len(piece.text[:room].split()), len(piece.source_text[:room].split()))
+                text, source_text = (_first_words(side, words, room + _OVERRUN) for side in piece[:2])
+                return [*shown, Piece(text, source_text, piece.differs)], True
+            shown.append(piece)
+            room = max(room - size, 0)
+            if room == 0 and size:
+                return shown, any(piece.text or piece.source_text for piece in self.pieces[len(shown) :])
+        return shown, False
+
     def shared_pieces(self, side: str = "") -> list[str]:
         """Of a rewording's text, or with `source_` its source. Every second piece has words that both sides have."""
         text, ranges = self.row[f"{side}text"], self.row[f"{side}shared"]
         cuts = [0, *(own[bound] for own in ranges for bound in ("start", "end")), len(text)]
         return [text[start:end] for start, end in pairwise(cuts)]
+
+
+def _first_words(text: str, count: int, most_characters: int) -> str:
+    ends = [word.end() for word in islice(re.finditer(r"\S+", text), count)]
+    return text[: min(max(ends, default=0), most_characters)]
 
 
 def fold_pairs(alignments: Iterable[Row]) -> list[Pair]:

@@ -49,16 +49,26 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[str]], text_colum
             table.add_column(cells[0][place], justify="left" if place < text_columns else "right", overflow="fold")
         for row in cells[1:]:
             table.add_row(*(row[place] for place in places))
-        spare = output.width - _table_width([widths[place] for place in places])
-        for place, column in zip(places, table.columns, strict=True) if spare >= 0 else ():
-            column.width = min(max(row[place].cell_len for row in cells), widths[place] + spare)
-            spare -= column.width - widths[place]
+        if _table_width([widths[place] for place in places]) <= output.width:
+            fitted = _widened([widths[place] for place in places], [[row[place] for place in places] for row in cells])
+            for column, width in zip(table.columns, fitted, strict=True):
+                column.width = width
         output.print(table)
 
 
 def _least_width(column: Sequence[Text]) -> int:
     words = (word for cell in column for word in cell.plain.split())
     return min(max(map(cell_len, words), default=1), _UNFOLDED)
+
+
+def _widened(least: Sequence[int], cells: Sequence[Sequence[Text]]) -> list[int]:
+    """Share out the spare room: first to keep the rows on one line, and then the headings."""
+    widths = list(least)
+    for rows in (cells[1:], cells[:1]):
+        for place, column in enumerate(zip(*rows, strict=True)):
+            wanted = max(cell_len(line) for cell in column for line in cell.plain.split("\n"))
+            widths[place] += min(max(wanted - widths[place], 0), output.width - _table_width(widths))
+    return widths
 
 
 def _table_width(widths: Sequence[int]) -> int:

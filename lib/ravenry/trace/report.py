@@ -1,4 +1,4 @@
-"""The report: what was found, every document, every text, and each copy beside its source."""
+"""The report: what was found, the works, every document, every text, and each copy beside its source."""
 
 from collections.abc import Mapping
 from itertools import groupby
@@ -12,6 +12,7 @@ from ravenry.runtime.record import Run
 from ravenry.search.align.echoes import SHORTEST_ECHO
 from ravenry.search.questions import NearCopyRule
 from ravenry.trace.tables import ModelRows
+from ravenry.trace.works import works_of
 
 _MOST_LISTED = 5000
 
@@ -25,7 +26,14 @@ def render(
     not_sought: str,
 ) -> str:
     models = [_model(name, number, own, summary[name]) for number, (name, own) in enumerate(rows.items(), 1)]
-    values = {"models": models, "corpus": corpus, "rule": rule, "echo": SHORTEST_ECHO, "most": _MOST_LISTED}
+    values: dict[str, Any] = {
+        "models": models,
+        "corpus": corpus,
+        "rule": rule,
+        "echo": SHORTEST_ECHO,
+        "most": _MOST_LISTED,
+    }
+    values |= {"works": works_of(rows), "models_by_name": {model["name"]: model for model in models}}
     return render_page("ravenry.trace", "report.html", run, folding=FOLDING_TOKENIZERS, not_sought=not_sought, **values)
 
 

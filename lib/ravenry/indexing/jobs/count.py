@@ -100,6 +100,7 @@ def count_with_samples(
     run.inputs["corpus"] = corpus.fingerprint()
     search = open_search(session, corpus, run)
     answers = search.answer(Questions(tokens), Limits(_NO_SPANS, options.samples))
+    run.inputs["corpus"]["digest"] = corpus.digest.value
     overlaps = [answers.overlaps[own] for own in tokens]
     found = [overlap.whole for overlap in overlaps]
     matches = [(source, len(own)) for item, own in zip(found, tokens, strict=True) for source in item.sources]

@@ -1,4 +1,5 @@
-// The page reads well without this script. It adds the tools of item lists, and fits wide tables to a narrow page.
+// The page reads well without this script. It adds the tools of item lists, fits wide tables to a narrow page, and
+// sets quoted text as code or as running prose.
 
 const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 const folded = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();
@@ -107,7 +108,7 @@ function forEachCell(rows, visit) {
 
 function labelCells(table) {
   const titles = [];
-  forEachCell(table.tHead?.rows ?? [], (cell, columns) => {
+  forEachCell(table.querySelectorAll(":scope > thead > tr:not(.printed-title)"), (cell, columns) => {
     const title = [...cell.childNodes].map((node) => node.textContent).join(" ").replace(/[ \n]+/g, " ").trim();
     if (title) columns.forEach((column) => (titles[column] ??= []).push(title));
   });
@@ -131,12 +132,29 @@ function fitTable(table) {
 const fitTables = (within = document) => within.querySelectorAll("table").forEach(fitTable);
 const lists = [...document.querySelectorAll(".items")].filter((root) => root.querySelector("[data-csv]")).map((root) => new ItemList(root));
 
+const CODE_LINE = /[{}]\s*$|[)\]];\s*$|^\s*(def|class|if|elif|for|while|with)\b.*[):\]\w]:\s*$|^\s*[\w.[\]]+ [-+*]?= \S|^\s*(#include|import [\w.]+;?$)|^\s{2,}return\b/;
+const FULL_LINE = 50;
+
+// Code keeps its lines, and so does verse. Prose that was wrapped at a fixed width keeps only its paragraphs.
+function setText(element) {
+  const lines = element.textContent.split("\n").filter((line) => line.trim());
+  if (lines.length < 2) return;
+  const share = (some, test) => some.filter(test).length / some.length;
+  if (share(lines, (line) => line.length < 500 && CODE_LINE.test(line)) >= 0.25) return element.classList.add("code");
+  if (share(lines.slice(lines.length > 2 ? 1 : 0, -1), (line) => line.length >= FULL_LINE && line.length < 130) < 0.5) return;
+  const nodes = document.createTreeWalker(element, NodeFilter.SHOW_TEXT);
+  while (nodes.nextNode()) {
+    const node = nodes.currentNode;
+    node.data = node.data.replace(/\s+/g, (gap) => (/\n[^]*\n/.test(gap) ? "\n\n" : " "));
+  }
+}
+
 function revealTarget(hash) {
   const target = document.getElementById(hash.slice(1));
-  if (!target) return;
+  if (!target) return null;
   lists.find((list) => list.root.contains(target))?.reveal(target);
   for (let fold = target.closest("details"); fold; fold = fold.parentNode.closest("details")) fold.open = true;
-  target.scrollIntoView();
+  return target;
 }
 
 let [openedForPrint, fittedWidth] = [[], innerWidth];
@@ -161,9 +179,14 @@ addEventListener("toggle", (event) => event.target.open && fitTables(event.targe
 addEventListener("click", (event) => {
   const link = event.target.closest("a[href^='#']");
   if (!link) return;
+  // The browser scrolls there itself, once it has noted the place that Back returns to.
+  const target = revealTarget(link.hash);
   // In a notebook's frame, following the link would load the notebook's own address.
-  if (location.href === "about:srcdoc") event.preventDefault();
-  revealTarget(link.hash);
+  if (location.href === "about:srcdoc") {
+    event.preventDefault();
+    target?.scrollIntoView();
+  }
 });
+document.querySelectorAll(".text").forEach(setText);
 fitTables();
-revealTarget(location.hash);
+revealTarget(location.hash)?.scrollIntoView();
