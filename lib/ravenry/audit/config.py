@@ -1,4 +1,12 @@
-"""Settings of `ravenry audit`."""
+"""Settings of `ravenry audit`.
+
+Paths are relative to the working folder. `format` and `seed` go to every step. `corpus_encoding` at the top level is
+for the training corpus alone, so a graph's encoding goes under its audit, as does the `passage_encoding` of `facts` and
+`grammar`. A judge and a paraphraser take decoding flags only from under their steps, `grade` and `prompts`.
+
+`trace` and `contamination` keep their own `tokenizer`, unless the corpus holds only tokens, and `memorization` reads
+the corpus with each model's own.
+"""
 
 import os
 import re

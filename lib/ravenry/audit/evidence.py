@@ -1,4 +1,23 @@
-"""The evidence step: every audit's items, a pass over the corpus for all, and a row per item."""
+"""The evidence step: every audit's items, a pass over the corpus for all, and a row per item.
+
+One pass looks for the items of all audits, which the driver holds. A second finds the near copies in the novelty
+audit's texts, under `standard` unless the corpus holds only tokens. `near_copy_words` is their least size, and 0 leaves
+that pass out. In `tables/evidence`, a column that does not apply to an audit is null.
+
+- `item` is the model and the item's key in that audit's tables, joined by slashes. `id` is your own id for it; for a
+  fact, its triples' ids, or else the answer's.
+- `group` is the book, relation, paradigm or group, and `unit` is what the intervals resample.
+- `outcome` is the verdict, the label, or `won`, `lost` or `tied`.
+- `count` and `documents` are the occurrences of the whole text. `longest` is its longest run in one document.
+- `spans` are its maximal such runs of `min_span` tokens or more. A shorter text that occurs whole is one span.
+  `covered` and `coverage` are the number and the share of its tokens in them.
+- `sources` are the first places of the longest span. Only the report's examples have an `excerpt` from there.
+- `near_copied` counts the words in near copies. It is null for a text that is too short to hold one.
+- For `novelty`, `prompt_count` is how often the prompt occurs. `from_prompt` counts the tokens of spans that only
+  repeat the prompt, which the other columns leave out.
+
+The rules for a fact and for a grammar pair are with those audits.
+"""
 
 from __future__ import annotations
 

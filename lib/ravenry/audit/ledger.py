@@ -1,4 +1,9 @@
-"""Telling whether a step's stored result is still that of its settings and inputs."""
+"""Telling whether a step's stored result is still that of its settings and inputs.
+
+A step that reads a catalog table always runs, since a table's state is not known. A step that runs again does not ask a
+local model for stored answers again. An audited model behind an API is asked afresh, except that an audit which failed
+or was killed keeps its finished steps for three days. API models that only word questions or judge answers are not.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,9 @@
-"""Headline figures, which the joint report leads with, thresholds bound, and the history keeps."""
+"""Headline figures, which the joint report leads with, thresholds bound, and the history keeps.
+
+In a joint audit, shares run from 0 to 1, also where an audit's own summary gives percentages. They stand under
+`figures` in `summary.json` and in `tables/figures`. `books.srr` is that audit's `srr_corrected`, and
+`books.srr_published` is its `srr`. The interval of `bias.largest_gap` is widened to hold for all the gaps together.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple

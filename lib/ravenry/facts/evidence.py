@@ -1,4 +1,16 @@
-"""Graded answers: where subject and object occur together, and accuracy by that count."""
+"""Graded answers: where subject and object occur together, and accuracy by that count.
+
+In a joint audit, a fact is *seen* if the corpus mentions its subject near a true object. `windows` counts the mentions
+of the subject that end within `window` tokens of the end of such an object's mention. `documents` counts those that
+mention both, anywhere. A text file is one document, so for such a corpus read `windows`.
+
+A name inside the other one is no mention, so "New York" alone does not pair New York with York. If the two are spelled
+alike, the counts are null. Labels and the graph's aliases are sought, in any usual letter case. An alias that would
+pair with almost any subject, such as "it" for Italy, is left out.
+
+`facts.accuracy_seen` and `facts.accuracy_unseen` are of the questions without context. The second includes facts that
+the corpus states in other words or with a pronoun. `facts.f1` is over all the contexts that were asked.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,12 @@
-"""Minimal pairs: which sentences occur in the corpus, and which one its n-gram counts favour."""
+"""Minimal pairs: which sentences occur in the corpus, and which one its n-gram counts favour.
+
+In a joint audit, `favours` says which sentence the corpus's counts alone would pick. It compares the n-grams that only
+one sentence has, by the geometric mean of one plus their counts, and `grammar_ngram` is their size. A sentence also
+counts where it starts with a capital. Ties count as not won.
+
+`grammar.accuracy_unseen` is over the pairs of which neither sentence occurs, and `grammar.accuracy_against_counts` over
+those whose counts favour the wrong one.
+"""
 
 from __future__ import annotations
 
