@@ -1,7 +1,8 @@
-"""The explorer: a traced paste beside the library call, and pages of a small and a large result."""
+"""The explorer: a traced paste beside the library call, selecting its spans, and pages of small and large results."""
 
 import http.client
 import random
+import shutil
 import subprocess
 import sys
 import time
@@ -18,6 +19,7 @@ import numpy as np
 import orjson
 import psutil
 import pyarrow as pa
+from playwright.sync_api import sync_playwright
 
 from benchmarks.bench_lookup import questions
 from benchmarks.make_corpus import spell, workload
@@ -30,6 +32,19 @@ from ravenry.runtime.results import ResultFolder, summary_json
 from ravenry.runtime.session import Session
 
 CLIENTS, PAGE_ROWS = 8, 50
+PASTED_CHARACTERS, COPY_WORDS, FEW_COPIES, MANY_COPIES = 90_000, 22, 4, 400
+_TIME_OF_A_CLICK = """async (span) => {
+  const frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
+  span.scrollIntoView({ block: "center" });
+  await frame();
+  await frame();
+  const start = performance.now();
+  span.click();
+  while (!document.getElementById(span.id).hasAttribute("aria-current")) await new Promise((done) => setTimeout(done));
+  await frame();
+  return performance.now() - start;
+}"""
+"""Until the frame that shows the span as selected has been drawn."""
 
 
 class Server:
@@ -37,6 +52,7 @@ class Server:
 
     def __init__(self, process: psutil.Process, url: str) -> None:
         self.process, self._port, self._thread = process, urlsplit(url).port, local()
+        self.url = url
         self._token = urlsplit(url).query.removeprefix("token=")
 
     def ask(self, route: str, body: Any = None, **parameters: Any) -> bytes:
@@ -114,6 +130,44 @@ def traced_pastes(data: Path) -> None:
             )
 
 
+def selected_spans(folder: Path, clicks: int) -> None:
+    """Two pastes of one length, of which one has a hundred times the copies."""
+    chromium = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    if chromium is None:
+        report("Selecting a span", "skipped, since Chromium is not on the PATH")
+        return
+    rng, share = random.Random(0), PASTED_CHARACTERS // MANY_COPIES
+
+    def words(count: int) -> str:
+        return " ".join("".join(rng.choices("bdfgklmnprstvaeiou", k=4)) for _ in range(count))
+
+    copies = [words(COPY_WORDS) for _ in range(MANY_COPIES)]
+    corpus, index = folder / "copied.jsonl", folder / "copied-index"
+    if not index.exists():
+        corpus.write_bytes(b"\n".join(orjson.dumps({"text": f"{words(30)} {own} {words(30)}"}) for own in copies))
+        ravenry("index", "--corpus", corpus, "--out", index)
+    times = []
+    with serving("--index", index) as server, sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        for count in (FEW_COPIES, MANY_COPIES):
+            starts = [own if number % (MANY_COPIES // count) == 0 else "" for number, own in enumerate(copies)]
+            page.goto(server.url)
+            page.get_by_role("textbox").fill("".join(f"{own} {words(share)}"[: share - 1] + " " for own in starts))
+            page.get_by_role("button", name="Trace").click()
+            spans = page.locator(".span")
+            spans.first.wait_for(timeout=120_000)
+            if spans.count() != count:
+                raise SystemExit(f"The paste has {spans.count()} spans, and not {count}.")
+            chosen = (spans.nth(turn % FEW_COPIES * count // FEW_COPIES) for turn in range(clicks))
+            times.append(median(span.evaluate(_TIME_OF_A_CLICK) for span in chosen))
+    few, many = times
+    report(
+        f"Selecting a span among {FEW_COPIES} and {MANY_COPIES} copies (target 2x)",
+        f"{few:.0f} ms, {many:.0f} ms, {many / few:.2f}x",
+        many <= 2 * few,
+    )
+
+
 def write_result(out: Path, rows: int) -> None:
     """A novelty result with so many spans of 30 words, in one row group."""
     rng, words = np.random.default_rng(0), np.array([spell(rank) for rank in range(30_000)], object)
@@ -163,6 +217,7 @@ def result_pages(folder: Path, rows: int) -> tuple[float, float]:
 
 def run(folder: Path, quick: bool) -> None:
     traced_pastes(workload(folder, 103_000 if quick else 103_000_000, 20 if quick else 1000))
+    selected_spans(folder, 4 if quick else 24)
     sizes = (200, 2000) if quick else (10_000, 1_000_000)
     (small, small_peak), (large, large_peak) = (result_pages(folder, rows) for rows in sizes)
     report("A page of the large result over the small (target 3x)", f"{large / small:.2f}x", large <= 3 * small)

@@ -65,6 +65,9 @@ def test_generations_are_paired_by_their_prompts(audit, run, compared, cli, writ
     result = compared(run("two", audit, "--corpus", CORPUS, *flags[:4]))
     assert all(own["differs"] for own in result.summary["after"].values()) and not result.warnings
     assert set(result.to_pandas("changes").item) == {f"Tell me {at}" for at in range(1, 9)}
+    replies = [{row["prompt"]: row["text"] for row in map(json.loads, own.splitlines())} for own in texts.values()]
+    for row in result.to_pandas("changes").itertuples():
+        assert (row.baseline_reply, row.reply) == (replies[0][row.item], replies[1][row.item])
     other = run("other", audit, "--corpus", CORPUS, *flags[4:])
     refusal = cli("compare", tmp_path / "two", other, "--baseline", "other", "--out", tmp_path / "no")
     refusal.refused("do not share items", "other and before, after")

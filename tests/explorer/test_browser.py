@@ -1,47 +1,22 @@
 """The page in a real browser."""
 
 import csv
-from urllib.parse import urlencode
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
-from tests.explorer.served import ANSWERS, DEEP, DOCUMENTS, EDITED, EXACT, MARKUP, NOTICE, ORIGINAL, PASTED
-from tests.report.browser import CHROMIUM, PHONE, QUIET, needs_chromium
+from tests.explorer.pages import PHONE, overflow, page_of, visit
+from tests.explorer.served import ANSWERS, DEEP, DOCUMENTS, EDITED, EXACT, MARKUP, NOTICE, ORIGINAL, PASTED, prose
+from tests.report.browser import needs_chromium
 from tests.search.rewordings import BAKER_REWORDED
 
 pytestmark = needs_chromium
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright, playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET) as launched:
-        yield launched
 
 
 @pytest.fixture
 def page(browser, served):
-    """No test may cause a script error, a dialog, or a request to anywhere else."""
-    trouble = []
-    with browser.new_context(base_url=served.url) as context:
-        context.request.get(served.url)  # which leaves the token in a cookie
-        page = context.new_page()
-        page.on("pageerror", lambda error: trouble.append(error))
-        page.on("console", lambda message: "Failed to load" in message.text or trouble.append(message.text))
-        page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
-        page.on(
-            "request",
-            lambda request: request.url.startswith(served.url.partition("?")[0]) or trouble.append(request.url),
-        )
+    with page_of(browser, served) as page:
         yield page
-    assert trouble == []
-
-
-def visit(page, view, **parameters):
-    page.goto("about:blank")
-    page.goto(f"/#/{view}?{urlencode(parameters)}")
-    page.wait_for_selector("main:not([aria-busy]) :is(h1, h2)")
 
 
 def test_a_pasted_text_leads_to_its_source_by_keyboard_alone(page):
@@ -62,9 +37,11 @@ def test_a_pasted_text_leads_to_its_source_by_keyboard_alone(page):
     for key in ("Tab", "Tab", "Enter"):  # Show all documents, the document
         page.keyboard.press(key)
     expect(page.locator("h1")).to_have_text("Document edited")
-    expect(page.locator("mark")).to_have_text(ORIGINAL)
+    expect(page.locator(".sheet mark")).to_have_text(ORIGINAL)
+    expect(page.locator(".sheet .changed")).to_have_text("original")
 
     page.go_back()
+    expect(page.get_by_role("link", name="Document edited")).to_be_focused()
     page.reload()
     expect(page.locator(".card h3")).to_have_text(["Document edited"])
 
@@ -75,6 +52,52 @@ def test_a_reworded_passage_is_shown_with_what_both_sides_share(page):
     expect(page.locator(".card .badge")).to_contain_text("Reworded")
     expect(page.locator(".span.reworded .shared", has_text="sixty loaves")).to_be_visible()
     expect(page.locator(".card .reworded .shared", has_text="60 loaves")).to_be_visible()
+
+
+def test_on_a_phone_a_copy_is_shown_in_the_text_and_back_returns_to_its_card(page):
+    page.set_viewport_size(PHONE)
+    visit(page, "trace", text=f"{PASTED} {prose(20, 600)}")
+    assert len(page.locator(".pasted .sheet").inner_html()) < 2 * len(page.locator(".pasted .sheet").inner_text())
+    show = page.get_by_role("button", name="Show in the text").first
+    show.click()
+    expect(page.locator(".span.edited")).to_be_in_viewport()
+    expect(page.locator(".span.edited")).to_be_focused()
+    page.go_back()
+    expect(show).to_be_in_viewport()
+    expect(show).to_be_focused()
+
+
+def test_back_returns_to_a_folded_place_even_from_another_page(page):
+    visit(page, "trace", text=NOTICE)
+    page.get_by_text("Also in 9 other places").click()
+    link = page.get_by_role("link", name="Document notice-07")
+    link.click()
+    expect(page.locator("h1")).to_have_text("Document notice-07")
+    page.goto("/files/traced/report.html")
+    page.go_back()
+    page.get_by_role("button", name="Back").click()
+    expect(link).to_be_focused()
+
+
+def test_only_what_can_succeed_is_offered(page):
+    visit(page, "trace", text=" ".join(NOTICE.split()[:3]))
+    expect(page.locator(".notice a")).to_have_text(["Show its 45 occurrences in the corpus", "Edit the text"])
+    visit(page, "trace", text=prose(21, 12))
+    expect(page.locator(".notice a")).to_have_text(["Look for copies of 6 words", "Edit the text"])
+    visit(page, "trace", text="🦉 🦉 …")
+    expect(page.locator(".notice h2")).to_have_text("This text has no words")
+    visit(page, "trace", text="   ")
+    assert "some words" in page.get_by_role("textbox").evaluate("box => box.validationMessage")
+    visit(page, "search", q="...")
+    expect(page.locator(".notice h2")).to_have_text("There is no word to search for")
+
+
+def test_code_has_a_font_of_its_own(page):
+    code = "def total(values):\n    result = sum(values)\n    return result\n"
+    verse = "And if the night (she said) should fall;\n    for all of us:\n    return, return!\n"
+    for text, family in {code: "monospace", verse: "serif"}.items():
+        visit(page, "trace", text=text)
+        assert page.locator(".sheet").evaluate("own => getComputedStyle(own).fontFamily").endswith(family)
 
 
 def test_the_example_is_ready_to_trace(page):
@@ -88,24 +111,31 @@ def test_a_search_is_paged_and_a_long_document_opens_at_the_match(page):
     page.get_by_role("searchbox").fill(NOTICE)
     page.keyboard.press("Enter")
     expect(page.locator(".lead")).to_contain_text("45 occurrences in 45 documents")
+    onward = page.get_by_role("button", name="Next")
+    onward.focus()
     for first in ("notice-20", "notice-40"):
-        page.get_by_role("button", name="Next").click()
+        page.keyboard.press("Enter")
         expect(page.locator(".card h3").first).to_have_text(f"Document {first}")
-    expect(page.get_by_role("button", name="Next")).to_be_disabled()
+        expect(page.locator(".card h3").first).to_be_in_viewport()
+        expect(onward).to_be_focused()
+        expect(onward).to_be_in_viewport()
+    expect(onward).to_be_disabled()
 
     page.get_by_role("searchbox").fill(f"{DEEP} unheard")
     page.keyboard.press("Enter")
     page.get_by_role("link", name=DEEP).click()
     page.get_by_role("link", name="Document book.txt").click()
     expect(page.locator(".sheet mark")).to_have_text(DEEP)
-    expect(page.locator(".sheet mark")).to_be_in_viewport()
+    for part in (".sheet mark", "h1", "#later"):
+        expect(page.locator(part)).to_be_in_viewport()
 
 
 def test_a_result_is_filtered_sorted_and_exported_and_an_item_leads_to_its_source(page):
     visit(page, "results")
     page.get_by_role("link", name="traced").click()
     expect(page.get_by_role("row", name="Texts with a near copy")).to_contain_text("66.7%")
-    page.get_by_label("Model").select_option(label="parrot (3)")
+    page.get_by_text("Model: all").click()
+    page.get_by_label("parrot (3)").check()
     expect(page.locator("#count")).to_have_text("3 of 6 rows")
     page.get_by_text("Filter by figures").click()
     page.get_by_label("Copied from").fill("10")
@@ -116,7 +146,7 @@ def test_a_result_is_filtered_sorted_and_exported_and_an_item_leads_to_its_sourc
 
     page.reload()
     with page.expect_download() as download:
-        page.get_by_role("link", name="Export CSV").click()
+        page.get_by_role("button", name="Export CSV").click()
     with open(download.value.path(), encoding="utf-8-sig", newline="") as file:
         assert [row["text"] for row in csv.DictReader(file)] == [f"'{ANSWERS['parrot'][1]}", PASTED]
 
@@ -144,13 +174,12 @@ VIEWS_WITH_MARKUP = [
 
 
 def test_markup_stays_text_and_no_view_is_wider_than_a_phone(page):
-    page.set_viewport_size({"width": PHONE, "height": 800})
+    page.set_viewport_size(PHONE)
     for view, parameters in VIEWS_WITH_MARKUP:
         visit(page, view, **parameters)
         assert MARKUP in page.locator("main").inner_text(), view
         assert page.locator("main :is(img, script, b)").count() == 0, view
-        widths = page.locator("html, .scroll").evaluate_all("all => all.map(own => own.scrollWidth - own.clientWidth)")
-        assert max(widths) == 0, (view, parameters)
+        assert overflow(page) == 0, (view, parameters)
     visit(page, "document", document="<b>bold</b>")
     assert page.locator(".sheet").text_content().rstrip() == DOCUMENTS["<b>bold</b>"]
 

@@ -5,6 +5,7 @@ import io
 import json
 import random
 from contextlib import ExitStack, closing
+from urllib.parse import parse_qsl, urlencode
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,6 +16,7 @@ import ravenry
 from ravenry.explorer.results import listing
 from ravenry.explorer.results.catalog import Catalog
 from ravenry.explorer.results.item import describe_item
+from ravenry.explorer.results.keys import find_key, keys_of
 from ravenry.explorer.results.listing import csv_of, page_of
 from ravenry.explorer.results.overview import describe_result
 from ravenry.explorer.results.selection import Selection
@@ -43,6 +45,10 @@ def catalog_of():
         yield lambda *folders: stack.enter_context(closing(Catalog(list(map(str, folders)))))
 
 
+def pairs_of(parameters):
+    return parse_qsl(urlencode(parameters, doseq=True), keep_blank_values=True)
+
+
 def scored(row):
     return row["score"] is not None and row["score"] == row["score"]
 
@@ -55,6 +61,9 @@ def scored(row):
         ({"q": "%"}, lambda row: row["text"] == "100% sure", None),
         ({"q": "'s_", "is.model": ""}, lambda row: row["text"] == "it's_here" and row["model"] is None, None),
         ({f"is.{AWKWARD}": "true", "sort": "-number"}, lambda row: row[AWKWARD], lambda row: -row["number"]),
+        ({"q": "VITAL  other"}, lambda row: row["text"] == "Élan vital" and row["Text"] == "other", None),
+        ({"is.model": ["a", ""]}, lambda row: row["model"] != "b", None),
+        ({"min.number": ["900", "5"]}, lambda row: row["number"] >= 900, None),
         ({"min.score": "0.5"}, lambda row: scored(row) and row["score"] >= 0.5, None),
         (
             {"max.score": "0.5", "max.number": "500"},
@@ -70,7 +79,7 @@ def test_the_pages_and_the_export_of_a_selection_hold_its_rows_in_order(
     out = write_result(tmp_path / "[a*]", "unknown", things=THINGS[:301])
     pq.write_table(pa.Table.from_pylist(THINGS[301:]), out / "tables/things/part-00001.parquet", row_group_size=200)
     monkeypatch.setattr(listing, "_READ_BYTES", 5000)
-    table, selection = catalog_of(out).table("[a*]", "things"), Selection.of_request(parameters, None)
+    table, selection = catalog_of(out).table("[a*]", "things"), Selection.of_request(pairs_of(parameters), None)
     expected = [row["number"] for row in sorted(filter(wanted, THINGS), key=order or (lambda row: 0))]
     pages = [page_of(table, selection, skip, 300) for skip in range(0, 1500, 300)]
     listed = [row for page in pages for row in page["rows"]]
@@ -78,6 +87,52 @@ def test_the_pages_and_the_export_of_a_selection_hold_its_rows_in_order(
     assert {page["total"] for page in pages} == {len(expected)}
     exported = list(csv.DictReader(io.StringIO("".join(csv_of(table, selection)))))
     assert [json.loads(row["nested"]) for row in exported] == [[{"at": number}] for number in expected]
+
+
+@pytest.mark.parametrize(
+    "search, found",
+    [
+        ("don't", [0, 1, 2]),
+        ("DON\u2019T go", [0, 1, 2]),
+        ('"don\'t  go"', [0, 1, 2]),
+        ('"go don\'t"', []),
+        ("\u201cwell-known caf\u00e9\u201d", [4, 5]),
+        ("f(x)[1] a|b \\d", [6]),
+        ('5"', [6]),
+    ],
+)
+def test_a_search_finds_words_however_they_were_typed(search, found, tmp_path, catalog_of):
+    texts = ["Don't go", "don\u2019t\n\u00a0go", "don t go", "Don told us to go", "well\u2013known cafe\u0301"]
+    texts += ["well known caf\u00e9", 'f(x)[1] a|b \\d 5"']
+    out = write_result(tmp_path / "r", "unknown", things=[{"text": text} for text in texts])
+    assert catalog_of(out).table("r", "things").select(Selection(search), 0, 9).numbers == found
+
+
+def test_a_key_finds_its_row_in_any_order_and_never_another(tmp_path, catalog_of):
+    things = [*THINGS[:40], THINGS[40] | {"text": "\x00 \x1f 🦉"}]
+    catalog = catalog_of(write_result(tmp_path / "r", "unknown", things=things))
+    keys = keys_of(catalog.table("r", "things"), range(41))
+    write_result(tmp_path / "r", "unknown", things=things[:0:-1])
+    table = catalog.table("r", "things")
+    assert [find_key(table, key) for key in keys[1:]] == [(number, False) for number in range(39, -1, -1)]
+    for key in (keys[0], keys[1][:-1], "x" + keys[1][1:]):
+        with pytest.raises(ravenry.InputError):
+            find_key(table, key)
+
+
+@pytest.mark.parametrize(
+    "prompts, ids, partners",
+    [("xyz", [None] * 3, "cba"), (["", "", ""], "123", "cba"), ("xxx", "123", "cba"), ("xxy", [None] * 3, "bca")],
+)
+def test_texts_stand_beside_those_of_the_same_prompt_or_id(prompts, ids, partners, tmp_path, catalog_of):
+    def texts(model, order):
+        rows = [{"prompt": prompts[at], "id": ids[at], "text": text} for at, text in zip(order, "abc", strict=True)]
+        return [row | {"model": model, "passage": passage} for passage, row in enumerate(rows)]
+
+    out = write_result(tmp_path / "r", "generate", generations=texts("one", (0, 1, 2)) + texts("two", (2, 1, 0)))
+    catalog = catalog_of(out)
+    sides = [describe_item(catalog, None, "r", "generations", row)["side_by_side"] for row in range(3)]
+    assert [other["cells"][-1] for _, other in sides] == list(partners)
 
 
 def test_a_long_cell_shows_what_was_searched_for(tmp_path, catalog_of):

@@ -28,5 +28,6 @@ COMPARE = Command(
     common={"Input": "results baseline", "Output": "out"},
     positional="results",
     tables="ravenry.audit.tables:DIFFERENCES CHANGES",
+    findings="ravenry.audit.comparison.job:read_findings",
 )
 COMMANDS = [COMMAND, COMPARE]

@@ -26,6 +26,7 @@ CONTAMINATION = Command(
     tables="ravenry.contamination.tables:ITEMS DOCUMENTS PAIRS GROUPS",
     headlines=HEADLINES,
     units="ravenry.contamination.joint:read_units",
+    findings="ravenry.contamination.joint:read_findings",
 )
 
 AUDIT = Audit(

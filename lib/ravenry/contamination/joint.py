@@ -1,4 +1,6 @@
-"""This audit beside others: its steps in a joint audit, and the items that `ravenry compare` pairs."""
+"""This audit beside others: its steps in a joint audit, the items that `ravenry compare` pairs, and its findings."""
+
+from collections.abc import Iterator
 
 from ravenry.contamination.reading.benchmark import name_benchmarks
 from ravenry.contamination.reading.scores import read_with_scores
@@ -6,6 +8,7 @@ from ravenry.contract.result import Result
 from ravenry.contract.section import Section
 from ravenry.contract.units import ModelUnits, Units, rows_by_model
 from ravenry.corpus.index.index_corpus import open_corpus
+from ravenry.report.numbers import counted, decimal
 
 
 def plan_contamination(section: Section) -> None:
@@ -26,3 +29,17 @@ def read_units(result: Result) -> ModelUnits:
     for benchmark, rows in rows_by_model(result, "items", columns, ["item"], "benchmark"):
         rate = Units.of(rows[["text"]], rows.text, rows.contaminated)
         yield benchmark, {"rate": rate, "coverage": Units.of(rows[["text"]], rows.text, rows.covered, rows.tokens)}
+
+
+def read_findings(result: Result) -> Iterator[str]:
+    """Each score on all items, and on those that are not flagged."""
+    for benchmark, figures in result.summary.items():
+        for metric, score in figures.get("scores", {}).items():
+            items, interval = score["items"], score["intervals"]["clean"]
+            on_all = f"On {benchmark}, {metric} is {decimal(score['all'], 3)} over {counted(items['all'], 'item')}."
+            if score["clean"] is None:
+                yield f"{on_all} All of them are flagged, so there is no clean score."
+                continue
+            bounds = f" (95% interval {decimal(interval[0], 3)} to {decimal(interval[1], 3)})" if interval else ""
+            clean = f"{decimal(score['clean'], 3)}{bounds}"
+            yield f"{on_all} The clean score, over the {items['clean']:,} not flagged, is {clean}."

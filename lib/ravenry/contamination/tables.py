@@ -10,6 +10,7 @@ With `--clean-corpus`, `corpus_files` has a row per file, with its `copy` and wh
 A table becomes Parquet, and an Inspect log a data set in JSON Lines.
 """
 
+from ravenry.contamination.method.findings import CLEAN, PARTIAL, QUESTION, QUESTION_AND_ANSWER, REWORDED, SHARED
 from ravenry.contract.overlaps import OVERLAP_COLUMNS
 from ravenry.contract.rewordings import pairs_table
 from ravenry.contract.tables import (
@@ -30,7 +31,16 @@ from ravenry.contract.tables import (
 from ravenry.corpus.places import SOURCE_TYPE
 
 _ITEM = {"benchmark": CATEGORY, "item": Column(INTEGER, kind="name", help="Its number, from 0."), "id": OWN_ID}
-_GRADE = {"verdict": CATEGORY, "score": Column(REAL, help="How much of the item was found, from 0 to 1.")}
+_MEANINGS = {
+    QUESTION_AND_ANSWER: "Flagged: the corpus has the question, with its answer after it.",
+    QUESTION: "Flagged: the corpus has the question.",
+    REWORDED: "Flagged: the corpus has the question in other words or in another language.",
+    PARTIAL: "Kept: the corpus has only a fragment of it, or only its passage or its answer.",
+    SHARED: "Kept: the corpus has only wording that many items or many documents share.",
+    CLEAN: "Kept: it was not found in the corpus.",
+}
+_VERDICT = CATEGORY._replace(labels={QUESTION_AND_ANSWER: "question and answer"}, meanings=_MEANINGS)
+_GRADE = {"verdict": _VERDICT, "score": Column(REAL, help="How much of the item was found, from 0 to 1.")}
 
 ITEMS = Table(
     "items",
@@ -42,10 +52,10 @@ ITEMS = Table(
         "contaminated": Column(FLAG, "Flagged"),
         **OVERLAP_COLUMNS,
         **_GRADE,
-        "part": Column(TEXT, help="What was found of it: its question, passage, answer or text."),
+        "part": Column(TEXT, "Part found", "name", "What was found of it: its question, passage, answer or text."),
         "source": Column(SOURCE_TYPE, help="The best place that holds that part."),
         "found_in": Column(INTEGER, "Documents", help="How many documents hold it."),
-        "cause": Column(TEXT, help="Items that were found for one reason have the same one."),
+        "cause": Column(TEXT, "Shared cause", "name", "Items that were found for one reason have the same one."),
         **dict.fromkeys(("question", "passage"), TEXT),
         "choices": TEXTS,
         "answer": TEXT,
@@ -53,8 +63,12 @@ ITEMS = Table(
     about="A row per item of a benchmark.",
     listed="benchmark item id text contaminated verdict score found_in",
     key=["benchmark", "item", "text"],
+    details="choices answer part cause",
     order="-score",
-    sources=[Sources("excerpt.match", "source"), Sources("text", "sources", within="spans")],
+    sources=[
+        Sources("excerpt.match", "source", around="excerpt.text", label="verdict"),
+        Sources("text", "sources", within="spans"),
+    ],
     parts=["documents", "pairs"],
     traced="text",
 )
@@ -70,7 +84,7 @@ DOCUMENTS = Table(
     },
     about="A row per flagged item and document that holds it.",
     listed="benchmark item id file document meta verdict score",
-    sources=[Sources()],
+    sources=[Sources(label="verdict")],
 )
 PAIRS = pairs_table(_ITEM)
 GROUPS = Table(

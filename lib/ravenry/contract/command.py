@@ -45,6 +45,8 @@ class Command:
     """The figures that its own summary holds. Those that are `traced` exist only in a joint audit."""
     units: str | None = None
     """`module:function` for `ravenry compare`, which takes a `Result` and yields `ModelUnits`."""
+    findings: str | None = None
+    """`module:function`, which takes a stored `Result` and yields the sentences that the explorer opens it with."""
     packages: Sequence[str] = ()
     """`run.json` records their versions, beside those of Spark and of any model's packages."""
     brief: bool = True

@@ -7,7 +7,19 @@ from typing import Any
 
 from ravenry.contract.config import RewordingOptions
 from ravenry.contract.runner import Job
-from ravenry.contract.tables import CATEGORY, INTEGER, NAME, REAL, SOURCE_META, TEXT, Column, Row, Sources, Table
+from ravenry.contract.tables import (
+    CATEGORY,
+    INTEGER,
+    NAME,
+    REAL,
+    SOURCE_META,
+    TEXT,
+    Column,
+    Review,
+    Row,
+    Sources,
+    Table,
+)
 from ravenry.corpus.tokens import Corpus
 from ravenry.io import cells
 from ravenry.io.blocks import BadInput
@@ -17,11 +29,17 @@ from ravenry.report.numbers import counted, percent
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.session import Session
 from ravenry.search.similar.deciding import BY_REVIEWER, Deciders, pair_id
-from ravenry.search.similar.shortlist import ACCEPTED, Pair
+from ravenry.search.similar.shortlist import ACCEPTED, DOUBTFUL, REJECTED, Pair
 
 _BASE_MODEL_TOKENS = 16
 _YES, _NO = ("yes", "y", "true", "1", "reworded"), ("no", "n", "false", "0", "rejected")
 _VERDICT_FIELDS = Fields.named(["pair", "verdict"])
+_DECISIONS = {
+    ACCEPTED: "It counts as a rewording.",
+    DOUBTFUL: "It falls a little short, and counts only if a judge or a reviewer accepts it.",
+    REJECTED: "It does not count.",
+}
+_REVIEW = Review("pair", "verdict", "Are these the same text, in other words or in another language?", "--verdicts")
 
 
 def pairs_table(key: Mapping[str, Column]) -> Table:
@@ -29,7 +47,7 @@ def pairs_table(key: Mapping[str, Column]) -> Table:
     columns = {
         "pair": NAME._replace(help="It depends only on the words of the two sides."),
         "verdict": CATEGORY._replace(help="A reviewer's yes or no, which --verdicts reads."),
-        "decision": CATEGORY._replace(help="Only a pair that is reworded counts."),
+        "decision": CATEGORY._replace(help="Only a pair that is reworded counts.", meanings=_DECISIONS),
         "decided_by": CATEGORY._replace(help="The words, the embedder, the judge or a reviewer."),
         **key,
         "text": TEXT,
@@ -43,7 +61,17 @@ def pairs_table(key: Mapping[str, Column]) -> Table:
     }
     about = "A row per text and stretch of the corpus that is, or may be, a rewording of it."
     listed = " ".join([*key, "text source_text decision decided_by score document"])
-    return Table("pairs", columns, "Rewordings", about, listed=listed, order="-score", sources=[Sources("source_text")])
+    return Table(
+        "pairs",
+        columns,
+        "Rewordings",
+        about,
+        listed=listed,
+        details="similarity",
+        sources=[Sources("source_text", label="decision")],
+        traced="text",
+        review=_REVIEW,
+    )
 
 
 def pair_row(pair: Pair, text: str, passage: str = "") -> Row:

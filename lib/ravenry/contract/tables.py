@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import pyarrow as pa
@@ -34,6 +34,10 @@ class Column(NamedTuple):
     added: str | None = None
     """The version of ravenry that added it. Where an earlier one wrote the table, it is read as null."""
     name: str = ""
+    meanings: Mapping[Any, str] = {}
+    """What each of a category's values says, for a reader who does not know the audit."""
+    show: Callable[[Any, Row], str] | None = None
+    """Writes a value whose unit depends on the other listed columns of its row."""
 
     def named(self, name: str) -> Column:
         """The column as a table has it, with its title and kind filled in."""
@@ -49,6 +53,21 @@ class Sources(NamedTuple):
     """The column with a source or a list of them. By default, the row has `file`, `document` and `line` itself."""
     within: str | None = None
     """A column with a list of structs, each of which is read in place of the row."""
+    around: str | None = None
+    """The column that has those words with their surroundings."""
+    label: str | None = None
+    """The column that says what the run made of the place."""
+
+
+class Review(NamedTuple):
+    """A reviewer says yes or no to each row, and `flag` reads a CSV file of the columns `name` and `verdict`."""
+
+    name: str
+    """The column that names what is decided. Rows that agree in it have one verdict."""
+    verdict: str
+    """The column with the `yes` or `no` that the run was given."""
+    question: str
+    flag: str
 
 
 class Table:
@@ -60,10 +79,13 @@ class Table:
         about: What one row is, in a sentence.
         listed: The names of the columns that a list of its rows shows. By default, all that are plain.
         key: Rows that agree in these columns are the same item, and stand side by side, one for each `model`.
+            `passage` stands for a text's prompt or id if it has one, as in `key_of`.
+        details: The names of further columns that one item shows.
         order: The column that sorts the list at first. With a minus before it, the greatest value comes first.
         sources: Where a row says which documents of the corpus hold its text.
         parts: The tables with an item's own rows: those that agree in `model` and in what they have of `key`.
         traced: The column with the text that a reader may want to trace to the corpus.
+        review: How a reviewer decides its rows.
     """
 
     def __init__(
@@ -75,10 +97,12 @@ class Table:
         *,
         listed: str = "",
         key: Sequence[str] = (),
+        details: str = "",
         order: str | None = None,
         sources: Sequence[Sources] = (),
         parts: Sequence[str] = (),
         traced: str | None = None,
+        review: Review | None = None,
     ) -> None:
         self.name, self.title, self.about = name, title or _in_words(name), about
         self.columns = {name: _as_column(column).named(name) for name, column in columns.items()}
@@ -86,6 +110,22 @@ class Table:
         self.listed = [self.columns[name] for name in listed.split()]
         self.added = [name for name, column in self.columns.items() if column.added]
         self.key, self.order, self.sources, self.parts, self.traced = key, order, sources, parts, traced
+        self.details, self.review = [self.columns[name] for name in details.split()], review
+
+    def key_of(self, row: Row) -> list[str]:
+        """The columns by which a row is the same item in another result, whatever the order of that one's input.
+
+        As in `ravenry compare`, a text is known by its prompt; without one by its id; and only without both by its row.
+        """
+        key = [name for name in self.key if name in row]
+        if "passage" not in key and "prompt" not in key:
+            return key
+        others = [name for name in key if name != "passage"]
+        if (row.get("prompt") or "").strip():
+            return others
+        if row.get("id") is not None:
+            return [*others, "id"]
+        return [*key, "id"] if "id" in row else key
 
     def of(self, rows: Iterable[Mapping[str, Any]]) -> pa.Table:
         return pa.Table.from_pylist(list(rows), self.schema)
@@ -136,5 +176,5 @@ ALIGNMENT = Sources("source_text")
 """For a row with `ALIGNMENT_COLUMNS`. Its differences are shown too."""
 
 
-OVERLAPS = (Sources("excerpt.match", "sources"), Sources("text", "sources", within="spans"))
+OVERLAPS = (Sources("excerpt.match", "sources", around="excerpt.text"), Sources("text", "sources", within="spans"))
 """For a row with `OVERLAP_COLUMNS`."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -38,27 +39,31 @@ class Units(NamedTuple):
         *,
         unit: ArrayLike | None = None,
         part: ArrayLike = "",
+        reply: ArrayLike | None = None,
         weigh: Weigh = equal_weights,
     ) -> Units:
         """Items of two models are the same if they agree in `identity`. Repeats are paired in their order.
 
         A `label` names an item for people. Items of one `unit` are not independent; by default each is its own.
+        A `reply` is what the model wrote for the item.
         """
         content = pd.util.hash_pandas_object(identity.astype(str), index=False)
         numbered = pd.DataFrame({"content": content, "repeat": content.groupby(content).cumcount()})
         item = pd.util.hash_pandas_object(numbered, index=False).to_numpy()
         columns = {"unit": item if unit is None else unit, "part": part, "label": label}
+        columns["reply"] = np.asarray(reply, object)
         items = pd.DataFrame({name: np.broadcast_to(values, len(item)) for name, values in columns.items()}, item)
         return cls(items.assign(above=_floats(above, len(item)), below=_floats(below, len(item))), weigh)
 
     @classmethod
     def of_passages(cls, rows: pd.DataFrame, above: ArrayLike, below: ArrayLike = 1) -> Units:
         """A model's own texts are known by their `prompt`; without one by their `id`, or else by their `passage`."""
+        units = partial(cls.of, above=above, below=below, reply=rows.get("text"))
         if "prompt" in rows and rows["prompt"].fillna("").str.strip().any():
-            return cls.of(rows[["prompt"]].fillna(""), rows["prompt"], above, below)
+            return units(rows[["prompt"]].fillna(""), rows["prompt"])
         if "id" in rows and rows["id"].notna().all():
-            return cls.of(rows[["id"]], "Id " + rows["id"], above, below)
-        return cls.of(rows[["passage"]], "Passage " + rows["passage"].astype(str), above, below)._replace(by_row=True)
+            return units(rows[["id"]], "Id " + rows["id"])
+        return units(rows[["passage"]], "Passage " + rows["passage"].astype(str))._replace(by_row=True)
 
 
 ModelUnits = Iterator[tuple[str, dict[str, Units]]]

@@ -11,6 +11,7 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from ravenry.corpus.config import FOLDING_TOKENIZERS
 from ravenry.explorer.access import Access
 from ravenry.explorer.guard import Guard
 from ravenry.explorer.results.catalog import Catalog
@@ -29,7 +30,13 @@ def build_application(access: Access, index: Index | None, catalog: Catalog, exa
 
     @application.get("/api/about")
     def about() -> Response:
-        size = index and {"tokens": index.tokens, "documents": index.documents, "tokenizer": index.tokenizer}
+        """Gives the `version`, the `example`, the `limits`, and the `index`'s `tokens`, `documents` and `tokenizer`."""
+        size = index and {
+            "tokens": index.tokens,
+            "documents": index.documents,
+            "tokenizer": index.tokenizer,
+            "folds": index.tokenizer in FOLDING_TOKENIZERS,
+        }
         limits = {"text": LONGEST_TEXT, "skip": MOST_SKIPPED}
         return reply({"version": __version__, "index": size, "example": example, "limits": limits})
 

@@ -1,4 +1,13 @@
-"""What every request passes before it is answered, and the headers that every reply carries."""
+"""What every request passes before it is answered, and the headers that every reply carries.
+
+- `Host` must be `localhost`, a loopback address, `--host` or an `--allow-host`. Off loopback, the machine's name and
+  any IP address pass too.
+- Another site's `Origin` is refused, and so is any request to `/api/` that a browser marks as coming from another site.
+- The token comes as `Authorization: Bearer TOKEN`, or in the cookie that the printed address sets.
+- Results are read only inside the folders that you named, even through links. Documents come from the index alone.
+- No text of a corpus or a model is read as markup or SQL. A result's report opens in a sandbox, from which it cannot
+  ask the explorer anything.
+"""
 
 from __future__ import annotations
 

@@ -123,7 +123,7 @@ class FactsTracer(Tracer):
         plain = rows[rows.context == "none"]
         subsets = {"accuracy_seen": plain[plain.windows > 0], "accuracy_unseen": plain[plain.windows == 0]}
         return {
-            key: Units.of(own[["unit", "prompt"]], own.prompt, own.outcome == "correct", unit=own.unit)
+            key: Units.of(own[["unit", "prompt"]], own.prompt, own.outcome == "correct", unit=own.unit, reply=own.text)
             for key, own in subsets.items()
             if len(own)
         }

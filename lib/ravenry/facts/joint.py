@@ -42,10 +42,11 @@ def _plan_answers(section: Section, model: str, questions: Step) -> Step:
 
 def read_units(result: Result) -> ModelUnits:
     """F1 is the correct answers over the mean of those asked for and those given. A subject is one unit."""
-    columns, order = ["question", "subject_id", "verdict"], ["context", "generator", "id"]
+    columns, order = ["question", "subject_id", "predicted", "verdict"], ["context", "generator", "id"]
     for model, rows in rows_by_model(result, "verdicts", columns, order):
         question = rows.question.where(rows.question.fillna("") != "", rows.id)
         identity = rows[["context", "generator"]].assign(question=question)
         counted = (1 + (rows.verdict != "abstain")) / 2
         subjects = rows.subject_id.fillna(question)
-        yield model, {"f1": Units.of(identity, question, rows.verdict == "correct", counted, unit=subjects)}
+        is_correct = rows.verdict == "correct"
+        yield model, {"f1": Units.of(identity, question, is_correct, counted, unit=subjects, reply=rows.predicted)}

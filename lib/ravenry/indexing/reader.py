@@ -141,7 +141,8 @@ class Index:
         """Up to `limit` tokens of a place's document, after the first `skip`. By default, those around the place.
 
         The place's match is given by `start` and `end` in characters, or by `token_offset` and a `length` in tokens.
-        The row has the text `before`, in (`match`) and `after` it, the `skip` used, and the document's `tokens`.
+        The row has the text `before`, in (`match`) and `after` it, the `start` of that `match` in characters,
+        the `skip` used, and the document's `tokens`.
         """
         _refuse_below(0, skip=skip or 0)
         _refuse_below(1, limit=limit)

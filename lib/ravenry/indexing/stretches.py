@@ -40,10 +40,11 @@ def read_stretch(document: Document, shown: range, marked: range) -> dict[str, A
     excerpt = document.excerpt(shown.start, shown.stop, 1)  # a token more on each side brings the document's very ends
     first, stop = max(marked.start, shown.start), min(marked.stop, shown.stop)
     if first >= stop:
-        return {"before": excerpt.written.text, "match": "", "after": ""}
+        return {"before": excerpt.written.text, "match": "", "after": "", "start": None}
     moved = excerpt.start - shown.start
     before, match, after = excerpt.written.pieces([(first + moved, stop + moved)])
-    return {"before": before, "match": match, "after": after}
+    base = excerpt.written.character
+    return {"before": before, "match": match, "after": after, "start": None if base is None else base + len(before)}
 
 
 def _bounds(document: Document, token: int) -> dict[str, Any]:

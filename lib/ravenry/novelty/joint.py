@@ -67,7 +67,7 @@ def _count_passages(section: Section, config: NoveltyConfig, made: Collection[st
 
 def read_units(result: Result) -> ModelUnits:
     """A token's score is the length of the shortest novel n-gram that ends there."""
-    columns = ["prompt", "id", "prompt_length", "training"]
+    columns = ["prompt", "id", "text", "prompt_length", "training"]
     for model, rows in rows_by_model(result, "passages", columns, ["passage"]):
         if rows.training.notna().all():
             scores = [own[prompt + _N - 1 :] for own, prompt in zip(rows.training, rows.prompt_length, strict=True)]

@@ -25,7 +25,7 @@ def plan_trace(section: Section) -> None:
 
 
 def read_units(result: Result) -> ModelUnits:
-    columns = ["prompt", "id", "words", "copied_words"]
+    columns = ["prompt", "id", "text", "words", "copied_words"]
     for model, rows in rows_by_model(result, "texts", columns, ["passage"]):
         copying = Units.of_passages(rows, rows.copied_words > 0)
         yield model, {"copying": copying, "copied": Units.of_passages(rows, rows.copied_words, rows.words)}

@@ -56,6 +56,7 @@ ALIGNMENTS = Table(
     listed="model passage id text document meta kind words identity from_prompt",
     order="-words",
     sources=[ALIGNMENT],
+    traced="text",
 )
 TRACED_TEXTS = Table(
     "texts",
@@ -81,8 +82,9 @@ TRACED_TEXTS = Table(
     about="A row per text that was traced.",
     listed="model passage id text words share longest documents reworded_words meta",
     key=["passage", "prompt"],
+    details="prompt reasoning",
     order="-longest",
-    parts=["alignments"],
+    parts=["alignments", "pairs"],
     traced="text",
 )
 DOCUMENTS = Table(

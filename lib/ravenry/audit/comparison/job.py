@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from functools import partial
 
 from ravenry import registry
@@ -9,14 +10,17 @@ from ravenry.audit.comparison.differences import Differences
 from ravenry.audit.comparison.models import Models, NamedResult, final_steps, models_of_results
 from ravenry.audit.comparison.report import report_values, verdict
 from ravenry.audit.config import CompareConfig
+from ravenry.audit.tables import FIGURE_TITLES, value_text
 from ravenry.contract.result import Output, Result, read_result
 from ravenry.contract.runner import Job
 from ravenry.corpus.config import tokenization_of
 from ravenry.io.passages import split_name
-from ravenry.report.numbers import some
+from ravenry.report.numbers import counted, some
 from ravenry.report.terminal import print_line, print_table
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.record import Run
+
+_MOST_FINDINGS = 6
 
 
 def compare(job: Job, config: CompareConfig) -> Output:
@@ -35,6 +39,21 @@ def compare(job: Job, config: CompareConfig) -> Output:
         partial(_print_summary, differences),
         {"baseline": differences.baseline, "comparisons": len(differences.rows), "confidence": differences.confidence},
     )
+
+
+def read_findings(result: Result) -> Iterator[str]:
+    """How many differences of a stored comparison are clear, and the first of those."""
+    rows = [row | {"model": model, "figure": key} for model, own in result.summary.items() for key, row in own.items()]
+    clear = [row for row in rows if row["differs"]]
+    compared = f"In {counted(len(rows), 'comparison')} with the baseline, {result.details['baseline']},"
+    if not clear:
+        yield f"{compared} no difference is larger than chance explains. That does not show that there is none."
+        return
+    yield f"{compared} a difference is clear in {len(clear):,}."
+    for row in clear[:_MOST_FINDINGS]:
+        value, baseline_value = value_text(row["value"], row), value_text(row["baseline_value"], row)
+        title = FIGURE_TITLES.get(row["figure"], row["figure"])
+        yield f"{title} is {value} for {row['model']}, and {baseline_value} for {row['baseline']}."
 
 
 def _checked_baseline(named: str | None, models: Models) -> str:

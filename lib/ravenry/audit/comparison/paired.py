@@ -28,7 +28,7 @@ class Paired(NamedTuple):
     standard_error: float
     units: int
     items: pd.DataFrame
-    """The `label` of each, its `baseline_value` and `value`, and its `weight` in the figure."""
+    """The `label` of each, its `baseline_value` and `value`, the two replies, and its `weight` in the figure."""
     unshared: int
     """Items that only one of the models has."""
 
@@ -70,6 +70,8 @@ def paired(baseline: Units, other: Units) -> Paired | None:
             "label": first.label,
             "baseline_value": first.above / first.below,
             "value": second.above / second.below,
+            "baseline_reply": first.reply,
+            "reply": second.reply,
             "weight": before.item_weights + after.item_weights,
         }
     )

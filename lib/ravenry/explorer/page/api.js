@@ -1,4 +1,4 @@
-// Asking the server. A failure is an Error whose message is meant for the reader.
+// Asking the server. A failure is an Error whose message is meant for the reader, with the reply's `status`.
 
 import { queryOf } from "./address.js";
 import { notingFiles } from "./format.js";
@@ -32,5 +32,6 @@ async function ask(url, options) {
   }
   if (response.ok) return JSON.parse(await response.text(), notingFiles);
   const refusal = await response.json().catch(() => ({}));
-  throw new Error(refusal.error ?? `The explorer refused the request: ${response.statusText}.`);
+  const error = new Error(refusal.error ?? `The explorer refused the request: ${response.statusText}.`);
+  throw Object.assign(error, { status: response.status });
 }

@@ -12,11 +12,12 @@ export function element(tag, attributes = {}, ...children) {
   return made;
 }
 
-/** A form that hands its fields to `submitted`, as an object. */
+/** A form that hands its fields to `submitted`, as an object and as `FormData`. */
 export function form(attributes, submitted, ...children) {
   function onsubmit(event) {
     event.preventDefault();
-    submitted(Object.fromEntries(new FormData(event.target)));
+    const data = new FormData(event.target);
+    submitted(Object.fromEntries(data), data);
   }
   return element("form", { ...attributes, onsubmit }, children);
 }

@@ -19,6 +19,20 @@ export function dateAndTime(stamp) {
   return new Date(stamp).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "short" });
 }
 
+const LINE_OF_CODE = /^\s*(?:(?:async |export |pub )?(?:def|class|function|func|fn) [\w(].*[(){:,]|import [\w.]+;?|from [\w.]+ import .*|#include.*|[\w.[\], ]*\w\]? [-+*:]?= \S.*|.*\) ?[{;]|[}\])]+[;,]?)\s*$|^\s+(?:return(?: .*)?|>>> .*|(?:if|elif|else|for|while|try|except|with)\b.*[:{])\s*$/;
+const LONGEST_LINE_OF_CODE = 200;
+
+/** Whether two lines or more, and a tenth of all, are plainly those of a program. */
+export function isCode(text) {
+  const lines = text.split("\n").filter((line) => line.trim());
+  const code = lines.filter((line) => line.length <= LONGEST_LINE_OF_CODE && LINE_OF_CODE.test(line)).length;
+  return code >= Math.max(2, lines.length / 10);
+}
+
+export function textClass(text) {
+  return isCode(text) ? "prose code" : "prose";
+}
+
 const knownFiles = new Set();
 
 /** For `JSON.parse`: takes note of every file that the server names, so that two of one name can be told apart. */

@@ -39,25 +39,28 @@ class Catalog:
         self._closing = threading.Event()
         self._preparing = threading.Thread(target=self._prepare_main_tables, daemon=True)
 
-    def given(self) -> list[Folder]:
-        return [self.folder(name) for name in self._given]
+    @property
+    def names(self) -> list[str]:
+        return list(self._given)
 
     def folder(self, name: str) -> Folder:
         first = name.partition("/")[0]
         if first in self._given:
-            if not (given := self._given[first]).is_current:
-                given = self._given[first] = Folder(first, given.path, given.root)
+            given = self._given[first] = self._given[first].reopened()
             if name == first:
                 return given
-            if step := given.steps.get(name):
-                if not step.is_current:
-                    step = given.steps[name] = Folder(name, step.path, step.root)
+            if name in given.steps:
+                step = given.steps[name] = given.steps[name].reopened()
                 return step
         raise NotFound(f"No result named {name!r} is open. Name its folder when you start ravenry serve.")
 
     def like(self, folder: Folder) -> list[Folder]:
-        """The other open results of the same command."""
-        every = [own for given in self.given() for own in (given, *given.steps.values())]
+        """The other open results of the same command that can still be read."""
+        every = []
+        for name in self._given:
+            with suppress(InputError, OSError):
+                given = self.folder(name)
+                every += [given, *given.steps.values()]
         return [own for own in every if own.record["job"] == folder.record["job"] and own.name != folder.name]
 
     def table(self, result: str, name: str) -> Table:

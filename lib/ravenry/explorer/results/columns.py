@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 import pyarrow as pa
 
-from ravenry.contract.tables import CATEGORY, Column, Kind
+from ravenry.contract.tables import CATEGORY, Column, Kind, Row
 from ravenry.report.numbers import decimal, number, percent
 from ravenry.report.sources import meta_in_words
 
@@ -30,10 +30,12 @@ def column_for(field: pa.Field) -> Column:
     return (CATEGORY if field.name == "model" else Column(field.type)).named(field.name)
 
 
-def shown(value: Any, column: Column) -> str:
+def shown(value: Any, column: Column, row: Row | None = None) -> str:
     """Empty for a value that is missing."""
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return ""
+    if column.show and row:
+        return column.show(value, row)
     if value and isinstance(value, list) and all(isinstance(item, tuple) for item in value):
         return meta_in_words(value)
     if isinstance(value, list) and not any(isinstance(item, list | dict | tuple) for item in value):

@@ -6,6 +6,7 @@ import os
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
+from pkgutil import resolve_name
 
 from ravenry import audit, registry
 from ravenry.contract.command import Command
@@ -29,17 +30,35 @@ class Folder:
         root: The folder that the user named. Nothing outside it is read, even through a link.
     """
 
-    def __init__(self, name: str, path: Path, root: Path) -> None:
+    def __init__(self, name: str, path: Path, root: Path, was_open: bool = False) -> None:
         self.name, self.path, self.root = name, path, root
         self._stamp = self._current_stamp()
+        if was_open and self._stamp is None:
+            raise NotFound(f"{name} has been deleted or moved. It opens again once a result is written to {path}.")
         for file in (RUN_FILE, "summary.json", "tables"):
             self.check_inside(path / file)
         self._result = open_result(path)
         self.record, self.summary, self.details = self._result.record, self._result.summary, self._result.details
 
+    def reopened(self) -> Folder:
+        """As it is now."""
+        return self if self.is_current else Folder(self.name, self.path, self.root, was_open=True)
+
     @property
     def is_current(self) -> bool:
         return self._stamp == self._current_stamp()
+
+    @property
+    def run(self) -> str:
+        """Tells this run from any other that is written to the folder."""
+        return "-".join(f"{number:x}" for number in self._stamp or ())
+
+    @cached_property
+    def findings(self) -> list[str]:
+        """What its command says of it in sentences."""
+        if self.command is None or self.command.findings is None:
+            return []
+        return list(resolve_name(self.command.findings)(self._result))
 
     @cached_property
     def command(self) -> Command | None:

@@ -10,9 +10,11 @@ import pyarrow as pa
 
 from ravenry.contract.tables import Column, Row
 from ravenry.explorer.results.columns import as_json, shown
+from ravenry.explorer.results.keys import keys_of
 from ravenry.explorer.results.selection import Selection, filter_text
 from ravenry.explorer.results.table import Table
 from ravenry.report.spreadsheets import rows_as_csv
+from ravenry.runtime.errors import InputError
 from ravenry.runtime.rows import rows_of
 
 _LONGEST_CELL, _BEFORE_MATCH = 200, 60
@@ -29,34 +31,53 @@ def page_of(table: Table, selection: Selection, skip: int, limit: int) -> Row:
         "size": table.rows.size,
         "sort": selection.sort,
         "columns": [_describe_column(table, column) for column in table.columns],
-        "rows": listed_rows(table, numbers, selection.search),
+        "rows": _listed_rows(table, numbers, selection.patterns),
+        "patterns": selection.patterns,
+        "review": table.declared.review and table.declared.review._asdict(),
     }
 
 
-def listed_rows(table: Table, numbers: Sequence[int], search: str = "") -> list[Row]:
-    rows = table.rows.take(numbers, [column.name for column in table.columns]).to_pylist()
-    return [
-        {"row": number, "cells": [_shortened(shown(row[own.name], own), search) for own in table.columns]}
-        for number, row in zip(numbers, rows, strict=True)
-    ]
+def review_of(table: Table, selection: Selection) -> Row:
+    """The distinct `names` of what a reviewer decides in these rows, and all the `verdicts` that the run was given."""
+    review = table.declared.review
+    if review is None:
+        raise InputError(f"The table {table.declared.name} has nothing that a reviewer decides.")
+    selected = table.select(selection, 0, table.rows.size).numbers
+    names = table.rows.take(selected, [review.name])[0].unique().to_pylist()
+    given = rows_of(table.rows.scan([review.name, review.verdict]))
+    return {"review": review._asdict(), "names": names, "verdicts": {name: said for name, said in given if said}}
+
+
+def _listed_rows(table: Table, numbers: Sequence[int], patterns: Sequence[str]) -> list[Row]:
+    review = table.declared.review
+    reviewed = [review.name, review.verdict] if review else []
+    rows = table.rows.take(numbers, list({*(column.name for column in table.columns), *reviewed})).to_pylist()
+    listed = []
+    for number, key, row in zip(numbers, keys_of(table, numbers), rows, strict=True):
+        cells = [_shortened(shown(row[own.name], own, row), "|".join(patterns)) for own in table.columns]
+        decided = {"name": row[review.name], "verdict": row[review.verdict]} if review else {}
+        listed.append({"row": number, "key": key, "cells": cells, **decided})
+    return listed
 
 
 def _describe_column(table: Table, column: Column) -> Row:
     described: dict[str, Any] = {"name": column.name, "title": column.title, "kind": column.kind, "help": column.help}
+    described["has_one_unit"] = column.show is None
     if column.name in table.choices:
         choices: dict[str, Row] = {}
         for value, rows in table.choices[column.name]:
             text = filter_text(value)  # null and the empty text are one choice
-            choices.setdefault(text, {"value": text, "label": shown(value, column), "rows": 0})["rows"] += rows
+            choice = {"value": text, "label": shown(value, column), "meaning": column.meanings.get(value), "rows": 0}
+            choices.setdefault(text, choice)["rows"] += rows
         described["choices"] = list(choices.values())
     return described
 
 
-def _shortened(text: str, search: str) -> str:
+def _shortened(text: str, pattern: str) -> str:
     """The start of a long text, or the part with what was searched for."""
     if len(text) <= _LONGEST_CELL:
         return text
-    found = re.search(re.escape(search), text, re.IGNORECASE)
+    found = re.search(pattern, text, re.IGNORECASE)
     start = max(0, found.start() - _BEFORE_MATCH) if found and found.end() > _LONGEST_CELL else 0
     part = text[start : start + _LONGEST_CELL]
     if start > 0:

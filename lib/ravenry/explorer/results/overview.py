@@ -9,10 +9,20 @@ from typing import Any
 from ravenry import audit, registry
 from ravenry.contract.headlines import Estimate, Headline, read_estimate
 from ravenry.contract.tables import Row
+from ravenry.explorer.results.catalog import Catalog
 from ravenry.explorer.results.folder import Folder
 from ravenry.runtime.errors import InputError
 
 _MOST_PLAIN_FIGURES = 8
+
+
+def describe_results(catalog: Catalog) -> Iterator[Row]:
+    """One that can no longer be read has only its `name` and the `error`."""
+    for name in catalog.names:
+        try:
+            yield describe_result(catalog.folder(name))
+        except (InputError, OSError) as error:
+            yield {"name": name, "error": str(error)}
 
 
 def describe_result(folder: Folder) -> Row:
@@ -21,6 +31,9 @@ def describe_result(folder: Folder) -> Row:
         "name": folder.name,
         "command": folder.record.get("job"),
         "started": folder.record.get("started"),
+        "path": str(folder.path),
+        "run": folder.run,
+        "findings": folder.findings,
         "models": list(entries),
         "figures": [_describe_figure(*figure) for figure in _figures(folder, entries)],
         "problems": folder.details.get("problems", []),
@@ -28,6 +41,7 @@ def describe_result(folder: Folder) -> Row:
         "report": f"files/{folder.name}/report.html" if (folder.path / "report.html").exists() else None,
         "tables": [
             {"name": own.name, "title": own.title, "about": own.about, "rows": _size(folder, own.name)}
+            | {"is_reviewed": own.review is not None}
             for own in folder.tables.values()
         ],
         "steps": [

@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from ravenry.explorer.results.columns import is_list, is_number, is_plain
 from ravenry.explorer.results.row_file import RowFile
-from ravenry.explorer.results.selection import Filter, Selection
+from ravenry.explorer.results.selection import DIGEST_SEPARATOR, Filter, Selection
 from ravenry.runtime.errors import InputError
 
 _SETTINGS: dict[str, Any] = {
@@ -55,10 +55,13 @@ class _Query:
 
     def clauses(self, selection: Selection, searched: Sequence[str]) -> str:
         conditions = [self._condition(own) for own in selection.filters]
-        if selection.search:
-            phrase = self._value(selection.search) if searched else ""
-            found = [f"contains(lower({self._text(name)}), lower({phrase}))" for name in searched]
+        for pattern in selection.patterns:
+            found = [f"regexp_matches({self._text(name)}, {self._value(pattern)}, 'i')" for name in searched]
             conditions.append(f"({' OR '.join(found) or 'false'})")
+        if selection.digest and selection.digest[0]:
+            names, digest = selection.digest
+            values = ", ".join(f"{self._text(name)}, {self._value(DIGEST_SEPARATOR)}" for name in names)
+            conditions.append(f"starts_with(md5(concat({values})), {self._value(digest)})")
         where = f"WHERE {' AND '.join(conditions)}" if conditions else ""
         if selection.sort is None:
             return where
@@ -90,10 +93,10 @@ class _Query:
         return pa.RecordBatchReader.from_batches(schema, numbered())
 
     def _condition(self, own: Filter) -> str:
-        if own.comparison == "is":
+        if isinstance(own.value, tuple):
             if not is_plain(self._type_of(own.column)):
                 raise InputError(f"The column {own.column} cannot be filtered, since it holds no single values.")
-            return f"coalesce({self._text(own.column)}, '') = {self._value(own.value)}"
+            return f"coalesce({self._text(own.column)}, '') IN ({', '.join(map(self._value, own.value))})"
         if not is_number(self._type_of(own.column)):
             raise InputError(f"The column {own.column} holds no numbers, so it has no {own.comparison}.")
         column, operator = self.column(own.column), ">=" if own.comparison == "min" else "<="

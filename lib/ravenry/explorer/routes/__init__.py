@@ -1,1 +1,1 @@
-"""The routes that `docs/explorer.md` describes."""
+"""The JSON routes."""

@@ -1,4 +1,7 @@
-"""Routes that ask the index."""
+"""Routes that ask the index.
+
+Offsets count Unicode code points. After you change the index, start the explorer again.
+"""
 
 from typing import Annotated
 
@@ -39,10 +42,16 @@ def corpus_routes(opened: Index | None) -> APIRouter:
 
     @router.post("/trace")
     def trace(asked: TraceRequest) -> Response:
+        """Takes JSON with `text`, and optionally `prompt`, `min_words`, `min_identity`, `max_sources` and `reworded`.
+
+        It gives the `alignments` as rows of that table of `ravenry trace`, the text's `words`, `copied_words` and
+        `reworded_words`, and how many `documents` hold a copy.
+        """
         return reply(index().trace_with_totals(**asked.model_dump()))
 
     @router.get("/count")
     def count(q: Phrase) -> Response:
+        """Gives a phrase's `query`, `count` and `documents`; and if it does not occur, the `longest_part` that does."""
         return reply(index().count(q))
 
     @router.get("/find")
@@ -52,6 +61,7 @@ def corpus_routes(opened: Index | None) -> APIRouter:
         limit: Annotated[int, Query(ge=1, le=200)] = 20,
         window: Annotated[int, Query(ge=0, le=200)] = 20,
     ) -> Response:
+        """Gives a phrase's `occurrences` in the order of the corpus, each with `window` tokens on both sides."""
         return reply({"occurrences": index().find(q, limit, skip, window)})
 
     @router.get("/document")
@@ -66,6 +76,12 @@ def corpus_routes(opened: Index | None) -> APIRouter:
         skip: Position = None,
         limit: Annotated[int, Query(ge=1, le=20_000)] = 2000,
     ) -> Response:
+        """Gives `limit` tokens of a document: those after the first `skip`, or by default those around a match.
+
+        `file` and `line` choose among documents of one id. The match is `start` and `end` in characters, or
+        `token_offset` and `length`. The reply has the text `before`, in (`match`) and `after` it, the `start` of that
+        `match`, the `skip` used, and the document's `tokens`.
+        """
         match = {"start": start, "end": end, "token_offset": token_offset, "length": length}
         return reply(index().read({"document": document, "file": file, "line": line} | match, skip, limit))
 

@@ -1,4 +1,8 @@
-"""Replies in JSON. A failure is `{"error": MESSAGE}`."""
+"""Replies in JSON.
+
+A failure is `{"error": MESSAGE}`. Its status is 400 for a bad request, 401 for a missing token, 403 for another site,
+404 for an unknown result, table or item, 409 for a result that has been run again, and 413 for a body of over 1 MiB.
+"""
 
 from __future__ import annotations
 

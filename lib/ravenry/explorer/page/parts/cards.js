@@ -2,8 +2,8 @@
 
 import { documentAddress } from "../address.js";
 import { element } from "../dom.js";
-import { counted, documentTitle, percent, whereInFile } from "../format.js";
-import { codePoints, kindOf, marksOf, withRanges } from "./marks.js";
+import { counted, documentTitle, percent, textClass, whereInFile } from "../format.js";
+import { kindOf, marked, marksOf } from "./marks.js";
 
 /** Lists of those that have the same key, in the order of their first members. */
 export function grouped(members, keyOf) {
@@ -12,7 +12,7 @@ export function grouped(members, keyOf) {
 
 export function placeOfAlignment(alignment) {
   const { document, file, line, meta, source_start, source_end } = alignment;
-  return { document, file, line, meta, start: source_start, end: source_end, kind: kindOf(alignment) };
+  return { document, file, line, meta, start: source_start, end: source_end, kind: kindOf(alignment), marks: marksOf(alignment, "source_") };
 }
 
 export function alignmentBadge(alignment) {
@@ -27,13 +27,14 @@ export function alignmentBadge(alignment) {
 }
 
 export function alignmentQuote(alignment) {
-  const { ranges, wrap } = marksOf(alignment, "source_");
-  const match = withRanges(codePoints(alignment.source_text), ranges, wrap);
-  return quote([alignment.source_before, match, alignment.source_after], kindOf(alignment));
+  const { source_before, source_text, source_after } = alignment;
+  const kind = kindOf(alignment);
+  return quote([source_before, source_text, source_after], kind, marked(source_text, kind, marksOf(alignment, "source_")));
 }
 
-export function quote([before, match, after], kind = "exact") {
-  return element("p", { class: "prose quote", dir: "auto" }, before, element("mark", { class: kind }, match), after);
+/** `lit` is the match with its own marks. */
+export function quote([before, match, after], kind = "exact", lit = match) {
+  return element("p", { class: `${textClass(before + match + after)} quote`, dir: "auto" }, before, element("mark", { class: kind }, lit), after);
 }
 
 /**

@@ -27,6 +27,10 @@ function figureCell(figure, model) {
   return element("td", attributes, element("strong", {}, figure.text), element("small", {}, figure.interval_text));
 }
 
+export function findingsOf({ findings }) {
+  return findings.map((finding) => element("p", { class: "finding" }, finding));
+}
+
 export function cautions({ problems, warnings }) {
   const list = (messages) => element("ul", {}, messages.map((message) => element("li", {}, message.replaceAll("`", ""))));
   return [

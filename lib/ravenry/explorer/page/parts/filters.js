@@ -5,8 +5,6 @@ import { number } from "../format.js";
 import { isNumeric } from "./rows.js";
 
 const FILTER = /^(is|min|max)\.(.+)$/s;
-const ALL = "all";
-const VALUE = "="; // goes before a choice's value, which may be empty, or be "all"
 
 export function selectionIn(parameters) {
   return Object.fromEntries(Object.entries(parameters).filter(([name]) => name === "q" || name === "sort" || FILTER.test(name)));
@@ -19,18 +17,16 @@ export function isNarrowed(selection) {
 /** `choose` takes the new selection. */
 export function filterForm({ columns, sort }, selection, choose) {
   const menus = columns.filter((column) => column.choices?.length > 1);
-  const ranges = columns.filter(isNumeric);
+  const ranges = columns.filter((column) => isNumeric(column) && column.has_one_unit);
   const withoutControl = Object.entries(selection).filter(([name]) => {
     const [, comparison, column] = FILTER.exec(name) ?? [];
     return comparison && !(comparison === "is" ? menus : ranges).some((own) => own.name === column);
   });
 
-  function submitted(fields) {
+  function submitted(fields, data) {
     const chosen = { ...Object.fromEntries(withoutControl), q: fields.q.trim() || null };
     if (fields.sort !== (sort ?? "") || selection.sort) chosen.sort = fields.sort || null;
-    for (const { name } of menus) {
-      if (fields[`is.${name}`] !== ALL) chosen[`is.${name}`] = fields[`is.${name}`].slice(VALUE.length);
-    }
+    for (const { name } of menus) chosen[`is.${name}`] = data.getAll(`is.${name}`);
     for (const column of ranges) {
       for (const name of [`min.${column.name}`, `max.${column.name}`]) {
         if (fields[name]) chosen[name] = rounded(fields[name] / scaleOf(column));
@@ -55,30 +51,46 @@ export function filterForm({ columns, sort }, selection, choose) {
   );
 }
 
-function menu(name, title, options, chosen) {
-  const items = options.map(([value, label]) => element("option", { value, selected: value === chosen }, label));
-  const select = element("select", { id: `menu-${name}`, name, onchange: () => select.form.requestSubmit() }, items);
-  return element("div", { class: "menu" }, element("label", { for: select.id }, title), select);
+/** A row may have any of the values that are ticked. */
+function choiceMenu(column, chosen = []) {
+  const absent = chosen.filter((value) => !column.choices.some((own) => own.value === value));
+  const choices = [...column.choices, ...absent.map((value) => ({ value, label: value, rows: 0 }))];
+  const name = `is.${column.name}`;
+  const boxes = choices.map(({ value, label, rows, meaning }, at) => {
+    const box = element("input", { id: `${name}-${at}`, type: "checkbox", name, value, checked: chosen.includes(value), onchange: () => box.form.requestSubmit() });
+    return element("label", {}, box, element("span", {}, `${label || "(none)"} (${number(rows)})`, meaning && element("small", {}, meaning)));
+  });
+  const said = choices.filter(({ value }) => chosen.includes(value)).map(({ label }) => label || "(none)").join(", ");
+  const summary = element("summary", { id: `menu-${name}`, class: "button" }, element("span", { class: "faint" }, `${column.title}: `), said || "all");
+  const menu = element("details", { class: "choices", name: "choices" }, summary, element("div", { role: "group", "aria-label": column.title }, boxes));
+  menu.addEventListener("toggle", () => menu.classList.toggle("leftwards", menu.offsetLeft > innerWidth / 2));
+  menu.addEventListener("keydown", (event) => {
+    if (event.key !== "Escape") return;
+    menu.open = false;
+    summary.focus();
+  });
+  return menu;
 }
 
-function choiceMenu(column, chosen) {
-  const options = column.choices.map(({ value, label, rows }) => [VALUE + value, `${label || "(none)"} (${number(rows)})`]);
-  if (chosen !== undefined && !column.choices.some(({ value }) => value === chosen)) options.push([VALUE + chosen, `${chosen} (0)`]);
-  return menu(`is.${column.name}`, column.title, [[ALL, "All"], ...options], chosen === undefined ? ALL : VALUE + chosen);
+/** An open menu covers the rows, so it closes once the reader turns to anything else. */
+function closeOtherMenus({ target }) {
+  for (const menu of document.querySelectorAll(".choices[open]")) menu.open = menu.contains(target);
 }
+
+addEventListener("click", closeOtherMenus);
+addEventListener("focusin", closeOtherMenus);
 
 /** Where rows are cards, there are no headings to sort by. */
 function sortMenu(columns, sort) {
   const options = columns.flatMap(({ name, title }) => [[name, `↑ ${title}`], [`-${name}`, `↓ ${title}`]]);
   if (!options.some(([value]) => value === sort)) options.unshift([sort ?? "", sort ?? "As stored"]);
-  const made = menu("sort", "Sort by", options, sort ?? "");
-  made.classList.add("phone-only");
-  return made;
+  const items = options.map(([value, label]) => element("option", { value, selected: value === (sort ?? "") }, label));
+  return element("select", { id: "sort", name: "sort", class: "phone-only", "aria-label": "Sort by", onchange: (event) => event.target.form.requestSubmit() }, items);
 }
 
 function chip(name, value, remove) {
   const [, comparison, column] = FILTER.exec(name);
-  const said = `${column} ${{ is: "=", min: "≥", max: "≤" }[comparison]} ${value || "(none)"}`;
+  const said = `${column} ${{ is: "=", min: "≥", max: "≤" }[comparison]} ${[value].flat().map((own) => own || "(none)").join(" or ")}`;
   return element("button", { type: "button", class: "chip", onclick: remove, "aria-label": `Remove the filter ${said}` }, element("span", {}, said), "✕");
 }
 

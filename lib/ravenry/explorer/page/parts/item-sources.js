@@ -3,21 +3,31 @@
 import { element } from "../dom.js";
 import { counted } from "../format.js";
 import { alignmentBadge, alignmentQuote, card, grouped, quote } from "./cards.js";
-import { codePoints, kindOf, phraseFinder } from "./marks.js";
+import { codePoints, kindOf, legend, marked, marksOf, phraseFinder } from "./marks.js";
 import { litText, spansOf } from "./spans.js";
 
+/** A card shows one alignment, or else all that one document has. Cards that would read alike are folded into one. */
 export function sourcesSection(item, server) {
   if (!item.has_sources) return null;
-  const samePassage = ({ match, alignment, file, document }) => JSON.stringify(match ? [match, alignment?.text] : [file, document]);
-  const isInItem = phraseFinder(item.side_by_side[0].cells.join(" "));
+  const isInItem = phraseFinder([item.side_by_side[0], item.owner ?? { cells: [] }].flatMap(({ cells }) => cells).join(" "));
+  const sources = item.sources.map((source) => ({ ...source, kind: kindOfSource(source, isInItem) }));
+  const places = grouped(sources, ({ file, document, alignment, match, line }, at) => JSON.stringify(alignment ? at : [file, document, match ? null : line]));
+  const alike = grouped(places, (own) => JSON.stringify(own.map(({ match, found, alignment, label }) => [found?.match ?? match ?? label, alignment?.text])));
+  const kinds = [...sources.filter(({ match, found }) => match || found).map(({ kind }) => kind), ...item.side_by_side.flatMap(({ copies }) => copies.map(kindOf))];
   const whose = item.side_by_side.length > 1 && item.side_by_side[0].model;
   return element(
     "section",
     { id: "sources" },
-    element("h2", { class: "spaced" }, whose ? `Sources for ${whose}` : "Sources"),
+    element("div", { class: "panel-head spaced" }, element("h2", {}, whose ? `Sources for ${whose}` : "Sources"), legend(kinds)),
+    element("div", { class: "sources" }, alike.map(sourceCard)),
     element("p", { class: "faint" }, remark(item, server)),
-    element("div", { class: "sources" }, grouped(item.sources, samePassage).map((sources) => sourceCard(sources, isInItem))),
   );
+}
+
+function kindOfSource({ alignment, shared, match, found }, isInItem) {
+  if (alignment) return kindOf(alignment);
+  if (shared) return "alike";
+  return isInItem(match ?? found?.match ?? "") ? "exact" : "passage";
 }
 
 function remark({ sources, more_sources }, { index }) {
@@ -28,27 +38,29 @@ function remark({ sources, more_sources }, { index }) {
   return lacking ? `${more}Not found in the open index: ${counted(lacking, "place")}. Check that it is of the same corpus files.` : more;
 }
 
-function sourceCard(sources, isInItem) {
-  const [{ alignment, found, match }] = sources;
-  if (alignment) {
-    const places = sources.map((source) => placeOf(source, kindOf(alignment)));
-    return card({ places, badge: alignmentBadge(alignment), passage: alignmentQuote(alignment) });
-  }
-  const kind = match && isInItem(match) ? "exact" : "passage";
-  const passage = match ? quote(found?.pieces ?? ["", match, ""], kind) : null;
-  return card({ places: sources.map((source) => placeOf(source, kind)), passage });
+function sourceCard(copies) {
+  const [[{ alignment, label }]] = copies;
+  const places = copies.map(([first]) => placeOf(first));
+  if (alignment) return card({ places, badge: alignmentBadge(alignment), passage: alignmentQuote(alignment) });
+  return card({ places, badge: label && element("span", { class: "badge passage" }, label), passage: copies[0].map(sourceQuote) });
+}
+
+function sourceQuote({ found, pieces, shared, kind }) {
+  const shown = found?.pieces ?? pieces;
+  return shown && quote(shown, kind, marked(shown[1], kind, shared ?? []));
 }
 
 /** A match is marked only where the open index has it. */
-function placeOf({ document, file, line, meta, in_index, found }, kind) {
-  return found ? { ...found, kind } : { document, file, line, meta, closed: !in_index };
+function placeOf({ document, file, line, meta, in_index, found, kind, alignment, shared }) {
+  const marks = alignment ? marksOf(alignment, "source_") : shared;
+  return found ? { ...found, kind, marks } : { document, file, line, meta, closed: !in_index };
 }
 
 /** A text of the item, with those of the item's copies that it holds lit up. */
 export function litCell(text, copies) {
   const find = phraseFinder(text);
   const placed = copies.flatMap((copy) => {
-    const bounds = copy.differences.length ? boundsOf(copy.text, text) : find(copy.text);
+    const bounds = marksOf(copy).length ? boundsOf(copy.text, text) : find(copy.text);
     return bounds ? [{ ...copy, ...bounds }] : [];
   });
   return litText(text, spansOf(placed), (kind, content) => element("mark", { class: kind }, content));

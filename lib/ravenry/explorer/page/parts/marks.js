@@ -21,14 +21,10 @@ export function withRanges(characters, ranges, wrap, start = 0, end = characters
   return [...pieces, characters.slice(reached, end).join("")];
 }
 
-function changedWords(text) {
-  return element("span", { class: "changed" }, text);
-}
-
-/** The text with each occurrence of the phrase marked, whatever its case. */
-export function withPhrase(text, phrase) {
-  if (!phrase) return text;
-  const pattern = new RegExp(`(${phrase.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&")})`, "iu");
+/** The text with whatever one of the regular expressions matches marked, in any case. */
+export function withMatches(text, patterns) {
+  if (!patterns.length) return text;
+  const pattern = new RegExp(`(${patterns.join("|")})`, "iu");
   return text.split(pattern).map((piece, at) => (at % 2 ? element("mark", { class: "exact" }, piece) : piece));
 }
 
@@ -57,28 +53,42 @@ function lettersOf(text) {
   return { letters, places };
 }
 
+/** What each kind of mark says, and what the words that stand out within it are. */
+const KINDS = new Map([
+  ["exact", { said: "Exact copy" }],
+  ["edited", { said: "Edited copy, with ", inner: "changed" }],
+  ["reworded", { said: "Reworded, with ", inner: "shared" }],
+  ["alike", { said: "Compared passage, with ", inner: "shared" }],
+  ["passage", { said: "The passage meant" }],
+]);
+
+export function isKind(kind) {
+  return KINDS.has(kind);
+}
+
 export function kindOf(alignment) {
-  if (alignment.kind === "reworded") return "reworded";
+  if (isKind(alignment.kind)) return alignment.kind;
   return alignment.identity === 1 ? "exact" : "edited";
 }
 
-/** What to mark within an alignment's text, or with "source_" its source: its changes, or what a rewording shares. */
+/** The ranges to mark within an alignment's text, or with "source_" its source: its changes, or else what it shares. */
 export function marksOf(alignment, side = "") {
-  if (kindOf(alignment) === "reworded") return { ranges: alignment[`${side}shared`], wrap: sharedWords };
-  const ranges = alignment.differences.map((own) => ({ start: own[`${side}start`], end: own[`${side}end`] }));
-  return { ranges, wrap: changedWords };
+  if (KINDS.get(kindOf(alignment)).inner === "shared") return alignment[`${side}shared`];
+  return alignment.differences.map((own) => ({ start: own[`${side}start`], end: own[`${side}end`] }));
 }
 
-function sharedWords(text) {
-  return element("span", { class: "shared" }, text);
+/** Makes the words that stand out within a mark of this kind. */
+export function innerMark(kind) {
+  return (text) => element("span", { class: KINDS.get(kind).inner }, text);
 }
 
-export function legend() {
-  return element(
-    "p",
-    { class: "legend" },
-    element("mark", { class: "exact" }, "Exact copy"),
-    element("mark", { class: "edited" }, "Edited copy, with ", changedWords("changed words")),
-    element("mark", { class: "reworded" }, "Reworded, with ", sharedWords("shared words")),
-  );
+export function marked(text, kind, ranges) {
+  return withRanges(codePoints(text), ranges, innerMark(kind));
+}
+
+/** Explains these kinds of mark, each once. */
+export function legend(kinds) {
+  const entries = [...KINDS].filter(([kind]) => kinds.includes(kind));
+  const marks = entries.map(([kind, { said, inner }]) => element("mark", { class: kind }, said, inner && innerMark(kind)(`${inner} words`)));
+  return element("p", { class: "legend" }, marks);
 }

@@ -1,22 +1,35 @@
 // A table of items. On a phone, each row becomes a card.
 
 import { addressOf } from "../address.js";
+import { verdictInWords } from "../decisions.js";
 import { element } from "../dom.js";
-import { withPhrase } from "./marks.js";
+import { isCode } from "../format.js";
+import { withMatches } from "./marks.js";
 
 export function isNumeric({ kind }) {
   return ["count", "number", "share"].includes(kind);
 }
 
-/** `sortedBy` gives the address of the same rows in another order. Without it, the headings are plain. */
-export function rowsTable({ columns, rows, sort }, { result, table, title, search, sortedBy }) {
-  const headings = columns.map((column) => heading(column, sort, sortedBy));
-  const body = rows.map(({ row, cells }) => {
-    const link = element("a", { href: addressOf("item", { result, table, row }), "aria-label": `Open row ${row}` }, "Open");
-    const own = columns.map((column, at) => cell(column, cells[at], search));
-    return element("tr", { onclick: (event) => followRow(event, link) }, element("td", { class: "open" }, link), own);
+/**
+ * `sortedBy` gives the address of the same rows in another order. Without it, the headings are plain.
+ * A row that a reviewer decides opens in the review of this `selection`.
+ */
+export function rowsTable({ columns, rows, sort, patterns, review }, { where, selection, title, sortedBy, decisions, hidden = [] }) {
+  const isShown = ({ name }) => !hidden.includes(name);
+  const body = rows.map(({ key, cells, name, verdict }, position) => {
+    const href = review ? addressOf("review", { ...where, ...selection, at: name }) : addressOf("item", { ...where, key });
+    const link = element("a", { href, "aria-label": `Open row ${position + 1}` }, "Open");
+    const own = columns.map((column, at) => isShown(column) && cell(column, cells[at], patterns));
+    const decided = review && verdictCell(decisions.of(name, verdict));
+    return element("tr", { onclick: (event) => followRow(event, link) }, element("td", { class: "open" }, link), decided, own);
   });
-  const head = element("tr", {}, element("th", { scope: "col" }, element("span", { class: "unseen" }, "Item")), headings);
+  const head = element(
+    "tr",
+    {},
+    element("th", { scope: "col" }, element("span", { class: "unseen" }, "Item")),
+    review && element("th", { scope: "col" }, "Your review"),
+    columns.filter(isShown).map((column) => heading(column, sort, sortedBy)),
+  );
   return element(
     "div",
     { class: "scroll", role: "region", "aria-label": title },
@@ -33,12 +46,20 @@ function heading(column, sort, sortedBy) {
   return element("th", attributes, element("a", { id: `sort-${column.name}`, href }, column.title));
 }
 
-function cell(column, text, search) {
-  const content = isNumeric(column) || column.kind === "flag" ? text : withPhrase(text, search);
-  return element("td", { class: text ? column.kind : "empty", "data-title": column.title }, element("bdi", {}, content));
+function cell(column, text, patterns) {
+  const content = isNumeric(column) || column.kind === "flag" ? text : withMatches(text, patterns);
+  const meaning = column.choices?.find(({ label }) => label === text)?.meaning;
+  const attributes = { class: text ? column.kind : "empty", "data-title": column.title, title: meaning };
+  return element("td", attributes, element("bdi", { class: isCode(text) && "code" }, content));
+}
+
+function verdictCell(verdict) {
+  return element("td", { class: "flag", "data-title": "Your review" }, element("span", { class: `verdict ${verdict ?? ""}` }, verdictInWords(verdict)));
 }
 
 /** A click anywhere in a row opens it, unless the reader was selecting text. */
 function followRow(event, link) {
-  if (event.target !== link && getSelection().isCollapsed) link.click();
+  if (event.target === link || !getSelection().isCollapsed) return;
+  link.focus({ preventScroll: true });
+  link.click();
 }

@@ -1,6 +1,6 @@
 // A text with its copies lit up.
 
-import { codePoints, kindOf, marksOf, withRanges } from "./marks.js";
+import { codePoints, innerMark, kindOf, marksOf, withRanges } from "./marks.js";
 
 /** Stretches that do not overlap, in order. Where copies do, the closer one is shown, and then the earlier in the list. */
 export function spansOf(alignments) {
@@ -26,8 +26,8 @@ export function litText(text, spans, wrap) {
   const characters = codePoints(text);
   return withRanges(characters, spans, (_, span) => {
     const { start } = span.alignment;
-    const marks = marksOf(span.alignment);
-    const ranges = marks.ranges.map((own) => ({ start: start + own.start, end: start + own.end }));
-    return wrap(kindOf(span.alignment), withRanges(characters, ranges, marks.wrap, span.start, span.end), span);
+    const kind = kindOf(span.alignment);
+    const ranges = marksOf(span.alignment).map((own) => ({ start: start + own.start, end: start + own.end }));
+    return wrap(kind, withRanges(characters, ranges, innerMark(kind), span.start, span.end), span);
   });
 }

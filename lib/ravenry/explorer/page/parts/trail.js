@@ -16,3 +16,7 @@ export function trail(result, ...further) {
   const links = [...above, ...further].map(([words, href]) => element("li", {}, element("a", { href }, words)));
   return element("nav", { class: "trail", "aria-label": "Above this view" }, element("ol", {}, links));
 }
+
+export function trailToTable({ result, table }, title) {
+  return trail(result, [partsOfName(result).own, addressOf("result", { result })], [title, addressOf("result", { result, table })]);
+}

@@ -1,43 +1,57 @@
-// A document, opened at a match. Its parameters are those of /api/document, and the kind of the copy.
+// A document, opened at a match. Its parameters are those of /api/document, the `kind` of the copy, and its `marks`.
 
-import { addressOf } from "../address.js";
+import { go, rangesIn } from "../address.js";
 import { about, get } from "../api.js";
 import { element } from "../dom.js";
-import { counted, documentTitle, number, whereInFile } from "../format.js";
+import { counted, documentTitle, number, textClass, whereInFile } from "../format.js";
+import { isKind, legend, marked } from "../parts/marks.js";
 import { noIndex } from "../parts/notices.js";
+import { stepButton } from "../parts/pager.js";
 
 const TOKENS_SHOWN = 2000;
 
 export async function documentView(parameters) {
   if (!(await about()).index) return { title: "Document", content: noIndex() };
-  const read = await get("document", { ...parameters, limit: TOKENS_SHOWN });
+  const read = await get("document", { ...parameters, marks: null, limit: TOKENS_SHOWN });
   const title = documentTitle(read);
-  const match = read.match ? element("mark", { class: ["edited", "reworded", "passage"].includes(parameters.kind) ? parameters.kind : "exact" }, read.match) : null;
+  const kind = isKind(parameters.kind) ? parameters.kind : "exact";
+  const match = read.match ? element("mark", { class: kind }, marked(read.match, kind, marksIn(parameters, read))) : null;
   const stop = Math.min(read.skip + TOKENS_SHOWN, read.tokens);
   const isWhole = read.skip === 0 && stop === read.tokens;
   const extent = isWhole ? counted(read.tokens, "token") : `tokens ${number(read.skip + 1)} to ${number(stop)} of ${number(read.tokens)}`;
-  const linkTo = (skip, words) => element("a", { href: addressOf("document", { ...parameters, skip }) }, words);
+  const turnTo = (skip) => () => go("document", { ...parameters, skip });
   const hasMatch = "start" in parameters || "length" in parameters;
 
-  const content = element(
+  const head = element(
     "div",
-    { class: "narrow" },
-    history.length > 1 && element("button", { type: "button", class: "link", onclick: () => history.back() }, "← Back"),
-    element("h1", {}, title),
-    element("p", { class: "faint", title: read.file }, `${whereInFile({ file: read.file, meta: read.meta, line: parameters.line && Number(parameters.line) })} · ${extent}`),
+    { class: "document-head" },
+    element("h1", { title }, title),
+    element("p", { class: "faint small", title: read.file }, `${whereInFile({ ...read, line: parameters.line && Number(parameters.line) })} · ${extent}`),
     element(
-      "p",
+      "div",
       { class: "actions" },
-      read.skip > 0 && linkTo(Math.max(0, read.skip - TOKENS_SHOWN), "Earlier text"),
-      hasMatch && !match && "skip" in parameters && linkTo(null, "Go to the match"),
+      history.length > 1 && stepButton("back", "← Back", () => history.back()),
+      !isWhole && stepButton("earlier", "Earlier", read.skip > 0 && turnTo(Math.max(0, read.skip - TOKENS_SHOWN))),
+      !isWhole && stepButton("later", "Later", stop < read.tokens && turnTo(stop)),
+      hasMatch && (match || "skip" in parameters) && stepButton("match", "The match", match ? bringIntoView : turnTo(null)),
+      match && kind !== "exact" && legend([kind]),
     ),
-    element("p", { class: "prose sheet", dir: "auto" }, read.before, match, read.after),
-    stop < read.tokens && element("p", {}, linkTo(stop, "Later text")),
   );
-  return { title, content, whenShown: () => (match ? bringIntoView(match) : scrollTo(0, 0)) };
+
+  /** Just below the head, with a few lines before it. */
+  function bringIntoView() {
+    const { top, bottom } = match.getBoundingClientRect();
+    const covered = head.getBoundingClientRect();
+    if (top < covered.bottom || bottom > innerHeight) scrollBy(0, top - covered.height - innerHeight / 8);
+  }
+
+  const sheet = element("p", { class: `${textClass(read.before + read.match + read.after)} sheet`, dir: "auto" }, read.before, match, read.after);
+  const whenShown = () => (match && !("skip" in parameters) ? bringIntoView() : scrollTo(0, 0));
+  return { title, content: element("div", { class: "narrow" }, head, sheet), whenShown };
 }
 
-function bringIntoView(match) {
-  const { top, bottom } = match.getBoundingClientRect();
-  if (top < 0 || bottom > innerHeight) scrollBy(0, top - innerHeight / 4);
+/** Counted from the part of the match that this page has. */
+function marksIn({ marks, start }, read) {
+  const cutOff = read.start - Number(start);
+  return rangesIn(marks).map((range) => ({ start: range.start - cutOff, end: range.end - cutOff }));
 }

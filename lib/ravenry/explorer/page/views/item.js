@@ -1,34 +1,55 @@
-// One item, beside the same item of other models, with its sources. Parameters: result, table and row.
+// One item, beside the same item of other models, with its sources. Parameters: result, table and key.
 
-import { addressOf } from "../address.js";
+import { addressOf, go } from "../address.js";
 import { about, get } from "../api.js";
+import { Decisions } from "../decisions.js";
 import { element } from "../dom.js";
 import { counted, number } from "../format.js";
-import { litCell, sourcesSection } from "../parts/item-sources.js";
+import { fields, nameOfRow, ownerSection } from "../parts/fields.js";
+import { sourcesSection } from "../parts/item-sources.js";
 import { rowsTable } from "../parts/rows.js";
-import { partsOfName, trail } from "../parts/trail.js";
+import { trailToTable } from "../parts/trail.js";
 
-export async function itemView({ result, table, row }) {
-  const [item, server] = await Promise.all([get("item", { result, table, row }), about()]);
-  const title = `${item.title}, row ${number(Number(row))}`;
+export async function itemView(parameters) {
+  const where = { result: parameters.result, table: parameters.table };
+  const [item, result, server] = await Promise.all([get("item", parameters), get("result", { result: where.result }), about()]);
+  const title = nameOfRow(item, item.side_by_side[0]) || item.title;
+  const review = reviewOf(item, where);
   const content = element(
     "div",
     {},
-    trail(result, [partsOfName(result).own, addressOf("result", { result })], [item.title, addressOf("result", { result, table })]),
-    element("h1", {}, title),
-    sideBySide(item, { result, table }, server),
-    sourcesSection(item, server),
+    trailToTable(where, item.title),
+    element(
+      "div",
+      { class: "panel-head" },
+      element("h1", {}, title),
+      review && element("a", { class: "button last", href: addressOf("review", review), "aria-keyshortcuts": "r" }, "Accept or reject", element("kbd", { "aria-hidden": "true" }, "R")),
+    ),
+    item.has_changed && element("p", { class: "caution" }, "The result has been run again since this link was made. This is the same item, as the new run has it."),
+    element(
+      "div",
+      { class: item.side_by_side.length > 1 ? null : item.sources.length ? "beside" : "alone" },
+      element("div", { class: "own" }, element("div", {}, sideBySide(item, where, server)), ownerSection(item, server)),
+      sourcesSection(item, server),
+    ),
     item.parts.map((part) => partSection(part, result)),
     otherFields(item),
   );
-  return { title, content };
+  return { title, content, keys: review ? { r: () => go("review", review) } : {} };
+}
+
+/** The parameters of the review that starts at this row, or else at the first of its parts that a reviewer decides. */
+function reviewOf(item, where) {
+  if (item.review) return { ...where, at: item.values[item.review.name] };
+  const part = item.parts.find(({ review, rows }) => review && rows.length);
+  return part && { ...where, table: part.table, at: part.rows[0].name };
 }
 
 /** What makes it the same item stands once, above a column for each. */
 function sideBySide(item, where, server) {
   const sides = item.side_by_side;
-  const columns = item.columns.map((column, at) => ({ ...column, at })).filter(({ name }) => name !== "model");
-  const shared = sides.length > 1 ? columns.filter(({ name }) => item.key.includes(name)) : [];
+  const columns = item.columns.filter(({ name }) => name !== "model" || sides.length === 1);
+  const shared = sides.length > 1 ? columns.filter(({ name }) => item.key.includes(name) && name !== item.traced) : [];
   const own = columns.filter((column) => !shared.includes(column));
   return [
     shared.length > 0 && fields(item, sides[0], shared, server),
@@ -39,41 +60,27 @@ function sideBySide(item, where, server) {
 
 function sideCard(item, side, columns, { result, table }, server) {
   const isOpen = side === item.side_by_side[0];
-  const name = side.model ?? (item.side_by_side.length > 1 ? `Row ${side.row}` : null);
-  const href = addressOf("item", { result: side.result, table, row: side.row });
+  const name = item.side_by_side.length > 1 ? (side.model ?? side.result) : null;
+  const href = addressOf("item", { result: side.result, table, key: side.key });
   const head = element(
     "div",
     { class: "card-head" },
     element("h2", {}, isOpen ? name : element("a", { href }, name)),
-    side.result !== result && element("span", { class: "faint" }, `in ${side.result}`),
+    side.result !== result && side.model && element("span", { class: "faint" }, `in ${side.result}`),
   );
   const attributes = { class: "card", "aria-current": isOpen && item.side_by_side.length > 1 && "true" };
   return element("article", attributes, name !== null && head, fields(item, side, columns, server));
 }
 
-function fields(item, side, columns, server) {
-  const entries = columns
-    .filter(({ at }) => side.cells[at])
-    .map((column) => {
-      const text = side.cells[column.at];
-      const isLit = item.traced === null || column.name === item.traced;
-      const canTrace = column.name === item.traced && server.index !== null;
-      return element(
-        "div",
-        { class: column.kind === "text" ? "long" : null },
-        element("dt", { title: column.help || null }, column.title, canTrace && element("a", { href: addressOf("trace", { text }) }, "Trace this text")),
-        column.kind === "text" ? element("dd", { class: "prose", dir: "auto" }, isLit ? litCell(text, side.copies) : text) : element("dd", {}, text),
-      );
-    });
-  return element("dl", { class: "fields" }, entries);
-}
-
+/** What its rows have in common with the item is not repeated in each. */
 function partSection(part, result) {
   if (!part.total) return null;
-  const all = element("a", { href: addressOf("result", { result, table: part.table, ...part.filters }) }, `Show all ${number(part.total)}`);
+  const where = { result: result.name, table: part.table };
+  const all = element("a", { href: addressOf("result", { ...where, ...part.filters }) }, `Show all ${number(part.total)}`);
+  const hidden = ["id", ...Object.keys(part.filters).map((name) => name.replace("is.", ""))];
   return [
     element("div", { class: "panel-head spaced" }, element("h2", {}, part.title), part.total > part.rows.length && all),
-    rowsTable(part, { result, table: part.table, title: part.title }),
+    rowsTable(part, { where, title: part.title, hidden, decisions: new Decisions(result, part.table) }),
   ];
 }
 

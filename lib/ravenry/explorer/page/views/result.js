@@ -1,12 +1,13 @@
 // One result: its figures, and the rows of one table. Parameters: result, table, page, and a selection.
 
-import { addressOf, go } from "../address.js";
+import { addressOf, go, showAgain } from "../address.js";
 import { get, urlOf } from "../api.js";
+import { Decisions } from "../decisions.js";
 import { element } from "../dom.js";
 import { counted, number } from "../format.js";
-import { cautions, figuresTable } from "../parts/figures.js";
+import { cautions, figuresTable, findingsOf } from "../parts/figures.js";
 import { filterForm, isNarrowed, selectionIn } from "../parts/filters.js";
-import { notice } from "../parts/notices.js";
+import { notice, rerunNotice } from "../parts/notices.js";
 import { pageIn, pager } from "../parts/pager.js";
 import { rowsTable } from "../parts/rows.js";
 import { partsOfName, trail } from "../parts/trail.js";
@@ -25,14 +26,22 @@ export async function resultView(parameters) {
     {},
     trail(result.name),
     element("h1", {}, title),
-    element("p", { class: "actions" }, origin(result), report),
+    element("p", { class: "actions" }, origin(result), report, reviewLink(result, table)),
+    rerunNotice(result),
     cautions(result),
+    findingsOf(result),
     figures(result, "table" in parameters),
     steps(result, "table" in parameters),
     result.tables.length > 0 && tabs(result, table),
     table ? await rowsSection(result, table, parameters) : notice("This result has no items", "Its report has all there is to see."),
   );
   return { title, content };
+}
+
+/** The table that is open has a button of its own. */
+function reviewLink(result, open) {
+  const table = result.tables.find(({ name, rows, is_reviewed }) => is_reviewed && rows && name !== open);
+  return table && element("a", { href: addressOf("review", { result: result.name, table: table.name, start: "" }) }, `Review the ${table.title.toLowerCase()}`);
 }
 
 /** Many figures are folded away once the reader has turned to the rows. */
@@ -67,7 +76,7 @@ async function rowsSection(result, table, parameters) {
   const allRows = element("a", { href: addressOf("result", where) }, "Show all rows");
   let listed;
   try {
-    listed = await get("rows", { ...where, ...selection, skip: (page - 1) * PAGE_SIZE, limit: PAGE_SIZE });
+    listed = await get("rows", { ...where, ...selection, run: result.run, skip: (page - 1) * PAGE_SIZE, limit: PAGE_SIZE });
   } catch (error) {
     return notice("These rows cannot be shown", error.message, Object.keys(selection).length > 0 && element("p", {}, allRows));
   }
@@ -76,14 +85,26 @@ async function rowsSection(result, table, parameters) {
 
   const sortedBy = (sort) => addressOf("result", { ...where, ...selection, sort });
   const count = isNarrowed(selection) ? `${number(listed.total)} of ${counted(listed.size, "row")}` : counted(listed.size, "row");
-  const csv = element("a", { class: "button last", href: urlOf("rows.csv", { ...where, ...selection }), download: true }, "Export CSV");
+  const review = listed.review && element("a", { class: "button primary", href: addressOf("review", { ...where, ...selection, start: "" }) }, "Review these rows");
+  const buttons = element("span", { class: "actions last" }, review, exportButton(result, { ...where, ...selection }));
   return [
     about ? element("p", { class: "faint" }, about) : null,
     filterForm(listed, selection, (chosen) => go("result", { ...where, ...chosen })),
-    element("p", { class: "actions", "data-paged": true }, element("strong", { id: "count" }, count), isNarrowed(selection) && allRows, listed.total > 0 && csv),
-    listed.rows.length ? rowsTable(listed, { ...where, title, search: selection.q, sortedBy }) : noRows(listed),
+    element("p", { class: "actions", "data-paged": true }, element("strong", { id: "count" }, count), isNarrowed(selection) && allRows, listed.total > 0 && buttons),
+    listed.rows.length ? rowsTable(listed, { where, selection, title, sortedBy, decisions: new Decisions(result, table) }) : noRows(listed),
     listed.total > 0 && pager(page, Math.ceil(listed.total / PAGE_SIZE), (to) => go("result", { ...where, ...selection, page: to })),
   ];
+}
+
+/** The file has the rows that the page shows. If the result has changed meanwhile, the page says so instead. */
+function exportButton({ name, run }, selected) {
+  async function onclick() {
+    const present = await get("result", { result: name }).catch(() => null);
+    if (present?.run === run) return element("a", { href: urlOf("rows.csv", { ...selected, run }), download: true }).click();
+    scrollTo(0, 0);
+    showAgain();
+  }
+  return element("button", { id: "export", type: "button", onclick }, "Export CSV");
 }
 
 function noRows({ total }) {

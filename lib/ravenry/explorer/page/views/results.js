@@ -4,7 +4,7 @@ import { addressOf } from "../address.js";
 import { get } from "../api.js";
 import { element } from "../dom.js";
 import { counted, dateAndTime, number } from "../format.js";
-import { cautions, figuresTable } from "../parts/figures.js";
+import { cautions, figuresTable, findingsOf } from "../parts/figures.js";
 import { command, notice } from "../parts/notices.js";
 
 const FIGURES_SHOWN = 4;
@@ -24,6 +24,7 @@ export function origin({ command: name, started }) {
 }
 
 function resultCard(result) {
+  if (result.error) return element("article", { class: "card" }, element("h2", {}, result.name), element("p", { class: "caution failed" }, result.error));
   const href = addressOf("result", { result: result.name });
   const tables = result.tables.map(({ name, title, rows }) =>
     element("a", { href: addressOf("result", { result: result.name, table: name }) }, rows === null ? title : `${title} (${number(rows)})`),
@@ -35,6 +36,7 @@ function resultCard(result) {
     { class: "card" },
     element("div", { class: "card-head" }, title, origin(result)),
     cautions(result),
+    findingsOf({ findings: result.findings.slice(0, FIGURES_SHOWN) }),
     figuresTable({ ...result, figures: result.figures.slice(0, FIGURES_SHOWN) }),
     leftOut > 0 && element("p", {}, element("a", { href }, counted(leftOut, "more figure"))),
     element("p", { class: "actions" }, tables),

@@ -33,12 +33,15 @@ function searchForm(phrase) {
 }
 
 function matching({ index }) {
-  return ["standard", "plain", "prose"].includes(index.tokenizer)
+  return index.folds
     ? "Whole words must match, but not their case or punctuation."
     : `Whole tokens must match, as the tokenizer “${index.tokenizer}” makes them.`;
 }
 
 async function occurrences(phrase, askedPage, server) {
+  if (server.index.folds && !/[\p{L}\p{N}]/u.test(phrase)) {
+    return notice("There is no word to search for", "This index leaves out punctuation, symbols and emoji. Type at least one word or number.");
+  }
   const totals = await get("count", { q: phrase });
   if (!totals.count) return notFound(totals, server);
   const reachable = Math.min(totals.count, server.limits.skip);

@@ -1,80 +1,77 @@
-// Paste a text, and see which of it is in the corpus. Parameters: text, min_words, span (START-END) and edit.
+// Paste a text, and see which of it is in the corpus. Parameters: text, min_words and edit; `span` (START-END), which
+// narrows the documents; their `page`; and `shown` (START-END), a copy that is brought into view.
+//
+// The text may be long and have hundreds of copies. So it is laid out once, and only the address holds it again.
 
-import { addressOf, go } from "../address.js";
-import { about, post } from "../api.js";
-import { element, form } from "../dom.js";
-import { counted, number, percent } from "../format.js";
+import { addressOf, go, rangesIn, rangeText } from "../address.js";
+import { about, get, post } from "../api.js";
+import { element } from "../dom.js";
+import { counted, number, percent, textClass } from "../format.js";
 import { alignmentBadge, alignmentQuote, card, grouped, placeOfAlignment } from "../parts/cards.js";
-import { codePoints, legend } from "../parts/marks.js";
+import { kindOf, legend } from "../parts/marks.js";
 import { noIndex, notice } from "../parts/notices.js";
+import { pageIn, pager } from "../parts/pager.js";
+import { FEWEST_MIN_WORDS, pasteForm } from "../parts/paste-form.js";
 import { litText, overlap, spansOf } from "../parts/spans.js";
 
 const USUAL_MIN_WORDS = 20;
-const FEWEST_MIN_WORDS = 5;
+const PAGE_SIZE = 20;
+const LONGEST_PHRASE = 1000;
 let last = { question: null, answer: null };
 
 export async function traceView(parameters) {
   const server = await about();
   const heading = element("h1", {}, "Trace a text");
-  const asked = { text: parameters.text ?? "", min_words: Number(parameters.min_words ?? USUAL_MIN_WORDS) };
+  const asked = askedIn(parameters);
   if (!server.index) return { title: "Trace", content: [heading, noIndex()] };
   if (!asked.text.trim() || "edit" in parameters) return { title: "Trace", content: [heading, pasteForm(asked, server)] };
 
   const traced = await trace(asked);
-  const selected = selectedSpan(parameters);
-  const columns = element("div", { class: "beside" }, textPanel(asked, traced, selected), documentsPanel(asked, traced, selected));
-  return { title: "Traced text", content: [heading, totals(traced), columns], whenShown: () => selected && showDocuments() };
+  let state = stateIn(parameters);
+  const text = textPanel(asked, traced, () => state);
+  const documents = element("section", { id: "documents", "aria-label": "Documents" }, !traced.alignments.length && (await noCopies(asked, traced)));
+
+  function follow() {
+    text.select(state.selected);
+    if (traced.alignments.length) documents.replaceChildren(...documentCards(asked, traced, state));
+  }
+
+  function update(changed) {
+    const { text, min_words } = askedIn(changed);
+    if (text !== asked.text || min_words !== asked.min_words || "edit" in changed) return false;
+    const before = state;
+    state = stateIn(changed);
+    if (JSON.stringify([before.selected, before.page]) !== JSON.stringify([state.selected, state.page])) follow();
+    return true;
+  }
+
+  function whenShown() {
+    if (state.shown) text.reveal(state.shown);
+    else if (state.selected && !("page" in state.given)) showDocuments(documents);
+  }
+
+  follow();
+  const columns = element("div", { class: "beside" }, text.panel, documents);
+  return { title: "Traced text", content: [heading, totals(traced), columns], update, whenShown };
 }
 
-/** Selecting a span changes the address, but does not ask again. */
+function askedIn(parameters) {
+  return { text: parameters.text ?? "", min_words: Number(parameters.min_words ?? USUAL_MIN_WORDS) };
+}
+
+function stateIn(given) {
+  return { given, selected: rangesIn(given.span)[0] ?? null, shown: rangesIn(given.shown)[0] ?? null, page: pageIn(given) };
+}
+
+/** Coming back from a document does not ask again. */
 async function trace(asked) {
   const question = JSON.stringify(asked);
   if (last.question !== question) last = { question, answer: await post("trace", asked) };
   return last.answer;
 }
 
-function selectedSpan({ span }) {
-  const bounds = /^(\d+)-(\d+)$/.exec(span ?? "");
-  return bounds && { start: Number(bounds[1]), end: Number(bounds[2]) };
-}
-
-function pasteForm(asked, { example, limits }) {
-  const placeholder = "Paste a model's answer here";
-  const box = element("textarea", { id: "text", name: "text", rows: 12, required: true, placeholder, dir: "auto", "data-first": true }, asked.text);
-  box.addEventListener("input", checkLength);
-  box.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) box.form.requestSubmit();
-  });
-
-  function checkLength() {
-    const length = codePoints(box.value).length;
-    const tooLong = `This text has ${number(length)} characters. Paste up to ${number(limits.text)}, or use ravenry trace.`;
-    box.setCustomValidity(length > limits.text ? tooLong : "");
-  }
-
-  function traceExample() {
-    box.value = example;
-    checkLength();
-    box.form.requestSubmit();
-  }
-
-  const shortest = element("input", { name: "min_words", type: "number", min: FEWEST_MIN_WORDS, max: 10000, required: true, value: asked.min_words });
-  return form(
-    { class: "paste" },
-    (fields) => go("trace", fields),
-    element("label", { for: "text", class: "lead" }, "Find the passages of a text that are in the corpus, word for word, edited or reworded."),
-    box,
-    element(
-      "div",
-      { class: "actions" },
-      element("button", { class: "primary", title: "Ctrl+Enter" }, "Trace"),
-      example ? element("button", { type: "button", onclick: traceExample }, "Try the example") : null,
-      element("label", { class: "faint last" }, "Copies of at least ", shortest, " words"),
-    ),
-  );
-}
-
 function totals({ words, copied_words, reworded_words, documents }) {
+  if (!words) return null;
   const reworded = reworded_words ? ` Reworded passages, which are counted apart, have ${counted(reworded_words, "word")}.` : "";
   if (!documents) return element("p", { class: "lead" }, `None of its ${counted(words, "word")} lies in a copy.`, reworded);
   const share = element("strong", {}, percent(copied_words / words));
@@ -82,72 +79,96 @@ function totals({ words, copied_words, reworded_words, documents }) {
   return element("p", { class: "lead" }, share, rest, element("strong", {}, counted(documents, "document")), ".", reworded);
 }
 
-function textPanel(asked, { alignments }, selected) {
-  function spanLink(kind, content, span) {
-    const isSelected = selected !== null && overlap(span, selected);
-    const href = addressOf("trace", { ...asked, span: isSelected ? null : `${span.start}-${span.end}` });
-    const attributes = { id: `span-${span.start}`, class: `span ${kind}`, href, "aria-current": isSelected && "true" };
-    return element("a", { ...attributes, "aria-description": `${kind} copy` }, content);
+function textPanel(asked, { alignments }, currentState) {
+  const spans = [];
+
+  function spanButton(kind, content, span) {
+    function toggle() {
+      const { selected } = currentState();
+      go("trace", { ...asked, span: selected && overlap(span, selected) ? null : rangeText(span) });
+    }
+    function onkeydown(event) {
+      if (event.key !== "Enter" && event.key !== " ") return;
+      event.preventDefault();
+      toggle();
+    }
+    const onclick = () => getSelection().isCollapsed && toggle();
+    const attributes = { id: `span-${span.start}`, class: `span ${kind}`, role: "button", tabindex: 0, "aria-description": `${kind} copy` };
+    spans.push({ ...span, button: element("span", { ...attributes, onclick, onkeydown }, content) });
+    return spans.at(-1).button;
   }
 
-  const lit = litText(asked.text, spansOf(alignments), spanLink);
-  return element(
-    "section",
-    { class: "pasted", "aria-label": "Your text" },
-    element(
-      "div",
-      { class: "panel-head" },
-      element("h2", {}, "Your text"),
-      element("a", { href: addressOf("trace", { ...asked, edit: "" }) }, "Edit"),
-      element("a", { href: addressOf("trace") }, "New text"),
-    ),
-    element("p", { class: selected ? "prose sheet narrowed" : "prose sheet", dir: "auto" }, lit),
-    alignments.length > 0 && legend(),
+  function select(selected) {
+    for (const button of sheet.querySelectorAll("[aria-current]")) button.removeAttribute("aria-current");
+    for (const span of spans) if (selected && overlap(span, selected)) span.button.setAttribute("aria-current", "true");
+  }
+
+  function reveal(range) {
+    const { button } = spans.find((span) => overlap(span, range)) ?? {};
+    button?.focus({ preventScroll: true });
+    button?.scrollIntoView({ block: getComputedStyle(panel).position === "sticky" ? "nearest" : "center" });
+  }
+
+  const lit = litText(asked.text, spansOf(alignments), spanButton);
+  const sheet = element("p", { class: `${textClass(asked.text)} sheet`, dir: "auto", "data-scrolls": true }, lit);
+  const head = element(
+    "div",
+    { class: "panel-head" },
+    element("h2", {}, "Your text"),
+    element("a", { href: addressOf("trace", { ...asked, edit: "" }) }, "Edit"),
+    element("a", { href: addressOf("trace") }, "New text"),
   );
+  const panel = element("section", { class: "pasted", "aria-label": "Your text" }, head, sheet, legend(alignments.map(kindOf)));
+  return { panel, select, reveal };
 }
 
-function documentsPanel(asked, { alignments, documents }, selected) {
-  if (!alignments.length) return noCopies(asked);
+function documentCards(asked, { alignments, documents }, { selected, page, given }) {
+  const here = { ...asked, span: given.span, page: given.page };
   const shown = alignments.filter((alignment) => !selected || overlap(alignment, selected));
-  const listed = new Set(alignments.filter(({ kind }) => kind !== "reworded").map(({ file, document }) => `${file}\n${document}`)).size;
+  const copies = grouped(shown, (alignment) => JSON.stringify([alignment.start, alignment.end, alignment.source_text]));
+  const listed = selected ? documents : new Set(alignments.filter(({ kind }) => kind !== "reworded").map(({ file, document }) => `${file}\n${document}`)).size;
   const hint = selected
-    ? element("a", { id: "all-documents", href: addressOf("trace", asked) }, "Show all documents")
+    ? element("button", { id: "all-documents", class: "link", onclick: () => go("trace", asked) }, "Show all documents")
     : element("span", { class: "faint" }, "Select a lit span to narrow them");
-  const sameSource = (alignment) => JSON.stringify([alignment.start, alignment.end, alignment.source_text]);
-  return element(
-    "section",
-    { id: "documents", "aria-label": "Documents" },
-    element("div", { class: "panel-head" }, element("h2", {}, selected ? "Documents for this span" : "Documents"), hint),
-    grouped(shown, sameSource).map((copies) => copyCard(asked, copies, selected)),
+  return [
+    element("div", { class: "panel-head", "data-paged": true }, element("h2", {}, selected ? "Documents for this span" : "Documents"), hint),
+    ...copies.slice((page - 1) * PAGE_SIZE, page * PAGE_SIZE).map((own, at) => copyCard(own, at, here)),
     element(
       "p",
       { class: "faint small" },
       listed < documents && `${number(listed)} of the ${number(documents)} documents are listed: the ten best for each word. `,
       "A copy shows that the words are in the corpus. It does not show that a model took them from there.",
     ),
-  );
+    pager(page, Math.ceil(copies.length / PAGE_SIZE), (to) => go("trace", { ...here, page: to })) ?? "",
+  ];
 }
 
-function copyCard(asked, copies, selected) {
+function copyCard(copies, position, here) {
   const [best] = copies;
-  const href = addressOf("trace", { ...asked, span: `${best.start}-${best.end}` });
-  const footer = selected ? null : element("a", { href }, "Show in the text");
+  const onclick = () => go("trace", { ...here, shown: rangeText(best) });
+  const footer = element("button", { id: `show-${position}`, class: "link", onclick }, "Show in the text");
   return card({ places: copies.map(placeOfAlignment), badge: alignmentBadge(best), passage: alignmentQuote(best), footer });
 }
 
-function noCopies(asked) {
-  const fewer = Math.max(FEWEST_MIN_WORDS, Math.floor(asked.min_words / 2));
-  const shorter = element("a", { href: addressOf("trace", { ...asked, min_words: fewer }) }, `Look for copies of ${fewer} words`);
-  return notice(
-    "No copies",
-    `No document has ${asked.min_words} words in common with any passage of this text.`,
-    element("p", { class: "actions" }, fewer < asked.min_words && shorter, element("a", { href: addressOf("search") }, "Search for a phrase")),
-  );
+/** Only what can succeed is offered. */
+async function noCopies(asked, { words }) {
+  const edit = element("a", { href: addressOf("trace", { ...asked, edit: "" }) }, "Edit the text");
+  if (!words) return notice("This text has no words", "Copies are found by their words. Punctuation, symbols and emoji do not count.", element("p", {}, edit));
+  const fewer = Math.max(FEWEST_MIN_WORDS, Math.floor(Math.min(asked.min_words, words) / 2));
+  const shorter = fewer < asked.min_words && fewer <= words && element("a", { href: addressOf("trace", { ...asked, min_words: fewer }) }, `Look for copies of ${fewer} words`);
+  if (words >= asked.min_words) {
+    const advice = `No document has ${asked.min_words} words in common with any passage of this text.`;
+    return notice("No copies", advice, element("p", { class: "actions" }, shorter, edit));
+  }
+  const phrase = asked.text.trim();
+  const found = phrase.length <= LONGEST_PHRASE && (await get("count", { q: phrase }));
+  const search = found.count > 0 && element("a", { href: addressOf("search", { q: phrase }) }, `Show its ${counted(found.count, "occurrence")} in the corpus`);
+  const advice = `A copy has at least ${asked.min_words} words, and this text has ${number(words)}.`;
+  return notice("Too short to trace", advice, found.count === 0 && "As a phrase, it is not in the corpus.", element("p", { class: "actions" }, search, shorter, edit));
 }
 
 /** The narrowed list may be out of sight: above, after scrolling; or on a phone, below the text. */
-function showDocuments() {
-  document.querySelector(".span[aria-current]")?.scrollIntoView({ block: "nearest" });
-  const top = document.querySelector("#documents")?.getBoundingClientRect().top;
+function showDocuments(documents) {
+  const { top } = documents.getBoundingClientRect();
   if (top < 0 || top > innerHeight * 0.7) scrollBy(0, top - innerHeight * 0.3);
 }
