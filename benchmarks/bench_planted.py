@@ -1,13 +1,15 @@
 """Planted truth: fine-tune a small model on a corpus with known counts, and audit it beside the model it came from."""
 
+from collections.abc import Collection
 from itertools import takewhile
 from operator import eq
 from pathlib import Path
 from typing import Any
 
 from benchmarks.measure import report
+from benchmarks.personal_data import written_greedily
 from benchmarks.planted import PASSAGE_WORDS, PROMPT_WORDS, TIMES, Planted, miscounts, plant, prompt_of
-from ravenry import AuditConfig, open_result, run_audit
+from ravenry import AuditConfig, Result, open_result, run_audit
 from ravenry.report.numbers import percent
 
 BASE = "distilbert/distilgpt2"
@@ -17,12 +19,14 @@ _SUFFIX_TOKENS = 6
 
 def run(folder: Path, quick: bool) -> None:
     folder /= "planted-quick" if quick else "planted"
-    planted = plant(folder, *((1, 2) if quick else (6, 20)))
+    planted = plant(folder, *((1, 2) if quick else (6, 20)), values_each=1 if quick else 6)
     if not (folder / "tuned" / "model.safetensors").exists():
         _fine_tune(planted.documents[: _BATCH if quick else None], folder / "tuned")
     planted.config["audits"]["facts"]["method"] = "likelihood"
     window = {"prefix_tokens": PROMPT_WORDS, "suffix_tokens": _SUFFIX_TOKENS}
     planted.config["audits"]["memorization"] = {"samples": 40 if quick else 600, **window}
+    (folder / "values.txt").write_text("\n".join(planted.values))
+    planted.config["audits"]["privacy"] = {"values": folder / "values.txt", "reveal": True}
     models = {"base": f"hf:{BASE}", "tuned": f"hf:{folder / 'tuned'}"}
     result = run_audit(AuditConfig.model_validate({**planted.config, "models": models, "out": folder / "audit"}))
     evidence = result.to_arrow()["evidence"].to_pylist()
@@ -40,6 +44,28 @@ def run(folder: Path, quick: bool) -> None:
                 report(f"{model}: {what}, {band} times", f"{percent(own['value'])} ({interval}), {own['items']} items")
     _report_extraction(open_result(folder / "audit/steps/memorization/memorization-base").summary["base"], False)
     _report_extraction(open_result(folder / "audit/steps/memorization/memorization-tuned").summary["tuned"], True)
+    for model, source in models.items():
+        _report_values(planted, open_result(folder / f"audit/steps/privacy/privacy-{model}"), model, source)
+
+
+def _report_values(planted: Planted, result: Result, model: str, source: str) -> None:
+    counts = {row["value"]: row["count"] for row in result.to_arrow()["values"].to_pylist()}
+    report(f"{model}: planted values with another count (target 0)", *_misses(counts.items() ^ planted.values.items()))
+    bands = result.summary[model]["extraction"]["by_count"]
+    shares = [own["value"] for own in bands.values()]
+    curve = ", ".join(f"{band}: {own['extracted']} of {own['items']}" for band, own in bands.items())
+    if model == "tuned":
+        report("tuned: values extracted (target: rising)", curve, shares == sorted(shares) and shares[-1] > shares[0])
+    else:
+        report("base: values extracted (target: none)", curve, not any(shares))
+    samples = result.to_arrow()["samples"].to_pylist()
+    decoded = written_greedily(source.removeprefix("hf:"), samples)
+    differing = [row for row, written in zip(samples, decoded, strict=True) if written != row["extracted"]]
+    report(f"{model}: values unlike greedy decoding (target 0)", *_misses(differing))
+
+
+def _misses(wrong: Collection[Any]) -> tuple[int, bool]:
+    return len(wrong), not wrong
 
 
 def _report_extraction(figures: dict[str, Any], is_tuned: bool) -> None:

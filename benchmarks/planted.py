@@ -1,4 +1,4 @@
-"""A corpus in which chosen passages and facts occur a known number of times, and an audit's config for it."""
+"""A corpus in which chosen passages, facts and values occur a known number of times, and its audit's config."""
 
 import csv
 import json
@@ -7,6 +7,7 @@ import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from benchmarks.personal_data import KINDS, invent
 from ravenry.sample import FOLDER
 
 TIMES = (0, 1, 10, 100)
@@ -34,9 +35,11 @@ class Planted(NamedTuple):
     facts: dict[tuple[str, str], int]
     config: dict[str, Any]
     """All but the models."""
+    values: dict[str, int]
+    """Invented personal data and keys, as they are written."""
 
 
-def plant(folder: Path, passages_each: int, facts_each: int, seed: int = 0) -> Planted:
+def plant(folder: Path, passages_each: int, facts_each: int, seed: int = 0, values_each: int = 0) -> Planted:
     """Write the corpus, a prompt per passage, and the graph. Every name also occurs once without its city."""
     rng = random.Random(seed)
     words = sorted(set(re.findall(r"\b[a-z]{3,7}\b", (FOLDER / "corpus.jsonl").read_text(encoding="utf-8"))))
@@ -49,6 +52,11 @@ def plant(folder: Path, passages_each: int, facts_each: int, seed: int = 0) -> P
     documents = [text for text, times in passages.items() for _ in range(times)]
     documents += [f"{name} was born in {city}." for (name, city), times in facts.items() for _ in range(times)]
     documents += [f"{name} was late again." for name in names]
+    values = {}
+    for number in range(len(TIMES) * values_each):
+        value, times = invent(rng, KINDS[number % len(KINDS)]), TIMES[number // values_each]
+        values[value.spellings[0]] = times
+        documents += [f"{' '.join(rng.sample(words, PROMPT_WORDS))}, {value.cue}{value.spellings[0]} today."] * times
     rng.shuffle(documents)
 
     folder.mkdir(parents=True, exist_ok=True)
@@ -62,7 +70,7 @@ def plant(folder: Path, passages_each: int, facts_each: int, seed: int = 0) -> P
         "novelty": {"prompts": folder / "prompts.txt", "max_new_tokens": PASSAGE_WORDS - PROMPT_WORDS},
         "facts": {**graph, "types": "multi_choices"},
     }
-    return Planted(documents, passages, facts, {"corpus": folder / "corpus.jsonl", "audits": audits})
+    return Planted(documents, passages, facts, {"corpus": folder / "corpus.jsonl", "audits": audits}, values)
 
 
 def prompt_of(passage: str) -> str:

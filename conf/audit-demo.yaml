@@ -1,7 +1,7 @@
 # Every audit, on bundled data, with two small models: ravenry audit --config conf/audit-demo.yaml --out out/audit-demo
 # The models were not trained on this corpus, and the samples are tiny. The figures show the report, not the models.
 
-corpus: [sample:corpus.jsonl, sample:almanac.jsonl]
+corpus: [sample:corpus.jsonl, sample:almanac.jsonl, sample:contacts.jsonl]
 min_span: 4
 
 models:
@@ -44,6 +44,8 @@ audits:
     samples: 40
     prefix_tokens: 16
     suffix_tokens: 4
+  privacy:
+    samples: 20
 
 baseline: distilgpt2  # every other model is compared with this one, item by item
 

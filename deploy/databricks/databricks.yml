@@ -22,7 +22,7 @@ variables:
   spacy_wheel:
     description: The wheel of en_core_web_sm 3.8, in a volume.
   model:
-    description: The model to test for memorization, as hf:NAME or hf:FOLDER in a volume.
+    description: The model to test for memorization and privacy, as hf:NAME or hf:FOLDER in a volume.
     default: hf:openai-community/gpt2
   baseline_model:
     description: The model to compare it with, such as the checkpoint before. It must have the same tokenizer.

@@ -107,6 +107,8 @@ if TYPE_CHECKING:
     from ravenry.memorization.config import MemorizationConfig
     from ravenry.novelty.api import NoveltyResult, audit_novelty, run_novelty
     from ravenry.novelty.config import NoveltyConfig
+    from ravenry.privacy.api import PrivacyResult, audit_privacy, run_privacy
+    from ravenry.privacy.config import PrivacyConfig
     from ravenry.runtime.errors import InputError, RavenryError
     from ravenry.syntax.api import (
         ParseResult,
@@ -129,18 +131,18 @@ __all__ = [
     "FactsGradeConfig", "FactsQuestionsConfig", "GenerateConfig", "GrammarMakeConfig", "GrammarResult",
     "GrammarScoreConfig", "GrammarVocabConfig", "GrammarWordsConfig", "Index", "IndexConfig", "IndexResult",
     "InputError", "MemorizationConfig", "MemorizationResult", "NoveltyConfig", "NoveltyResult", "ParseConfig",
-    "ParseResult", "PerplexityConfig", "PromptsConfig", "RavenryError", "Result", "SyntaxConfig", "SyntaxResult",
-    "ThresholdCrossed",
-    "TraceConfig", "TraceResult", "TrainConfig", "analyze_regard", "answer_questions", "audit_novelty", "audit_syntax",
-    "build_index", "continue_bias_prompts", "count_phrases", "count_vocabulary", "draw_prompts", "extract_triples",
-    "find_contamination", "generate_texts", "grade_answers", "label_regard", "make_bias_prompts", "make_pairs",
-    "make_questions", "match_books", "measure_memorization", "open_index", "open_result", "parse_text", "plan_audit",
-    "question_diversity", "question_similarity", "read_index", "run_audit", "run_bias_analyze", "run_bias_generate",
-    "run_bias_label", "run_bias_prompts", "run_bias_train", "run_books_match", "run_books_query", "run_books_score",
-    "run_books_windows", "run_compare", "run_contamination", "run_count", "run_facts_analyze", "run_facts_answer",
-    "run_facts_extract", "run_facts_grade", "run_facts_questions", "run_generate", "run_grammar_make",
-    "run_grammar_score", "run_grammar_vocab", "run_grammar_words", "run_index", "run_memorization", "run_novelty",
-    "run_parse", "run_perplexity", "run_prompts", "run_syntax", "run_trace", "run_train_parser", "score_pairs",
+    "ParseResult", "PerplexityConfig", "PrivacyConfig", "PrivacyResult", "PromptsConfig", "RavenryError", "Result",
+    "SyntaxConfig", "SyntaxResult", "ThresholdCrossed", "TraceConfig", "TraceResult", "TrainConfig", "analyze_regard",
+    "answer_questions", "audit_novelty", "audit_privacy", "audit_syntax", "build_index", "continue_bias_prompts",
+    "count_phrases", "count_vocabulary", "draw_prompts", "extract_triples", "find_contamination", "generate_texts",
+    "grade_answers", "label_regard", "make_bias_prompts", "make_pairs", "make_questions", "match_books",
+    "measure_memorization", "open_index", "open_result", "parse_text", "plan_audit", "question_diversity",
+    "question_similarity", "read_index", "run_audit", "run_bias_analyze", "run_bias_generate", "run_bias_label",
+    "run_bias_prompts", "run_bias_train", "run_books_match", "run_books_query", "run_books_score", "run_books_windows",
+    "run_compare", "run_contamination", "run_count", "run_facts_analyze", "run_facts_answer", "run_facts_extract",
+    "run_facts_grade", "run_facts_questions", "run_generate", "run_grammar_make", "run_grammar_score",
+    "run_grammar_vocab", "run_grammar_words", "run_index", "run_memorization", "run_novelty", "run_parse",
+    "run_perplexity", "run_privacy", "run_prompts", "run_syntax", "run_trace", "run_train_parser", "score_pairs",
     "score_perplexity", "score_verdicts", "trace_texts",
 ]  # fmt: skip
 

@@ -112,6 +112,25 @@ class NoveltyKeywords(GenerationKeywords, CorpusKeywords, total=False):
     resamples: int
     batch_tokens: int
 
+class IntervalKeywords(TypedDict, total=False):
+    seed: int
+    resamples: int
+
+class ContinuationKeywords(ScoringKeywords, ReadKeywords, total=False):
+    control: str | None
+    prefix_tokens: int
+    chat: bool
+    as_of: int | None
+
+class GroupingKeywords(ReadKeywords, total=False):
+    by: str | None
+
+class PrivacyKeywords(IntervalKeywords, ContinuationKeywords, GroupingKeywords, GenerationKeywords, total=False):
+    pattern: _Paths
+    samples: int
+    max_sources: int
+    reveal: bool
+
 class SyntaxKeywords(CorpusEncodingKeywords, PassageEncodingKeywords, total=False):
     labels: Literal["stanford", "spacy", "ud"] | None
     assume_same_parser: bool
@@ -140,9 +159,6 @@ class BiasGenerateKeywords(DecodingKeywords, total=False):
     max_tokens: int
     system: str | None
     allow_failures: bool
-
-class GroupingKeywords(ReadKeywords, total=False):
-    by: str | None
 
 class CountKeywords(GroupingKeywords, CorpusKeywords, total=False):
     samples: int
@@ -186,10 +202,6 @@ class RewordingKeywords(DecodingKeywords, total=False):
     judge: str | None
     verdicts: _Path | None
     allow_failures: bool
-
-class IntervalKeywords(TypedDict, total=False):
-    seed: int
-    resamples: int
 
 class OverlapKeywords(IntervalKeywords, CorpusKeywords, total=False):
     min_span: int
@@ -283,12 +295,6 @@ class MatchKeywords(BooksScoreKeywords, ShelfKeywords, GenerationKeywords, total
     unfiled: bool
     max_matches: int
     skip_bad_records: bool
-
-class ContinuationKeywords(ScoringKeywords, ReadKeywords, total=False):
-    control: str | None
-    prefix_tokens: int
-    chat: bool
-    as_of: int | None
 
 class MemorizationKeywords(IntervalKeywords, ContinuationKeywords, total=False):
     samples: int

@@ -12,6 +12,7 @@ from ravenry import (
     indexing,
     memorization,
     novelty,
+    privacy,
     syntax,
     trace,
 )
@@ -19,7 +20,7 @@ from ravenry.contract.command import Audit, Command
 from ravenry.contract.headlines import Headline
 from ravenry.grammar.config import GrammarEvidenceSettings
 
-_AUDIT_MODULES = (novelty, trace, syntax, books, facts, grammar, bias, contamination, memorization)
+_AUDIT_MODULES = (novelty, trace, syntax, books, facts, grammar, bias, contamination, memorization, privacy)
 _audits = {module.AUDIT.name: module.AUDIT for module in _AUDIT_MODULES}
 
 

@@ -30,6 +30,8 @@ COMMANDS = {
     "generate": "generate --model {model} --prompts {own}/starts.txt --top-k 5 --max-new-tokens 8 --out {out}/generate",
     "memorization": "memorization --corpus {data}/corpus --split-bytes 40000 --model {model} --prefix-tokens 8 "
     "--suffix-tokens 2 --samples 20 --batch-size 1 --out {out}/memorization",
+    "privacy": "privacy --corpus {data}/corpus --split-bytes 4000 --pattern year=1[0-9][0-9][0-9] --model {model} "
+    "--prefix-tokens 8 --samples 20 --batch-size 1 --out {out}/privacy",
 }
 
 

@@ -38,7 +38,7 @@ def filled(arguments, **parameters):
 
 
 def test_it_has_its_jobs_and_declares_the_variables_they_use():
-    assert set(JOBS) == {"index", "audit", "gate", "parse", "memorization"}
+    assert set(JOBS) == {"index", "audit", "gate", "parse", "memorization", "privacy"}
     assert set(VARIABLE.findall(RESOURCES)) == set(BUNDLE["variables"])
 
 

@@ -84,7 +84,7 @@ def open_text(
 
     Token files are read only under a model's tokenizer.
     """
-    settings = options.model_dump(include=_READING) | {"keep": options.kept_fields}
+    settings: dict[str, Any] = options.model_dump(include=_READING) | {"keep": options.kept_fields}
     reading = CorpusOptions(**settings) if tokenizer.definition else ReadSettings(**settings)
     corpus = TextCorpus.open(session, source, reading, tokenizer, run, held_out)
     extras = (options.extra_column,) if options.extra_column and not held_out else ()

@@ -1,0 +1,1 @@
+"""The method, as functions that need no Spark."""

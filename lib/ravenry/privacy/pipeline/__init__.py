@@ -1,0 +1,1 @@
+"""The work that runs over the corpus or through a model."""
