@@ -8,7 +8,7 @@ import ast
 import re
 import shutil
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import pairwise
 from pathlib import Path
@@ -29,6 +29,7 @@ PACKAGE = Path(__file__).parents[1] / "lib" / "ravenry"
 FOLDER = Path(__file__).parents[1] / "docs" / "reference"
 _NOTICE = "<!-- `make docs` writes this page from the code. Change the code, not the page. -->"
 _FLAG_HEADINGS = ("Flag", "Meaning")
+_SOURCE_COLUMNS = dict.fromkeys(("file", "document", "line"), "Part of a [source](corpus.md#rules).")
 _FEWEST_SHARERS = 3
 """A flag that so many commands have alike is described once, on the page of the command line."""
 
@@ -136,7 +137,8 @@ def _stored_table(table: Table, commands: Sequence[Command]) -> Iterator[str]:
     writers = [f"`{command.name}`" for command in commands if table in command.declared_tables()]
     yield f"### tables/{table.name}"
     yield f"{_escaped(table.about or table.title + '.')} Written by {', '.join(writers)}."
-    rows = [(f"`{name}`", _type(column), _meaning(column)) for name, column in table.columns.items()]
+    usual = _SOURCE_COLUMNS if _SOURCE_COLUMNS.keys() <= table.columns.keys() else {}
+    rows = [(f"`{name}`", _type(own), _meaning(own) or usual.get(name, "")) for name, own in table.columns.items()]
     yield _table(("Column", "Type", "Meaning"), rows)
 
 
@@ -216,15 +218,21 @@ def _module(path: Path) -> ast.Module:
 
 def _docstring(path: Path) -> tuple[str, str]:
     """A module's summary, and what follows it."""
-    summary, _, rest = (ast.get_docstring(_module(path)) or "").partition("\n\n")
+    text = _outside_code(ast.get_docstring(_module(path)) or "", lambda prose: prose.replace("<", "&lt;"))
+    summary, _, rest = text.partition("\n\n")
     return summary, rest
 
 
 def _escaped(text: str) -> str:
-    """Text that was written for a terminal, as Markdown. What is between backticks stays code."""
+    """Text that was written for a terminal, as one line of Markdown."""
+    line = " ".join(text.split())
+    return _outside_code(line, lambda prose: re.sub(r"([*\[\]])", r"\\\1", prose).replace("<", "&lt;"))
+
+
+def _outside_code(text: str, change: Callable[[str], str]) -> str:
     pieces = text.split("`")
-    pieces[::2] = [re.sub(r"([*\[\]])", r"\\\1", piece).replace("<", "&lt;") for piece in pieces[::2]]
-    return " ".join("`".join(pieces).split())
+    pieces[::2] = map(change, pieces[::2])
+    return "`".join(pieces)
 
 
 def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
