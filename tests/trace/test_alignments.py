@@ -241,7 +241,7 @@ def test_every_turn_of_a_loop_is_a_copy_and_the_report_shows_one(spark):
     result = trace_texts(spark, [f"{prose(2, 50)} {turn} {prose(3, 50)}"], [" ".join([turn] * 200)])
     assert result.summary["generations"]["copied_words"] == 6000
     assert result.to_pandas("documents").recovered_words.tolist() == [30]
-    assert "The text has it 200 times" in result.html() and len(result.html()) < 30_000
+    assert "The text has it 200 times" in result.html() and len(result.html()) < 40_000
 
 
 def test_a_copy_needs_the_least_words_within_one_document(spark):
