@@ -37,7 +37,7 @@ def run(folder: Path, quick: bool) -> None:
     if has_peer:
         speed = report_times("decon", theirs) / cpu
         report("Speed in CPU seconds (target 2x)", f"{speed:.2f}x", speed >= 2)
-        peer = flagged_shares(truth, {"gsm8k": len(items)}, _flagged_by_decon(folder))
+        peer = flagged_shares(truth, {"gsm8k": len(items)}, flagged_by_decon(folder))
         for kind, share in shares.items():
             is_leak = kind != DECOY and kind in truth.values()
             report(kind, f"{percent(share)}, decon {percent(peer[kind])}", share >= peer[kind] if is_leak else None)
@@ -72,7 +72,7 @@ def run_decon(folder: Path, items: list[Item]) -> Measured:
     return measure("decon", "detect", "--config", config, *folders)
 
 
-def _flagged_by_decon(folder: Path) -> set[tuple[str, int]]:
+def flagged_by_decon(folder: Path) -> set[tuple[str, int]]:
     lines = (line for path in (folder / "decon/report").rglob("*.jsonl") for line in path.read_bytes().splitlines())
     return {("gsm8k", json.loads(line)["eval_instance_index"]) for line in lines}
 

@@ -10,7 +10,7 @@ from benchmarks import peer_tokengrams
 from benchmarks.make_corpus import workload
 from benchmarks.measure import Measured, measure, median, ravenry, report
 
-SPEED_UPS = {103_000_000: 1.25, 515_000_000: 4.0, 1_030_000_000: None}
+SPEED_UPS = {103_000_000: 4.0, 515_000_000: 12.0, 1_030_000_000: None}
 MOST_GIGABYTES = 4
 
 

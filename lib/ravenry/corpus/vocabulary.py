@@ -118,6 +118,11 @@ def _home(table: NDArray[np.uint64], data: NDArray[np.uint8], start: int, size: 
     mixed = _head(data, start, size) * _MULTIPLIER
     for offset in range(8, size, 8):
         mixed = (mixed ^ mixed >> _HALF ^ _head(data, start + offset, size - offset)) * _MULTIPLIER
+    return _slot(table, mixed)
+
+
+@inline
+def _slot(table: NDArray[np.uint64], mixed: np.uint64) -> np.uint64:
     return ((mixed ^ mixed >> _HALF) * _MULTIPLIER >> _HALF) & np.uint64(len(table) - 2)
 
 
@@ -204,20 +209,30 @@ def _lookup(
     size: int,
     eos_id: int,
 ) -> NDArray[np.int32]:
+    """A short word is settled by its first slot, with no branch to mispredict. The few others are searched for."""
     ids = np.empty(len(starts), np.int32)
-    homes = np.empty(_AHEAD, np.uint64)
+    heads, homes, others = np.empty(_AHEAD, np.uint64), np.empty(_AHEAD, np.uint64), np.empty(_AHEAD + 1, np.uint64)
     for first in range(0, len(starts), _AHEAD):
-        count = min(_AHEAD, len(starts) - first)
-        for offset in range(count):
-            token = np.uint64(first + offset)
-            homes[offset] = _home(table, data, starts[token], ends[token] - starts[token])
-            prefetch(table, homes[offset])
-        for offset in range(count):
-            token = np.uint64(first + offset)
-            _, number = _find(
-                table, homes[offset], known, known_starts, data, starts[token], ends[token] - starts[token]
-            )
-            ids[token] = number if number < size else eos_id
+        own_starts, own_ends, own_ids = starts[first : first + _AHEAD], ends[first:], ids[first:]
+        for token in range(len(own_starts)):
+            heads[token] = _head(data, own_starts[token], own_ends[token] - own_starts[token])
+            homes[token] = _slot(table, heads[token] * _MULTIPLIER)
+            prefetch(table, homes[token])
+        count = 0
+        for token in range(len(own_starts)):
+            length, entry = own_ends[token] - own_starts[token], table[homes[token] + np.uint64(1)]
+            is_found = (table[homes[token]] == heads[token]) & (entry >> _HALF == np.uint64(length))
+            number = np.int64(entry & _LOW) | np.int64(is_found) - 1
+            own_ids[token] = number if number < size else eos_id
+            others[np.uint64(count)] = token
+            count += (length > 8) | (not is_found) & (entry != 0)
+        for token in others[:count]:
+            homes[token] = _home(table, data, own_starts[token], own_ends[token] - own_starts[token])
+            prefetch(table, homes[token])
+        for token in others[:count]:
+            start, length = own_starts[token], own_ends[token] - own_starts[token]
+            _, number = _find(table, homes[token], known, known_starts, data, start, length)
+            own_ids[token] = number if number < size else eos_id
     return ids
 
 

@@ -32,6 +32,8 @@ _OPENS = re.compile(rf"\s*(?:{_OPENING})", re.IGNORECASE)
 _LEFT_OPEN = re.compile(rf"(?:{_OPENING})\s*$", re.IGNORECASE)
 _CLOSES = re.compile(rf"(?<![`'\"])(?:{_CLOSING})|(?:{_CLOSING})(?![`'\"])", re.IGNORECASE)
 """A tag in quotes is only being talked about."""
+_ANY_CLOSING = re.compile(_CLOSING, re.IGNORECASE)
+"""It is far quicker to search for, since it starts with no look behind."""
 _BLOCK = re.compile(rf"(?:{_OPENING})(?![`'\"])", re.IGNORECASE)
 _AROUND_ANSWER = re.compile(r"</?answer>|<\|(?:begin|end)_of_solution\|>|<\|(?:START|END)_RESPONSE\|>")
 _CHANNEL = re.compile(
@@ -89,7 +91,7 @@ def tell_reasoning(counts: Counter[str], location: str, run: Run) -> None:
 
 def _split_at_tags(text: str, opened: bool) -> Parts:
     """What precedes a closing tag is reasoning, back to its opening tag if it has one."""
-    *closed, rest = _CLOSES.split(text)
+    *closed, rest = _CLOSES.split(text) if _ANY_CLOSING.search(text) else [text]
     said, thought = [], []
     for piece in closed:
         *before, inside = _BLOCK.split(piece, maxsplit=1)

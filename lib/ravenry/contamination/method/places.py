@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,7 +10,8 @@ from rapidfuzz.distance import LCSseq
 
 from ravenry.contamination.method.findings import Finding, Kind
 from ravenry.contamination.method.surroundings import Words
-from ravenry.corpus.tokens import Longs
+from ravenry.corpus.tokens import Ints, Longs
+from ravenry.runtime.jit import inline, kernel
 from ravenry.search.align.chains import MARGIN
 
 if TYPE_CHECKING:
@@ -42,35 +42,59 @@ class Place(NamedTuple):
 
     def covered(self, words: Words, sixths: Longs) -> tuple[NDArray[np.bool_], Words]:
         """Which of the text's tokens it has, and what follows them. Each of its own tokens stands for one at most."""
-        start, stop, left = self.finding.start, self.finding.stop, list(self.source)
+        start, stop = self.finding.start, self.finding.stop
+        reach = len(words) - (stop - start) + _SLACK
+        before = self.before[-reach:]
+        near = np.array([*before, *self.source, *self.after[:reach]], np.int32)
         covered = np.zeros(len(words), np.bool_)
         for ours, theirs, size in LCSseq.editops(words[start:stop], self.source).as_matching_blocks():
             covered[start + ours : start + ours + size] = True
-            left[theirs : theirs + size] = [_TAKEN] * size
-        if covered.all():
-            return covered, self.after
-        reach = len(words) - (stop - start) + _SLACK
-        leading = [*self.before[-reach:], *left]
-        near = [*leading, *self.after[:reach]]
-        _cover_strays(covered, words, sixths, near)
-        end = max((at for at, word in enumerate(near[len(leading) :], 1) if word == _TAKEN), default=0)
-        return covered, self.after[end:]
+            near[len(before) + theirs : len(before) + theirs + size] = _TAKEN
+        end = _cover_strays(covered, np.array(words, np.int32), sixths, near)
+        return covered, self.after[max(end - len(before) - len(self.source), 0) :]
 
 
-def _cover_strays(covered: NDArray[np.bool_], words: Words, sixths: Longs, near: Words) -> None:
-    """The longest runs are taken first, and marked in `near`."""
-    missing, places = np.where(covered, _TAKEN - 1, words).tolist(), defaultdict(list)
-    for at, run in enumerate(zip(*(near[offset:] for offset in range(_STRAY_TOKENS)), strict=False)):
-        places[run].append(at)
-    runs = []
-    for first, run in enumerate(zip(*(missing[offset:] for offset in range(_STRAY_TOKENS)), strict=False)):
-        for at in places.get(run, ()):
-            if not (first and at and missing[first - 1] == near[at - 1]):
-                pairs = enumerate(zip(missing[first:], near[at:], strict=False))
-                room = min(len(missing) - first, len(near) - at)
-                runs.append((next((size for size, (one, other) in pairs if one != other), room), first, at))
-    for size, first, at in sorted(runs, key=lambda run: -run[0]):
-        free = [step for step in range(size) if near[at + step] != _TAKEN and not covered[first + step]]
-        if len(free) >= _STRAY_TOKENS and sixths[first:][free].sum() >= _STRAY_SIXTHS:
+@kernel
+def _cover_strays(covered: NDArray[np.bool_], words: Ints, sixths: Longs, near: Ints) -> int:
+    """The longest runs are taken first, and marked in `near`. Returns where the last of them ends there."""
+    runs, end = _common_runs(np.where(covered, np.int32(_TAKEN - 1), words), near), 0
+    runs.sort()
+    for negative_size, first, at in runs:
+        free = [step for step in range(-negative_size) if near[at + step] != _TAKEN and not covered[first + step]]
+        weight = 0
+        for step in free:
+            weight += sixths[first + step]
+        if len(free) >= _STRAY_TOKENS and weight >= _STRAY_SIXTHS:
             for step in free:
                 covered[first + step], near[at + step] = True, _TAKEN
+            end = max(end, at + free[-1] + 1)
+    return end
+
+
+@kernel
+def _common_runs(words: Ints, near: Ints) -> list[tuple[int, int, int]]:
+    """The longest runs that the two share, as minus their size and their start in each."""
+    latest, earlier = np.full(2 * len(near) + 1, -1), np.empty(len(near), np.int64)
+    for at in range(len(near) - _STRAY_TOKENS + 1):
+        slot = _hash(near, at) % len(latest)
+        earlier[at], latest[slot] = latest[slot], at
+    runs = [(0, 0, 0)][:0]
+    for first in range(len(words) - _STRAY_TOKENS + 1):
+        at = latest[_hash(words, first) % len(latest)]
+        while at >= 0:
+            if not (first and at and words[first - 1] == near[at - 1]):
+                size, room = 0, min(len(words) - first, len(near) - at)
+                while size < room and words[first + size] == near[at + size]:
+                    size += 1
+                if size >= _STRAY_TOKENS:
+                    runs.append((-size, first, at))
+            at = earlier[at]
+    return runs
+
+
+@inline
+def _hash(words: Ints, first: int) -> int:
+    hashed = 0
+    for at in range(first, first + _STRAY_TOKENS):
+        hashed = (hashed + words[at]) * 1_000_003 & 0xFFFFFFFF
+    return hashed

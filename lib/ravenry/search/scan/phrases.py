@@ -154,6 +154,18 @@ def _nearest(links: Ints, order: Ints, phrase_states: Ints) -> Ints:
 
 
 @kernel
+def _possible_ends(nearest: Ints, states: Ints, first: int) -> Ints:
+    """The positions whose state has a phrase. They are few, and are listed without a branch."""
+    positions, count = np.empty(len(states) + 1, np.int32), 0
+    for position in range(first, len(states)):
+        if position + AHEAD < len(states):
+            prefetch(nearest, states[np.uint64(position + AHEAD)])
+        positions[np.uint64(count)] = position
+        count += nearest[np.uint64(states[np.uint64(position)])] >= 0
+    return positions[:count]
+
+
+@kernel
 def _tally(
     tally: Longs,
     nearest: Ints,
@@ -169,9 +181,7 @@ def _tally(
     """Count a block's phrases. Returns the phrase and position of each occurrence that is among its first few."""
     kept, count = np.empty((2, 1 << 10), np.int64), 0
     document = 0
-    for position in range(first, len(states)):
-        if position + AHEAD < len(states):
-            prefetch(nearest, states[position + AHEAD])
+    for position in _possible_ends(nearest, states, first):
         phrase = nearest[states[position]]
         while phrase >= 0:
             if sizes[phrase] <= lengths[position]:
