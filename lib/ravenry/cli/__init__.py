@@ -7,7 +7,6 @@ import sys
 import traceback
 from collections.abc import Sequence
 
-from ravenry.cli.application import build_application
 from ravenry.cli.stopping import explained, on_signals
 from ravenry.report.terminal import WarningPrinter, errors, print_error
 from ravenry.runtime import local_spark, progress
@@ -38,6 +37,8 @@ def run(argv: Sequence[str] | None = None) -> int:
     It is 0 for success, 2 for the user's input or settings, 3 for a crossed threshold, 128 plus the number of a
     signal, and 1 for anything else.
     """
+    from ravenry.cli.application import build_application  # only now, since `main` has made imports quicker
+
     log, printer = logging.getLogger("ravenry"), WarningPrinter()
     log.addHandler(printer)
     try:

@@ -14,7 +14,7 @@ from contextlib import suppress
 PRELOAD = "RAVENRY_PRELOAD"
 """Lists modules to import before the workers are forked, so that they share the time and the memory."""
 
-GC_THRESHOLD = 100_000
+GC_THRESHOLD = 500_000
 """New objects between collections. Python's default spends much of the time of large imports on collecting."""
 
 

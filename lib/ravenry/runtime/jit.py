@@ -4,13 +4,15 @@ import hashlib
 import inspect
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
+from numba.core.caching import FunctionCache, NullCache
+from numba.core.runtime import rtsys
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
@@ -20,13 +22,40 @@ _BYTE, _INT, _WORD = ir.IntType(8), ir.IntType(32), ir.IntType(64)
 
 def kernel(function: F) -> F:
     """Compile on first use, and keep the machine code on disk if there is somewhere to keep it."""
-    # Numba checks only the function's own file. Naming the cache after its helpers' files too keeps an upgrade
-    # from running old machine code.
-    function.__qualname__ += f"_{_source_digest(function.__module__)}"
-    try:
-        return numba.njit(function, cache=True, nogil=True, error_model="numpy")
-    except RuntimeError:  # neither the package's folder nor the user's cache is writable
-        return numba.njit(function, nogil=True, error_model="numpy")
+    dispatcher = numba.njit(function, nogil=True, error_model="numpy")
+    dispatcher._cache = _MachineCode(function)
+    return dispatcher
+
+
+class _MachineCode:
+    """Numba's cache of a function, opened only when the function is first called, and read without the compiler.
+
+    Numba would load its whole compiler, SciPy included, before it reads the cache. That takes half a second.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self._function = function
+
+    @cached_property
+    def _cache(self) -> FunctionCache | NullCache:
+        # Numba checks only the function's own file. Naming the cache after its helpers' files too keeps an upgrade
+        # from running old machine code.
+        self._function.__qualname__ += f"_{_source_digest(self._function.__module__)}"
+        try:
+            return FunctionCache(self._function)
+        except RuntimeError:  # neither the package's folder nor the user's cache is writable
+            return NullCache()
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        rtsys.initialize(context)
+        context.refresh = lambda: None
+        try:
+            return self._cache.load_overload(signature, context)
+        finally:
+            del context.refresh
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._cache, name)
 
 
 @cache

@@ -22,7 +22,6 @@ from ravenry.corpus.tokens import Corpus
 from ravenry.indexing import COUNT, INDEX
 from ravenry.indexing.config import CountConfig, CountOptions, IndexConfig
 from ravenry.indexing.phrases import longest_part, tokenize_phrases
-from ravenry.indexing.reader import open_index
 from ravenry.io.columns import TEXT_NAMES, Wanted
 from ravenry.io.passages import read_rows
 from ravenry.io.sources import tell_counts
@@ -145,6 +144,8 @@ def _print_summary(counts: Sequence[Row], root: str | None, config: CountConfig)
 
 
 def warm_up(folder: str) -> None:
+    from ravenry.indexing.reader import open_index  # a count need not wait for all that tracing imports
+
     run_command(INDEX, IndexConfig(corpus=[str(FOLDER / "corpus.jsonl")], ngrams=3, out=folder), None)
     run_command(COUNT, CountConfig(index=folder, phrases=["the"]), None)
     index = open_index(folder)

@@ -3,6 +3,8 @@
 A kernel that takes the shard's `Blocks` checks what it reads of the shard.
 """
 
+import heapq
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -19,7 +21,6 @@ SHORT = 32
 """Matches of up to this length are measured at every token. Longer ones mostly follow from their neighbours."""
 CELL_BITS = 5
 _AT_ONCE = 128
-_LAST_KEY = (1 << 63) - 1
 
 
 @kernel
@@ -170,6 +171,19 @@ def _longest(blocks: Blocks, shard: Suffixes, query: Ints, start: int, room: Int
     return _bisect(blocks, shard, low, high, query, start, room[start], False)[1]
 
 
+@inline
+def _count_up_to(ordered: Positions, value: int) -> int:
+    """As `np.searchsorted`, for which numba imports SciPy when it loads a kernel."""
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = (low + high) >> 1
+        if ordered[middle] <= value:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
 @kernel
 def visit_ranges(
     suffixes: Positions,
@@ -186,12 +200,11 @@ def visit_ranges(
     n-gram and position for its first `keep` occurrences.
     """
     documents, seen = np.zeros(len(lows), np.int64), np.zeros(len(orders), np.int32)
-    in_shared, firsts, candidates = [0][:0], [0][:0], np.empty(2 * keep + 64, np.int64)
+    in_shared, firsts = [0][:0], [0][:0]
     for number in range(len(lows)):
-        count, unseen = 0, len(orders)
-        worst = _LAST_KEY if keep else -1
+        earliest, unseen = [0][:0], len(orders)  # a heap of negated keys
         for position in suffixes[lows[number] : highs[number]]:
-            piece = np.searchsorted(bounds, position, side="right") - 1
+            piece = _count_up_to(bounds, position) - 1
             if seen[piece] <= number:
                 seen[piece], unseen = number + 1, unseen - 1
                 if shared[piece]:
@@ -202,13 +215,12 @@ def visit_ranges(
                 if not (unseen or keep):
                     break
             key = np.int64(orders[piece]) << 32 | np.int64(position)
-            if key < worst:
-                candidates[count], count = key, count + 1
-                if count == len(candidates):
-                    candidates.sort()
-                    count, worst = keep, candidates[keep - 1]
-        candidates[:count].sort()
-        for kept in candidates[: min(count, keep)]:
+            if len(earliest) < keep:
+                heapq.heappush(earliest, -key)
+            elif keep and -key > earliest[0]:
+                heapq.heapreplace(earliest, -key)
+        latest_first = [-heapq.heappop(earliest) for _ in range(len(earliest))]
+        for kept in latest_first[::-1]:
             firsts.append(number)
             firsts.append(kept & 0xFFFFFFFF)
     return documents, np.array(in_shared, np.int64).reshape(-1, 2), np.array(firsts, np.int64).reshape(-1, 2)
