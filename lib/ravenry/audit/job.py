@@ -44,7 +44,7 @@ def audit(job: Job, config: AuditConfig) -> Output:
         return Output(terminal=partial(_print_plan, describe_plan(job, config)), writes=False)
     plan, _ = _check_config(job, config)
     has_local_model = any("kind" in model for model in plan.models.values())
-    preload = [*SEARCH_KERNELS, *(LocalBackend.preload if has_local_model else ())]
+    preload = [*SEARCH_KERNELS, *LocalBackend.preload] if has_local_model else []
     tracked = job.hold(_tracked_run(job, config, plan)) if config.mlflow else None
     out = job.claim_folder()
     ledger = Ledger(job.session, out)

@@ -55,7 +55,7 @@ def reusable_steps(steps: Sequence[Step], ledger: Ledger) -> set[Step]:
 def run_steps(
     steps: Sequence[Step], ledger: Ledger, session: Session, preload: Sequence[str], run: Run
 ) -> list[StepOutcome]:
-    """Spark starts only if some step has to run."""
+    """With modules to `preload`, Spark starts before the first step that runs. Otherwise a step may start it."""
     records: dict[Step, Any] = {}
     outcomes = []
     for number, step in enumerate(steps, 1):
@@ -66,8 +66,9 @@ def run_steps(
             outcome = StepOutcome(step, "reused", record)
         else:
             progress.announce(heading)
-            session.start(preload)
-            outcome = _attempt(step, records, ledger, run.spark(session))
+            if preload:
+                session.start(preload)
+            outcome = _attempt(step, records, ledger, run.spark_if_used(session))
         if outcome.status == "failed":
             _log.warning("%s failed, and the audit goes on without it: %s", step.name, outcome.reason)
         elif outcome.status != "done":
@@ -76,6 +77,7 @@ def run_steps(
             _pass_on_warnings(outcome, records, run)
             records[step] = outcome.record
         outcomes.append(outcome)
+    run.spark_if_used(session)  # the record must say so if the last step has started it
     return outcomes
 
 

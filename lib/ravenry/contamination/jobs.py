@@ -97,10 +97,12 @@ def check_corpus(
 
 def _write_clean_corpus(job: Job, cleaner: CorpusCleaner, checked: Checked, listed: pa.Table | DataFrame) -> pa.Table:
     """Write the table of documents, and the corpus without them. Returns a row per file."""
-    with job.run.step("Listing the documents", job.spark()):
-        documents = job.write_table(DOCUMENTS, listed)
+    spark = job.run.spark_if_used(job.session)
+    with job.run.step("Listing the documents", spark):
+        stored = job.write_table(DOCUMENTS, listed)
+        documents = stored.frame() if spark else stored.arrow()
         checked.documents.check_unchanged()
-    with job.run.step("Writing the clean corpus", job.spark()):
+    with job.run.step("Writing the clean corpus", spark):
         return cleaner.write(checked, documents, job.draft.claim(CLEAN_CORPUS), job.draft.format)
 
 

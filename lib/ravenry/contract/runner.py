@@ -125,10 +125,10 @@ class Job:
         assert self._folder, "Only a job with a folder has a draft"
         return self._writing.enter_context(self._folder.writing(self.run))
 
-    def write_table(self, table: Table, rows: pa.Table | DataFrame) -> DataFrame:
+    def write_table(self, table: Table, rows: pa.Table | DataFrame) -> StoredTable:
         """Write a table of the result now, and open it, so that later passes do not compute it again."""
         self.draft.write_table(table.name, rows)
-        return StoredTable(self.session, self.draft.claim(f"tables/{table.name}")).frame()
+        return StoredTable(self.session, self.draft.claim(f"tables/{table.name}"))
 
     def hold(self, resource: AbstractContextManager[T]) -> T:
         """Enter a context, and leave it when the command ends."""

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 _PROVIDED_BY = ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE", "DATABRICKS_RUNTIME_VERSION")
-QUICKER_THAN_SPARK = 128 << 20
-"""The bytes of plain text that one process scans in the few seconds that a local Spark takes to start."""
+QUICKER_THAN_SPARK = 600_000_000
+"""The bytes of plain text that one process scans for exact matches while a local Spark starts, in five seconds."""
 _supported: WeakSet[SparkSession] = WeakSet()
 
 

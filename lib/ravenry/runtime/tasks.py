@@ -1,9 +1,10 @@
 """Running a function over blocks of input in tasks, and merging what the tasks return.
 
 Spark runs the tasks, unless one process would be done before Spark had started. That is so for local files that hold
-up to 128 MiB of plain text, or less of a format or under a tokenizer that is slower. Then the same function is called
-directly, and no Java is needed. A session that the user gave, `spark-submit`, `--spark-conf`, Delta, tables, a remote
-corpus and a model always use Spark. The `engine` in `run.json` is `spark` or `python`.
+up to 600 MB of plain text for `count` and `novelty`, 200 MB for `trace` and `contamination`, and 50 MB for `index`.
+Compressed files, slower formats and slower tokenizers count for more. The same function is then called directly, and
+no Java is needed. A session that the user gave, `spark-submit`, `--spark-conf`, Delta, tables, a remote corpus and a
+model always use Spark. The `engine` in `run.json` is `spark` or `python`.
 """
 
 from __future__ import annotations

@@ -21,7 +21,9 @@ Each file keeps its name, folders, format, compression and encoding, and every c
 
 from __future__ import annotations
 
+import json
 import os
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -55,6 +57,7 @@ from ravenry.runtime.results import CLEAN_CORPUS, is_unused, read_run
 from ravenry.runtime.session import Session
 from ravenry.runtime.sharing import check_shared
 from ravenry.runtime.shipping import ship
+from ravenry.runtime.stored_tables import StoredTable
 from ravenry.runtime.tables import read_table, write_like, write_table
 
 if TYPE_CHECKING:
@@ -97,13 +100,23 @@ class CorpusCleaner:
         cleaner._check_replaces_only_copies(folder_path(out))
         return cleaner
 
-    def write(self, checked: Checked, documents: DataFrame, folder: str, format: TableFormat) -> pa.Table:
-        """`documents` is the table of those that hold a flagged item. Returns a row per file or table."""
-        spark = self.session.get()
-        check_shared(spark, os.path.dirname(folder))
+    def write(self, checked: Checked, documents: pa.Table | DataFrame, folder: str, format: TableFormat) -> pa.Table:
+        """Write the corpus without the `documents`, which hold flagged items. Returns a row per file or table.
+
+        They are a DataFrame, unless the corpus was scanned without Spark.
+        """
+        if not isinstance(documents, pa.Table):
+            check_shared(self.session.get(), os.path.dirname(folder))
         file_system(self.session, folder).makedirs(folder)
-        with from_executors():
-            rows = [*self._write_files(checked, documents, folder), *self._write_tables(documents, folder, format)]
+        firsts = accumulate((len(own.items) for own in checked.benchmarks), initial=0)
+        first_items = dict(zip((own.name for own in checked.benchmarks), firsts, strict=False))
+        target = _target(self.session, folder)
+        copier = Copier(self.corpus.reading, self._sources, target, folder, _leaked_lines(checked), first_items)
+        if isinstance(documents, pa.Table):
+            rows = list(self._write_files_directly(copier, documents))
+        else:
+            with from_executors():
+                rows = [*self._write_files(copier, documents), *self._write_tables(documents, folder, format)]
         self.corpus.check_unchanged(self.session)
         if sorted(row["file"] for row in rows) != sorted(self.copies):
             raise RavenryError("Spark did not copy every file of the corpus once. Give the corpus by its full URI.")
@@ -113,9 +126,9 @@ class CorpusCleaner:
         """The user may have added files to an earlier clean corpus, such as a README."""
         others = list(_other_files(self.session, f"{out}/{CLEAN_CORPUS}", set(self.copies.values())))
         table = f"{out}/tables/corpus_files"
-        if others and (record := read_run(self.session, out)) and file_system(self.session, out).exists(table):
-            earlier = read_table(self.session.get(), table, record["settings"]["format"]).select("copy").collect()
-            copies = {*self.copies.values(), *(row["copy"] for row in earlier if row["copy"])}
+        if others and read_run(self.session, out) and file_system(self.session, out).exists(table):
+            earlier = StoredTable(self.session, table).arrow(["copy"])["copy"].drop_null().to_pylist()
+            copies = {*self.copies.values(), *earlier}
             others = list(_other_files(self.session, f"{out}/{CLEAN_CORPUS}", copies))
         if others:
             raise InputError(
@@ -131,7 +144,14 @@ class CorpusCleaner:
         samples = {store_of(file.path): file for file in self.corpus.listing.files}
         return {store: file_system_for_tasks(self.session, own.path, own.size) for store, own in samples.items()}
 
-    def _write_files(self, checked: Checked, documents: DataFrame, folder: str) -> Iterator[dict[str, Any]]:
+    def _write_files_directly(self, copier: Copier, documents: pa.Table) -> Iterator[dict[str, Any]]:
+        holders = defaultdict(list)
+        for own in documents.select(["file", "row", "document", "benchmark", "item"]).to_pylist():
+            holders[own["file"]].append({name: value for name, value in own.items() if value is not None})
+        for file in self.corpus.listing.files:
+            yield copier.copy(file.path, self.copies[file.path], json.dumps(holders[file.path]))
+
+    def _write_files(self, copier: Copier, documents: DataFrame) -> Iterator[dict[str, Any]]:
         from pyspark.sql import functions as F
 
         spark, paths = self.session.get(), [file.path for file in self.corpus.listing.files]
@@ -145,11 +165,8 @@ class CorpusCleaner:
         if brought := [path for path in paths if self._sources[store_of(path)] is None]:
             contents = spark_tables.load(spark, "binaryFile", brought)
             work = work.join(contents.select(spark_tables.file_path().alias("file"), "content"), "file", "left")
-        target = _target(self.session, folder)
+        target, folder = copier.target, copier.folder
         tasks = len(paths) if brought or target is None else min(len(paths), _TASKS_PER_SLOT * task_slots(spark))
-        firsts = accumulate((len(own.items) for own in checked.benchmarks), initial=0)
-        first_items = dict(zip((own.name for own in checked.benchmarks), firsts, strict=False))
-        copier = Copier(self.corpus.reading, self._sources, target, folder, _leaked_lines(checked), first_items)
         with ship(self.session, copier) as shipped:
             done = work.repartition(tasks).mapInArrow(partial(copy_task, shipped), spark_schema(TASK_SCHEMA))
             for row in done.collect() if target else done.toLocalIterator():

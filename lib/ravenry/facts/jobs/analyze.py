@@ -32,9 +32,9 @@ def analyze(job: Job, config: FactsAnalyzeConfig) -> Output:
     alike = {}
     if scorer:
         pairs = similarity(questions, scorer, job.run, job.answers)
-        alike = averages(job.write_table(SIMILARITY, pairs), "bert_score", config)
+        alike = averages(job.write_table(SIMILARITY, pairs).frame(), "bert_score", config)
     with job.run.step("Computing Self-BLEU", spark):
-        varied = averages(job.write_table(DIVERSITY, diversity(questions)), "self_bleu", config)
+        varied = averages(job.write_table(DIVERSITY, diversity(questions)).frame(), "self_bleu", config)
     summary = {name: {"self_bleu": varied.get(name, {}), "bert_score": alike.get(name)} for name in by_generator}
     page = job.page("analyze.html", summary=summary)
     return Output(summary, page=page, terminal=partial(_print_summary, summary), details=VERSION)

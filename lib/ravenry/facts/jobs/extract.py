@@ -35,7 +35,7 @@ def write_graph(job: Job, graph: Graph, config: FactsExtractConfig) -> tuple[Dat
 
     spark, run = job.spark(), job.run
     with run.step("Extracting triples", spark):
-        triples = job.write_table(TRIPLES, graph.triples(spark))
+        triples = job.write_table(TRIPLES, graph.triples(spark)).frame()
         relations = [relation._asdict() for relation in graph.relations.values()]
         job.draft.write_table(RELATIONS.name, RELATIONS.of(relations))
         sizes = collected(triples.groupBy("relation").count()).sort_by("relation").to_pydict()

@@ -43,7 +43,7 @@ if TYPE_CHECKING:
 
 _SHIPPED_BYTES = 512 << 10
 """The driver cuts what it ships into pieces of about this size, so that tasks can share a few long replies."""
-_SCANS_PER_GRADING = 10
+_SCANS_PER_GRADING = 50
 _PARSED_ROWS = 4096
 _SPOOLED_UNITS = 64
 

@@ -32,7 +32,7 @@ from ravenry.search.methods import SEARCH_KERNELS
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame
 
-_SCANS_PER_BUILD = 5
+_SCANS_PER_BUILD = 12
 """A build takes about as long as this many scans of its corpus."""
 
 

@@ -11,8 +11,9 @@ from ravenry.corpus.excerpts import read_excerpts
 from ravenry.corpus.places import Extents, Source
 from ravenry.corpus.sampling import sample_ngrams
 from ravenry.corpus.sequences import Sequences
-from ravenry.corpus.tokens import start_for_corpus
+from ravenry.corpus.tokens import Corpus, start_for_corpus
 from ravenry.corpus.written import Excerpt
+from ravenry.runtime.session import Session
 from ravenry.runtime.spill import trim
 from ravenry.search.align.listing import NearCopyFinder
 from ravenry.search.align.passes import WARM as ALIGN_WARM
@@ -26,6 +27,13 @@ from ravenry.search.scan.phrases import phrase_scanner
 from ravenry.search.similar.passages import Passages
 
 T = TypeVar("T")
+_SCANS_PER_ALIGNMENT = 3
+"""A search for near copies and rewordings takes about as long as this many scans for exact matches."""
+
+
+def start_for_scan(session: Session, corpus: Corpus, kernels: Sequence[str]) -> None:
+    """Let Spark come up in the background, unless a pass with these kernels is done sooner without it."""
+    start_for_corpus(session, corpus, kernels, _SCANS_PER_ALIGNMENT if ALIGN_WARM in kernels else 1)
 
 
 class ScanSearch(LocatingSearch):
@@ -35,9 +43,9 @@ class ScanSearch(LocatingSearch):
 
     def longest_matches(self, sequences: Sequences, limits: Limits) -> Iterator[LongestMatches]:
         for which, (start, batch) in _label_batches(sequences.batches(limits.batch_tokens)):
-            start_for_corpus(self.session, self.corpus, [WARM])
+            start_for_scan(self.session, self.corpus, [WARM])
             with self.run.step(f"Indexing the passages{which}"):
-                import_module(WARM)  # or else the driver and each worker would compile the same kernels
+                self._compile(WARM)
                 trim()
                 finder = CopyFinder(batch, self.corpus.tokenizer.eos, limits.min_span, limits.sources)
             with self.run.step(f"Scanning the corpus{which}", self.run.spark_if_used(self.session)):
@@ -48,7 +56,7 @@ class ScanSearch(LocatingSearch):
 
     def count(self, phrases: Sequences, limits: Limits) -> list[PhraseCount]:
         results = []
-        start_for_corpus(self.session, self.corpus, [WARM])
+        start_for_scan(self.session, self.corpus, [WARM])
         for _, batch in phrases.batches(limits.batch_tokens):
             scanner, numbers = phrase_scanner(batch, self.corpus.tokenizer.eos, limits.sources)
             counts = scanner.counts(*self._scan(scanner))
@@ -61,15 +69,15 @@ class ScanSearch(LocatingSearch):
     def answer_and_align(
         self, questions: Questions, limits: Limits, texts: Sequences, rider: Rider[T]
     ) -> tuple[Answers, Aligned[T]]:
-        start_for_corpus(self.session, self.corpus, [WARM, ALIGN_WARM])
-        import_module(ALIGN_WARM)  # or else the driver and each worker would compile the same kernels
+        start_for_scan(self.session, self.corpus, [WARM, ALIGN_WARM])
+        self._compile(ALIGN_WARM)
         answers, aligned = self._answer(questions, limits, rider)
         assert aligned is not None
         return answers, aligned
 
     def align(self, texts: Sequences, rider: Rider[T]) -> Aligned[T]:
-        start_for_corpus(self.session, self.corpus, [ALIGN_WARM])
-        import_module(ALIGN_WARM)  # or else the driver and each worker would compile the same kernels
+        start_for_scan(self.session, self.corpus, [ALIGN_WARM])
+        self._compile(ALIGN_WARM)
         with self.run.step("Aligning with the corpus", self.run.spark_if_used(self.session)):
             return align_corpus(self.session, self.corpus, rider.plan, rider.merge_found)
 
@@ -78,9 +86,9 @@ class ScanSearch(LocatingSearch):
     ) -> tuple[Answers, Aligned[T] | None]:
         answers, aligned = Answers(), None
         for which, batch in _label_batches(question_batches(questions, limits.batch_tokens)):
-            start_for_corpus(self.session, self.corpus, [WARM])
+            start_for_scan(self.session, self.corpus, [WARM])
             with self.run.step(f"Indexing the items{which}"):
-                import_module(WARM)  # or else the driver and each worker would compile the same kernels
+                self._compile(WARM)
                 inquiry = Inquiry(batch, self.corpus.tokenizer.eos, limits, rider)
             with self.run.step(f"Scanning the corpus{which}", self.run.spark_if_used(self.session)):
                 found, scanned = self._scan(inquiry.scanner)
@@ -100,9 +108,9 @@ class ScanSearch(LocatingSearch):
     ) -> list[NearCopies]:
         results = []
         for which, (start, batch) in _label_batches(texts.batches(limits.batch_tokens)):
-            start_for_corpus(self.session, self.corpus, [ALIGN_WARM])
+            start_for_scan(self.session, self.corpus, [ALIGN_WARM])
             with self.run.step(f"Indexing the texts{which}"):
-                import_module(ALIGN_WARM)  # or else the driver and each worker would compile the same kernels
+                self._compile(ALIGN_WARM)
                 own = counted[start : start + len(batch.ids)]
                 reworded = passages.batch(start, len(batch.ids)) if passages else None
                 finder = NearCopyFinder(batch, own, self.corpus.tokenizer, rule, limits.sources, reworded)
@@ -120,6 +128,11 @@ class ScanSearch(LocatingSearch):
 
     def sample_ngrams(self, n: int, count: int, seed: int) -> list[list[str]]:
         return sample_ngrams(self.session, self.corpus, self._extents, n, count, seed)
+
+    def _compile(self, kernels: str) -> None:
+        """Load these kernels before any worker does, or else each would compile them."""
+        if self.session.uses_spark:
+            import_module(kernels)
 
     def _scan(self, scanner: Scanner[T]) -> tuple[T, Scanned]:
         found, scanned = scan(self.session, self.corpus, scanner)
