@@ -1,4 +1,4 @@
-"""The rules of docs/architecture.md that import-linter cannot state."""
+"""The rules of docs/development.md that import-linter cannot state."""
 
 import re
 import subprocess

@@ -1,4 +1,4 @@
-"""A whole audit that `lib/` knows nothing of: does a model shout? It follows docs/adding-an-audit.md."""
+"""A whole audit that `lib/` knows nothing of: does a model shout? It follows docs/development.md."""
 
 from typing import ClassVar
 

@@ -1,4 +1,4 @@
-"""What an audit and its commands declare. Listing them imports none of their work; see `docs/adding-an-audit.md`."""
+"""What an audit and its commands declare. Listing them imports none of their work; see `docs/development.md`."""
 
 from __future__ import annotations
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager
-from functools import cached_property, partial
+from functools import partial
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol, TypeVar, overload
 
@@ -74,6 +74,8 @@ class Job:
         self._command, self._settings, self._held = command, settings, held
         self._resume = None if resume is None else os.fspath(resume)
         self._is_locked = False
+        self._draft: Draft | None = None
+        self._answers: AnswerStore | None = None
         self._writing = held.enter_context(ExitStack())
         self._after_writing: list[Callable[[], None]] = []
         self._folder, self.out = self._checked_folder()
@@ -93,14 +95,21 @@ class Job:
         """The back end at work in this run. If it may `store` its answers, a rerun asks only for what is missing."""
         from ravenry.models.model import Model
 
-        self.run.packages += MODEL_PACKAGES
+        self.run.packages += [name for name in MODEL_PACKAGES if name not in self.run.packages]
         return Model(backend, self.session, self.run, self.answers if store else None)
 
-    @cached_property
+    @property
     def answers(self) -> AnswerStore | None:
         """Giving a function a `resume` folder asks for its answers to be reused, also those of an API."""
         folder = self.lock()
-        return None if folder is None else AnswerStore(self.session, folder, resumed=self._resume is not None)
+        if folder is not None and self._answers is None:
+            self._answers = AnswerStore(self.session, folder, resumed=self._resume is not None)
+        return self._answers
+
+    def end_round(self) -> None:
+        """Tell the store of answers, if it was used, that this run has all that it asked for."""
+        if self._answers:
+            self._answers.finish()
 
     def lock(self) -> str | None:
         """Keep other runs out of the folder for finished work, until this one ends. Returns it, if there is one."""
@@ -119,11 +128,13 @@ class Job:
                 pass
         return self._folder.location
 
-    @cached_property
+    @property
     def draft(self) -> Draft:
         """The result that is being written, for a job that writes as it goes."""
         assert self._folder, "Only a job with a folder has a draft"
-        return self._writing.enter_context(self._folder.writing(self.run))
+        if self._draft is None:
+            self._draft = self._writing.enter_context(self._folder.writing(self.run))
+        return self._draft
 
     def write_table(self, table: Table, rows: pa.Table | DataFrame) -> StoredTable:
         """Write a table of the result now, and open it, so that later passes do not compute it again."""
@@ -148,7 +159,7 @@ class Job:
     def finish(self, output: Output, kind: type[R]) -> R: ...
     def finish(self, output: Output, kind: type[Result] = Result) -> Result:
         """Write the output if there is a folder, and make the result."""
-        is_in_folder = self._command.in_place or "draft" in vars(self)
+        is_in_folder = self._command.in_place or self._draft is not None
         if self.out and output.writes:
             self._write(output)
         if not is_in_folder:
@@ -197,8 +208,7 @@ def open_job(command: Command, settings: Settings, spark: SparkSession | None, r
     with ExitStack() as held:
         job = Job(command, settings, spark, resume, held)
         yield job
-        if vars(job).get("answers"):
-            job.answers.finish()  # type: ignore[union-attr]
+        job.end_round()
     if not getattr(settings, "allow_failures", True):
         _stop_for_failures(job.run.skipped["failed_answers"], getattr(settings, "out", None))
 

@@ -4,12 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from ravenry.contract.command import Command
-
-if TYPE_CHECKING:
-    pass
 
 
 @dataclass(eq=False)

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -18,9 +18,6 @@ from ravenry.corpus.tokens import Corpus, Origin, Part, TokenBlock, over_corpus
 from ravenry.corpus.written import Excerpt, Written
 from ravenry.io.listing import changed_during_run
 from ravenry.runtime.session import Session
-
-if TYPE_CHECKING:
-    pass
 
 T = TypeVar("T")
 _Take = Callable[[BlockText, int, int, int], T]

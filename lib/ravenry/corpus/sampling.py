@@ -12,7 +12,7 @@ import os
 from collections.abc import Iterator
 from functools import partial
 from itertools import groupby, islice
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,9 +21,6 @@ from ravenry.corpus.places import Extents
 from ravenry.corpus.tokens import Corpus, Origin, TokenBlock, over_corpus
 from ravenry.runtime.seeding import generator, stable_hash
 from ravenry.runtime.session import Session
-
-if TYPE_CHECKING:
-    pass
 
 
 class _Document(NamedTuple):

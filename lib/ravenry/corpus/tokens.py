@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -29,9 +29,6 @@ from ravenry.runtime.errors import InputError
 from ravenry.runtime.jit import kernel
 from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, over_feeds
-
-if TYPE_CHECKING:
-    pass
 
 T = TypeVar("T")
 Ints = NDArray[np.int32]

@@ -15,7 +15,7 @@ import uuid
 from collections.abc import Iterator
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from ravenry.corpus.index.manifest import LOOKUP_FOLDER, LookupSegment, Manifest, ShardFile
 from ravenry.corpus.lookup.shard_file import CHECKSUMS_SUFFIX, FORMAT
@@ -29,9 +29,6 @@ from ravenry.runtime.resume import work_key
 from ravenry.runtime.session import Session, local_cores
 from ravenry.runtime.tasks import Feed, over_feeds, task_number
 from ravenry.version import __version__
-
-if TYPE_CHECKING:
-    pass
 
 _LEAST_SHARD_TOKENS = 1 << 20
 """A small corpus is not divided just to keep every core busy."""

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from ravenry.corpus.index.manifest import Manifest
 from ravenry.corpus.index.storage import TOKENS, Tables
 from ravenry.corpus.table_feeds import row_keys
@@ -11,9 +9,6 @@ from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.indexing.survey import missing_files
 from ravenry.report.numbers import counted, some
 from ravenry.runtime.session import Session
-
-if TYPE_CHECKING:
-    pass
 
 
 def lost_by_rebuilding(session: Session, corpus: TextCorpus, index: Manifest, tables: Tables) -> str | None:

@@ -9,7 +9,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, pairwise
-from typing import TYPE_CHECKING
 
 from ravenry.corpus.index.manifest import IndexedFile
 from ravenry.corpus.index.shards import LOOKAHEAD
@@ -25,9 +24,6 @@ from ravenry.runtime.filesystems.base import FileSystem
 from ravenry.runtime.paths import is_remote, store_of
 from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import over_feeds, unit_feed
-
-if TYPE_CHECKING:
-    pass
 
 _DIGEST_BYTES = 32 << 20
 

@@ -1,4 +1,10 @@
-"""Finished work, kept as Parquet, so that a rerun computes only what an anti-join with it leaves."""
+"""Finished work, kept as Parquet, so that a rerun computes only what an anti-join with it leaves.
+
+It is kept in waves, which are never changed. For parses Spark makes the join. For a model's answers the driver does, so
+a rerun with nothing to ask starts no Spark. Tasks note each answer at once in a journal, which the driver moves into a
+wave. A finished batch of novelty's scan is a wave too. An API's answers are kept by *round* (`runtime/answers.py`):
+once a run has all of them, the next one begins a new round, since the model may have changed unseen.
+"""
 
 from __future__ import annotations
 

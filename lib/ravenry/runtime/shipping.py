@@ -11,14 +11,11 @@ import uuid
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.filesystems.local import LocalFiles
 from ravenry.runtime.session import Session, is_connect, local_cores
-
-if TYPE_CHECKING:
-    pass
 
 T = TypeVar("T")
 

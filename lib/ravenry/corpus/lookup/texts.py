@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterator
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,9 +17,6 @@ from ravenry.corpus.stored_meta import unpacked
 from ravenry.corpus.tokens import Origin, Part, Read
 from ravenry.io.blocks import Records
 from ravenry.runtime.tasks import Feed, unit_feed
-
-if TYPE_CHECKING:
-    pass
 
 _UNIT_BYTES = 2 << 20
 _BYTES_PER_TOKEN = 5

@@ -1,4 +1,11 @@
-"""Grading on executors, which keep the verdicts. The driver gets sums."""
+"""Grading on executors, which keep the verdicts. The driver gets sums.
+
+1. A task grades a split of a large file (`io/row_splits.py`), a batch of a table, or a piece that the driver has
+   shipped. Each graded piece is one compressed row of a checkpointed DataFrame.
+2. The driver collects the pieces' sizes. They give each row its position, and its id if it has none.
+3. A second pass gathers the sums: failures, repeats, doubts, examples and what the scores need. A third writes the
+   tables.
+"""
 
 from __future__ import annotations
 

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Generic, Protocol, TypeVar
+from typing import Generic, Protocol, TypeVar
 
 import numpy as np
 
@@ -28,9 +28,6 @@ from ravenry.runtime.shipping import Shipped, ship
 from ravenry.search.align.aligner import Aligner, Alignments, BlockAligner
 from ravenry.search.align.stretches import BlockDocuments, Documents, Stretch
 from ravenry.search.questions import NearCopyRule
-
-if TYPE_CHECKING:
-    pass
 
 WARM = "ravenry.search.align.warm"
 """The module that a session which will align should preload."""

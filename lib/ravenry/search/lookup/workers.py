@@ -7,16 +7,13 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ravenry.corpus.lookup.documents import Lookup
 from ravenry.runtime.machine import usable_cores
 from ravenry.runtime.session import Session
 from ravenry.runtime.shipping import Shipped, ship
 from ravenry.runtime.tasks import over_feeds, unit_feed
-
-if TYPE_CHECKING:
-    pass
 
 J = TypeVar("J")
 R = TypeVar("R")

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, groupby
-from typing import TYPE_CHECKING, Generic, NamedTuple, Protocol, TypeVar
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
@@ -24,9 +24,6 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.shipping import Shipped, ship
 from ravenry.search.scan.automaton import Automaton
 from ravenry.search.scan.matching import match
-
-if TYPE_CHECKING:
-    pass
 
 WARM = "ravenry.search.scan.warm"
 """The module that a session which will scan should preload."""
