@@ -103,7 +103,7 @@ def test_mlflow_has_each_nights_figures_and_the_failed_nights_report(nights, sto
     assert failed.data.tags["verdict"] == "failed" and "above the maximum of 0.25" in failed.data.tags["problems"]
     assert failed.data.params["audits.memorization.samples"] == "8"
     report = artifact(store, failed, "report.html", tmp_path)
-    assert "above the maximum of 25.0%" in report and report == (nights.out / "reports/tue/report.html").read_text()
+    assert "above the maximum of 25%" in report and report == (nights.out / "reports/tue/report.html").read_text()
     assert "<h1>" in artifact(store, failed, "steps/memorization/memorization-candidate/report.html", tmp_path)
 
 
@@ -211,7 +211,7 @@ def test_a_link_is_resolved_and_labels_keep_to_their_own_folders(tmp_path):
     assert all(len(Path(folder).parts) == 2 and ".." not in folder and len(folder) < 120 for folder in folders)
 
 
-@pytest.mark.parametrize("kind", ["parquet", "delta", "catalog"])
+@pytest.mark.parametrize("kind", ["parquet", pytest.param("delta", marks=pytest.mark.lengthy), "catalog"])
 def test_a_history_of_the_first_format_takes_each_new_verdict_once(request, spark, tmp_path, kind):
     def row(key, day):
         return {

@@ -66,10 +66,9 @@ class Check(NamedTuple):
         is_low = self.min is not None and self.value < self.min
         side, bound = ("below the minimum", self.min) if is_low else ("above the maximum", self.max)
         assert bound is not None
-        if not self.baseline:
-            return f"{subject} is {headline.text(self.value)}, {side} of {headline.text(bound)}."
-        change = headline.change(self.value) + (" points" if headline.digits is None else "")
-        return f"{subject} differs from {self.baseline} by {change}, {side} of {headline.change(bound)}."
+        scale, unit = (1, "") if headline.digits is not None else (100, " points" if self.baseline else "%")
+        value, limit = (f"{scale * number:,.6g}{unit}" for number in (self.value, bound))
+        return f"{subject} {f'differs from {self.baseline} by' if self.baseline else 'is'} {value}, {side} of {limit}."
 
 
 def checked_threshold(figure: str, bounds: Any, config: AuditConfig, subjects: Subjects) -> Bounded:

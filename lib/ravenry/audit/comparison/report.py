@@ -24,7 +24,6 @@ def report_values(differences: Differences) -> dict[str, Any]:
     titles = {key: f"{registry.audit_of(key).capitalize()}: {own.title}" for key, own in headlines.items()}
     return {
         "baseline": differences.baseline,
-        "verdict": verdict(differences),
         "confidence": differences.confidence,
         "pairing_note": differences.pairing_note(),
         "rows": differences.rows,
