@@ -44,7 +44,8 @@ class Pair:
 
     def opening(self, characters: int) -> tuple[list[Piece], bool]:
         """The first pieces, with about so many characters on the longer side, and whether any text is left out."""
-        shown, room = [], characters
+        shown: list[Piece] = []
+        room = characters
         for piece in self.pieces:
             size = max(len(piece.text), len(piece.source_text))
             if size > room + _OVERRUN:
