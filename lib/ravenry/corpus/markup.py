@@ -82,6 +82,26 @@ _NOTHING = "\N{SOFT HYPHEN}".encode()
 _ESCAPED_POINT = re.compile(r"\\+u([0-9A-Fa-f]{4})")
 _UNSAFE = re.compile("[\n\r\ud800-\udfff\ufffd]")
 _CHARACTER_BYTES = 4
+_LATER_BYTES = bytes(range(0x80, 0xC0))
+
+
+class Edits(NamedTuple):
+    """The characters of each piece of markup, and of what has taken its place. The first is empty."""
+
+    old_starts: NDArray[np.int64]
+    old_stops: NDArray[np.int64]
+    new_starts: NDArray[np.int64]
+    new_stops: NDArray[np.int64]
+
+    def origins(self, characters: NDArray[np.int64], last: bool = False) -> NDArray[np.int64]:
+        """Give the first old character, or the `last`, of what each of these new ones was made from."""
+        if len(self.old_starts) == 1:
+            return characters
+        edits = np.searchsorted(self.new_starts, characters, side="right") - 1
+        origins = characters + (self.old_stops - self.new_stops)[edits]
+        replaced = np.flatnonzero(characters < self.new_stops[edits])
+        origins[replaced] = (self.old_stops - 1 if last else self.old_starts)[edits[replaced]]
+        return origins
 
 
 class Markup(NamedTuple):
@@ -101,19 +121,16 @@ class Markup(NamedTuple):
             done = stop
         return b"".join([*pieces, data[done:]])
 
-    def removed_with_origins(self, data: bytes, joins_lines: bool) -> tuple[bytes, NDArray, NDArray]:
-        """The same for one document, with the characters at which the source of each new character starts and ends."""
-        counts, widths = np.ones(len(data), np.int64), np.ones(len(data), np.int64)
-        pieces, done = list[bytes](), 0
-        for start, stop, new in self._edits(data, (), joins_lines):
-            pieces += data[done:start], _NOTHING if new == JOINED_LINE_END else new
-            counts[start:stop] = 0
-            counts[start], widths[start] = len(pieces[-1]), stop - start
-            done = stop
-        unmarked = b"".join([*pieces, data[done:]])
-        sources = np.repeat(np.arange(len(data)), counts)[_starts_character(unmarked)]
-        characters = np.cumsum(_starts_character(data))
-        return unmarked, characters[sources] - 1, characters[sources + widths[sources] - 1]
+    def removed_with_origins(self, data: bytes, joins_lines: bool) -> tuple[bytes, Edits]:
+        """The same for one document, with the way back from the new characters to the old."""
+        pieces, edits = list[bytes](), [(0, 0, 0, 0)]
+        done = old = new = 0
+        for start, stop, replacement in self._edits(data, (), joins_lines):
+            pieces += data[done:start], _NOTHING if replacement == JOINED_LINE_END else replacement
+            kept, removed, added = map(_count_characters, (pieces[-2], data[start:stop], pieces[-1]))
+            edits.append((old + kept, old + kept + removed, new + kept, new + kept + added))
+            done, old, new = stop, old + kept + removed, new + kept + added
+        return b"".join([*pieces, data[done:]]), Edits(*np.array(edits, np.int64).T)
 
     def _edits(
         self, data: bytes, document_ends: Sequence[int] | NDArray, joins_lines: bool
@@ -172,8 +189,8 @@ def _stands_between_letters(found: re.Match[bytes]) -> bool:
     return bool(before) and unicodedata.category(before)[0] in "LM" and after.isalpha()
 
 
-def _starts_character(data: bytes) -> NDArray[np.bool_]:
-    return np.frombuffer(data, np.int8) >= -0x40
+def _count_characters(data: bytes) -> int:
+    return len(data) if data.isascii() else len(data.translate(None, _LATER_BYTES))
 
 
 @kernel

@@ -27,7 +27,7 @@ def _compiled_offsets(text: str, tokenizer: Tokenizer) -> Offsets:
         marked = re.sub(tokenizer.eos_pattern, EOS_MARK.ljust(len(tokenizer.eos)), marked)
     origins: NDArray[np.integer]
     if markup := tokenizer.markup:
-        unmarked, firsts, lasts = markup.removed_with_origins(_encoded(marked), tokenizer.joins_lines)
+        unmarked, edits = markup.removed_with_origins(_encoded(marked), tokenizer.joins_lines)
         rewritten, origins = fold_with_origins(unmarked, tokenizer.apostrophe)
     elif tokenizer.folds:
         rewritten, origins = fold_with_origins(_encoded(marked), tokenizer.apostrophe)
@@ -39,7 +39,7 @@ def _compiled_offsets(text: str, tokenizer: Tokenizer) -> Offsets:
     spans, _, _ = split(rewritten, words=tokenizer.name == "word", line_tokens=tokenizer.eos is not None)
     starts, ends = origins[spans.starts].astype(np.int64), origins[spans.ends - 1].astype(np.int64) + 1
     if markup:
-        starts, ends = firsts[starts], lasts[ends - 1]
+        starts, ends = edits.origins(starts), edits.origins(ends - 1, last=True) + 1
     if tokenizer.eos:
         first_bytes = spans.data[spans.starts]
         ends[first_bytes == ord("\n")] -= 1

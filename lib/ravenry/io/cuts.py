@@ -9,6 +9,7 @@ from ravenry.io.blocks import DescribedText
 
 LONGEST_LOOK_BACK = 4096
 """In bytes. No tag is longer, and nor is the gap in a hyphenated word."""
+_RETRY_BYTES = 256
 Unfinished = re.Pattern[bytes]
 """Finds the end of a text that must not be parted from what follows it. It has one line end at most."""
 
@@ -20,6 +21,16 @@ class WithAddedLineEnd(DescribedText):
 def may_cut(data: bytes, position: int, unfinished: Unfinished | None) -> bool:
     """Whether the tokens on both sides of a position after white space are the same without each other."""
     return unfinished is None or not _unfinished_end(data, position, unfinished)
+
+
+def spaces_to_cut_at(data: bytes, start: int, stop: int, step: int, unfinished: Unfinished | None) -> Iterator[int]:
+    """Give positions after spaces, about `step` bytes apart or more, at which these bytes may be cut."""
+    while cut := data.find(b" ", start + step, stop) + 1:
+        if may_cut(data, cut, unfinished):
+            yield cut
+            start = cut
+        else:
+            start = cut - step + _RETRY_BYTES
 
 
 def finished_pieces(pieces: Iterable[bytes], unfinished: Unfinished) -> Iterator[bytes]:

@@ -107,6 +107,7 @@ class _CheckedArrays:
 class Shard:
     def __init__(self, folder: str, file: ShardFile, format: int, tokenizer: Tokenizer) -> None:
         self._tokenizer = tokenizer
+        self._latest: tuple[tuple[int, int, int], BlockText] | None = None
         self.file = MappedShard(folder, file, format)
         self.unchecked = Arrays(*(_numbers(self.file.columns[name]) for name in Arrays._fields))
         """For the arrays that grow with the tokens. Whoever reads a part of one checks that part."""
@@ -234,12 +235,15 @@ class Shard:
             and arrays.chunk_bytes[chunk := self._chunk_at(position + stop - 1) + 1] < stop_byte
         ):
             stop_byte, stop_line = arrays.chunk_bytes[chunk], arrays.chunk_lines[chunk]
-        raw = Raw(self._text_between(int(first_byte), int(stop_byte)), no_longs())
-        line_stops = self._part_of(self.unchecked.line_stops, first_line, stop_line).astype(np.int64) - tokens
-        # A block's length is that of its indices. Here they stand only for the tokens up to the piece's end.
-        length = np.broadcast_to(np.int32(0), self.size(piece) - tokens)
-        text = BlockText(TokenBlock(Part(""), _NO_SPANS, length, line_stops=line_stops, raw=raw), self._tokenizer)
-        return text.written(0, start - tokens, stop - tokens).moved(characters)
+        key, latest = (piece, int(first_byte), int(stop_byte)), self._latest
+        if latest is None or latest[0] != key:  # a chunk ends at a line end, so it may be long and hold many matches
+            raw = Raw(self._text_between(*key[1:]), no_longs())
+            line_stops = self._part_of(self.unchecked.line_stops, first_line, stop_line).astype(np.int64) - tokens
+            # A block's length is that of its indices. Here they stand only for the tokens up to the piece's end.
+            length = np.broadcast_to(np.int32(0), self.size(piece) - tokens)
+            block = TokenBlock(Part(""), _NO_SPANS, length, line_stops=line_stops, raw=raw)
+            self._latest = latest = key, BlockText(block, self._tokenizer)
+        return latest[1].written(0, start - tokens, stop - tokens).moved(characters)
 
     def _rebuilt(self, piece: int, start: int, stop: int) -> Written:
         """The same from the tokens alone."""
