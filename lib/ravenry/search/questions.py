@@ -100,6 +100,11 @@ class NearCopyRule(NamedTuple):
     """It must have this many words in a row unchanged."""
     min_identity: float = 0.5
 
+    @property
+    def least_different(self) -> int:
+        """A loop of fewer different words is no copy: a model that is stuck needs no training text for it."""
+        return min(5, -(-self.min_words // 4))
+
 
 class Match(NamedTuple):
     """Some tokens of a text, compared word by word with a stretch that has mostly the same ones in the same order."""

@@ -46,6 +46,7 @@ from ravenry.corpus.tokens import Longs
 from ravenry.corpus.written import Written
 from ravenry.search.align.aligner import Aligner, Alignments, Several
 from ravenry.search.align.exact import exact_aligner
+from ravenry.search.align.monotony import LONGEST_LOOP, least_lengths, word_bits
 from ravenry.search.align.seeds import Seeds
 from ravenry.search.questions import NearCopyRule, Span
 from ravenry.search.similar.rewordings import Rewordings
@@ -79,7 +80,10 @@ class GradedRule:
         texts, sought, items = questions.texts, questions.sought, np.fromiter(questions.cores, np.int64)
         is_rare, seed = questions.sharers <= _MOST_SHARERS_OF_A_SEED, _NEAR_COPIES.seed
         wanted = np.any(sliding_window_view(np.append(is_rare, [False] * seed), seed)[:-1], axis=1)
-        near = Aligner(Seeds.of(texts.ids[: len(wanted)], texts.stops[:sought], seed, wanted), _NEAR_COPIES)
+        ids, text_stops = texts.ids[: len(wanted)], texts.stops[:sought]
+        enough = np.maximum(texts.sizes[:sought], ENOUGH_WORDS)
+        least = least_lengths(ids, text_stops, word_bits(texts.words), seed, enough, LONGEST_LOOP)
+        near = Aligner(Seeds.of(ids, text_stops, seed, wanted, least=least), _NEAR_COPIES)
         starts, stops = np.array(list(questions.cores.values()), np.int64).reshape(-1, 2).T
         base = texts.starts[items]
         whole = exact_aligner(texts.ids, base + starts, base + stops, sought + items, stops - starts)

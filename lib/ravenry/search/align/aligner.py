@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
@@ -10,9 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ravenry.corpus.tokens import Ints, Longs
+from ravenry.runtime.checkpoints import checkpoint
 from ravenry.search.align.chains import ALIGNMENT_COLUMNS, LONGEST_SEED, MARGIN, align_chains, link_runs
-from ravenry.search.align.loops import streaks_of, whole_runs
-from ravenry.search.align.seeds import STREAK, TEXT, Seeds, find_hits, find_runs, hash_ngrams
+from ravenry.search.align.loops import loops_at_ends, streaks_of, whole_runs
+from ravenry.search.align.monotony import Bits, least_lengths
+from ravenry.search.align.seeds import SOURCE_START, STREAK, TEXT, TEXT_START, Seeds, find_hits, find_runs, hash_ngrams
 from ravenry.search.questions import NearCopyRule
 
 _RUNS_AT_ONCE = 1 << 20
@@ -98,14 +101,20 @@ class Aligner:
     seeds: Seeds
     rule: NearCopyRule
     follows_loops: bool = False
-    """Whether a run goes on through the later turns of a text's loop."""
+    """Whether a run goes on through the turns of a text's loop that have no seeds."""
+    least_different: int = 0
+    """An alignment is left out if one of its sides has fewer different words."""
 
     @classmethod
-    def of(cls, ids: Ints, stops: Longs, rule: NearCopyRule) -> Aligner:
-        """For texts that are laid end to end."""
-        seeds = Seeds.of(ids, stops, min(rule.seed, rule.min_words, LONGEST_SEED))
+    def of(cls, ids: Ints, stops: Longs, rule: NearCopyRule, bits: Bits | None = None) -> Aligner:
+        """For texts that are laid end to end. Given the `bits` of their words, it finds only what may be a copy."""
+        length, least, different = min(rule.seed, rule.min_words, LONGEST_SEED), None, 0
+        if bits is not None:
+            different = rule.least_different
+            least = least_lengths(ids, stops, bits, length, np.full(len(stops), rule.min_words), different - 1)
+        seeds = Seeds.of(ids, stops, length, least=least)
         ngrams = np.maximum(np.diff(seeds.bounds) - seeds.length + 1, 0).sum()
-        return cls(seeds, rule, follows_loops=bool(len(seeds.positions) < ngrams))
+        return cls(seeds, rule, bool(np.count_nonzero(seeds.seeded) < ngrams), different)
 
     @property
     def all_seeds(self) -> Sequence[Seeds]:
@@ -121,19 +130,21 @@ class Aligner:
         streak = min(STREAK, rule.min_words - seeds.length + 1)
         hits, groups = find_hits(seeds, hash_ngrams(ids, stops, seeds.length), streak)
         streaks = streaks_of(hits if self.follows_loops else hits[:0], seeds.length)
-        ranges = [(0, len(seeds.bounds) - 1)]
+        loop_stop, loop_start = loops_at_ends(seeds, streaks, len(ids))
+        ranges = [(0, len(seeds.bounds) - 1, _RUNS_AT_ONCE)]
         while ranges:
-            first, stop = ranges.pop()
-            limit = _RUNS_AT_ONCE if stop - first > 1 else np.iinfo(np.int64).max
+            first, stop, limit = ranges.pop()
             runs, are_all = find_runs(seeds, ids, stops, hits, groups, (first, stop), limit)
+            checkpoint(runs=len(runs))
             if not are_all:
-                ranges += [((first + stop) // 2, stop), (first, (first + stop) // 2)]
+                halves = [((first + stop) // 2, stop, limit), (first, (first + stop) // 2, limit)]
+                ranges += halves if stop - first > 1 else [(first, stop, sys.maxsize)]
                 continue
-            runs = runs[np.sort(runs[:, TEXT].astype(np.int64) << 32 | np.arange(len(runs))) & 0xFFFFFFFF]
+            runs = runs[np.lexsort((runs[:, TEXT_START], runs[:, SOURCE_START], runs[:, TEXT]))]
             if self.follows_loops:
                 runs = whole_runs(seeds, ids, stops, groups, runs)
             following = link_runs(runs, seeds.length)
-            found, *bounds = align_chains(
-                seeds, ids, stops, runs, following, streaks, rule.min_words, rule.min_identity
+            found, head_stop, tail_start = align_chains(
+                seeds, ids, stops, runs, following, streaks, rule.min_words, rule.min_identity, self.least_different
             )
-            yield BlockAlignments(Alignments(*found.T), *bounds)
+            yield BlockAlignments(Alignments(*found.T), max(head_stop, loop_stop), min(tail_start, loop_start))

@@ -7,7 +7,16 @@ import numpy as np
 
 from ravenry.corpus.tokens import Ints, Longs
 from ravenry.runtime.jit import inline, kernel
-from ravenry.search.align.gaps import LONGEST_ASIDE, LONGEST_GAP, SCRATCH, count_common, extend, gap_score, skew_cost
+from ravenry.search.align.gaps import (
+    LONGEST_ASIDE,
+    LONGEST_EXTENSION,
+    LONGEST_GAP,
+    SCRATCH,
+    count_common,
+    extend,
+    gap_score,
+    skew_cost,
+)
 from ravenry.search.align.seeds import DOCUMENT, LENGTH, SOURCE_START, TEXT, TEXT_START, Seeds
 
 MARGIN = LONGEST_GAP + 40
@@ -63,6 +72,7 @@ def align_chains(
     streaks: Longs,
     min_words: int,
     min_identity: float,
+    least_different: int,
 ) -> tuple[Longs, int, int]:
     """The fields of `Alignments`, a row for each; and the `head_stop` and `tail_start` of `BlockAlignments`.
 
@@ -89,6 +99,10 @@ def align_chains(
             head_stop = max(head_stop, chain_stop + MARGIN)
         if chain_stop + MARGIN > len(ids):
             tail_start = min(tail_start, chain_start - MARGIN)
+        last = chain[size - 1]
+        reach = max(chain[0, _SOURCE] - LONGEST_EXTENSION, 0), last[_SOURCE] + last[_LENGTH] + LONGEST_EXTENSION
+        if not _is_varied(source[reach[0] : reach[1]], least_different, scratch):
+            continue
         _score_gaps(chain[:size], words, source, scratch)
         waiting = _cut(chain[:size], pending)
         while waiting:
@@ -104,8 +118,23 @@ def align_chains(
             if identity < min_identity:
                 _measure(chain[first:stop], words, source, scratch, row[2:7], False)
             row[0], row[1], row[7], row[8] = text, document, chain_start, chain_stop
-            count += row[6] >= min_words
+            count += row[6] >= min_words and _is_varied(words[row[2] : row[3]], least_different, scratch)
     return found[:count].copy(), head_stop, tail_start
+
+
+@inline
+def _is_varied(ids: Ints, least: int, seen: Ints) -> bool:
+    """Whether these tokens have at least so many different words."""
+    count = 0
+    for id in ids:
+        if count >= least:
+            break
+        is_new = True
+        for number in range(count):
+            is_new &= seen[number] != id
+        seen[count] = id
+        count += is_new
+    return count >= least
 
 
 @inline

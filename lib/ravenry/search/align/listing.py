@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
@@ -17,9 +17,11 @@ from ravenry.corpus.places import Extent, Extents, Source
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Longs, Origin
+from ravenry.runtime.checkpoints import checkpoint
 from ravenry.runtime.jit import kernel
 from ravenry.search.align.aligner import Aligner, Alignments, Several
 from ravenry.search.align.matches import Matcher
+from ravenry.search.align.monotony import Bits, word_bits
 from ravenry.search.align.passes import Aligned, AlignmentPass
 from ravenry.search.align.repeats import find_repeats, repeated
 from ravenry.search.align.stretches import Documents, Quotation
@@ -125,13 +127,17 @@ class NearCopyFinder:
             found[text] = NearCopies(sorted([*listed.values(), *repeats], key=lambda own: -own.match.words), copies)
         return [found.get(number, NearCopies([], [])) for number in self._numbers]
 
+    @cached_property
+    def _bits(self) -> Bits:
+        return word_bits(self.texts.words)
+
     def _repeats(self, text: int, listed: dict[_Entry, NearCopy]) -> Iterator[NearCopy]:
         """They are sought in the best source of each word, which is listed under any limit."""
         seeds, ids, first = self.aligner.seeds, self.texts.ids_of(text), self.texts.starts[text]
         if seeds.seeded[first : first + len(ids) - seeds.length + 1].all():
             return
         best = [listed[entry] for entry in _best(listed, 1)]
-        for copy, start, stop, source_start, source_stop in find_repeats(ids, best, self.aligner.rule):
+        for copy, start, stop, source_start, source_stop in find_repeats(ids, best, self.aligner.rule, self._bits):
             if judged := self._matcher.match(text, start, stop, copy.match.source_ids[source_start:source_stop]):
                 match, skipped = judged
                 yield repeated(copy, match, source_start + skipped)
@@ -149,6 +155,7 @@ class _Lister:
             for match in self._rewordings.matches(documents, alignments):
                 self._listing.pairs.note(documents, match)
             alignments = alignments.take(alignments.text < self._rewordings.first_number)
+        checkpoint(alignments=len(alignments.text))
         distinct = np.unique(alignments.document)
         origins = zip(distinct.tolist(), documents.origins(distinct), strict=True)
         holders = {number: _Holder(origin, documents.size(number)) for number, origin in origins}
@@ -173,6 +180,7 @@ class _Lister:
     def _new_group(self, text: int, offset: int, alignments: Sequence[_Alignment]) -> _Group:
         places = []
         for start, stop, source_start, source in alignments:
+            checkpoint()
             source_ids = None if source is None else np.frombuffer(source, np.int32)
             if judged := self._matcher.match(text, start, stop, source_ids):
                 match, skipped = judged
@@ -246,6 +254,7 @@ def _without_nested(places: Iterable[CopyPlace]) -> tuple[CopyPlace, ...]:
     kept: list[CopyPlace] = []
     by_cell: dict[int, list[CopyPlace]] = defaultdict(list)
     for place in sorted(places, key=_rank):
+        checkpoint()
         cells = range(place.start // _CELL_TOKENS, place.stop // _CELL_TOKENS + 1)
         if not any(_is_nested(place, better) for cell in cells for better in by_cell[cell]):
             kept.append(place)

@@ -1,9 +1,10 @@
-"""Runs through a text that repeats itself. Its later turns have no seeds, so a run would stop short of them."""
+"""Runs through a text that repeats itself. Some of its turns have no seeds, so a run would stop short of them."""
 
 import numpy as np
 
 from ravenry.corpus.tokens import Ints, Longs
 from ravenry.runtime.jit import kernel
+from ravenry.search.align.chains import MARGIN
 from ravenry.search.align.seeds import DOCUMENT, LENGTH, NO_SEED, SOURCE_START, TEXT, TEXT_START, Seeds
 
 
@@ -21,6 +22,16 @@ def streaks_of(hits: Ints, seed: int) -> Longs:
     """
     firsts = np.diff(hits, prepend=-2) > 1
     return np.array([hits[firsts], hits[np.roll(firsts, -1)] + seed], np.int64)
+
+
+def loops_at_ends(seeds: Seeds, streaks: Longs, size: int) -> tuple[int, int]:
+    """Give the least head and tail of a block, since a run of the next block may go on through a loop in this one."""
+    head_stop, tail_start = 0, size
+    if streaks.size and streaks[0, 0] == 0:
+        head_stop = min(streaks[1, 0], np.diff(seeds.bounds).max()) + MARGIN
+    if streaks.size and streaks[1, -1] == size:
+        tail_start = max(streaks[0, -1], size - np.diff(seeds.bounds).max()) - MARGIN
+    return int(head_stop), int(tail_start)
 
 
 @kernel

@@ -31,8 +31,6 @@ _TELLING = 3 * WHOLE_WORD
 """Unrelated texts often have a word or two in common at the right place, and seldom three."""
 _OWN_PASSAGE = 8
 """So many tokens or more are the text's own, if the source has under a third of them and no telling run."""
-_DIFFERENT_WORDS = 5
-"""A loop of fewer is no copy: a model that is stuck needs no training text for it."""
 _USUALLY_VARIED = 64
 
 
@@ -43,7 +41,7 @@ class Matcher:
         self._ids, self._starts, self._counted = texts.ids, texts.starts, counted
         self._sixths = script_sixths(texts.words).astype(np.int8)[texts.ids]
         self._least_sixths = WHOLE_WORD * rule.min_words
-        self._least_different = min(_DIFFERENT_WORDS, -(-rule.min_words // 4))
+        self._least_different = rule.least_different
 
     def match(self, text: int, start: int, stop: int, source: Ints | None) -> tuple[Match, int] | None:
         """The match, and how many tokens of the source come before it. A `source` that equals the text may be None."""

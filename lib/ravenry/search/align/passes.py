@@ -23,9 +23,11 @@ from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Corpus, Part, TokenBlock, check_pass, over_corpus
 from ravenry.corpus.vocabulary import Vocabulary
+from ravenry.runtime.checkpoints import checkpoint
 from ravenry.runtime.session import Session
 from ravenry.runtime.shipping import Shipped, ship
 from ravenry.search.align.aligner import Aligner, Alignments, BlockAligner
+from ravenry.search.align.monotony import word_bits
 from ravenry.search.align.stretches import BlockDocuments, Documents, Stretch
 from ravenry.search.questions import NearCopyRule
 
@@ -58,7 +60,7 @@ class AlignmentPass(Generic[R]):
         cls, texts: Sequences, tokenizer: Tokenizer, rule: NearCopyRule, recorder: Callable[[], Recorder[R]]
     ) -> AlignmentPass[R]:
         vocabulary = Vocabulary.of(texts.words, tokenizer.eos)
-        return cls(tokenizer, vocabulary, Aligner.of(texts.ids, texts.stops, rule), recorder)
+        return cls(tokenizer, vocabulary, Aligner.of(texts.ids, texts.stops, rule, word_bits(texts.words)), recorder)
 
 
 @dataclass
@@ -188,6 +190,7 @@ class _Settler(Generic[R]):
             self._read(block, ends_part=following is None or following.part != block.part)
 
     def _read(self, block: TokenBlock, ends_part: bool) -> None:
+        checkpoint(tokens=len(block))
         part, own = block.part, self._part or _PartSoFar(block.part.start > 0, self._recorded)
         self.census += block.census(part.start == own.blocks == 0)
         ids = block.lookup(self._plan.vocabulary)

@@ -8,6 +8,7 @@ import numpy as np
 from ravenry.corpus.tokenizers import LINE_BREAK
 from ravenry.corpus.tokens import Ints
 from ravenry.search.align.aligner import Aligner
+from ravenry.search.align.monotony import Bits
 from ravenry.search.questions import Match, NearCopy, NearCopyRule
 
 
@@ -21,7 +22,7 @@ class Repeat(NamedTuple):
     source_stop: int
 
 
-def find_repeats(ids: Ints, copies: Sequence[NearCopy], rule: NearCopyRule) -> Iterator[Repeat]:
+def find_repeats(ids: Ints, copies: Sequence[NearCopy], rule: NearCopyRule, bits: Bits) -> Iterator[Repeat]:
     """Each stretch of the text that is in none of the copies, and repeats one of their sources."""
     covered = np.zeros(len(ids), np.bool_)
     for copy in copies:
@@ -31,7 +32,7 @@ def find_repeats(ids: Ints, copies: Sequence[NearCopy], rule: NearCopyRule) -> I
     sources = list({copy.match.source_bytes: copy for copy in reversed(copies)}.values())[::-1]
     source_ids = [copy.match.source_ids for copy in sources]
     # The roles are swapped: the sources are the side that has seeds.
-    aligner = Aligner.of(np.concatenate(source_ids), np.cumsum(list(map(len, source_ids))), rule)
+    aligner = Aligner.of(np.concatenate(source_ids), np.cumsum(list(map(len, source_ids))), rule, bits)
     found = aligner.align(ids, np.array([len(ids)]))
     found = found.take(np.lexsort((found.text, found.source_start, -found.words)))
     columns = found.source_start, found.source_stop, found.text, found.start, found.stop

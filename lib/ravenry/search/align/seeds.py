@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from ravenry.corpus.tokens import Ints, Longs
 from ravenry.runtime.jit import inline, kernel, prefetch
+from ravenry.search.align.monotony import LONGEST_START, LOOP, Lengths
 
 MOST_PER_TEXT = 8
 """Later occurrences of an n-gram in one text are no seeds, so a loop costs no more than its first turns."""
@@ -26,7 +27,11 @@ _AHEAD = 16
 
 
 class Seeds(NamedTuple):
-    """The n-grams of some texts, grouped by their hash. Positions count the tokens of all texts."""
+    """The n-grams of some texts, grouped by their hash. Positions count the tokens of all texts.
+
+    Where a run needs more than `length` tokens, its place is in the group of that longer n-gram. The short n-gram has a
+    group all the same, which may have no places, since other runs go on through it.
+    """
 
     length: int
     ids: Ints
@@ -36,36 +41,59 @@ class Seeds(NamedTuple):
     """The text at each position."""
     seeded: NDArray[np.bool_]
     """Whether a seed starts at each position. One more entry, which is false, serves both ends."""
+    least: Lengths
+    """How many tokens a run needs if it starts at each position."""
     filter: NDArray[np.uint8]
     directory: Ints
     """The first group for each value of a hash's leading bits."""
     hashes: Hashes
     group_bounds: Ints
     positions: Ints
+    is_common: NDArray[np.bool_]
+    longer: NDArray[np.uint32]
+    """For each group, the lengths of the longer n-grams that start with its own. Bit `n - 1` stands for `n`."""
 
     @classmethod
     def of(
-        cls, ids: Ints, stops: Longs, length: int, wanted: NDArray[np.bool_] | bool = True, most: int = MOST_PER_TEXT
+        cls,
+        ids: Ints,
+        stops: Longs,
+        length: int,
+        wanted: NDArray[np.bool_] | bool = True,
+        most: int = MOST_PER_TEXT,
+        least: Lengths | None = None,
     ) -> Seeds:
         """Those that start at the `wanted` positions, and the `most` occurrences of each in one text."""
         owners = np.repeat(np.arange(len(stops), dtype=np.int32), np.diff(stops, prepend=0))
-        at_positions = hash_ngrams(ids, stops, length)
-        positions = np.flatnonzero(np.logical_and(at_positions, wanted))
-        positions = positions[np.argsort(at_positions[positions], kind="stable")]
-        ordered, texts = at_positions[positions], owners[positions]
-        late = np.zeros(len(positions), np.bool_)
-        late[most:] = ordered[most:] == ordered[:-most]
-        late[most:] &= texts[most:] == texts[:-most]
-        positions, ordered = positions[~late], ordered[~late]
+        least = np.full(len(ids), length, np.uint8) if least is None else least
+        short = hash_ngrams(ids, stops, length)
+        known = np.flatnonzero(np.logical_and(short, wanted))
         seeded = np.zeros(len(ids) + 1, np.bool_)
-        seeded[positions] = True
-        hashes, firsts = np.unique(ordered, return_index=True)
-        group_bounds = np.append(firsts, len(positions)).astype(np.int32)
-        filter, directory = _index_hashes(hashes, 1 << max(len(hashes) - 1, 1).bit_length())
-        bounds = np.append(0, stops)
-        return cls(
-            length, ids, bounds, owners, seeded, filter, directory, hashes, group_bounds, positions.astype(np.int32)
-        )
+        seeded[known] = least[known] != LOOP
+        positions = known[seeded[known] & (known + least[known] <= stops[owners[known]])]
+        keys = _hash_starts(ids, positions, least[positions])
+        order = np.argsort(keys, kind="stable")
+        positions, keys = positions[order], keys[order]
+        late = np.zeros(len(positions), np.bool_)
+        late[most:] = keys[most:] == keys[:-most]
+        late[most:] &= owners[positions[most:]] == owners[positions[:-most]]
+        seeded[positions[late]] = False
+        positions, keys = positions[~late], keys[~late]
+
+        monotonous = known[least[known] != length]
+        hashes = np.sort(np.append(keys, short[monotonous]), kind="stable")
+        hashes = hashes[np.diff(hashes, prepend=np.uint64(0)) != 0]
+        group_bounds = np.append(0, np.cumsum(_count_in(hashes, keys))).astype(np.int32)
+        sizes = np.diff(group_bounds) + _count_in(hashes, short[monotonous[seeded[monotonous]]])
+        long, longer = positions[least[positions] > length], np.zeros(len(hashes), np.uint32)
+        np.bitwise_or.at(longer, np.searchsorted(hashes, short[long]), np.uint32(1) << least[long] - np.uint32(1))
+        table = *_index_hashes(hashes, 1 << max(len(hashes) - 1, 1).bit_length()), hashes, group_bounds
+        groups = *table, positions.astype(np.int32), sizes > COMMON, longer
+        return cls(length, ids, np.append(0, stops), owners, seeded, least, *groups)
+
+
+def _count_in(hashes: Hashes, members: Hashes) -> Longs:
+    return np.bincount(np.searchsorted(hashes, members), minlength=len(hashes))
 
 
 @kernel
@@ -82,10 +110,26 @@ def hash_ngrams(ids: Ints, stops: Longs, length: int) -> Hashes:
             if at >= length:
                 rolling -= leaving * np.uint64(own[np.uint64(at - length)] + 1)
             if at >= length - 1:
-                mixed = (rolling ^ rolling >> np.uint64(32)) * _MIXER | np.uint64(1)
-                out[np.uint64(at - length + 1)] = mixed * np.uint64(known >= length)
+                out[np.uint64(at - length + 1)] = _mixed(rolling) * np.uint64(known >= length)
         start = stop
     return hashes
+
+
+@kernel
+def _hash_starts(ids: Ints, positions: Longs, lengths: Lengths) -> Hashes:
+    """Give the same hashes for n-grams of any lengths."""
+    hashes = np.empty(len(positions), np.uint64)
+    for number, position in enumerate(positions):
+        rolling = np.uint64(0)
+        for id in ids[position : position + lengths[number]]:
+            rolling = rolling * _BASE + np.uint64(id + 1)
+        hashes[number] = _mixed(rolling)
+    return hashes
+
+
+@inline
+def _mixed(rolling: np.uint64) -> np.uint64:
+    return (rolling ^ rolling >> np.uint64(32)) * _MIXER | np.uint64(1)
 
 
 @inline
@@ -129,18 +173,18 @@ def find_hits(seeds: Seeds, hashes: Hashes, streak: int) -> tuple[Ints, Ints]:
             if seeds.hashes[group] == hashes[at]:
                 groups[at], hits[count] = group, at
                 count += 1
-    _drop_stock_phrases(seeds.group_bounds, hits[:count], groups, streak)
+    _drop_stock_phrases(seeds.is_common, hits[:count], groups, streak)
     return hits[:count], groups
 
 
 @inline
-def _drop_stock_phrases(group_bounds: Ints, hits: Ints, groups: Ints, streak: int) -> None:
+def _drop_stock_phrases(is_common: NDArray[np.bool_], hits: Ints, groups: Ints, streak: int) -> None:
     first = 0
     for last in range(len(hits)):
         if last + 1 == len(hits) or hits[last + 1] != hits[last] + 1:
             if last + 1 - first < streak:
                 for at in hits[first : last + 1]:
-                    if group_bounds[groups[at] + 1] - group_bounds[groups[at]] > COMMON:
+                    if is_common[groups[at]]:
                         groups[at] = NO_SEED
             first = last + 1
 
@@ -155,32 +199,62 @@ def find_runs(
     """
     own, seeded, size = seeds.ids, seeds.seeded, seeds.length
     lowest, highest = seeds.bounds[texts[0]], seeds.bounds[texts[1]]
-    runs, count, document = np.empty((len(hits) + 64, 5), np.int32), 0, 0
+    runs, count, document = np.empty((1024, 5), np.int32), 0, 0
+    starting = np.empty(LONGEST_START + 1, np.int32)
     for at in hits:
         if groups[at] == NO_SEED:
             continue
         while stops[document] <= at:
             document += 1
-        places = seeds.positions[seeds.group_bounds[groups[at]] : seeds.group_bounds[groups[at] + 1]]
-        if count + len(places) > len(runs):
-            if count > limit:
-                return runs[:count], False
-            runs = np.concatenate((runs, np.empty((len(runs) + len(places), 5), np.int32)))
+        starting[0], found = groups[at], 1
+        if seeds.longer[groups[at]]:
+            found += _longer_groups(seeds, ids, at, stops[document], seeds.longer[groups[at]], starting[1:])
         follows_seed = groups[at - 1] != NO_SEED and (document == 0 or at > stops[document - 1])
-        for place in places:
-            if place < lowest or place >= highest:
-                continue
-            text = seeds.owners[place]
-            if follows_seed and seeded[place - 1] and own[place - 1] == ids[at - 1] and place > seeds.bounds[text]:
-                continue
-            room, length = min(stops[document] - at, seeds.bounds[text + 1] - place), 0
-            while length < room and own[place + length] == ids[at + length]:
-                seed = length - size + 1
-                if seed > 0 and not (seeded[place + seed] and groups[at + seed] != NO_SEED):
-                    break
-                length += 1
-            if length >= size:  # or else two n-grams only share their hash
-                runs[count, TEXT], runs[count, DOCUMENT], runs[count, LENGTH] = text, document, length
-                runs[count, TEXT_START], runs[count, SOURCE_START] = place, at
-                count += 1
+        for number in range(found):
+            first, stop = seeds.group_bounds[starting[number]], seeds.group_bounds[starting[number] + 1]
+            if count + stop - first > len(runs):
+                if count > limit:
+                    return runs[:count], False
+                runs = np.concatenate((runs, np.empty((len(runs) + stop - first, 5), np.int32)))
+            for entry in range(first, stop):
+                place = seeds.positions[entry]
+                if place < lowest or place >= highest:
+                    continue
+                text = seeds.owners[place]
+                if follows_seed and seeded[place - 1] and own[place - 1] == ids[at - 1] and place > seeds.bounds[text]:
+                    continue
+                room, length = min(stops[document] - at, seeds.bounds[text + 1] - place), 0
+                while length < room and own[place + length] == ids[at + length]:
+                    seed = length - size + 1
+                    if seed > 0 and not (seeded[place + seed] and groups[at + seed] != NO_SEED):
+                        break
+                    length += 1
+                agreed = length
+                while agreed < min(seeds.least[place], room) and own[place + agreed] == ids[at + agreed]:
+                    agreed += 1
+                if agreed >= seeds.least[place]:  # or else two n-grams only share their hash
+                    runs[count, TEXT], runs[count, DOCUMENT], runs[count, LENGTH] = text, document, length
+                    runs[count, TEXT_START], runs[count, SOURCE_START] = place, at
+                    count += 1
     return runs[:count], True
+
+
+@inline
+def _longer_groups(seeds: Seeds, ids: Ints, start: int, stop: int, lengths: int, out: Ints) -> int:
+    """Write to `out` the groups of the n-grams with these lengths at a position. Gives how many they are."""
+    rolling, count, left = np.uint64(0), 0, np.int64(lengths)
+    for at in range(start, stop):
+        rolling = rolling * _BASE + np.uint64(ids[np.uint64(at)] + 1)
+        if left & 1:
+            hashed = _mixed(rolling)
+            bits = _filter_bits(hashed)
+            if seeds.filter[_scaled(hashed, len(seeds.filter))] & bits == bits:
+                slot = _scaled(hashed, len(seeds.directory) - 1)
+                for group in range(seeds.directory[slot], seeds.directory[slot + np.uint64(1)]):
+                    if seeds.hashes[group] == hashed:
+                        out[count] = group
+                        count += 1
+        left >>= 1
+        if not left:
+            break
+    return count

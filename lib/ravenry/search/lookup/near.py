@@ -21,6 +21,7 @@ from ravenry.corpus.lookup.shard import Shard
 from ravenry.corpus.places import Extent, Extents
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Ints, Longs, Origin, Part
+from ravenry.runtime.checkpoints import checkpoint
 from ravenry.search.align.aligner import Alignments, BlockAligner, LooseSeeds
 from ravenry.search.align.chains import MARGIN
 from ravenry.search.align.passes import Aligned, AlignmentPass, Rider
@@ -162,6 +163,7 @@ def align_windows(query: Query, windows: Sequence[Windows], rider: Rider[R], wor
 
 def _align(query: Query, plan: AlignmentPass[R], windows: Windows) -> tuple[R, dict[Part, Extent]]:
     """What was recorded, and the size of each file that is one document and has an alignment."""
+    checkpoint(tokens=int(windows.sizes.sum()))
     recorder, sizes = plan.recorder(), {}
     turns = plan.aligner.align_in_turns(_read(query, windows), np.cumsum(windows.sizes))
     found = Alignments.joined([turn.alignments for turn in turns])

@@ -10,6 +10,7 @@ from itertools import chain
 from typing import Any, NamedTuple, TypeVar
 
 from ravenry.corpus.lookup.documents import Lookup
+from ravenry.runtime.checkpoints import is_watched
 from ravenry.runtime.machine import usable_cores
 from ravenry.runtime.session import Session
 from ravenry.runtime.shipping import Shipped, ship
@@ -37,7 +38,7 @@ class Workers(NamedTuple):
                 feed = unit_feed(list(enumerate(jobs)), [1] * len(jobs), _pass_on, least_task_bytes=1)
                 results, _ = over_feeds(self.cluster, [feed], partial(_task, shipped), _join)
             return [result for _, result in sorted(results, key=lambda own: own[0])]
-        if tokens < _WORTH_THREADS or len(jobs) < 2:
+        if tokens < _WORTH_THREADS or len(jobs) < 2 or is_watched():  # a watcher bounds the memory of one job
             return list(map(work, jobs))
         with ThreadPoolExecutor(usable_cores()) as pool:
             return list(pool.map(work, jobs))

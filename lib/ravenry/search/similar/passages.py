@@ -16,12 +16,13 @@ from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Ints, Longs
 from ravenry.corpus.weights import WHOLE_WORD, script_sixths
 from ravenry.corpus.written import Written
-from ravenry.search.similar.code import DEFINITION, changeable_words, is_code, shape_of
+from ravenry.search.similar.code import DEFINITION, changeable_words, is_code
 from ravenry.search.similar.comparing import densest
 from ravenry.search.similar.lexicon import ENGLISH, common_words, language_of, lexicon_of
 from ravenry.search.similar.meanings import Subjects
 from ravenry.search.similar.rewordings import Rewordings, Sought
 from ravenry.search.similar.segments import paragraph_bounds, segment_bounds, sentence_bounds, tokens_after
+from ravenry.search.similar.shapes import shape_of
 from ravenry.search.similar.shortlist import Pair
 
 _FENCED = re.compile(r"^[ \t]*```[^\n]*\n(.*?)(?:^[ \t]*```|\Z)", re.MULTILINE | re.DOTALL)
@@ -103,7 +104,7 @@ class Passages:
             self.written[chosen.start : chosen.stop],
             np.arange(len(chosen)),
             ~np.concatenate(list(names)),
-            np.array([bool(shapes.get(own, True)) for own in range(len(chosen))]),
+            np.array([own not in shapes or len(shapes[own]) > 0 for own in range(len(chosen))]),
             np.zeros((len(chosen), 0), np.int64),
             shapes,
             _NEW_WORDS,

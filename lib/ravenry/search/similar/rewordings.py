@@ -23,6 +23,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
 
@@ -30,15 +31,18 @@ from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Ints, Longs
 from ravenry.corpus.weights import HALF_WORD, script_sixths
 from ravenry.corpus.written import Excerpt
+from ravenry.runtime.checkpoints import checkpoint
 from ravenry.search.align.aligner import Alignments, Several
 from ravenry.search.align.chains import MARGIN
 from ravenry.search.align.exact import exact_aligner
+from ravenry.search.align.monotony import Bits, word_bits
 from ravenry.search.align.stretches import Documents
 from ravenry.search.questions import Phrase
 from ravenry.search.similar.bags import NAT, NO_STEM, Bags, Pairs
-from ravenry.search.similar.code import is_code, same_shape
+from ravenry.search.similar.code import is_code
 from ravenry.search.similar.comparing import Comparison, common_in_order, common_neighbours, compare
 from ravenry.search.similar.lexicon import ENGLISH, Lexicon, language_of, lexicon_of
+from ravenry.search.similar.shapes import Hashes, Shapes, Symbols, same_shapes
 from ravenry.search.similar.windows import WindowAligner
 
 CONTEXT = 12
@@ -58,6 +62,8 @@ _MOST_COMPANION_NATS = 10
 _RIVALS, _RIVAL_SHARE, _SIBLING_SHARE, _TEMPLATED = 8, 0.6, 0.7, 0.8
 _ALL_OF_IT, _QUOTED_TOKENS, _TELLING_NATS = 0.99, 8, 5
 _LONGEST_TEXT = 1000
+_READ_AT_ONCE = 1 << 14
+"""About the most tokens of a document whose symbols are read together."""
 _TOKENS_FOR_FREQUENCIES = 5000
 """A group of this size shows by itself which words are common."""
 _ONE_QUESTION = re.compile(r"(?:[^.!?\u3002\uff1f]|\.(?! )|(?<=[A-Z])\.)*[?\uff1f]\s*")
@@ -78,7 +84,7 @@ class Sought(NamedTuple):
     """Of each text."""
     companions: Longs
     """For each text, a row of the sequences that may stand beside it: its passage, and then any answers."""
-    shapes: Mapping[int, frozenset[str]] = {}
+    shapes: Mapping[int, Hashes] = {}
     """Of the texts that are sought as code whose names were changed."""
     allowance: float = 0.0
     """How much less similarity will do."""
@@ -169,10 +175,10 @@ class Rewordings:
         sizes, is_shaped = cores[:, 1] - cores[:, 0], np.isin(np.arange(count), list(sought.shapes))
         is_wanted = sought.is_wanted & (sizes <= _LONGEST_TEXT) & (is_shaped | _is_readable(sought, languages))
         for language, lexicon in lexicons.items():
-            bags, is_number = _bags(parts[language], lexicon, sought.sequences.words.to_pylist())
+            bags, is_number, bits = _bags(parts[language], lexicon, sought.sequences.words.to_pylist())
             totals = bags.totals(bags.weights)[:count]
             wanted = is_wanted & (totals > 0)
-            pairs = Pairs.of(bags, sought.groups, wanted)
+            pairs = Pairs.of(bags, sought.groups, wanted, bits)
             wanted &= np.bincount(pairs.texts, minlength=count) > 1
             lengths = np.where(is_shaped, 2, 1) * _window_length(sizes) * wanted  # the source may have comments
             floors = np.maximum(_FLOOR * totals, np.minimum(_SHORT_FLOOR * totals, _SHORT_NATS * NAT))
@@ -207,29 +213,43 @@ class Rewordings:
     def matches(self, documents: Documents, alignments: Alignments) -> Iterator[Match]:
         """Of the alignments that are this aligner's."""
         own = alignments.take(alignments.text >= self.first_number)
-        columns = own.text - self.first_number, own.document, own.source_start, own.source_stop
+        own = own._replace(text=own.text - self.first_number)
+        if self.sought.shapes:
+            is_shaped = np.isin(own.text, list(self.sought.shapes))
+            for peaks in _in_stretches(own.take(is_shaped)):
+                yield from self._renamed(documents, peaks)
+            own = own.take(~is_shaped)
+        columns = own.text, own.document, own.source_start, own.source_stop
         for text, document, start, stop in np.column_stack(columns).tolist():
+            checkpoint()
             peak = Match(text, document, start, stop, 0, False)
             if text >= len(self.is_sought):
                 text, score = self._accepted[text - len(self.is_sought)]
                 yield peak._replace(text=text, score=score, is_accepted=True)
-            elif (
-                match := self._renamed(documents, peak) if text in self.sought.shapes else self._match(documents, peak)
-            ):
+            elif match := self._match(documents, peak):
                 yield match
 
-    def _renamed(self, documents: Documents, peak: Match) -> Match | None:
-        core = self._core(peak.text)
-        ids = documents.ids_between(peak.document, max(peak.source_start - len(core), 0), peak.source_stop + len(core))
-        kept = core[self._is_own(peak.text)[slice(*self._cores[peak.text])]]
-        if common_in_order(kept, self._language(peak.text).aligner.bags.stem_of[ids]) < _CODE_FLOOR * len(kept):
-            return None
-        written, before, _ = documents.quote(peak.document, peak.source_start, peak.source_stop, len(core)).excerpt
-        share, *characters = same_shape(self.sought.shapes[peak.text], written.text)
-        start, stop = (np.searchsorted(written.starts, characters) + peak.source_start - before).tolist()
-        if share < _DOUBTFUL_SHAPE or start == stop:
-            return None
-        return Match(peak.text, peak.document, start, stop, round(share, 4), share >= _SAME_SHAPE)
+    @cached_property
+    def _shapes(self) -> Shapes:
+        return Shapes.of(self.sought.shapes, len(self.is_sought))
+
+    def _renamed(self, documents: Documents, peaks: Alignments) -> Iterator[Match]:
+        """Each peak is compared with as many tokens on both sides as its text has. They lie in one stretch."""
+        checkpoint()
+        sizes, document = self._cores[peaks.text, 1] - self._cores[peaks.text, 0], int(peaks.document[0])
+        first, last = int(peaks.source_start.min()), int(peaks.source_stop.max())
+        written, before, _ = documents.quote(document, first, last, int(sizes.max()) + 1).excerpt
+        skipped, firsts, lasts = first - before, peaks.source_start - sizes, peaks.source_stop + sizes
+        starts = np.append(0, written.starts).take(firsts - skipped + 1, mode="clip")
+        ends = np.append(written.ends, len(written.text)).take(lasts - skipped - 1, mode="clip")
+        found = same_shapes(self._shapes, Symbols.of(written.text), peaks.text, starts, ends, _DOUBTFUL_SHAPE)
+        for peak, share, *characters in found:
+            text, ids = int(peaks.text[peak]), documents.ids_between(document, max(firsts[peak], 0), lasts[peak])
+            kept = self._core(text)[self._is_own(text)[slice(*self._cores[text])]]
+            in_order = common_in_order(kept, self._language(text).aligner.bags.stem_of[ids])
+            start, stop = (np.searchsorted(written.starts, characters) + skipped).tolist()
+            if in_order >= _CODE_FLOOR * len(kept) and start < stop:
+                yield Match(text, document, start, stop, round(share, 4), share >= _SAME_SHAPE)
 
     def _match(self, documents: Documents, peak: Match) -> Match | None:
         text, size = peak.text, len(self._core(peak.text))
@@ -344,6 +364,15 @@ class Rewordings:
         return min(evidence, _MOST_COMPANION_NATS)
 
 
+def _in_stretches(peaks: Alignments) -> Iterator[Alignments]:
+    """Group the peaks that lie near each other in one document."""
+    peaks = peaks.take(np.lexsort((peaks.source_start, peaks.document)))
+    cells = peaks.document << 32 | peaks.source_start // _READ_AT_ONCE
+    is_far = peaks.source_start[1:] > peaks.source_stop[:-1] + _LONGEST_TEXT
+    cuts = np.flatnonzero((cells[1:] != cells[:-1]) | is_far) + 1
+    return map(peaks.take, np.split(np.arange(len(cells)), cuts) if len(cells) else ())
+
+
 def matched_text(excerpt: Excerpt) -> str:
     return excerpt.written.pieces([(excerpt.start, excerpt.stop)])[1]
 
@@ -409,15 +438,16 @@ def _only(sought: Sought, is_kept: NDArray[np.bool_]) -> Sought:
     return sought._replace(sequences=kept, is_own=sought.is_own[tokens])
 
 
-def _bags(sought: Sought, lexicon: Lexicon, vocabulary: list[str]) -> tuple[Bags, NDArray[np.bool_]]:
-    """The bags, and which stems are numbers."""
+def _bags(sought: Sought, lexicon: Lexicon, vocabulary: list[str]) -> tuple[Bags, NDArray[np.bool_], Bits]:
+    """The bags, which stems are numbers, and the information in each."""
     sequences = sought.sequences
     stems = lexicon.stems(vocabulary)
     numbers = {stem: number for number, stem in enumerate(dict.fromkeys(stems))}
     stem_of = np.array([*map(numbers.__getitem__, stems), NO_STEM], np.int32)
     frequencies = np.array(list(map(lexicon.frequency, numbers)))
     bags = Bags.of(stem_of, sequences.ids, sequences.stops, sought.is_own, sought.groups, frequencies)
-    return bags, np.array([stem[0].isdecimal() for stem in numbers], np.bool_)
+    is_number = np.array([stem[0].isdecimal() for stem in numbers], np.bool_)
+    return bags, is_number, word_bits(pa.array(list(numbers), pa.string()))
 
 
 def _is_readable(sought: Sought, languages: Sequence[str | None]) -> NDArray[np.bool_]:
