@@ -5,11 +5,12 @@ Offsets count Unicode code points. After you change the index, start the explore
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.responses import Response
 
 from ravenry.explorer.routes.replies import reply
+from ravenry.explorer.routes.turns import Turns
 from ravenry.indexing.reader import Index
 from ravenry.runtime.errors import InputError
 
@@ -33,7 +34,7 @@ class TraceRequest(BaseModel):
 
 
 def corpus_routes(opened: Index | None) -> APIRouter:
-    router = APIRouter(prefix="/api")
+    router, turns = APIRouter(prefix="/api"), Turns()
 
     def index() -> Index:
         if opened is None:
@@ -41,13 +42,13 @@ def corpus_routes(opened: Index | None) -> APIRouter:
         return opened
 
     @router.post("/trace")
-    def trace(asked: TraceRequest) -> Response:
+    async def trace(asked: TraceRequest, request: Request) -> Response:
         """Takes JSON with `text`, and optionally `prompt`, `min_words`, `min_identity`, `max_sources` and `reworded`.
 
         It gives the `alignments` as rows of that table of `ravenry trace`, the text's `words`, `copied_words` and
         `reworded_words`, and how many `documents` hold a copy.
         """
-        return reply(index().trace_with_totals(**asked.model_dump()))
+        return await turns.take(request, lambda: reply(index().trace_with_totals(**asked.model_dump())))
 
     @router.get("/count")
     def count(q: Phrase) -> Response:
