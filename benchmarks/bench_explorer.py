@@ -211,6 +211,10 @@ def result_pages(folder: Path, rows: int) -> tuple[float, float]:
         for name, own in selections.items():
             new, again = milliseconds(load, own), milliseconds(load, own * 5)
             report(f"  a new {name}, and its pages after that", f"{new:,.0f} ms, {again:.1f} ms")
+        rows_at = (server.ask("rows", result=out.name, table="spans", skip=skip, limit=1) for skip in skips[:3])
+        keys = [orjson.loads(own)["rows"][0]["key"] for own in rows_at]
+        item = milliseconds(lambda key: server.ask("item", result=out.name, table="spans", key=key), keys)
+        report("  an item, by its key", f"{item:,.0f} ms")
         report("  the server's peak", f"{max(megabytes):.0f} MB")
     return page, max(megabytes)
 

@@ -59,9 +59,10 @@ def test_on_a_phone_a_copy_is_shown_in_the_text_and_back_returns_to_its_card(pag
     visit(page, "trace", text=f"{PASTED} {prose(20, 600)}")
     assert len(page.locator(".pasted .sheet").inner_html()) < 2 * len(page.locator(".pasted .sheet").inner_text())
     show = page.get_by_role("button", name="Show in the text").first
-    show.click()
-    expect(page.locator(".span.edited")).to_be_in_viewport()
-    expect(page.locator(".span.edited")).to_be_focused()
+    for _ in range(2):
+        show.click()
+        expect(page.locator(".span.edited")).to_be_in_viewport()
+        expect(page.locator(".span.edited")).to_be_focused()
     page.go_back()
     expect(show).to_be_in_viewport()
     expect(show).to_be_focused()

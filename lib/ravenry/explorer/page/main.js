@@ -48,8 +48,9 @@ async function show() {
   setBusy(null);
   document.title = `${page.title} · ravenry`;
   markSection(VIEWS.get(view)?.section);
+  const isSameEntry = history.state === shown.entry;
   shown = { view, page, entry: history.state };
-  if (returnToPlace(shown.entry)) return;
+  if (!isSameEntry && returnToPlace(shown.entry)) return;
   if (!isSameSubject) startAtTop();
   if (isSameView) keepPlace(place);
   if (isSameView && ["previous", "next", "page"].includes(place.id)) main.querySelector("[data-paged]")?.scrollIntoView();

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from pkgutil import resolve_name
@@ -56,9 +57,10 @@ class Folder:
     @cached_property
     def findings(self) -> list[str]:
         """What its command says of it in sentences."""
-        if self.command is None or self.command.findings is None:
-            return []
-        return list(resolve_name(self.command.findings)(self._result))
+        if self.command and self.command.findings:
+            with suppress(LookupError):  # an earlier version did not store all that they need
+                return list(resolve_name(self.command.findings)(self._result))
+        return []
 
     @cached_property
     def command(self) -> Command | None:
