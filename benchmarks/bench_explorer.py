@@ -143,8 +143,9 @@ def selected_spans(folder: Path, clicks: int) -> None:
 
     copies = [words(COPY_WORDS) for _ in range(MANY_COPIES)]
     corpus, index = folder / "copied.jsonl", folder / "copied-index"
+    records = [orjson.dumps({"text": f"{words(30)} {own} {words(30)}"}) for own in copies]
     if not index.exists():
-        corpus.write_bytes(b"\n".join(orjson.dumps({"text": f"{words(30)} {own} {words(30)}"}) for own in copies))
+        corpus.write_bytes(b"\n".join(records))
         ravenry("index", "--corpus", corpus, "--out", index)
     times = []
     with serving("--index", index) as server, sync_playwright() as playwright:
