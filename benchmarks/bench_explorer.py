@@ -173,13 +173,14 @@ def write_result(out: Path, rows: int) -> None:
     """A novelty result with so many spans of 30 words, in one row group."""
     rng, words = np.random.default_rng(0), np.array([spell(rank) for rank in range(30_000)], object)
     documents = rng.integers(0, 10**6, rows).tolist()
+    places = ({"file": "train.jsonl", "document": str(own), "line": own + 1, "token_offset": 0} for own in documents)
     spans = {
         "model": rng.choice(["first", "second", "third"], rows),
         "passage": np.arange(rows) // 3,
         "length": rng.integers(8, 600, rows),
         "count": rng.integers(1, 1000, rows),
         "text": [" ".join(own) for own in words[rng.integers(0, len(words), (rows, 30))]],
-        "sources": pa.array([[("train.jsonl", str(own), own + 1, 0)] for own in documents], pa.list_(SOURCE_TYPE)),
+        "sources": pa.array([[place] for place in places], pa.list_(SOURCE_TYPE)),
     }
     with ResultFolder(Session(), str(out), "novelty").writing(Run("novelty", Settings())) as draft:
         draft.write_table("spans", pa.table(spans))

@@ -16,7 +16,7 @@ import ravenry
 from ravenry.explorer.results import listing
 from ravenry.explorer.results.catalog import Catalog
 from ravenry.explorer.results.item import describe_item
-from ravenry.explorer.results.keys import find_key, keys_of
+from ravenry.explorer.results.keys import find_key
 from ravenry.explorer.results.listing import csv_of, page_of
 from ravenry.explorer.results.overview import describe_result
 from ravenry.explorer.results.selection import Selection
@@ -111,7 +111,7 @@ def test_a_search_finds_words_however_they_were_typed(search, found, tmp_path, c
 def test_a_key_finds_its_row_in_any_order_and_never_another(tmp_path, catalog_of):
     things = [*THINGS[:40], THINGS[40] | {"text": "\x00 \x1f 🦉"}]
     catalog = catalog_of(write_result(tmp_path / "r", "unknown", things=things))
-    keys = keys_of(catalog.table("r", "things"), range(41))
+    keys = [row["key"] for row in page_of(catalog.table("r", "things"), Selection(), 0, 41)["rows"]]
     write_result(tmp_path / "r", "unknown", things=things[:0:-1])
     table = catalog.table("r", "things")
     assert [find_key(table, key) for key in keys[1:]] == [(number, False) for number in range(39, -1, -1)]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ravenry.contract.tables import Column, Row
 from ravenry.explorer.results.catalog import Catalog
 from ravenry.explorer.results.columns import column_for, shown
-from ravenry.explorer.results.keys import keys_of
+from ravenry.explorer.results.keys import key_of
 from ravenry.explorer.results.listing import page_of
 from ravenry.explorer.results.related import Item, Part, beside, owner_of, parts_of
 from ravenry.explorer.results.selection import Selection, filter_text
@@ -67,7 +67,7 @@ def _side(item: Item, columns: list[Column], sources: list[Row]) -> Row:
     return {
         "result": item.result,
         "row": item.number,
-        "key": keys_of(item.table, [item.number])[0],
+        "key": key_of(item.table, values),
         "model": values.get("model"),
         "cells": [shown(values.get(own.name), own, values) for own in columns],
         "lists": {own.name: values[own.name] for own in columns if _is_list_of_texts(values.get(own.name))},

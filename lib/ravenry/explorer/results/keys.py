@@ -9,13 +9,12 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from ravenry.contract.tables import Row
-from ravenry.explorer.results.columns import is_plain
 from ravenry.explorer.results.folder import NotFound
 from ravenry.explorer.results.selection import DIGEST_SEPARATOR, Selection, filter_text
 from ravenry.explorer.results.table import Table
@@ -31,8 +30,12 @@ class Found(NamedTuple):
     has_changed: bool
 
 
-def keys_of(table: Table, numbers: Sequence[int]) -> list[str]:
-    return [_key_of(table, row) for row in _plain_rows(table, numbers)]
+def key_of(table: Table, row: Row) -> str:
+    """The row must have all of the table's `plain` columns."""
+    key = table.declared.key_of({name: row[name] for name in table.plain})
+    kind = next(kind for kind in _KINDS_OF_TEXT if _key_columns(table, kind) == key)
+    identity = _digest(row[name] for name in _identity(table, kind))
+    return f"{kind}{identity[:16]}-{_values_digest(table, row)}"
 
 
 def find_key(table: Table, key: str) -> Found:
@@ -43,24 +46,17 @@ def find_key(table: Table, key: str) -> Found:
     total, first = table.select(selection, 0, 1)
     for skip in range(0, total, _ROWS_AT_ONCE):
         numbers = table.select(selection, skip, _ROWS_AT_ONCE).numbers
-        for number, row in zip(numbers, _plain_rows(table, numbers), strict=True):
-            if _values_digest(row) == parsed[3]:
+        for number, row in zip(numbers, table.rows.take(numbers, table.plain).to_pylist(), strict=True):
+            if _values_digest(table, row) == parsed[3]:
                 return Found(number, has_changed=False)
     if total != 1 or not table.declared.key:
         raise NotFound("The result no longer has this item as it was. It has been run again since the link was made.")
     return Found(first[0], has_changed=True)
 
 
-def _key_of(table: Table, row: Row) -> str:
-    key = table.declared.key_of(row)
-    kind = next(kind for kind in _KINDS_OF_TEXT if _key_columns(table, kind) == key)
-    identity = _digest(row[name] for name in _identity(table, kind))
-    return f"{kind}{identity[:16]}-{_values_digest(row)}"
-
-
 def _key_columns(table: Table, kind: str) -> list[str]:
     known = {name: value for name, value in _KINDS_OF_TEXT[kind].items() if table.has(name)}
-    return table.declared.key_of(dict.fromkeys(table.rows.schema.names) | known)
+    return table.declared.key_of(dict.fromkeys(table.plain) | known)
 
 
 def _identity(table: Table, kind: str) -> list[str]:
@@ -78,12 +74,9 @@ def _is_exact(kind: pa.DataType) -> bool:
     return any(test(kind) for test in tests)
 
 
-def _plain_rows(table: Table, numbers: Sequence[int]) -> list[Row]:
-    return table.rows.take(numbers, [own.name for own in table.rows.schema if is_plain(own.type)]).to_pylist()
-
-
-def _values_digest(row: Row) -> str:
-    return _digest(value for name, value in row.items() if name != "passage")[:8]
+def _values_digest(table: Table, row: Row) -> str:
+    """A text that has only moved to another row of the input has not changed."""
+    return _digest(row[name] for name in table.plain if name != "passage")[:8]
 
 
 def _digest(values: Iterable[object]) -> str:

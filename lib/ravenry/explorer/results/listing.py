@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from ravenry.contract.tables import Column, Row
 from ravenry.explorer.results.columns import as_json, shown
-from ravenry.explorer.results.keys import keys_of
+from ravenry.explorer.results.keys import key_of
 from ravenry.explorer.results.selection import Selection, filter_text
 from ravenry.explorer.results.table import Table
 from ravenry.report.spreadsheets import rows_as_csv
@@ -50,13 +50,12 @@ def review_of(table: Table, selection: Selection) -> Row:
 
 def _listed_rows(table: Table, numbers: Sequence[int], patterns: Sequence[str]) -> list[Row]:
     review = table.declared.review
-    reviewed = [review.name, review.verdict] if review else []
-    rows = table.rows.take(numbers, list({*(column.name for column in table.columns), *reviewed})).to_pylist()
+    rows = table.rows.take(numbers, list({*(column.name for column in table.columns), *table.plain})).to_pylist()
     listed = []
-    for number, key, row in zip(numbers, keys_of(table, numbers), rows, strict=True):
+    for number, row in zip(numbers, rows, strict=True):
         cells = [_shortened(shown(row[own.name], own, row), "|".join(patterns)) for own in table.columns]
         decided = {"name": row[review.name], "verdict": row[review.verdict]} if review else {}
-        listed.append({"row": number, "key": key, "cells": cells, **decided})
+        listed.append({"row": number, "key": key_of(table, row), "cells": cells, **decided})
     return listed
 
 

@@ -38,6 +38,7 @@ class Table:
 
     Attributes:
         columns: Those of the list. One that holds nothing in any row is left out.
+        plain: The names of all columns that hold single values.
         choices: For each column that is a filter, its values and how many rows have each.
     """
 
@@ -45,6 +46,7 @@ class Table:
         self.declared, self._scratch = declared, scratch
         self._filled: set[str] = set()
         self.rows = RowFile(scratch / "rows.arrow", schema, self._noting_filled(parts))
+        self.plain = [field.name for field in self.rows.schema if is_plain(field.type)]
         self.columns = self._listed_columns()
         self.searched = [own.name for own in self.columns if own.kind in ("text", "name", "category")]
         self.order = declared.order if (declared.order or "").removeprefix("-") in schema.names else None
