@@ -17,7 +17,6 @@ import shlex
 import subprocess
 import sys
 from functools import cache
-from importlib.metadata import metadata
 from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
@@ -147,7 +146,7 @@ def test_every_command_parses(page, monkeypatch):
             assert re.search(rf"^{arguments[0]}:", (ROOT / "Makefile").read_text(), re.MULTILINE)
         elif program == "pip":
             extras = ",".join(re.findall(r"(?:\.|ravenry)\[(.*?)\]", " ".join(arguments))).split(",")
-            assert set(extras) <= {"", *metadata("ravenry").get_all("Provides-Extra")}
+            assert all(f"\n{extra} = [" in (ROOT / "pyproject.toml").read_text() for extra in filter(None, extras))
         for at, word in enumerate(arguments):
             if launcher := re.search(r"jobs/(\w+)\.py$", word):
                 assert (ROOT / launcher[0]).exists()
