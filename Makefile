@@ -85,7 +85,7 @@ format: $(VENV)/.with-dev ## Format the code, and write the stub of keyword argu
 
 docs: $(VENV)/.with-docs ## Write docs/reference from the code, and build the manual into build/docs
 	$(BIN)/python scripts/make_reference.py
-	$(BIN)/mkdocs build
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build
 	@echo "Manual: build/docs/index.html"
 
 pictures: install ## Take the pictures in docs/images again; it needs Chromium
