@@ -56,7 +56,7 @@ def _without_java(*arguments: object) -> Measured:
 
 
 def _compare(folder: Path, name: str, command: Sequence[object], repeats: int) -> None:
-    ours, theirs = [], []
+    ours, theirs = list[Measured](), list[Measured]()
     for _ in range(repeats):
         ours.append(_without_java(*command, "--out", folder / name))
         theirs += filter(None, [released(*command, "--out", folder / f"released-{name}")])
@@ -85,7 +85,7 @@ def _finding(name: str, result: Path) -> object:
 def _cold_count(folder: Path, corpus: Path, repeats: int) -> None:
     ravenry("index", "--corpus", corpus, "--out", folder / "index")
     released("index", "--corpus", corpus, "--lookup", "--out", folder / "released-index")
-    ours, theirs = [], []
+    ours, theirs = list[Measured](), list[Measured]()
     for _ in range(repeats):
         ours.append(_without_java("count", "--index", folder / "index", _PHRASE))
         theirs += filter(None, [released("count", "--index", folder / "released-index", _PHRASE)])

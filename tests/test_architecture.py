@@ -21,6 +21,10 @@ PARTS = {
 }
 
 
+def code_of(path):
+    return re.sub(r'\A""".*?"""', "", path.read_text(), flags=re.DOTALL)
+
+
 def test_no_modules_import_one_another_in_a_circle():
     graph = grimp.build_graph("ravenry", cache_dir=None)
     imports = {module: graph.find_modules_directly_imported_by(module) for module in graph.modules - {"ravenry"}}
@@ -28,6 +32,7 @@ def test_no_modules_import_one_another_in_a_circle():
 
 
 def test_the_generic_layers_name_no_audit():
+    """A module's docstring may, since it gives users the rules."""
     names = [r"ravenry\.trace" if name == "trace" else name for name in registry.audits()]  # it is also a plain word
     name = re.compile(rf"(?<![a-z])({'|'.join(names)})(?![a-z])", re.IGNORECASE)
     files = [
@@ -36,7 +41,7 @@ def test_the_generic_layers_name_no_audit():
         for path in (LIBRARY / folder).rglob("*")
         if path.suffix in (".py", ".html", ".js")
     ]
-    assert files and {path.name: found for path in files if (found := name.findall(path.read_text()))} == {}
+    assert files and {path.name: found for path in files if (found := name.findall(code_of(path)))} == {}
 
 
 @pytest.mark.parametrize("audit", registry.audits().values(), ids=lambda audit: audit.name)

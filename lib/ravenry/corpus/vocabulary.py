@@ -231,8 +231,8 @@ def _lookup(
             prefetch(table, homes[token])
         for token in others[:count]:
             start, length = own_starts[token], own_ends[token] - own_starts[token]
-            _, number = _find(table, homes[token], known, known_starts, data, start, length)
-            own_ids[token] = number if number < size else eos_id
+            _, found = _find(table, homes[token], known, known_starts, data, start, length)
+            own_ids[token] = found if found < size else eos_id
     return ids
 
 

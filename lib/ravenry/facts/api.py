@@ -127,7 +127,10 @@ def make_questions(
         rows = table_rows(frame, "the table", GraphOptions(keep_placeholders=options.keep_placeholders), job.run)
         graph = with_templates(Graph("triples", {}, rows), _relations(relations, spark), job.run)
         pieces, _ = word_with_model(job, graph, options)
-        with questions_of(graph.triples(spark), graph.relations, options, pieces) as questions, from_executors():
+        with (
+            questions_of(job.session, graph.triples(spark), graph.relations, options, pieces) as questions,
+            from_executors(),
+        ):
             return questions.localCheckpoint()
 
 

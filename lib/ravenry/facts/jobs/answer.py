@@ -65,7 +65,8 @@ def count_answer_requests(session: Session, run: Run, config: FactsAnswerConfig,
     some of the model's wordings may be rejected.
     """
     graph = open_graph(session, run, planned.kg, planned)
-    with questions_of(graph.triples(session.get()), graph.relations, QuestionOptions(seed=planned.seed)) as frame:
+    triples = graph.triples(session.get())
+    with questions_of(session, triples, graph.relations, QuestionOptions(seed=planned.seed)) as frame:
         questions = collected(frame.where("answer_type != 'binary_answer'") if planned.generator == "qa" else frame)
     posed = choose(questions, config, run)
     return sum(len(one.options) for one in posed) if config.method == "likelihood" else len(posed)

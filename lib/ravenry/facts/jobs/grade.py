@@ -76,7 +76,9 @@ def give_verdicts(
     """
     run = job.run
     with run.step("Grading", spark):
-        graded = grade_on_executors(spark, answers, options.typos) if spark else GradedHere(answers, options.typos)
+        graded = (
+            grade_on_executors(job.session, answers, options.typos) if spark else GradedHere(answers, options.typos)
+        )
     answers.tell(graded.tallies, run)
     failures, repeats, doubts = Failures(), Repeats(answers.origins, graded), Doubts()
     of_verdicts = (doubts, *sums)

@@ -34,7 +34,10 @@ def questions(job: Job, config: FactsQuestionsConfig) -> Output:
     graph = open_graph(job.session, run, config.kg, config)
     pieces, rejected = word_with_model(job, graph, config)
     triples, summary = write_graph(job, graph, config)
-    with run.step("Building questions", job.spark()), questions_of(triples, graph.relations, config, pieces) as frame:
+    with (
+        run.step("Building questions", job.spark()),
+        questions_of(job.session, triples, graph.relations, config, pieces) as frame,
+    ):
         made = job.write_table(QUESTIONS, frame).frame()
     with run.step("Counting questions", job.spark()):
         summary |= _count_questions(made, summary.pop("triples"), rejected, config.generator, run)

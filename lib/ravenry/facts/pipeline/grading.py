@@ -100,12 +100,14 @@ class GradedHere(Graded):
 
 
 class GradedOnExecutors(Graded):
-    def __init__(self, tallies: Sequence[Tally], places: Mapping[tuple[int, int], _Place], pieces: DataFrame) -> None:
+    def __init__(
+        self, session: Session, tallies: Sequence[Tally], places: Mapping[tuple[int, int], _Place], pieces: DataFrame
+    ) -> None:
         super().__init__(tallies, places)
-        self.spark, self._pieces = pieces.sparkSession, pieces
+        self.spark, self._session, self._pieces = session.get(), session, pieces
 
     def add_to(self, *sums: Sum) -> None:
-        totals, _ = over_feeds(Session(self.spark), [self._feed()], partial(_summed, sums), _merged)
+        totals, _ = over_feeds(self._session, [self._feed()], partial(_summed, sums), _merged)
         for own, total in zip(sums, totals, strict=True):
             own.update(total)
 
@@ -127,22 +129,22 @@ class GradedOnExecutors(Graded):
                 yield unit
 
         frames = [_kept(self.spark, feed, _packed_pieces) for feed in _waves(units())]
-        return GradedOnExecutors(self.tallies, places, _union(frames))
+        return GradedOnExecutors(self._session, self.tallies, places, _union(frames))
 
     def _feed(self) -> Feed:
         return Feed(self._pieces, partial(_task_pieces, self._places))
 
 
-def grade_on_executors(spark: SparkSession, answers: Answers, typos: int) -> GradedOnExecutors:
+def grade_on_executors(session: Session, answers: Answers, typos: int) -> GradedOnExecutors:
     """Read and grade every answer. A failed request gets no verdict."""
     feeds = [Feed(frame, partial(_frame_pieces, origin)) for origin, frame in answers.frames.items()]
     work = partial(_graded_pieces, typos)
-    frames = [_kept(spark, feed, work) for own in (_waves(answers.units), feeds) for feed in own]
+    frames = [_kept(session.get(), feed, work) for own in (_waves(answers.units), feeds) for feed in own]
     pieces = _union(frames)
     if feeds and answers.units:
         pieces = pieces.orderBy("origin", "start").localCheckpoint()
     tallies, places = _tallied(answers.origins, pieces.select(_COUNTED).collect())
-    return GradedOnExecutors(tallies, places, pieces)
+    return GradedOnExecutors(session, tallies, places, pieces)
 
 
 def _tallied(

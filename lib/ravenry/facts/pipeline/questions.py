@@ -33,17 +33,20 @@ _KEYED = pa.schema([("key", pa.string()), *TRIPLES.schema, PIECES.field("pieces"
 
 @contextmanager
 def questions_of(
-    triples: DataFrame, relations: Mapping[str, Relation], options: QuestionOptions, pieces: pa.Table | None = None
+    session: Session,
+    triples: DataFrame,
+    relations: Mapping[str, Relation],
+    options: QuestionOptions,
+    pieces: pa.Table | None = None,
 ) -> Iterator[DataFrame]:
     """`QUESTIONS` for distinct `TRIPLES`, to be computed inside the block. `pieces` are a model's wordings."""
     from pyspark.sql import functions as F
 
-    spark = triples.sparkSession
     if pieces is None:
         worded = triples.withColumn("pieces", F.lit(None).cast("array<string>"))
     else:
-        worded = triples.join(as_frame(spark, pieces), PIECES.names[:-1], "left")
-    with ship(Session(spark), Builder(relations, _objects(triples), options.generator, options.seed)) as builder:
+        worded = triples.join(as_frame(session.get(), pieces), PIECES.names[:-1], "left")
+    with ship(session, Builder(relations, _objects(triples), options.generator, options.seed)) as builder:
         yield (
             worded.select(*TRIPLES.schema.names, "pieces")
             .mapInArrow(partial(_keyed, builder), spark_schema(_KEYED))

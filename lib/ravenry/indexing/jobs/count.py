@@ -138,9 +138,15 @@ def _print_summary(counts: Sequence[Row], root: str | None, config: CountConfig)
         if (part := item.get("longest_part")) and part["tokens"]:
             print_line(f"  The longest part that occurs, {part['tokens']} of its {part['of']} tokens: {part['text']}")
         for sample in item["samples"]:
-            context = " ".join(f"{sample['before']} [{sample['match']}] {sample['after']}".split())
-            print_line(f"  {SourceName.of(sample, root)}: {context}")
+            print_line(f"  {SourceName.of(sample, root)}: {_with_brackets(sample)}")
         print_groups(f"By {config.by}", item.get("groups", []), {"Times": "count", "Documents": "documents"})
+
+
+def _with_brackets(sample: Row) -> str:
+    """The sample on one line, with its match in brackets."""
+    before, match = sample["before"], sample["match"]
+    rest = sample["text"].removeprefix(before).replace(match, f"[{match}]", 1)
+    return " ".join(f"{before}{rest}".split())
 
 
 def warm_up(folder: str) -> None:

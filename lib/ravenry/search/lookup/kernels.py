@@ -214,7 +214,7 @@ def visit_ranges(
                     documents[number] += 1
                 if not (unseen or keep):
                     break
-            key = np.int64(orders[piece]) << 32 | np.int64(position)
+            key = int(np.int64(orders[piece]) << 32 | np.int64(position))
             if len(earliest) < keep:
                 heapq.heappush(earliest, -key)
             elif keep and -key > earliest[0]:

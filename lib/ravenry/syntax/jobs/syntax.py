@@ -72,7 +72,7 @@ def analyse(
             items = GeneratedItems(sentences)
         spark = run.spark(session)
         with run.step("Scanning the training parses", spark):
-            (evidence, census), skipped = scan(spark, training, items.inventory, scheme, options)
+            (evidence, census), skipped = scan(session, training, items.inventory, scheme, options)
         used, scheme = scheme, common_scheme([census, *sides], options)
     if census.counts["sentences"] == census.counts["unparsed"]:
         raise InputError(f"There are no parses in the training input {training.name}: it is empty.")

@@ -32,7 +32,7 @@ from ravenry.syntax.reading.sources import ParseSource, file_lines
 from ravenry.syntax.reading.table import select_parses
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    pass
 
 _BLOCK_SENTENCES = 1000
 _PEEKED_SENTENCES = 200
@@ -62,21 +62,20 @@ def peek(session: Session, training: ParseSource, options: SyntaxOptions) -> Par
 
 
 def scan(
-    spark: SparkSession, training: ParseSource, inventory: Inventory, scheme: Scheme, options: SyntaxOptions
+    session: Session, training: ParseSource, inventory: Inventory, scheme: Scheme, options: SyntaxOptions
 ) -> tuple[ScannedParses, Counter[str]]:
     """One pass over the training parses. Also returns the counts of skipped input."""
-    session = Session(spark)
     with ship(session, inventory) as shipped:
         work = partial(_sift, shipped, scheme, training.name)
-        scanned, skipped = over_feeds(session, _feeds(spark, training, options), work, _merged)
+        scanned, skipped = over_feeds(session, _feeds(session, training, options), work, _merged)
     scanned.census.parsers |= training.parsers
     return scanned, skipped
 
 
-def _feeds(spark: SparkSession, training: ParseSource, options: SyntaxOptions) -> list[Feed]:
+def _feeds(session: Session, training: ParseSource, options: SyntaxOptions) -> list[Feed]:
     skip = options.skip_bad_records
     blocks = partial(_table_blocks, training.name, skip)
-    feeds = [Feed(select_parses(frame, training.name), blocks) for frame in training.tables(spark)]
+    feeds = [Feed(select_parses(frame, training.name), blocks) for frame in training.tables(session.get())]
     # A CoNLL-U sentence spans lines, so those files are read whole.
     listings: defaultdict[tuple[int | None, str], Listing] = defaultdict(Listing)
     for file in training.text_files:
@@ -90,7 +89,7 @@ def _feeds(spark: SparkSession, training: ParseSource, options: SyntaxOptions) -
             split_bytes=split_bytes,
             corpus_encoding=encoding,
         )
-        for feed in TextCorpus(training.name, Tokenizer(), settings, listing).text_feeds(Session(spark)):
+        for feed in TextCorpus(training.name, Tokenizer(), settings, listing).text_feeds(session):
             feeds.append(feed._replace(blocks=partial(_file_blocks, feed.blocks, skip)))
     return feeds
 

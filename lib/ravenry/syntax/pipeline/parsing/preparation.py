@@ -103,7 +103,7 @@ class ParsePlan:
     def _split_corpus(self, corpus: TextCorpus, store: ParseStore) -> tuple[DataFrame, dict[str, int]]:
         from pyspark.sql import functions as F
 
-        rows = corpus_sentences(self.session.get(), corpus, self.splitter, self.limits, self.options)
+        rows = corpus_sentences(self.session, corpus, self.splitter, self.limits, self.options)
         kept = store.keep(rows.groupBy("text", "note").agg(F.sum("count").alias("count")))
         with from_executors():
             totals = {note: sums for note, *sums in kept.groupBy("note").agg(F.sum("count"), F.count("*")).collect()}

@@ -19,7 +19,7 @@ from ravenry.syntax.pipeline.parsing.limits import SentenceLimits
 from ravenry.syntax.pipeline.parsing.splitters import Splitter, paragraphs, with_sentences
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import DataFrame
 
 CUT = "sentences_cut"
 _SCHEMA = "text string, note string, count long"
@@ -28,13 +28,13 @@ Step = Callable[[str, Counter[str]], list[str]]
 
 
 def corpus_sentences(
-    spark: SparkSession, corpus: TextCorpus, splitter: Splitter, limits: SentenceLimits, settings: SplitSettings
+    session: Session, corpus: TextCorpus, splitter: Splitter, limits: SentenceLimits, settings: SplitSettings
 ) -> DataFrame:
     """A row per sentence, with `text` and a `count` of 1. A row with a `note` counts what was cut or skipped."""
     from pyspark.sql import functions as F
 
     step = partial(_split_and_cut, splitter.split, limits) if splitter.split else _unchanged
-    feeds = [feed.as_frame(spark) for feed in corpus.text_feeds(Session(spark))]
+    feeds = [feed.as_frame(session.get()) for feed in corpus.text_feeds(session)]
     frames = [feed.frame.mapInArrow(partial(_reading_task, feed.blocks, settings, step), _SCHEMA) for feed in feeds]
     rows = reduce(lambda left, right: left.unionAll(right), frames)
     if splitter.split:
