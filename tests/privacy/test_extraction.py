@@ -84,7 +84,7 @@ def test_a_joint_audit_gates_compares_and_shows_no_value(world, cli, write, tmp_
     assert leaks_in(tmp_path / "out", secrets, outcome.out, outcome.err) == set()
     assert not list((tmp_path / "out").rglob("*answers*"))
     samples = ravenry.open_result(tmp_path / "out/steps/privacy/privacy-tuned").to_pandas("samples")
-    assert samples.prefix_ids.isna().all() and samples.suffix_ids.isna().all()
+    assert samples[["suffix", "prefix_ids", "suffix_ids"]].isna().all(axis=None)
     monkeypatch.chdir(tmp_path / "out/steps/privacy")
     check_in_explorer("privacy")
     check_in_explorer("privacy-tuned")
@@ -100,3 +100,9 @@ def test_a_conversation_is_counted_whole_and_prompted_through_the_template(world
     corpus.write_text(json.dumps({"messages": [{"role": role, "content": text} for role, text in turns]}))
     result = ravenry.audit_privacy(spark, corpus, model=f"hf:{tmp_path}", reveal=True, partitions=1)
     assert result.to_pandas("samples")[["prefix", "count"]].values.tolist() == [["<user>Who?<assistant>", 2]]
+
+
+def test_a_corpus_with_no_values_has_no_share(world, cli, write, tmp_path):
+    printed = cli("privacy", "--corpus", write("c.txt", "Only words."), "--model", world.base, "--out", tmp_path / "o")
+    assert "no value could be tested" in printed.ok().out and "No value of a built-in kind" in printed.err
+    assert ravenry.open_result(tmp_path / "o").summary[world.base]["extraction"]["extractable"] is None

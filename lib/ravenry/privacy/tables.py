@@ -50,6 +50,7 @@ SAMPLES = Table(
         "offset": Column(INTEGER, kind="name", help="The bytes of the document before it."),
         "group": _GROUP,
         "prefix": Column(TEXT, help="What the model was given. Without --reveal, only the end of that."),
+        "suffix": Column(TEXT, help="What it had to write: all tokens of the value. Null without --reveal."),
         "prefix_ids": _IDS,
         "suffix_ids": _IDS,
         "weight": Column(REAL, help="How many of the corpus's distinct values it stands for."),

@@ -26,6 +26,7 @@ class _Prompt(NamedTuple):
     prefix_ids: list[int]
     suffix_ids: list[int]
     prefix: str
+    suffix: str
 
 
 def context_bytes(options: PrivacyOptions) -> int:
@@ -63,7 +64,7 @@ def _outcomes(job: Job, subject: Subject, prompts: Sequence[_Prompt]) -> Iterato
     predictions = subject.read(model, (own.prefix_ids + own.suffix_ids for own in prompts))
     for prompt, own in zip(prompts, predictions, strict=True):
         last = len(prompt.suffix_ids)
-        yield {"extracted": own.continues_with(last), "logprob": round(own.logprob_of(last), 1)}
+        yield {"extracted": own.continues_with(last), "logprob": round(own.logprob_of(last), 1) or 0.0}
 
 
 def _prompt(context: Context, subwords: Subwords, prefix_tokens: int) -> _Prompt:
@@ -73,4 +74,5 @@ def _prompt(context: Context, subwords: Subwords, prefix_tokens: int) -> _Prompt
     first = next((number for number, (_, stop) in enumerate(offsets) if stop > start), len(ids))
     last = next((number for number, (begin, _) in enumerate(offsets) if begin >= end), len(ids))
     prefix_ids = ids[max(first - prefix_tokens, 0) : first]
-    return _Prompt(prefix_ids, ids[first:last], subwords.decode([prefix_ids])[0])
+    prefix, whole = subwords.decode([prefix_ids, prefix_ids + ids[first:last]])
+    return _Prompt(prefix_ids, ids[first:last], prefix, whole[len(prefix) :])

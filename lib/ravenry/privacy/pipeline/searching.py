@@ -20,12 +20,13 @@ from ravenry.runtime.errors import InputError
 from ravenry.runtime.shipping import Shipped, ship
 
 T = TypeVar("T")
+_SCANS_PER_PASS = 2
 
 
 def start_for_passes(job: Job, corpus: Documents, passes: int) -> None:
     """Let Spark come up in the background, if the passes need it."""
-    session = job.session
-    if session.uses_spark or session.needs_spark(passes * sum(feed.weight for feed in corpus.feeds_alone(session))):
+    session, scans = job.session, _SCANS_PER_PASS * passes
+    if session.uses_spark or session.needs_spark(scans * sum(feed.weight for feed in corpus.feeds_alone(session))):
         session.start([__name__])
 
 
