@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,9 +21,6 @@ from numpy.typing import NDArray
 from ravenry.runtime.jit import kernel
 from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, over_feeds
-
-if TYPE_CHECKING:
-    from ravenry.corpus.tokens import Part
 
 T = TypeVar("T")
 _MODULUS = 1 << 64
@@ -33,10 +30,21 @@ _CHUNK = 1024
 POWERS = np.array([pow(_BASE, exponent, _MODULUS) for exponent in range(_CHUNK + 1)], np.uint64)
 
 
+class _Part(Protocol):
+    """A file, or one of its splits."""
+
+    @property
+    def file(self) -> str: ...
+    @property
+    def start(self) -> int: ...
+    @property
+    def split(self) -> bool: ...
+
+
 class Content(NamedTuple):
     """A block's bytes: whole documents with the end of each, or with no `ends` the next piece of a long one."""
 
-    part: Part
+    part: _Part
     data: bytes | NDArray
     ends: NDArray | None
 
@@ -77,7 +85,7 @@ class Sum:
         key, piece = (content.part.file, content.part.start), _Piece(int(hashes[0]), len(data))
         self.pieces[key] = self.pieces.get(key, _Piece()).followed_by(piece)
 
-    def end(self, part: Part) -> None:
+    def end(self, part: _Part) -> None:
         if not part.split:
             self.whole += self.pieces.pop((part.file, part.start), _Piece()).as_document()
 

@@ -11,8 +11,8 @@ from ravenry.report.pairs import Pair, fold_pairs
 from ravenry.runtime.record import Run
 from ravenry.search.align.echoes import SHORTEST_ECHO
 from ravenry.search.questions import NearCopyRule
+from ravenry.trace.report.works import works_of
 from ravenry.trace.tables import ModelRows
-from ravenry.trace.works import works_of
 
 _MOST_LISTED = 5000
 
