@@ -9,6 +9,7 @@ from ravenry.runtime import waves
 from ravenry.runtime.answers import AnswerStore, Journal
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.filesystems.hadoop import HadoopFiles
+from ravenry.runtime.filesystems.local import LocalFiles
 from ravenry.runtime.lock import LEASE_PREFIX, run_lock
 from ravenry.runtime.session import Session
 from ravenry.runtime.waves import Finished, Item, Spread, compute
@@ -111,3 +112,14 @@ def test_each_part_gets_a_task_and_its_share_of_the_cores(spark):
 def test_one_machine_runs_no_more_tasks_than_its_memory_holds(spark):
     assert [Spread(memory=size).on(spark).tasks for size in (0, 1, 1 << 50)] == [None, None, 1]
     assert Spread(tasks=2, memory=1 << 50).on(spark).tasks == 2
+
+
+def test_a_store_that_is_asked_in_pieces_reads_each_wave_at_most_twice(tmp_path, monkeypatch):
+    store, reads, cat_file = AnswerStore(Session(), str(tmp_path)), [], LocalFiles.cat_file
+    monkeypatch.setattr(LocalFiles, "cat_file", lambda files, path: reads.append(path) or cat_file(files, path))
+    pieces = [{f"key {piece} {at}": at for at in range(5)} for piece in range(20)]
+    for piece in pieces:
+        assert store.read(piece) == {}
+        store.add(piece)
+    assert [store.read(piece) for piece in pieces] == pieces
+    assert len(reads) <= 2 * len(pieces)
