@@ -5,7 +5,11 @@ from collections import Counter
 
 import pytest
 
+import ravenry
 from ravenry import audit_novelty, build_index, count_phrases, read_index
+from ravenry.corpus.sequences import Sequences
+from ravenry.search.questions import Limits
+from ravenry.search.scan.search import ScanSearch
 from tests import random_corpus
 from tests.brute_force import excerpt_tokens, rows, scores_of, shown_copies, summary
 
@@ -106,3 +110,16 @@ def test_random_counts_are_the_same_from_an_index(spark, write, tmp_path):
     build_index(spark, corpus, tmp_path / "index", split_bytes=500)
     direct, indexed = (audit_novelty(spark, c, ["a"], random_counts=True).corpus for c in (corpus, tmp_path / "index"))
     assert direct["random_counts"] == indexed["random_counts"] and set(direct["random_counts"]["all"]) == {1, 3}
+
+
+@pytest.mark.parametrize("eos", [None, "<eos>"])
+def test_random_ngrams_of_a_lookup_index_are_a_scans_and_take_no_pass(cli, tmp_path, monkeypatch, eos):
+    random_corpus.write_corpus(random.Random(3), tmp_path / "corpus", eos)
+    flags = ["--split-bytes", 60, *(["--eos", eos] if eos else [])]
+    cli("index", "--corpus", tmp_path / "corpus", "--out", tmp_path / "index", *flags).ok()
+    lookup = ravenry.open_index(tmp_path / "index")._search
+    scan = ScanSearch(lookup.session, lookup.corpus, lookup.run)
+    scan.count(Sequences.of_tokens([["any"]]), Limits(sources=0))
+    expected = [scan.sample_ngrams(3, count, 7) for count in (5, 10_000)]
+    monkeypatch.setattr(type(lookup.corpus), "feeds", None)
+    assert [lookup.sample_ngrams(3, count, 7) for count in (5, 10_000)] == expected and len(expected[0]) == 5

@@ -25,7 +25,7 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, over_feeds
 
 if TYPE_CHECKING:
-    from pyspark.sql import SparkSession
+    from pyspark.sql import DataFrame, SparkSession
 
 WARM = "ravenry.books.method.matcher.warm"
 _LEAST_GROUP_CHARACTERS = 200_000
@@ -65,9 +65,12 @@ def match_all(
     `blocked` counts, by model and book, the answers that a filter stopped.
     """
     words, pieces = dict[str, int](), []
+    shelf = as_frame(spark, table_of(((id, pickle.dumps(book)) for id, book in books.items()), _BOOKS))
+    if len(outputs) > spill.PIECE_ROWS:  # the books stay on the executors for the later pieces
+        shelf = shelf.repartition(task_slots(spark)).localCheckpoint()
     for start in range(0, len(outputs), spill.PIECE_ROWS):
         piece = outputs[start : start + spill.PIECE_ROWS]
-        found = _match_on_executors(spark, books, piece, options)
+        found = _match_on_executors(shelf, books, piece, options, counts_all=start == 0)
         words |= {part.book_id: part.book_words for part in found}
         pieces.append(_tables_of(found, piece))
     described = [
@@ -83,16 +86,21 @@ def match_all(
 
 
 def _match_on_executors(
-    spark: SparkSession, books: Mapping[str, Book], outputs: Sequence[BookOutput], options: MatchOptions
+    shelf: DataFrame, books: Mapping[str, Book], outputs: Sequence[BookOutput], options: MatchOptions, counts_all: bool
 ) -> list[_Found]:
-    """With `all_books`, each group of outputs is joined with every book. A book without outputs is still counted."""
+    """With `all_books`, each group of outputs is joined with every book.
+
+    With `counts_all`, the words of a book that has no outputs are counted too.
+    """
+    spark = shelf.sparkSession
     most_tasks = _TASKS_PER_SLOT * task_slots(spark)
     characters = sum(len(output.text) for output in outputs) * (len(books) if options.all_books else 1)
     groups = _groups(books, outputs, options.all_books, max(characters // most_tasks, _LEAST_GROUP_CHARACTERS))
     grouped = as_frame(spark, table_of(groups, _GROUPS))
-    shelf = as_frame(spark, table_of(((id, pickle.dumps(book)) for id, book in books.items()), _BOOKS))
     if options.all_books:
         pairs, count = shelf.crossJoin(grouped.drop("book_id")), len(books) * len(groups)
+    elif not counts_all and not books.keys().isdisjoint(id for id, _ in groups):
+        pairs, count = shelf.join(grouped, "book_id"), len(groups)
     else:
         pairs, count = shelf.join(grouped, "book_id", "left"), max(len(books), len(groups))
     tasks = min(count, most_tasks)

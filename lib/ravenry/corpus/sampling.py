@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ravenry.corpus.excerpts import Window, read_windows
+from ravenry.corpus.lookup.documents import Lookup
 from ravenry.corpus.places import Extents
 from ravenry.corpus.tokens import Corpus, Origin, TokenBlock, over_corpus
 from ravenry.runtime.seeding import generator, stable_hash
@@ -33,9 +34,21 @@ class _Document(NamedTuple):
 def sample_ngrams(session: Session, corpus: Corpus, extents: Extents, n: int, count: int, seed: int) -> list[list[str]]:
     """`count` n-grams from distinct places, in corpus order; all of them if the corpus has fewer."""
     documents, _ = over_corpus(session, corpus, partial(_earliest, extents, n, count, seed), partial(_merge, count))
+    windows = [Window(origin, start, start + n) for origin, start in _draws(documents, count, seed)]
+    return read_windows(session, corpus, extents, windows)
+
+
+def look_up_sample(lookup: Lookup, n: int, count: int, seed: int) -> list[list[str]]:
+    """Give the same sample from a lookup index, which knows the size of each document without reading it."""
+    extents = Extents({})
+    long = (_document(own.origin, extents, own.size - n + 1, seed) for own in lookup.documents_of_at_least(n))
+    draws = _draws(heapq.nsmallest(count, long, key=_by_arrival), count, seed)
+    return [lookup.document_from(origin).words(start, start + n) for origin, start in draws]
+
+
+def _draws(documents: list[_Document], count: int, seed: int) -> list[tuple[Origin, int]]:
     arrivals = heapq.merge(*(_arrivals(document, seed) for document in documents), key=lambda draw: draw[0])
-    draws = sorted(islice(arrivals, count), key=lambda draw: (draw[1].order, draw[2]))
-    return read_windows(session, corpus, extents, [Window(origin, start, start + n) for _, origin, start in draws])
+    return sorted((draw[1:] for draw in islice(arrivals, count)), key=lambda draw: (draw[0].order, draw[1]))
 
 
 def _document(origin: Origin, extents: Extents, ngrams: int, seed: int) -> _Document:

@@ -152,6 +152,13 @@ class Lookup:
             if not origin.part.is_table or document.origin.id == origin.id
         )
 
+    def documents_of_at_least(self, tokens: int) -> Iterator[Document]:
+        yield from (document for document in self.long_documents.values() if document.size >= tokens)
+        for shard in self.shards:
+            is_long = np.diff(shard.arrays.piece_positions) > tokens  # a separator comes before each piece
+            for piece in np.flatnonzero(is_long & ~shard.shared_pieces).tolist():
+                yield self.document_of(shard, piece)
+
     def documents_named(self, name: str) -> list[Document]:
         """Those whose `Source.document` is this."""
         found: list[Document] = []

@@ -22,6 +22,7 @@ from numpy.typing import NDArray
 
 from ravenry.corpus.index.index_corpus import IndexCorpus
 from ravenry.corpus.places import Source
+from ravenry.corpus.sampling import look_up_sample
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.written import Excerpt
 from ravenry.runtime.record import Run
@@ -125,10 +126,7 @@ class LookupSearch(ScanSearch):
         return [self._excerpt(source, length, context) for source, length in matches]
 
     def sample_ngrams(self, n: int, count: int, seed: int) -> list[list[str]]:
-        super().count(
-            Sequences.of_tokens([["any"]]), Limits(sources=0)
-        )  # the draw needs the sizes that a pass measures
-        return super().sample_ngrams(n, count, seed)
+        return look_up_sample(self.lookup, n, count, seed)
 
     def _longest(self, matches: ExactMatches) -> NDArray[np.int32] | None:
         if not self.is_quicker(len(matches.query.sequences.ids)):
