@@ -14,6 +14,8 @@ class Hub(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.commits, self.branches = {}, {}
+        self.refusals = 0
+        """How many of the next requests are over the allowance."""
         self.endpoint = f"http://127.0.0.1:{self.server_port}"
 
     def commit(self, files):
@@ -39,6 +41,9 @@ def _entries(files):
 
 class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
+        if self.server.refusals:
+            self.server.refusals -= 1
+            return self._send(429, {}, RateLimit='"api";r=0;t=200')
         url = urlsplit(self.path)
         route = re.fullmatch(rf"(?:/api)?/datasets/{NAME}(?:/([\w-]+)/([^/]+)/?(.*))?", url.path)
         if route is None:

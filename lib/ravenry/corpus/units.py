@@ -21,14 +21,12 @@ from ravenry.io.blocks import Faults, Records
 from ravenry.io.listing import File, changed_during_run
 from ravenry.io.names import suffixes
 from ravenry.runtime.filesystems.access import file_systems
-from ravenry.runtime.filesystems.base import FileSystem
+from ravenry.runtime.filesystems.base import FileSystem, expect_until
 from ravenry.runtime.paths import is_remote, store_of
 from ravenry.runtime.session import Session
 
 _SPLIT_BYTES = 8 << 20
 _SLOW_SPLIT_BYTES = 1 << 20
-_REMOTE_SPLITS = 4
-"""A remote split is this many local ones, since finding each of its ends takes a request."""
 _MOST_SPLITS = 100_000
 _COMPRESSION_RATIO = 4
 _SLOW_TOKENIZER_COST = 16
@@ -89,6 +87,7 @@ class UnitReader:
         with files.opened(part.file, store) as stream:
             if stream.seek(0, 2) != unit.size:
                 raise changed_during_run(part.file)
+            expect_until(stream, unit.stop)
             split = (part.start, unit.stop, unit.size) if part.split else None
             faults = Faults(self.reading.skip_bad, skipped)
             blocks = files.read(part.file, stream, self.reading, faults, unit.shape, split)
@@ -136,7 +135,8 @@ def plan_units(
 
     def step(path: str, holds_tokens: bool) -> int:
         usual = _SLOW_SPLIT_BYTES if _is_slow(reader.tokenizer, holds_tokens) else _SPLIT_BYTES
-        return split_bytes or max(usual * (_REMOTE_SPLITS if is_remote(path) else 1), least)
+        scale = reader.stores[store_of(path)].split_bytes // _SPLIT_BYTES if is_remote(path) else 1
+        return split_bytes or max(usual * scale, least)
 
     large = [file.path for file in text_files if file.size > step(file.path, False) and not suffixes(file.path)[1]]
     probed = shapes.of(session, large, reader.reading)

@@ -9,7 +9,8 @@ from fsspec.spec import AbstractBufferedFile
 from ravenry.runtime.errors import InputError, first_line
 
 Info = dict[str, Any]
-_READ_AHEAD_BYTES = 1 << 20
+_GLANCE_BYTES = 1 << 20
+_KEPT_REQUESTS = 4
 
 
 def file_info(path: str, size: int, modified: int) -> Info:
@@ -35,6 +36,10 @@ class FileSystem(AbstractFileSystem):
     """
 
     cachable = False
+    read_ahead = 4 << 20
+    """The bytes of a request, where a file is read in order."""
+    split_bytes = 32 << 20
+    """Those of a split of a remote file. Finding each of its ends takes a request."""
 
     @classmethod
     def _strip_protocol(cls, path: str) -> str:
@@ -83,13 +88,51 @@ class FileSystem(AbstractFileSystem):
         raise NotImplementedError
 
     def _open(self, path: str, mode: str = "rb", **_: Any) -> Any:
-        return _RangeFile(self, path, mode, block_size=_READ_AHEAD_BYTES)
+        return _RangeFile(self, path, mode, cache_type="none")
 
 
 class _RangeFile(AbstractBufferedFile):
+    """A request for a new place is small, since a glance may be all. One that goes on from an earlier one is large."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.wanted_until = 0
+        """Reading ahead stops a little after this byte, unless reading itself has passed it."""
+        self._fetched: list[tuple[int, bytes]] = []
+        """The start and the bytes of the latest few requests. The columns of a Parquet file are read in turns."""
+
     def _fetch_range(self, start: int, end: int) -> bytes:
+        pieces, end = [], min(end, self.size)
+        while start < end:
+            first, data = self._fetched_at(start, end)
+            pieces.append(data[start - first : end - first])
+            start = first + len(data)
+        return b"".join(pieces)
+
+    def _fetched_at(self, start: int, end: int) -> tuple[int, bytes]:
+        for first, data in self._fetched:
+            if first <= start < first + len(data):
+                return first, data
+        others = [(first, data) for first, data in self._fetched if first + len(data) != start]
+        stop = start + (self.fs.read_ahead if len(others) < len(self._fetched) else _GLANCE_BYTES)
+        if start < self.wanted_until:
+            stop = min(stop, self.wanted_until + _GLANCE_BYTES)
+        self._fetched = others[1 - _KEPT_REQUESTS :]
+        self._fetched.append((start, self._request(start, min(max(stop, end), self.size))))
+        return self._fetched[-1]
+
+    def _request(self, start: int, stop: int) -> bytes:
         """A store that fails to deliver is not an OSError, which readers would take for a damaged file, and skip."""
         try:
-            return self.fs.cat_file(self.path, start, min(end, self.size)) if start < min(end, self.size) else b""
+            data = self.fs.cat_file(self.path, start, stop)
         except OSError as error:
             raise InputError(f"Cannot read {self.path}: {first_line(error)}. Run the job again.") from None
+        if not data:
+            raise InputError(f"Cannot read {self.path}: it ends before its {self.size:,} bytes. Run the job again.")
+        return data
+
+
+def expect_until(file: IO[bytes], stop: int) -> None:
+    """Tell a remote file where its split ends, so that it does not fetch the next one too."""
+    if isinstance(file, _RangeFile):
+        file.wanted_until = stop

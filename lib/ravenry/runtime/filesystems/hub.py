@@ -2,15 +2,18 @@
 
 The path may end in a glob. `HF_TOKEN` opens a gated data set, and `HF_ENDPOINT` names a mirror. A branch or tag is
 resolved to its commit once, and every source's `file` has that commit. A loading script is never run.
+
+The hub allows a few thousand requests in five minutes. So a large file is read 64 MiB at a time, and a request that is
+over the allowance waits as long as the hub says, for up to 15 minutes in all.
 """
 
 from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+import time
+from collections.abc import Callable
+from typing import Any, TypeVar
 from urllib.parse import unquote
 
 from ravenry.runtime.errors import InputError, require
@@ -20,10 +23,15 @@ SCHEME = "hf://"
 REMEDY = "Check its name and revision. A gated or private data set needs HF_TOKEN."
 _ADDRESS = re.compile(r"hf://datasets/([\w.-]+/[\w.-]+)(?:@(refs/(?:convert|pr)/\w+|[^/]+))?(/.*)?")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
+_RESET = re.compile(r"\bt=(\d+)")
+_USUAL_WAIT, _LONGEST_WAIT = 30, 900
+T = TypeVar("T")
 
 
 class HubFiles(FileSystem):
     """The driver's address of the hub and its token travel with this to the tasks."""
+
+    read_ahead, split_bytes = 64 << 20, 256 << 20
 
     def __init__(self, endpoint: str | None, token: str | None) -> None:
         super().__init__()
@@ -45,8 +53,8 @@ class HubFiles(FileSystem):
             raise InputError(f"{location} is not a data set's address. Write hf://datasets/OWNER/NAME[@REVISION]/PATH.")
         name, revision, path = address[1], unquote(address[2] or "main"), address[3] or ""
         if not _COMMIT.fullmatch(revision):
-            with _reaching(location):
-                revision = HfApi(**self._options).dataset_info(name, revision=revision).sha or revision
+            api = HfApi(**self._options)
+            revision = _asked(location, lambda: api.dataset_info(name, revision=revision)).sha or revision
         return f"hf://datasets/{name}@{revision}{path}"
 
     @property
@@ -56,21 +64,22 @@ class HubFiles(FileSystem):
         return HfFileSystem(**self._options)
 
     def info(self, path: str, **_: Any) -> Info:
-        with _reaching(path):
-            return _described(self._hub.info(path))
+        return _described(_asked(path, lambda: self._hub.info(path)))
 
     def ls(self, path: str, detail: bool = True, **_: Any) -> list[Info]:
-        with _reaching(path):
-            return [_described(entry) for entry in self._hub.ls(path, detail=True)]
+        return list(map(_described, _asked(path, lambda: self._hub.ls(path, detail=True))))
 
     def find(self, path: str, **_: Any) -> dict[str, Info]:
-        with _reaching(path):
-            return {info["name"]: info for info in map(_described, self._hub.find(path, detail=True).values())}
+        found = _asked(path, lambda: self._hub.find(path, detail=True))
+        return {info["name"]: info for info in map(_described, found.values())}
 
     def cat_file(self, path: str, start: int | None = None, end: int | None = None, **_: Any) -> bytes:
-        with _reaching(path), self._hub.open(path, "rb", cache_type="none") as file:
-            file.seek(start or 0)
-            return file.read((file.size if end is None else end) - (start or 0))
+        def read() -> bytes:
+            with self._hub.open(path, "rb", cache_type="none") as file:
+                file.seek(start or 0)
+                return file.read((file.size if end is None else end) - (start or 0))
+
+        return _asked(path, read)
 
 
 def _described(entry: Info) -> Info:
@@ -79,11 +88,25 @@ def _described(entry: Info) -> Info:
     return file_info(path, entry["size"], 0) if entry["type"] == "file" else folder_info(path)
 
 
-@contextmanager
-def _reaching(path: str) -> Iterator[None]:
-    try:
-        yield
-    except FileNotFoundError:
-        raise
-    except Exception as error:  # the library's versions use several HTTP clients, each with errors of its own
-        raise unreachable(path, error, REMEDY) from None
+def _asked(path: str, request: Callable[[], T]) -> T:
+    """The library waits for the allowance only in its later versions, and only in some requests."""
+    waited = 0
+    while True:
+        try:
+            return request()
+        except FileNotFoundError:
+            raise
+        except Exception as error:  # the library's versions use several HTTP clients, each with errors of its own
+            response: Any = getattr(error, "response", None)
+            if getattr(response, "status_code", None) != 429:
+                raise unreachable(path, error, REMEDY) from None
+            seconds = _seconds_to_wait(response.headers)
+            waited += seconds
+            if waited > _LONGEST_WAIT:
+                raise unreachable(path, error, "Set HF_TOKEN for a larger allowance, or download the files.") from None
+        time.sleep(seconds)
+
+
+def _seconds_to_wait(headers: Any) -> int:
+    reset, retry = _RESET.search(headers.get("RateLimit", "")), headers.get("Retry-After", "")
+    return 1 + (int(reset[1]) if reset else int(retry) if retry.isdecimal() else _USUAL_WAIT)
