@@ -28,11 +28,13 @@ from ravenry.io.row_text import GAP
 from ravenry.runtime.errors import InputError
 from ravenry.runtime.jit import kernel
 from ravenry.runtime.session import Session
+from ravenry.runtime.spill import trim
 from ravenry.runtime.tasks import Feed, over_feeds
 
 T = TypeVar("T")
 Ints = NDArray[np.int32]
 Longs = NDArray[np.int64]
+_HUGE_BYTES = 16 << 20
 _LEAST_SAMPLED, _SAMPLE_STEP = 1 << 16, 31
 
 
@@ -245,7 +247,9 @@ def tokenized(blocks: Iterable[Read], tokenizer: Tokenizer) -> Iterator[TokenBlo
                 yield block
             elif isinstance(block, Records):
                 raw = _joined(block.texts)
+                _trim_for(raw)
                 spans, line_stops, stops = tokenizer.tokenize(raw.data, raw.document_ends)
+                _trim_for(raw)
                 described = block.rows, block.ids, block.lines, line_stops
                 yield TokenBlock(
                     part,
@@ -264,6 +268,12 @@ def tokenized(blocks: Iterable[Read], tokenizer: Tokenizer) -> Iterator[TokenBlo
                 raw = Raw(block, no_longs(), np.array([isinstance(block, WithAddedLineEnd)]))
                 yield TokenBlock(part, spans, line_stops=line_stops, offset=offset, line_count=lines, raw=raw)
                 offset += len(spans.starts)
+
+
+def _trim_for(raw: Raw) -> None:
+    """Each step leaves copies of a huge record with the allocators, which would add up."""
+    if len(raw.data) > _HUGE_BYTES:
+        trim()
 
 
 def tokenized_feed(feed: Feed, tokenizer: Tokenizer) -> Feed:

@@ -2,8 +2,9 @@
 
 - Batch results of OpenAI, Anthropic and Gemini, and saved OpenAI responses, have an answer in each choice.
 - Chats, and the exports of ChatGPT and Claude, have one in each turn of the assistant, on every branch. Its prompt is
-  the turns before it, so a very long conversation costs memory with the square of its turns. A turn that only calls
-  tools is no answer.
+  the turns before it, so a conversation's prompts grow with the square of its turns. It is refused once what stands
+  before each turn adds up to 400 million characters, as 1,300 turns of 500 characters do. A turn that only calls tools
+  is no answer.
 - MT-Bench and Arena-Hard have one in each turn. The prompts are in the row, or in the file of questions.
 - Logs of lm-evaluation-harness, lighteval and Inspect have one in each response. A log of likelihoods is refused.
 - Preference pairs and Chatbot Arena's battles have one on each side, and in the model's earlier turns.
@@ -65,6 +66,7 @@ _MODEL_NAMES = ("model", "model_id", "model_name")
 _REQUEST_NAMES = ("instruction", "question", "input", "query", "problem")
 _SAMPLE_TEXTS = (*GENERATION_NAMES, "message", "text", "content")
 _NO_META: Meta = {}
+_MOST_HISTORY = 400_000_000
 
 
 class Answer(NamedTuple):
@@ -321,9 +323,7 @@ class AnswerReader:
             pending += [(child, history) for child in reversed(children.get(id, ()))]
 
     def _assistants_turns(self, before: list[Turn], turns: list[Turn]) -> list[Answer]:
-        history, answers = _History(), []
-        for turn in before:
-            history = history.after(turn)[1]._replace(thoughts=())
+        history, answers = _History.of(before), []
         for turn in turns:
             answer, history = history.after(turn)
             answers += [answer] if answer else []
@@ -340,12 +340,26 @@ class _History(NamedTuple):
     replies: int = 0
     thoughts: tuple[str, ...] = ()
     """Since the last reply."""
+    copied: int = 0
+    """The characters that stood before each turn, in all."""
+
+    @classmethod
+    def of(cls, turns: list[Turn]) -> _History:
+        """Give the conversation after turns that are only a prompt."""
+        supplied = (turn for turn in turns if turn.role != ASSISTANT)
+        replies = sum(turn.role == ASSISTANT and bool(turn.text or not turn.aside) for turn in turns)
+        return cls("".join(map(_as_lines, turns)), "".join(map(_as_lines, supplied)), replies)
 
     def after(self, turn: Turn) -> tuple[Answer | None, _History]:
         """The turn as an answer, if it is one, and the conversation with it. One that only calls tools is none."""
         lines, thoughts = _as_lines(turn), (*self.thoughts, *filter(None, [turn.reasoning]))
         is_own = turn.role == ASSISTANT
-        longer = _History(self.prompt + lines, self.supplied + ("" if is_own else lines), self.replies, thoughts)
+        copied = self.copied + len(self.prompt)
+        if copied > _MOST_HISTORY:
+            cause = "the conversation is too long, since each of its answers has all earlier turns as its prompt"
+            raise NoText(cause, f"Divide it into conversations of at most {max(self.replies, 1):,} answers.")
+        supplied_now = self.supplied + ("" if is_own else lines)
+        longer = _History(self.prompt + lines, supplied_now, self.replies, thoughts, copied)
         if not is_own or (turn.aside and not turn.text):
             return None, longer
         supplied = None if len(self.supplied) == len(self.prompt) else self.supplied
@@ -378,8 +392,8 @@ def _without_overlap(before: list[Turn], turns: list[Turn] | None, sample: Any) 
                 return [], before
         return before, [Turn(ASSISTANT, sample)]
     if turns and turns[0].role != ASSISTANT:
-        is_whole = turns[0] in before
-        before = [turn for turn in before if turn not in turns and not (is_whole and turn.role == ASSISTANT)]
+        is_whole, own = turns[0] in before, set(turns)
+        before = [turn for turn in before if turn not in own and not (is_whole and turn.role == ASSISTANT)]
     return before, turns
 
 

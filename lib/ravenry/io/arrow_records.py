@@ -15,6 +15,7 @@ from ravenry.io.arrow_values import as_labels, flattened, holds_text, is_string,
 from ravenry.io.blocks import BLOCK_BYTES, BadInput, Faults, Records
 from ravenry.io.column_blocks import ColumnRows, column_blocks, rows_to_compose
 from ravenry.io.columns import Columns, Wanted
+from ravenry.io.field_kinds import is_title
 from ravenry.io.row_text import RowText
 from ravenry.io.streams import Damaged
 from ravenry.runtime.errors import first_line
@@ -117,7 +118,10 @@ def table_records(
         return "a row" if ids is None else f"document {ids[place].as_py()}"
 
     assert row_text.columns is not None
-    rows = ColumnRows(table, numbers, ids, partial(python_rows, table, main=row_text.columns.text), where)
+    main, wanted = row_text.columns.text, row_text.wanted
+    rows = ColumnRows(table, numbers, ids, partial(python_rows, table, main=main), where)
+    if main in table.column_names and not (wanted.keep or wanted.extras or is_title(main)):
+        rows = rows._replace(fields_of=partial(python_rows, table.drop_columns(main)))  # the text may be huge
     return column_blocks(rows, row_text, rows_to_compose(table, row_text))
 
 

@@ -31,25 +31,45 @@ class ColumnRows(NamedTuple):
     """Gives the rows at these places as Python objects."""
     where: Callable[[int], int | str]
     lines: _Longs | None = None
+    fields_of: Callable[[Sequence[int]], list[Any]] | None = None
+    """As `rows_of`, but it may leave out what is no metadata."""
 
 
-def rows_to_compose(table: pa.Table, row_text: RowText, *, is_validated: bool = False) -> NDArray[np.bool_]:
-    """The rows whose document may be anything but the string in their main column. It errs on the side of too many."""
+class Composed(NamedTuple):
+    """The rows whose document may be anything but the string in their main column."""
+
+    from_objects: NDArray[np.bool_]
+    """Those that must become Python objects. It errs on the side of too many."""
+    with_one_field: dict[str, _Longs]
+    """Those that have just one more string that may be text, such as a title, by its column."""
+
+
+def rows_to_compose(table: pa.Table, row_text: RowText, *, is_validated: bool = False) -> Composed:
     columns = row_text.columns
     assert columns is not None
     if columns.speakers or columns.text not in table.column_names:
-        return np.ones(len(table), np.bool_)
-    chosen = np.zeros(len(table), np.bool_)
+        return Composed(np.ones(len(table), np.bool_), {})
+    chosen, fields, strings = np.zeros(len(table), np.bool_), np.zeros(len(table), np.int32), {}
+
+    def is_plain(field: pa.Field, column: pa.ChunkedArray) -> bool:
+        return is_string(field.type) and not is_json(field) and (is_validated or _is_valid(_as_bytes(column)))
+
     for field, column in zip(table.schema, table.columns, strict=True):
         if field.name == columns.text:
-            is_plain = is_string(field.type) and not is_json(field) and (is_validated or _is_valid(_as_bytes(column)))
-            chosen |= _is_null(column) if is_plain else True
+            chosen |= _is_null(column) if is_plain(field, column) else True
         elif row_text.wanted.reads_other_fields:
-            chosen |= _most_words(field, column) >= row_text.least_words(field.name)
-    return chosen
+            may_be_text = _most_words(field, column) >= row_text.least_words(field.name)
+            is_simple = may_be_text.any() and "." not in field.name and field.name not in WRAPPERS
+            if is_simple and row_text.has_plain_main_text and is_plain(field, column):
+                strings[field.name] = may_be_text
+                fields += may_be_text
+            else:
+                chosen |= may_be_text
+    chosen |= fields > 1
+    return Composed(chosen, {name: np.flatnonzero(own & ~chosen) for name, own in strings.items()})
 
 
-def column_blocks(rows: ColumnRows, row_text: RowText, composed: NDArray[np.bool_]) -> Iterator[Records]:
+def column_blocks(rows: ColumnRows, row_text: RowText, composed: Composed) -> Iterator[Records]:
     """The documents of these rows, given their `rows_to_compose`. There is always at least one block."""
     texts, kept = _texts(rows, row_text, composed)
     sizes = _sizes(texts)
@@ -67,7 +87,7 @@ def column_blocks(rows: ColumnRows, row_text: RowText, composed: NDArray[np.bool
             rows.ids if rows.ids is None or is_whole else rows.ids.take(own),
             None if rows.lines is None else rows.lines[own],
         )
-        row_text.attach_fields(block, _picker(rows.rows_of, own))
+        row_text.attach_fields(block, _picker(rows.fields_of or rows.rows_of, own))
         yield block
 
 
@@ -75,11 +95,16 @@ def _picker(rows_of: Callable[[Sequence[int]], list[Any]], places: _Longs) -> Ca
     return lambda numbers: rows_of(places[np.asarray(numbers, np.int64)].tolist())
 
 
-def _texts(rows: ColumnRows, row_text: RowText, composed: NDArray[np.bool_]) -> tuple[pa.Array, _Longs]:
+def _texts(rows: ColumnRows, row_text: RowText, composed: Composed) -> tuple[pa.Array, _Longs]:
     """The documents as bytes, and the place of each among the rows."""
     assert row_text.columns is not None
-    plain, others = np.flatnonzero(~composed), np.flatnonzero(composed).tolist()
-    main = _as_bytes(rows.table[row_text.columns.text]) if len(plain) else pa.array([], pa.large_binary())
+    from_objects, main = composed.from_objects.copy(), pa.array([], pa.large_binary())
+    if not from_objects.all():
+        main = _as_bytes(rows.table[row_text.columns.text])
+    if composed.with_one_field and len(main):
+        main, undecided = _with_one_field(main, rows.table, row_text, composed.with_one_field)
+        from_objects[undecided] = True
+    plain, others = np.flatnonzero(~from_objects), np.flatnonzero(from_objects).tolist()
     if not others:
         return main, plain
     made = {
@@ -93,6 +118,22 @@ def _texts(rows: ColumnRows, row_text: RowText, composed: NDArray[np.bool_]) -> 
         return texts, places
     order = np.argsort(places)
     return pa.concat_arrays([main.take(plain), texts]).take(order), places[order]
+
+
+def _with_one_field(
+    main: pa.Array, table: pa.Table, row_text: RowText, places: dict[str, _Longs]
+) -> tuple[pa.Array, list[int]]:
+    """The texts, each with its row's other field; and the rows that must become objects after all."""
+    texts, undecided = main.to_pylist(), []
+    for name, own in places.items():
+        values = _as_bytes(table[name]).cast(pa.large_string()).to_pylist()
+        for place in own.tolist():
+            rest = row_text.after_main_text(texts[place], name, values[place])
+            if rest is None:
+                undecided.append(place)
+            elif rest:
+                texts[place] += rest.encode()
+    return pa.array(texts, pa.large_binary()), undecided
 
 
 def _most_words(field: pa.Field, column: pa.ChunkedArray | pa.Array) -> _Longs:

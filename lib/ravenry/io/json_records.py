@@ -122,7 +122,7 @@ def _quick_blocks(
     table, id = flattened(table), row_text.columns.id
     composed = rows_to_compose(table, row_text, is_validated=True)
     has_ids = id in table.column_names and not table[id].null_count and table[id].type in (pa.string(), pa.int64())
-    if 2 * composed.sum() > len(lines) or (id and not has_ids):
+    if 2 * composed.from_objects.sum() > len(lines) or (id and not has_ids):
         return None
     ids = table[id].combine_chunks().cast(pa.string()) if id else pa.nulls(len(lines), pa.string())
 

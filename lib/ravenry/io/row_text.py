@@ -101,6 +101,25 @@ class RowText:
             self.faults.report("records_without_text", "the record is nested too deeply", where)
         return None
 
+    @property
+    def has_plain_main_text(self) -> bool:
+        """Whether the string in a row's main column starts its document as it is."""
+        assert self.columns is not None
+        is_plain = [tuple(source) for source in self.columns.sources] == [(self.columns.text, None)]
+        return is_plain and self.wanted.reads_other_fields and not self.wanted.roles
+
+    def after_main_text(self, main: bytes, name: str, value: str) -> str | None:
+        """Give what follows a plain main text, if this is the row's only other field that may be text.
+
+        None if the whole row must decide.
+        """
+        if not main or holds_turns(value):
+            return None
+        if is_plain_label(name, value) or not self._texts_of(name, value):
+            return ""
+        is_said = value.encode() in main if count_words(value) >= PHRASE_WORDS else value.encode() == main
+        return "" if is_said else f"\n{GAP}\n{value}"
+
     def least_words(self, name: str) -> int:
         """How many words make a field of this name text. Where no column leads, one word is enough."""
         assert self.columns is not None

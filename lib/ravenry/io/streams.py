@@ -189,8 +189,9 @@ def cut(chunks: Iterable[bytes], at_spaces: bool, size: int = BLOCK_BYTES) -> It
             unbroken = len(chunk) - stop if stop else unbroken + len(chunk)
             held += len(chunk)
             if stop and held >= size:
-                yield b"".join([*pending, memoryview(chunk)[:stop]])
+                piece = b"".join([*pending, memoryview(chunk)[:stop]])
                 pending, held = [chunk[stop:]], len(chunk) - stop
+                yield piece
             else:
                 pending.append(chunk)
     except Damaged:
@@ -198,7 +199,9 @@ def cut(chunks: Iterable[bytes], at_spaces: bool, size: int = BLOCK_BYTES) -> It
         if whole := rest[: _last_cut(rest, False)]:
             yield whole
         raise
-    if rest := b"".join(pending):
+    rest = b"".join(pending)
+    pending.clear()
+    if rest:
         yield rest
 
 

@@ -24,6 +24,7 @@ from ravenry.search.similar.passages import Passages, Place
 from ravenry.search.similar.shortlist import ACCEPTED, Pair, Shortlist
 
 _MOSTLY = 0.5
+_ECHO_CHARACTERS = 4_000_000
 
 
 class Rewording(NamedTuple):
@@ -193,8 +194,10 @@ def _echoed_tokens(
     prompts: Sequence[str], texts: Sequence[str], sequences: Sequences, tokenizer: Tokenizer, rule: NearCopyRule
 ) -> NDArray[np.bool_]:
     echoed = np.zeros(len(sequences.ids), np.bool_)
-    if prompted := [number for number, prompt in enumerate(prompts) if prompt]:
-        pairs = Sequences.of_texts([own for number in prompted for own in (prompts[number], texts[number])], tokenizer)
-        for number, own in zip(prompted, find_echoes(pairs, rule), strict=True):
+    prompted = np.flatnonzero(list(map(bool, prompts)))
+    batches = np.cumsum([len(prompts[number]) + len(texts[number]) for number in prompted]) // _ECHO_CHARACTERS
+    for batch in filter(len, np.split(prompted, np.flatnonzero(np.diff(batches)) + 1)):
+        pairs = Sequences.of_texts([own for number in batch for own in (prompts[number], texts[number])], tokenizer)
+        for number, own in zip(batch, find_echoes(pairs, rule), strict=True):
             echoed[sequences.starts[number] : sequences.stops[number]] = own
     return echoed

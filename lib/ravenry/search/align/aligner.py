@@ -15,7 +15,7 @@ from ravenry.runtime.checkpoints import checkpoint
 from ravenry.search.align.chains import ALIGNMENT_COLUMNS, LONGEST_SEED, MARGIN, align_chains, link_runs
 from ravenry.search.align.loops import loops_at_ends, streaks_of, whole_runs
 from ravenry.search.align.monotony import Bits, least_lengths
-from ravenry.search.align.seeds import SOURCE_START, STREAK, TEXT, TEXT_START, Seeds, find_hits, find_runs, hash_ngrams
+from ravenry.search.align.seeds import SOURCE_START, STREAK, TEXT, TEXT_START, Seeds, find_hits, find_runs
 from ravenry.search.questions import NearCopyRule
 
 _RUNS_AT_ONCE = 1 << 20
@@ -128,7 +128,7 @@ class Aligner:
         """The same in bounded memory. All of a text's alignments come in one turn, and there is at least one turn."""
         seeds, rule = self.seeds, self.rule
         streak = min(STREAK, rule.min_words - seeds.length + 1)
-        hits, groups = find_hits(seeds, hash_ngrams(ids, stops, seeds.length), streak)
+        hits, groups = find_hits(seeds, ids, stops, streak)
         streaks = streaks_of(hits if self.follows_loops else hits[:0], seeds.length)
         loop_stop, loop_start = loops_at_ends(seeds, streaks, len(ids))
         ranges = [(0, len(seeds.bounds) - 1, _RUNS_AT_ONCE)]

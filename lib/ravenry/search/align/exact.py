@@ -11,7 +11,7 @@ from ravenry.corpus.tokens import Ints, Longs
 from ravenry.runtime.jit import inline, kernel
 from ravenry.search.align.aligner import Alignments, BlockAlignments, Several
 from ravenry.search.align.chains import ALIGNMENT_COLUMNS, MARGIN
-from ravenry.search.align.seeds import Seeds, find_hits, hash_ngrams
+from ravenry.search.align.seeds import Seeds, find_hits
 
 _SEED_LENGTHS = np.array([1, 2, 4, 8])
 _RUNS_AT_ONCE = 1 << 16
@@ -46,7 +46,7 @@ class _ExactAligner:
         return [self.seeds]
 
     def align_in_turns(self, ids: Ints, stops: Longs) -> Iterator[BlockAlignments]:
-        hits, groups = find_hits(self.seeds, hash_ngrams(ids, stops, self.seeds.length), 1)
+        hits, groups = find_hits(self.seeds, ids, stops, 1)
         while True:
             runs, used, *bounds = _exact_runs(self.seeds, ids, stops, hits, groups, self.least, self.mismatches)
             found, hits = Alignments(*runs.T), hits[used:]

@@ -20,8 +20,8 @@ def streaks_of(hits: Ints, seed: int) -> Longs:
 
     Which runs `whole_runs` keeps depends on the whole of the streak that they lie in.
     """
-    firsts = np.diff(hits, prepend=-2) > 1
-    return np.array([hits[firsts], hits[np.roll(firsts, -1)] + seed], np.int64)
+    ends = np.flatnonzero(np.diff(hits) > 1)
+    return np.array([np.append(hits[:1], hits[ends + 1]), np.append(hits[ends], hits[-1:]) + seed], np.int64)
 
 
 def loops_at_ends(seeds: Seeds, streaks: Longs, size: int) -> tuple[int, int]:

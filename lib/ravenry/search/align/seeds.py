@@ -24,6 +24,7 @@ Hashes = NDArray[np.uint64]
 _BASE, _MIXER = np.uint64(0x9E3779B97F4A7C15), np.uint64(0xD6E8FEB86659FD93)
 _FILTER_BITS_PER_SEED = 16
 _AHEAD = 16
+_HASHED_AT_ONCE = 1 << 16
 
 
 class Seeds(NamedTuple):
@@ -153,16 +154,28 @@ def _index_hashes(hashes: Hashes, slots: int) -> tuple[NDArray[np.uint8], Ints]:
     return filter, np.cumsum(directory).astype(np.int32)
 
 
-@kernel
-def find_hits(seeds: Seeds, hashes: Hashes, streak: int) -> tuple[Ints, Ints]:
+def find_hits(seeds: Seeds, ids: Ints, stops: Longs, streak: int) -> tuple[Ints, Ints]:
     """The positions of a block that hold a seed, and for every position the seed's group or `NO_SEED`."""
-    filter, directory, slots = seeds.filter, seeds.directory, len(seeds.directory) - 1
-    hits, count = np.empty(len(hashes) + 1, np.int32), 0
+    hits, groups, count = np.empty(len(ids) + 1, np.int32), np.full(len(ids) + 1, NO_SEED, np.int32), 0
+    for start in range(0, len(ids), _HASHED_AT_ONCE):
+        own = ids[start : start + _HASHED_AT_ONCE + seeds.length - 1]
+        first, last = np.searchsorted(stops, [start, start + len(own)])
+        hashes = hash_ngrams(own, np.append(stops[first:last] - start, len(own)), seeds.length)
+        found = _look_up(seeds, hashes[:_HASHED_AT_ONCE], hits[count:], groups[start:])
+        hits[count : count + found] += start
+        count += found
+    _drop_stock_phrases(seeds.is_common, hits[:count], groups, streak)
+    return hits[:count], groups
+
+
+@kernel
+def _look_up(seeds: Seeds, hashes: Hashes, hits: Ints, groups: Ints) -> int:
+    filter, directory, slots, count = seeds.filter, seeds.directory, len(seeds.directory) - 1, 0
     for at in range(len(hashes)):
         bits = _filter_bits(hashes[at])
         hits[np.uint64(count)] = at
         count += (filter[_scaled(hashes[at], len(filter))] & bits == bits) & (hashes[at] != 0)
-    groups, candidates, count = np.full(len(hashes) + 1, NO_SEED, np.int32), count, 0
+    candidates, count = count, 0
     for number in range(candidates):
         if number + 2 * _AHEAD < candidates:
             prefetch(directory, np.int64(_scaled(hashes[hits[number + 2 * _AHEAD]], slots)))
@@ -173,11 +186,10 @@ def find_hits(seeds: Seeds, hashes: Hashes, streak: int) -> tuple[Ints, Ints]:
             if seeds.hashes[group] == hashes[at]:
                 groups[at], hits[count] = group, at
                 count += 1
-    _drop_stock_phrases(seeds.is_common, hits[:count], groups, streak)
-    return hits[:count], groups
+    return count
 
 
-@inline
+@kernel
 def _drop_stock_phrases(is_common: NDArray[np.bool_], hits: Ints, groups: Ints, streak: int) -> None:
     first = 0
     for last in range(len(hits)):
