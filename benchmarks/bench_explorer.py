@@ -56,16 +56,19 @@ class Server:
         self._token = urlsplit(url).query.removeprefix("token=")
 
     def ask(self, route: str, body: Any = None, **parameters: Any) -> bytes:
+        status, content = self.request(route, body, **parameters)
+        if status != 200:
+            raise SystemExit(f"{route} failed with status {status}: {content[:200]!r}")
+        return content
+
+    def request(self, route: str, body: Any = None, **parameters: Any) -> tuple[int, bytes]:
         if not hasattr(self._thread, "connection"):
             self._thread.connection = http.client.HTTPConnection("127.0.0.1", self._port)
         method, sent = ("POST", orjson.dumps(body)) if body else ("GET", None)
         headers = {"Content-Type": "application/json", "Authorization": f"Bearer {self._token}"}
         self._thread.connection.request(method, f"/api/{route}?{urlencode(parameters)}", sent, headers)
         response = self._thread.connection.getresponse()
-        content = response.read()
-        if response.status != 200:
-            raise SystemExit(f"{route} failed with status {response.status}: {content[:200]!r}")
-        return content
+        return response.status, response.read()
 
     @contextmanager
     def peak_megabytes(self) -> Iterator[list[float]]:

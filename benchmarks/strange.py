@@ -41,7 +41,7 @@ def minified(chance: random.Random) -> Iterator[str]:
         code = re.sub(r'(?s)""".*?"""|#[^\n]*', "", path.read_text(errors="replace"))
         names = sorted(set(re.findall(r"(?<![\w.])([A-Za-z_]\w*) = ", code)))
         short = {name: "".join(chance.choices("etnrioasuclf", k=chance.choice((1, 1, 2)))) for name in names}
-        code = re.sub(r"\w+", lambda word, short=short: short.get(word[0], word[0]), code)
+        code = "".join(short.get(piece, piece) for piece in re.split(r"(\w+)", code))
         yield re.sub(r" ?(\W) ?", r"\1", re.sub(r"\s+", " ", code.replace("\n", ";")))
 
 

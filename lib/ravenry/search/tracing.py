@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -194,9 +195,10 @@ def _echoed_tokens(
     prompts: Sequence[str], texts: Sequence[str], sequences: Sequences, tokenizer: Tokenizer, rule: NearCopyRule
 ) -> NDArray[np.bool_]:
     echoed = np.zeros(len(sequences.ids), np.bool_)
-    prompted = np.flatnonzero(list(map(bool, prompts)))
+    prompted = [number for number, prompt in enumerate(prompts) if prompt]
     batches = np.cumsum([len(prompts[number]) + len(texts[number]) for number in prompted]) // _ECHO_CHARACTERS
-    for batch in filter(len, np.split(prompted, np.flatnonzero(np.diff(batches)) + 1)):
+    for _, numbered in groupby(zip(batches, prompted, strict=True), key=itemgetter(0)):
+        batch = [number for _, number in numbered]
         pairs = Sequences.of_texts([own for number in batch for own in (prompts[number], texts[number])], tokenizer)
         for number, own in zip(batch, find_echoes(pairs, rule), strict=True):
             echoed[sequences.starts[number] : sequences.stops[number]] = own

@@ -132,6 +132,7 @@ def scan_blocks(scanner: Scanner[R], blocks: Iterable[TokenBlock]) -> _Tally[R]:
                 sizes[part] = Extent.until_end_of(block)
                 if block.rows is None:
                     seams[part] = seam
+            del matches  # a rider reads the last block only now, and it may be one huge record
     return _Tally(recorder.result(), census, sizes, seams)
 
 

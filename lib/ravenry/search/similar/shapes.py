@@ -13,7 +13,7 @@ from __future__ import annotations
 import keyword
 from collections.abc import Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -87,7 +87,8 @@ def same_shapes(
     """
     shingles, chosen = np.empty(len(symbols.hashes), np.uint64), np.empty(len(symbols.hashes), np.int32)
     entries, filter = np.empty(len(symbols.hashes), np.int64), np.zeros(1 << _FILTER_BITS, np.bool_)
-    found, shift = [(0, 0.0, 0, 0)], np.uint64(64 - _FILTER_BITS)  # the first row only tells numba the type
+    shift = np.uint64(64 - _FILTER_BITS)
+    found: list[tuple[Any, ...]] = [(0, 0.0, 0, 0)]  # the first row only tells numba the type
     for number in range(len(texts)):
         shape = shapes.shingles[shapes.bounds[texts[number]] : shapes.bounds[texts[number] + 1]]
         count, hits = _shingles(symbols, starts[number], ends[number], shingles, chosen), 0

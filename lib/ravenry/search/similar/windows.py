@@ -124,7 +124,7 @@ def _peaks(
     entry_of, held = np.full(stem_of.max() + 2, -1, np.int32), np.zeros(stem_of.max() + 2, np.int32)
     longest = (regions[:, _STOP] - regions[:, _FIRST]).max() + 2 * lengths.max() + 1 if len(regions) else 0
     positions, before, after = np.empty(longest, np.int32), np.empty(longest, np.int32), np.empty(longest, np.int32)
-    peaks = [(0, 0, 0, 0, 0, 0, 0, 0, 0)]
+    peaks: list[tuple[Any, ...]] = [(0, 0, 0, 0, 0, 0, 0, 0, 0)]
     for region in range(len(regions)):
         text, document, first, stop = regions[region]
         length, base, last_entry = lengths[text], stops[document - 1] if document else 0, bags.bounds[text + 1]
