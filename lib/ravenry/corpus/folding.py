@@ -75,6 +75,8 @@ def fold(data: bytes, apostrophe: bytes = b" ") -> bytes:
     folded, pieces, done = array.tobytes(), list[bytes](), 0
     if JOINED_LINE_END in folded:
         folded = _REST_OF_JOINED_WORD.sub(_with_line_ends_last, folded)
+    if not may_compose.any():
+        return folded
     edges = np.flatnonzero(np.diff(may_compose, prepend=False, append=False)) * _PAGE_BYTES
     for first, last in edges.reshape(-1, 2).tolist():  # composing is slow, and most text has few such characters
         start = max(folded.rfind(b" ", done, first), done)

@@ -147,6 +147,9 @@ class Extent(NamedTuple):
         return cls(block.offset + len(block), block.line_count, block.row_count)
 
 
+_NOTHING = Extent()
+
+
 class Extents:
     """The size of each split, which turns positions in a part into positions in its file."""
 
@@ -161,7 +164,7 @@ class Extents:
             earlier.append(part)
 
     def before(self, part: Part) -> Extent:
-        return self._before.get(part, Extent())
+        return self._before.get(part, _NOTHING)
 
     def source_in_record(self, origin: Origin, token_offset: int) -> Source:
         assert origin.row is not None

@@ -97,9 +97,10 @@ def field_of(meta: Mapping[str, str], name: str) -> str | None:
 def header_fields(head: str) -> Meta:
     """What the start of a text file says of it: a book's title and author, or an SPDX licence."""
     head = head[:_HEADER_CHARACTERS].replace("\r\n", "\n")
-    meta = gutenberg_fields(_GUTENBERG_START.split(head)[0]) if "gutenberg" in head.lower() else {}
+    lowered = head.encode(errors="replace").lower()  # bytes are several times as quick
+    meta = gutenberg_fields(_GUTENBERG_START.split(head)[0]) if b"gutenberg" in lowered else {}
     meta |= _book_fields(head)
-    declared = _SPDX.search(head)
+    declared = _SPDX.search(head) if b"spdx" in lowered else None
     return meta | {"license": declared[1].removesuffix(" --")} if declared else meta
 
 

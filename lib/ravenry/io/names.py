@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Collection
+from functools import lru_cache
 
 COMPRESSIONS = {".gz": "gzip", ".gzip": "gzip", ".zst": "zstd", ".zstd": "zstd", ".bz2": "bzip2", ".xz": "xz"}
 FORMATS = {
@@ -54,6 +55,7 @@ _BESIDE_SAVED_DATA_SETS = re.compile(r"state\.json|cache-.*\.arrow")
 _DOWNLOADS = (".cache", ".huggingface")
 
 
+@lru_cache(64)
 def suffixes(path: str) -> tuple[str | None, str | None]:
     """The format and the compression that a file's name declares."""
     stem, suffix = os.path.splitext(path.lower())

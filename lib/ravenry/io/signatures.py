@@ -3,6 +3,7 @@
 import codecs
 import json
 import re
+from functools import cache
 
 from ravenry.io import streams
 from ravenry.io.blocks import BadInput
@@ -22,30 +23,35 @@ _NOT_TEXT = {
     "a PDF file": rb"%PDF-\d",
     "an LZ4, 7z or RAR archive": rb"\x04\x22\x4d\x18|7z\xbc\xaf|Rar!\x1a",
 }
+_compiled = cache(re.compile)
 _LFS_POINTER = b"version https://git-lfs"
 _OBJECT_START = re.compile(r'\s*\{\s*"[^"\n]*"\s*:')
-_CONTROL = re.compile("[\x00-\x08\x0e-\x1a]")
+_CONTROL_BYTES = bytes([*range(0x09), *range(0x0E, 0x1B)])
+_CONTROL = re.compile(f"[{_CONTROL_BYTES.decode()}]")
 _SAMPLED_CHARACTERS = 4096
 _AS_TOKENS = "If it holds token ids, give --corpus-format tokens and --tokenizer hf:NAME."
 
 
 def binary_format(head: bytes) -> str | None:
     """Parquet or Arrow, whatever the file is called."""
-    return next((name for name, magic in _BINARY_FORMATS.items() if re.match(magic, head)), None)
+    return next((name for name, magic in _BINARY_FORMATS.items() if _compiled(magic).match(head)), None)
 
 
 def document_format(head: bytes) -> str | None:
     """PDF or EPUB, whatever the file is called."""
-    return next((name for name, magic in _DOCUMENT_FORMATS.items() if re.match(magic, head)), None)
+    return next((name for name, magic in _DOCUMENT_FORMATS.items() if _compiled(magic).match(head)), None)
 
 
 def is_binary(head: bytes, encoding: str) -> bool:
     """Whether content that starts like this is no text in any encoding that keeps ASCII as it is."""
-    return any(re.match(magic, head) for magic in _NOT_TEXT.values()) or _has_control_characters(head, encoding)
+    return any(_compiled(magic).match(head) for magic in _NOT_TEXT.values()) or _has_control_characters(head, encoding)
 
 
 def _has_control_characters(head: bytes, encoding: str) -> bool:
-    text = head[:_SAMPLED_CHARACTERS].decode(encoding, "replace")
+    sample = head[:_SAMPLED_CHARACTERS]
+    if encoding == "utf-8" and len(sample.translate(None, _CONTROL_BYTES)) == len(sample):  # most files, and quicker
+        return False
+    text = sample.decode(encoding, "replace")
     return len(_CONTROL.findall(text)) * 16 > max(len(text), 16)
 
 
@@ -56,7 +62,7 @@ def refuse_pointer(head: bytes) -> None:
 
 def refuse_other_than_text(head: bytes, encoding: Encoding, missing_compression: str | None, is_corpus: bool) -> None:
     """`head` is the start of the file's content. `missing_compression` is one that only its name has."""
-    kind = next((kind for kind, magic in _NOT_TEXT.items() if re.match(magic, head)), None)
+    kind = next((kind for kind, magic in _NOT_TEXT.items() if _compiled(magic).match(head)), None)
     if kind is None and streams.compression_of(head):
         kind = "compressed twice"
     if kind is None and (packed := binary_format(head)):

@@ -6,13 +6,14 @@ from collections.abc import Iterable
 from itertools import takewhile
 from urllib.parse import unquote, urlsplit
 
+_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 _VOLUMES = "/Volumes/"
 """Databricks mounts its volumes here for Python, and its Spark knows them by another scheme."""
 
 
 def is_remote(location: str) -> bool:
     """Whether this is a URI, such as s3a://bucket/key or dbfs:/folder, and not a local path."""
-    return bool(re.match(r"[A-Za-z][A-Za-z0-9+.-]+:/", location)) and not location.startswith("file:")
+    return bool(_SCHEME.match(location)) and not location.startswith("file:")
 
 
 def local_path(location: str) -> str:

@@ -1,6 +1,6 @@
 """Traces take turns, so that no paste, and no number of them, can use up the machine.
 
-- Two run at a time. While more are asked for, each is answered within 4 seconds, or else refused with status 503.
+- Two run at a time. While more are asked for, each is answered within about 4 seconds, or else refused with status 503.
 - A trace stops as soon as its client has left.
 - A text is refused with status 400 if it matches in over 100,000 places, or if the index repeats its phrases over a
   million times in one stretch, or all through 8 million tokens of one document. `ravenry trace` has no such limits.
@@ -25,7 +25,7 @@ from ravenry.runtime.errors import InputError
 
 T = TypeVar("T")
 AT_ONCE = 2
-SECONDS_IN_A_CROWD = 4.0
+SECONDS_IN_A_CROWD = 3.5
 MOST = Load(tokens=8_000_000, runs=1_000_000, alignments=100_000)
 _BUSY = "The explorer is busy with other traces. Try again in a moment"
 _REMEDY = "Leave out its most common passage, or trace it with `ravenry trace --index`, which has no such limit."

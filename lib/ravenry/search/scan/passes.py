@@ -17,7 +17,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from ravenry.corpus.census import Census
-from ravenry.corpus.places import Extent, Extents, Marks, covering, no_marks
+from ravenry.corpus.places import Extent, Extents, Marks, no_marks
 from ravenry.corpus.tokens import Corpus, Ints, Part, TokenBlock, check_pass, no_longs, over_corpus
 from ravenry.corpus.vocabulary import Vocabulary
 from ravenry.runtime.session import Session
@@ -151,15 +151,15 @@ def _match_blocks(scanner: Scanner[R], blocks: Iterable[TokenBlock], seam: Seam)
                 seam.head_marks.append(own[:, own[0] < block.offset + first])
                 seam.settled = first < len(ids)
             seam.state, seam.length = int(states[-1]), int(lengths[-1])
-            seam.tail_marks = covering(marks, np.array([stop - max(seam.length, 1)]), np.array([stop]))
+            seam.tail_marks = marks[:, max(marks[0].searchsorted(stop - max(seam.length, 1), "right") - 1, 0) :].copy()
         yield BlockMatches(block, marks, ids, states, lengths, first)
 
 
 def _marks(block: TokenBlock) -> Marks:
     """The first token of each line, or piece of a line, that has tokens in the block."""
-    starts = np.concatenate([[0], block.line_stops])
-    lines = np.flatnonzero(np.diff(starts, append=len(block)))
-    return np.stack([starts[lines] + block.offset, lines + block.line_count - len(block.line_stops)])
+    bounds = np.concatenate([[0], block.line_stops, [len(block)]])
+    (lines,) = (bounds[1:] != bounds[:-1]).nonzero()
+    return np.array([bounds[lines] + block.offset, lines + (block.line_count - len(block.line_stops))])
 
 
 def _replay(scanner: Scanner[R], seams: dict[Part, Seam]) -> R:
