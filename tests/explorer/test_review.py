@@ -121,40 +121,50 @@ def test_a_review_leads_from_the_first_item_to_the_clean_score(page, folder, tmp
     before = snapshot(folder / "leaks")
     visit(page, "result", result="leaks")
     expect(page.locator(".finding")).to_contain_text("over the 2 not flagged, is 0.000")
-    page.get_by_role("link", name="Review the rewordings").click()
-    expect(page.locator("h1")).to_have_text("Review 1 of 2")
+    first_item = page.locator("td[data-title=Text]").first.inner_text()
+    page.get_by_role("link", name="Review the flags").click()
+    expect(page.locator("h1")).to_have_text("Review 1 of 4")
+    expect(page.locator(".own .prose").first).to_contain_text(first_item[:100])
+    expect(page.locator("#sources .quote")).to_contain_text(ORCHARD[:60])
+    press(page, "n", "Review 2 of 4")
+    expect(page.locator(".own .fields div", has_text="Documents").locator("dd").first).to_have_text("2")
+    press(page, "y", "Review 3 of 4")
     expect(page.locator("#sources .shared", has_text="sixty loaves")).to_be_visible()
     expect(page.locator("#owner li")).to_have_text(["18", "30"])
-    press(page, "n", "Review 2 of 2")
+    press(page, "n", "Review 4 of 4")
     page.reload()
-    expect(page.locator("#progress")).to_contain_text("1 of 2 decided")
-    press(page, "k", "Review 1 of 2")
+    expect(page.locator("#progress")).to_contain_text("3 of 4 decided")
+    press(page, "k", "Review 3 of 4")
     expect(page.locator("#verdict")).to_have_text("Rejected")
     page.keyboard.press("u")
     expect(page.locator("#verdict")).to_have_text("Undecided")
-    press(page, "n", "Review 2 of 2")
+    press(page, "n", "Review 4 of 4")
     press(page, "y", "Your review")
-    expect(page.locator("main")).to_contain_text("figures do not yet follow 2 decisions")
+    expect(page.locator("main")).to_contain_text("figures do not yet follow 4 decisions")
     verdicts = exported(page, tmp_path / "verdicts.csv")
     assert snapshot(folder / "leaks") == before
 
     result = check(folder, verdicts=verdicts)
-    assert result.to_pandas("items").contaminated.tolist() == [False, True, True, True, False] and not result.warnings
+    assert result.to_pandas("items").contaminated.tolist() == [False, True, False, True, False] and not result.warnings
     page.evaluate("localStorage.clear()")  # as in another browser, which has only what the result was given
     page.reload()
     expect(page.locator("main")).to_contain_text("figures follow these decisions")
-    expect(page.locator(".finding")).to_contain_text("over the 2 not flagged, is 0.500")
+    findings = ["a reviewer rejected 2 flags, and accepted 1 doubtful rewording", "over the 3 not flagged, is 0.667"]
+    expect(page.locator(".finding")).to_contain_text(findings)
     assert exported(page, tmp_path / "again.csv").read_text() == verdicts.read_text()
     check(folder)
 
 
 def test_a_traced_text_is_reviewed_from_its_item(page, folder, tmp_path):
     visit(page, "item", result="traced", table="texts", **{"is.id": "bread", "is.model": "old"})
-    press(page, "r", "Review 1 of 1")
+    press(page, "r", "Review 2 of 2")
+    visit(page, "item", result="traced", table="texts", **{"is.id": "trees", "is.model": "old"})
+    press(page, "n", "Review 2 of 2")
     press(page, "n", "Your review")
     result = trace(folder, "reviewed", {"again": ANSWERS}, verdicts=exported(page, tmp_path / "verdicts.csv"))
-    assert result.to_pandas("pairs").decision.tolist() == ["rejected"]
-    assert result.to_pandas("texts").reworded_words.sum() == 0
+    assert result.to_pandas("pairs").decision.tolist() == ["rejected", "rejected"]
+    assert result.to_pandas("texts")[["copied_words", "reworded_words"]].sum().tolist() == [0, 0]
+    assert result.summary["again"]["overruled"] == {"rejected": 2, "accepted": 0}
 
 
 def test_answers_in_another_order_stand_side_by_side_by_id(page):
@@ -173,10 +183,10 @@ def test_after_a_rerun_the_page_opens_the_same_item_or_says_why_not(page, folder
 
     opened_after({"trees": ORCHARD, "own": ANSWERS["own"]}, "trees")
     expect(page.locator(".sides .prose").first).to_have_text(ORCHARD)
-    expect(page.locator(".caution")).to_have_count(0)
+    expect(page.locator(".caution:visible")).to_have_count(0)
     opened_after({"trees": FERRY, "own": ANSWERS["own"]}, "trees")
     expect(page.locator(".sides .prose").first).to_have_text(FERRY)
-    expect(page.locator(".caution")).to_contain_text("This is the same item, as the new run has it")
+    expect(page.locator(".caution:visible")).to_contain_text("This is the same item, as the new run has it")
     opened_after({"bread": BAKER, "own": ANSWERS["own"]}, "trees")
     expect(page.get_by_role("alert")).to_contain_text("no longer has this item")
 

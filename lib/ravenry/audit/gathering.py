@@ -23,6 +23,7 @@ from ravenry.audit.running import StepOutcome
 from ravenry.audit.tables import EVIDENCE_ROWS, FIGURES
 from ravenry.audit.thresholds import Verdict, checks
 from ravenry.contract.result import Output, Result, read_result
+from ravenry.contract.rewordings import review_notes
 from ravenry.contract.runner import Job
 from ravenry.contract.step import Step
 from ravenry.contract.tables import Row
@@ -42,6 +43,7 @@ def gather(job: Job, config: AuditConfig, plan: Plan, outcomes: Sequence[StepOut
     for step, result in results.items():
         for model, entry in result.summary.items():  # several steps may each measure a part of one model
             entries[step.audit][model] = entries[step.audit].get(model, {}) | entry
+        job.run.warn_of(f"{step.name}: {note}" for note in review_notes(result.summary))
         if step.name == EVIDENCE:
             evidence, corpus = result.to_arrow()[EVIDENCE], result.details["corpus"]
     models = dict.fromkeys([*config.models, *(model for result in results.values() for model in result.summary)])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import asdict
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any
@@ -12,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from ravenry.contamination.config import ContaminationConfig, ContaminationOptions
-from ravenry.contamination.method.findings import REWORDED, SHARED, VERBATIM, VERDICTS
+from ravenry.contamination.method.findings import REJECTED, REWORDED, SHARED, VERBATIM, VERDICTS
 from ravenry.contamination.method.gain import Scored, gain_figures
 from ravenry.contamination.pipeline.checking import Checked, check_benchmarks
 from ravenry.contamination.pipeline.cleaning import CorpusCleaner
@@ -68,9 +69,10 @@ def check_corpus(
         summary = {own.name: _figures(own, items[own.name], scores[own.name], options) for own in benchmarks}
     for name, figures in summary.items():
         figures |= _rewording_figures(name, items[name], checked, options) if search["sought"] else {}
+        figures |= {"overruled": asdict(checked.overruled[name])} if options.verdicts else {}
+    unquoted = {} if options.examples else dict.fromkeys(("source_text", "source_context"))
     tables = {ITEMS: checked.items.table, DOCUMENTS: checked.documents.table()}
-    if search["sought"]:
-        tables[PAIRS] = PAIRS.of(row if options.examples else row | {"source_text": None} for row in checked.pairs)
+    tables[PAIRS] = PAIRS.of(row | unquoted for row in checked.pairs)
     limits = _limits(search, summary, options, corpus)
     groups: dict[str, list[Row]] = {name: [] for name in summary}
     if options.by:
@@ -87,7 +89,7 @@ def check_corpus(
         tables,
         partial(render_report, job.run, options, checked, summary, cleaned, groups, limits),
         details={"corpus": checked.corpus, "rewordings": search} | ({"clean_corpus": cleaned} if cleaned else {}),
-        files=partial(_write_files, checked, items, tables.get(PAIRS)),
+        files=partial(_write_files, checked, items, tables[PAIRS]),
         attributes={"cleaned": cleaned},
     )
     if isinstance(options, ContaminationConfig):
@@ -106,10 +108,9 @@ def _write_clean_corpus(job: Job, cleaner: CorpusCleaner, checked: Checked, list
         return cleaner.write(checked, documents, job.draft.claim(CLEAN_CORPUS), job.draft.format)
 
 
-def _write_files(checked: Checked, items: Mapping[str, pa.Table], pairs: pa.Table | None, draft: Draft) -> None:
+def _write_files(checked: Checked, items: Mapping[str, pa.Table], pairs: pa.Table, draft: Draft) -> None:
     checked.documents.check_unchanged()  # the table of documents has just read the corpus again
-    if pairs is not None:
-        draft.write_text("pairs.csv", flat_csv(pairs))
+    draft.write_text("pairs.csv", flat_csv(pairs))
     for benchmark in checked.benchmarks:
         clean = iter(pc.invert(items[benchmark.name]["contaminated"]).to_pylist())
         for file in benchmark.files:
@@ -142,7 +143,7 @@ def _rewording_figures(name: str, table: pa.Table, checked: Checked, options: Co
     return {
         "verbatim_rate": ratio(rows.verdict.isin(VERBATIM), 1, rows["item"], options),
         "reworded_rate": ratio(rows.verdict == REWORDED, 1, rows["item"], options),
-        "doubtful": len(doubted.intersection(rows["item"][~rows.contaminated])),
+        "doubtful": len(doubted.intersection(rows["item"][~rows.contaminated & (rows.verdict != REJECTED)])),
         "unsought": checked.unsought[name],
     }
 
@@ -166,6 +167,8 @@ def _gain(rows: pd.DataFrame, metrics: Metrics, name: str, options: Contaminatio
     items = sorted(metrics[name])
     totals, weights = np.array([metrics[name][item] for item in items], float).T
     scored = rows.iloc[items]
-    leak_scores = scored.score.where(scored.verdict != SHARED, 0).mask(scored.verdict == REWORDED, 1).to_numpy()
+    leak_scores = (
+        scored.score.mask(scored.verdict.isin([SHARED, REJECTED]), 0).mask(scored.verdict == REWORDED, 1).to_numpy()
+    )
     figures = Scored(totals, weights, scored.contaminated.to_numpy(), leak_scores)
     return gain_figures(figures, options.resamples, options.seed)

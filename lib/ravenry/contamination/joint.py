@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from ravenry.contamination.reading.benchmark import name_benchmarks
 from ravenry.contamination.reading.scores import read_with_scores
 from ravenry.contract.result import Result
+from ravenry.contract.rewordings import review_notes
 from ravenry.contract.section import Section
 from ravenry.contract.units import ModelUnits, Units, rows_by_model
 from ravenry.corpus.index.index_corpus import open_corpus
@@ -32,7 +33,8 @@ def read_units(result: Result) -> ModelUnits:
 
 
 def read_findings(result: Result) -> Iterator[str]:
-    """Each score on all items, and on those that are not flagged."""
+    """What a reviewer changed, and each score on all items and on those that are not flagged."""
+    yield from review_notes(result.summary)
     for benchmark, figures in result.summary.items():
         for metric, score in figures.get("scores", {}).items():
             items, interval = score["items"], score["intervals"]["clean"]

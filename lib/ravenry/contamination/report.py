@@ -10,9 +10,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from ravenry.contamination.config import ContaminationOptions
-from ravenry.contamination.method.findings import CLEAN, FLAGGED, PARTIAL, REWORDED, SHARED, VERBATIM
+from ravenry.contamination.method.findings import CLEAN, FLAGGED, PARTIAL, REJECTED, REWORDED, SHARED, VERBATIM
 from ravenry.contamination.pipeline.checking import Checked
 from ravenry.contamination.pipeline.items import Match
+from ravenry.contract.rewordings import review_notes
 from ravenry.contract.tables import Row
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
@@ -27,6 +28,7 @@ from ravenry.search.similar.rewordings import digest, matched_text
 _KINDS = {
     "Flagged": VERBATIM,
     "Flagged as reworded": (REWORDED,),
+    "Rejected by a reviewer": (REJECTED,),
     "Partial": (PARTIAL,),
     "Only shared wording": (SHARED,),
 }
@@ -67,6 +69,7 @@ def render_report(
     rows.sort(key=lambda row: (row["verdict"] not in FLAGGED, row["verdict"] == REWORDED, -row["score"]))
     suspects = {name: [row for row in rows if row["benchmark"] == name] for name in summary}
     values |= {"listed": listed, "suspects": suspects, "charts": charts, "most": _MOST_SIDE_BY_SIDE}
+    values["reviews"] = list(review_notes(summary))
     return render_page("ravenry.contamination", "report.html", run, by_group=by_group, limits=limits, **values)
 
 
@@ -77,7 +80,7 @@ def _groups(rows: Sequence[Row], checked: Checked) -> list[_Group]:
         by_cause[row["cause"]].append(row)
     groups = sorted(map(_Group, by_cause, by_cause.values()), key=lambda own: (own.cause is None, -len(own.rows)))
     matches = checked.items.matches
-    deciders = {(own["row"], digest(own["excerpt"])): own["decided_by"] for own in checked.pairs}
+    deciders = {(own["row"], digest(own["excerpt"])): own["decided_by"] for own in checked.pairs if "excerpt" in own}
     for row in [row for group in groups for row in group.rows if row["row"] in matches][:_MOST_SIDE_BY_SIDE]:
         sides = _reworded_sides if row["verdict"] == REWORDED else _sides
         row["sides"] = sides(row[row["part"]], matches[row["row"]], checked.tokenizer)

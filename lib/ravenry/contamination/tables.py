@@ -1,7 +1,7 @@
 """The tables of a result.
 
-In `items`, `longest`, `coverage` and `spans` are the exact overlaps of its `text`. `pairs` has up to three accepted and
-three doubtful wordings of each item that is no verbatim leak.
+In `items`, `longest`, `coverage` and `spans` are the exact overlaps of its `text`. `pairs` has each verbatim leak with
+its best source, and up to three accepted and three doubtful wordings of each other item.
 
 With `--clean-corpus`, `corpus_files` has a row per file, with its `copy` and what was `removed`, `kept` and
 `unchecked`.
@@ -10,7 +10,15 @@ With `--clean-corpus`, `corpus_files` has a row per file, with its `copy` and wh
 A table becomes Parquet, and an Inspect log a data set in JSON Lines.
 """
 
-from ravenry.contamination.method.findings import CLEAN, PARTIAL, QUESTION, QUESTION_AND_ANSWER, REWORDED, SHARED
+from ravenry.contamination.method.findings import (
+    CLEAN,
+    PARTIAL,
+    QUESTION,
+    QUESTION_AND_ANSWER,
+    REJECTED,
+    REWORDED,
+    SHARED,
+)
 from ravenry.contract.overlaps import OVERLAP_COLUMNS
 from ravenry.contract.rewordings import pairs_table
 from ravenry.contract.tables import (
@@ -35,6 +43,7 @@ _MEANINGS = {
     QUESTION_AND_ANSWER: "Flagged: the corpus has the question, with its answer after it.",
     QUESTION: "Flagged: the corpus has the question.",
     REWORDED: "Flagged: the corpus has the question in other words or in another language.",
+    REJECTED: "Kept: the corpus has its wording, and a reviewer rejected that flag.",
     PARTIAL: "Kept: the corpus has only a fragment of it, or only its passage or its answer.",
     SHARED: "Kept: the corpus has only wording that many items or many documents share.",
     CLEAN: "Kept: it was not found in the corpus.",

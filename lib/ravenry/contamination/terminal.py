@@ -9,6 +9,7 @@ from typing import Any
 from ravenry.contamination.config import ContaminationConfig
 from ravenry.contamination.reading.benchmark import Benchmark
 from ravenry.contract.groups import print_groups
+from ravenry.contract.rewordings import review_notes
 from ravenry.contract.tables import Row
 from ravenry.report.numbers import MISSING, counted, decimal, number
 from ravenry.report.terminal import print_line, print_table
@@ -32,8 +33,8 @@ def print_summary(
     counts = {name: _counts(own) for name, own in summary.items()}
     header = ("Benchmark", *next(iter(counts.values())))
     print_table(header, [[name, *map(number, own.values())] for name, own in counts.items()])
-    for limit in limits:
-        print_line(limit)
+    for note in (*review_notes(summary), *limits):
+        print_line(note)
     for name, own in summary.items():
         print_groups(f"{name} by {config.by}", groups[name], {"Flagged": "items", "Documents": "documents"})
         if own["scores"]:

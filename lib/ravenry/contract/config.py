@@ -40,14 +40,14 @@ class RewordingOptions(DecodingOptions):
         None, "A model that decides the doubtful pairs: hf:NAME_OR_FOLDER or openai:NAME.", metavar="MODEL"
     )
     verdicts: InputPath | None = option(
-        None, "A copy of an earlier result's pairs.csv, with yes or no in its column verdict.", metavar="FILE"
+        None, "A reviewer's yes or no to flags: the explorer's export, or a filled-in pairs.csv.", metavar="FILE"
     )
     max_new_tokens: int | None = option(None, "The judge's longest reply, its reasoning included.", ge=1)
     allow_failures: bool = option(False, "Succeed even if some requests to the judge failed.")
 
     @property
     def deciding_flags(self) -> list[str]:
-        return [f"--{name}" for name in ("embedder", "judge", "verdicts") if getattr(self, name)]
+        return [f"--{name}" for name in ("embedder", "judge") if getattr(self, name)]
 
     @model_validator(mode="after")
     def _has_rewordings_to_decide(self) -> RewordingOptions:

@@ -32,6 +32,7 @@ TRACE = Command(
     tables="ravenry.trace.tables:TRACED_TEXTS ALIGNMENTS DOCUMENTS PAIRS GROUPS",
     headlines=HEADLINES,
     units="ravenry.trace.joint:read_units",
+    findings="ravenry.trace.joint:read_findings",
 )
 
 AUDIT = Audit(

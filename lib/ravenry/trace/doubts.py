@@ -37,6 +37,7 @@ def doubts_about(name: str, summary: dict[str, Any], options: TraceOptions) -> I
         and not summary["copying_texts"]
         and not summary["from_prompt"]
         and not summary.get("rewording_texts")
+        and not summary.get("overruled", {}).get("rejected")
     ):
         yield (
             f"None of the {texts:,} texts of {name} has a near copy. Before you rely on that, trace a passage that you "

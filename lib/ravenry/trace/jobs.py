@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from itertools import islice
 
@@ -35,6 +35,7 @@ from ravenry.trace.config import TraceConfig, TraceOptions
 from ravenry.trace.doubts import doubts_about, doubts_about_corpus
 from ravenry.trace.method import Traced, summarise, summarise_rewordings
 from ravenry.trace.report import render
+from ravenry.trace.reviewing import Reviewed
 from ravenry.trace.tables import ModelRows, tables_of
 from ravenry.trace.terminal import print_summary
 
@@ -71,11 +72,13 @@ def trace_models(job: Job, corpus: Corpus, models: Sequence[Texts], options: Tra
     with run.step("Measuring"):
         rows, summary = {}, {}
         for model in models:
-            texts_of_model = list(islice(traced, len(model.generations)))
-            rows[model.name] = ModelRows.of(model, texts_of_model, options.by)
-            summary[model.name] = summarise(texts_of_model, rows[model.name], options)
+            reviewed = Reviewed.of(islice(traced, len(model.generations)), model.prompts, deciders)
+            rows[model.name] = ModelRows.of(model, reviewed, options.by)
+            summary[model.name] = summarise(reviewed.texts, rows[model.name], options)
             if sought["sought"]:
-                summary[model.name] |= summarise_rewordings(texts_of_model, rows[model.name], options)
+                summary[model.name] |= summarise_rewordings(reviewed.texts, rows[model.name], options)
+            if options.verdicts:
+                summary[model.name]["overruled"] = asdict(reviewed.overruled)
     if options.by:
         doubt_field(options.by, (row["group"] for own in rows.values() for row in own.groups or ()), run)
     run.warn_of([*doubts_about_corpus(corpus), *deciders.doubts()])
@@ -87,7 +90,7 @@ def trace_models(job: Job, corpus: Corpus, models: Sequence[Texts], options: Tra
 
 
 def output_of(job: Job, traced: Traced) -> Output:
-    tables, corpus = tables_of(traced.rows.values(), traced.search["sought"]), {"corpus": traced.corpus}
+    tables, corpus = tables_of(traced.rows.values()), {"corpus": traced.corpus}
     page = partial(render, job.run, traced.rule, traced.rows, traced.summary, traced.corpus, traced.not_sought)
     details = corpus | {"rewordings": traced.search}
     return Output(traced.summary, tables, page, details=details, files=partial(_write_csv, tables), attributes=corpus)

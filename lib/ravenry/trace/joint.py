@@ -1,6 +1,9 @@
-"""This audit beside others: its steps in a joint audit, and the items that `ravenry compare` pairs."""
+"""This audit beside others: its steps in a joint audit, the items that `ravenry compare` pairs, and its findings."""
+
+from collections.abc import Iterator
 
 from ravenry.contract.result import Result
+from ravenry.contract.rewordings import review_notes
 from ravenry.contract.section import Section
 from ravenry.contract.step import Provision
 from ravenry.contract.units import ModelUnits, Units, rows_by_model
@@ -29,3 +32,8 @@ def read_units(result: Result) -> ModelUnits:
     for model, rows in rows_by_model(result, "texts", columns, ["passage"]):
         copying = Units.of_passages(rows, rows.copied_words > 0)
         yield model, {"copying": copying, "copied": Units.of_passages(rows, rows.copied_words, rows.words)}
+
+
+def read_findings(result: Result) -> Iterator[str]:
+    """What a reviewer changed."""
+    return review_notes(result.summary)

@@ -42,6 +42,7 @@ from ravenry.io.metadata import field_of
 from ravenry.runtime.intervals import wilson_interval
 from ravenry.search.questions import CopiedDocument, CopyGroup, CopyPlace, Match
 from ravenry.search.tracing import TracedText
+from ravenry.trace.reviewing import Reviewed
 
 _PLACE = {"file": NAME, "document": NAME, "line": INTEGER}
 _LONGEST = Column(INTEGER, "Longest copy", help="The words that its longest copy has in common with the source.")
@@ -145,11 +146,13 @@ class ModelRows:
     pairs: list[Row]
 
     @classmethod
-    def of(cls, texts: Texts, traced: Sequence[TracedText], by: str | None) -> ModelRows:
+    def of(cls, texts: Texts, reviewed: Reviewed, by: str | None) -> ModelRows:
+        traced = reviewed.texts
         rows = cls([], [], _documents(texts.name, traced), _groups(texts, traced, by) if by else None, [])
         for passage, (id, prompt, text) in enumerate(zip(texts.ids, texts.prompts, traced, strict=True)):
             key = {"model": texts.name, "passage": passage, "id": id}
             rows.alignments += [key | row for row in alignment_rows(text)]
+            rows.pairs += [key | row for row in reviewed.pairs[passage]]
             rows.pairs += [key | pair_row(pair, own.passage) for own in text.rewordings for pair in own.pairs]
             reasoning = texts.reasoning[passage] if texts.reasoning else None
             given = {"prompt": prompt, "text": text.text, "reasoning": reasoning, "meta": texts.meta_of(passage)}
@@ -157,7 +160,7 @@ class ModelRows:
         return rows
 
 
-def tables_of(models: Collection[ModelRows], has_pairs: bool) -> dict[Table, list[Row] | pa.Table]:
+def tables_of(models: Collection[ModelRows]) -> dict[Table, list[Row] | pa.Table]:
     tables = {
         ALIGNMENTS: [row for model in models for row in model.alignments],
         TRACED_TEXTS: [row for model in models for row in model.texts],
@@ -165,9 +168,14 @@ def tables_of(models: Collection[ModelRows], has_pairs: bool) -> dict[Table, lis
     }
     if any(model.groups is not None for model in models):
         tables[GROUPS] = [row for model in models for row in model.groups or ()]
-    if has_pairs:
-        tables[PAIRS] = [row for model in models for row in model.pairs]
-    return tables
+    return tables | {PAIRS: _in_review_order(models)}
+
+
+def _in_review_order(models: Collection[ModelRows]) -> list[Row]:
+    """The pairs of the texts that have the longest copies are first, as those texts are in the explorer."""
+    pairs = [(model.texts[row["passage"]], row) for model in models for row in model.pairs]
+    pairs.sort(key=lambda own: (-own[0]["longest"], not own[0]["reworded_words"] and not own[0]["longest"]))
+    return [row for _, row in pairs]
 
 
 def _totals_of_text(text: TracedText) -> Row:

@@ -8,6 +8,7 @@ from typing import Any
 from rich.text import Text
 
 from ravenry.contract.groups import print_groups
+from ravenry.contract.rewordings import review_notes
 from ravenry.contract.tables import Row
 from ravenry.report.numbers import MISSING, counted, decimal, number, percent
 from ravenry.report.pairs import Pair, fold_pairs
@@ -25,12 +26,17 @@ def print_summary(result: Traced, config: TraceConfig) -> None:
         _print_json_lines(result)
     elif config.text is not None:
         _print_one_text(result, config.by)
-        print_line(result.not_sought)
+        _print_notes(result)
     else:
         _print_totals(result, config.by)
-        print_line(result.not_sought)
+        _print_notes(result)
         if not config.out:
             print_line("Add --out DIR for the report, which shows every copy beside its source.")
+
+
+def _print_notes(result: Traced) -> None:
+    for note in (*review_notes(result.summary), result.not_sought):
+        print_line(note)
 
 
 def _print_json_lines(result: Traced) -> None:
@@ -43,6 +49,9 @@ def _print_one_text(result: Traced, by: str | None) -> None:
     """Each source, and how the text differs from it."""
     (rows,) = result.rows.values()
     (text,) = rows.texts
+    if not rows.alignments and any(row["verdict"] == "no" for row in rows.pairs):
+        print_line("No near copy is left after the review.")
+        return
     if not rows.alignments:
         print_line(
             f"No near copy: the text has no passage with {counted(result.rule.min_words, 'word')} in common with one "

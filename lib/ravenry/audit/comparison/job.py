@@ -12,6 +12,7 @@ from ravenry.audit.comparison.report import report_values, verdict
 from ravenry.audit.config import CompareConfig
 from ravenry.audit.tables import FIGURE_TITLES, value_text
 from ravenry.contract.result import Output, Result, read_result
+from ravenry.contract.rewordings import review_notes
 from ravenry.contract.runner import Job
 from ravenry.corpus.config import tokenization_of
 from ravenry.io.passages import split_name
@@ -27,7 +28,9 @@ def compare(job: Job, config: CompareConfig) -> Output:
     run = job.run
     results = [NamedResult(name, read_result(job.session, folder)) for name, folder in map(split_name, config.results)]
     run.inputs["results"] = {own.folder: {key: own.record[key] for key in ("job", "started")} for _, own in results}
-    _check_tokenizers([own for _, result in results for own in (result, *final_steps(result))])
+    with_steps = [own for _, result in results for own in (result, *final_steps(result))]
+    _check_tokenizers(with_steps)
+    run.warn_of(f"{own.folder}: {note}" for own in with_steps for note in review_notes(own.summary))
     with run.step("Comparing"):
         models = models_of_results(results)
         differences = Differences(models, _checked_baseline(config.baseline, models))

@@ -13,10 +13,11 @@ if TYPE_CHECKING:
     from ravenry.search.align.stretches import Documents
     from ravenry.search.questions import Span
 
-VERDICTS = QUESTION_AND_ANSWER, QUESTION, REWORDED, PARTIAL, SHARED, CLEAN = (
+VERDICTS = QUESTION_AND_ANSWER, QUESTION, REWORDED, REJECTED, PARTIAL, SHARED, CLEAN = (
     "question_and_answer",
     "question",
     "reworded",
+    "rejected",
     "partial",
     "shared",
     "clean",

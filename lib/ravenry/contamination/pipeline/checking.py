@@ -11,12 +11,13 @@ import pyarrow.compute as pc
 
 from ravenry.contamination.config import ContaminationOptions
 from ravenry.contamination.doubts import doubts_about
-from ravenry.contamination.method.findings import FLAGGED, VERBATIM
+from ravenry.contamination.method.findings import FLAGGED
 from ravenry.contamination.pipeline.documents import HoldingDocuments, ItemName
 from ravenry.contamination.pipeline.items import GradedItems, graded_items
+from ravenry.contamination.pipeline.reviewing import count_overruled, leak_rows, review_leaks
 from ravenry.contamination.pipeline.searching import grade_items
 from ravenry.contamination.reading.benchmark import Benchmark
-from ravenry.contract.rewordings import pair_row
+from ravenry.contract.rewordings import Overruled, pair_row
 from ravenry.contract.tables import Row
 from ravenry.corpus.census import mismatch
 from ravenry.corpus.sequences import Sequences
@@ -39,9 +40,10 @@ class Checked(NamedTuple):
     corpus: dict[str, Any]
     """What `summary.json` says of it."""
     pairs: list[Row]
-    """The rows of that table. Each also has its `excerpt`, and its item's `row` among all items."""
+    """The rows of that table. Each also has its item's `row` among all items, and a rewording its `excerpt`."""
     unsought: Counter[str]
     """For each benchmark, how many of its kept items are too short or too alike to be sought in other words."""
+    overruled: dict[str, Overruled]
 
 
 def check_benchmarks(
@@ -65,6 +67,8 @@ def check_benchmarks(
     start_for_search(session, corpus, [*SEARCH_KERNELS, *ALIGNMENT_KERNELS])
     search = open_search(session, corpus, run)
     searched = grade_items(search, [own.items for own in benchmarks], texts, options, deciders)
+    every = [item for own in benchmarks for item in own.items]
+    leaks = review_leaks(searched, every, deciders)
     items, census = graded_items(search, benchmarks, texts, searched, options.examples), search.census
     assert census is not None
     for benchmark, start, stop in zip(benchmarks, bounds, bounds[1:], strict=False):
@@ -73,15 +77,19 @@ def check_benchmarks(
         run.warn_of([warnings, *doubts_about(benchmark.name, own, census.tokens, options)])
     names = [ItemName(own.name, number, item.id) for own in benchmarks for number, item in enumerate(own.items)]
     documents = HoldingDocuments(session, corpus, searched, names, options.by)
-    every, is_sought = [item for own in benchmarks for item in own.items], searched.is_sought
-    pairs = [
+    verbatim, is_sought = {leak.row for leak in leaks}, searched.is_sought
+    pairs = [row | names[row["row"]]._asdict() for row in leak_rows(leaks, searched, every, items.matches)]
+    pairs += [
         pair_row(pair, every[pair.text].question, every[pair.text].passage)
         | names[pair.text]._asdict()
         | {"row": pair.text, "excerpt": pair.quotation.excerpt}
         for pair in searched.pairs
-        if searched.grades[pair.text].verdict not in VERBATIM or pair.decided_by != BY_WORDS
+        if pair.text not in verbatim or pair.decided_by != BY_WORDS
     ]
+    grades = searched.grades
+    pairs.sort(key=lambda pair: (grades[pair["row"]].verdict not in FLAGGED, -grades[pair["row"]].score, pair["row"]))
     unsought = [] if is_sought is None else np.flatnonzero(~is_sought).tolist()
-    kept = Counter(names[item].benchmark for item in unsought if searched.grades[item].verdict not in FLAGGED)
+    kept = Counter(names[item].benchmark for item in unsought if grades[item].verdict not in FLAGGED)
     described = search.corpus_size() | corpus.tokenizer.describe()
-    return Checked(benchmarks, items, documents, corpus.tokenizer, described, pairs, kept)
+    overruled = count_overruled(leaks, pairs, deciders)
+    return Checked(benchmarks, items, documents, corpus.tokenizer, described, pairs, kept, overruled)

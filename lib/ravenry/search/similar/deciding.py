@@ -41,6 +41,11 @@ def pair_id(pair: Pair, text: str, passage: str = "") -> str:
     return "p" + work_key(text, passage, pair.digest)[:11]
 
 
+def copy_id(*judged: object) -> str:
+    """The name of a verbatim flag, from all that a reviewer's verdict on it rests on."""
+    return "c" + work_key(*judged)[:15]
+
+
 @dataclass
 class Deciders:
     """With none of them, the words alone decide."""
@@ -50,7 +55,9 @@ class Deciders:
     judge: Model | None = None
     decoding: Decoding = field(default_factory=Decoding)
     verdicts: Mapping[str, bool] = field(default_factory=dict)
-    """By the ids of pairs."""
+    """By the ids of pairs and of copies."""
+    overruled: set[str] = field(default_factory=set)
+    """The ids of the pairs that count, or do not, only because a reviewer says so."""
     embedded_tokens: int = 0
     """Those of the corpus, once the pairs have been decided."""
     _met: set[str] = field(default_factory=set)
@@ -63,19 +70,27 @@ class Deciders:
         return self._judged(self.judge, subjects, pairs, search.run) if self.judge else pairs
 
     def reviewed(self, subjects: Subjects, pairs: Sequence[Pair]) -> list[Pair]:
-        ids = [pair_id(pair, subjects.written[pair.text], subjects.passages[pair.text]) for pair in pairs]
-        self._met.update(self.verdicts.keys() & ids)
-        said = map(self.verdicts.get, ids)
-        return [
-            pair if own is None else _decided(pair, own, BY_REVIEWER) for pair, own in zip(pairs, said, strict=True)
-        ]
+        reviewed = []
+        for pair in pairs:
+            name = pair_id(pair, subjects.written[pair.text], subjects.passages[pair.text])
+            verdict = self.verdict_on(name)
+            if verdict is not None and verdict != (pair.decision == ACCEPTED):
+                self.overruled.add(name)
+            reviewed.append(pair if verdict is None else _decided(pair, verdict, BY_REVIEWER))
+        return reviewed
+
+    def verdict_on(self, name: str) -> bool | None:
+        """Whether a reviewer accepts the pair or the copy that has this id. None if none has decided it."""
+        if name in self.verdicts:
+            self._met.add(name)
+        return self.verdicts.get(name)
 
     def doubts(self) -> Iterator[str]:
         """For when all pairs have been decided."""
         if unmet := sorted(self.verdicts.keys() - self._met):
             yield (
                 f"--verdicts decides {counted(len(unmet), 'pair')} that this run did not come upon: {some(unmet)}. "
-                "Those change nothing. Give the corpus, the texts and the --embedder of the run that listed them."
+                "Those change nothing. Give the corpus, the texts and the settings of the run that listed them."
             )
 
     def _embedded(

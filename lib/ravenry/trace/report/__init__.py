@@ -5,6 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import Any
 
+from ravenry.contract.rewordings import review_notes
 from ravenry.corpus.config import FOLDING_TOKENIZERS
 from ravenry.report.page import render_page
 from ravenry.report.pairs import Pair, fold_pairs
@@ -32,6 +33,7 @@ def render(
         "rule": rule,
         "echo": SHORTEST_ECHO,
         "most": _MOST_LISTED,
+        "reviews": list(review_notes(summary)),
     }
     values |= {"works": works_of(rows), "models_by_name": {model["name"]: model for model in models}}
     return render_page("ravenry.trace", "report.html", run, folding=FOLDING_TOKENIZERS, not_sought=not_sought, **values)

@@ -9,22 +9,19 @@ import { fields, nameOfRow, ownerSection } from "../parts/fields.js";
 import { sourcesSection } from "../parts/item-sources.js";
 import { rowsTable } from "../parts/rows.js";
 import { trailToTable } from "../parts/trail.js";
+import { keep, keyButton } from "./review.js";
 
 export async function itemView(parameters) {
   const where = { result: parameters.result, table: parameters.table };
   const [item, result, server] = await Promise.all([get("item", parameters), get("result", { result: where.result }), about()]);
   const title = nameOfRow(item, item.side_by_side[0]) || item.title;
-  const review = reviewOf(item, where);
+  const review = reviewOf(item, result);
   const content = element(
     "div",
     {},
     trailToTable(where, item.title),
-    element(
-      "div",
-      { class: "panel-head" },
-      element("h1", {}, title),
-      review && element("a", { class: "button last", href: addressOf("review", review), "aria-keyshortcuts": "r" }, "Accept or reject", element("kbd", { "aria-hidden": "true" }, "R")),
-    ),
+    element("div", { class: "panel-head" }, element("h1", {}, title), review?.buttons),
+    review?.refusal,
     item.has_changed && element("p", { class: "caution" }, "The result has been run again since this link was made. This is the same item, as the new run has it."),
     element(
       "div",
@@ -35,14 +32,30 @@ export async function itemView(parameters) {
     item.parts.map((part) => partSection(part, result)),
     otherFields(item),
   );
-  return { title, content, keys: review ? { r: () => go("review", review) } : {} };
+  return { title, content, keys: review?.keys };
 }
 
-/** The parameters of the review that starts at this row, or else at the first of its parts that a reviewer decides. */
-function reviewOf(item, where) {
-  if (item.review) return { ...where, at: item.values[item.review.name] };
-  const part = item.parts.find(({ review, rows }) => review && rows.length);
-  return part && { ...where, table: part.table, at: part.rows[0].name };
+/** The keys and buttons that decide this row, or else its parts. If the page does not list them all, they open the review. */
+function reviewOf(item, result) {
+  const own = item.review && { table: item.table, total: 1, rows: [{ name: item.values[item.review.name] }] };
+  const part = own || item.parts.find(({ review, rows }) => review && rows.length);
+  if (!part) return null;
+  const where = { result: result.name, table: part.table };
+  const names = [...new Set(part.rows.map(({ name }) => name))];
+  const refusal = element("p", { class: "caution failed", role: "alert" });
+
+  function decide(verdict) {
+    if (keep(new Decisions(result, part.table), names, verdict, refusal)) go("review", { ...where, start: names.at(-1) });
+  }
+
+  const keys = { r: () => go("review", { ...where, at: names[0] }) };
+  const buttons = [keyButton(keys, "r", "Review")];
+  if (part.total === part.rows.length) {
+    Object.assign(keys, { y: () => decide("yes"), n: () => decide("no") });
+    const all = names.length > 1 ? ` all ${number(names.length)}` : "";
+    buttons.unshift(keyButton(keys, "y", `Accept${all}`), keyButton(keys, "n", `Reject${all}`));
+  }
+  return { keys, refusal, buttons: element("span", { class: "actions last", role: "group", "aria-label": "Your decision" }, buttons) };
 }
 
 /** What makes it the same item stands once, above a column for each. */

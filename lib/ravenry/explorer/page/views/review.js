@@ -1,5 +1,6 @@
 // Accept or reject a table's rows, one after another. Parameters: result, table, a selection, and `at`, which names
-// what is being decided. With `start`, that is the first undecided row. With neither, the view sums up the review.
+// what is being decided. With `start`, that is the first undecided row, after the one that it names if it names one.
+// With neither, the view sums up the review.
 
 import { addressOf, go, showAgain } from "../address.js";
 import { about, get } from "../api.js";
@@ -24,7 +25,7 @@ export async function reviewView(parameters) {
   const { title } = result.tables.find(({ name }) => name === where.table);
   const review = { ...queue.review, result, where, names: queue.names, decisions: new Decisions(result, where.table, queue.verdicts) };
   if ("start" in parameters) {
-    location.replace(addressOf("review", { ...where, at: firstUndecided(review, queue.names) }));
+    location.replace(addressOf("review", { ...where, at: firstUndecided(review, queue.names.slice(queue.names.indexOf(parameters.start) + 1)) }));
     return null;
   }
   const page = "at" in parameters ? await deciding(review, parameters.at) : summingUp(review);
@@ -53,12 +54,7 @@ async function deciding(review, name) {
 
   function decide(said) {
     if (hasLeft) return;
-    try {
-      decisions.set(name, said);
-    } catch {
-      refusal.textContent = "The browser has no room to keep this decision. Export the others, and then forget them.";
-      return;
-    }
+    if (!keep(decisions, [name], said, refusal)) return;
     moveTo(said ? firstUndecided(review, names.slice(position + 1)) : name);
   }
 
@@ -149,7 +145,18 @@ function progress({ names, decisions }) {
   return `${number(names.filter((name) => decisions.of(name)).length)} of ${number(names.length)} decided`;
 }
 
-function keyButton(keys, key, words, attributes = {}) {
+/** Whether the browser has stored the verdict on these names. If not, the `refusal` says why. */
+export function keep(decisions, names, verdict, refusal) {
+  try {
+    for (const name of names) decisions.set(name, verdict);
+    return true;
+  } catch {
+    refusal.textContent = "The browser has no room to keep this decision. Export the others, and then forget them.";
+    return false;
+  }
+}
+
+export function keyButton(keys, key, words, attributes = {}) {
   const hint = element("kbd", { "aria-hidden": "true" }, key.toUpperCase());
   return element("button", { id: `key-${key}`, type: "button", onclick: keys[key], "aria-keyshortcuts": key, ...attributes }, words, hint);
 }
