@@ -79,7 +79,8 @@ def test_a_judge_decides_the_doubtful_and_a_reviewer_has_the_last_word(check, wr
     reviewed = write("reviewed.csv", delimited([first | {"verdict": "No"}, second, {"pair": "p0", "verdict": "yes"}]))
     result = check(*judge, "--verdicts", reviewed)[1]
     assert rows(result, "items", "contaminated") == [[False], [True], [False]] and len(server.prompts) == 1
-    assert rows(result, "pairs", "decided_by", "decision") == [["reviewer", "rejected"], ["judge", "reworded"]]
+    assert rows(result, "pairs", "decided_by", "decision") == [["judge", "reworded"], ["reviewer", "rejected"]]
+    assert result.summary["quiz"]["overruled"] == {"rejected": 1, "accepted": 0}
     assert "1 pair that this run did not come upon: p0" in result.warnings[0]
 
 

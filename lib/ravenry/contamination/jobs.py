@@ -167,8 +167,7 @@ def _gain(rows: pd.DataFrame, metrics: Metrics, name: str, options: Contaminatio
     items = sorted(metrics[name])
     totals, weights = np.array([metrics[name][item] for item in items], float).T
     scored = rows.iloc[items]
-    leak_scores = (
-        scored.score.mask(scored.verdict.isin([SHARED, REJECTED]), 0).mask(scored.verdict == REWORDED, 1).to_numpy()
-    )
+    is_no_leak = scored.verdict.isin([SHARED, REJECTED])
+    leak_scores = scored.score.mask(is_no_leak, 0).mask(scored.verdict == REWORDED, 1).to_numpy()
     figures = Scored(totals, weights, scored.contaminated.to_numpy(), leak_scores)
     return gain_figures(figures, options.resamples, options.seed)

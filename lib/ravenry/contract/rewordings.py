@@ -96,15 +96,15 @@ def pairs_table(key: Mapping[str, Column]) -> Table:
         "line": INTEGER,
         "meta": SOURCE_META,
     }
-    about = "A row per copy, rewording or doubtful rewording that a reviewer may decide, and wording of its source."
-    listed = " ".join([*key, "text source_text decision decided_by score documents document"])
+    about = "A row per flag or doubtful rewording, and wording of its source. A reviewer may decide each."
+    listed = " ".join([*key, "text source_text decision decided_by score document"])
     return Table(
         "pairs",
         columns,
         "Flags",
         about,
         listed=listed,
-        details="similarity",
+        details="documents similarity",
         sources=[Sources("source_text", around="source_context", label="decision")],
         traced="text",
         review=_REVIEW,
