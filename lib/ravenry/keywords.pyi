@@ -73,7 +73,7 @@ class PromptKeywords(PassageEncodingKeywords, total=False):
     passage_format: Literal["text", "jsonl", "csv", "tsv", "parquet", "arrow", "xlsx", "wet", "warc", "html"] | None
 
 class GenerationKeywords(PromptKeywords, total=False):
-    generation_column: str | None
+    generation_column: str | Sequence[Any] | None
 
 class CorpusEncodingKeywords(TypedDict, total=False):
     corpus_encoding: str | None

@@ -184,11 +184,13 @@ def test_every_mistake_is_reported_before_anything_runs(setting, cli, tmp_path):
         "facts": setting.config["audits"]["facts"] | {"models": ["nobody"], "grade": {"sample": 1}},
     }
     thresholds = {"novelty.copy": {"max": 1}, "bias.negative": {"max": 1}, "novelty.copied": {"max": 20}}
+    thresholds["facts.f1"] = {"min": "60%"}
     config = setting.file(audits=audits, thresholds=thresholds, history=str(setting.out.parent))
     done = cli("audit", "--config", config, "--out", tmp_path / "out").refused(
         "audits.novelty: The input no-such.txt does not exist",
         "Unknown setting 'max_new_tokns'. Did you mean 'max_new_tokens'?",
         "audits.books: --books is required",
+        "thresholds.facts.f1: Write a share from 0 to 1",
         "--trials: input should be greater",
         "audits.facts: Unknown model 'nobody'",
         "audits.facts.grade: Unknown setting 'sample'",

@@ -223,3 +223,32 @@ def test_a_prompt_in_front_of_its_text_is_taken_off():
     assert read([echo])[0][0].generations == [f"{PROMPT}\nand sank."]
     templated = "<|im_start|>user\nWho?<|im_end|>\n<|im_start|>assistant\nAnn<|im_end|>"
     assert read([templated])[0][0].generations == ["Ann"]
+
+
+def test_each_named_column_of_a_spreadsheet_is_a_model(write):
+    path = write("sheet.csv", "Prompt,GPT-4.1,Claude\nWho?,Ann,Bo\nWhere?,Rome,Rome\n")
+    models, _ = read(path, generation_column=["GPT-4.1", "Claude"])
+    assert {own.name: own.generations for own in models} == {"GPT-4.1": ["Ann", "Rome"], "Claude": ["Bo", "Rome"]}
+    assert [own.prompts for own in models] == [["Who?", "Where?"]] * 2
+    with pytest.raises(InputError, match="there is no column 'Gemini'"):
+        read(path, generation_column=["Claude", "Gemini"])
+
+
+def test_a_column_that_may_hold_the_true_answers_must_be_named(write):
+    with pytest.raises(InputError, match=r"true answer or a model's\. .* give --generation-column Answer"):
+        read(write("sheet.csv", "Question,Answer\nWho?,Ann\n"))
+
+
+@pytest.mark.parametrize(
+    ("user", "assistant"), [("User: ", "Assistant: "), ("You said:\n", "ChatGPT said:\n"), ("**Human:** ", "**AI:** ")]
+)
+def test_a_typed_chat_gives_only_the_assistants_turns(write, user, assistant):
+    (texts,), _ = read(write("chat.txt", f"\n{user}Who?\n{assistant}Ann,\n\nor Bo\n\n{user}Where?\n{assistant}Rome\n"))
+    assert texts.generations == ["Ann,\n\nor Bo", "Rome"]
+    assert texts.prompts[0] == "Who?\n"
+
+
+@pytest.mark.parametrize("lines", [["A play", "User: Who?", "AI: Ann"], ["Assistant: Ann", "Assistant: Bo"]])
+def test_labels_in_a_file_of_answers_make_no_chat(write, lines):
+    (texts,), _ = read(write("answers.txt", "\n".join(lines)))
+    assert texts.generations == lines

@@ -148,7 +148,10 @@ def _models(value: Any) -> dict[str, dict[str, Any]]:
         if name and settings.get("model") is None:
             raise ValueError(f"{name} has no model; give it with --model {name}=MODEL, or under the key `model`")
         if not re.fullmatch("(hf|openai):.+", str(settings.get("model"))):
-            raise ValueError("each must be hf:NAME_OR_FOLDER or openai:NAME, alone or under the key `model`")
+            raise ValueError(
+                "each must be hf:NAME_OR_FOLDER or openai:NAME, alone or under the key `model` "
+                f"(got {settings.get('model')!r})"
+            )
         if not _MODEL_NAME.fullmatch(name):
             raise ValueError(f"the name {name!r} must be made of letters, digits and . + - _")
         if name.casefold() in map(str.casefold, models):

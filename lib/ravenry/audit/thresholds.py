@@ -80,6 +80,8 @@ def checked_threshold(figure: str, bounds: Any, config: AuditConfig, subjects: S
         raise InputError(f"The {audit} audit is not under `audits`, so this figure would never be measured.")
     if not isinstance(bounds, Mapping):
         raise InputError("Write a threshold as {min: X}, {max: X} or both.")
+    if any(str(bound).endswith("%") for bound in bounds.values()):
+        raise InputError("Write a share from 0 to 1, with no percent sign. For 5%, write 0.05.")
     threshold = load_settings(Threshold, bounds)
     if headlines[figure].digits is None and not all(0 <= (x or 0) <= 1 for x in (threshold.min, threshold.max)):
         raise InputError("This figure is a share from 0 to 1. For 60%, write 0.6.")

@@ -5,6 +5,8 @@
   the turns before it, so a conversation's prompts grow with the square of its turns. It is refused once what stands
   before each turn adds up to 400 million characters, as 1,300 turns of 500 characters do. A turn that only calls tools
   is no answer.
+- So has a text file that opens with `User:`, `Human:`, `You:` or `System:`, and has lines that start with `Assistant:`,
+  `AI:`, `ChatGPT:` or the like.
 - MT-Bench and Arena-Hard have one in each turn. The prompts are in the row, or in the file of questions.
 - Logs of lm-evaluation-harness, lighteval and Inspect have one in each response. A log of likelihoods is refused.
 - Preference pairs and Chatbot Arena's battles have one on each side, and in the model's earlier turns.
@@ -12,6 +14,8 @@
 Any other row is read by its columns. The answer is one of `generation`, `generated_text`, `completion`, `continuation`,
 `output`, `response`, `prediction`, `predict`, `model_output` and their like; else `text`; else a chat; else `content`
 or `body`; else the only column with strings in it, except in CSV. A list holds a sample in each item.
+`answer` is not among these names, since a benchmark keeps its true answer there. If `--generation-column` names several
+columns, each is a model.
 
 The prompt is `prompt` or `prompts`; else the chat before the answer; else `instruction`, `question`, `input`, `query`
 or `problem`, with any `input` or `context`. A `system` column comes first. The id is `custom_id`, a document's id,
@@ -31,7 +35,15 @@ from typing import Any, NamedTuple
 from ravenry.io.answer_layouts import AnswerLayout, each_at, layout_of
 from ravenry.io.blocks import BadInput, Faults, Row
 from ravenry.io.cells import number, written_list
-from ravenry.io.chat import REASONING_KEYS, Turn, are_fields_of_turn, holds_turns, is_chat, transcript_turns
+from ravenry.io.chat import (
+    REASONING_KEYS,
+    Turn,
+    are_fields_of_turn,
+    holds_turns,
+    is_chat,
+    transcript_turns,
+    typed_turns,
+)
 from ravenry.io.columns import (
     CONVERSATION,
     CONVERSATION_NAMES,
@@ -59,6 +71,7 @@ GENERATIONS = Wanted(
     text_flag="--generation-column",
     usual=(GENERATION_NAMES, TEXT_NAMES[:1], TEXT_NAMES[1:]),
     never=(*PROMPT_NAMES, *REASONING_KEYS, "model", "setting", "passage", "error", "status", "role"),
+    doubtful=("answer", "answers"),
     usual_ids=(*ROW_ID_NAMES, "conversation_id", "chat_id"),
     chat="document",
 )
@@ -122,6 +135,7 @@ class AnswerReader:
     """Reads the answers in one file, table or list."""
 
     def __init__(self, source: RowSource, faults: Faults, wanted: Wanted, prompt_column: str | None) -> None:
+        source = _as_typed_chat(source) if source.format == "text" else source
         self._source, self._faults, self._wanted, self._prompt_column = source, faults, wanted, prompt_column
         self._sample = first_rows(source)
         self._usual: AnswerLayout | None = None
@@ -143,6 +157,9 @@ class AnswerReader:
         id = self._wanted.id
         if id and rows and not present(columns, [id]) and all(value_at(row, id) is None for row in rows):
             raise BadInput(f"there is no id column {id!r}", remedy=listed_columns(columns))
+        for name in self._wanted.named if len(self._wanted.named) > 1 else ():
+            if rows and not present(columns, [name]) and all(value_at(row, name) is None for row in rows):
+                raise BadInput(f"there is no column {name!r}", remedy=listed_columns(columns))
 
     def _answers(self, row: Row) -> list[Answer]:
         values = row.values
@@ -178,6 +195,8 @@ class AnswerReader:
     def _layout_of(self, row: Row) -> AnswerLayout:
         """The row's known layout, or the file's usual columns. The column that the user named overrides both."""
         known = layout_of(row.values, "answers", GENERATION_NAMES)
+        if len(self._wanted.named) > 1:
+            return (known or AnswerLayout())._replace(answers=self._wanted.named, form=None, history=False)
         if known and not self._wanted.named:
             return known
         if known:
@@ -250,6 +269,7 @@ class AnswerReader:
             model_path = dict(zip(layout.answers, layout.models, strict=False)).get(path)
             model = first_label(values, [model_path]) if model_path else None
             model = model or (first_label(sample, ["model"]) if isinstance(sample, dict) and not layout.form else None)
+            model = path if len(self._wanted.named) > 1 else model
             answers = self._of_sample(values, layout, path, sample, asking)
             for at, answer in enumerate(answers, 1):
                 key = answer.prompt, answer.text, model
@@ -366,6 +386,13 @@ class _History(NamedTuple):
         meta = {"turn": str(self.replies + 1)}
         answer = Answer(turn.text, self.prompt, "\n".join(thoughts) or None, supplied, meta=meta)
         return answer, longer._replace(replies=self.replies + 1, thoughts=())
+
+
+def _as_typed_chat(source: RowSource) -> RowSource:
+    """A text file as one conversation if it is one, and otherwise line by line."""
+    lines = list(source.rows)
+    turns = typed_turns([line.values for line in lines])
+    return replace(source, rows=iter([Row({"messages": turns}, 0)] if turns else lines))
 
 
 def _usual_asking(columns: Sequence[str], answer: str) -> list[Speaker]:

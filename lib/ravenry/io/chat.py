@@ -11,7 +11,7 @@ also reasoning and the arguments and results of tools. Pictures and labels do no
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any, NamedTuple
 
 from ravenry.io.cells import written_list
@@ -28,6 +28,10 @@ _ASIDE_KEYS = (*REASONING_KEYS, "tool_calls", "function_call", "function_calls",
 _REASONING_PARTS = ("reasoning", "reasoning_text", "thinking", "thought", "thoughts", "reasoning_recap")
 _TEXT_PARTS = ("text", "output_text", "input_text", "multimodal_text", "message")
 _TRANSCRIPT_TURN = re.compile(r"\n\n(Human|Assistant): ?")
+_TYPED_TURN = re.compile(
+    r"(#+ )?\**(?P<name>system|user|human|you|assistant|ai|bot|chatbot|gpt|chatgpt|claude)( said)?\**:\**",
+    re.IGNORECASE,
+)
 
 
 class Turn(NamedTuple):
@@ -61,6 +65,25 @@ def transcript_turns(text: str) -> list[Turn]:
         return []
     _, *parts = _TRANSCRIPT_TURN.split(text)
     return [Turn(role_of(role), said) for role, said in zip(parts[::2], parts[1::2], strict=True)]
+
+
+def typed_turns(lines: Sequence[str]) -> list[dict[str, str]]:
+    """The turns of a chat that is typed or pasted, with `User:` and `Assistant:` or the like at the start of lines.
+
+    There are none unless it opens with such a label, and both sides speak.
+    """
+    turns: list[tuple[str, list[str]]] = []
+    for line in lines:
+        labelled = _TYPED_TURN.match(line)
+        if labelled:
+            turns.append((role_of(labelled["name"].lower().replace("you", USER)), [line[labelled.end() :]]))
+        elif turns:
+            turns[-1][1].append(line)
+        elif line.strip():
+            return []
+    if not {USER, ASSISTANT} <= {role for role, _ in turns}:
+        return []
+    return [{"role": role, "content": "\n".join(said).strip()} for role, said in turns]
 
 
 def holds_turns(value: Any) -> bool:

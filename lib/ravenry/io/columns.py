@@ -66,6 +66,8 @@ class Wanted:
     """Usual names for the text, best group first. Two from the same group are ambiguous."""
     never: Collection[str] = ()
     """Names that are not taken for the text even when no other column holds strings."""
+    doubtful: Sequence[str] = ()
+    """Names that may be those of a model's answers or of the true ones, so that only the user can choose them."""
     extras: tuple[str, ...] = ()
     """More columns to read if they are there."""
     usual_ids: Sequence[str] = ID_NAMES
@@ -118,7 +120,7 @@ class Wanted:
         lone = [name for name in strings if name != id and plain(name) not in unwanted]
         texts = present(columns, self.named) or self._usual_text(columns, chat, lone)
         if not self.named and len(texts) != 1:
-            raise BadInput("cannot tell which column holds the text", remedy=f"{found} Name it with {self.text_flag}.")
+            raise BadInput("cannot tell which column holds the text", remedy=f"{found} {self._how_to_name(columns)}")
         main = texts[-1]
         if self.chat and not self.named and main in chat:
             return Columns(main, id, _every_speaker(columns, main))
@@ -154,6 +156,13 @@ class Wanted:
         if is_text_name(name) and not is_title(name):
             return self.reads_other_fields and is_scalar
         return is_scalar or (holds_text and is_label(name))
+
+    def _how_to_name(self, columns: Sequence[str]) -> str:
+        doubtful = present(columns, self.doubtful)
+        if not doubtful:
+            return f"Name it with {self.text_flag}."
+        name = doubtful[0]
+        return f"{name!r} may be the true answer or a model's. If it is a model's, give {self.text_flag} {name}."
 
     def _usual_text(self, columns: Sequence[str], chat: list[str], lone: list[str]) -> list[str]:
         """A chat layout ranks below `text`, which usually repeats its turns, and above the vaguer names."""

@@ -108,4 +108,6 @@ class PromptSettings(PassageEncoding):
 class GenerationSettings(PromptSettings):
     """How any job reads generations and their prompts."""
 
-    generation_column: str | None = option(None, "The generations' text column. Default: detected.", metavar="NAME")
+    generation_column: ColumnNames = option(
+        None, "The generations' text column. Repeat it if each model has its own. Default: detected.", metavar="NAME"
+    )

@@ -46,6 +46,9 @@ class ScoreTable:
         records = [record if isinstance(record, Mapping) else {} for record in file.records]
         names = list(dict.fromkeys(name for record in records for name in record))
         column = next((name for key in _KEYS for name in names if plain(name) == key), None)
+        if column is None and "results" in names:
+            remedy = "Run the evaluation with --log_samples, and give its file samples_TASK_DATE.jsonl."
+            raise BadInput("it holds an evaluation's totals, and no score per item", remedy=remedy)
         if column is None:
             remedy = f"{listed_columns(names)} A table needs `id`, `question`, or `item` with numbers from 0."
             raise BadInput("it is no log that ravenry knows, and no column names the items", remedy=remedy)
@@ -84,11 +87,27 @@ class ScoreTable:
                 remedy = f"If {self.column} numbers them from 0, rename it to `item`."
                 raise BadInput(f"the items of {benchmark.name} have no ids", remedy=remedy)
             return by_id
+        if plain(self.column) == "item" and self._counts_from_one and not all(by_id):
+            return self._numbered_from_one(benchmark)
         by_number = [[int(key)] if key.isdecimal() and int(key) < len(benchmark.items) else [] for key in self.keys]
         if all(by_id) and all(by_number) and by_id != by_number:
             cause = f"{self.column} may hold the ids of {benchmark.name}, or its items' numbers from 0"
             raise BadInput(cause, remedy="Call the column `id`, and put the ids in it.")
         return min(by_id, by_number, key=lambda found: found.count([]))
+
+    @property
+    def _counts_from_one(self) -> bool:
+        return len(self.keys) > 1 and set(self.keys) == {str(number + 1) for number in range(len(self.keys))}
+
+    def _numbered_from_one(self, benchmark: Benchmark) -> list[list[int]]:
+        """Numbers from 1 are beyond doubt only if they reach the last item. Otherwise item 0 may just be missing."""
+        if len(self.keys) < len(benchmark.items):
+            raise BadInput(
+                f"{self.column} runs from 1 to {len(self.keys):,}, so it may count the items of {benchmark.name} "
+                "from 0 or from 1",
+                remedy="Name them by `id` or `question`, or number them from 0 in a column `doc_id`.",
+            )
+        return [[int(key) - 1] if int(key) <= len(benchmark.items) else [] for key in self.keys]
 
 
 def _metrics(records: Sequence[Mapping[str, Any]], names: list[str], asked: Sequence[str]) -> list[str]:
