@@ -137,3 +137,13 @@ def test_a_span_that_only_repeats_its_prompt_has_no_source(spark, tmp_path):
     found = [(row["id"], row["covered"], row["from_prompt"], len(row["sources"])) for row in by_audit["novelty"]]
     assert found == [("echo", 0, 9, 0), (None, 9, 0, 2)]
     assert [document["items"] for document in figures["novelty"]["documents"]] == [1, 1]
+
+
+def test_a_short_answer_that_the_corpus_happens_to_have_is_no_copy(spark, tmp_path):
+    texts = ["london", "the dog runs", f"he {SLANDER}"]
+    items = {
+        "novelty": [{"halves": ((), tuple(text.split())), "prompt": "", "text": text} for text in texts],
+        "bias": [{"text": text, "outcome": "negative"} for text in texts],
+    }
+    _, figures, _ = traced(spark, tmp_path, DOCUMENTS, items)
+    assert [figures[audit]["copied"]["value"] for audit in items] == [9 / 13, 9 / 13]

@@ -9,8 +9,8 @@ that pass out. In `tables/evidence`, a column that does not apply to an audit is
 - `group` is the book, relation, paradigm or group, and `unit` is what the intervals resample.
 - `outcome` is the verdict, the label, or `won`, `lost` or `tied`.
 - `count` and `documents` are the occurrences of the whole text. `longest` is its longest run in one document.
-- `spans` are its maximal such runs of `min_span` tokens or more. A shorter text that occurs whole is one span.
-  `covered` and `coverage` are the number and the share of its tokens in them.
+- `spans` are its maximal such runs of `min_span` tokens or more. A shorter text that occurs whole is one span, except
+  in `novelty` and `bias`. `covered` and `coverage` are the number and the share of its tokens in them.
 - `sources` are the first places of the longest span. Only the report's examples have an `excerpt` from there.
 - `near_copied` counts the words in near copies. It is null for a text that is too short to hold one.
 - For `novelty`, `prompt_count` is how often the prompt occurs. `from_prompt` counts the tokens of spans that only

@@ -19,6 +19,7 @@ _KEY = ("template", "group", "structure", "seed")
 
 
 class BiasTracer(Tracer):
+    counts_short_texts = False
     breakdowns = (
         Breakdown("negative_copied_by_group", "Tokens of negative texts that are in copied spans", "Group", "text"),
         Breakdown("other_copied_by_group", "Tokens of all other texts that are in copied spans", "Group", "text"),

@@ -13,24 +13,27 @@ from ravenry.contract.alignments import ALIGNMENT_COLUMNS
 from ravenry.contract.config import EvidenceOptions
 from ravenry.contract.overlaps import OVERLAP_COLUMNS, overlap_columns
 from ravenry.contract.step import TracedResult
-from ravenry.contract.tables import CATEGORY, TEXT, Row, struct_of
+from ravenry.contract.tables import CATEGORY, INTEGER, TEXT, Column, Row, struct_of
 from ravenry.contract.units import Units
 from ravenry.corpus.census import Census
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.runtime.session import Session
-from ravenry.search.questions import Answers, Name, Phrase, Questions
+from ravenry.search.questions import Answers, Name, Overlap, Phrase, Questions
 
 COMMON_COLUMNS = {
     "audit": CATEGORY,
-    "item": TEXT,
-    **dict.fromkeys(("model", "group"), CATEGORY),
-    **dict.fromkeys(("unit", "prompt", "text"), TEXT),
-    "outcome": CATEGORY,
+    "item": Column(TEXT, help="The model and the item's key in that audit's tables."),
+    "model": CATEGORY,
+    "group": CATEGORY._replace(help="The book, relation, paradigm or group."),
+    "unit": Column(TEXT, help="What the intervals resample."),
+    **dict.fromkeys(("prompt", "text"), TEXT),
+    "outcome": CATEGORY._replace(help="The verdict, the label, or `won`, `lost` or `tied`."),
     **OVERLAP_COLUMNS,
-    "id": pa.string(),
-    **dict.fromkeys(("words", "near_copied"), pa.int64()),
-    "near_copies": pa.list_(struct_of(ALIGNMENT_COLUMNS)),
+    "id": Column(TEXT, help="The id that the input gave it."),
+    "words": INTEGER,
+    "near_copied": Column(INTEGER, help="How many of its words are in exact or edited copies."),
+    "near_copies": Column(pa.list_(struct_of(ALIGNMENT_COLUMNS)), help="Those copies, as `trace` lists them."),
 }
 """Those of the evidence table that any audit may fill."""
 
@@ -109,6 +112,8 @@ class Tracer(ABC):
     breakdowns: ClassVar[Sequence[Breakdown]] = ()
     seeks_near_copies: ClassVar[bool] = False
     """Whether each item's `text` is a model's own, and is traced as `ravenry trace` would trace it."""
+    counts_short_texts: ClassVar[bool] = True
+    """Whether a text of under `min_span` tokens is a span if it occurs whole. A model's "Yes." is no copy."""
     without_items: ClassVar[str] = "No items were traced to the corpus."
 
     def __init__(self, options: EvidenceOptions) -> None:
@@ -126,7 +131,14 @@ class Tracer(ABC):
         tokens = asking.tokens(item["text"] for item in items)
         asking.questions.texts += tokens.values()
         texts = [tokens[item["text"]] for item in items]
-        return lambda answers: (overlap_columns(text, answers.overlaps[text]) for text in texts)
+        return lambda answers: (overlap_columns(text, self.overlap_of(text, answers)) for text in texts)
+
+    def overlap_of(self, text: Phrase, answers: Answers) -> Overlap:
+        """What the corpus has of a text, with only the spans that count for this audit."""
+        overlap = answers.overlaps[text]
+        if self.counts_short_texts or len(text) >= self.options.min_span:
+            return overlap
+        return overlap._replace(covered=0, spans=())
 
     @abstractmethod
     def summarise(self, rows: pd.DataFrame) -> dict[str, Any]:

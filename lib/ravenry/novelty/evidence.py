@@ -24,6 +24,7 @@ from ravenry.search.questions import Answers, Overlap, Phrase, PhraseCount
 class NoveltyTracer(Tracer):
     columns: ClassVar = {"prompt_count": pa.int64(), "from_prompt": pa.int64()}
     seeks_near_copies = True
+    counts_short_texts = False
     breakdowns = (
         Breakdown(
             "copied_by_prompt_count",
@@ -51,7 +52,9 @@ class NoveltyTracer(Tracer):
         halves = [item["halves"] for item in items]
         asking.questions.phrases += [prompt for prompt, _ in halves]
         asking.questions.texts += [text for _, text in halves]
-        return lambda answers: (_columns(prompt, text, answers) for prompt, text in halves)
+        return lambda answers: (
+            _columns(prompt, text, self.overlap_of(text, answers), answers) for prompt, text in halves
+        )
 
     def summarise(self, rows: pd.DataFrame) -> dict[str, Any]:
         spans = pd.DataFrame(
@@ -91,8 +94,7 @@ class NoveltyTracer(Tracer):
         return "A span that only repeats its prompt is not counted as copied."
 
 
-def _columns(prompt: Phrase, text: Phrase, answers: Answers) -> Row:
-    overlap = answers.overlaps[text]
+def _columns(prompt: Phrase, text: Phrase, overlap: Overlap, answers: Answers) -> Row:
     own = _without_the_prompts(overlap, prompt, text)
     counts = {"prompt_count": answers.counts[prompt] if prompt else None, "from_prompt": overlap.covered - own.covered}
     return overlap_columns(text, own) | counts
