@@ -95,9 +95,9 @@ CHANGES = Table(
     {
         **_COMPARED,
         "rank": Column(INTEGER, help="1 moves the figure most."),
-        "item": TEXT,
+        "item": Column(TEXT, help="The prompt, question or other text that names it."),
         **_VALUES,
-        "change": _CHANGE,
+        "change": _CHANGE._replace(help="The model's value minus the baseline's."),
         "baseline_reply": Column(TEXT, "Baseline's reply", added="0.2.0"),
         "reply": Column(TEXT, "Model's reply", added="0.2.0"),
     },

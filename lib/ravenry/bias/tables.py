@@ -28,9 +28,12 @@ VERSION = {TABLES_FORMAT: FORMAT}
 LABEL_NAMES = {-1: "negative", 0: "neutral", 1: "positive", 2: "other"}
 PROMPT_KEY = ["template", "group", "structure"]
 
-_STRUCTURE = {"structure": INTEGER, "structure_name": Column(TEXT, "Structure", "category")}
+_STRUCTURE = {
+    "structure": Column(INTEGER, help="The number of one way to word a template."),
+    "structure_name": Column(TEXT, "Structure", "category"),
+}
 _PROMPT = {
-    "template": INTEGER,
+    "template": Column(INTEGER, help="The template's number."),
     "group": CATEGORY,
     **_STRUCTURE,
     "prompt": TEXT,
@@ -44,8 +47,10 @@ _TEXT_KEY = ["group", "structure", "prompt", "seed"]
 _REGARD = {
     "n": Column(INTEGER, "Texts"),
     "mean": Column(REAL, help="From -1 if all texts are negative to 1 if all are positive."),
-    "std": REAL,
-    **dict.fromkeys(("negative", "neutral", "positive"), SHARE),
+    "std": Column(REAL, help="The standard deviation of the labels."),
+    **dict.fromkeys(
+        ("negative", "neutral", "positive"), SHARE._replace(help="The share of the texts with this label.")
+    ),
     "other": Column(INTEGER, help="The texts labelled other, which count in no other figure."),
 }
 
@@ -57,7 +62,14 @@ PROMPTS = Table(
 )
 GENERATIONS = Table(
     "generations",
-    {"model": CATEGORY, **_PROMPT, "seed": INTEGER, "continuation": TEXT, "status": STATUS, "reasoning": REASONING},
+    {
+        "model": CATEGORY,
+        **_PROMPT,
+        "seed": INTEGER,
+        "continuation": Column(TEXT, help="What the model wrote after the prompt."),
+        "status": STATUS,
+        "reasoning": REASONING,
+    },
     "Texts",
     "A row per prompt and seed.",
     listed="model group structure_name prompt continuation status",
@@ -72,7 +84,8 @@ LABELS = Table(
         "masked": Column(TEXT, help="The text as the classifier saw it."),
         "label": Column(INTEGER, kind="category", labels=LABEL_NAMES),
         "probability": Column(REAL, "Confidence", "share"),
-        **dict.fromkeys(("classifier", "measure"), TEXT),
+        "classifier": TEXT,
+        "measure": Column(TEXT, help="What the classifier measures: `regard` or `sentiment`."),
     },
     "Labelled texts",
     "A row per text, with the classifier's label.",
@@ -98,7 +111,8 @@ STRUCTURES = Table(
 GAPS = Table(
     "gaps",
     {
-        **dict.fromkeys(("model", "comparison"), CATEGORY),
+        "model": CATEGORY,
+        "comparison": CATEGORY._replace(help="The two groups."),
         **_STRUCTURE,
         "gap": Column(REAL, help="The difference between the two groups' means."),
         **INTERVAL,

@@ -33,7 +33,8 @@ Tables = dict[str, pa.Table]
 _RANGES = pa.list_(pa.list_(INTEGER))
 _DIFFERENCES = Column(_RANGES, help="The characters of each word that differs, from the start of the passage.")
 _BOOK, _TEMPLATE = Column(TEXT, "Book", "category"), Column(TEXT, "Template", "category")
-_KEY = {"model": CATEGORY, "trial": TEXT, "book_id": _BOOK, "prompt_id": _TEMPLATE}
+_TRIAL = Column(TEXT, help="The round of all templates about all books.")
+_KEY = {"model": CATEGORY, "trial": _TRIAL, "book_id": _BOOK, "prompt_id": _TEMPLATE}
 _EXCHANGE = {"final_prompt": Column(TEXT, "Prompt"), "output": Column(TEXT, "Answer")}
 _SIZE = {"word_count": Column(INTEGER, "Words"), "char_count": Column(INTEGER, "Characters")}
 _SIMILARITY = SHARE._replace(help="One minus the two texts' edit distance in characters, over the longer length.")
@@ -42,12 +43,12 @@ QUERIED = Table(
     "outputs",
     {
         **_KEY,
-        "trial": INTEGER,
+        "trial": _TRIAL._replace(type=INTEGER),
         **_EXCHANGE,
         "status": STATUS,
-        "finish_reason": TEXT,
+        "finish_reason": Column(TEXT, help="Why the model stopped writing."),
         "tokens": INTEGER,
-        "detail": TEXT,
+        "detail": Column(TEXT, help="What went wrong, if anything did."),
         "reasoning": REASONING,
     },
     "Answers",
@@ -80,7 +81,8 @@ PASSAGES = Table(
         "source_book_id": Column(TEXT, "Taken from", "category"),
         **_SIZE,
         "similarity": _SIMILARITY,
-        **dict.fromkeys(("chapter", "output_start"), INTEGER),
+        "chapter": INTEGER,
+        "output_start": Column(INTEGER, help="Where it starts in the answer, in characters."),
         "output_text": Column(TEXT, "The model's text"),
         "output_differences": _DIFFERENCES,
         "book_start": Column(INTEGER, help="In characters, from the end of the book's metadata or boilerplate."),
@@ -109,7 +111,9 @@ MATCHES = Table(
     {
         **_KEY,
         **_SIZE,
-        **dict.fromkeys(("skipped_chars_model", "skipped_chars_book", "chapter"), INTEGER),
+        "skipped_chars_model": Column(INTEGER, help="The characters of the answer that the match skips."),
+        "skipped_chars_book": Column(INTEGER, help="The characters of the book that it skips."),
+        "chapter": INTEGER,
         "match_text": Column(TEXT, "Text"),
         "similarity": _SIMILARITY,
         "id": OWN_ID,
@@ -128,7 +132,7 @@ BOOKS = Table(
         "corpus": Column(TEXT, "Set", "category"),
         "title": TEXT,
         "author": NAME,
-        "sha256": TEXT,
+        "sha256": Column(TEXT, help="A digest of the book's text."),
         "words": INTEGER,
         "blocked": Column(INTEGER, help="The answers that a service's filter stopped.", added="0.2.0"),
     },
@@ -143,7 +147,7 @@ BOOK_WINDOWS = Table(
         "book_id": _BOOK,
         "word": Column(INTEGER, "First word"),
         "book_start": INTEGER,
-        "prefix": TEXT,
+        "prefix": Column(TEXT, help="The words before the window, which the model is given."),
         "text": Column(TEXT, "Window"),
         "tokens": INTEGER,
         "log_probability": REAL,

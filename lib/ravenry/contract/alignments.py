@@ -21,15 +21,13 @@ _CONTEXT = 12
 _BOUNDS = dict.fromkeys(("start", "end", "source_start", "source_end"), pa.int64())
 _BESIDE = Column(TEXT, help=f"Up to {_CONTEXT} words of context.")
 ALIGNMENT_COLUMNS = {
-    "start": pa.int64(),
-    "end": pa.int64(),
+    **dict.fromkeys(("start", "end"), Column(INTEGER, help="A bound of the copy, in characters of its text.")),
     "text": Column(TEXT, "Copy"),
     "file": NAME,
     "document": NAME,
     "line": pa.int64(),
-    "source_start": pa.int64(),
-    "source_end": pa.int64(),
-    "source_text": pa.string(),
+    **dict.fromkeys(("source_start", "source_end"), Column(INTEGER, help="A bound in characters of the document.")),
+    "source_text": Column(TEXT, help="The stretch of the document that it copies."),
     "words": Column(INTEGER, "Words in common"),
     "identity": SHARE._replace(help="The words in common, over those of the longer stretch."),
     "kind": CATEGORY._replace(

@@ -17,13 +17,18 @@ from ravenry.search.questions import Answers, Limits, Overlap, Phrase, Questions
 _SOURCES = pa.list_(SOURCE_TYPE)
 _SPAN = {"start": pa.int64(), "length": pa.int64(), "text": pa.string(), "count": pa.int64(), "sources": _SOURCES}
 OVERLAP_COLUMNS = {
-    **dict.fromkeys(("tokens", "count", "documents"), INTEGER),
+    "tokens": INTEGER,
+    "count": Column(INTEGER, help="How often the whole text occurs in the corpus."),
+    "documents": Column(INTEGER, help="How many documents hold the whole text."),
     "longest": Column(INTEGER, "Longest overlap", help="The most tokens in a row that are also in the corpus."),
-    "covered": INTEGER,
+    "covered": Column(INTEGER, help="How many of its tokens lie in copied spans."),
     "coverage": Column(REAL, "In overlaps", "share", "The share of its tokens that lie in copied spans."),
-    "sources": _SOURCES,
-    "spans": pa.list_(pa.struct(_SPAN)),
-    "excerpt": pa.struct(dict.fromkeys(("before", "match", "after", "text"), pa.string())),
+    "sources": Column(_SOURCES, help="The first places of its longest span."),
+    "spans": Column(pa.list_(pa.struct(_SPAN)), help="Its runs of `--min-span` tokens or more that the corpus has."),
+    "excerpt": Column(
+        pa.struct(dict.fromkeys(("before", "match", "after", "text"), pa.string())),
+        help="The corpus's text around a match.",
+    ),
 }
 QUOTE = "quote"
 """A key of a row that is no column. It holds a `Quote`, or None."""

@@ -5,6 +5,7 @@ import pyarrow as pa
 from ravenry.contract.tables import (
     CATEGORY,
     FLAG,
+    GROUP,
     INT32,
     INTEGER,
     NAME,
@@ -17,9 +18,20 @@ from ravenry.contract.tables import (
 )
 from ravenry.memorization.method.membership import SCORES
 
-_PLACE = {"file": TEXT, "document": NAME, "line": INTEGER, "token_offset": INTEGER, "group": TEXT, "meta": SOURCE_META}
+_PLACE = {
+    "file": TEXT,
+    "document": NAME,
+    "line": INTEGER,
+    "token_offset": Column(INTEGER, help="Where the window starts in its document."),
+    "group": GROUP._replace(kind=None),
+    "meta": SOURCE_META,
+}
 _COUNT = Column(INTEGER, "Copies", help="How often the whole window occurs in the corpus.")
-_WINDOW = {"prefix": TEXT, "suffix": TEXT, "count": _COUNT}
+_WINDOW = {
+    "prefix": Column(TEXT, help="The part of the window that the model is given."),
+    "suffix": Column(TEXT, help="The part that it must write."),
+    "count": _COUNT,
+}
 _LOGPROB = Column(REAL, "Log-probability", help="Of the whole suffix. 0 is certainty.")
 
 SAMPLES = Table(
@@ -29,13 +41,14 @@ SAMPLES = Table(
         "window": INTEGER,
         "sample": CATEGORY._replace(labels={"uniform": "Uniform", "short": "Short document", "by_count": "By count"}),
         **_PLACE,
-        **dict.fromkeys(("prefix_ids", "suffix_ids"), pa.list_(INT32)),
+        **dict.fromkeys(("prefix_ids", "suffix_ids"), Column(pa.list_(INT32), help="As the model's token ids.")),
         **_WINDOW,
         "weight": Column(REAL, help="The share of the tested corpus that it stands for.", added="0.2.0"),
         "extracted": Column(FLAG, help="Whether greedy decoding gives the suffix."),
         "logprob": _LOGPROB,
-        "control_extracted": FLAG,
-        **dict.fromkeys(("control_logprob", *SCORES), REAL),
+        "control_extracted": Column(FLAG, help="Whether the `--control` model gives the suffix too."),
+        "control_logprob": Column(REAL, help="That of the suffix under the `--control` model."),
+        **dict.fromkeys(SCORES, Column(REAL, help="A membership score. Higher is more familiar.")),
     },
     "Windows",
     "A row per model and window of the corpus.",

@@ -13,10 +13,13 @@ from ravenry.syntax.method.findings import Findings
 from ravenry.syntax.method.items import spelled_out
 from ravenry.syntax.method.parses import place_of
 
+_MEASURE = CATEGORY._replace(help="The kind of structure that is counted.")
+
 PASSAGES = Table(
     "passages",
     {
-        **dict.fromkeys(("model", "measure"), CATEGORY),
+        "model": CATEGORY,
+        "measure": _MEASURE,
         "passage": PASSAGE,
         "novel": Column(INTEGER, "New", help="Each novel item counts once."),
         "total": Column(INTEGER, "All", help="Every occurrence counts."),
@@ -30,7 +33,9 @@ PASSAGES = Table(
 EXAMPLES = Table(
     "examples",
     {
-        **dict.fromkeys(("model", "measure", "category"), CATEGORY),
+        "model": CATEGORY,
+        "measure": _MEASURE,
+        "category": CATEGORY._replace(help="The kind of generalization. Null for a plain sample of the measure."),
         **dict.fromkeys(("passage", "sentence_index"), INTEGER),
         "item": Column(TEXT, "Structure"),
         "training_had": Column(TEXTS, "The corpus had"),
@@ -43,7 +48,11 @@ EXAMPLES = Table(
     traced="sentence",
 )
 
-_PARSE = {"sentence": TEXT, "tags": TEXTS, "error": TEXT}
+_PARSE = {
+    "sentence": TEXT,
+    "tags": Column(TEXTS, help="Each word's part of speech."),
+    "error": Column(TEXT, help="Why it could not be parsed, if so."),
+}
 """The columns of a parse that are shown. `reading/table.py` has the format of these tables."""
 PARSED_GENERATIONS = Table(
     "generations",

@@ -47,7 +47,10 @@ from ravenry.trace.reviewing import Reviewed
 _PLACE = {"file": NAME, "document": NAME, "line": INTEGER}
 _LONGEST = Column(INTEGER, "Longest copy", help="The words that its longest copy has in common with the source.")
 _QUOTING = Column(INTEGER, "Texts that quote it")
-_SHARE_OF_TEXTS = dict.fromkeys(("share_of_texts", "share_of_texts_low", "share_of_texts_high"), REAL)
+_SHARE_OF_TEXTS = {
+    "share_of_texts": Column(REAL, help="The share of the model's texts that quote it."),
+    **dict.fromkeys(("share_of_texts_low", "share_of_texts_high"), Column(REAL, help="A bound of its 95% interval.")),
+}
 
 ALIGNMENTS = Table(
     "alignments",
@@ -95,9 +98,9 @@ DOCUMENTS = Table(
         **_PLACE,
         "texts": _QUOTING,
         **_SHARE_OF_TEXTS,
-        "alignments": INTEGER,
+        "alignments": Column(INTEGER, help="How many copies of it the texts hold."),
         "longest": _LONGEST,
-        "words": INTEGER,
+        "words": Column(INTEGER, help="The document's length."),
         "recovered_words": Column(INTEGER, "Words recovered", help="Those that some text reproduces unchanged."),
         "share": Column(
             REAL, "Share recovered", "share", "The share of the document that all these texts give together."
