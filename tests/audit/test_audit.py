@@ -200,7 +200,7 @@ def test_every_mistake_is_reported_before_anything_runs(setting, cli, tmp_path):
         "For 60%, write 0.6",
         "is not a history table",
     )
-    assert len(done.err.splitlines()) == 11 and not (tmp_path / "out").exists()
+    assert len(done.err.splitlines()) == 12 and not (tmp_path / "out").exists()
 
 
 @pytest.mark.parametrize(
