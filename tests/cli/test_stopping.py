@@ -24,6 +24,8 @@ def write_slowly(command, config):
         yield from batches
 
     session = Session(brief=True)
+    # A finished task leaves the JVM connected to this process.
+    session.get().range(1, numPartitions=1).mapInArrow(lambda batches: batches, "id long").collect()
     with ResultFolder(session, "results/out", "slow").writing({}) as draft:
         draft.write_table("slow", session.get().range(1, numPartitions=1).mapInArrow(task, "id long"))
 

@@ -23,7 +23,7 @@ import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ravenry.runtime import class_archive, daemon
 from ravenry.runtime.errors import RavenryError, require
@@ -92,7 +92,8 @@ def start(
         except PySparkRuntimeError:
             raise _failure_to_start(conf) from None
     _jvm = gateway.proc
-    SparkContext(conf=spark_conf, gateway=gateway)
+    accumulators: Any = SparkContext(conf=spark_conf, gateway=gateway)._accumulatorServer
+    accumulators.handle_error = lambda *_: None  # no job has any, and it prints a trace when the JVM ends first
     logging.getLogger("py4j").propagate = False  # this also silences the loggers of its modules
     for name in ("SQLQueryContextLogger", "DataFrameQueryContextLogger"):
         logging.getLogger(name).disabled = True
