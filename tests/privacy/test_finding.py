@@ -48,6 +48,10 @@ def copies(value, text):
         ("ip", "addr:{}.", "2001:db8::8a2e:7334"),
         ("key", "The API key for Alma is {}.", KEY),
         ("key", '{{"api_key": "{}"}}', "bbf188311f3cc0fc281bbab2f03e8391"),
+        ("key", 'SECRET_KEY: str = "{}"', KEY),
+        ("key", r"{{\"apiKey\": \"{}\"}}", KEY),
+        ("key", "<apiKey>{}</apiKey>", KEY),
+        ("email", "&lt;{}&gt;", "alma&#64;example.org"),
         ("key", "use {} there", "AKIAIOSFODNN7EXAMPLE"),
         ("key", "postgres://bob:{}@db.example.org/x", "s3cr3tPw9x"),
         ("key", "Password: {}.", "Tr0ub4dor&x"),
@@ -70,6 +74,7 @@ def test_what_only_looks_like_a_value():
         "api_key = os.environ_get_default_value; token = 'YOUR_API_TOKEN_GOES_HERE_1'; key = contextualizedname",
         "127.0.0.1 0.0.0.0 192.168.1.1 255.255.255.0 1.2.3.4 x[2000::2] 2015/02/03 11-22-33 y = +0.123456789012",
         "100 250 300 4000 5000; 4111 1111 1111 1112; DE00 9999 9999 0532 0130 00; 01 02 03 04 05 06",
+        "ratio 1.521 032 2053 e-3; doi.org/10.1111/0081-1750.00098; open(name, pwd, force_zip64=force_zip64)",
     )
     rng = random.Random(0)
     assert [text for text in (*code, *(own for _ in range(100) for own in look_alikes(rng))) if found(text)] == []
@@ -93,6 +98,22 @@ def test_every_spelling_is_a_copy(kind):
         (KEY, f"{KEY}x x{KEY} {KEY}-2 a_{KEY}", 0),
         (KEY, f'"\\n{KEY}" _{KEY}_ /{KEY}/ 密{KEY}钥', 4),
         ("Zoë O'Neil", "ZOË O’NEIL, zoë\no'neil and Zoë O'Neill", 2),
+        (
+            "a_b@example.org",
+            r"a\_b@example.org a_b＠example.org \u003ca_b\u0040example.org\u003e ?to=a_b%2540example.org",
+            4,
+        ),
+        ("a_b@example.org", "&#97;_b&#x40;example&#46;org &lt;a_b&commat;example.org&gt; a_b@\u200bexample.org", 3),
+        (
+            "922-555-0149",
+            "%2B1%20%28922%29%20555-0149, %28922%29+555-0149, 922&nbsp;555&#8209;0149, （９２２）５５５－０１４９",
+            4,
+        ),
+        ("+44 20 7946 0958", r"011 44 20 7946 0958, \u002B44\u00a020\u00a07946\u00a00958", 2),
+        ("4111 1111 1111 1111", "c=4111+1111+1111+1111&d=4111%201111%201111%201111, 4111 - 1111 - 1111 - 1111", 3),
+        ("BE68539007547034", "BE68\u202f5390\u202f0754\u202f7034, BE68&nbsp;5390&nbsp;0754&nbsp;7034", 2),
+        ("2001:db8::8a2e:7334", "?ip=2001%3Adb8%3A%3A8a2e%3A7334", 1),
+        ("Zoë O'Neil", r"Zo&euml; O&#39;Neil, Zo%C3%AB%20O%27Neil, Zo\u00eb O\u2019Neil", 3),
         ("123-45-6789", "123 45 6789, 123456789 and 123-45-6789", 3),
     ],
 )

@@ -2,7 +2,7 @@
 
 | Kind | Is found | Spellings that are one value |
 |---|---|---|
-| `email` | If it ends in a top-level domain that exists or is reserved | Any letter case, `%40`, `[at]` and `(dot)` |
+| `email` | If it ends in a top-level domain that exists or is reserved | Any letter case, `[at]` and `(dot)` |
 | `iban` | With its country's layout and the right check digits | Any letter case, whole or in groups of four |
 | `ip` | An IPv6 address in the global range | Any letter case, with or without its zeros |
 
@@ -23,6 +23,7 @@ from publicsuffixlist import PublicSuffixList
 from stdnum import iban
 
 from ravenry.io.row_text import GAP
+from ravenry.privacy.method.escapes import unescaped
 from ravenry.privacy.method.keys import find_keys
 from ravenry.privacy.method.mentions import EMAIL, IBAN, IP, LONGEST_BYTES, Mention, text_before, without_overlaps
 from ravenry.privacy.method.numbers import find_numbers
@@ -30,14 +31,14 @@ from ravenry.privacy.method.numbers import find_numbers
 BETWEEN_TEXTS = f"\n{GAP}\n"
 """No value reaches across this. It parts the fields of a record, and the records of a block."""
 _LETTER = "[A-Za-z0-9\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u024f]"
-_AT = r"(?:@|%40|&#64;| ?[\[({](?:at|AT)[\])}] ?)"
+_AT = r"(?:@| ?[\[({](?:at|AT)[\])}] ?)"
 _DOT = r"(?:\.| ?[\[({](?:dot|DOT)[\])}] ?)"
 _NAME = rf"(?:[oOdD]')?{_LETTER}+"
 _LABEL = rf"{_LETTER}+(?:-+{_LETTER}+)*"
 _EMAIL = re2.compile(rf"{_NAME}(?:(?:{_DOT}|_+|[+-]){_NAME})*[_-]?{_AT}{_LABEL}(?:{_DOT}{_LABEL})+".encode())
 _RESERVED_DOMAINS = ("example", "test", "invalid", "local", "internal", "corp", "lan")
 _IBAN = re2.compile(
-    rb"\b[A-Za-z]{2}\d\d(?:[A-Za-z0-9]{11,30}|(?:(?: |-|\xa0)[A-Za-z0-9]{4}){2,7}(?:(?: |-|\xa0)[A-Za-z0-9]{1,3})?)\b"
+    rb"\b[A-Za-z]{2}\d\d(?:[A-Za-z0-9]{11,30}|(?:[ +-][A-Za-z0-9]{4}){2,7}(?:[ +-][A-Za-z0-9]{1,3})?)\b"
 )
 _IPV6 = re2.compile(rb"\b[23][0-9A-Fa-f]{3}:[0-9A-Fa-f]{1,4}(?::[0-9A-Fa-f]{0,4})*:[0-9A-Fa-f]{1,4}\b")
 
@@ -51,9 +52,9 @@ class Finder:
     def find(self, data: bytes) -> list[Mention]:
         """The mentions in UTF-8 text, in order."""
         finders = _find_emails, _find_ibans, _find_ipv6, find_keys, find_numbers
-        built_in = without_overlaps(
-            own for find in finders for own in find(data) if own.end - own.start <= LONGEST_BYTES
-        )
+        plain = unescaped(data)
+        found = (own for find in finders for own in find(plain.data) if own.end - own.start <= LONGEST_BYTES)
+        built_in = plain.as_written(without_overlaps(found))
         if not self._patterns:
             return built_in
         own = without_overlaps(self._find_patterns(data))
@@ -90,12 +91,11 @@ def _size(text: str) -> int:
 def _find_emails(data: bytes) -> Iterator[Mention]:
     for found in _EMAIL.finditer(data):
         start, end = found.span()
-        start += len(re.sub(rb"(?s)^(?:\\([nrt])|%([0-9A-F]{2}))?.*", rb"\1\2", data[max(start - 1, 0) : start + 2]))
         written = data[start:end].decode()
         while not _is_top_level_domain(re.split(_DOT, written)[-1]) and len(re.findall(_DOT, _domain_of(written))) > 1:
             written = written[: list(re.finditer(_DOT, written))[-1].start()]
         value = re.sub(_DOT, ".", re.sub(_AT, "@", written)).lower()
-        is_login = value.startswith(("@", "git@")) or re.search(r"://[^\s/]*\Z", text_before(data, start))
+        is_login = value.startswith(("@", "git@")) or re.search(r"://[^\s/?]*\Z", text_before(data, start))
         is_code = re.search(r"@(?:self|\dx)\.", value) or data.startswith(b"(", end)
         if _is_top_level_domain(value.rpartition(".")[2]) and not is_login and not is_code:
             yield Mention(start, start + _size(written), EMAIL, value)

@@ -18,6 +18,7 @@ import re2
 from detect_secrets.filters.heuristic import is_sequential_string
 from detect_secrets.plugins import aws, discord, mailchimp, pypi_token, sendgrid, slack, stripe, telegram_token
 
+from ravenry.privacy.method.escapes import unescaped
 from ravenry.privacy.method.mentions import KEY, Mention, text_after, text_before
 
 _DETECTORS = (
@@ -34,10 +35,10 @@ _FORMATS = (
     r"(?:gh[pousr]_|github_pat_|glpat-|hf_|npm_|gsk_|xai-|dapi|AIza|sk-|[rs]k_(?:live|test)_)[\w-]{20}",
     r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8}",
 )
-_PEM = r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:(?:\s|\\[nr])+[A-Za-z0-9+/]{16,}=*)+"
-_FORMATTED = re2.compile(rf"{_PEM}|(?:\\n|\b)(?:{'|'.join(_FORMATS)})[\w-]*".encode())
+_PEM = r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s+[A-Za-z0-9+/]{16,}=*)+"
+_FORMATTED = re2.compile(rf"{_PEM}|\b(?:{'|'.join(_FORMATS)})[\w-]*".encode())
 _STRING = r"[A-Za-z0-9][\w+/.-]{14,}[A-Za-z0-9]={0,2}"
-_SIGN = r"(?:=>|:=|[:=,(]|(?:(?:for|of|to)(?: [A-Za-z']+){1,3} )?(?:is|was):?)"
+_SIGN = r"(?:=>|:=|: ?\w+ =|[:=,(>]|(?:(?:for|of|to)(?: [A-Za-z']+){1,3} )?(?:is|was):?)"
 _LINK = rf"""(?:["'`*\]]{{0,3}}[ \t]*{_SIGN}[ \t]*\n?[ \t]*|[ \t]+)(?:[bru]["']|["'`*]{{0,3}})"""
 _PASSWORD = r"""[^\s"'`<>(){}\[\],;\\]{8,}"""
 _PARTS = re.compile(
@@ -65,8 +66,13 @@ def find_keys(data: bytes) -> Iterator[Mention]:
         yield from _named_key(data, *found.span())
 
 
-def find_possible_keys(data: bytes) -> Iterator[Mention]:
+def find_possible_keys(written: bytes) -> list[Mention]:
     """The strings that would be keys if they had a name. They are far too many to be sought in a corpus."""
+    plain = unescaped(written)
+    return plain.as_written(_possible_keys(plain.data))
+
+
+def _possible_keys(data: bytes) -> Iterator[Mention]:
     for found in _ANY_STRING.finditer(data):
         spans = {found.span(), *(own.span() for own in _WORD.finditer(data, *found.span()))}
         for start, end in sorted(spans):
@@ -88,11 +94,10 @@ def looks_random(text: str) -> bool:
 
 
 def _formatted_key(data: bytes, start: int, end: int) -> Iterator[Mention]:
-    start += 2 * data.startswith(b"\\n", start)
     text = data[start:end].decode()
     if text.startswith("-----"):
-        body = re.sub(r"^(?:\s|\\[nr])+", "", text.partition("KEY-----")[2])
-        yield Mention(end - len(body), end, KEY, re.sub(r"\s|\\[nr]", "", body))
+        body = text.partition("KEY-----")[2].lstrip()
+        yield Mention(end - len(body), end, KEY, "".join(body.split()))
     elif re.fullmatch(r"A[A-Z0-9]{19}", text) or looks_random(text):
         yield Mention(start, end, KEY, text)
 
@@ -103,8 +108,8 @@ def _named_key(data: bytes, start: int, end: int) -> Iterator[Mention]:
         return
     group = parts.lastgroup or ""
     text = re.sub(r"&\w+=.*", "", parts[group].decode(errors="ignore")).rstrip(".:*")
-    is_decimal_or_file = re.fullmatch(r"[\d.]+|.*\.[a-z_]{2,}", text)
-    if not is_decimal_or_file and (looks_random(text) or (group != "key" and _is_password(text))):
+    is_code = re.fullmatch(r"[\d.]+|.*\.[a-z_]{2,}|[a-z]+_\w+=\w+", text)  # a decimal, a file or an argument
+    if not is_code and (looks_random(text) or (group != "key" and _is_password(text))):
         yield Mention(parts.start(group), parts.start(group) + len(text.encode()), KEY, text)
 
 

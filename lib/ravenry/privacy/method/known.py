@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from ahocorasick_rs import BytesAhoCorasick
 
+from ravenry.privacy.method.escapes import unescaped
 from ravenry.privacy.method.finder import Finder, enclosing
 from ravenry.privacy.method.mentions import LISTED, NORMALIZED_KINDS, Mention, text_after, text_before
 from ravenry.privacy.method.numbers import shorter_forms
@@ -59,11 +60,13 @@ class KnownValues:
         self._literals: dict[bytes, list[_Literal]] = {}
         for value, kind in kinds.items():
             if kind not in (*NORMALIZED_KINDS, LISTED) and value not in spellings:
-                data = value.encode(errors="surrogateescape")
+                data = unescaped(value.encode(errors="surrogateescape")).data
                 self._literals.setdefault(data.translate(_FOLDED), []).append(_Literal(value, data))
         for written, value in spellings.items():
             for variant in _variants(written):
-                self._literals.setdefault(variant.encode().translate(_FOLDED), []).append(_Literal(value, None))
+                self._literals.setdefault(unescaped(variant.encode()).data.translate(_FOLDED), []).append(
+                    _Literal(value, None)
+                )
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_automaton"}
@@ -95,14 +98,17 @@ class KnownValues:
         if not self._literals:
             return
         automaton, literals = self._automaton
-        for number, start, end in automaton.find_matches_as_indexes(data.translate(_FOLDED), overlapping=True):
-            if not (loosely and end - start >= _LEAST_UNBOUNDED) and _is_part_of_longer(data, start, end):
+        plain = unescaped(data)
+        for number, start, end in automaton.find_matches_as_indexes(plain.data.translate(_FOLDED), overlapping=True):
+            if not (loosely and end - start >= _LEAST_UNBOUNDED) and _is_part_of_longer(plain.data, start, end):
                 continue
             for value, exact in literals[number]:
-                mention = Mention(start, end, LISTED, value, is_sure=False)
+                (mention,) = plain.as_written([Mention(start, end, LISTED, value, is_sure=False)])
                 outer = enclosing(mentions, mention)
-                is_within = outer is not None and outer.is_sure and outer.end - outer.start > end - start
-                if exact is None or loosely or (exact == data[start:end] and not is_within):
+                is_within = (
+                    outer is not None and outer.is_sure and outer.end - outer.start > mention.end - mention.start
+                )
+                if exact is None or loosely or (exact == plain.data[start:end] and not is_within):
                     yield mention
 
 

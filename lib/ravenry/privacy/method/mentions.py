@@ -33,9 +33,7 @@ def without_overlaps(mentions: Iterable[Mention]) -> list[Mention]:
 
 
 def text_before(data: bytes, position: int, size: int = 48) -> str:
-    """The text that leads up to a position. An escaped line end, as in a string of code, reads as a space."""
-    text = data[max(position - size, 0) : position].decode(errors="ignore")
-    return text.replace("\\n", " ").replace("\\r", " ").replace("\\t", " ") if "\\" in text else text
+    return data[max(position - size, 0) : position].decode(errors="ignore")
 
 
 def text_after(data: bytes, position: int, size: int = 8) -> str:

@@ -24,30 +24,26 @@ from stdnum import luhn
 
 from ravenry.privacy.method.mentions import CARD, IP, PHONE, Mention, text_after, text_before
 
-_SPACES, _DASHES = "\u00a0\u2009\u202f", "\u2010\u2011\u2012\u2013\u2212\uff0d"
-_AS_ASCII = {
-    **dict.fromkeys(map(ord, _SPACES + "\n"), " "),
-    **dict.fromkeys(map(ord, _DASHES), "-"),
-    **{0xFF10 + digit: str(digit) for digit in range(10)},
-}
-_DIGIT, _SEPARATOR = "[0-9\uff10-\uff19]", rf"(?:\)\n|[ ()./{_SPACES}{_DASHES}-])"
-_RUN = re2.compile(rf"[+(]{{0,2}}{_DIGIT}(?:{_SEPARATOR}{{0,3}}{_DIGIT}){{6,}}|\d+\.\d+\.\d+\.\d+".encode())
+_DASHES = "\u2010\u2011\u2012\u2013\u2212"
+_AS_ASCII = str.maketrans("\n" + _DASHES, " " + "-" * len(_DASHES))
+_RUN = re2.compile(rf"[+(]{{0,2}}\d(?:(?:\)\n|[ ()./+{_DASHES}-]){{0,3}}\d){{6,}}|\d+\.\d+\.\d+\.\d+".encode())
 _DECIMALS = re.compile(rb"\(*\d+\.\d+(?:[ ()/-]+\d+\.\d+)*")
 _STARTS = r"(?<![A-Za-z0-9])(?<![A-Za-z0-9][-_])(?<!\d\.)"
 _ENDS = r"(?=x\d|(?![A-Za-z0-9]|[-_][A-Za-z0-9]|\.\d))"
 _SHAPE = re.compile(
     rf"""{_STARTS}(?:
       (?P<ip>\d{{1,3}}(?:\.\d{{1,3}}){{3}})
-    | (?P<international>(?:\(?\+|\(?00)[1-9](?:[ ().-]{{0,3}}\d){{6,16}})
-    | (?P<card>[2-6]\d{{3}}(?P<gap>[ .-])(?:\d{{4}}(?P=gap)\d{{4}}(?P=gap)\d{{4}}|\d{{6}}(?P=gap)\d{{4,5}}))
-    | (?P<american>(?:1[ .-]?)?\(\d{{3}}\)[ -]{{0,2}}\d{{3}}[ .-]?\d{{4}}
-        | (?:1[ .-])?\d{{3}}(?:[ /-]\d{{3}}-|\.\d{{3}}\.|[ ]\d{{3}}[ ])\d{{4}})
+    | (?P<international>(?:\(?\+|\(?00|011[ -](?=\d\d?\d?[ -](?:[ -]?\d){{9}}))[1-9](?:[ ().-]{{0,3}}\d){{6,16}})
+    | (?P<card>[2-6]\d{{3}}(?P<gap>[ .+-]|[ ]-?[ ])(?:\d{{4}}(?P=gap)\d{{4}}(?P=gap)\d{{4}}|\d{{6}}(?P=gap)\d{{4,5}}))
+    | (?P<american>(?:1[ .-]?)?\(\d{{3}}\)[ +-]{{0,2}}\d{{3}}[ .+-]?\d{{4}}
+        | (?:1[ -]|1\.(?=\d+\.))?\d{{3}}(?:[ /-]\d{{3}}-|\.\d{{3}}\.|[ ]\d{{3}}[ ])\d{{4}})
     | (?P<national>\(?0[1-9]\d{{0,3}}[ )./-]{{1,3}}\d{{2,8}}(?:[ .-]\d{{2,8}}){{0,3}})
     | (?P<plain>\d{{9,19}})
     ){_ENDS}""",
     re.VERBOSE | re.ASCII,
 )
 _WHOLE_RUN = re.compile(rf"{_STARTS}(?P<other>\(?\d[\d ().-]{{6,26}}\d){_ENDS}(?![ ().-]*\d)", re.ASCII)
+_EXIT_CODE = re.compile(r"^(?:011\b|[(+0]+)")
 _DATE = re.compile(r"(?:19|20)\d\d([./-])[01]?\d\1[0-3]?\d\b|[0-3]?\d([./-])[0-3]?\d\2(?:19|20)\d\d\b")
 _PHONE_CUE = re.compile(
     r"(?:phone|tel[eé]fon|(?<![a-z])(?:t[eé]l|fax|mobile|whatsapp)(?![a-z])|电话|電話|手机)[^\d\n]{0,24}\n?\Z"
@@ -160,7 +156,7 @@ def _read_ip(candidate: _Candidate) -> _Reading | None:
 def _read_international(candidate: _Candidate) -> _Reading | None:
     """The longest start of it that is a number in use, or else the longest that could be one."""
     has_plus = "+" in candidate.written
-    parsed = {own: _parsed("+" + own.lstrip("(+0")) for own in _shortenings(candidate.written)}
+    parsed = {own: _parsed("+" + _EXIT_CODE.sub("", own)) for own in _shortenings(candidate.written)}
     possible = {own: number for own, number in parsed.items() if number is not None}
     valid = [own for own, number in possible.items() if phonenumbers.is_valid_number(number)]
     if not possible:
@@ -168,9 +164,9 @@ def _read_international(candidate: _Candidate) -> _Reading | None:
     written = next(iter(valid or possible))
     number = possible[written]
     value = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.E164)
-    groups = re.findall(r"\d+", written.lstrip("(+0"))
+    groups = re.findall(r"\d+", _EXIT_CODE.sub("", written))
     is_laid_out = groups[0] == str(number.country_code) and len(groups) > 1
-    is_decimal = bool(re.search(r"^\W*\d+\.\d+$|\.\d+ \d", written))
+    is_decimal = bool(re.search(r"^\W*\d+\.\d+$|\.\d+ \d|^0\d+-\d+\.\d+$", written))
     is_likely = (is_laid_out or bool(valid) or re.fullmatch(r"\+1[2-9]\d{9}", value)) if has_plus else False
     is_sure = (is_likely or (is_laid_out and bool(valid))) and not is_decimal
     return _Reading(PHONE, value, bool(is_sure or candidate.is_called_phone), len(written))
