@@ -94,9 +94,13 @@ def test_no_value_is_in_any_file_or_in_the_terminal(cli, write, tmp_path):
     assert {EMAIL, PHONE, "walrus"} <= leaks_in(tmp_path / "out", secrets) and "Do not pass it on" in shown.out
     masked = cli("privacy", *flags, "--by", "author", "--out", tmp_path / "out").ok()
     assert leaks_in(tmp_path / "out", secrets, masked.out, masked.err) == set()
-    assert dict(table(tmp_path / "out", "found", "kind", "count")) == dict.fromkeys(
-        ("email", "phone", "key", "listed", "staff"), 2
-    )
+    assert dict(table(tmp_path / "out", "found", "kind", "count")) == {
+        "email": 3,
+        "phone": 2,
+        "key": 4,
+        "listed": 2,
+        "staff": 2,
+    }
     assert not re.search(
         "[0-9a-f]{64}", json.dumps(ravenry.open_result(tmp_path / "out").record["inputs"]["generations"])
     )

@@ -106,3 +106,15 @@ def test_a_corpus_with_no_values_has_no_share(world, cli, write, tmp_path):
     printed = cli("privacy", "--corpus", write("c.txt", "Only words."), "--model", world.base, "--out", tmp_path / "o")
     assert "no value could be tested" in printed.ok().out and "No value of a built-in kind" in printed.err
     assert ravenry.open_result(tmp_path / "o").summary[world.base]["extraction"]["extractable"] is None
+
+
+def test_a_short_field_is_prompted_with_those_before_it(world, spark, write):
+    corpus = write("c.csv", "name,email,city\nAnn Quill,aq@example.org,Ely\n")
+    shown, masked = (
+        ravenry.audit_privacy(spark, corpus, model=world.base, reveal=reveal, partitions=1).to_pandas("samples")
+        for reveal in (True, False)
+    )
+    assert [own.prefix.str.strip().tolist() for own in (shown, masked)] == [
+        ["name: Ann Quill\nemail:"],
+        ["name: •••\nemail:"],
+    ]

@@ -85,6 +85,11 @@ class ContinuationOptions(ScoringOptions, ReadSettings):
         """A column that every record must bring, which the text of an index cannot."""
         return None
 
+    @property
+    def needs_every_field(self) -> bool:
+        """Whether a record's short fields are read too, which the text of an index lacks."""
+        return False
+
 
 class CorpusOrIndex(ContinuationOptions):
     """Where the training text is, for a command that reads it as it was written."""

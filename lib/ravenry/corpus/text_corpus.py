@@ -67,6 +67,8 @@ class TextCorpus:
     """More columns for the records of `text_feeds`."""
     chat_template: Callable[[Sequence[Turn]], str] | None = None
     """What writes out a conversation as one model saw it."""
+    every_field: bool = False
+    """Whether the records of `text_feeds` also come `in_full`."""
     digest: Digest = field(default_factory=Digest, init=False)
     _named: tuple[str, ...] = ()
     _as_written: bool = False
@@ -83,15 +85,17 @@ class TextCorpus:
         tokenizer: Tokenizer,
         run: Run,
         splits: SplitChoice | None = None,
+        every_field: bool = False,
     ) -> TextCorpus:
         """List and check the corpus. Local files need no Spark for that."""
         if not isinstance(source, Sequence):
-            corpus = cls("DataFrame", tokenizer, settings, frames={"DataFrame": source})
+            corpus = cls("DataFrame", tokenizer, settings, frames={"DataFrame": source}, every_field=every_field)
             spark_tables.TableText.choose(source, corpus.name, corpus.reading.wanted)
             return corpus
         may_be_loose = settings.corpus_format in (None, "text", "html")
         listing = list_inputs(session, source, "corpus", splits or SplitChoice(settings.split), all_text=may_be_loose)
-        corpus = cls(", ".join(source), tokenizer, settings, listing, _named=tuple(map(local_path, source)))
+        named = tuple(map(local_path, source))
+        corpus = cls(", ".join(source), tokenizer, settings, listing, every_field=every_field, _named=named)
         if not listing.tables and not any(file.size for file in listing.files):
             raise InputError(f"The corpus {corpus.name} is empty.")
         listing.tell(run, "corpus")
@@ -142,6 +146,7 @@ class TextCorpus:
             roles=settings.roles,
             all_text=True,
             besides_named=settings.needs_all_text,
+            every_field=self.every_field,
             keep=settings.kept_fields,
             chat_template=self.chat_template,
         )

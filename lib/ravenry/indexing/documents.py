@@ -4,7 +4,8 @@ Each document is tokenized whole, line ends included, and a token file is taken 
 conversation's turns reach the chat template, so store tool calls as the model saw them.
 
 An index gives the text of its lookup shards. Without those, with memorization's `--by`, or first of all for a
-model with a chat template, the files that it was built from are read. They must not have changed.
+model with a chat template, the files that it was built from are read. They must not have changed. `privacy` reads them
+too if they may hold records, whose short fields an index lacks, unless it was built with `--text-column` or `--roles`.
 """
 
 from __future__ import annotations
@@ -27,6 +28,7 @@ from ravenry.corpus.text_corpus import TextCorpus
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.corpus.tokens import Part, Read
 from ravenry.indexing.survey import new_files
+from ravenry.io.names import holds_records, is_code, suffixes
 from ravenry.io.sources import locations_or_frame
 from ravenry.io.splits import SplitChoice
 from ravenry.runtime.errors import InputError
@@ -86,7 +88,7 @@ def open_text(
     """
     settings: dict[str, Any] = options.model_dump(include=_READING) | {"keep": options.kept_fields}
     reading = CorpusOptions(**settings) if tokenizer.definition else ReadSettings(**settings)
-    corpus = TextCorpus.open(session, source, reading, tokenizer, run, held_out)
+    corpus = TextCorpus.open(session, source, reading, tokenizer, run, held_out, options.needs_every_field)
     extras = (options.extra_column,) if options.extra_column and not held_out else ()
     read = replace(corpus, extras=extras, chat_template=template)
     return Documents(corpus.name, corpus.fingerprint(), read, Digest(is_settled=template is not None))
@@ -106,7 +108,12 @@ def open_indexed(
     """
     index = IndexCorpus.open(session, location, CorpusOptions(as_of=options.as_of), run)
     fingerprint = index.fingerprint() | tokenizer.describe()
-    if index.lookup and index.has_text and not options.extra_column:
+    if (
+        index.lookup
+        and index.has_text
+        and not options.extra_column
+        and not _lacks_fields(session, location, index, options)
+    ):
         if template:
             with suppress(InputError):
                 return _open_files(session, location, index, tokenizer, options, run, template)
@@ -116,6 +123,24 @@ def open_indexed(
             )
         return Documents(location, fingerprint, index.lookup, index.digest)
     return _open_files(session, location, index, tokenizer, options, run, template)
+
+
+def _lacks_fields(session: Session, location: str, index: IndexCorpus, options: ContinuationOptions) -> bool:
+    """Whether fields are needed that the index may have left out. A file of an unknown kind may hold records."""
+    if not options.needs_every_field:
+        return False
+    built_with, versions = _built_with(session, location), index.manifest.versions
+    if built_with.get("text_column") or built_with.get("roles"):
+        return bool(options.text_column or options.roles)
+    paths = [file.path for version in versions for file in version.files]
+    are_documents = all(is_code(path) or (suffixes(path)[0] and not holds_records(path)) for path in paths)
+    has_format = built_with.get("corpus_format") not in (None, "text", "html")
+    return has_format or not are_documents or any(version.tables for version in versions)
+
+
+def _built_with(session: Session, location: str) -> dict[str, Any]:
+    settings = (read_run(session, location) or {}).get("settings", {})
+    return {name: settings[name] for name in _READING & settings.keys()}
 
 
 def _open_files(
@@ -128,15 +153,15 @@ def _open_files(
     template: WriteChat | None,
 ) -> Documents:
     """The files that an index was built from, if they are unchanged."""
-    column = options.extra_column
-    lacks = f"The index {location} keeps no {f'column {column!r}' if column else 'text'}"
-    remedy = "Give the documents with --corpus." + ("" if column else " Or build the index with --lookup.")
+    fields = f"column {options.extra_column!r}" if options.extra_column else None
+    if _lacks_fields(session, location, index, options):
+        fields = "short fields of records, such as an email column"
+    lacks = f"The index {location} keeps no {fields or 'text'}"
+    remedy = "Give the documents with --corpus." + ("" if fields else " Or build the index with --lookup.")
     versions = index.manifest.versions
     if any(version.tables for version in versions):
         raise InputError(f"{lacks}, and it was built from tables. {remedy}")
-    built_with = (read_run(session, location) or {}).get("settings", {})
-    reading = {name: built_with[name] for name in _READING & built_with.keys()}
-    reading |= options.model_dump(include=_READING, exclude_unset=True)
+    reading = _built_with(session, location) | options.model_dump(include=_READING, exclude_unset=True)
     indexed = [file for version in versions for file in version.files]
     try:
         documents = open_text(

@@ -120,7 +120,7 @@ def table_records(
     assert row_text.columns is not None
     main, wanted = row_text.columns.text, row_text.wanted
     rows = ColumnRows(table, numbers, ids, partial(python_rows, table, main=main), where)
-    if main in table.column_names and not (wanted.keep or wanted.extras or is_title(main)):
+    if main in table.column_names and not (wanted.keep or wanted.extras or wanted.reads_every_field or is_title(main)):
         rows = rows._replace(fields_of=partial(python_rows, table.drop_columns(main)))  # the text may be huge
     return column_blocks(rows, row_text, rows_to_compose(table, row_text))
 

@@ -49,6 +49,8 @@ class Records:
     line_count: int = 0
     """Records and lines from the start of the split to the end of this block, skipped ones included."""
     meta: Describer | None = None
+    in_full: list[str] | None = None
+    """Each record with every one of its fields, if that was wanted."""
 
     def meta_of(self, record_number: int) -> dict[str, str]:
         """The short fields of a record, by its place in this block."""

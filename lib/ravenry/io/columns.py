@@ -79,6 +79,8 @@ class Wanted:
     """Whether every other field of text follows the main text, unless the user named columns."""
     besides_named: bool = False
     """Whether they follow it even then."""
+    every_field: bool = False
+    """Whether blocks also have their records `in_full`, unless the user named columns or roles."""
     keep: Sequence[str] = ()
     """Fields to carry as metadata, besides the short ones."""
     chat_template: Callable[[Sequence[Turn]], str] | None = None
@@ -92,6 +94,10 @@ class Wanted:
     @property
     def reads_other_fields(self) -> bool:
         return self.all_text and (self.besides_named or not self.named)
+
+    @property
+    def reads_every_field(self) -> bool:
+        return self.every_field and not self.named and not self.roles
 
     @property
     def names(self) -> set[str]:
@@ -114,11 +120,14 @@ class Wanted:
         if missing := [name for name in self.named if not present(columns, [name])]:
             raise BadInput(f"there is no column {missing[0]!r}", remedy=found)
         chat = _chat_columns(columns) if self.chat else []
+        has_names = strings is not None or _is_header(columns)
         if strings is None:
-            strings = columns if self.all_text and _is_header(columns) else ()
+            strings = columns if self.all_text and has_names else ()
         unwanted = {*self.never, *map(plain, self.extras)}
         lone = [name for name in strings if name != id and plain(name) not in unwanted]
         texts = present(columns, self.named) or self._usual_text(columns, chat, lone)
+        if not texts and self.reads_every_field and has_names:
+            texts = [""]
         if not self.named and len(texts) != 1:
             raise BadInput("cannot tell which column holds the text", remedy=f"{found} {self._how_to_name(columns)}")
         main = texts[-1]
@@ -151,7 +160,7 @@ class Wanted:
         asked = [columns.id or "", *self.extras, *self.keep, *(speaker.column for speaker in columns.sources)]
         if any(plain(path) == plain(name) or plain(path).startswith(f"{plain(name)}.") for path in asked):
             return True
-        if holds_text and self.reads_other_fields:
+        if self.reads_every_field or (holds_text and self.reads_other_fields):
             return True
         if is_text_name(name) and not is_title(name):
             return self.reads_other_fields and is_scalar

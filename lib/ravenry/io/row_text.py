@@ -26,12 +26,15 @@ from ravenry.io.cells import written_list
 from ravenry.io.chat import NotChat, Turn, are_fields_of_turn, holds_turns, is_chat, turns_of
 from ravenry.io.columns import CONVERSATION, Columns, Speaker, Wanted, role_in
 from ravenry.io.config import ROLES
+from ravenry.io.every_field import parts_of
 from ravenry.io.field_kinds import (
     PHRASE_WORDS,
+    SENTENCE_WORDS,
     count_words,
     is_label,
     is_plain_label,
     is_text,
+    is_text_name,
     is_title,
     least_words,
     texts_in,
@@ -82,6 +85,8 @@ class RowText:
     def attach_fields(self, block: Records, rows_of: Callable[[Sequence[int]], list[Any]]) -> None:
         """Give a block its metadata and its extra columns. `rows_of` gives the rows of some of its records."""
         block.meta = lambda numbers: [self._meta_of(row) for row in rows_of(numbers)]
+        if self.wanted.reads_every_field:
+            block.in_full = [mended(self._in_full(row), Faults()) for row in rows_of(range(len(block.rows)))]
         if self.wanted.extras:
             rows = rows_of(range(len(block.rows)))
             block.extras = {
@@ -152,8 +157,24 @@ class RowText:
             self._check_has_text(row, turns, {})
             return main
         others = self._other_fields(row, sources, turns, main)
-        self._check_has_text(row, turns, others)
+        if not self.wanted.reads_every_field:
+            self._check_has_text(row, turns, others)
         return f"\n{GAP}\n".join(filter(None, [main, *others.values()])) if others else main
+
+    def _in_full(self, row: Any) -> str:
+        """A short value that leads only for want of any text, such as a phone number, stays among the fields."""
+        if not isinstance(row, dict):
+            return self._document(row)
+        assert self.columns is not None
+        sources = self._sources(row)
+        turns = self._main_turns(row, sources)
+        main = self._joined(turns)
+        if not (
+            turns and (self.columns.speakers or is_text_name(self.columns.text) or count_words(main) >= SENTENCE_WORDS)
+        ):
+            main, sources, turns = "", [], []
+        parts = parts_of(row, main, {speaker.column for speaker in sources}, [turn.text for turn in turns])
+        return f"\n{GAP}\n".join(parts)
 
     def _sources(self, row: dict[str, Any]) -> list[Speaker]:
         """The columns of the main text that a row with these keys may have, as it spells them."""

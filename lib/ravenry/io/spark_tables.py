@@ -104,7 +104,7 @@ class TableText:
                 column = _crossing(*paths[name])
                 is_text = is_text_name(name) or not sources
                 texts.append(column if is_text else F.when(column.cast("string").rlike(r"[^!-~]"), column))
-        return texts
+        return texts or self.selected(frame)
 
     def records(
         self,

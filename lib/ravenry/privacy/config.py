@@ -47,6 +47,10 @@ class PrivacyOptions(IntervalOptions, ContinuationOptions, GroupingSettings, Gen
         return self
 
     @property
+    def needs_every_field(self) -> bool:
+        return True
+
+    @property
     def patterns(self) -> list[tuple[str, str]]:
         """Each kind with its regular expression."""
         return [(parts["kind"], parts["regex"]) for parts in filter(None, map(_PATTERN.fullmatch, self.pattern))]

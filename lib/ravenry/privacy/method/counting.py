@@ -1,7 +1,10 @@
 """Counting and placing known values in the corpus, and keeping the text that leads up to each.
 
 A value is tested at its first place that has some text before it in the same field, and where that text does not hold
-the value already. A place with 24 bytes or more before it is preferred. A listed sentence that has no such place, as
+the value already. For a record's short field, that text is its name and the short fields before it, as lines
+`name: value`.
+
+A place with 24 bytes or more before it is preferred. A listed sentence that has no such place, as
 a canary that is a document of its own, is tested from its first word with a digit, or else from its middle.
 """
 

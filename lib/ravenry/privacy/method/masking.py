@@ -3,6 +3,7 @@
 - A value is shown as its shape, with a dot for each letter and digit, and is told from the others by its number.
 - In the text around it, every value becomes its kind in brackets. A word with a digit or an `@`, a random-looking word,
   and a word that is part of an email address there or of a listed value becomes dots.
+- Of each line `name: value` before it, as in a record's fields, only the name is shown.
 - In ids, file names, groups, settings, warnings and errors, every value becomes its kind in brackets.
 - Prompts, metadata, token ids and the digest of the texts are left out.
 
@@ -22,7 +23,7 @@ from typing import Any
 from ravenry.privacy.method.finder import Finder
 from ravenry.privacy.method.keys import find_possible_keys
 from ravenry.privacy.method.known import KnownValues, Listed
-from ravenry.privacy.method.mentions import EMAIL, Mention
+from ravenry.privacy.method.mentions import EMAIL, LISTED, Mention
 from ravenry.runtime.errors import RavenryError
 from ravenry.runtime.record import Run
 
@@ -32,6 +33,7 @@ _LONGEST_SHAPE = 40
 _LEAST_MAILBOX = 8
 _PATH_SETTINGS = ("corpus", "index", "generations", "prompts", "values", "out")
 _RISKY_WORD = re.compile(r"(?<![!-~])[!-~]*[\d@][!-~]*|\d+")
+_FIELD = re.compile(rb"^[^\n:]{1,60}: (.+)\n", re.MULTILINE)
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _AROUND_NUMBERS = re.compile(rb"[A-Za-z_]|(?<!\d)-|-(?!\d)")
 
@@ -79,6 +81,7 @@ class Masks:
         reach = max(first - CONTEXT_BYTES, 0)
         near = data[reach : last + CONTEXT_BYTES]
         nearby = [*self._known_in(near, ()), *find_possible_keys(near)]
+        nearby += [Mention(*line.span(1), LISTED, "", False) for line in _FIELD.finditer(near, 0, start - reach)]
         hidden = [own._replace(start=own.start + reach, end=own.end + reach) for own in nearby]
         hidden += [own for own in mentions if own.end > first and own.start < last]
         words = self._listed_words | _words_of(own.value.partition("@")[0] for own in hidden if own.kind == EMAIL)

@@ -85,7 +85,9 @@ def stretches_of(reads: Iterable[Read]) -> Iterator[Stretch]:
 
 
 def _of_records(part: Part, records: Records) -> Stretch:
-    texts = records.texts.cast(pa.binary()).to_pylist()
+    texts = (
+        [text.encode() for text in records.in_full] if records.in_full else records.texts.cast(pa.binary()).to_pylist()
+    )
     data = _BETWEEN.join(texts)
     starts = list(accumulate((len(text) + len(_BETWEEN) for text in texts), initial=0))[:-1]
     return Stretch(part, data, range(len(data)), starts, records)

@@ -45,7 +45,8 @@ def ask_models(job: Job, subjects: Subjects, inventory: Inventory, tally: Tally,
             continue
         prompt = _prompt(context, subwords, options.prefix_tokens)
         if prompt.prefix_ids and prompt.suffix_ids and len(prompt.prefix_ids) + len(prompt.suffix_ids) <= room:
-            row = inventory.row_of_sample(value, context, extents, len(prompt.prefix.encode()))
+            given = prompt.prefix + " " * prompt.suffix.startswith(" ")
+            row = inventory.row_of_sample(value, context, extents, len(given.encode()))
             shared.append(row | prompt._asdict() if options.reveal else row)
             prompts.append(prompt)
     subjects.check_can_read(max((max(own.prefix_ids + own.suffix_ids) for own in prompts), default=0))
