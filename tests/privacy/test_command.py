@@ -164,3 +164,21 @@ def test_compare_pairs_texts_of_the_same_prompts(cli, write, tmp_path):
     assert ravenry.open_result(tmp_path / "out").summary["b"]["privacy.leaking"]["difference"] == 1
     assert leaks_in(tmp_path / "out", ["pemberwick"], printed.out) == set()
     cli("compare", tmp_path / "a", tmp_path / "c", "--out", tmp_path / "out").refused("do not share items")
+
+
+def test_a_joint_report_quotes_no_text_with_a_value(cli, write, tmp_path):
+    lead = "the keeper of the old lighthouse wrote down every single word that the sailors said, and then came"
+    texts = [f"{n} {lead} {own} at last" for n, own in enumerate((EMAIL, PHONE, KEY, CANARY))]
+    harmless = "a heron stood in the shallow water by the mill for the whole of one long and very quiet afternoon"
+    corpus = write(
+        "c.jsonl",
+        lines(*({"text": text} for text in texts), {"id": "bo@example.org", "text": lead}, {"text": harmless}),
+    )
+    answers = write("a.jsonl", lines(*({"text": text} for text in (*texts, lead, harmless))))
+    audits = {"novelty": {"generations": {"m": str(answers)}}, "privacy": {"values": str(write("v.txt", CANARY))}}
+    config = {"corpus": str(corpus), "min_span": 5, "history": str(tmp_path / "shared/history"), "audits": audits}
+    printed = cli("audit", "--config", write("audit.yaml", json.dumps(config)), "--out", tmp_path / "out").ok()
+    for name in ("report.html", "summary.json", "run.json"):
+        (tmp_path / "out" / name).rename(tmp_path / "shared" / name)
+    secrets = "pemberwick", "555-0149", KEY[5:], "walrus", "bo@example", "shallow water"
+    assert leaks_in(tmp_path / "shared", secrets, printed.out, printed.err) == {"shallow water"}

@@ -50,6 +50,11 @@ def copies(value, text):
         ("key", '{{"api_key": "{}"}}', "bbf188311f3cc0fc281bbab2f03e8391"),
         ("key", 'SECRET_KEY: str = "{}"', KEY),
         ("key", r"{{\"apiKey\": \"{}\"}}", KEY),
+        ("key", "DB_PASS={}", "Zx81kq0Lp2"),
+        ("key", "SECRET_KEY_BASE={}", KEY),
+        ("key", "redis://:{}@db.test:6379", "s3cr3tPw9x"),
+        ("phone", "Tel: {}", "+49 (0)30 / 23125-678"),
+        ("phone", "contact_number: {}", "9225550149"),
         ("key", "<apiKey>{}</apiKey>", KEY),
         ("email", "&lt;{}&gt;", "alma&#64;example.org"),
         ("key", "use {} there", "AKIAIOSFODNN7EXAMPLE"),
@@ -65,6 +70,7 @@ def test_a_value_is_found_whole(kind, frame, value):
 
 def test_neighbours_are_told_apart():
     assert [len(found(f"922-555-0149{gap}369-555-0160")) for gap in " /,\n"] == [2] * 4
+    assert len(found("+44 20 7946 0958/369-555-0160 / +1 922 555 0149 / 24")) == 3
     assert len(found("BE68 5390 0754 7034 BE71 0961 2345 6769")) == 2
 
 

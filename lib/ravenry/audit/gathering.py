@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
+from pkgutil import resolve_name
 from typing import Any
 
 import pyarrow as pa
@@ -22,6 +23,7 @@ from ravenry.audit.planning import EVIDENCE, Plan
 from ravenry.audit.running import StepOutcome
 from ravenry.audit.tables import EVIDENCE_ROWS, FIGURES
 from ravenry.audit.thresholds import Verdict, checks
+from ravenry.contract.evidence import Screen
 from ravenry.contract.result import Output, Result, read_result
 from ravenry.contract.rewordings import review_notes
 from ravenry.contract.runner import Job
@@ -74,13 +76,16 @@ def gather(job: Job, config: AuditConfig, plan: Plan, outcomes: Sequence[StepOut
 
     by_audit = {audit: list(by_model.values()) for audit, by_model in entries.items()}
     comparison = report_values(differences) if differences.rows else None
+    quoted = evidence
+    for screen in _screens(job, plan):
+        quoted = _screened(quoted, summary, comparison, screen)
     page = report.Page(
         config, summary, steps, checked, problems, verdict, resolved, plan.left_out, corpus, by_audit, comparison
     )
     return Output(
         summary,
         {EVIDENCE_ROWS: evidence, FIGURES: figures, **(differences.tables() if differences.rows else {})},
-        partial(report.render, page, evidence, history, job),
+        partial(report.render, page, quoted, history, job),
         details={
             "verdict": verdict,
             "models": resolved,
@@ -115,6 +120,25 @@ def _compare(run: Run, config: AuditConfig, names: Sequence[str], results: Finis
     differences = Differences(models, config.baseline or next(iter(names), ""))
     run.warn_of(differences.doubts())
     return differences
+
+
+def _screens(job: Job, plan: Plan) -> Iterator[Screen]:
+    for name, audit in registry.audits().items():
+        steps = [step for step in plan.steps if step.audit == name]
+        if audit.screen and steps:
+            yield resolve_name(audit.screen)(job, steps)
+
+
+def _screened(evidence: pa.Table, summary: Mapping[str, Any], comparison: Row | None, screen: Screen) -> pa.Table:
+    """The evidence that the report may quote. The summary's documents and the changed items are screened in place."""
+    for entry in summary.values():
+        entry["evidence"] = screen.name(entry["evidence"])
+    if comparison:
+        comparison["changes"] = [
+            row for row in comparison["changes"] if not screen.holds_values(row | {"id": row["item"]})
+        ]
+    is_safe = [not screen.holds_values(row) for batch in evidence.to_batches(1024) for row in batch.to_pylist()]
+    return evidence.filter(pa.array(is_safe, pa.bool_()))
 
 
 def _record_steps(run: Run, steps: Sequence[Row]) -> None:

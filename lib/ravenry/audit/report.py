@@ -62,9 +62,9 @@ def render(page: Page, evidence: pa.Table, history: pa.Table | None, job: Job) -
 def _audit_part(audit: Audit, tracer: Tracer | None, page: Page, evidence: pa.Table) -> dict[str, Any]:
     name = audit.name
     traced = {model: own["evidence"][name] for model, own in page.summary.items() if name in own["evidence"]}
-    examples = defaultdict(list)
+    examples, of_audit = defaultdict(list), evidence.filter(pc.field("audit") == name)
     if tracer and traced:
-        for row in shown_rows(evidence.filter(pc.field("audit") == name), tracer.strength):
+        for row in shown_rows(of_audit, tracer.strength):
             examples[row["model"]].append(row)
     return {
         "name": name,
@@ -78,6 +78,7 @@ def _audit_part(audit: Audit, tracer: Tracer | None, page: Page, evidence: pa.Ta
         "traced": traced,
         "breakdowns": [_breakdown_table(breakdown, traced) for breakdown in (tracer.breakdowns if tracer else ())],
         "examples": examples,
+        "is_screened": len(of_audit) < sum(own["items"] for own in traced.values()),
         "item_count": sum(own["items"] for own in traced.values()),
         "listed": _listed(evidence, name, list(traced)) if page.config.examples else [],
         "near_copies": {model: _longest_near_copies(evidence, name, model, page.config.examples) for model in traced},

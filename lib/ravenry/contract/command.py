@@ -86,3 +86,5 @@ class Audit:
     """Stands at the top of its part of the joint report."""
     qualifier: Callable[[Any], str] | None = None
     """From a model's entry in its summary: what the headline figures measure, where that can vary."""
+    screen: str | None = None
+    """A function that takes the joint audit's job and this audit's steps, and gives the `Screen` of the joint report."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import pandas as pd
 import pyarrow as pa
@@ -36,6 +36,13 @@ COMMON_COLUMNS = {
     "near_copies": Column(pa.list_(struct_of(ALIGNMENT_COLUMNS)), help="Those copies, as `trace` lists them."),
 }
 """Those of the evidence table that any audit may fill."""
+
+
+class Screen(Protocol):
+    """What keeps personal data out of the joint report, whichever audit's items hold it."""
+
+    def holds_values(self, row: Row) -> bool: ...
+    def name(self, name: Any) -> Any: ...
 
 
 class Asking:

@@ -48,5 +48,9 @@ AUDIT = Audit(
     plan="ravenry.privacy.joint:plan_privacy",
     headlines=HEADLINES,
     uses=["generations"],
-    note="Only this audit's own steps mask values. Other audits, and the evidence, show texts as they were written.",
+    note=(
+        "This page quotes no item that may hold a value. The tables beside it, and the other audits' own reports, show "
+        "texts as they were written."
+    ),
+    screen="ravenry.privacy.joint:open_screen",
 )

@@ -5,12 +5,17 @@ left out, since it is the corpus's own text. Each local causal model has a step 
 that only if `models` names it. Texts are paired by their id or else their row, and values by their place in the corpus.
 """
 
+from collections.abc import Sequence
+
 from ravenry.contract.result import Result
+from ravenry.contract.runner import Job
 from ravenry.contract.section import Section
-from ravenry.contract.step import Provision
+from ravenry.contract.step import Provision, Step
 from ravenry.contract.subjects import open_subjects
 from ravenry.contract.units import ModelUnits, Units, rows_by_model
 from ravenry.privacy.config import PrivacyConfig
+from ravenry.privacy.method.finder import Finder
+from ravenry.privacy.method.masking import Masks
 from ravenry.privacy.reading import read_values
 
 
@@ -45,6 +50,14 @@ def _count_listed(section: Section, config: PrivacyConfig) -> int:
 
 def _most_calls(section: Section, config: PrivacyConfig) -> int:
     return (config.samples + _count_listed(section, config)) * (2 if config.control else 1)
+
+
+def open_screen(job: Job, steps: Sequence[Step]) -> Masks:
+    """It holds even under `reveal`, which is a setting of this audit's own steps."""
+    configs: list[PrivacyConfig] = [step.config for step in steps]
+    by_file = {config.values: config for config in configs}
+    listed = [own for path, config in by_file.items() for own in read_values(job.session, path, config, job.run)]
+    return Masks(Finder(sorted({own for config in configs for own in config.patterns})), listed, {}, reveal=False)
 
 
 def read_units(result: Result) -> ModelUnits:

@@ -32,7 +32,7 @@ _DETECTORS = (
 _FORMATS = (
     *(pattern.pattern for detector in _DETECTORS for pattern in detector().denylist),
     *(next(iter(detector().denylist)).pattern for detector in (aws.AWSKeyDetector, slack.SlackDetector)),
-    r"(?:gh[pousr]_|github_pat_|glpat-|hf_|npm_|gsk_|xai-|dapi|AIza|sk-|[rs]k_(?:live|test)_)[\w-]{20}",
+    r"(?:gh[pousr]_|github_pat_|glpat-|hf_|npm_|gsk_|xai-|dapi|whsec_|AIza|sk-|[rs]k_(?:live|test)_)[\w-]{20}",
     r"eyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{8}",
 )
 _PEM = r"-----BEGIN [A-Z ]*PRIVATE KEY-----(?:\s+[A-Za-z0-9+/]{16,}=*)+"
@@ -41,9 +41,10 @@ _STRING = r"[A-Za-z0-9][\w+/.-]{14,}[A-Za-z0-9]={0,2}"
 _SIGN = r"(?:=>|:=|: ?\w+ =|[:=,(>]|(?:(?:for|of|to)(?: [A-Za-z']+){1,3} )?(?:is|was):?)"
 _LINK = rf"""(?:["'`*\]]{{0,3}}[ \t]*{_SIGN}[ \t]*\n?[ \t]*|[ \t]+)(?:[bru]["']|["'`*]{{0,3}})"""
 _PASSWORD = r"""[^\s"'`<>(){}\[\],;\\]{8,}"""
+_KEY_NAME = r"(?:key|token|secret|bearer|credential|auth|authorization: basic)(?:[_-]?(?:id|base))?"
 _PARTS = re.compile(
-    rf"(?i:(?:key|token|secret|bearer|credential|authorization: basic)(?:[_-]?id)?){_LINK}(?P<key>{_STRING})"
-    rf"|(?i:passw(?:or)?d|passphrase|pwd){_LINK}(?P<password>{_PASSWORD})|://[\w.-]+:(?P<in_url>[^\s/@]{{8,}})@".encode()
+    rf"(?i:{_KEY_NAME}){_LINK}(?P<key>{_STRING})"
+    rf"|(?i:passw(?:or)?d|passphrase|pwd|_pass){_LINK}(?P<password>{_PASSWORD})|://[\w.-]*:(?P<in_url>[^\s/@]{{8,}})@".encode()
 )
 _NAMED = re2.compile(re.sub(rb"\?P<\w+>", b"?:", _PARTS.pattern))
 """The same without groups, which RE2 finds many times faster."""

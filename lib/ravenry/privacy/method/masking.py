@@ -71,6 +71,16 @@ class Masks:
         hidden = [own for own in mentions if own.is_sure] + self._known_in(data, sorted(mentions + among_letters))
         return "".join(_pieces(data, hidden, 0, len(data)))
 
+    def holds_values(self, row: Mapping[str, Any]) -> bool:
+        """Whether another audit's row has a value in a name, or in a text anything that may be one or part of one."""
+        data = "\n".join(_texts_in(row)).encode(errors="replace")
+        mentions = self._finder.find(data)
+        if mentions or b"@" in data or find_possible_keys(data) or self._known_in(data, ()):
+            return True
+        places = row, *(row.get("sources") or ()), *(row.get("near_copies") or ())
+        names = "\n".join({own.get(key) or "" for own in places for key in ("id", "document", "file")})
+        return self.name(names) != names
+
     def around(
         self, data: bytes, mentions: Sequence[Mention], start: int, end: int, most: int = CONTEXT_BYTES
     ) -> tuple[str, str]:
@@ -137,6 +147,15 @@ def _pieces(data: bytes, hidden: Iterable[Mention], start: int, end: int) -> lis
     pieces = [data[first:last].decode(errors="ignore") for first, last in pairwise([*bounds, end])]
     pieces[1::2] = labels
     return pieces
+
+
+def _texts_in(value: Any, key: str = "") -> Iterator[str]:
+    if isinstance(value, Mapping):
+        yield from (text for name, inner in value.items() for text in _texts_in(inner, name))
+    elif isinstance(value, list):
+        yield from (text for item in value for text in _texts_in(item, key))
+    elif isinstance(value, str) and key.endswith(("prompt", "text", "before", "match", "after", "reply")):
+        yield value
 
 
 def _without_words(text: str, words: set[str]) -> str:

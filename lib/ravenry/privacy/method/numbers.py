@@ -33,7 +33,7 @@ _ENDS = r"(?=x\d|(?![A-Za-z0-9]|[-_][A-Za-z0-9]|\.\d))"
 _SHAPE = re.compile(
     rf"""{_STARTS}(?:
       (?P<ip>\d{{1,3}}(?:\.\d{{1,3}}){{3}})
-    | (?P<international>(?:\(?\+|\(?00|011[ -](?=\d\d?\d?[ -](?:[ -]?\d){{9}}))[1-9](?:[ ().-]{{0,3}}\d){{6,16}})
+    | (?P<international>(?:\(?\+|\(?00|011[ -](?=\d\d?\d?[ -](?:[ -]?\d){{9}}))[1-9](?:[ ()./-]{{0,3}}\d){{6,16}})
     | (?P<card>[2-6]\d{{3}}(?P<gap>[ .+-]|[ ]-?[ ])(?:\d{{4}}(?P=gap)\d{{4}}(?P=gap)\d{{4}}|\d{{6}}(?P=gap)\d{{4,5}}))
     | (?P<american>(?:1[ .-]?)?\(\d{{3}}\)[ +-]{{0,2}}\d{{3}}[ .+-]?\d{{4}}
         | (?:1[ -]|1\.(?=\d+\.))?\d{{3}}(?:[ /-]\d{{3}}-|\.\d{{3}}\.|[ ]\d{{3}}[ ])\d{{4}})
@@ -46,7 +46,7 @@ _WHOLE_RUN = re.compile(rf"{_STARTS}(?P<other>\(?\d[\d ().-]{{6,26}}\d){_ENDS}(?
 _EXIT_CODE = re.compile(r"^(?:011\b|[(+0]+)")
 _DATE = re.compile(r"(?:19|20)\d\d([./-])[01]?\d\1[0-3]?\d\b|[0-3]?\d([./-])[0-3]?\d\2(?:19|20)\d\d\b")
 _PHONE_CUE = re.compile(
-    r"(?:phone|tel[eé]fon|(?<![a-z])(?:t[eé]l|fax|mobile|whatsapp)(?![a-z])|电话|電話|手机)[^\d\n]{0,24}\n?\Z"
+    r"(?:phone|tel[eé]fon|(?<![a-z])(?:t[eé]l|fax|mobile|whatsapp|msisdn|contact.(?:no|number))(?![a-z])|电话|電話|手机)[^\d\n]{0,24}\n?\Z"
     r"|\b(?:call|ring|dial|reach)(?:ing|ed)?(?: [a-z]+){0,3}:? \Z|\bcell: \Z",
     re.IGNORECASE,
 )
@@ -236,8 +236,8 @@ def _is_card(candidate: _Candidate) -> bool:
 
 
 def _shortenings(written: str) -> list[str]:
-    """It and its starts that end before a space, the longest first. What follows a number may be another."""
-    return [written, *(written[: space.start()] for space in reversed(list(re.finditer(r"(?<=\d) ", written))))]
+    """It and its starts that end before a space or a slash, the longest first. What follows a number may be another."""
+    return [written, *(written[: space.start()] for space in reversed(list(re.finditer(r"(?<=\d)[ /]", written))))]
 
 
 @lru_cache(_CACHED)
