@@ -45,6 +45,8 @@ def copies(value, text):
         ("card", "1,{},x", "378282246310005"),
         ("iban", "to {} and then", "BE68 5390 0754 7034"),
         ("ip", "http://{}:8080/", "10.4.7.19"),
+        ("ip", "port 1024 {}", "2001:db8::8a2e:7334"),
+        ("email", "room 1024 {}", "5550149@example.org"),
         ("ip", "addr:{}.", "2001:db8::8a2e:7334"),
         ("key", "The API key for Alma is {}.", KEY),
         ("key", '{{"api_key": "{}"}}', "bbf188311f3cc0fc281bbab2f03e8391"),

@@ -87,4 +87,4 @@ class Audit:
     qualifier: Callable[[Any], str] | None = None
     """From a model's entry in its summary: what the headline figures measure, where that can vary."""
     screen: str | None = None
-    """A function that takes the joint audit's job and this audit's steps, and gives the `Screen` of the joint report."""
+    """A function that takes the joint job and this audit's steps, and gives the `Screen` of the joint report."""

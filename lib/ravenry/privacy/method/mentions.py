@@ -24,11 +24,13 @@ class Mention(NamedTuple):
 
 
 def without_overlaps(mentions: Iterable[Mention]) -> list[Mention]:
-    """Of mentions that overlap, the one that starts first stays, and of those the longest."""
+    """Of mentions that overlap, a sure one stays; or else the one that starts first, and of those the longest."""
     kept: list[Mention] = []
     for mention in sorted(mentions, key=lambda own: (own.start, -own.end, not own.is_sure)):
         if not kept or mention.start >= kept[-1].end:
             kept.append(mention)
+        elif mention.is_sure and not kept[-1].is_sure:
+            kept[-1] = mention
     return kept
 
 
