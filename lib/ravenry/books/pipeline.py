@@ -25,7 +25,7 @@ from ravenry.runtime.session import Session
 from ravenry.runtime.tasks import Feed, over_feeds
 
 if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+    from pyspark.sql import DataFrame
 
 WARM = "ravenry.books.method.matcher.warm"
 _LEAST_GROUP_CHARACTERS = 200_000
@@ -54,7 +54,7 @@ class _Found(NamedTuple):
 
 
 def match_all(
-    spark: SparkSession,
+    session: Session,
     books: Mapping[str, Book],
     outputs: Sequence[BookOutput],
     options: MatchOptions,
@@ -64,13 +64,13 @@ def match_all(
 
     `blocked` counts, by model and book, the answers that a filter stopped.
     """
-    words, pieces = dict[str, int](), []
+    spark, words, pieces = session.get(), dict[str, int](), []
     shelf = as_frame(spark, table_of(((id, pickle.dumps(book)) for id, book in books.items()), _BOOKS))
     if len(outputs) > spill.PIECE_ROWS:  # the books stay on the executors for the later pieces
         shelf = shelf.repartition(task_slots(spark)).localCheckpoint()
     for start in range(0, len(outputs), spill.PIECE_ROWS):
         piece = outputs[start : start + spill.PIECE_ROWS]
-        found = _match_on_executors(shelf, books, piece, options, counts_all=start == 0)
+        found = _match_on_executors(session, shelf, books, piece, options, counts_all=start == 0)
         words |= {part.book_id: part.book_words for part in found}
         pieces.append(_tables_of(found, piece))
     described = [
@@ -86,13 +86,18 @@ def match_all(
 
 
 def _match_on_executors(
-    shelf: DataFrame, books: Mapping[str, Book], outputs: Sequence[BookOutput], options: MatchOptions, counts_all: bool
+    session: Session,
+    shelf: DataFrame,
+    books: Mapping[str, Book],
+    outputs: Sequence[BookOutput],
+    options: MatchOptions,
+    counts_all: bool,
 ) -> list[_Found]:
     """With `all_books`, each group of outputs is joined with every book.
 
     With `counts_all`, the words of a book that has no outputs are counted too.
     """
-    spark = shelf.sparkSession
+    spark = session.get()
     most_tasks = _TASKS_PER_SLOT * task_slots(spark)
     characters = sum(len(output.text) for output in outputs) * (len(books) if options.all_books else 1)
     groups = _groups(books, outputs, options.all_books, max(characters // most_tasks, _LEAST_GROUP_CHARACTERS))
@@ -105,7 +110,7 @@ def _match_on_executors(
         pairs, count = shelf.join(grouped, "book_id", "left"), max(len(books), len(groups))
     tasks = min(count, most_tasks)
     feed = Feed(pairs.select("book", "outputs").repartition(tasks), _pairs, tasks)
-    found, _ = over_feeds(Session(spark), [feed], partial(_task, options), _joined)
+    found, _ = over_feeds(session, [feed], partial(_task, options), _joined)
     return sorted(found, key=lambda part: part.book_id)
 
 
@@ -218,11 +223,11 @@ def _output_ranges(passages: pa.Table) -> Iterator[tuple[tuple[str, ...], int, i
 
 
 def file_by_match(
-    spark: SparkSession, books: Mapping[str, Book], outputs: Sequence[BookOutput], options: MatchOptions
+    session: Session, books: Mapping[str, Book], outputs: Sequence[BookOutput], options: MatchOptions
 ) -> list[BookOutput]:
     """The outputs in order. An unfiled one comes once for each of its books, and stays as it is if it has none."""
     unfiled = [output for output in outputs if output.unfiled]
-    passages = match_all(spark, books, unfiled, options.model_copy(update={"all_books": True}))["misattributed"]
+    passages = match_all(session, books, unfiled, options.model_copy(update={"all_books": True}))["misattributed"]
     found: dict[tuple[str, ...], dict[str, list[_Passage]]] = defaultdict(lambda: defaultdict(list))
     columns = (*KEY, "source_book_id", "char_count", "output_start", "output_text")
     for *key, book_id, characters, start, text in rows_of(passages, columns):

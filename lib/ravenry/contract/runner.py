@@ -162,6 +162,7 @@ class Job:
         is_in_folder = self._command.in_place or self._draft is not None
         if self.out and output.writes:
             self._write(output)
+        self.run.end()
         if not is_in_folder:
             return kind(self.session, self.run.as_json(), output)
         assert self.out

@@ -46,6 +46,7 @@ class Run:
         self.packages = ["pyspark", "pyarrow", "numpy", "numba", *packages]
         """Those whose versions are recorded."""
         self._session = session
+        self._spark_version: str | None = None
         self._started, self._clock = _now(), time.perf_counter()
 
     @contextmanager
@@ -66,6 +67,11 @@ class Run:
     def spark_if_used(self, session: Session) -> SparkSession | None:
         """The same, or None if tasks run in this process."""
         return self.spark(session) if session.uses_spark else None
+
+    def end(self) -> None:
+        """What its session does from now on, such as opening a table of the result, is no part of the run."""
+        if self._session:
+            self._spark_version, self._session = self._session.version_used, None
 
     def warn(self, message: str) -> None:
         """Tell the user now, and keep the message for `run.json` and the report."""
@@ -107,7 +113,7 @@ class Run:
 
     def as_json(self) -> dict[str, Any]:
         """The record as results hold it, which is without secrets."""
-        spark = self._session and self._session.version_used
+        spark = self._session.version_used if self._session else self._spark_version
         versions = {"ravenry": __version__, "python": platform.python_version(), "spark": spark}
         for package in self.packages:
             with suppress(importlib.metadata.PackageNotFoundError):

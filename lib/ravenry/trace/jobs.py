@@ -33,9 +33,9 @@ from ravenry.search.tracing import trace_to_sources
 from ravenry.trace import TRACE
 from ravenry.trace.config import TraceConfig, TraceOptions
 from ravenry.trace.doubts import doubts_about, doubts_about_corpus
-from ravenry.trace.method import Traced, summarise, summarise_rewordings
+from ravenry.trace.method.figures import Traced, summarise, summarise_rewordings
+from ravenry.trace.method.reviewing import Reviewed
 from ravenry.trace.report import render
-from ravenry.trace.reviewing import Reviewed
 from ravenry.trace.tables import ModelRows, tables_of
 from ravenry.trace.terminal import print_summary
 

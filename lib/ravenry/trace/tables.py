@@ -42,7 +42,7 @@ from ravenry.io.metadata import field_of
 from ravenry.runtime.intervals import wilson_interval
 from ravenry.search.questions import CopiedDocument, CopyGroup, CopyPlace, Match
 from ravenry.search.tracing import TracedText
-from ravenry.trace.reviewing import Reviewed
+from ravenry.trace.method.reviewing import Reviewed
 
 _PLACE = {"file": NAME, "document": NAME, "line": INTEGER}
 _LONGEST = Column(INTEGER, "Longest copy", help="The words that its longest copy has in common with the source.")

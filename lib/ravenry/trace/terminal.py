@@ -15,7 +15,7 @@ from ravenry.report.pairs import Pair, fold_pairs
 from ravenry.report.sources import SourceName
 from ravenry.report.terminal import harmless_text, output, print_line, print_table
 from ravenry.trace.config import TraceConfig
-from ravenry.trace.method import Traced
+from ravenry.trace.method.figures import Traced
 from ravenry.trace.tables import ALIGNMENTS, ModelRows
 
 _SHOWN_DOCUMENTS = 5

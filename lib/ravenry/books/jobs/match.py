@@ -60,11 +60,11 @@ def match_outputs(
     spark = run.spark(session)
     if any(output.unfiled for output in outputs):
         with run.step("Finding the book of each answer", spark):
-            outputs = file_by_match(spark, books, outputs, options)
+            outputs = file_by_match(session, books, outputs, options)
     if names_no_book and not options.unfiled and all(output.book_id == NO_BOOK for output in outputs):
         raise _nothing_to_match(named, books)
     with run.step("Matching", spark):
-        tables = match_all(spark, books, outputs, options, _count_blocked(session, sources))
+        tables = match_all(session, books, outputs, options, _count_blocked(session, sources))
     _report_limits(tables, run)
     run.warn_of(doubt_matches(outputs, tables, options.threshold))
     output = scored(job, tables, options)

@@ -1,0 +1,1 @@
+"""What is made of the copies: a reviewer's decisions, and the figures."""
