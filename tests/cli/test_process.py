@@ -44,7 +44,7 @@ def test_a_fault_that_an_executor_finds_is_one_message(flags, write):
 
 
 def test_input_is_checked_before_java_is_needed(flags, write, tmp_path):
-    no_java = {"JAVA_HOME": str(tmp_path)}
+    no_java, flags = {"JAVA_HOME": str(tmp_path)}, [*flags, "--spark-conf", "spark.driver.memory=1g"]
     assert "has 2 prompts" in ravenry("novelty", *flags, "--prompts", write("p.txt", "a\nb\n"), **no_java).stderr
     done = ravenry("novelty", *flags, **no_java)
     assert done.returncode == 2 and "apt-get install openjdk" in done.stderr

@@ -140,7 +140,8 @@ def test_answers_that_the_release_stored_are_split_or_asked_again(spark, server,
 
 def test_every_command_that_has_a_model_write_takes_the_same_flags():
     flags = {command.name: command.settings.model_fields for command in registry.commands()}
-    writing = [own for name, own in flags.items() if "chat" in own and name != "memorization"]  # which only scores
+    only_score = "memorization", "privacy"
+    writing = [own for name, own in flags.items() if "chat" in own and name not in only_score]
     assert len(writing) == 9
     assert all(
         {"max_new_tokens", "temperature", "top_k", "top_p", "thinking", "request_field"} <= set(one) for one in writing

@@ -30,7 +30,7 @@ def test_the_result_folder(novelty, tmp_path):
     assert (span["text"], span["start"], span["length"], span["count"]) == (COPY, 1, 10, 1)
     record = json.loads((out / "run.json").read_text())
     assert record["inputs"]["corpus"]["tokenizer"] == "standard" and record["inputs"]["generations"]["gen"]["rows"] == 2
-    assert record["seeds"] == {"seed": 0} and record["skipped"] == {} and record["versions"]["spark"]
+    assert record["seeds"] == {"seed": 0} and record["skipped"] == {} and record["engine"] == "python"
 
 
 def test_several_models_share_one_pass_and_may_have_their_own_prompts(novelty, write, tmp_path, monkeypatch):

@@ -42,6 +42,7 @@ def test_the_result_is_the_same_on_spark(command, cli, cli_on_spark, tmp_path):
     cli(command, *COMMANDS[command], "--out", direct).ok()
     cli_on_spark(command, *COMMANDS[command], "--out", on_spark).ok()
     assert (engine(direct), engine(on_spark)) == ("python", "spark")
+    assert json.loads((on_spark / "run.json").read_text())["versions"]["spark"].startswith("4.")
     assert summary(direct) == summary(on_spark)
     tables, clean_corpus = contents(direct)
     assert any(tables.values()) and bool(clean_corpus) == (command == "contamination")

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import signal
 import sys
 import traceback
@@ -21,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     own_process = argv is None and "pyspark" not in sys.modules
     if own_process:
         gc.set_threshold(GC_THRESHOLD)
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # or else its idle threads spin while Python imports
     status = run(argv)
     if own_process and status > _SIGNALLED:
         local_spark.halt()

@@ -23,6 +23,7 @@ CONTAMINATION = Command(
         "Method": "rule reworded embedder",
         "Output": "out by clean_corpus",
     },
+    warm_up="ravenry.contamination.jobs:warm_up",
     tables="ravenry.contamination.tables:ITEMS DOCUMENTS PAIRS GROUPS",
     headlines=HEADLINES,
     units="ravenry.contamination.joint:read_units",

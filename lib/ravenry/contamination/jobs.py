@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Mapping
 from dataclasses import asdict
 from functools import partial
 from itertools import islice
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from ravenry.contamination import CONTAMINATION
 from ravenry.contamination.config import ContaminationConfig, ContaminationOptions
 from ravenry.contamination.method.findings import REJECTED, REWORDED, SHARED, VERBATIM, VERDICTS
 from ravenry.contamination.method.gain import Scored, gain_figures
@@ -27,7 +30,7 @@ from ravenry.contract.estimates import ratio, top_documents
 from ravenry.contract.groups import doubt_field
 from ravenry.contract.result import Output
 from ravenry.contract.rewordings import open_deciders, search_figures, what_was_not_sought
-from ravenry.contract.runner import Job
+from ravenry.contract.runner import Job, run_command
 from ravenry.contract.tables import Row
 from ravenry.corpus.index.index_corpus import open_corpus
 from ravenry.corpus.tokens import Corpus
@@ -35,6 +38,7 @@ from ravenry.io.sources import TextSource
 from ravenry.report.numbers import counted
 from ravenry.report.spreadsheets import flat_csv
 from ravenry.runtime.results import CLEAN_CORPUS, Draft
+from ravenry.sample import FOLDER
 from ravenry.search.similar.shortlist import DOUBTFUL
 
 if TYPE_CHECKING:
@@ -171,3 +175,10 @@ def _gain(rows: pd.DataFrame, metrics: Metrics, name: str, options: Contaminatio
     leak_scores = scored.score.mask(is_no_leak, 0).mask(scored.verdict == REWORDED, 1).to_numpy()
     figures = Scored(totals, weights, scored.contaminated.to_numpy(), leak_scores)
     return gain_figures(figures, options.resamples, options.seed)
+
+
+def warm_up(folder: str) -> None:
+    corpus, benchmark = FOLDER / "corpus.jsonl", Path(f"{folder}.txt")
+    words = json.loads(corpus.read_text("utf-8").partition("\n")[0])["text"].split()
+    benchmark.write_text(" ".join([*words[:20], "edited", *words[21:40]]), "utf-8")
+    run_command(CONTAMINATION, ContaminationConfig(corpus=[str(corpus)], benchmark=[str(benchmark)], out=folder), None)

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import gzip
 import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cache
-from itertools import chain
+from itertools import chain, islice
 
 import numpy as np
 
@@ -91,20 +92,29 @@ def common_words(language: str) -> frozenset[str]:
 
 def _frequencies(language: str, size: str, centibels: int) -> dict[str, float]:
     """Of tokens. A listed word that the tokenizer splits, as it does Chinese ones, adds to each of its parts."""
-    from wordfreq import get_frequency_list
-
-    bands = get_frequency_list(language, size)[:centibels]
+    bands = _bands(language, size, centibels)
     tokens = Sequences.of_texts([" ".join(band) for band in bands], STANDARD_TOKENIZER)
     totals = np.bincount(tokens.ids, np.repeat(10 ** (-np.arange(len(bands)) / 100), tokens.sizes))
     words = zip(tokens.words.to_pylist(), totals.tolist(), strict=True)
     return {word: total for word, total in words if not word[0].isdecimal()}
 
 
+def _bands(language: str, size: str, count: int | None = None) -> list[list[str]]:
+    """The words of the first bands of frequency, from wordfreq's file. Its own reader would keep every list whole."""
+    import msgpack
+    from wordfreq import available_languages
+
+    with gzip.open(available_languages(size)[language]) as file:
+        entries = msgpack.Unpacker(file)
+        entries.read_array_header()
+        entries.skip()  # the file's header
+        return list(islice(entries, count))
+
+
 def _number_words(language: str) -> dict[str, str]:
     from text_to_num import alpha2digit
-    from wordfreq import get_frequency_list
 
-    words = [word for word in chain.from_iterable(get_frequency_list(language, "small")) if word.isalpha()]
+    words = [word for word in chain.from_iterable(_bands(language, "small")) if word.isalpha()]
     numbers = {word: digits for word in words if (digits := in_digits(word))}
     if language in _NUMBER_LANGUAGES:
         converted = alpha2digit(" ; ".join(words), language, 0).split(" ; ")
