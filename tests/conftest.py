@@ -21,6 +21,11 @@ settings.load_profile("seeded")
 REFERENCE = Path(__file__).parents[2] / "shared" / "reference"
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Compressed bytes may hold the time, and every worker must give a test the same name."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.fixture(scope="session")
 def spark():
     # viewfs://remote/files/tmp/x is /tmp/x, reached through Hadoop as a bucket would be.

@@ -7,7 +7,8 @@ import numpy as np
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import STANDARD_TOKENIZER
 from ravenry.corpus.tokens import Part, tokenized
-from ravenry.search.similar.rewordings import Rewordings, Sought
+from ravenry.search.similar.rewordings import Rewordings
+from ravenry.search.similar.sought import Sought
 from tests.contamination.material import BAKER, FERRY  # noqa: F401
 
 BAKER_REWORDED = (
