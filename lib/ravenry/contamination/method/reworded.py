@@ -12,8 +12,9 @@ from ravenry.contamination.method.questions import WeighedQuestions
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokenizers import Tokenizer
 from ravenry.search.similar.meanings import Subjects
-from ravenry.search.similar.rewordings import Rewordings, Sought
+from ravenry.search.similar.rewordings import Rewordings
 from ravenry.search.similar.shortlist import ACCEPTED, BY_WORDS, Pair
+from ravenry.search.similar.sought import Sought
 
 _MOST_SHARERS = 8
 """A phrase that more questions have is an instruction or a template, and has no weight."""

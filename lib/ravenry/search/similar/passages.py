@@ -20,10 +20,11 @@ from ravenry.search.similar.code import DEFINITION, changeable_words, is_code
 from ravenry.search.similar.comparing import densest
 from ravenry.search.similar.lexicon import ENGLISH, common_words, language_of, lexicon_of
 from ravenry.search.similar.meanings import Subjects
-from ravenry.search.similar.rewordings import Rewordings, Sought
+from ravenry.search.similar.rewordings import Rewordings
 from ravenry.search.similar.segments import paragraph_bounds, segment_bounds, sentence_bounds, tokens_after
 from ravenry.search.similar.shapes import shape_of
 from ravenry.search.similar.shortlist import Pair
+from ravenry.search.similar.sought import Sought
 
 _FENCED = re.compile(r"^[ \t]*```[^\n]*\n(.*?)(?:^[ \t]*```|\Z)", re.MULTILINE | re.DOTALL)
 _LINE = re.compile(r"\n")

@@ -23,26 +23,24 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import NDArray
 from rapidfuzz.distance import Indel
 
 from ravenry.corpus.sequences import Sequences
 from ravenry.corpus.tokens import Ints, Longs
-from ravenry.corpus.weights import HALF_WORD, script_sixths
 from ravenry.corpus.written import Excerpt
 from ravenry.runtime.checkpoints import checkpoint
 from ravenry.search.align.aligner import Alignments, Several
 from ravenry.search.align.chains import MARGIN
 from ravenry.search.align.exact import exact_aligner
-from ravenry.search.align.monotony import Bits, word_bits
 from ravenry.search.align.stretches import Documents
 from ravenry.search.questions import Phrase
-from ravenry.search.similar.bags import NAT, NO_STEM, Bags, Pairs
+from ravenry.search.similar.bags import NAT, Pairs
 from ravenry.search.similar.code import is_code
 from ravenry.search.similar.comparing import Comparison, common_in_order, common_neighbours, compare
-from ravenry.search.similar.lexicon import ENGLISH, Lexicon, language_of, lexicon_of
-from ravenry.search.similar.shapes import Hashes, Shapes, Symbols, same_shapes
+from ravenry.search.similar.lexicon import ENGLISH, lexicon_of
+from ravenry.search.similar.shapes import Shapes, Symbols, same_shapes
+from ravenry.search.similar.sought import Sought, bags_of, cores_of, is_readable, languages_of, with_only
 from ravenry.search.similar.windows import WindowAligner
 
 CONTEXT = 12
@@ -64,30 +62,8 @@ _ALL_OF_IT, _QUOTED_TOKENS, _TELLING_NATS = 0.99, 8, 5
 _LONGEST_TEXT = 1000
 _READ_AT_ONCE = 1 << 14
 """About the most tokens of a document whose symbols are read together."""
-_TOKENS_FOR_FREQUENCIES = 5000
-"""A group of this size shows by itself which words are common."""
 _ONE_QUESTION = re.compile(r"(?:[^.!?\u3002\uff1f]|\.(?! )|(?<=[A-Z])\.)*[?\uff1f]\s*")
 _ASKS = re.compile(r"[^.!\u3002]*[?\uff1f]")
-
-
-class Sought(NamedTuple):
-    """What a job asks for. Its sequences are the texts, and then any companions."""
-
-    sequences: Sequences
-    written: Sequence[str]
-    """Each text as it was written."""
-    groups: Longs
-    """Of each sequence. The texts of one group have one language, and are told apart from each other."""
-    is_own: NDArray[np.bool_]
-    """Which tokens count. Those of an instruction that many texts share do not."""
-    is_wanted: NDArray[np.bool_]
-    """Of each text."""
-    companions: Longs
-    """For each text, a row of the sequences that may stand beside it: its passage, and then any answers."""
-    shapes: Mapping[int, Hashes] = {}
-    """Of the texts that are sought as code whose names were changed."""
-    allowance: float = 0.0
-    """How much less similarity will do."""
 
 
 class Match(NamedTuple):
@@ -162,20 +138,20 @@ class Rewordings:
     def of(cls, sought: Sought, first_number: int = 0) -> Rewordings:
         """Alignments number the texts from `first_number`."""
         sequences, count = sought.sequences, len(sought.written)
-        languages = _languages(sought)
+        languages = languages_of(sought)
         of_texts = np.array([own or ENGLISH for own in languages])
         lexicons = {language: lexicon_of(language) for language in np.unique(of_texts).tolist()}
         words, forms = sequences.words.to_pylist(), []
-        parts = {language: _only(sought, of_texts == language) for language in lexicons}
+        parts = {language: with_only(sought, of_texts == language) for language in lexicons}
         for language, lexicon in lexicons.items():
             used = [words[id] for id in np.unique(parts[language].sequences.ids).tolist()]
             forms += [form for stem in lexicon.stems(used) for form in lexicon.forms(stem)]
         sought = sought._replace(sequences=replace(sequences, words=Sequences.of_tokens([words, forms]).words))
-        cores, is_sought, by_language = _cores(sought), np.zeros(count, np.bool_), {}
+        cores, is_sought, by_language = cores_of(sought), np.zeros(count, np.bool_), {}
         sizes, is_shaped = cores[:, 1] - cores[:, 0], np.isin(np.arange(count), list(sought.shapes))
-        is_wanted = sought.is_wanted & (sizes <= _LONGEST_TEXT) & (is_shaped | _is_readable(sought, languages))
+        is_wanted = sought.is_wanted & (sizes <= _LONGEST_TEXT) & (is_shaped | is_readable(sought, languages))
         for language, lexicon in lexicons.items():
-            bags, is_number, bits = _bags(parts[language], lexicon, sought.sequences.words.to_pylist())
+            bags, is_number, bits = bags_of(parts[language], lexicon, sought.sequences.words.to_pylist())
             totals = bags.totals(bags.weights)[:count]
             wanted = is_wanted & (totals > 0)
             pairs = Pairs.of(bags, sought.groups, wanted, bits)
@@ -407,53 +383,3 @@ def _asks(excerpt: Excerpt) -> bool:
 
 def _window_length(size: Any) -> Any:
     return size * 3 // 2 + 10
-
-
-def _languages(sought: Sought) -> list[str | None]:
-    """That of each text's group, judged by a sample of its tokens."""
-    sequences, groups = sought.sequences, sought.groups[: len(sought.written)].tolist()
-    samples: dict[int, list[str]] = {group: [] for group in groups}
-    for text, group in enumerate(groups):
-        if len(samples[group]) < _TOKENS_FOR_FREQUENCIES:
-            samples[group] += sequences.tokens(sequences.starts[text], sequences.stops[text])
-    of_groups = {group: language_of(tokens) for group, tokens in samples.items()}
-    return [of_groups[group] for group in groups]
-
-
-def _cores(sought: Sought) -> Longs:
-    """For each text, the range of its tokens from its first own one to its last."""
-    count, own = len(sought.written), np.flatnonzero(sought.is_own)
-    firsts, stops = (np.searchsorted(own, bound[:count]) for bound in (sought.sequences.starts, sought.sequences.stops))
-    padded = np.append(own, 0)
-    cores = np.column_stack([padded[firsts], padded[stops - 1] + 1]) - sought.sequences.starts[:count, None]
-    return cores * (firsts < stops)[:, None]
-
-
-def _only(sought: Sought, is_kept: NDArray[np.bool_]) -> Sought:
-    """The same with no tokens in the other texts."""
-    sequences = sought.sequences
-    is_kept = np.append(is_kept, np.ones(len(sequences) - len(is_kept), np.bool_))
-    tokens = np.repeat(is_kept, sequences.sizes)
-    kept = Sequences(sequences.ids[tokens], np.cumsum(sequences.sizes * is_kept), sequences.words)
-    return sought._replace(sequences=kept, is_own=sought.is_own[tokens])
-
-
-def _bags(sought: Sought, lexicon: Lexicon, vocabulary: list[str]) -> tuple[Bags, NDArray[np.bool_], Bits]:
-    """The bags, which stems are numbers, and the information in each."""
-    sequences = sought.sequences
-    stems = lexicon.stems(vocabulary)
-    numbers = {stem: number for number, stem in enumerate(dict.fromkeys(stems))}
-    stem_of = np.array([*map(numbers.__getitem__, stems), NO_STEM], np.int32)
-    frequencies = np.array(list(map(lexicon.frequency, numbers)))
-    bags = Bags.of(stem_of, sequences.ids, sequences.stops, sought.is_own, sought.groups, frequencies)
-    is_number = np.array([stem[0].isdecimal() for stem in numbers], np.bool_)
-    return bags, is_number, word_bits(pa.array(list(numbers), pa.string()))
-
-
-def _is_readable(sought: Sought, languages: Sequence[str | None]) -> NDArray[np.bool_]:
-    """Whether each text's rare words can be told from its common ones. A Thai letter is too little of a word."""
-    sequences, count = sought.sequences, len(sought.written)
-    letters = np.append(0, np.cumsum((script_sixths(sequences.words) < HALF_WORD)[sequences.ids]))
-    has_words = (2 * (letters[sequences.stops] - letters[sequences.starts]) < sequences.sizes)[:count]
-    in_large_group = np.bincount(sought.groups, sequences.sizes)[sought.groups[:count]] >= _TOKENS_FOR_FREQUENCIES
-    return has_words & (in_large_group | np.array([own is not None for own in languages]))
