@@ -42,9 +42,16 @@ def test_work_stops_when_its_client_leaves():
         asyncio.run(leave())
 
 
-def test_of_twenty_long_traces_two_start_and_all_are_refused_but_one_alone_goes_on(monkeypatch):
+def test_of_twenty_long_traces_two_run_at_once_and_all_are_refused_but_one_alone_goes_on(monkeypatch):
     monkeypatch.setattr(turns, "SECONDS_IN_A_CROWD", 0.3)
-    started = []
+    running, at_once = [], []
+
+    def endless():
+        at_once.append(len(running) + 1)
+        try:
+            until_stopped(running)
+        finally:
+            running.pop()
 
     def slow():
         threading.Event().wait(0.4)
@@ -53,12 +60,12 @@ def test_of_twenty_long_traces_two_start_and_all_are_refused_but_one_alone_goes_
 
     async def crowd():
         queue = turns.Turns()
-        traces = (queue.take(client(), lambda: until_stopped(started)) for _ in range(20))
+        traces = (queue.take(client(), endless) for _ in range(20))
         return await asyncio.gather(*traces, return_exceptions=True), await queue.take(client(), slow)
 
     refusals, alone = asyncio.run(crowd())
     assert [own.status_code for own in refusals] == [503] * 20
-    assert len(started) <= 2 and alone == "answer"
+    assert max(at_once) <= 2 and alone == "answer"
 
 
 @pytest.mark.parametrize(("limit", "cause"), [("alignments", "over 44 places"), ("runs", "often"), ("tokens", "often")])
