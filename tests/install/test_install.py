@@ -50,10 +50,13 @@ def test_the_wheel(empty, tmp_path, expected):
     run(tmp_path, empty / "pip", "install", wheel)
     installed = [package["name"] for package in json.loads(run(tmp_path, empty / "pip", "list", "--format=json"))]
     assert "ravenry" in installed and "pyspark" not in installed
-    bare = subprocess.run([empty / "ravenry", "demo"], cwd=tmp_path, capture_output=True, text=True)
+    run(tmp_path, empty / "ravenry", "demo")
+    assert summary(tmp_path / "out" / "demo")["results"] == expected
+    on_spark = empty / "ravenry", "demo", "--spark-conf", "spark.driver.memory=1g"
+    bare = subprocess.run(on_spark, cwd=tmp_path, capture_output=True, text=True)
     assert bare.returncode == 2 and "[spark]" in bare.stderr
     run(tmp_path, empty / "pip", "install", f"{wheel}[spark]")
-    run(tmp_path, empty / "ravenry", "demo")
+    run(tmp_path, *on_spark)
     assert summary(tmp_path / "out" / "demo")["results"] == expected
 
 

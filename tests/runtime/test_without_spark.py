@@ -53,7 +53,7 @@ def test_no_java_is_needed(tmp_path):
     config = tmp_path / "audit.yaml"
     texts = {"generations": [str(FOLDER / "5-gram.txt")]}
     config.write_text(json.dumps({"corpus": str(FOLDER / "corpus.jsonl"), "audits": {"novelty": texts}}))
-    commands = {**COMMANDS, "audit": ["--config", config]}
+    commands = {**COMMANDS, "audit": ["--config", config, "--history", tmp_path / "history"]}
     lines = [[name, *map(str, flags), "--out", str(tmp_path / name)] for name, flags in commands.items()]
     script = f"import sys, ravenry.cli; print([ravenry.cli.run(line) for line in {lines}], 'pyspark' in sys.modules)"
     environment = {name: value for name, value in os.environ.items() if "SPARK" not in name}

@@ -67,17 +67,24 @@ def check_history(session: Session, location: str, format: TableFormat) -> None:
 
 def append_history(session: Session, location: str, format: TableFormat, rows: Sequence[dict[str, Any]]) -> pa.Table:
     """Add the rows that the table lacks, and return all of it."""
-    from py4j.protocol import Py4JError
-    from pyspark.errors import PySparkException
-
     try:
         if location.startswith(TABLE_PREFIX):
             return _append_in_catalog(session, location, format, rows)
         if _folder_format(session, location, format) == "delta":
             return _append_delta(session, location, rows)
         return _append_parquet(session, location, rows)
-    except (OSError, Py4JError, PySparkException) as error:
+    except _errors_of_storage(session) as error:
         raise InputError(f"Cannot append to the history {location}: {first_line(error)}.") from None
+
+
+def _errors_of_storage(session: Session) -> tuple[type[Exception], ...]:
+    """Spark's are among them only if the run has used it, since it need not be installed otherwise."""
+    if not session.version_used:
+        return (OSError,)
+    from py4j.protocol import Py4JError
+    from pyspark.errors import PySparkException
+
+    return OSError, Py4JError, PySparkException
 
 
 def _append_parquet(session: Session, location: str, rows: Sequence[dict[str, Any]]) -> pa.Table:
